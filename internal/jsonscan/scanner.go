@@ -1,0 +1,154 @@
+// Package jsonscan finds the boundaries of JSON values without decoding or copying them.
+//
+// It does not validate. Callers hand what it finds to a real decoder, or have validated it before.
+package jsonscan
+
+import "bytes"
+
+// maxPlain bounds the strings that PlainString accepts. Names and labels are far shorter.
+const maxPlain = 1024
+
+// Scanner is a position in a JSON text.
+type Scanner struct {
+	Data []byte
+	Pos  int
+}
+
+// Peek skips white space and returns the next byte, or 0 at the end.
+func (s *Scanner) Peek() byte {
+	for ; s.Pos < len(s.Data); s.Pos++ {
+		if c := s.Data[s.Pos]; c > ' ' || (c != ' ' && c != '\n' && c != '\t' && c != '\r') {
+			return c
+		}
+	}
+	return 0
+}
+
+// Eat consumes c if it comes next.
+func (s *Scanner) Eat(c byte) bool {
+	if s.Peek() != c {
+		return false
+	}
+	s.Pos++
+	return true
+}
+
+// AtEnd reports whether only white space is left.
+func (s *Scanner) AtEnd() bool {
+	s.Peek()
+	return s.Pos == len(s.Data)
+}
+
+var plainByte = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
+// PlainString consumes a short string of printable ASCII without escapes, which stands for itself.
+func (s *Scanner) PlainString() ([]byte, bool) {
+	if s.Peek() != '"' {
+		return nil, false
+	}
+	rest := s.Data[s.Pos+1:]
+	for i, c := range rest {
+		if plainByte[c] {
+			continue
+		}
+		if c != '"' || i > maxPlain {
+			break
+		}
+		s.Pos += i + 2
+		return rest[:i], true
+	}
+	return nil, false
+}
+
+// Object consumes an object whose keys are plain strings. member must consume each value.
+func (s *Scanner) Object(member func(key []byte) bool) bool {
+	if !s.Eat('{') {
+		return false
+	}
+	if s.Eat('}') {
+		return true
+	}
+	for {
+		key, ok := s.PlainString()
+		if !ok || !s.Eat(':') || !member(key) {
+			return false
+		}
+		if !s.Eat(',') {
+			return s.Eat('}')
+		}
+	}
+}
+
+// Array consumes an array. element must consume each value.
+func (s *Scanner) Array(element func() bool) bool {
+	if !s.Eat('[') {
+		return false
+	}
+	if s.Eat(']') {
+		return true
+	}
+	for element() {
+		if !s.Eat(',') {
+			return s.Eat(']')
+		}
+	}
+	return false
+}
+
+// Value consumes any value and returns it with the depth of its nesting. It is empty if none comes next.
+func (s *Scanner) Value() (value []byte, depth int) {
+	s.Peek()
+	start, open := s.Pos, 0
+	for s.Pos < len(s.Data) {
+		switch s.Data[s.Pos] {
+		case '"':
+			s.SkipString()
+		case '{', '[':
+			open++
+			depth = max(depth, open)
+			s.Pos++
+		case '}', ']':
+			if open == 0 {
+				return s.Data[start:s.Pos], depth
+			}
+			open--
+			s.Pos++
+		case ',', ' ', '\n', '\t', '\r':
+			if open == 0 {
+				return s.Data[start:s.Pos], depth
+			}
+			s.Pos++
+		default:
+			s.Pos++
+			continue
+		}
+		if open == 0 {
+			break
+		}
+	}
+	return s.Data[start:s.Pos], depth
+}
+
+// SkipString moves from an opening quote to behind the closing one, or to the end.
+func (s *Scanner) SkipString() {
+	for s.Pos++; ; {
+		i := bytes.IndexByte(s.Data[s.Pos:], '"')
+		if i < 0 {
+			s.Pos = len(s.Data)
+			return
+		}
+		s.Pos += i + 1
+		slashes := 0
+		for s.Data[s.Pos-2-slashes] == '\\' {
+			slashes++
+		}
+		if slashes%2 == 0 {
+			return
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package inspect
+
+import (
+	"time"
+
+	"github.com/machinestate/machinestate/internal/words"
+)
+
+// Source is a place that can hold a shoot's machine state.
+type Source string
+
+// The four sources.
+const (
+	// SourceLive is the machine objects in the seed, reduced to what gardenlet would save.
+	SourceLive Source = "live"
+	// SourceShootState is the machine-state entry of the ShootState.
+	SourceShootState Source = "shootstate"
+	// SourceWorker is the Worker's .status.state.
+	SourceWorker Source = "worker"
+	// SourceShootStateWorker is the state in the ShootState's entry for the Worker.
+	SourceShootStateWorker Source = "shootstate-worker"
+)
+
+// Sources lists every source, in the order of preference for a shoot that is not migrating.
+func Sources() []Source {
+	return []Source{SourceLive, SourceShootState, SourceWorker, SourceShootStateWorker}
+}
+
+// Input names what has to be read to know the source.
+func (s Source) Input() Input {
+	switch s {
+	case SourceLive:
+		return InputObjects
+	case SourceWorker:
+		return InputWorker
+	default:
+		return InputShootState
+	}
+}
+
+// Format is how a copy is stored.
+type Format string
+
+// The formats of a copy.
+const (
+	// FormatCompressed is {"state": base64(gzip(plain))}.
+	FormatCompressed Format = "compressed"
+	// FormatPlain is {"machineDeployments": {...}}.
+	FormatPlain Format = "plain"
+	// FormatForeign is any other JSON.
+	FormatForeign Format = "foreign"
+	// FormatEmpty is null or {}.
+	FormatEmpty Format = "empty"
+	// FormatUnreadable cannot be decoded. Copy.Err has the cause.
+	FormatUnreadable Format = "unreadable"
+	// FormatObjects is the format of SourceLive.
+	FormatObjects Format = "objects"
+)
+
+// IsMachineState reports whether the format describes machines, even if there are none.
+func (f Format) IsMachineState() bool {
+	return f == FormatCompressed || f == FormatPlain || f == FormatObjects
+}
+
+// Copy is the machine state as one source has it.
+type Copy struct {
+	Source Source
+	Format Format
+	// State is never nil. It is empty unless the format is machine state.
+	State *State
+	// Raw is the stored value. It is nil for SourceLive.
+	Raw []byte
+	// Err says why the copy is unreadable. It is a *LimitError if decoding was given up.
+	Err error
+	// Time is when the copy was written, if that is known.
+	Time time.Time
+	// LeftOut lists the Machines that gardenlet would not save. Only SourceLive has any.
+	LeftOut []LeftOut
+	// Detached marks a copy from an export or a bare state file, whose format says nothing about the cluster.
+	Detached bool
+}
+
+// LeftOut is a Machine that exists in the seed and would be missing from the saved state.
+type LeftOut struct {
+	Identity
+	Reason string `json:"reason"`
+}
+
+// Describe says in a few words what the copy holds, such as "plain state with 12 machines".
+func (c *Copy) Describe() string {
+	switch c.Format {
+	case FormatForeign:
+		return "JSON that is not machine state"
+	case FormatEmpty, FormatUnreadable:
+		return string(c.Format) + " state"
+	case FormatObjects:
+		return words.Count(len(c.State.Machines), "machine")
+	default:
+		return string(c.Format) + " state with " + words.Count(len(c.State.Machines), "machine")
+	}
+}

@@ -1,0 +1,131 @@
+package inspect
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/jsonscan"
+)
+
+const (
+	keyDeployments = "machineDeployments"
+	keyReplicas    = "replicas"
+	keySets        = "machineSets"
+	keyMachines    = "machines"
+)
+
+// decodeGeneral decodes any plain state. It uses encoding/json and MCM's types as Gardener does, and so
+// shares their treatment of letter case, repeated keys and wrong types.
+func decodeGeneral(plain []byte) (*State, error) {
+	var document *struct{ MachineDeployments map[string]*storedEntry }
+	if err := json.Unmarshal(plain, &document); err != nil {
+		return nil, err
+	}
+	if document == nil {
+		return nil, errors.New("the document is null, which makes gardenlet's restore panic")
+	}
+	state := &State{unknown: unknownMembers(plain, keyDeployments)}
+	for name, entry := range document.MachineDeployments {
+		d := Deployment{Null: true}
+		if entry != nil {
+			d = Deployment(*entry)
+		}
+		d.Name = name
+		state.Deployments = append(state.Deployments, d)
+	}
+	return state, nil
+}
+
+type storedEntry Deployment
+
+func (e *storedEntry) UnmarshalJSON(data []byte) error {
+	var entry struct {
+		Replicas    int32
+		MachineSets []storedSet
+		Machines    []storedMachine
+	}
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return err
+	}
+	*e = storedEntry{Replicas: entry.Replicas, unknown: unknownMembers(data, keyReplicas, keySets, keyMachines)}
+	e.Sets = make([]MachineSet, len(entry.MachineSets))
+	for i := range entry.MachineSets {
+		e.Sets[i] = entry.MachineSets[i].set
+	}
+	e.Machines = make([]Machine, len(entry.Machines))
+	for i := range entry.Machines {
+		e.Machines[i] = entry.Machines[i].machine
+	}
+	return nil
+}
+
+type storedSet struct {
+	layers
+	set MachineSet
+}
+
+func (s *storedSet) UnmarshalJSON(data []byte) error {
+	set, err := decodeOver[machinev1alpha1.MachineSet](&s.layers, data)
+	s.set = machineSetOf(set, s.raw)
+	return err
+}
+
+type storedMachine struct {
+	layers
+	machine Machine
+}
+
+func (m *storedMachine) UnmarshalJSON(data []byte) error {
+	machine, err := decodeOver[machinev1alpha1.Machine](&m.layers, data)
+	m.machine = machineOf(machine, m.raw)
+	return err
+}
+
+// layers is the JSON that was decoded into one element of a list. Where a list's key is repeated,
+// encoding/json decodes the second list over the first, which is the same as joining their objects.
+type layers struct {
+	raw   []byte
+	count int
+}
+
+// decodeOver adds a layer. It keeps data, which json.Unmarshal passes as a part of its input.
+func decodeOver[T machinev1alpha1.Machine | machinev1alpha1.MachineSet](l *layers, data []byte) (*T, error) {
+	object := new(T)
+	l.count++
+	switch {
+	case l.count > maxRepeats:
+		return object, limitf("%d repeats of a key", maxRepeats)
+	case jsonscan.IsNull(data) || isEmptyObject(data):
+	case l.raw != nil && data[0] == '{':
+		l.raw = slices.Concat(l.raw[:len(l.raw)-1], []byte(","), data[1:])
+	default:
+		l.raw = data
+	}
+	if l.raw == nil {
+		return object, nil
+	}
+	return object, json.Unmarshal(l.raw, object)
+}
+
+func isEmptyObject(data []byte) bool {
+	s := jsonscan.Scanner{Data: data}
+	return s.Eat('{') && s.Eat('}')
+}
+
+func unknownMembers(object []byte, known ...string) map[string]json.RawMessage {
+	var unknown map[string]json.RawMessage
+	for key, value := range jsonscan.Members(object) {
+		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key) }) {
+			continue
+		}
+		if unknown == nil {
+			unknown = map[string]json.RawMessage{}
+		}
+		unknown[key] = value
+	}
+	return unknown
+}

@@ -1,0 +1,144 @@
+package inspect
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/jsonscan"
+)
+
+// The type of an Export.
+const (
+	ExportAPIVersion = "machinestate.gardener.cloud/v1"
+	ExportKind       = "MachineStateExport"
+)
+
+// Export is one copy of a shoot's machine state, in a form to keep.
+type Export struct {
+	APIVersion string        `json:"apiVersion"`
+	Kind       string        `json:"kind"`
+	Shoot      ExportedShoot `json:"shoot"`
+	Source     Source        `json:"source"`
+	// Format is how the source stored the copy.
+	Format Format `json:"format"`
+	// Time is when the export was made, and SavedAt when the source was written, if that is known.
+	Time    time.Time `json:"time"`
+	SavedAt time.Time `json:"savedAt,omitzero"`
+	// Digest covers the shoot's namespace and name, LeftOut and State.
+	Digest  string    `json:"digest"`
+	LeftOut []LeftOut `json:"leftOut"`
+	// State is in FormatPlain for machine state. For any other format it is the stored value.
+	State json.RawMessage `json:"state"`
+}
+
+// ExportedShoot says whose state an Export holds, and where the shoot was at the time.
+type ExportedShoot struct {
+	Namespace             string    `json:"namespace"`
+	Name                  string    `json:"name"`
+	UID                   string    `json:"uid,omitempty"`
+	ControlPlaneNamespace string    `json:"controlPlaneNamespace,omitempty"`
+	Seed                  string    `json:"seed,omitempty"`
+	Stage                 Stage     `json:"stage,omitempty"`
+	Gardenlet             Gardenlet `json:"gardenlet,omitempty"`
+}
+
+// NewExport exports one of the snapshot's copies.
+func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
+	e := &Export{
+		APIVersion: ExportAPIVersion,
+		Kind:       ExportKind,
+		Shoot: ExportedShoot{
+			Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace,
+			Seed: s.SeedName(), Stage: s.Stage(), Gardenlet: s.Gardenlet(),
+		},
+		Source:  c.Source,
+		Format:  c.Format,
+		Time:    now.UTC().Truncate(time.Second),
+		SavedAt: c.Time,
+		LeftOut: append([]LeftOut{}, c.LeftOut...),
+		State:   c.Raw,
+	}
+	if s.Shoot != nil {
+		e.Shoot.UID = string(s.Shoot.UID)
+	}
+	switch {
+	case c.Format.IsMachineState():
+		e.State = c.State.Plain()
+	case jsonscan.IsNull(c.Raw):
+		e.State = []byte("null")
+	}
+	var err error
+	e.Digest, err = e.digest()
+	return e, err
+}
+
+// digest hashes the canonical JSON of RFC 8785, so that it survives YAML and reformatting.
+func (e *Export) digest() (string, error) {
+	head, err := json.Marshal([]any{e.Shoot.Namespace, e.Shoot.Name, append([]LeftOut{}, e.LeftOut...)})
+	if err != nil {
+		return "", err
+	}
+	covered := jsontext.Value(slices.Concat(head[:len(head)-1], []byte(","), e.State, []byte("]")))
+	if err := covered.Canonicalize(jsontext.AllowInvalidUTF8(true)); err != nil {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return "", errors.New("the state repeats a key, which an export cannot keep; only -o raw can hold it")
+		}
+		return "", errors.New("the state is not JSON")
+	}
+	sum := sha256.Sum256(covered)
+	return "sha256:" + hex.EncodeToString(sum[:]), nil
+}
+
+// ParseExport reads an export's JSON, and refuses it unless its digest matches.
+func ParseExport(data []byte) (*Export, error) {
+	e := &Export{}
+	if err := apijson.Unmarshal(data, e); err != nil {
+		return nil, err
+	}
+	switch {
+	case e.Kind != ExportKind:
+		return nil, fmt.Errorf("kind is %q, not %s", e.Kind, ExportKind)
+	case e.APIVersion != ExportAPIVersion:
+		return nil, fmt.Errorf("export version %q is unknown: this release reads %s", e.APIVersion, ExportAPIVersion)
+	case !slices.Contains(Sources(), e.Source):
+		return nil, fmt.Errorf("the export's source %q is unknown", e.Source)
+	case e.State == nil:
+		return nil, errors.New("the export has no state: the file was cut short")
+	}
+	digest, err := e.digest()
+	if err != nil {
+		return nil, err
+	}
+	if digest != e.Digest {
+		return nil, errors.New("the export's digest does not match its content: the file was edited or cut short")
+	}
+	return e, nil
+}
+
+// Copy decodes the exported copy.
+func (e *Export) Copy() *Copy {
+	c := Decode(e.Source, e.State)
+	if c.Format == FormatPlain && e.Format.IsMachineState() {
+		c.Format = e.Format
+	}
+	c.LeftOut, c.Time, c.Detached = e.LeftOut, e.SavedAt, true
+	if c.Time.IsZero() {
+		c.Time = e.Time
+	}
+	return c
+}
+
+// Of reports whether the export was made of that shoot. A name that either side lacks is not compared.
+func (e *Export) Of(s *Snapshot) bool {
+	same := func(a, b string) bool { return a == "" || b == "" || a == b }
+	return e.Shoot.Name == s.Name && same(e.Shoot.Namespace, s.Namespace) && same(e.Shoot.ControlPlaneNamespace, s.ControlPlaneNamespace) &&
+		(s.Shoot == nil || same(e.Shoot.UID, string(s.Shoot.UID)))
+}

@@ -1,0 +1,89 @@
+package inspect
+
+import (
+	"math"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// Gardenlet is a gardenlet version, such as "v1.155.2". An empty or unparsable one counts as the newest.
+type Gardenlet string
+
+// Harm is what a duplicate does to a migration.
+type Harm int
+
+// The degrees of harm.
+const (
+	// HarmNone is state that belongs where it is.
+	HarmNone Harm = iota
+	// HarmTolerated is a duplicate that Gardener's own components may write.
+	HarmTolerated
+	// HarmLatent is a duplicate that this gardenlet ignores, and that a later one would read.
+	HarmLatent
+	// HarmLoss is a duplicate that the restore reads in place of the saved state.
+	HarmLoss
+)
+
+// Behaviour is how a range of gardenlet versions treats the Worker's .status.state.
+type Behaviour struct {
+	// ReadsWorker says that the restore prefers the Worker's state to the ShootState's.
+	ReadsWorker bool
+	// ReadsShootState says that the restore knows the machine-state entry.
+	ReadsShootState bool
+	// Reads is the only format that the restore understands. It takes any other for empty.
+	Reads Format
+	// HandsOver is the format that gardenlet writes into the destination's Worker, if any.
+	HandsOver Format
+	// MachineStateInWorker and OtherStateInWorker say what either does there, the hand-over aside.
+	MachineStateInWorker, OtherStateInWorker Harm
+}
+
+var behaviours = []struct {
+	lastMinor uint64
+	Behaviour
+}{
+	{81, Behaviour{ReadsWorker: true, Reads: FormatPlain, HandsOver: FormatPlain}},
+	{91, Behaviour{ReadsShootState: true, Reads: FormatCompressed, HandsOver: FormatPlain, MachineStateInWorker: HarmTolerated}},
+	{133, Behaviour{ReadsShootState: true, Reads: FormatCompressed, MachineStateInWorker: HarmLatent}},
+	{math.MaxUint64, Behaviour{
+		ReadsWorker: true, ReadsShootState: true, Reads: FormatCompressed, HandsOver: FormatCompressed,
+		MachineStateInWorker: HarmLoss, OtherStateInWorker: HarmLoss,
+	}},
+}
+
+// Behaviour looks the version up.
+func (g Gardenlet) Behaviour() Behaviour {
+	minor, _, known := g.Release()
+	for _, row := range behaviours {
+		if known && minor <= row.lastMinor {
+			return row.Behaviour
+		}
+	}
+	return behaviours[len(behaviours)-1].Behaviour
+}
+
+// Release returns the x and y of v1.x.y. A pre-release counts as the release that it leads to.
+func (g Gardenlet) Release() (minor, patch uint64, known bool) {
+	version, err := semver.NewVersion(string(g))
+	if err != nil || version.Major() != 1 {
+		return 0, 0, false
+	}
+	return version.Minor(), version.Patch(), true
+}
+
+// Between reports whether the version is known to be from 1.first to 1.last.
+func (g Gardenlet) Between(first, last uint64) bool {
+	minor, _, known := g.Release()
+	return known && first <= minor && minor <= last
+}
+
+// RepeatsMachines reports whether each saved entry also holds the Machines of all entries before it.
+func (g Gardenlet) RepeatsMachines() bool { return g.Between(82, 128) }
+
+// HarmInWorker says what state of that format does in a Worker, or in the ShootState's entry for it.
+func (b Behaviour) HarmInWorker(format Format) Harm {
+	if format.IsMachineState() {
+		return b.MachineStateInWorker
+	}
+	return b.OtherStateInWorker
+}

@@ -1,0 +1,107 @@
+package inspect
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/jsonscan"
+)
+
+// The kinds of object in a machine state.
+const (
+	KindMachineDeployment = "MachineDeployment"
+	KindMachineSet        = "MachineSet"
+	KindMachine           = "Machine"
+)
+
+// Objects are the machine objects of one control plane namespace.
+type Objects struct {
+	Deployments []*machinev1alpha1.MachineDeployment
+	Sets        []*LiveSet
+	Machines    []*LiveMachine
+}
+
+// LiveSet is a MachineSet in a seed.
+type LiveSet struct {
+	machinev1alpha1.MachineSet
+	// rawSpec keeps fields that are newer than the imported types.
+	rawSpec []byte
+}
+
+// LiveMachine is a Machine in a seed.
+type LiveMachine struct {
+	machinev1alpha1.Machine
+	rawSpec []byte
+}
+
+// Identity returns the Machine's identity, with the deployment that its name label gives.
+func (m *LiveMachine) Identity() Identity {
+	return Identity{Name: m.Name, Deployment: m.Labels[labelName], Node: m.Labels[labelNode], ProviderID: m.Spec.ProviderID}
+}
+
+// Phase returns the Machine's phase. It is empty until machine-controller-manager has seen the Machine.
+func (m *LiveMachine) Phase() machinev1alpha1.MachinePhase {
+	if m.DeletionTimestamp != nil {
+		return machinev1alpha1.MachineTerminating
+	}
+	return m.Status.CurrentStatus.Phase
+}
+
+// MachinesByName indexes the Machines. It is empty for nil.
+func (o *Objects) MachinesByName() map[string]*LiveMachine {
+	if o == nil {
+		return nil
+	}
+	byName := make(map[string]*LiveMachine, len(o.Machines))
+	for _, m := range o.Machines {
+		byName[m.Name] = m
+	}
+	return byName
+}
+
+// Add decodes the JSON of a MachineDeployment, MachineSet or Machine, and adds it.
+func (o *Objects) Add(kind string, data []byte) error {
+	switch kind {
+	case KindMachineDeployment:
+		d := &machinev1alpha1.MachineDeployment{}
+		if err := apijson.Unmarshal(data, d); err != nil {
+			return err
+		}
+		d.ManagedFields = nil
+		o.Deployments = append(o.Deployments, d)
+	case KindMachineSet:
+		s := &LiveSet{rawSpec: compactSpec(data)}
+		if err := apijson.Unmarshal(data, &s.MachineSet); err != nil {
+			return err
+		}
+		s.ManagedFields = nil
+		o.Sets = append(o.Sets, s)
+	case KindMachine:
+		m := &LiveMachine{rawSpec: compactSpec(data)}
+		if err := apijson.Unmarshal(data, &m.Machine); err != nil {
+			return err
+		}
+		m.ManagedFields, m.Status.Conditions = nil, nil
+		o.Machines = append(o.Machines, m)
+	default:
+		return fmt.Errorf("%q is no kind of machine object", kind)
+	}
+	return nil
+}
+
+// compactSpec copies the spec out of data, so that data need not be kept.
+func compactSpec(data []byte) []byte {
+	spec := jsonscan.Find(data, "spec")
+	if !bytes.Contains(spec, []byte(`": `)) {
+		return bytes.Clone(spec)
+	}
+	var compact bytes.Buffer
+	if json.Compact(&compact, spec) != nil {
+		return nil
+	}
+	return compact.Bytes()
+}

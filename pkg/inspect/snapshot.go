@@ -1,0 +1,110 @@
+package inspect
+
+import (
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+)
+
+// Snapshot is all that is known about one shoot at one time.
+//
+// A nil field means that the object does not exist, unless Gaps says that it was not read.
+type Snapshot struct {
+	// Namespace and Name are the Shoot's. Namespace is empty if only seed objects were read.
+	Namespace, Name       string
+	ControlPlaneNamespace string
+
+	Shoot *gardencorev1beta1.Shoot
+	// Seed is the seed in status.seedName.
+	Seed       *gardencorev1beta1.Seed
+	ShootState *ShootState
+	Worker     *Worker
+	Objects    *Objects
+	// Controller is machine-controller-manager in that seed.
+	Controller *Controller
+	// Bastions names the shoot's Bastions.
+	Bastions []string
+	// Persisted has the sizes of the secrets, extension states and resources that gardenlet would save.
+	Persisted []Size
+
+	// Copies has at most one copy per source. DecodeCopies fills it.
+	Copies []*Copy
+	Gaps   []Gap
+}
+
+// Controller is the Deployment of machine-controller-manager.
+type Controller struct {
+	// Replicas is the larger of the wanted and the existing pods.
+	Replicas int32
+}
+
+// Running reports whether machine-controller-manager has or wants a pod. c may be nil.
+func (c *Controller) Running() bool { return c != nil && c.Replicas > 0 }
+
+// Input is a part of a Snapshot that is read on its own.
+type Input string
+
+// The inputs.
+const (
+	InputShoot      Input = "shoot"
+	InputShootState Input = "shootstate"
+	InputWorker     Input = "worker"
+	InputObjects    Input = "machines"
+	InputController Input = "machine-controller-manager"
+	InputBastions   Input = "bastions"
+	InputPersisted  Input = "persisted-data"
+	InputSeed       Input = "seed"
+)
+
+// Gap is an input that is not known.
+type Gap struct {
+	Input  Input  `json:"input"`
+	Reason string `json:"reason"`
+	// Failed says that reading was tried and failed, as opposed to files that just lack the input.
+	Failed bool `json:"failed"`
+}
+
+// Gap returns why an input is not known, or nil if it is.
+func (s *Snapshot) Gap(input Input) *Gap {
+	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Input == input }); i >= 0 {
+		return &s.Gaps[i]
+	}
+	return nil
+}
+
+// DecodeCopies derives Copies from ShootState, Worker and Objects.
+func (s *Snapshot) DecodeCopies() {
+	s.Copies = nil
+	if s.Objects != nil {
+		s.Copies = append(s.Copies, s.Objects.Copy())
+	}
+	s.decodeSaved(SourceShootState)
+	if s.Worker != nil && s.Worker.State != nil {
+		s.Copies = append(s.Copies, Decode(SourceWorker, s.Worker.State))
+	}
+	s.decodeSaved(SourceShootStateWorker)
+}
+
+func (s *Snapshot) decodeSaved(source Source) {
+	if raw, ok := s.ShootState.Stored(source); ok {
+		c := Decode(source, raw)
+		c.Time = s.ShootState.Time()
+		s.Copies = append(s.Copies, c)
+	}
+}
+
+// Copy returns the copy from that source, or nil.
+func (s *Snapshot) Copy(source Source) *Copy {
+	if i := slices.IndexFunc(s.Copies, func(c *Copy) bool { return c.Source == source }); i >= 0 {
+		return s.Copies[i]
+	}
+	return nil
+}
+
+// ID is "namespace/name", or the name alone if the namespace is not known.
+func (s *Snapshot) ID() string {
+	if s.Namespace == "" {
+		return s.Name
+	}
+	return s.Namespace + "/" + s.Name
+}

@@ -1,0 +1,247 @@
+package inspect
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/jsonscan"
+)
+
+const (
+	labelName = "name"
+	labelNode = "node"
+	labelPool = "worker.gardener.cloud/pool"
+	labelZone = "topology.kubernetes.io/zone"
+)
+
+// State is a decoded machine state. Treat it as read-only.
+type State struct {
+	// Deployments are the entries, sorted by name.
+	Deployments []Deployment
+	// Machines has each Machine once, sorted by name.
+	Machines []*Machine
+
+	unknown map[string]json.RawMessage
+}
+
+// Deployment is the entry of one MachineDeployment.
+type Deployment struct {
+	Name string
+	// Null marks an entry that is stored as null.
+	Null     bool
+	Replicas int32
+	// Sets and Machines are sorted by name. Machines includes repeats.
+	Sets     []MachineSet
+	Machines []Machine
+
+	unknown map[string]json.RawMessage
+}
+
+// MachineSet is a saved MachineSet.
+type MachineSet struct {
+	Name     string
+	Replicas int32
+	Selector *metav1.LabelSelector
+	Template
+
+	raw []byte
+}
+
+// Identity is what ties a Machine to its VM and its node.
+type Identity struct {
+	Name       string `json:"name"`
+	Deployment string `json:"deployment"`
+	Node       string `json:"node"`
+	ProviderID string `json:"providerID"`
+}
+
+// HasVM reports whether a VM was ever created for the Machine.
+func (i Identity) HasVM() bool { return i.ProviderID != "" || i.Node != "" }
+
+// Template is what a Machine takes from its MachineSet.
+type Template struct {
+	Class string `json:"class,omitempty"`
+	Pool  string `json:"pool,omitempty"`
+	Zone  string `json:"zone,omitempty"`
+}
+
+// Machine is a saved Machine.
+type Machine struct {
+	Identity
+	Template
+	// Repeat marks an occurrence that does not count, because the Machine is stored elsewhere too.
+	Repeat bool
+
+	nameLabel string
+	raw       []byte
+}
+
+// JSON returns the object as it is stored.
+func (m *Machine) JSON() []byte { return objectOrEmpty(m.raw) }
+
+// JSON returns the object as it is stored.
+func (s *MachineSet) JSON() []byte { return objectOrEmpty(s.raw) }
+
+// Labels decodes the Machine's labels.
+func (m *Machine) Labels() map[string]string { return m.metadata("labels") }
+
+// Annotations decodes the Machine's annotations.
+func (m *Machine) Annotations() map[string]string { return m.metadata("annotations") }
+
+func (m *Machine) metadata(field string) map[string]string {
+	values := map[string]string{}
+	for key, value := range jsonscan.Members(jsonscan.Find(m.raw, "metadata", field)) {
+		values[key] = jsonscan.String(value)
+	}
+	return values
+}
+
+func objectOrEmpty(raw []byte) []byte {
+	if len(raw) == 0 {
+		return []byte("{}")
+	}
+	return raw
+}
+
+// Deployment returns the entry with that name, or nil.
+func (s *State) Deployment(name string) *Deployment {
+	i, ok := slices.BinarySearchFunc(s.Deployments, name, func(d Deployment, name string) int { return cmp.Compare(d.Name, name) })
+	if !ok {
+		return nil
+	}
+	return &s.Deployments[i]
+}
+
+// Machine returns the Machine with that name, or nil.
+func (s *State) Machine(name string) *Machine {
+	i, ok := slices.BinarySearchFunc(s.Machines, name, func(m *Machine, name string) int { return cmp.Compare(m.Name, name) })
+	if !ok {
+		return nil
+	}
+	return s.Machines[i]
+}
+
+// Counted returns the entry's Machines without the repeats.
+func (d *Deployment) Counted() []*Machine {
+	var machines []*Machine
+	for i := range d.Machines {
+		if !d.Machines[i].Repeat {
+			machines = append(machines, &d.Machines[i])
+		}
+	}
+	return machines
+}
+
+// Repeats returns the occurrences of Machines beyond the one that counts.
+func (s *State) Repeats() []*Machine {
+	var repeats []*Machine
+	for _, d := range s.Deployments {
+		for i := range d.Machines {
+			if d.Machines[i].Repeat {
+				repeats = append(repeats, &d.Machines[i])
+			}
+		}
+	}
+	return repeats
+}
+
+// Lacks returns the Machines of other that s does not have, or has with another VM.
+func (s *State) Lacks(other *State) []*Machine {
+	var missing []*Machine
+	for _, m := range other.Machines {
+		if own := s.Machine(m.Name); own == nil || (m.ProviderID != "" && own.ProviderID != m.ProviderID) {
+			missing = append(missing, m)
+		}
+	}
+	return missing
+}
+
+// Agrees reports whether both states have the same deployments, machine names, providerIDs and nodes.
+func (s *State) Agrees(other *State) bool {
+	return slices.EqualFunc(s.Deployments, other.Deployments, func(a, b Deployment) bool {
+		return a.Name == b.Name && a.Null == b.Null
+	}) && slices.EqualFunc(s.Machines, other.Machines, func(a, b *Machine) bool { return a.Identity == b.Identity })
+}
+
+// Tidied returns the state without null entries and repeats.
+func (s *State) Tidied() *State {
+	tidy := &State{unknown: s.unknown}
+	for _, d := range s.Deployments {
+		if !d.Null {
+			d.Machines = slices.DeleteFunc(slices.Clone(d.Machines), func(m Machine) bool { return m.Repeat })
+			tidy.Deployments = append(tidy.Deployments, d)
+		}
+	}
+	return tidy.index()
+}
+
+// index sorts the state, so that nothing depends on the stored order, and decides which repeat counts.
+func (s *State) index() *State {
+	slices.SortFunc(s.Deployments, func(a, b Deployment) int { return cmp.Compare(a.Name, b.Name) })
+	total := 0
+	for _, d := range s.Deployments {
+		total += len(d.Machines)
+	}
+	all := make([]*Machine, 0, total)
+	for _, d := range s.Deployments {
+		slices.SortFunc(d.Sets, func(a, b MachineSet) int {
+			return cmp.Or(cmp.Compare(a.Name, b.Name), bytes.Compare(a.raw, b.raw))
+		})
+		for i := range d.Machines {
+			d.Machines[i].Deployment, d.Machines[i].Repeat = d.Name, false
+		}
+		slices.SortFunc(d.Machines, func(a, b Machine) int { return compareMachines(&a, &b) })
+		for i := range d.Machines {
+			all = append(all, &d.Machines[i])
+		}
+	}
+	slices.SortFunc(all, compareMachines)
+	for i := 1; i < len(all); i++ {
+		all[i].Repeat = all[i].Name == all[i-1].Name
+	}
+	s.Machines = slices.DeleteFunc(all, func(m *Machine) bool { return m.Repeat })
+	return s
+}
+
+// compareMachines orders by name, and among repeats puts the one under its own deployment first.
+func compareMachines(a, b *Machine) int {
+	if a.Name != b.Name {
+		return cmp.Compare(a.Name, b.Name)
+	}
+	if aHome, bHome := a.nameLabel == a.Deployment, b.nameLabel == b.Deployment; aHome != bHome {
+		if aHome {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(a.Deployment, b.Deployment), cmp.Compare(a.ProviderID, b.ProviderID),
+		cmp.Compare(a.Node, b.Node), bytes.Compare(a.raw, b.raw))
+}
+
+func templateOf(spec *machinev1alpha1.MachineSpec) Template {
+	labels := spec.NodeTemplateSpec.Labels
+	return Template{Class: spec.Class.Name, Pool: labels[labelPool], Zone: labels[labelZone]}
+}
+
+func machineOf(m *machinev1alpha1.Machine, raw []byte) Machine {
+	node, labelled := m.Labels[labelNode]
+	if !labelled {
+		// Gardener up to 1.50 kept the node in the status.
+		node = jsonscan.String(jsonscan.Find(raw, "status", "node"))
+	}
+	return Machine{
+		Identity:  Identity{Name: m.Name, Node: node, ProviderID: m.Spec.ProviderID},
+		Template:  templateOf(&m.Spec),
+		nameLabel: m.Labels[labelName],
+		raw:       raw,
+	}
+}
+
+func machineSetOf(s *machinev1alpha1.MachineSet, raw []byte) MachineSet {
+	return MachineSet{Name: s.Name, Replicas: s.Spec.Replicas, Selector: s.Spec.Selector, Template: templateOf(&s.Spec.Template.Spec), raw: raw}
+}

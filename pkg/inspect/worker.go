@@ -1,0 +1,50 @@
+package inspect
+
+import (
+	"bytes"
+	"fmt"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/jsonscan"
+)
+
+// Worker is what matters of a Worker extension resource.
+type Worker struct {
+	Meta
+	// State is .status.state, or nil if that is absent or null.
+	State []byte
+	// Wanted names the MachineDeployments that the provider extension last asked for.
+	Wanted        []string
+	LastOperation *gardencorev1beta1.LastOperation
+	// Bytes is the size of the Worker's JSON without State.
+	Bytes int
+}
+
+// ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
+func ParseWorker(data []byte) (*Worker, error) {
+	object := fieldsOf(data)
+	meta, err := parseMeta(object["metadata"])
+	if err != nil {
+		return nil, err
+	}
+	status := fieldsOf(object["status"])
+	w := &Worker{Meta: meta, State: bytes.Clone(status["state"])}
+	w.Bytes = jsonscan.CompactSize(data) - jsonscan.CompactSize(w.State)
+	for deployment := range jsonscan.Elements(status["machineDeployments"]) {
+		w.Wanted = append(w.Wanted, jsonscan.String(jsonscan.Find(deployment, "name")))
+	}
+	if op := status["lastOperation"]; op != nil {
+		if err := apijson.Unmarshal(op, &w.LastOperation); err != nil {
+			return nil, fmt.Errorf("status.lastOperation: %w", err)
+		}
+	}
+	return w, nil
+}
+
+// IsRestoring reports whether the Worker's operation annotation marks it as a migration's destination.
+func (w *Worker) IsRestoring() bool {
+	return w.Operation == v1beta1constants.GardenerOperationWaitForState || w.Operation == v1beta1constants.GardenerOperationRestore
+}
