@@ -1,0 +1,90 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Options are the question that Check answers.
+type Options struct {
+	// Now is the time to judge timeouts by. Zero means the present.
+	Now time.Time
+	// Strict makes a duplicate an error where only a later gardenlet would read it.
+	Strict bool
+	// Destination adds the question whether the shoot can go to that seed now.
+	Destination *inspect.Destination
+	// Suppress names rules whose findings do not count.
+	Suppress []string
+}
+
+// Check applies every rule. For an idle shoot it asks whether a migration would keep every machine, and
+// for a migrating one whether the restore will bring every machine back.
+func Check(s *inspect.Snapshot, options Options) *Report {
+	if options.Now.IsZero() {
+		options.Now = time.Now()
+	}
+	subject := newSubject(s, options)
+	report := &Report{Skipped: []Skip{}, Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.forecast}
+	if judged := cmp.Or(subject.decisive, subject.backup); judged != nil {
+		report.Source = judged.Source
+	}
+	var counted, suppressed []*hit
+	for i := range registry {
+		rule := &registry[i]
+		r := &run{subject: subject, rule: rule}
+		if subject.inScope(rule.Scope) {
+			rule.check(r)
+		} else {
+			r.notApplicable = true
+		}
+		if r.skipped != "" {
+			report.Skipped = append(report.Skipped, Skip{Rule: rule.Name, Reason: r.skipped})
+		}
+		switch {
+		case len(r.hits) > 0 && slices.Contains(options.Suppress, rule.Name):
+			suppressed = append(suppressed, r.hits...)
+		case len(r.hits) > 0:
+			counted = append(counted, r.hits...)
+			report.Failed = append(report.Failed, rule.Name)
+		case r.skipped != "":
+		case r.notApplicable:
+			report.NotApplicable = append(report.NotApplicable, rule.Name)
+		default:
+			report.Passed = append(report.Passed, rule.Name)
+		}
+	}
+	report.Findings, report.Suppressed = merge(fold(counted)), merge(suppressed)
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
+	report.Verdict = subject.verdict(report.Findings)
+	return report
+}
+
+func (s *subject) inScope(scope Scope) bool {
+	switch scope {
+	case ScopeStart:
+		return !s.Stage().UnderWay() && s.Stage() != inspect.StageLiveMigrating
+	case ScopeDestination:
+		return s.Destination != nil
+	default:
+		return true
+	}
+}
+
+func (s *subject) verdict(findings []Finding) Verdict {
+	verdict := Go
+	for _, f := range findings {
+		switch {
+		case f.Severity == Error && !f.Transient:
+			return Stop
+		case f.Severity == Error:
+			verdict = Wait
+		}
+	}
+	if slices.ContainsFunc(s.Gaps, func(g inspect.Gap) bool { return g.Failed }) || (s.Destination != nil && len(s.Destination.Failures) > 0) {
+		return Unknown
+	}
+	return verdict
+}

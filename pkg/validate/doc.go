@@ -1,0 +1,5 @@
+// Package validate judges whether a control plane migration will keep every machine of a shoot.
+//
+// Each [Rule] is a pure function of an [inspect.Snapshot]. [Check] runs them all and returns a [Report].
+// A rule that lacks its input is reported as skipped, never as passed.
+package validate

@@ -1,0 +1,103 @@
+package validate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Forecast is the size in bytes of what a migration writes, as the JSON that etcd stores.
+type Forecast struct {
+	ShootState int `json:"shootState"`
+	// Worker is 0 where gardenlet hands no state over.
+	Worker int `json:"worker"`
+	// Entries are the parts of the ShootState by kind, largest first.
+	Entries []EntrySize `json:"entries"`
+	// LowerBound says why the ShootState may turn out larger. It is empty if all of it is known.
+	LowerBound string `json:"lowerBound,omitempty"`
+}
+
+// EntrySize is the size of all entries of one kind.
+type EntrySize struct {
+	Kind  string `json:"kind"`
+	Bytes int    `json:"bytes"`
+}
+
+const (
+	shootStateFrame   = len(`{"kind":"ShootState","apiVersion":"core.gardener.cloud/v1beta1","metadata":,"spec":{"gardener":[]}}`)
+	machineStateFrame = len(`{"name":"machine-state","type":"machine-state","data":}`)
+	// newMetadata is the metadata of a new ShootState without its name and namespace, managedFields included.
+	newMetadata = 430
+)
+
+// forecastSize follows gardenlet's save, which upserts into the ShootState that is there.
+func (s *subject) forecastSize() *Forecast {
+	state := cmp.Or(s.decisive, s.backup)
+	if state == nil {
+		return nil
+	}
+	type key struct{ kind, name string }
+	sizes := map[key]int{{kind: inspect.SizeMetadata}: newMetadata + len(s.Namespace) + len(s.Name)}
+	if s.ShootState != nil {
+		for _, size := range s.ShootState.Sizes {
+			k := key{size.Kind, size.Name}
+			sizes[k] = max(sizes[k], size.Bytes)
+		}
+	}
+	f := &Forecast{}
+	stored := len(state.Raw)
+	if !s.Saved() {
+		for _, size := range s.Persisted {
+			sizes[key{size.Kind, size.Name}] = size.Bytes
+		}
+		if gap := cmp.Or(s.Gap(inspect.InputPersisted), s.Gap(inspect.InputShootState), s.Gap(inspect.InputObjects)); gap != nil {
+			f.LowerBound = gap.Reason
+		}
+	}
+	if (state.Source == inspect.SourceLive || state.Detached) && len(state.State.Deployments) > 0 {
+		stored = len(state.State.Compressed()) * s.timesStored(state.State) / 100
+		sizes[key{kind: inspect.SizeMachineState}] = machineStateFrame + stored
+	}
+
+	byKind := map[string]int{inspect.SizeMetadata: shootStateFrame}
+	for k, size := range sizes {
+		byKind[k.kind] += size
+	}
+	for kind, size := range byKind {
+		f.ShootState += size
+		f.Entries = append(f.Entries, EntrySize{Kind: kind, Bytes: size})
+	}
+	slices.SortFunc(f.Entries, func(a, b EntrySize) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Kind, b.Kind)) })
+	f.Worker = s.workerSize(state.State, stored)
+	return f
+}
+
+// timesStored returns, in percent, how often the average machine is stored by a gardenlet that repeats
+// them. Repeats in a large state lie too far apart for gzip to notice, so the size grows by as much.
+func (s *subject) timesStored(state *inspect.State) int {
+	if !s.Gardenlet().RepeatsMachines() || len(state.Machines) == 0 {
+		return 100
+	}
+	sofar, stored := 0, 0
+	for _, d := range state.Deployments {
+		sofar += len(d.Counted())
+		stored += sofar
+	}
+	return stored * 100 / (len(state.Machines) + len(state.Repeats()))
+}
+
+func (s *subject) workerSize(state *inspect.State, compressed int) int {
+	size := 0
+	if s.Worker != nil {
+		size = s.Worker.Bytes
+	}
+	switch s.Gardenlet().Behaviour().HandsOver {
+	case inspect.FormatCompressed:
+		return size + len(`,"state":`) + compressed
+	case inspect.FormatPlain:
+		return size + len(`,"state":`) + len(state.Plain())*s.timesStored(state)/100
+	default:
+		return 0
+	}
+}

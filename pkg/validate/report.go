@@ -1,0 +1,71 @@
+package validate
+
+import (
+	"slices"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Verdict is the answer for one shoot.
+type Verdict string
+
+// The verdicts.
+const (
+	// Go means that no rule found an error.
+	Go Verdict = "go"
+	// Wait means that every error passes by itself.
+	Wait Verdict = "wait"
+	// Unknown means that no lasting error was found, but something that the answer needs could not be read.
+	Unknown Verdict = "unknown"
+	// Stop means that a migration would lose machines or get stuck.
+	Stop Verdict = "stop"
+)
+
+// Rank orders verdicts from Go, the lowest, to Stop.
+func (v Verdict) Rank() int { return slices.Index([]Verdict{Go, Wait, Unknown, Stop}, v) }
+
+// Finding is one thing that is wrong.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Transient says that the finding passes by itself.
+	Transient bool `json:"transient"`
+	// Message says what is wrong, and what a migration would make of it.
+	Message string `json:"message"`
+	// Remedy is the next step. It ends with Command, if there is one.
+	Remedy  string `json:"remedy"`
+	Command string `json:"command,omitempty"`
+	// Objects are the affected objects, as Kind/name.
+	Objects []string `json:"objects"`
+	// Folded names the other rules that fired for the same cause.
+	Folded []string `json:"folded,omitempty"`
+}
+
+// Skip is a rule that could not be applied, or not in full.
+type Skip struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}
+
+// Report is the result of Check. A rule that found something in a part of its input and lacked the
+// rest is in both Failed and Skipped.
+type Report struct {
+	Verdict Verdict `json:"verdict"`
+	// Source is the copy that the rules about state have judged. It is empty if there is none.
+	Source inspect.Source `json:"source,omitempty"`
+	// Findings are sorted worst first.
+	Findings []Finding `json:"findings"`
+	// Suppressed findings do not count for the verdict.
+	Suppressed    []Finding `json:"suppressed"`
+	Skipped       []Skip    `json:"skipped"`
+	Passed        []string  `json:"passed"`
+	Failed        []string  `json:"failed"`
+	NotApplicable []string  `json:"notApplicable"`
+	// Size is nil if there is nothing to forecast from.
+	Size *Forecast `json:"size,omitempty"`
+}
+
+// Has reports whether a finding is at least that severe.
+func (r *Report) Has(severity Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity.AtLeast(severity) })
+}

@@ -1,0 +1,95 @@
+package validate
+
+import "slices"
+
+// Severity says how bad a finding is.
+type Severity string
+
+// The severities.
+const (
+	// Error means lost machines or a stuck migration.
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Error}, s) }
+
+// AtLeast reports whether s is as bad as other, or worse.
+func (s Severity) AtLeast(other Severity) bool { return s.rank() >= other.rank() }
+
+// Scope says when a rule applies.
+type Scope string
+
+// The scopes.
+const (
+	// ScopeState rules read the live objects until a migration has saved, and then the copy that the
+	// restore will read.
+	ScopeState Scope = "state"
+	// ScopeStart rules apply while the shoot is idle or pending.
+	ScopeStart Scope = "start"
+	// ScopeDestination rules apply at any stage, when a destination is given.
+	ScopeDestination Scope = "destination"
+)
+
+// Rule is one check, with the text that explains it.
+type Rule struct {
+	Name  string `json:"name"`
+	Scope Scope  `json:"scope"`
+	// Severity describes the severities of the rule's findings.
+	Severity    string `json:"severity"`
+	Summary     string `json:"summary"`
+	Cause       string `json:"cause"`
+	Consequence string `json:"consequence"`
+	Remedy      string `json:"remedy"`
+
+	check func(*run)
+	// foldsInto names the rules whose finding about the same thing explains this rule's.
+	foldsInto []string
+}
+
+// The names of the rules.
+const (
+	DuplicateState         = "duplicate-state"
+	UnreadableState        = "unreadable-state"
+	LegacyStateOnly        = "legacy-state-only"
+	EmptyState             = "empty-state"
+	IncompleteState        = "incomplete-state"
+	UnrestorableDeployment = "unrestorable-deployment"
+	ConflictingIdentity    = "conflicting-identity"
+	StateSize              = "state-size"
+	RepeatedMachine        = "repeated-machine"
+	UnownedMachine         = "unowned-machine"
+	SurplusMachines        = "surplus-machines"
+	StaleState             = "stale-state"
+	MachineNotSaved        = "machine-not-saved"
+	RolloutInProgress      = "rollout-in-progress"
+	RolloutStuck           = "rollout-stuck"
+	StaleMachineClass      = "stale-machine-class"
+	TerminatingMachine     = "terminating-machine"
+	UnhealthyMachine       = "unhealthy-machine"
+	FrozenDeployment       = "frozen-deployment"
+	ShootNotSettled        = "shoot-not-settled"
+	NotMigratable          = "not-migratable"
+	DestinationRefused     = "destination-refused"
+	DestinationNotReady    = "destination-not-ready"
+	KnownDefect            = "known-defect"
+)
+
+var registry = []Rule{
+	duplicateState, unreadableState, legacyStateOnly, emptyState, incompleteState, unrestorableDeployment,
+	conflictingIdentity, stateSize, repeatedMachine, unownedMachine, surplusMachines, staleState,
+	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine,
+	frozenDeployment, shootNotSettled, notMigratable, destinationRefused, destinationNotReady, knownDefect,
+}
+
+// Rules returns every rule.
+func Rules() []Rule { return slices.Clone(registry) }
+
+// Lookup returns the rule with that name.
+func Lookup(name string) (Rule, bool) {
+	if i := slices.IndexFunc(registry, func(r Rule) bool { return r.Name == name }); i >= 0 {
+		return registry[i], true
+	}
+	return Rule{}, false
+}

@@ -1,0 +1,32 @@
+package validate
+
+import "strings"
+
+var destinationRefused = Rule{
+	Name: DestinationRefused, Scope: ScopeDestination, Severity: "error",
+	Summary: "The API server refuses a dry run of shoots/binding.",
+	Cause: "Gardener's admission minds taints, access restrictions, capacity, the CloudProfile's seed selector, backups, domains, " +
+		"zones and networks. The rule is skipped for a user who may not bind.",
+	Consequence: "The real binding would be refused too. Nothing is lost.",
+	Remedy:      "Mend what the message names, or choose another seed.",
+
+	check:     checkDestinationRefused,
+	foldsInto: []string{NotMigratable, DuplicateState, LegacyStateOnly},
+}
+
+func checkDestinationRefused(r *run) {
+	d := r.Destination
+	r.skip(d.BindingUnknown)
+	if d.Refusal == "" {
+		return
+	}
+	about := aboutDestination
+	if strings.Contains(d.Refusal, "["+DuplicateState+"]") {
+		about = aboutRestore // The refusal is the webhook's.
+	}
+	r.report(hit{
+		severity: Error, about: about, objects: []string{"Seed/" + d.Name},
+		what: "The API server refuses the binding", detail: strings.TrimSuffix(d.Refusal, "."),
+		effect: "The migration would not start.", remedy: "Mend that, or choose another seed.",
+	})
+}

@@ -1,0 +1,42 @@
+package validate
+
+import "github.com/machinestate/machinestate/internal/words"
+
+var emptyState = Rule{
+	Name: EmptyState, Scope: ScopeState, Severity: "error",
+	Summary: "The state saved for this migration has no machine, though the shoot needs some.",
+	Cause: "The machine-state entry is missing, null or empty, or it has another type. Gardenlets before 1.107 wrote null " +
+		"when a Migrate was retried after the machine objects were gone.",
+	Consequence: "The restore reports success, and every VM is deleted.",
+	Remedy:      "Put an export back with repair --from-export, before machine-controller-manager starts in the destination.",
+
+	check:     checkEmptyState,
+	foldsInto: []string{LegacyStateOnly, DuplicateState, UnreadableState},
+}
+
+func checkEmptyState(r *run) {
+	state, ok := r.savedState()
+	if !ok || len(state.Machines) > 0 {
+		return
+	}
+	needed := 0
+	for _, minimum := range r.PoolMinimums() {
+		needed += minimum
+	}
+	if needed == 0 {
+		return
+	}
+	detail := "its pools need at least " + words.Count(needed, "machine")
+	switch {
+	case r.ShootState == nil && r.decisive == nil:
+		detail += ", and there is no ShootState"
+	case r.ShootState != nil && r.ShootState.MachineState != nil && r.ShootState.MachineState.Mistyped:
+		detail += ", and Gardener ignores the entry named machine-state because of its type"
+	}
+	r.report(hit{
+		severity: Error, about: aboutRestore, objects: []string{r.holder(r.RestoreSource())},
+		what: "The saved state has no machine, but the shoot is awake", detail: detail,
+		effect: "The restore would report success, and every VM would be deleted.",
+		remedy: "Put an export back", command: r.command("repair", "--from-export", "FILE"),
+	})
+}

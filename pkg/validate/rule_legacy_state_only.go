@@ -1,0 +1,53 @@
+package validate
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+var legacyStateOnly = Rule{
+	Name: LegacyStateOnly, Scope: ScopeState, Severity: "error; warning for a backup",
+	Summary: "The only saved machines are in a format that this gardenlet's restore takes for empty.",
+	Cause: "The state was saved by a gardenlet up to 1.81, as plain JSON in the ShootState's entry for the Worker. Later " +
+		"restores read only the compressed machine-state entry, and earlier ones only the plain format.",
+	Consequence: "The restore reports success with no machines, and every VM is deleted.",
+	Remedy:      "Run repair, which turns the plain state into the machine-state entry.",
+
+	check: checkLegacyStateOnly,
+}
+
+func checkLegacyStateOnly(r *run) {
+	if !r.has(inspect.InputShootState) {
+		return
+	}
+	var legacy *inspect.Copy
+	for _, c := range r.Copies {
+		saved := c.Source.Input() == inspect.InputShootState || (c.Source == inspect.SourceWorker && r.Stage().InDestination())
+		if !saved || len(c.State.Machines) == 0 {
+			continue
+		}
+		if r.readable(c) {
+			return
+		}
+		legacy = cmp.Or(legacy, c)
+	}
+	if legacy == nil {
+		return
+	}
+	h := hit{
+		severity: Error, about: aboutRestore, objects: []string{r.holder(legacy.Source)},
+		what:   "The only saved machines are in a format that the restore does not read",
+		detail: fmt.Sprintf("%s holds %s", legacy.Source, legacy.Describe()),
+		effect: "The restore would report success with no machines, and every VM would be deleted.",
+		remedy: "Convert the state", command: r.command("repair", "--apply"),
+	}
+	if !r.Gardenlet().Behaviour().ReadsShootState {
+		h.remedy, h.command = "Update the seed to the gardenlet that saved the state.", ""
+	}
+	if !r.Saved() {
+		h.demoteToBackup()
+	}
+	r.report(h)
+}

@@ -1,0 +1,52 @@
+package validate
+
+import (
+	"fmt"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+var unhealthyMachine = Rule{
+	Name: UnhealthyMachine, Scope: ScopeStart, Severity: "warning",
+	Summary: "A Machine is Unknown, Failed, in CrashLoopBackOff, or Pending past its creation timeout.",
+	Cause:   "Its node is not ready or never joined, or the provider could not create its VM.",
+	Consequence: "Every restored Machine starts as Pending. Those that are not healthy after 20 minutes are replaced all at once, " +
+		"without the usual limit of one at a time, and even with disableHealthTimeout.",
+	Remedy: "Mend or replace these machines first, if losing them together would hurt.",
+
+	check:     checkUnhealthyMachine,
+	foldsInto: []string{RolloutStuck},
+}
+
+func checkUnhealthyMachine(r *run) {
+	if !r.has(inspect.InputObjects) {
+		return
+	}
+	for _, d := range r.deployments {
+		for _, m := range d.machines {
+			if !r.unhealthy(m) {
+				continue
+			}
+			r.report(hit{
+				severity: Warning, about: d.Name, objects: []string{machineRef(m.Name)},
+				what: "Machines are unhealthy", detail: fmt.Sprintf("%s is %s", r.short(m.Name), m.Phase()),
+				effect: "20 minutes after the restore they would be replaced, all at once.",
+				remedy: "Mend or replace them first, if losing them together would hurt.",
+			})
+		}
+	}
+}
+
+func (s *subject) unhealthy(m *inspect.LiveMachine) bool {
+	switch m.Phase() {
+	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
+		return true
+	case machinev1alpha1.MachinePending:
+		limit := timeout(configOf(m).MachineCreationTimeout, defaultCreationTimeout)
+		return s.overdue(m.CreationTimestamp, limit) || s.overdue(m.Status.CurrentStatus.LastUpdateTime, limit)
+	default:
+		return false
+	}
+}
