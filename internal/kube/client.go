@@ -1,0 +1,176 @@
+// Package kube talks JSON to an API server, without discovery or a scheme, and says plainly what failed.
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/version"
+)
+
+const (
+	verbGet  = "get"
+	verbList = "list"
+)
+
+// Client is a connection to one cluster.
+type Client struct {
+	// Name is the cluster as messages call it, such as "the garden".
+	Name string
+	rest *rest.RESTClient
+}
+
+// New connects lazily. Nothing is requested before the first call.
+func New(name string, config *rest.Config) (*Client, error) {
+	scheme := k8sruntime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+
+	config = rest.CopyConfig(config)
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.UserAgent = "machinestate/" + version.String()
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	// Callers bound their concurrency, and the server has its own fairness.
+	config.QPS = -1
+	restClient, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", name, err)
+	}
+	return &Client{Name: name, rest: restClient}, nil
+}
+
+// Serves reports whether the cluster has the resource's API group.
+func (c *Client) Serves(ctx context.Context, resource Resource) (bool, error) {
+	_, err := c.repeatable(ctx, verbGet, Ref{Resource: resource}, c.rest.Get().AbsPath(resource.prefix()))
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Get returns an object's JSON, or nil if it does not exist.
+func (c *Client) Get(ctx context.Context, ref Ref) ([]byte, error) {
+	data, err := c.repeatable(ctx, verbGet, ref, c.request(http.MethodGet, ref))
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// Read gets and parses an object. It returns nil if the object does not exist.
+func Read[T any](ctx context.Context, c *Client, ref Ref, parse func([]byte) (*T, error)) (*T, error) {
+	data, err := c.Get(ctx, ref)
+	if data == nil {
+		return nil, err
+	}
+	object, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s %s of %s: %w", ref, ref.Name, c.Name, err)
+	}
+	return object, nil
+}
+
+// Create posts an object.
+func (c *Client) Create(ctx context.Context, ref Ref, body []byte) ([]byte, error) {
+	return c.once(ctx, "create", ref, withJSON(c.request(http.MethodPost, ref), body))
+}
+
+// Update replaces an object.
+func (c *Client) Update(ctx context.Context, ref Ref, body []byte) ([]byte, error) {
+	return c.once(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), body))
+}
+
+// Patch applies a JSON patch.
+func (c *Client) Patch(ctx context.Context, ref Ref, patch []byte) ([]byte, error) {
+	return c.once(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch))
+}
+
+// Delete deletes the object with that UID. One that is gone is no error.
+func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
+	options, err := json.Marshal(metav1.NewPreconditionDeleteOptions(string(uid)))
+	if err != nil {
+		return err
+	}
+	if _, err = c.once(ctx, "delete", ref, withJSON(c.request(http.MethodDelete, ref), options)); apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// DryRun asks whether a merge patch would be accepted. For a user who may update but not patch, it
+// asks about the same change as an update.
+func (c *Client) DryRun(ctx context.Context, ref Ref, patch []byte) error {
+	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch)
+	_, patchErr := c.repeatable(ctx, "patch", ref, request.Param("dryRun", metav1.DryRunAll))
+	if !IsUnauthorized(patchErr) {
+		return patchErr
+	}
+	object, err := c.Get(ctx, ref.Sub(""))
+	if object == nil {
+		return cmp.Or(err, patchErr)
+	}
+	if object, err = jsonpatch.MergePatch(object, patch); err != nil {
+		return err
+	}
+	_, err = c.repeatable(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), object).Param("dryRun", metav1.DryRunAll))
+	return err
+}
+
+func withJSON(request *rest.Request, body []byte) *rest.Request {
+	return request.SetHeader("Content-Type", k8sruntime.ContentTypeJSON).Body(body)
+}
+
+func (c *Client) request(method string, ref Ref) *rest.Request {
+	request := c.rest.Verb(method).AbsPath(ref.prefix()).NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Plural)
+	if ref.Name != "" {
+		request.Name(ref.Name)
+	}
+	if ref.Subresource != "" {
+		request.SubResource(ref.Subresource)
+	}
+	return request
+}
+
+func (c *Client) once(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
+	result := request.MaxRetries(2).Do(ctx)
+	data, _ := result.Raw()
+	err := result.Error()
+	if err == nil && !apijson.Valid(data) {
+		err = errors.New("the answer is not JSON")
+	}
+	if err != nil {
+		return nil, &Error{Cluster: c.Name, Verb: verb, Ref: ref, Err: err}
+	}
+	return data, nil
+}
+
+// repeatable sends a request that changes nothing, again if the server is overloaded or restarting.
+func (c *Client) repeatable(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 4}
+	for {
+		data, err := c.once(ctx, verb, ref, request)
+		if err == nil || !passes(err) || backoff.Steps == 0 {
+			return data, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(backoff.Step()):
+		}
+	}
+}

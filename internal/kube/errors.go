@@ -1,0 +1,95 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
+	"github.com/machinestate/machinestate/internal/words"
+)
+
+// Error is a failed request. Its message names the verb, the resource and the cluster.
+type Error struct {
+	Cluster string
+	Verb    string
+	Ref     Ref
+	Err     error
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func (e *Error) Error() string {
+	what := e.Verb + " " + e.Ref.String()
+	if e.Ref.Subresource != "" {
+		what += "/" + e.Ref.Subresource
+	}
+	if e.Ref.Namespace != "" {
+		what += " in namespace " + e.Ref.Namespace
+	}
+	var network *url.Error
+	switch {
+	case IsUnauthorized(e):
+		return fmt.Sprintf("forbidden: you may not %s of %s", what, e.Cluster)
+	case apierrors.IsUnauthorized(e):
+		return e.Cluster + " does not accept your credentials"
+	case errors.Is(e, context.Canceled):
+		return "interrupted"
+	case errors.Is(e, context.DeadlineExceeded), errors.As(e, &network) && network.Timeout():
+		return e.Cluster + " did not answer in time"
+	case network != nil:
+		return fmt.Sprintf("%s is out of reach: %v", e.Cluster, network.Err)
+	default:
+		return fmt.Sprintf("cannot %s of %s: %s", what, e.Cluster, e.Reason())
+	}
+}
+
+// Reason returns the server's own message, where that is safe. When a patch yields an invalid object,
+// the server quotes all of it, and a ShootState holds secrets.
+func (e *Error) Reason() string {
+	var status apierrors.APIStatus
+	if !errors.As(e.Err, &status) {
+		return e.Err.Error()
+	}
+	message, code := status.Status().Message, int(status.Status().Code)
+	sensitive := e.Ref.Resource == ShootStates || e.Ref.Resource == Secrets
+	ownDenial := strings.Contains(message, `machinestate.gardener.cloud" denied the request`)
+	if (sensitive && !ownDenial) || apierrors.IsUnexpectedServerError(e.Err) {
+		return fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))
+	}
+	return words.Clip(message, 2000)
+}
+
+// IsUnauthorized reports whether the user lacks a permission. Admission answers 403 as well, so the
+// authorizer's phrase tells them apart.
+func IsUnauthorized(err error) bool {
+	var status apierrors.APIStatus
+	if !apierrors.IsForbidden(err) || !errors.As(err, &status) {
+		return false
+	}
+	var failed *Error
+	if errors.As(err, &failed) && (failed.Verb == verbGet || failed.Verb == verbList) {
+		return true
+	}
+	return strings.Contains(status.Status().Message, `" cannot `) && strings.Contains(status.Status().Message, ` resource "`)
+}
+
+// IsRefusal reports whether the server understood a write and turned it down.
+func IsRefusal(err error) bool {
+	return !IsUnauthorized(err) && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err))
+}
+
+// passes reports whether trying again may help.
+func passes(err error) bool {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		return status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError
+	}
+	return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || errors.Is(err, io.ErrUnexpectedEOF)
+}

@@ -1,0 +1,114 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Clusters reads the cluster of the current context and, if that is a garden, its seeds.
+type Clusters struct {
+	current *kube.Client
+	access  *SeedAccess
+	// isSeed says that current is a seed, so that there is no garden to read.
+	isSeed bool
+}
+
+// parallelSeeds bounds the seeds that are read at once, and with them the pages in memory.
+const parallelSeeds = 8
+
+// Connect finds out whether the current context is a garden or a seed.
+func Connect(ctx context.Context, config *rest.Config, access *SeedAccess) (*Clusters, error) {
+	current, err := kube.New("the cluster of the current context", config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Clusters{current: current, access: access}
+	isGarden, err := current.Serves(ctx, kube.Shoots)
+	if err == nil && !isGarden {
+		c.isSeed, err = current.Serves(ctx, kube.Clusters)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case isGarden:
+		current.Name = "the garden"
+	case c.isSeed:
+		current.Name = "the seed"
+	default:
+		return nil, errors.New("the current context is neither a garden nor a seed: choose one with --context, or read files with -f")
+	}
+	return c, nil
+}
+
+// Garden returns the garden, or nil if the current context is a seed.
+func (c *Clusters) Garden() *kube.Client {
+	if c.isSeed {
+		return nil
+	}
+	return c.current
+}
+
+// Seed returns the seed that holds the shoot's machines.
+func (c *Clusters) Seed(ctx context.Context, s *inspect.Snapshot) (*kube.Client, error) {
+	if c.isSeed {
+		return c.current, nil
+	}
+	return c.access.client(ctx, c.current, seedRole{name: s.SeedName(), hosting: true})
+}
+
+// ControllerIn reads the shoot's machine-controller-manager in a seed other than the one that holds it.
+func (c *Clusters) ControllerIn(ctx context.Context, seed string, s *inspect.Snapshot) (*inspect.Controller, error) {
+	if c.isSeed {
+		return nil, errors.New(contextIsSeed)
+	}
+	other, err := c.access.client(ctx, c.current, seedRole{name: seed})
+	if err != nil {
+		return nil, err
+	}
+	return kube.Read(ctx, other, kube.Deployments.Named(s.ControlPlaneNamespace, v1beta1constants.DeploymentNameMachineControllerManager), parseController)
+}
+
+// Snapshots reads each kind once per cluster, however many shoots match.
+func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snapshot, error) {
+	read := c.fromGarden
+	if c.isSeed {
+		read = c.fromSeed
+	}
+	snapshots, err := read(ctx, &query)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	var decoding errgroup.Group
+	decoding.SetLimit(runtime.GOMAXPROCS(0))
+	for _, s := range snapshots {
+		for _, input := range slices.Concat(seedInputs, []inspect.Input{inspect.InputShootState, inspect.InputBastions}) {
+			if !query.wants(input) {
+				lack(s, "it was not asked for", input)
+			}
+		}
+		slices.SortFunc(s.Gaps, func(a, b inspect.Gap) int { return cmp.Compare(a.Input, b.Input) })
+		decoding.Go(func() error {
+			s.DecodeCopies()
+			return nil
+		})
+	}
+	sortSnapshots(snapshots)
+	return snapshots, decoding.Wait()
+}
+
+// SeedNames lists the garden's Seeds.
+func (c *Clusters) SeedNames(ctx context.Context) []string {
+	names, _ := kube.List(ctx, c.current, kube.Seeds, kube.Query{}, func(data []byte) (*string, error) { return new(headerOf(data).name), nil })
+	return words.Map(names, func(name *string) string { return *name })
+}

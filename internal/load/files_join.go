@@ -1,0 +1,205 @@
+package load
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Snapshots joins the files' objects by shoot.
+func (f *Files) Snapshots(_ context.Context, query Query) ([]*inspect.Snapshot, error) {
+	all, err := f.join()
+	if err != nil {
+		return nil, err
+	}
+	matching := slices.DeleteFunc(slices.Clone(all), func(s *inspect.Snapshot) bool { return !query.matches(s) })
+	if len(matching) == 0 {
+		what := "a matching shoot"
+		if query.Name != "" {
+			what = fmt.Sprintf("shoot %q", query.Name)
+		}
+		return nil, fmt.Errorf("%s is %w in the input, which has %s", what, ErrNotFound, words.List(words.Map(all, (*inspect.Snapshot).ID), 5))
+	}
+	return matching, nil
+}
+
+// joiner finds the snapshot that an object belongs to, by whatever names the object has.
+type joiner struct {
+	all            []*inspect.Snapshot
+	byShoot        map[header]*inspect.Snapshot
+	byControlPlane map[string]*inspect.Snapshot
+}
+
+func (j *joiner) add(s *inspect.Snapshot) *inspect.Snapshot {
+	j.all = append(j.all, s)
+	j.byShoot[header{s.Namespace, s.Name}] = s
+	j.place(s, s.ControlPlaneNamespace)
+	return s
+}
+
+func (j *joiner) place(s *inspect.Snapshot, controlPlane string) {
+	if s.ControlPlaneNamespace = cmp.Or(s.ControlPlaneNamespace, controlPlane); s.ControlPlaneNamespace != "" {
+		j.byControlPlane[s.ControlPlaneNamespace] = s
+	}
+}
+
+// find falls back on the usual form of a control plane namespace, shoot--PROJECT--NAME.
+func (j *joiner) find(namespace, name, controlPlane string) *inspect.Snapshot {
+	s := j.byShoot[header{namespace, name}]
+	if namespace == "" {
+		s = j.byControlPlane[controlPlane]
+		if parts := strings.SplitN(controlPlane, "--", 3); s == nil && len(parts) == 3 {
+			name = cmp.Or(name, parts[2])
+			if guess := cmp.Or(j.byShoot[header{"garden-" + parts[1], name}], j.byShoot[header{parts[1], name}]); guess != nil && guess.ControlPlaneNamespace == "" {
+				s = guess
+			}
+		}
+	} else if other := j.byControlPlane[controlPlane]; s == nil && other != nil && other.Namespace == "" {
+		s, other.Namespace = other, namespace
+	}
+	if s == nil {
+		s = j.add(&inspect.Snapshot{Namespace: namespace, Name: cmp.Or(name, controlPlane, "unnamed")})
+	}
+	j.place(s, controlPlane)
+	return s
+}
+
+func (f *Files) join() ([]*inspect.Snapshot, error) {
+	j := &joiner{byShoot: map[header]*inspect.Snapshot{}, byControlPlane: map[string]*inspect.Snapshot{}}
+	for _, shoot := range f.shoots {
+		j.add(inspect.NewSnapshot(shoot))
+	}
+	for _, cluster := range f.clusters {
+		if cluster.Shoot != nil && j.byShoot[header{cluster.Shoot.Namespace, cluster.Shoot.Name}] == nil {
+			s := inspect.NewSnapshot(cluster.Shoot)
+			s.ControlPlaneNamespace = cluster.Name
+			j.add(s)
+		}
+	}
+	for h, shootState := range f.shootStates {
+		s := j.find(h.namespace, h.name, "")
+		s.ShootState = shootState
+		s.DecodeCopies()
+		for _, c := range s.Copies {
+			j.place(s, namespaceIn(c))
+		}
+	}
+	for h, worker := range f.workers {
+		if s := j.find("", h.name, h.namespace); s.Worker == nil || h.name == s.Name {
+			s.Worker = worker
+		}
+	}
+	for namespace, objects := range f.objects {
+		j.find("", "", namespace).Objects = objects
+	}
+	for _, s := range j.all {
+		if err := f.complete(s); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.attachCopies(j); err != nil {
+		return nil, err
+	}
+	for _, s := range j.all {
+		f.noteGaps(s)
+	}
+	sortSnapshots(j.all)
+	return j.all, nil
+}
+
+func namespaceIn(c *inspect.Copy) string {
+	if len(c.State.Machines) == 0 {
+		return ""
+	}
+	return jsonscan.String(jsonscan.Find(c.State.Machines[0].JSON(), "metadata", "namespace"))
+}
+
+func (f *Files) complete(s *inspect.Snapshot) error {
+	s.Seed, s.Controller, s.Bastions = f.seeds[s.SeedName()], f.controllers[s.ControlPlaneNamespace], bastionsOf(s, f.bastions)
+	if cluster := f.clusters[s.ControlPlaneNamespace]; cluster != nil {
+		if err := adoptCluster(s, cluster, "the input"); err != nil {
+			return err
+		}
+	}
+	if s.Worker != nil || s.Objects != nil {
+		s.DecodeCopies()
+	}
+	return nil
+}
+
+// attachCopies adds exports and bare states as the copies that they were made of.
+func (f *Files) attachCopies(j *joiner) error {
+	from := map[*inspect.Copy]string{}
+	attach := func(s *inspect.Snapshot, c *inspect.Copy, path string) error {
+		switch other := s.Copy(c.Source); {
+		case other == nil:
+			s.Copies, from[c] = append(s.Copies, c), path
+		case !other.Detached:
+			f.note(fmt.Sprintf("%s is left aside: the input has the %s copy of %s itself", path, c.Source, s.ID()))
+		case !bytes.Equal(other.Raw, c.Raw):
+			return fmt.Errorf("%s and %s both hold the %s copy of %s: pass one of them, or compare them with diff", from[other], path, c.Source, s.ID())
+		}
+		return nil
+	}
+	for _, e := range f.exports {
+		if err := attach(j.find(e.Shoot.Namespace, e.Shoot.Name, e.Shoot.ControlPlaneNamespace), e.Copy(), e.Path); err != nil {
+			return err
+		}
+	}
+	for _, b := range f.bare {
+		if err := attach(j.find("", "", namespaceIn(b.copy)), b.copy, b.path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Files) note(text string) {
+	if !slices.Contains(f.Notes, text) {
+		f.Notes = append(f.Notes, text)
+	}
+}
+
+// noteGaps takes what the files lack as not known, since nothing says that it does not exist.
+func (f *Files) noteGaps(s *inspect.Snapshot) {
+	lackIf := func(absent bool, input inspect.Input, what string) {
+		if absent {
+			lack(s, "the input has no "+what, input)
+		}
+	}
+	noMachines := s.Workerless()
+	lackIf(s.Shoot == nil, inspect.InputShoot, "Shoot")
+	lackIf(s.Seed == nil && !s.SelfHosted(), inspect.InputSeed, "Seed")
+	lackIf(s.ShootState == nil, inspect.InputShootState, "ShootState")
+	lackIf(s.Worker == nil && !noMachines, inspect.InputWorker, "Worker")
+	lackIf(s.Objects == nil && !noMachines, inspect.InputObjects, "machine objects")
+	lackIf(s.Controller == nil, inspect.InputController, "Deployment of machine-controller-manager")
+	lackIf(len(f.bastions) == 0, inspect.InputBastions, "Bastions")
+	lack(s, "the seed's secrets and extension states are not read from files", inspect.InputPersisted)
+	if o := s.Objects; o != nil && len(o.Deployments) == 0 && (len(o.Sets) == 0 || len(o.Machines) == 0) {
+		lack(s, "the input has no MachineDeployments", inspect.InputObjects)
+		f.note(s.ID() + ": the input has no MachineDeployments, so nothing counts as saved; dump machinedeployments,machinesets,machines together")
+	}
+}
+
+// Destinations judges by the Seeds and Shoots among the files.
+func (f *Files) Destinations(_ context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
+	d := &inspect.Destination{
+		Name: seed, Seed: f.seeds[seed],
+		BindingUnknown:   "a dry run needs the garden, not files",
+		LeftoversUnknown: "files do not show leftovers in " + seed,
+	}
+	if d.Seed == nil {
+		d.SeedUnknown = "the input has no Seed " + seed
+	}
+	d.Hosted, d.Incoming = countRoom(seed, slices.Collect(maps.Values(f.shoots)), shoots)
+	return slices.Repeat([]*inspect.Destination{d}, len(shoots))
+}

@@ -1,0 +1,165 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+	snapshots, err := c.shoots(ctx, query)
+	if len(snapshots) == 0 {
+		return nil, err
+	}
+	r := &reading{snapshots: snapshots, mutex: &sync.Mutex{}}
+	scope := kube.Query{Namespace: common(snapshots, func(s *inspect.Snapshot) string { return s.Namespace })}
+
+	var seeds []*gardencorev1beta1.Seed
+	var seedsErr error
+	r.group.Go(func() {
+		name := common(snapshots, (*inspect.Snapshot).SeedName)
+		seeds, seedsErr = readSome(ctx, c.current, kube.Seeds, kube.Query{}, name, apijson.Parse[gardencorev1beta1.Seed])
+	})
+	if query.wants(inspect.InputShootState) {
+		r.start(inspect.InputShootState, func() error { return c.readShootStates(ctx, snapshots, scope) })
+	}
+	if query.wants(inspect.InputBastions) {
+		r.start(inspect.InputBastions, func() error {
+			bastions, err := kube.List(ctx, c.current, kube.Bastions, scope, parseBastion)
+			for _, s := range snapshots {
+				s.Bastions = bastionsOf(s, bastions)
+			}
+			return err
+		})
+	}
+	c.readSeeds(ctx, r, query)
+	r.group.Wait()
+
+	for _, s := range snapshots {
+		// The Cluster's copy of the Seed will do where the garden's cannot be read.
+		if i := slices.IndexFunc(seeds, func(seed *gardencorev1beta1.Seed) bool { return seed.Name == s.SeedName() }); i >= 0 {
+			s.Seed = seeds[i]
+		} else if s.Seed == nil && s.SeedName() != "" && seedsErr != nil {
+			fail(s, seedsErr, inspect.InputSeed)
+		}
+	}
+	return snapshots, nil
+}
+
+func (c *Clusters) shoots(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+	list, name := kube.Query{Namespace: query.Namespace}, query.Name
+	var fields []string
+	if query.Seed != "" {
+		fields = append(fields, "status.seedName="+query.Seed)
+	}
+	if name != "" && query.Namespace == "" {
+		fields, name = append(fields, "metadata.name="+name), ""
+	}
+	if list.Fields = strings.Join(fields, ","); query.Labels != nil {
+		list.Labels = query.Labels.String()
+	}
+	shoots, err := readSome(ctx, c.current, kube.Shoots, list, name, parseShoot)
+	if err != nil {
+		return nil, err
+	}
+	var snapshots []*inspect.Snapshot
+	for _, shoot := range shoots {
+		if s := inspect.NewSnapshot(shoot); query.matches(s) {
+			snapshots = append(snapshots, s)
+		}
+	}
+	switch {
+	case len(snapshots) > 0:
+	case query.Name != "" && len(shoots) == 0:
+		return nil, fmt.Errorf("shoot %q is %w in %s", query.Name, ErrNotFound, namespaceName(query.Namespace))
+	case query.Name != "":
+		return nil, fmt.Errorf("shoot %q does not match --seed or --selector", query.Name)
+	case query.Seed != "":
+		// An empty seed is a result, and a mistyped one is not.
+		if seed, err := c.current.Get(ctx, kube.Seeds.Named("", query.Seed)); seed == nil && err == nil {
+			return nil, fmt.Errorf("seed %q is %w", query.Seed, ErrNotFound)
+		}
+	}
+	return snapshots, nil
+}
+
+func namespaceName(namespace string) string {
+	if namespace == "" {
+		return "any namespace"
+	}
+	return fmt.Sprintf("namespace %q", namespace)
+}
+
+func (c *Clusters) readShootStates(ctx context.Context, snapshots []*inspect.Snapshot, scope kube.Query) error {
+	byShoot := map[header]*inspect.Snapshot{}
+	for _, s := range snapshots {
+		byShoot[header{s.Namespace, s.Name}] = s
+	}
+	name := ""
+	if len(snapshots) == 1 {
+		name = snapshots[0].Name
+	}
+	shootStates, err := readSome(ctx, c.current, kube.ShootStates, scope, name, func(data []byte) (*inspect.ShootState, error) {
+		if byShoot[headerOf(data)] == nil {
+			return nil, nil
+		}
+		return inspect.ParseShootState(data)
+	})
+	for _, shootState := range shootStates {
+		byShoot[header{shootState.Namespace, shootState.Name}].ShootState = shootState
+	}
+	return err
+}
+
+// readSeeds reads the seeds side by side. One that fails leaves gaps in its own shoots only.
+func (c *Clusters) readSeeds(ctx context.Context, r *reading, query *Query) {
+	if !slices.ContainsFunc(seedInputs, query.wants) {
+		return
+	}
+	bySeed := map[string][]*inspect.Snapshot{}
+	for _, s := range r.snapshots {
+		switch {
+		case s.SelfHosted() && len(r.snapshots) > 1:
+			r.lack([]*inspect.Snapshot{s}, "a self-hosted shoot's own cluster is read only when it is named alone", seedInputs...)
+		case s.SelfHosted() || (s.SeedName() != "" && s.ControlPlaneNamespace != ""):
+			bySeed[s.SeedName()] = append(bySeed[s.SeedName()], s)
+		}
+	}
+	var seeds errgroup.Group
+	seeds.SetLimit(parallelSeeds)
+	done := 0
+	progress := func(n int) {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if done += n; query.Progress != nil {
+			query.Progress(done, len(r.snapshots))
+		}
+	}
+	progress(0)
+	for name, snapshots := range bySeed {
+		seeds.Go(func() error {
+			defer progress(len(snapshots))
+			seed, err := c.Seed(ctx, snapshots[0])
+			switch {
+			case name == "" && errors.Is(err, errNoAccess):
+				r.lack(snapshots, err.Error(), seedInputs...)
+			case err != nil:
+				r.fail(snapshots, err, query.seedInputs()...)
+			default:
+				newSeedReading(seed, snapshots, r.mutex).run(ctx, query, true)
+			}
+			return nil
+		})
+	}
+	_ = seeds.Wait()
+}

@@ -1,0 +1,18 @@
+// Package version tells which release a binary is.
+package version
+
+import "runtime/debug"
+
+// release is set by the linker. go install leaves it empty, and records the module's version instead.
+var release string
+
+// String returns the version, or "devel".
+func String() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
