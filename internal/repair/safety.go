@@ -1,0 +1,123 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// liveIsComplete reports whether a machine that the seed lacks is known to be gone.
+func (p *planner) liveIsComplete() bool {
+	s := p.now
+	if s.Saved() || s.Objects == nil || s.Gap(inspect.InputObjects) != nil {
+		return false
+	}
+	if s.Stage() == inspect.StageMigrating {
+		// gardenlet empties the seed only after the Worker has migrated.
+		return s.Worker != nil && (s.Worker.LastOperation == nil || s.Worker.LastOperation.Type != gardencorev1beta1.LastOperationTypeMigrate)
+	}
+	if len(s.Objects.Machines) > 0 || (s.Shoot != nil && len(s.PoolMinimums()) == 0) {
+		return true
+	}
+	// An awake shoot without a single Machine has lost them. Its VMs last until the orphan collector runs.
+	return s.Controller.Running()
+}
+
+// checkNothingLost refuses a plan that removes the last record of a machine which may still exist.
+func (p *planner) checkNothingLost() error {
+	if p.now.Hibernated() || p.now.Workerless() || p.liveIsComplete() {
+		return nil
+	}
+	saved := stateOf(p.after.Copy(inspect.SourceShootState))
+	// Once the state is saved, the source seed's objects are about to go.
+	var inSeed map[string]*inspect.LiveMachine
+	if !p.now.Saved() || p.now.Stage().InDestination() {
+		inSeed = p.now.Objects.MachinesByName()
+	}
+	for _, edit := range p.Edits {
+		lost := slices.DeleteFunc(saved.Lacks(stateOf(edit.Before)), func(m *inspect.Machine) bool {
+			return (inSeed[m.Name] != nil && inSeed[m.Name].Spec.ProviderID == m.ProviderID) || stateOf(edit.After).Machine(m.Name) != nil && edit.Source != inspect.SourceShootState
+		})
+		switch {
+		case len(lost) == 0:
+		case p.DiscardMissing:
+			p.note("Only the backup will know %s of %s. If they still exist, their VMs will be deleted: %s.", words.Count(len(lost), "machine"), edit.Source, p.names(lost))
+		default:
+			return p.conflict(edit.Source, lost)
+		}
+	}
+	return nil
+}
+
+func (p *planner) conflict(source inspect.Source, lost []*inspect.Machine) error {
+	refusal := &RefusalError{Reason: fmt.Sprintf("%s holds the last record of %s, and nothing tells whether they still exist: %s",
+		source, words.Count(len(lost), "machine"), p.names(lost))}
+	add := func(text, command string) { refusal.Steps = append(refusal.Steps, Step{text, command}) }
+	add("Look their VMs up at the provider, by the providerIDs in", p.command("get", "--from", string(source), "-o", "wide"))
+	if source != inspect.SourceShootState {
+		add("If they exist, "+string(source)+" is right. Keep it", p.command("export", "--from", string(source), "--output-file", "FILE"))
+		add("and make it the saved state", p.command("repair", "--from-export", "FILE"))
+	}
+	add("If they are gone, run this command again with --discard-missing.", "")
+	return refusal
+}
+
+// checkInTime refuses to go on as if nothing had happened once machine-controller-manager has seen the
+// destination without some of the machines.
+func (p *planner) checkInTime() error {
+	s := p.now
+	restored := s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || p.Export != nil)
+	if (!s.Stage().InDestination() && !restored) || s.Objects == nil {
+		return nil
+	}
+	wanted := stateOf(p.after.Copy(inspect.SourceShootState))
+	if len(wanted.Machines) == 0 && !s.Hibernated() {
+		wanted = stateOf(s.Copy(inspect.SourceShootState))
+	}
+	inSeed := s.Objects.MachinesByName()
+	missing := slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool { return inSeed[m.Name] != nil })
+	if len(missing) == 0 {
+		return nil
+	}
+	if gap := s.Gap(inspect.InputController); gap != nil && !restored {
+		p.note("If machine-controller-manager already runs in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
+		return nil
+	}
+	if !s.Controller.Running() && !restored {
+		return nil
+	}
+	if restored && p.Export == nil && len(inSeed) > 0 {
+		// The autoscaler may have removed them since, and a duplicate still has to go.
+		p.note("The restore has ended, and %s of the saved state are not in %s. If it lost them, it is too late for a repair: %s.",
+			words.Count(len(missing), "machine"), s.SeedName(), p.names(missing))
+		return nil
+	}
+	return p.tooLate(missing, restored)
+}
+
+func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
+	why := "machine-controller-manager already runs in " + p.now.SeedName()
+	if restored {
+		why = "no restore is left to run in " + p.now.SeedName()
+	}
+	refusal := &RefusalError{
+		Reason: fmt.Sprintf("too late: %s, and %s are not there: %s. machine-controller-manager deletes their VMs when it starts, and every 30 minutes",
+			why, words.Count(len(missing), "machine"), p.names(missing)),
+		Steps: []Step{
+			{"Stop it at once in that seed, and keep gardenlet from starting it again", p.controllerCommand("scale", "--replicas=0")},
+			{"Ask the provider which VMs are left. A deleted one cannot be brought back, and is replaced by a new node.", ""},
+			{"If any are left, run this command again. The restore's next retry creates their Machines.", ""},
+		},
+	}
+	if restored {
+		refusal.Steps[2] = Step{
+			"If any are left, create their Machines in that seed from an export, and raise the deployments' replicas to match",
+			"kubectl machinestate export -f FILE -o manifests | kubectl create -f -",
+		}
+	}
+	return refusal
+}
