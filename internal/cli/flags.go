@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+func oneOf(flag, value string, allowed ...string) error {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s %q is unknown: use %s", flag, value, strings.Join(allowed, ", "))
+}
+
+// choice is a flag with a fixed set of values. A value that ends in = takes a jsonpath template.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "string" }
+
+func (c choice) Set(value string) (err error) {
+	*c.value = value
+	if template, ok := strings.CutPrefix(value, render.JSONPath); ok && slices.Contains(c.allowed, render.JSONPath) {
+		_, err = render.ParseJSONPath(template)
+	} else if !slices.Contains(c.allowed, value) {
+		err = errors.New("use " + strings.Join(c.allowed, ", "))
+	}
+	return err
+}
+
+func choiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
+	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage+": "+strings.ReplaceAll(strings.Join(allowed, ", "), render.JSONPath, render.JSONPath+"TEMPLATE"))
+	completeFlag(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func outputFlag(cmd *cobra.Command, value *string, allowed ...string) {
+	choiceFlag(cmd, value, "output", "o", "Output `FORMAT`", allowed...)
+}
+
+func sourceNames() []string {
+	return words.Map(inspect.Sources(), func(s inspect.Source) string { return string(s) })
+}
+
+func fromFlag(cmd *cobra.Command, value *string) {
+	choiceFlag(cmd, value, "from", "", "The `SOURCE` of the copy to use", sourceNames()...)
+}
+
+// atMost is cobra.MaximumNArgs with the verb's usage in the message.
+func atMost(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return fmt.Errorf("too many arguments: use '%s'", cmd.UseLine())
+		}
+		return nil
+	}
+}

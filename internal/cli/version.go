@@ -1,0 +1,21 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/machinestate/machinestate/internal/version"
+)
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the plugin's version",
+		Args:  cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			a.out.Line(fmt.Sprintf("kubectl-machinestate %s %s/%s", version.String(), runtime.GOOS, runtime.GOARCH))
+		},
+	}
+}

@@ -1,0 +1,178 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// CheckItem is one shoot in the output of check.
+type CheckItem struct {
+	Heading
+	// To is the seed that was asked about.
+	To string `json:"to,omitempty"`
+	*validate.Report
+
+	shoot *inspect.Snapshot
+}
+
+// NewCheckItem joins a shoot, its destination if there is one, and its report.
+func NewCheckItem(s *inspect.Snapshot, destination *inspect.Destination, report *validate.Report) CheckItem {
+	item := CheckItem{Heading: headingOf(s), Report: report, shoot: s}
+	if destination != nil {
+		item.To = destination.Name
+		for _, reason := range destination.Failures {
+			item.Unread = append(item.Unread, inspect.Gap{Input: "destination", Reason: reason, Failed: true})
+		}
+	}
+	return item
+}
+
+// Ready reports whether the shoot can be bound to another seed now.
+func (c *CheckItem) Ready(failOn validate.Severity) bool {
+	return c.Verdict == validate.Go && !c.Has(failOn) && c.Stage == inspect.StageIdle && !c.shoot.SelfHosted()
+}
+
+// ID returns the shoot as namespace/name.
+func (c *CheckItem) ID() string { return c.shoot.ID() }
+
+var (
+	severityStyles = map[validate.Severity]style{validate.Error: red, validate.Warning: yellow, validate.Info: faint}
+	verdictStyles  = map[validate.Verdict]style{validate.Go: green, validate.Wait: yellow, validate.Unknown: yellow, validate.Stop: red}
+)
+
+// Check writes one shoot's findings, and ends with the verdict.
+func (p *Printer) Check(item *CheckItem) {
+	p.heading(item.shoot)
+	if item.To != "" {
+		p.Line("To:     " + item.To)
+	}
+	if item.Source != "" {
+		p.Line("Copy:   " + string(item.Source) + ", " + item.shoot.Copy(item.Source).Describe())
+	}
+	if size := item.Size; size != nil {
+		text := "ShootState " + words.Bytes(size.ShootState)
+		if size.LowerBound != "" {
+			text += " (a lower bound)"
+		}
+		if size.Worker > 0 {
+			text += ", Worker " + words.Bytes(size.Worker)
+		}
+		p.Line("Size:   " + text)
+	}
+	for _, f := range item.Findings {
+		p.blank()
+		p.finding(&f, item.ControlPlaneNamespace)
+	}
+	if len(item.Suppressed)+len(item.Skipped) > 0 {
+		p.blank()
+	}
+	for _, f := range item.Suppressed {
+		p.paragraph(span{faint, "suppressed  "}, fmt.Sprintf("%s (%s): %s", f.Rule, f.Severity, f.Message))
+	}
+	p.skipped(item.Skipped)
+
+	p.blank()
+	p.paragraph(span{verdictStyles[item.Verdict], strings.ToUpper(string(item.Verdict)) + ": "}, item.meaning())
+	counts := fmt.Sprintf("Rules: %d passed, %d failed, %d skipped", len(item.Passed), len(item.Failed), len(item.Skipped))
+	if n := len(item.Suppressed); n > 0 {
+		counts += "; " + words.Count(n, "finding") + " suppressed"
+	}
+	p.Line(counts + ".")
+}
+
+const objectsShown = 3
+
+func (p *Printer) finding(f *validate.Finding, controlPlane string) {
+	title := " " + f.Rule
+	if f.Transient {
+		title += " (passes by itself)"
+	}
+	p.spans(span{severityStyles[f.Severity], string(f.Severity)}, span{bold, title})
+	p.paragraph(span{plain, "  "}, f.Message)
+	objects := words.Map(f.Objects, func(object string) string {
+		kind, name, _ := strings.Cut(object, "/")
+		return kind + "/" + words.Short(name, controlPlane)
+	})
+	p.paragraph(span{plain, "  Objects: "}, words.List(objects, objectsShown))
+	if len(f.Folded) > 0 {
+		p.paragraph(span{plain, "  Explains: "}, strings.Join(f.Folded, ", "))
+	}
+	p.step("  Next: ", strings.TrimSuffix(f.Remedy, ": "+f.Command), f.Command)
+}
+
+func (p *Printer) skipped(skips []validate.Skip) {
+	var reasons []string
+	rules := map[string][]string{}
+	for _, skip := range skips {
+		if rules[skip.Reason] == nil {
+			reasons = append(reasons, skip.Reason)
+		}
+		rules[skip.Reason] = append(rules[skip.Reason], skip.Rule)
+	}
+	for _, reason := range reasons {
+		p.paragraph(span{faint, "skipped  "}, strings.Join(rules[reason], ", ")+": "+reason)
+	}
+}
+
+func (c *CheckItem) meaning() string {
+	switch {
+	case c.Verdict == validate.Stop && c.Stage.UnderWay():
+		return "this migration will lose machines or stay stuck."
+	case c.Verdict == validate.Stop:
+		return "a migration now would lose machines or get stuck."
+	case c.Verdict == validate.Wait:
+		return "the errors pass by themselves; check again in a few minutes."
+	case c.Verdict == validate.Unknown:
+		return "not all that the answer needs could be read."
+	case len(c.Skipped)+len(c.Suppressed) > 0:
+		return "no error in what was checked."
+	case c.Stage.UnderWay():
+		return "the restore will bring every machine back."
+	default:
+		return "a migration now would keep every machine."
+	}
+}
+
+// Fleet writes a row per shoot, in the order given.
+func (p *Printer) Fleet(items []CheckItem) {
+	t := newTable("VERDICT", "NAMESPACE", "NAME", "SEED", "STAGE", "FINDINGS")
+	verdicts := map[validate.Verdict]int{}
+	var passed, failed, skipped, suppressed int
+	for _, item := range items {
+		findings := slices.Compact(words.Map(item.Findings, func(f validate.Finding) string { return f.Rule }))
+		if len(item.Suppressed) > 0 {
+			findings = append(findings, fmt.Sprintf("(%d suppressed)", len(item.Suppressed)))
+		}
+		if len(item.Unread) > 0 {
+			findings = append(findings, "(not fully read)")
+		}
+		t.add(plain, string(item.Verdict), orDash(item.Namespace), item.Name, orDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))
+		t.paint(0, verdictStyles[item.Verdict])
+		verdicts[item.Verdict]++
+		passed, failed, skipped, suppressed = passed+len(item.Passed), failed+len(item.Failed), skipped+len(item.Skipped), suppressed+len(item.Suppressed)
+	}
+	p.table(t)
+
+	p.blank()
+	var counts []string
+	for _, verdict := range []validate.Verdict{validate.Stop, validate.Unknown, validate.Wait, validate.Go} {
+		if verdicts[verdict] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", verdicts[verdict], verdict))
+		}
+	}
+	worst := &items[0]
+	p.paragraph(span{verdictStyles[worst.Verdict], strings.ToUpper(string(worst.Verdict)) + ": "}, words.Count(len(items), "shoot")+": "+strings.Join(counts, ", ")+".")
+	p.Line(fmt.Sprintf("Rules: %d passed, %d failed, %d skipped; %s suppressed.", passed, failed, skipped, words.Count(suppressed, "finding")))
+	if len(worst.Findings) > 0 {
+		var to []string
+		if worst.To != "" {
+			to = []string{"--to", words.ShellQuote(worst.To)}
+		}
+		p.step("", "For the details, check one shoot", words.Command("check", worst.Namespace, worst.Name, to...))
+	}
+}

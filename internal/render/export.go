@@ -1,0 +1,81 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// The formats of export, besides JSON and YAML.
+const (
+	Raw       = "raw"
+	Manifests = "manifests"
+)
+
+// Export encodes one of a shoot's copies.
+func Export(format string, s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
+	if format == JSON || format == YAML {
+		export, err := inspect.NewExport(s, c, now)
+		if err != nil {
+			return nil, err
+		}
+		return Data(format, export)
+	}
+	if !c.Format.IsMachineState() {
+		return nil, fmt.Errorf("%s holds %s, which -o %s cannot express: use -o yaml", c.Source, c.Describe(), format)
+	}
+	if format == Raw {
+		return append(c.State.Compressed(), '\n'), nil
+	}
+	return manifests(s, c.State)
+}
+
+type manifestList struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Items      []json.RawMessage `json:"items"`
+}
+
+// manifests lists the Machines before their sets, which would otherwise create new ones to fill up.
+func manifests(s *inspect.Snapshot, state *inspect.State) ([]byte, error) {
+	list := manifestList{APIVersion: "v1", Kind: "List", Items: []json.RawMessage{}}
+	add := func(kind string, object []byte) error {
+		type metadata struct {
+			Namespace string `json:"namespace,omitempty"`
+		}
+		patch, err := json.Marshal(struct {
+			metav1.TypeMeta
+			Metadata metadata  `json:"metadata"`
+			Status   *struct{} `json:"status"`
+		}{TypeMeta: metav1.TypeMeta{APIVersion: machinev1alpha1.SchemeGroupVersion.String(), Kind: kind}, Metadata: metadata{s.ControlPlaneNamespace}})
+		if err == nil {
+			object, err = jsonpatch.MergePatch(object, patch)
+		}
+		list.Items = append(list.Items, object)
+		return err
+	}
+	for _, m := range state.Machines {
+		if err := add(inspect.KindMachine, m.JSON()); err != nil {
+			return nil, err
+		}
+	}
+	seen := map[string]bool{}
+	for _, d := range state.Deployments {
+		for _, set := range d.Sets {
+			if seen[set.Name] {
+				continue
+			}
+			seen[set.Name] = true
+			if err := add(inspect.KindMachineSet, set.JSON()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return Data(YAML, list)
+}

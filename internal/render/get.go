@@ -1,0 +1,225 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+func (p *Printer) heading(s *inspect.Snapshot) {
+	h := headingOf(s)
+	stage := []string{string(h.Stage)}
+	if h.BoundTo != "" {
+		stage[0] += ", bound to " + h.BoundTo
+	}
+	if op := s.LastOperation(); op.Type != "" && op.State != gardencorev1beta1.LastOperationStateSucceeded {
+		stage = append(stage, fmt.Sprintf("(%s %s)", op.Type, op.State))
+	}
+	seed := cmp.Or(h.Seed, "unknown")
+	switch {
+	case s.SelfHosted():
+		seed = "none (self-hosted)"
+	case s.Shoot != nil && h.Seed == "":
+		seed = "none yet"
+	}
+	name := s.ID()
+	if s.Hibernated() {
+		name += " (hibernated)"
+	} else if s.Workerless() {
+		name += " (workerless)"
+	}
+	p.spans(span{plain, "Shoot:  "}, span{bold, name})
+	p.Line("Stage:  " + strings.Join(stage, " "))
+	p.Line(fmt.Sprintf("Seed:   %s, gardenlet %s", seed, cmp.Or(h.Gardenlet, "unknown")))
+}
+
+// Shoot writes a shoot's copies, and then the deployments or, if wide, the machines of one of them.
+func (p *Printer) Shoot(s Shown, wide bool) {
+	p.heading(s.Snapshot)
+	p.blank()
+	p.copies(s)
+	if s.Used == nil || len(s.Used.State.Deployments)+len(s.Used.LeftOut) == 0 {
+		return
+	}
+	p.blank()
+	p.Line(fmt.Sprintf("Machines in %s:", s.Used.Source))
+	if wide {
+		p.table(machineTable([]Shown{s}, false))
+	} else {
+		p.deployments(s)
+	}
+	if leftOut := s.Used.LeftOut; len(leftOut) > 0 {
+		p.blank()
+		p.styled(red, "A migration would leave out %s:", words.Count(len(leftOut), "machine"))
+		lines := words.Map(leftOut, func(m inspect.LeftOut) string { return words.Short(m.Name, s.ControlPlaneNamespace) + ": " + m.Reason })
+		if !wide {
+			lines = folded(lines, oddShown)
+		}
+		for _, line := range lines {
+			p.paragraph(span{plain, "  "}, line)
+		}
+	}
+}
+
+func (p *Printer) copies(s Shown) {
+	t := newTable("COPY", "FORMAT", "MACHINES", "SIZE", "AGE", "AGREES", "NOTE")
+	for _, c := range s.copies() {
+		size, age, agrees := "-", "-", "no"
+		if n := storedSize(c); n > 0 {
+			size = words.Bytes(n)
+		}
+		if !c.Time.IsZero() {
+			age = words.Age(c.Time, p.Now)
+		}
+		if c == s.Used {
+			agrees = "-"
+		} else if s.agrees(c) {
+			agrees = "yes"
+		}
+		note, noteStyle := s.noteOn(c)
+		t.add(plain, string(c.Source), string(c.Format), strconv.Itoa(len(c.State.Machines)), size, age, agrees, note)
+		t.paint(6, noteStyle)
+		if agrees == "no" {
+			t.paint(5, yellow)
+		}
+	}
+	if len(t.rows) > 1 {
+		p.table(t)
+	} else {
+		p.Line("There is no copy of the machine state.")
+	}
+	if s.Only {
+		return
+	}
+	for _, source := range []inspect.Source{inspect.SourceLive, inspect.SourceShootState} {
+		if s.Copy(source) == nil && !s.Workerless() {
+			p.paragraph(span{faint, "No " + string(source) + ": "}, WhyAbsent(s.Snapshot, source)+".")
+		}
+	}
+}
+
+// WhyAbsent says why a shoot has no copy from that source.
+func WhyAbsent(s *inspect.Snapshot, source inspect.Source) string {
+	if gap := s.Gap(source.Input()); gap != nil {
+		return gap.Reason
+	}
+	switch {
+	case source == inspect.SourceLive:
+		return "the shoot has no machine objects"
+	case source == inspect.SourceWorker && s.Worker == nil:
+		return "the shoot has no Worker"
+	case source == inspect.SourceWorker:
+		return "the Worker holds no state"
+	case s.ShootState == nil && s.Saved():
+		return "the shoot has no ShootState, though its migration needs one"
+	case s.ShootState == nil:
+		return "the shoot has no ShootState; on a ManagedSeed it has one only while it migrates"
+	case source == inspect.SourceShootStateWorker:
+		return "the ShootState holds no state of the Worker"
+	case s.ShootState.MachineState != nil:
+		return "the ShootState's entry named machine-state has another type, so Gardener ignores it"
+	default:
+		return "the ShootState has no machine-state entry"
+	}
+}
+
+func (s Shown) noteOn(c *inspect.Copy) (string, style) {
+	var notes []string
+	noteStyle := plain
+	switch harm := s.Harm(c); {
+	case harm == inspect.HarmLoss:
+		notes, noteStyle = append(notes, "duplicate"), red
+	case harm != inspect.HarmNone:
+		notes, noteStyle = append(notes, "duplicate"), yellow
+	case s.IsHandOver(c):
+		notes = append(notes, "hand-over")
+	}
+	// With one copy alone, the others that a restore might prefer are not known.
+	if c.Source == s.RestoreSource() && !s.Only && !c.Detached {
+		notes = append(notes, "restore reads it")
+	}
+	if c.Source == inspect.SourceLive && !s.Saved() && !c.Detached {
+		notes = append(notes, "migration saves it")
+	}
+	if c.Detached {
+		notes = append(notes, "from a file")
+	}
+	if c.Format == inspect.FormatUnreadable {
+		noteStyle = red
+	}
+	return strings.Join(notes, ", "), noteStyle
+}
+
+const oddShown = 5
+
+// folded keeps the first lines, and counts the rest.
+func folded(lines []string, most int) []string {
+	if len(lines) <= most+1 {
+		return lines
+	}
+	return append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
+}
+
+func (p *Printer) deployments(s Shown) {
+	t := newTable("DEPLOYMENT", "POOL", "ZONE", "SETS", "MACHINES", "STATUS")
+	live := s.liveMachines(s.Used)
+	for i := range s.Used.State.Deployments {
+		d := &s.Used.State.Deployments[i]
+		item, name := deploymentItem(d), words.Short(d.Name, s.ControlPlaneNamespace)
+		if d.Null {
+			t.add(red, name, "-", "-", "-", "-", "null entry")
+			continue
+		}
+		var odd []string
+		for _, m := range d.Counted() {
+			if oddity := p.oddity(m, live[m.Name], d); oddity != "" {
+				odd = append(odd, words.Short(m.Name, s.ControlPlaneNamespace)+": "+oddity)
+			}
+		}
+		status := fmt.Sprintf("%d saved", item.Machines-len(odd))
+		if live != nil {
+			status = fmt.Sprintf("%d healthy", item.Machines-len(odd))
+		}
+		if len(odd) > 0 {
+			status += fmt.Sprintf(", %d odd", len(odd))
+		}
+		t.add(plain, name, orDash(item.Pool), orDash(item.Zone), strconv.Itoa(len(d.Sets)), fmt.Sprintf("%d/%d", item.Machines, d.Replicas), status)
+		if item.Machines != int(d.Replicas) {
+			t.paint(4, yellow)
+		}
+		for _, line := range folded(odd, oddShown) {
+			t.addFree(yellow, "  "+line)
+		}
+	}
+	p.table(t)
+}
+
+// oddity says what sets a machine apart from a healthy one, or "". object is nil for a stored copy.
+func (p *Printer) oddity(m *inspect.Machine, object *inspect.LiveMachine, d *inspect.Deployment) string {
+	var oddities []string
+	if object != nil && object.Phase() != machinev1alpha1.MachineRunning {
+		phase := cmp.Or(string(object.Phase()), "no phase yet")
+		if since := cmp.Or(object.DeletionTimestamp, &object.Status.CurrentStatus.LastUpdateTime); !since.IsZero() {
+			phase += " for " + words.Age(since.Time, p.Now)
+		}
+		oddities = append(oddities, phase)
+	}
+	if m.ProviderID == "" {
+		oddities = append(oddities, "no providerID")
+	}
+	if m.Node == "" {
+		oddities = append(oddities, "no node")
+	}
+	if !slices.ContainsFunc(d.Sets, func(set inspect.MachineSet) bool { return set.Class == m.Class }) {
+		oddities = append(oddities, "no set has its class")
+	}
+	return strings.Join(oddities, ", ")
+}

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// table aligns cells by their visible width, which text/tabwriter cannot do with colours.
+type table struct {
+	rows []row
+}
+
+type row struct {
+	cells []span
+	// free is a line between the rows, which takes no part in the alignment.
+	free bool
+}
+
+func newTable(headers ...string) *table {
+	t := &table{}
+	t.add(bold, headers...)
+	return t
+}
+
+func (t *table) add(s style, cells ...string) {
+	spans := make([]span, len(cells))
+	for i, cell := range cells {
+		spans[i] = span{s, Escape(cell)}
+	}
+	t.rows = append(t.rows, row{cells: spans})
+}
+
+// paint styles one cell of the last row.
+func (t *table) paint(column int, s style) { t.rows[len(t.rows)-1].cells[column].style = s }
+
+func (t *table) addFree(s style, text string) {
+	t.rows = append(t.rows, row{cells: []span{{s, text}}, free: true})
+}
+
+func (p *Printer) table(t *table) {
+	widths := make([]int, len(t.rows[0].cells))
+	for _, r := range t.rows {
+		for i, cell := range r.cells {
+			if !r.free {
+				widths[i] = max(widths[i], utf8.RuneCountInString(cell.text))
+			}
+		}
+	}
+	const gap = 2
+	spaces := strings.Repeat(" ", slices.Max(widths)+gap)
+	for _, r := range t.rows {
+		cells := r.cells
+		for len(cells) > 0 && cells[len(cells)-1].text == "" {
+			cells = cells[:len(cells)-1]
+		}
+		for i, cell := range cells {
+			p.write(cell)
+			if i < len(cells)-1 {
+				_, _ = p.out.WriteString(spaces[:widths[i]-utf8.RuneCountInString(cell.text)+gap])
+			}
+		}
+		p.blank()
+	}
+}
+
+func orDash(text string) string { return cmp.Or(text, "-") }

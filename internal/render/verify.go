@@ -1,0 +1,95 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/internal/words"
+)
+
+var resultStyles = map[verify.Result]style{verify.OK: green, verify.Failed: red, verify.Unfinished: yellow, verify.Unknown: yellow}
+
+// Verification writes one shoot's report.
+func (p *Printer) Verification(r *verify.Report) {
+	p.spans(span{plain, "Shoot:   "}, span{bold, strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")})
+	p.Line(fmt.Sprintf("Stage:   %s, on %s", r.Stage, cmp.Or(r.Seed, "no seed")))
+	p.Line(fmt.Sprintf("Export:  %s old, from %s", words.Age(r.ExportedAt, p.Now), cmp.Or(r.From, "an unknown seed")))
+
+	lines := map[verify.Fate][]string{}
+	var notAdopted, newClass []string
+	for _, m := range r.Machines {
+		name := words.Short(m.Name, r.ControlPlaneNamespace)
+		lines[m.Fate] = append(lines[m.Fate], strings.TrimSuffix(name+"  "+cmp.Or(m.ProviderID, m.Node)+"  "+m.Detail, "  "))
+		if m.NotAdopted {
+			notAdopted = append(notAdopted, name)
+		}
+		if m.NewClass != "" {
+			newClass = append(newClass, name)
+		}
+	}
+	for _, fate := range verify.Fates {
+		if fate == verify.Kept || fate == verify.InTransit || len(lines[fate]) == 0 {
+			continue
+		}
+		fateStyle := plain
+		if fate.Bad() {
+			fateStyle = red
+		}
+		p.blank()
+		p.styled(bold, "%s %s:", words.Count(len(lines[fate]), "machine"), fateText(fate))
+		for _, line := range folded(lines[fate], changesShown) {
+			p.styled(fateStyle, "  %s", line)
+		}
+	}
+
+	notes := slices.Clone(r.Notes)
+	if len(notAdopted) > 0 {
+		notes = append(notes, fmt.Sprintf("machine-controller-manager has not yet adopted %s: %s.", words.Count(len(notAdopted), "machine"), words.List(notAdopted, 2)))
+	}
+	if len(newClass) > 0 {
+		notes = append(notes, fmt.Sprintf("There is a new class for %s, which may roll them: %s.", words.Count(len(newClass), "machine"), words.List(newClass, 2)))
+	}
+	if len(r.Problems)+len(notes) > 0 {
+		p.blank()
+	}
+	for _, problem := range r.Problems {
+		p.paragraph(span{red, "Problem: "}, problem)
+	}
+	for _, note := range notes {
+		p.paragraph(span{yellow, "Note: "}, note)
+	}
+	p.blank()
+	p.paragraph(span{resultStyles[r.Result], strings.ToUpper(string(r.Result)) + ": "}, Tally(r)+".")
+}
+
+func fateText(fate verify.Fate) string { return strings.ReplaceAll(string(fate), "-", " ") }
+
+// Tally counts the machines by their fate.
+func Tally(r *verify.Report) string {
+	var counts []string
+	for _, fate := range verify.Fates {
+		if n := r.Counts[fate]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, fateText(fate)))
+		}
+	}
+	if len(r.Problems) > 0 {
+		counts = append(counts, words.Count(len(r.Problems), "problem"))
+	}
+	if r.Result == verify.Unknown {
+		return "the machines could not be read"
+	}
+	return cmp.Or(strings.Join(counts, ", "), "no machines")
+}
+
+// Verifications writes a row per shoot.
+func (p *Printer) Verifications(reports []*verify.Report) {
+	t := newTable("RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES")
+	for _, r := range reports {
+		t.add(plain, string(r.Result), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), Tally(r))
+		t.paint(0, resultStyles[r.Result])
+	}
+	p.table(t)
+}
