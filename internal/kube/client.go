@@ -90,11 +90,6 @@ func (c *Client) Create(ctx context.Context, ref Ref, body []byte) ([]byte, erro
 	return c.once(ctx, "create", ref, withJSON(c.request(http.MethodPost, ref), body))
 }
 
-// Update replaces an object.
-func (c *Client) Update(ctx context.Context, ref Ref, body []byte) ([]byte, error) {
-	return c.once(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), body))
-}
-
 // Patch applies a JSON patch.
 func (c *Client) Patch(ctx context.Context, ref Ref, patch []byte) ([]byte, error) {
 	return c.once(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch))

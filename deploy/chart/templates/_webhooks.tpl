@@ -1,0 +1,90 @@
+{{/*
+Workers and ShootStates are registered twice. failurePolicy applies to the objects that show a running
+migration. Other writes can be denied too, but CEL cannot tell them from a routine reconcile or a periodic
+backup, and those must never wait for the webhook.
+*/}}
+{{- define "webhooks" -}}
+{{- if eq .Values.role "seed" }}
+  {{- $operation := "object.metadata.?annotations[?'gardener.cloud/operation'].orValue('')" }}
+  {{- $migrating := printf "%s in ['migrate', 'wait-for-state', 'restore']" $operation }}
+  {{- range $name, $during := dict "workers" true "idle-workers" false }}
+- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-worker" "mayFail" $during) | nindent 2 | trim }}
+  rules:
+  - apiGroups: [extensions.gardener.cloud]
+    apiVersions: [v1alpha1]
+    resources: [workers, workers/status]
+    operations: [UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: holds-state
+    expression: has(object.status) && has(object.status.state)
+  - name: writes-it-or-starts-on-it
+    expression: >-
+      !has(oldObject.status) || !has(oldObject.status.state) || oldObject.status.state != object.status.state ||
+      ({{ $operation }} in ['migrate', 'restore'] &&
+      ['gardener.cloud/operation', 'gardener.cloud/timestamp'].exists(key,
+      object.metadata.?annotations[?key].orValue('') != oldObject.metadata.?annotations[?key].orValue('')))
+  - name: {{ ternary "migrating" "not-migrating" $during }}
+    expression: {{ ternary $migrating (printf "!(%s)" $migrating) $during | quote }}
+  {{- end }}
+{{- else }}
+- {{ include "webhook" (dict "root" $ "name" "bindings" "path" "/validate-binding" "mayFail" true) | nindent 2 | trim }}
+  rules:
+  - apiGroups: [core.gardener.cloud]
+    apiVersions: [v1beta1]
+    resources: [shoots/binding]
+    operations: [UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: changes-the-seed
+    expression: has(oldObject.spec.seedName) && object.spec.?seedName.orValue('') != oldObject.spec.seedName
+  - name: is-no-way-back-while-pending
+    expression: >-
+      object.spec.?seedName.orValue('') != oldObject.?status.?seedName.orValue('') ||
+      (oldObject.?status.?lastOperation.?type.orValue('') == 'Migrate' &&
+      oldObject.?status.?lastOperation.?state.orValue('') != 'Succeeded')
+  {{- /* gardener-controller-manager holds this finalizer from the start of Migrate to the end of Restore. */}}
+  {{- $migrating := "'core.gardener.cloud/shootstate' in object.metadata.?finalizers.orValue([])" }}
+  {{- range $name, $during := dict "shootstates" true "idle-shootstates" false }}
+- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-shootstate" "mayFail" $during) | nindent 2 | trim }}
+  rules:
+  - apiGroups: [core.gardener.cloud]
+    apiVersions: [v1beta1]
+    resources: [shootstates]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: replaces-machine-state-or-writes-a-workers
+    expression: >-
+      (oldObject != null && oldObject.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state') &&
+      oldObject.spec.gardener.filter(e, e.name == 'machine-state') !=
+      object.?spec.?gardener.orValue([]).filter(e, e.name == 'machine-state')) ||
+      (object.?spec.?extensions.orValue([]).exists(e, e.kind == 'Worker' && has(e.state)) && (oldObject == null ||
+      object.spec.extensions.filter(e, e.kind == 'Worker') !=
+      oldObject.?spec.?extensions.orValue([]).filter(e, e.kind == 'Worker')))
+  - name: {{ ternary "migrating" "not-migrating" $during }}
+    expression: {{ ternary $migrating (printf "!(%s)" $migrating) $during | quote }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "webhook" -}}
+name: {{ .name }}.machinestate.gardener.cloud
+admissionReviewVersions: [v1]
+sideEffects: None
+failurePolicy: {{ ternary .root.Values.failurePolicy "Ignore" .mayFail }}
+timeoutSeconds: {{ .root.Values.timeoutSeconds }}
+clientConfig:
+  {{- with include "url" .root }}
+  url: {{ . }}{{ $.path }}
+  {{- else }}
+  service:
+    name: {{ include "name" .root }}
+    namespace: {{ .root.Release.Namespace }}
+    port: {{ .root.Values.service.port }}
+    path: {{ .path }}
+  {{- end }}
+  {{- with .root.Values.certificates.caBundle }}
+  caBundle: {{ b64enc . }}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,36 @@
+{{- if and .Values.parts.registration (eq .Values.certificates.source "self") }}
+# The webhook fills this Secret. Having it exist spares the permission to create Secrets.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ include "certSecret" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "labels" . | nindent 4 }}
+  annotations:
+    resources.gardener.cloud/ignore: "true"
+type: Opaque
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "metadata" . | nindent 2 }}
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ include "certSecret" . }}]
+  verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "metadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ include "name" . }}
+subjects:
+- kind: ServiceAccount
+  name: {{ include "name" . }}
+  namespace: {{ .Release.Namespace }}
+{{- end }}

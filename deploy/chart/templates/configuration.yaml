@@ -1,0 +1,29 @@
+{{- $certificates := .Values.certificates }}
+{{- $split := or .Values.kubeconfigSecret (not .Values.parts.runtime) (not .Values.parts.registration) }}
+{{- if and $split (not .Values.kubeconfigSecret) }}
+  {{- fail "with the parts in two clusters, both installs need kubeconfigSecret" }}
+{{- else if and (eq $certificates.source "self") $certificates.caBundle }}
+  {{- fail "certificates.caBundle does not go with certificates.source=self, which publishes its own" }}
+{{- else if and (not $certificates.caBundle) (or (eq $certificates.source "secret") (and (eq $certificates.source "cert-manager") $split)) }}
+  {{- fail "certificates.caBundle is needed with source=secret, and with cert-manager in another cluster" }}
+{{- end }}
+{{- if .Values.parts.registration }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: {{ include "configurationName" . }}
+  labels:
+    {{- include "labels" . | nindent 4 }}
+  {{- $injected := and (eq $certificates.source "cert-manager") (not $certificates.caBundle) }}
+  {{- if or $injected (include "keptFromResourceManager" .) }}
+  annotations:
+    {{- if $injected }}
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "name" . }}
+    {{- end }}
+    {{- if include "keptFromResourceManager" . }}
+    resources.gardener.cloud/ignore: "true"
+    {{- end }}
+  {{- end }}
+webhooks:
+{{- include "webhooks" . }}
+{{- end }}

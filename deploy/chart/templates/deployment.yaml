@@ -1,0 +1,138 @@
+{{- if .Values.parts.runtime }}
+{{- $self := eq .Values.certificates.source "self" }}
+{{- $secrets := dict }}
+{{- if not $self }}{{ $_ := set $secrets "tls" (include "certSecret" .) }}{{ end }}
+{{- with .Values.kubeconfigSecret }}{{ $_ := set $secrets "guarded" . }}{{ end }}
+{{- if eq .Values.role "seed" }}{{ with .Values.gardenKubeconfigSecret }}{{ $_ := set $secrets "garden" . }}{{ end }}{{ end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "metadata" . | nindent 2 }}
+    high-availability-config.resources.gardener.cloud/type: server
+spec:
+  replicas: {{ .Values.replicas }}
+  revisionHistoryLimit: 2
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      {{- include "selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "labels" . | nindent 8 }}
+        networking.gardener.cloud/to-dns: allowed
+        {{- if .Values.kubeconfigSecret }}
+        networking.resources.gardener.cloud/to-{{ if ne .Release.Namespace "garden" }}garden-{{ end }}virtual-garden-kube-apiserver-tcp-443: allowed
+        {{- else }}
+        networking.gardener.cloud/to-runtime-apiserver: allowed
+        {{- end }}
+        {{- if include "gardenKubeconfig" . }}
+        networking.gardener.cloud/to-private-networks: allowed
+        networking.gardener.cloud/to-public-networks: allowed
+        networking.resources.gardener.cloud/to-garden-virtual-garden-kube-apiserver-tcp-443: allowed
+        networking.resources.gardener.cloud/to-all-istio-ingresses-istio-ingressgateway-tcp-9443: allowed
+        {{- end }}
+        {{- with .Values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      {{- if .Values.kubeconfigSecret }}
+      automountServiceAccountToken: false
+      {{- else }}
+      serviceAccountName: {{ include "name" . }}
+      {{- end }}
+      {{- range $field := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" }}
+      {{- with get $.Values $field }}
+      {{- toYaml (dict $field .) | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+      {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+      - topologyKey: {{ . }}
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels:
+            {{- include "selector" $ | nindent 12 }}
+      {{- end }}
+      containers:
+      - name: webhook
+        image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        args:
+        - --role={{ .Values.role }}
+        - --mode={{ .Values.mode }}
+        - --strict={{ .Values.strict }}
+        - --deadline={{ mul .Values.timeoutSeconds 500 }}ms
+        {{- if .Values.kubeconfigSecret }}
+        - --kubeconfig=/var/run/machinestate/guarded/kubeconfig
+        {{- end }}
+        {{- with include "gardenKubeconfig" . }}
+        - --garden-kubeconfig={{ . }}
+        {{- end }}
+        {{- if $self }}
+        - --cert-secret={{ .Release.Namespace }}/{{ include "certSecret" . }}
+        - --cert-host={{ include "host" . }}
+        - --webhook-configuration={{ include "configurationName" . }}
+        {{- else }}
+        - --cert-dir=/var/run/machinestate/tls
+        {{- end }}
+        {{- if dig "limits" "memory" "" .Values.resources }}
+        env:
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef:
+              resource: limits.memory
+        {{- end }}
+        ports:
+        - {name: webhook, containerPort: 9443}
+        - {name: metrics, containerPort: 8080}
+        - {name: health, containerPort: 8081}
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 5
+          timeoutSeconds: 3
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          periodSeconds: 20
+          timeoutSeconds: 5
+        resources:
+          {{- toYaml .Values.resources | nindent 10 }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+      {{- if $secrets }}
+        volumeMounts:
+        {{- range $volume, $_ := $secrets }}
+        - {name: {{ $volume }}, mountPath: /var/run/machinestate/{{ $volume }}, readOnly: true}
+        {{- end }}
+      volumes:
+      {{- range $volume, $secret := $secrets }}
+      - name: {{ $volume }}
+        secret:
+          secretName: {{ $secret | quote }}
+      {{- end }}
+      {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "selector" . | nindent 6 }}
+{{- end }}

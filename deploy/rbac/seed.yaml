@@ -1,0 +1,42 @@
+# Roles for users of kubectl machinestate, in a seed that they reach with credentials of their own.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: machinestate-reader
+rules:
+- apiGroups: [extensions.gardener.cloud]
+  resources: [clusters, workers]
+  verbs: [get, list]
+- apiGroups: [machine.sapcloud.io]
+  resources: [machinedeployments, machinesets, machines]
+  verbs: [list]
+- apiGroups: [apps]
+  resources: [deployments]
+  resourceNames: [machine-controller-manager]
+  verbs: [get, list]
+# For the size forecast. It stays a lower bound without the right to list secrets.
+- apiGroups: [extensions.gardener.cloud]
+  resources:
+  - containerruntimes
+  - controlplanes
+  - dnsrecords
+  - extensions
+  - infrastructures
+  - networks
+  - operatingsystemconfigs
+  - selfhostedshootexposures
+  verbs: [list]
+---
+# Bind this in addition to machinestate-reader.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: machinestate-repairer
+rules:
+- apiGroups: [extensions.gardener.cloud]
+  resources: [workers, workers/status]
+  verbs: [patch]
+# To finish an interrupted deletion in the source seed.
+- apiGroups: [machine.sapcloud.io]
+  resources: [machinedeployments, machinesets, machines]
+  verbs: [patch, delete]

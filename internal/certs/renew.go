@@ -1,0 +1,74 @@
+package certs
+
+import (
+	"bytes"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"slices"
+	"time"
+
+	"github.com/open-policy-agent/cert-controller/pkg/rotator"
+	corev1 "k8s.io/api/core/v1"
+	certutil "k8s.io/client-go/util/cert"
+)
+
+const (
+	keyCA    = "ca.crt"
+	keyCAKey = "ca.key"
+	caName   = "machinestate-webhook-ca"
+
+	day          = 24 * time.Hour
+	caLifetime   = 10 * 365 * day
+	certLifetime = 365 * day
+	renewAhead   = 90 * day
+	// clockSkew is how far certificates are dated back.
+	clockSkew = time.Hour
+	// overlap is how long a replaced CA stays trusted, so that every replica has time to move on.
+	overlap = time.Hour
+)
+
+var serverAuth = &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+
+// renew returns the Secret's data with a CA and a certificate that are good for renewAhead.
+func renew(data map[string][]byte, host string, now time.Time) (_ map[string][]byte, renewed bool, err error) {
+	due := now.Add(renewAhead)
+	maker := &rotator.CertRotator{CAName: caName, CAOrganization: "machinestate", DNSName: host, ExtKeyUsages: serverAuth}
+	ca := parseCA(data)
+	if valid, _ := rotator.ValidCert(data[keyCA], data[keyCA], data[keyCAKey], caName, nil, due); !valid || ca == nil {
+		if ca, err = maker.CreateCACert(now.Add(-clockSkew), now.Add(caLifetime)); err != nil {
+			return nil, false, err
+		}
+	} else if valid, _ := rotator.ValidCert(data[keyCA], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey], host, serverAuth, due); valid {
+		return data, false, nil
+	}
+	certificate, key, err := maker.CreateCertPEM(ca, now.Add(-clockSkew), now.Add(certLifetime))
+	return map[string][]byte{keyCA: ca.CertPEM, keyCAKey: ca.KeyPEM, corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key}, true, err
+}
+
+func parseCA(data map[string][]byte) *rotator.KeyPairArtifacts {
+	pair, err := tls.X509KeyPair(data[keyCA], data[keyCAKey])
+	if err != nil {
+		return nil
+	}
+	key, ok := pair.PrivateKey.(*rsa.PrivateKey)
+	if !ok {
+		return nil
+	}
+	return &rotator.KeyPairArtifacts{Cert: pair.Leaf, Key: key, CertPEM: data[keyCA], KeyPEM: data[keyCAKey]}
+}
+
+// bundle returns the CAs to trust: the current one and, for a while after it was made, those before it.
+func bundle(ca, published []byte, now time.Time) []byte {
+	current, err := certutil.ParseCertsPEM(ca)
+	switch {
+	case err != nil || now.After(current[0].NotBefore.Add(clockSkew+overlap)):
+		return ca
+	case bytes.Contains(published, ca):
+		return published
+	}
+	if _, err := certutil.ParseCertsPEM(published); err != nil {
+		return ca
+	}
+	return slices.Concat(ca, published)
+}

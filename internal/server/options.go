@@ -1,0 +1,119 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/machinestate/machinestate/internal/certs"
+	"github.com/machinestate/machinestate/internal/kube"
+)
+
+// The roles.
+const (
+	roleSeed   = "seed"
+	roleGarden = "garden"
+)
+
+// Mode is what becomes of a denial.
+type Mode string
+
+// The modes. All three evaluate, log and count alike.
+const (
+	// Enforce denies.
+	Enforce Mode = "enforce"
+	// Warn allows, and tells the client.
+	Warn Mode = "warn"
+	// Audit allows, and tells only the logs.
+	Audit Mode = "audit"
+)
+
+// off is the address of a listener that is not wanted.
+const off = "0"
+
+type options struct {
+	role, mode                   string
+	strict                       bool
+	kubeconfig, gardenKubeconfig string
+
+	address, metricsAddress, healthAddress string
+	deadline, drainDelay                   time.Duration
+
+	certDir, certSecret string
+	issuer              certs.Issuer
+}
+
+// Flags returns the webhook's flags, for the generated reference.
+func Flags() *pflag.FlagSet { return (&options{}).flags() }
+
+func (o *options) flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("webhook", pflag.ContinueOnError)
+	f.StringVar(&o.role, "role", roleSeed, "Which cluster to guard: seed or garden")
+	f.StringVar(&o.mode, "mode", string(Enforce), "What to do with a denial: enforce, warn or audit")
+	f.BoolVar(&o.strict, "strict", false, "Deny a duplicate with gardenlet 1.92 to 1.133 too")
+	f.StringVar(&o.kubeconfig, "kubeconfig", "", "Kubeconfig of the guarded cluster; by default the pod's ServiceAccount")
+	f.StringVar(&o.gardenKubeconfig, "garden-kubeconfig", "", "Kubeconfig of the garden, so that the seed role can compare a hand-over with the ShootState")
+	f.StringVar(&o.address, "bind-address", ":9443", "Address of the webhook")
+	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
+	f.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz, or 0 for none")
+	f.DurationVar(&o.deadline, "deadline", 5*time.Second, "Allow a request whose API reads take longer than this; keep it below the admission timeout")
+	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second, "How long to go on serving after SIGTERM, until the Service has dropped the pod")
+	f.StringVar(&o.certDir, "cert-dir", "", "Folder with tls.crt and tls.key, which are reloaded when they change")
+	f.StringVar(&o.certSecret, "cert-secret", "", "Issue and rotate the certificate in this Secret of the guarded cluster, as NAMESPACE/NAME")
+	f.StringVar(&o.issuer.Host, "cert-host", "", "With --cert-secret: the DNS name to issue the certificate for")
+	f.StringVar(&o.issuer.Configuration, "webhook-configuration", "", "With --cert-secret: the ValidatingWebhookConfiguration to publish the CA in")
+	f.DurationVar(&o.issuer.Interval, "cert-check-interval", 10*time.Second, "With --cert-secret: how often to look at the Secret")
+	f.Bool("version", false, "Print the version")
+	return f
+}
+
+func (o *options) validate() error {
+	namespace, name, _ := strings.Cut(o.certSecret, "/")
+	o.issuer.Secret = kube.Secrets.Named(namespace, name)
+	switch {
+	case o.role != roleSeed && o.role != roleGarden:
+		return fmt.Errorf("--role %q is unknown: use seed or garden", o.role)
+	case !slices.Contains([]Mode{Enforce, Warn, Audit}, Mode(o.mode)):
+		return fmt.Errorf("--mode %q is unknown: use enforce, warn or audit", o.mode)
+	case o.role == roleGarden && o.gardenKubeconfig != "":
+		return errors.New("--garden-kubeconfig is for the seed role: the garden role reads the garden through --kubeconfig")
+	case (o.certDir == "") == (o.certSecret == ""):
+		return errors.New("pass either --cert-dir or --cert-secret")
+	case o.certSecret != "" && (namespace == "" || name == "" || o.issuer.Host == "" || o.issuer.Configuration == ""):
+		return errors.New("--cert-secret takes NAMESPACE/NAME, and needs --cert-host and --webhook-configuration")
+	case o.deadline <= 0 || o.issuer.Interval <= 0 || o.drainDelay < 0:
+		return errors.New("--deadline and --cert-check-interval must be more than 0, and --drain-delay no less")
+	default:
+		return nil
+	}
+}
+
+func (o *options) hostPort() (string, int, error) {
+	host, portText, err := net.SplitHostPort(o.address)
+	port, portErr := strconv.Atoi(portText)
+	if err != nil || portErr != nil || port < 1 {
+		return "", 0, fmt.Errorf("--bind-address %q is not host:port", o.address)
+	}
+	return host, port, nil
+}
+
+func connect(name, kubeconfig string) (*kube.Client, error) {
+	config, err := rest.InClusterConfig()
+	if kubeconfig != "" {
+		config, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
+	} else if errors.Is(err, rest.ErrNotInCluster) {
+		return nil, errors.New("this is no pod, so pass --kubeconfig")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the kubeconfig of %s: %w", name, err)
+	}
+	return kube.New(name, config)
+}
