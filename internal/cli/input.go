@@ -36,7 +36,7 @@ func (a *app) addSelectionFlags(cmd *cobra.Command, s *selection) {
 	s.addFileFlags(cmd)
 	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "Select the shoots of all namespaces")
 	cmd.Flags().StringVar(&s.seed, "seed", "", "Select every shoot on `SEED`")
-	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "Select shoots by their labels, such as `team=a`")
+	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "Select shoots by their labels, as a `SELECTOR` such as team=a")
 	completeFlag(cmd, "seed", a.completeSeeds(s))
 	cmd.Args, cmd.ValidArgsFunction = atMost(1), a.completeShoots(s)
 	cmd.PreRun = func(_ *cobra.Command, args []string) {
@@ -51,7 +51,7 @@ func (s *selection) many() bool {
 	return s.shoot == "" && (s.allNamespaces || s.seed != "" || s.selector != "")
 }
 
-func (a *app) loader(ctx context.Context, s *selection) (load.Loader, error) { //nolint:ireturn // Files or clusters.
+func (a *app) loader(ctx context.Context, s *selection) (load.Loader, error) {
 	if len(s.files) > 0 {
 		return a.readFiles(s.recursive, s.files...)
 	}
@@ -104,7 +104,7 @@ func (a *app) query(s *selection, inputs ...inspect.Input) (load.Query, error) {
 }
 
 // load reads the selected shoots. None at all is an error, unless a set was asked for.
-func (a *app) load(ctx context.Context, s *selection, inputs ...inspect.Input) (load.Loader, []*inspect.Snapshot, error) { //nolint:ireturn // Files or clusters.
+func (a *app) load(ctx context.Context, s *selection, inputs ...inspect.Input) (load.Loader, []*inspect.Snapshot, error) {
 	loader, err := a.loader(ctx, s)
 	if err != nil {
 		return nil, nil, err

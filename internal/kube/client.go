@@ -159,7 +159,8 @@ func (c *Client) repeatable(ctx context.Context, verb string, ref Ref, request *
 	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 4}
 	for {
 		data, err := c.once(ctx, verb, ref, request)
-		if err == nil || !passes(err) || backoff.Steps == 0 {
+		refused := verb != verbGet && verb != verbList && IsRefusal(err)
+		if err == nil || refused || !passes(err) || backoff.Steps == 0 {
 			return data, err
 		}
 		select {

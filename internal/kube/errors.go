@@ -80,9 +80,12 @@ func IsUnauthorized(err error) bool {
 	return strings.Contains(status.Status().Message, `" cannot `) && strings.Contains(status.Status().Message, ` resource "`)
 }
 
-// IsRefusal reports whether the server understood a write and turned it down.
+// IsRefusal reports whether the server understood a dry run and turned it down. Some of Gardener's
+// refusals are bare errors, which arrive as a 500 without a reason.
 func IsRefusal(err error) bool {
-	return !IsUnauthorized(err) && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err))
+	var status apierrors.APIStatus
+	bare := errors.As(err, &status) && status.Status().Code == http.StatusInternalServerError && status.Status().Reason == ""
+	return bare || (!IsUnauthorized(err) && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)))
 }
 
 // passes reports whether trying again may help.

@@ -57,7 +57,11 @@ func measureSecret(data []byte) (inspect.Size, error) {
 	for _, key := range []string{"data", "immutable", "type"} {
 		size += memberSize(key, jsonscan.Find(data, key))
 	}
-	return inspect.Size{Kind: inspect.SizeSecret, Name: name, Bytes: size}, nil
+	tracking := len(`"k:{\"name\":\"\"}":{".":{},"f:data":{},"f:labels":{".":{}},"f:name":{},"f:type":{}},`) + len(name)
+	for label := range jsonscan.Members(jsonscan.Find(data, "metadata", "labels")) {
+		tracking += len(`,"f:":{}`) + len(label)
+	}
+	return inspect.Size{Kind: inspect.SizeSecret, Name: name, Bytes: size, Tracking: tracking}, nil
 }
 
 type extensionState struct {

@@ -63,7 +63,7 @@ func (p *Printer) changes(c *Comparison, indent string) {
 			p.blank()
 		}
 		p.styled(bold, "%s%s", indent, title)
-		for _, line := range folded(lines, changesShown) {
+		for _, line := range aligned(folded(lines, changesShown)) {
 			p.styled(s, "%s  %s", indent, line)
 		}
 	}

@@ -2,9 +2,12 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/machinestate/machinestate/internal/words"
 )
 
 // table aligns cells by their visible width, which text/tabwriter cannot do with colours.
@@ -63,6 +66,22 @@ func (p *Printer) table(t *table) {
 		}
 		p.blank()
 	}
+}
+
+// aligned lines up what follows the first two spaces of each line.
+func aligned(lines []string) []string {
+	width := 0
+	for _, line := range lines {
+		if first, _, more := strings.Cut(line, "  "); more {
+			width = max(width, utf8.RuneCountInString(first))
+		}
+	}
+	return words.Map(lines, func(line string) string {
+		if first, tail, more := strings.Cut(line, "  "); more {
+			return fmt.Sprintf("%-*s  %s", width, first, tail)
+		}
+		return line
+	})
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }

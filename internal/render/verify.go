@@ -40,7 +40,7 @@ func (p *Printer) Verification(r *verify.Report) {
 		}
 		p.blank()
 		p.styled(bold, "%s %s:", words.Count(len(lines[fate]), "machine"), fateText(fate))
-		for _, line := range folded(lines[fate], changesShown) {
+		for _, line := range aligned(folded(lines[fate], changesShown)) {
 			p.styled(fateStyle, "  %s", line)
 		}
 	}

@@ -133,7 +133,7 @@ func (p *planner) set(source inspect.Source, raw []byte, why string) {
 		switch {
 		case source != inspect.SourceShootState && raw != nil:
 			edit.Override = validate.DuplicateState
-		case source == inspect.SourceShootState && len(stateOf(edit.After).Lacks(stateOf(edit.Before))) > 0:
+		case source == inspect.SourceShootState && len(edit.After.Restorable().Lacks(edit.Before.Restorable())) > 0:
 			edit.Override = validate.IncompleteState
 		}
 	} else if source == inspect.SourceWorker && raw != nil {

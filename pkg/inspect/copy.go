@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"slices"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/words"
@@ -98,4 +99,15 @@ func (c *Copy) Describe() string {
 	default:
 		return string(c.Format) + " state with " + words.Count(len(c.State.Machines), "machine")
 	}
+}
+
+// Restorable returns the machines that today's restore would create from the copy: none unless it is
+// compressed, and none of an entry without a set. The result has only Machines. c may be nil.
+func (c *Copy) Restorable() *State {
+	if c == nil || c.Format != FormatCompressed {
+		return &State{}
+	}
+	return &State{Machines: slices.DeleteFunc(slices.Clone(c.State.Machines), func(m *Machine) bool {
+		return len(c.State.Deployment(m.Deployment).Sets) == 0
+	})}
 }

@@ -85,7 +85,7 @@ func (s *Snapshot) IsHandOver(c *Copy) bool {
 		return false
 	}
 	if saved := s.Copy(SourceShootState); saved != nil && !s.SelfHosted() {
-		return saved.State.Agrees(c.State)
+		return saved.Format == FormatCompressed && saved.State.Agrees(c.State)
 	}
 	return s.ShootState == nil || s.SelfHosted()
 }

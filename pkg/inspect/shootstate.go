@@ -85,6 +85,8 @@ type Size struct {
 	// Name tells the parts of one kind apart. It is not for display.
 	Name  string
 	Bytes int
+	// Tracking is what the part adds to the managedFields of a ShootState that does not have it yet.
+	Tracking int
 }
 
 // The kinds of Size that are not an extension's.

@@ -28,7 +28,7 @@ const (
 	shootStateFrame   = len(`{"kind":"ShootState","apiVersion":"core.gardener.cloud/v1beta1","metadata":,"spec":{"gardener":[]}}`)
 	machineStateFrame = len(`{"name":"machine-state","type":"machine-state","data":}`)
 	// newMetadata is the metadata of a new ShootState without its name and namespace, managedFields included.
-	newMetadata = 430
+	newMetadata = 555
 )
 
 // forecastSize follows gardenlet's save, which upserts into the ShootState that is there.
@@ -49,7 +49,11 @@ func (s *subject) forecastSize() *Forecast {
 	stored := len(state.Raw)
 	if !s.Saved() {
 		for _, size := range s.Persisted {
-			sizes[key{size.Kind, size.Name}] = size.Bytes
+			k := key{size.Kind, size.Name}
+			if sizes[k] == 0 {
+				sizes[key{kind: inspect.SizeMetadata}] += size.Tracking
+			}
+			sizes[k] = size.Bytes
 		}
 		if gap := cmp.Or(s.Gap(inspect.InputPersisted), s.Gap(inspect.InputShootState), s.Gap(inspect.InputObjects)); gap != nil {
 			f.LowerBound = gap.Reason

@@ -20,11 +20,7 @@ func (o Options) duplicate(s *inspect.Snapshot, c *inspect.Copy, doing string) (
 	loss := "A restore would read it in place of the saved state, and the VM of every machine that it lacks would be deleted."
 	if saved := s.Copy(inspect.SourceShootState); saved != nil {
 		before = saved.State
-		restored := c.State
-		if c.Format != inspect.FormatCompressed {
-			restored = &inspect.State{}
-		}
-		if lost := len(restored.Lacks(saved.State)); lost > 0 {
+		if lost := len(c.Restorable().Lacks(saved.State)); lost > 0 {
 			loss = fmt.Sprintf("A restore would read it in place of the saved state, and the VMs of %d of %s would be deleted.", lost, words.Count(len(saved.State.Machines), "machine"))
 		}
 	}

@@ -3,7 +3,6 @@ package admission
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -43,7 +42,7 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 	var objections []objection
 	var failure error
 	if replaces && s.Stage().UnderWay() {
-		objection, found, err := o.dropped(s, oldState, newState)
+		objection, found, err := o.dropped(s, oldState, newState, r.Seed)
 		if failure = err; found {
 			objections = append(objections, objection)
 		}
@@ -81,7 +80,7 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 }
 
 // dropped objects to a write that drops machines from the state saved for this migration.
-func (o Options) dropped(s *inspect.Snapshot, oldRaw, newRaw []byte) (objection, bool, error) {
+func (o Options) dropped(s *inspect.Snapshot, oldRaw, newRaw []byte, seed func(string) (*gardencorev1beta1.Seed, error)) (objection, bool, error) {
 	severity := validate.Error
 	if !s.Saved() {
 		if !s.MigrationStart().IsZero() {
@@ -89,16 +88,21 @@ func (o Options) dropped(s *inspect.Snapshot, oldRaw, newRaw []byte) (objection,
 		}
 		severity = validate.Warning
 	}
-	before, err := o.restorable(oldRaw)
+	oldCopy, err := o.decode(inspect.SourceShootState, oldRaw)
 	if err != nil {
 		return objection{}, false, err
 	}
-	after, err := o.restorable(newRaw)
+	newCopy, err := o.decode(inspect.SourceShootState, newRaw)
 	if err != nil {
 		return objection{}, false, err
 	}
+	before, after := oldCopy.Restorable(), newCopy.Restorable()
 	lost := len(after.Lacks(before))
 	if lost == 0 {
+		return objection{}, false, nil
+	}
+	// A Seed that cannot be read has an unknown version, and so a restore that reads this entry.
+	if s.Seed, _ = seed(s.SeedName()); !s.Gardenlet().Behaviour().ReadsShootState {
 		return objection{}, false, nil
 	}
 	resolve := "To free the migration: " + words.Command("repair", s.Namespace, s.Name, "--apply")
@@ -110,19 +114,4 @@ func (o Options) dropped(s *inspect.Snapshot, oldRaw, newRaw []byte) (objection,
 		problem: fmt.Sprintf("The write drops %d of %s from the state saved for this migration. Their VMs would be deleted, undrained.",
 			lost, words.Count(len(before.Machines), "machine")),
 	}, true, nil
-}
-
-// restorable returns the machines that a restore would create from a machine-state entry.
-func (o Options) restorable(raw []byte) (*inspect.State, error) {
-	c, err := o.decode(inspect.SourceShootState, raw)
-	if err != nil {
-		return nil, err
-	}
-	restored := &inspect.State{}
-	if c.Format == inspect.FormatCompressed {
-		restored.Machines = slices.DeleteFunc(slices.Clone(c.State.Machines), func(m *inspect.Machine) bool {
-			return len(c.State.Deployment(m.Deployment).Sets) == 0
-		})
-	}
-	return restored, nil
 }

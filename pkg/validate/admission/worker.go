@@ -136,5 +136,5 @@ func (o Options) matchesSaved(r WorkerRequest, s *inspect.Snapshot, c *inspect.C
 		return false, err
 	}
 	saved := s.Copy(inspect.SourceShootState)
-	return saved != nil && saved.State.Agrees(c.State), nil
+	return saved != nil && saved.Format == c.Format && saved.State.Agrees(c.State), nil
 }

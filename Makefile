@@ -1,0 +1,62 @@
+VERSION   ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null))
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+IMAGE     ?= machinestate-webhook:$(VERSION)
+ARCH      ?= amd64
+FUZZTIME  ?= 1m
+
+export CGO_ENABLED ?= 0
+LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.release=$(VERSION)
+# Runs the rest of a recipe's line in the end-to-end module, with the API servers at hand.
+E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
+
+.DEFAULT_GOAL := help
+.PHONY: help build install test test-unit test-e2e lint generate examples demo bench fuzz dist image
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build both programs into bin/
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+install: ## Install the plugin and its completion into GOBIN
+	go install -ldflags '$(LDFLAGS)' ./cmd/kubectl-machinestate
+	dir=$$(go env GOBIN) && install -m 0755 deploy/krew/kubectl_complete-machinestate "$${dir:-$$(go env GOPATH | cut -d: -f1)/bin}/"
+
+test: test-unit test-e2e ## Run all tests
+
+test-unit: ## Run the unit and command line tests
+	go test ./...
+
+test-e2e: ## Run the tests against real API servers; RUN=regexp picks some
+	$(E2E) go test -count=1 -timeout 40m -parallel 4 -run '$(RUN)' ./...
+
+lint: ## Run go vet and golangci-lint, and check that generated files are current
+	go vet ./...
+	cd test/e2e && go vet ./...
+	lint=$$(hack/tool.sh golangci-lint) && "$$lint" run && cd test/e2e && "$$lint" run
+	helm=$$(hack/tool.sh helm) && "$$helm" lint --quiet deploy/chart && go run ./hack/generate -helm "$$helm" -check
+
+generate: ## Write the generated docs, manifests and Gardener registration
+	helm=$$(hack/tool.sh helm) && go run ./hack/generate -helm "$$helm"
+
+examples: ## Make the dumps in examples/ anew, on real API servers
+	$(E2E) go run ./cmd/demo -examples ../../examples
+
+demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them up
+	@$(E2E) go run ./cmd/demo $(if $(STAY),-stay)
+
+bench: ## Measure beside the peers; needs Linux and jq; RUN=regexp picks some
+	$(E2E) go test -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
+
+fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for FUZZTIME
+	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) ./pkg/inspect
+	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) ./internal/load
+	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) ./internal/server
+	cd test/e2e && go test -run '^$$' -fuzz FuzzAgreesWithGardener -fuzztime $(FUZZTIME) ./decoder
+
+dist: ## Write archives, checksums, the chart and a krew manifest into dist/; BASE_URL is where you will host them
+	go run ./hack/dist -version '$(VERSION)' -ldflags '$(LDFLAGS)' -base-url '$(BASE_URL)' $(PLATFORMS)
+
+image: ## Write the webhook's image into dist/, named IMAGE, without a Docker daemon
+	GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook
+	go run ./hack/image -name '$(IMAGE)' -arch $(ARCH) -program bin/linux-$(ARCH)/webhook -out dist/machinestate-webhook_$(VERSION)_linux_$(ARCH).image.tar

@@ -1,0 +1,46 @@
+#!/bin/sh
+# Prints the path of a tool, after fetching it into .tools/ if need be: from conda-forge where micromamba
+# exists, and else through Go. "servers" is the folder with kube-apiserver, etcd and kubectl.
+set -eu
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+
+kubernetes=1.34
+helm=4.2.0
+golangci_lint=2.12.2
+setup_envtest=v0.25.3
+
+# conda DIR PACKAGE... succeeds if the packages are in DIR afterwards.
+conda() {
+	dir=$1
+	shift
+	[ -e "$dir/.complete" ] && return
+	command -v micromamba >/dev/null || return
+	echo "Fetching $*" >&2
+	rm -rf "$dir"
+	micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "$@" >&2 && touch "$dir/.complete"
+}
+
+# program NAME VERSION CONDA-PACKAGE GO-PACKAGE
+program() {
+	dir=$tools/$1-$2
+	[ -x "$dir/bin/$1" ] || conda "$dir" "$3=$2" || GOBIN=$dir/bin go install "$4@v$2" >&2
+	echo "$dir/bin/$1"
+}
+
+case ${1:-} in
+servers)
+	if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
+		cd "$KUBEBUILDER_ASSETS" && pwd
+	elif conda "$tools/servers-$kubernetes" "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" etcd; then
+		echo "$tools/servers-$kubernetes/bin"
+	else
+		go run "sigs.k8s.io/controller-runtime/tools/setup-envtest@$setup_envtest" use "$kubernetes.x" --bin-dir "$tools/envtest" --print path
+	fi
+	;;
+helm) program helm $helm kubernetes-helm helm.sh/helm/v4/cmd/helm ;;
+golangci-lint) program golangci-lint $golangci_lint golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
+*)
+	echo "usage: $0 servers|helm|golangci-lint" >&2
+	exit 2
+	;;
+esac

@@ -1,0 +1,215 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// harness is a Guard in front of an API server that holds a World. The real ones are in the end-to-end tests.
+type harness struct {
+	*Guard
+	handlers map[string]http.Handler
+	registry *prometheus.Registry
+	log      bytes.Buffer
+	// api, if set, answers in the World's place.
+	api http.HandlerFunc
+}
+
+func newHarness(t testing.TB, w *fixture.World, guard Guard) *harness {
+	t.Helper()
+	h := &harness{Guard: &guard, registry: prometheus.NewRegistry()}
+	objects := map[string][]byte{"clusters": fixture.JSON(w.Cluster()), "shoots": fixture.JSON(w.Shoot), "seeds": fixture.JSON(w.Seeds[0]), "shootstates": fixture.JSON(w.ShootState)}
+	api := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if h.api != nil {
+			h.api(out, r)
+			return
+		}
+		_, _ = out.Write(objects[filepath.Base(filepath.Dir(r.URL.Path))])
+	}))
+	t.Cleanup(api.Close)
+	var err error
+	if h.Cluster, err = kube.New("the cluster", &rest.Config{Host: api.URL}); err != nil {
+		t.Fatal(err)
+	}
+	h.Mode, h.Deadline, h.Log = cmp.Or(h.Mode, Enforce), cmp.Or(h.Deadline, time.Minute), slog.New(slog.NewJSONHandler(&h.log, nil))
+	h.handlers = h.Handlers(roleSeed, prometheus.NewRegistry())
+	maps.Copy(h.handlers, h.Handlers(roleGarden, h.registry))
+	return h
+}
+
+func review(old, current []byte, dryRun bool) []byte {
+	return fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","operation":"UPDATE","dryRun":%t,"oldObject":%s,"object":%s}}`, dryRun, old, current)
+}
+
+func (h *harness) post(t testing.TB, path string, body []byte) *admissionv1.AdmissionResponse {
+	t.Helper()
+	request, recorder := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, bytes.NewReader(body)), httptest.NewRecorder()
+	request.Header.Set("Content-Type", "application/json")
+	h.handlers[path].ServeHTTP(recorder, request)
+	var answer admissionv1.AdmissionReview
+	if err := json.Unmarshal(recorder.Body.Bytes(), &answer); err != nil {
+		t.Errorf("%v: %s", err, recorder.Body)
+	}
+	return answer.Response
+}
+
+func (h *harness) metricsText() string {
+	recorder := httptest.NewRecorder()
+	promhttp.HandlerFor(h.registry, promhttp.HandlerOpts{}).ServeHTTP(recorder, httptest.NewRequestWithContext(context.Background(), http.MethodGet, "/", http.NoBody))
+	return recorder.Body.String()
+}
+
+func saved() *fixture.World { return fixture.New().Migrate().Save() }
+
+func overwrite(raw []byte, dryRun bool) []byte {
+	return review(fixture.JSON(saved().ShootState), fixture.JSON(saved().SetSaved(raw).ShootState), dryRun)
+}
+
+var older = fixture.New().State().Older().Compressed()
+
+func TestModesShareOneEvaluation(t *testing.T) {
+	for mode, want := range map[Mode]struct {
+		allowed  bool
+		warnings int
+	}{Enforce: {false, 0}, Warn: {true, 1}, Audit: {true, 0}} {
+		h := newHarness(t, saved(), Guard{Mode: mode})
+		for _, dryRun := range []bool{true, false} {
+			r := h.post(t, PathShootState, overwrite(older, dryRun))
+			if r.Allowed != want.allowed || len(r.Warnings) != want.warnings || r.AuditAnnotations["rule"] != validate.IncompleteState || fixture.Leaks(string(fixture.JSON(r))) {
+				t.Errorf("%s: got %+v", mode, r)
+			}
+		}
+		counted := fmt.Sprintf(`verdicts_total{mode="%s",path="/validate-shootstate",rule="incomplete-state",verdict="denied"} 1`, mode)
+		if log := h.log.String(); strings.Count(log, "\n") != 1 || !strings.Contains(log, "12 -> 8 machines; removed: ") || fixture.Leaks(log) || !strings.Contains(h.metricsText(), counted) {
+			t.Errorf("%s: want one denial logged and counted, and none for the dry run:\n%s%s", mode, log, h.metricsText())
+		}
+	}
+}
+
+func TestWhatCannotBeCheckedIsAllowed(t *testing.T) {
+	hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+	forbid := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }
+	explode := func(context.Context, inspect.Source, []byte) *inspect.Copy { panic(fixture.Canary) }
+	for name, c := range map[string]struct {
+		guard        Guard
+		api          http.HandlerFunc
+		body         []byte
+		reason, says string
+	}{
+		"a hanging API":  {Guard{Deadline: 50 * time.Millisecond}, hang, overwrite(older, false), reasonAPI, "did not answer in time"},
+		"no permission":  {Guard{}, forbid, overwrite(older, false), reasonAPI, "may not get shoots"},
+		"a panic":        {Guard{Decode: explode}, nil, overwrite(older, false), reasonPanic, "panicked"},
+		"past the limit": {Guard{}, nil, overwrite(fixture.CompressStream(fixture.Repeat("", " ", 257<<20, "")), false), reasonLimit, "256 MiB inflated"},
+		"a wrong object": {Guard{}, nil, review([]byte("{}"), []byte(`{"metadata":{"annotations":{"a":["`+fixture.Canary+`"]}}}`), false), reasonRequest, "cannot be parsed"},
+	} {
+		h := newHarness(t, saved(), c.guard)
+		h.api = c.api
+		r := h.post(t, PathShootState, c.body)
+		if !r.Allowed || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], c.says) || fixture.Leaks(h.log.String()+r.Warnings[0]) ||
+			!strings.Contains(h.metricsText(), `errors_total{path="/validate-shootstate",reason="`+c.reason+`"} 1`) {
+			t.Errorf("%s: got %+v\n%s", name, r, &h.log)
+		}
+	}
+}
+
+func TestLargeStateDoesNotHoldUpTheUsual(t *testing.T) {
+	l := newLanes()
+	large := fixture.CompressStream(fixture.Repeat("", " ", usualInflatedBytes, "{}"))
+	if c := l.decode(t.Context(), inspect.SourceWorker, large); c.Err != nil {
+		t.Fatalf("large state within the limits: %v", c.Err)
+	}
+
+	// With the lane for large state full, more of it is turned away at once, and the usual goes on.
+	if !l.large.TryAcquire(1) || !l.queue.TryAcquire(largeQueue) {
+		t.Fatal("the lane was not released")
+	}
+	if c := l.decode(t.Context(), inspect.SourceWorker, large); !c.PastLimit() {
+		t.Fatalf("got %s", c.Describe())
+	}
+	if c := l.decode(t.Context(), inspect.SourceWorker, older); len(c.State.Machines) != 8 {
+		t.Fatalf("got %s", c.Describe())
+	}
+}
+
+func TestLargeBodiesDoNotHoldUpSmallOnes(t *testing.T) {
+	budget := newBodyBudget()
+	handler := budget.limit(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) }))
+	budget.large.TryAcquire(bodyBudgetSize)
+	givenUp, cancel := context.WithCancel(t.Context())
+	cancel()
+	for size, want := range map[int]int{smallBody: http.StatusOK, smallBody + 1: http.StatusServiceUnavailable} {
+		recorder := httptest.NewRecorder()
+		if handler.ServeHTTP(recorder, httptest.NewRequestWithContext(givenUp, http.MethodPost, "/", bytes.NewReader(make([]byte, size)))); recorder.Code != want {
+			t.Errorf("%d bytes: got %d", size, recorder.Code)
+		}
+	}
+}
+
+func TestReadiness(t *testing.T) {
+	stopping, stop := context.WithCancel(t.Context())
+	defer stop()
+	handshake := errors.New("no certificate")
+	handler := probes(stopping, func(*http.Request) error { return handshake })
+	for i, change := range []func(){func() {}, func() { handshake = nil }, stop} {
+		change()
+		recorder := httptest.NewRecorder()
+		if handler.ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/readyz", http.NoBody)); (recorder.Code == http.StatusOK) != (i == 1) {
+			t.Errorf("step %d: got %d", i, recorder.Code)
+		}
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	for args, want := range map[string]string{
+		"--role=shoot --cert-dir=x": `--role "shoot" is unknown`, "--mode=block --cert-dir=x": `--mode "block" is unknown`,
+		"--role=seed": "either --cert-dir or --cert-secret", "--cert-secret=a/b": "needs --cert-host", "--nonsense": "unknown flag",
+	} {
+		var stderr bytes.Buffer
+		if code := Main(strings.Fields(args), &stderr); code != 2 || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%s: got %d and %q", args, code, &stderr)
+		}
+	}
+}
+
+func FuzzHandlers(f *testing.F) {
+	w := fixture.NewShoot("a", "b", fixture.Size{Pools: 1, Zones: 1, PerZone: 1}, fixture.Now).Migrate().Save()
+	h := newHarness(f, w, Guard{})
+	shootState, worker, shoot := fixture.JSON(w.ShootState), fixture.JSON(w.Worker), fixture.JSON(w.Shoot)
+	w.Shoot.Spec.SeedName = new("other")
+	f.Add(uint8(0), worker, fixture.JSON(w.SetWorkerState(w.State().Plain()).Worker))
+	f.Add(uint8(1), shootState, fixture.JSON(w.SetSaved(nil).SetWorkerEntry(w.State().Plain()).ShootState))
+	f.Add(uint8(2), shoot, fixture.JSON(w.Shoot))
+	f.Fuzz(func(t *testing.T, which uint8, old, current []byte) {
+		if !json.Valid(old) || !json.Valid(current) {
+			return
+		}
+		h.log.Reset()
+		r := h.post(t, []string{PathWorker, PathShootState, PathBinding}[which%3], review(old, current, false))
+		// Only a rule may deny. A review that cannot be decoded has no UID, and counts as a failed call.
+		if strings.Contains(h.log.String(), `"msg":"Panic"`) || (!r.Allowed && r.UID != "" && r.AuditAnnotations["rule"] == "") {
+			t.Fatalf("got %+v\n%s", r, &h.log)
+		}
+	})
+}

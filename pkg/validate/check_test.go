@@ -1,0 +1,126 @@
+package validate_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+func checkAfter(change func(*scene), gaps ...inspect.Gap) *validate.Report {
+	s := &scene{World: fixture.New()}
+	change(s)
+	snapshot := s.Snapshot()
+	snapshot.Gaps, s.options.Now = gaps, s.Now
+	return validate.Check(snapshot, s.options)
+}
+
+func label(f validate.Finding) string {
+	if f.Transient {
+		return string(f.Severity) + " transient"
+	}
+	return string(f.Severity)
+}
+
+func TestEveryRule(t *testing.T) {
+	for _, rule := range validate.Rules() {
+		t.Run(rule.Name, func(t *testing.T) {
+			passes := func(s situation) bool { return s.want == "" }
+			if situations := fixtures[rule.Name]; !slices.ContainsFunc(situations, passes) || !slices.ContainsFunc(situations, func(s situation) bool { return !passes(s) }) {
+				t.Fatal("every rule needs a passing and a failing fixture")
+			}
+			if slices.Contains([]string{rule.Severity, rule.Summary, rule.Cause, rule.Consequence, rule.Remedy}, "") {
+				t.Fatal("every rule needs its whole explanation")
+			}
+			for _, s := range fixtures[rule.Name] {
+				report := checkAfter(s.change)
+				if passes(s) {
+					if !slices.Contains(report.Passed, rule.Name) {
+						t.Errorf("%s: has not passed: %+v", s.name, report)
+					}
+				} else if !slices.ContainsFunc(report.Findings, func(f validate.Finding) bool {
+					return f.Rule == rule.Name && label(f) == s.want && strings.Contains(f.Message, s.says) && f.Remedy != "" && len(f.Objects) > 0
+				}) {
+					t.Errorf("%s: want %s with %q, got %+v", s.name, s.want, s.says, report.Findings)
+				}
+				if n := len(report.Passed) + len(report.Failed) + len(report.Skipped) + len(report.NotApplicable); n < len(validate.Rules()) {
+					t.Errorf("%s: only %d rules are accounted for", s.name, n)
+				}
+			}
+		})
+	}
+}
+
+func TestVerdictsAndFolding(t *testing.T) {
+	for name, c := range map[string]struct {
+		change  func(*scene)
+		verdict validate.Verdict
+		rules   []string
+	}{
+		"healthy":       {func(s *scene) { s.Save(); s.to() }, validate.Go, nil},
+		"no ShootState": {healthy, validate.Go, nil},
+		"hibernated":    {func(s *scene) { s.Hibernate().Save() }, validate.Go, nil},
+		"workerless":    {func(s *scene) { s.DropObjects().DropSaved().Worker, s.Shoot.Spec.Provider.Workers = nil, nil }, validate.Go, nil},
+		"self-hosted":   {(*scene).selfHosted, validate.Go, nil},
+		"a pool at zero": {func(s *scene) {
+			s.Shoot.Spec.Provider.Workers[0].Minimum, s.Machines = 0, s.Machines[6:]
+			s.Deployments[0].Spec.Replicas, s.Deployments[1].Spec.Replicas = 0, 0
+			s.HandOver()
+		}, validate.Go, nil},
+		"mid hand-over":       {func(s *scene) { s.HandOver().Restore() }, validate.Go, nil},
+		"scaling up":          {(*scene).unprovisioned, validate.Go, []string{validate.MachineNotSaved}},
+		"scaling down":        {(*scene).scaleDown, validate.Wait, []string{validate.TerminatingMachine}},
+		"a routine reconcile": {func(s *scene) { s.SetOperation(reconcile, processing) }, validate.Wait, []string{validate.ShootNotSettled}},
+		"a rollout":           {func(s *scene) { s.Roll(); s.scaleDown() }, validate.Wait, []string{validate.RolloutInProgress}},
+		"a stuck rollout":     {func(s *scene) { s.unknown(s.Roll(), time.Hour, noConfig) }, validate.Stop, []string{validate.RolloutStuck}},
+		"a lasting fault in a rollout": {
+			func(s *scene) { s.Roll().Spec.Class.Name = "other" }, validate.Stop, []string{validate.RolloutInProgress, validate.StaleMachineClass},
+		},
+		"a duplicate in both places": {
+			func(s *scene) { s.HandOver().Restore().SetWorkerState(fixture.Foreign).SetWorkerEntry(fixture.Foreign) }, validate.Stop, []string{validate.DuplicateState},
+		},
+		"a suppressed duplicate": {func(s *scene) {
+			s.SetWorkerState(fixture.Foreign)
+			s.options.Suppress = []string{validate.DuplicateState}
+		}, validate.Go, nil},
+		"a fixed defect": {func(s *scene) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
+	} {
+		report := checkAfter(c.change)
+		if got := words.Map(report.Findings, func(f validate.Finding) string { return f.Rule }); report.Verdict != c.verdict || !slices.Equal(got, c.rules) {
+			t.Errorf("%s: got %s with %v, want %s with %v", name, report.Verdict, got, c.verdict, c.rules)
+		}
+	}
+}
+
+func TestRulesWithoutTheirInputDoNotPass(t *testing.T) {
+	var gaps []inspect.Gap
+	for _, input := range []inspect.Input{inspect.InputShoot, inspect.InputShootState, inspect.InputWorker, inspect.InputObjects} {
+		gaps = append(gaps, inspect.Gap{Input: input, Reason: "out of reach", Failed: true})
+	}
+	destination := &inspect.Destination{SeedUnknown: "out of reach", BindingUnknown: "out of reach"}
+	report := validate.Check(&inspect.Snapshot{Gaps: gaps}, validate.Options{Destination: destination})
+	if len(report.Skipped) != len(validate.Rules()) || report.Verdict != validate.Unknown {
+		t.Fatalf("got %s, with these passed: %v", report.Verdict, report.Passed)
+	}
+
+	// What was found still counts.
+	report = checkAfter(func(s *scene) { s.SetWorkerState(fixture.Foreign) }, gaps[1])
+	if report.Verdict != validate.Stop || !slices.Contains(report.Failed, validate.DuplicateState) {
+		t.Fatalf("got %+v", report)
+	}
+}
+
+func TestForecastOfRepeatedMachines(t *testing.T) {
+	w := fixture.NewShoot("dev", "big", fixture.Size{Pools: 4, Zones: 3, PerZone: 85}, fixture.Now).SetVersion("v1.120.0")
+	forecast := validate.Check(w.Snapshot(), validate.Options{}).Size.Entries[0]
+	actual := len(inspect.Decode(inspect.SourceShootState, w.State().Repeated().Plain()).State.Compressed())
+	if forecast.Kind != inspect.SizeMachineState || math.Abs(float64(forecast.Bytes-actual)) > 0.15*float64(actual) {
+		t.Fatalf("forecast %+v, but it takes %d bytes", forecast, actual)
+	}
+}

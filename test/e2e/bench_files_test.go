@@ -1,0 +1,99 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// unpack is what an operator without the plugin types.
+func unpack(path string) string {
+	return `jq -r '.spec.gardener[] | select(.name == "machine-state") | .data.state' ` + path + ` | base64 -d | gunzip`
+}
+
+func BenchmarkStart(b *testing.B) {
+	race(b, 50, runs(b, 0, pluginPath(), "version"), runs(b, 0, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl"), "version", "--client"))
+}
+
+func BenchmarkGetFile(b *testing.B) {
+	w := largeWorld("dev")
+	raw := asGardenerStores(b, w.State())
+	b.Logf("%s plain, %s stored", words.Bytes(len(w.State().Plain())), words.Bytes(len(raw)))
+	path := writeShootState(b, w, raw)
+	const rows = ` | jq -r '.machineDeployments[].machines[] | [.metadata.name, .metadata.labels.name, .metadata.labels.node, .spec.providerID] | @tsv'`
+	race(b, 30, runs(b, 0, pluginPath(), "get", "-f", path, "-o", "wide"), runs(b, 0, "bash", "-o", "pipefail", "-c", unpack(path)+rows))
+}
+
+func BenchmarkDiffFiles(b *testing.B) {
+	w := largeWorld("dev")
+	fewer := w.State()
+	for _, entry := range fewer.MachineDeployments {
+		entry.Machines = entry.Machines[1:]
+	}
+	left, right := writeShootState(b, w, asGardenerStores(b, w.State())), writeShootState(b, w, asGardenerStores(b, fewer))
+	race(b, 20, runs(b, 1, pluginPath(), "diff", left, right), runs(b, 1, "bash", "-c", fmt.Sprintf("diff -u <(%s | jq .) <(%s | jq .)", unpack(left), unpack(right))))
+}
+
+func BenchmarkDecode(b *testing.B) {
+	raw := asGardenerStores(b, largeWorld("dev").State())
+	ours := func() { must(b, inspect.Decoder{IdentitiesOnly: true}.Decode(inspect.SourceShootState, raw).Err) }
+	peer := func() {
+		_, err := shootstate.UnmarshalMachineState(raw)
+		must(b, err)
+	}
+	race(b, 30, ours, peer)
+	allocated := func(run func(), times int) float64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range times {
+			run()
+		}
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc-before.TotalAlloc) / float64(times) / 1e6
+	}
+	b.ReportMetric(allocated(peer, 30), "peer-MB")
+	// Two collections empty the pool of buffers.
+	runtime.GC()
+	runtime.GC()
+	b.ReportMetric(allocated(ours, 1), "first-MB")
+	b.ReportMetric(allocated(ours, 30), "MB")
+}
+
+// Here the peer is the same command on a tenth of the machines.
+func BenchmarkTenTimesTheSize(b *testing.B) {
+	small, huge := largeWorld("dev"), fixture.NewShoot("dev", "huge", fixture.Size{Pools: 20, Zones: 3, PerZone: 850}, fixture.Now)
+	paths := [2]string{writeShootState(b, huge, asGardenerStores(b, huge.State())), writeShootState(b, small, asGardenerStores(b, small.State()))}
+	for name, args := range map[string]func(path string) []string{
+		"get":   func(path string) []string { return []string{"get", "-o", "wide", "-f", path} },
+		"diff":  func(path string) []string { return []string{"diff", path, path} },
+		"check": func(path string) []string { return []string{"check", "-f", path} },
+	} {
+		b.Run(name, func(b *testing.B) {
+			race(b, 5, runs(b, 0, pluginPath(), args(paths[0])...), runs(b, 0, pluginPath(), args(paths[1])...))
+			b.ReportMetric(memoryOf(b, pluginPath(), args(paths[0])...), "MiB")
+			b.ReportMetric(memoryOf(b, pluginPath(), args(paths[1])...), "peer-MiB")
+		})
+	}
+}
+
+func BenchmarkPastTheLimits(b *testing.B) {
+	for name, raw := range pastLimits() {
+		b.Run(name, func(b *testing.B) {
+			args := []string{"get", "-f", writeShootState(b, fixture.New(), raw)}
+			start := time.Now()
+			runs(b, 2, pluginPath(), args...)()
+			b.ReportMetric(milliseconds(time.Since(start)), "ms")
+			b.ReportMetric(memoryOf(b, pluginPath(), args...), "MiB")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}

@@ -1,0 +1,275 @@
+package e2e
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	gardenerextensions "github.com/gardener/gardener/pkg/extensions"
+	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
+	"github.com/gardener/gardener/pkg/utils/secrets"
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+func install(t *testing.T, cluster *landscape.Cluster, project string, values landscape.Values) *landscape.Webhook {
+	t.Helper()
+	w, err := land.Install(t.Context(), landscape.Install{Cluster: cluster, Project: project, Values: values})
+	must(t, err)
+	return w
+}
+
+func start(t *testing.T, w *landscape.Webhook, args ...string) *landscape.Replica {
+	t.Helper()
+	replica, err := w.Start(t.Context(), args...)
+	must(t, err)
+	t.Cleanup(func() { must(t, replica.Kill()) })
+	return replica
+}
+
+func servedCertificate(ctx context.Context, replica *landscape.Replica) ([]byte, error) {
+	// This only looks at which certificate is served. The API server does the verifying.
+	connection, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(ctx, "tcp", replica.Address)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = connection.Close() }()
+	secured, _ := connection.(*tls.Conn)
+	return secured.ConnectionState().PeerCertificates[0].Raw, nil
+}
+
+// awaitNewCertificate waits until the replicas serve one and the same certificate, other than old.
+func awaitNewCertificate(t *testing.T, old []byte, replicas ...*landscape.Replica) (current []byte) {
+	t.Helper()
+	must(t, landscape.Eventually(t.Context(), func() error {
+		current = nil
+		for _, replica := range replicas {
+			served, err := servedCertificate(t.Context(), replica)
+			if err != nil || bytes.Equal(served, old) || (current != nil && !bytes.Equal(served, current)) {
+				return cmp.Or(err, errors.New("not every replica serves the new certificate"))
+			}
+			current = served
+		}
+		return nil
+	}))
+	return current
+}
+
+// steadily sends, until stop is called, writes that only a webhook that answers can deny.
+func steadily(t *testing.T, s *landscape.Shoot) (stop func()) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	var group errgroup.Group
+	var sent atomic.Int32
+	for range 3 {
+		group.Go(func() error {
+			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+				err := s.Seed().Client.Status().Patch(t.Context(), s.Worker.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`)), client.DryRunAll)
+				if sent.Add(1); err == nil || !strings.Contains(err.Error(), "denied the request: [duplicate-state]") {
+					return fmt.Errorf("request %d did not get the webhook's answer: %w", sent.Load(), cmp.Or(err, errors.New("allowed")))
+				}
+			}
+			return nil
+		})
+	}
+	t.Cleanup(cancel)
+	return func() {
+		cancel()
+		must(t, group.Wait())
+		t.Logf("%d requests, none failed", sent.Load())
+		if sent.Load() == 0 {
+			t.Fatal("no request was sent")
+		}
+	}
+}
+
+func migratingShoot(t *testing.T, project string) *landscape.Shoot {
+	t.Helper()
+	s := newShoot(t, project)
+	do(t, s.Bind, s.BeginMigrate)
+	worker, err := s.CurrentWorker(t.Context())
+	must(t, err)
+	must(t, gardenerextensions.MigrateExtensionObject(t.Context(), s.Seed().Client, worker))
+	return s
+}
+
+func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
+	t.Parallel()
+	const project = "rolling"
+	must(t, land.AddProject(t.Context(), project))
+	seed := land.Seeds[fixture.Source]
+	w := install(t, seed, project, landscape.Values{"failurePolicy": "Fail"})
+	replicas := []*landscape.Replica{start(t, w), start(t, w)}
+	do(t, w.Active)
+	stop := steadily(t, migratingShoot(t, project))
+
+	restartInTurn := func() {
+		for i, replica := range replicas {
+			must(t, replica.Terminate())
+			replicas[i] = start(t, w)
+		}
+	}
+	certificate := awaitNewCertificate(t, nil, replicas...)
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name + "-tls"}}
+	// First the serving certificate, then the CA too. The restarts force handshakes with each.
+	for _, patch := range []string{`{"data":{"tls.crt":null}}`, `{"data":null}`} {
+		must(t, seed.Client.Patch(t.Context(), secret, client.RawPatch(types.MergePatchType, []byte(patch))))
+		if patch == `{"data":null}` {
+			restartInTurn()
+		}
+		certificate = awaitNewCertificate(t, certificate, replicas...)
+		restartInTurn()
+	}
+	stop()
+}
+
+func TestGivenCertificateIsServedAndReloaded(t *testing.T) {
+	t.Parallel()
+	const project = "given"
+	must(t, land.AddProject(t.Context(), project))
+	ca, err := (&secrets.CertificateSecretConfig{Name: "ca", CommonName: "ca", CertType: secrets.CACert}).GenerateCertificate()
+	must(t, err)
+	w := install(t, land.Seeds[fixture.Source], project, landscape.Values{
+		"certificates": landscape.Values{"source": "secret", "secretName": "mine", "caBundle": string(ca.CertificatePEM)},
+	})
+	dir := t.TempDir()
+	issue := func() {
+		leaf, err := (&secrets.CertificateSecretConfig{Name: "leaf", CommonName: "leaf", DNSNames: []string{w.Name + "." + w.Namespace + ".svc"}, CertType: secrets.ServerCert, SigningCA: ca}).GenerateCertificate()
+		must(t, err)
+		must(t, errors.Join(os.WriteFile(filepath.Join(dir, "tls.key"), leaf.PrivateKeyPEM, 0o600), os.WriteFile(filepath.Join(dir, "tls.crt"), leaf.CertificatePEM, 0o600)))
+	}
+	issue()
+	w.Mount(w.Deployment.Spec.Template.Spec.Containers[0].VolumeMounts[0].MountPath, dir)
+	replica := start(t, w)
+	do(t, w.Active)
+	first := awaitNewCertificate(t, nil, replica)
+	issue()
+	awaitNewCertificate(t, first, replica)
+}
+
+// Even with failurePolicy Fail, a webhook that is down holds up nothing but migrations.
+func TestWebhookThatIsDown(t *testing.T) {
+	t.Parallel()
+	const project, unreachable = "down", "failed calling webhook"
+	must(t, land.AddProject(t.Context(), project))
+	for _, cluster := range []*landscape.Cluster{land.Garden, land.Seeds[fixture.Source]} {
+		w := install(t, cluster, project, landscape.Values{"failurePolicy": "Fail"})
+		replica := start(t, w)
+		do(t, w.Active)
+		must(t, replica.Kill())
+	}
+	ctx, s := t.Context(), newShoot(t, project)
+	annotate := func(operation string) step {
+		return func(ctx context.Context) error {
+			worker, err := s.CurrentWorker(ctx)
+			return cmp.Or(err, gardenerextensions.AnnotateObjectWithOperation(ctx, s.Seed().Client, worker, operation))
+		}
+	}
+	progress := func(ctx context.Context) error {
+		return s.PatchWorkerStatus(ctx, func(status *extensionsv1alpha1.WorkerStatus) { status.LastOperation.Progress-- })
+	}
+
+	do(t, annotate("reconcile"), progress, s.Backup, deleteSeven(s), s.Backup)
+	do(t, writeState(s, fixture.Foreign), annotate("reconcile"), progress, s.Backup, fails(annotate("migrate"), unreachable))
+	do(t, annotate("wait-for-state"), progress, writeState(s, nil), fails(writeState(s, fixture.Foreign), unreachable), annotate("migrate"))
+	do(t, fails(s.Bind, unreachable))
+
+	must(t, s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) {
+		state.Finalizers = []string{"core.gardener.cloud/shootstate"}
+	}))
+	do(t, setWorkerEntry(s, nil), fails(setSaved(s, s.State().Compressed()), unreachable), fails(setWorkerEntry(s, fixture.Foreign), unreachable))
+	must(t, s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) { state.Finalizers = nil }))
+	must(t, shootstate.Delete(ctx, land.Garden.Client, s.Shoot))
+	must(t, s.ShallowDelete(ctx, s.Worker))
+
+	unscheduled := newWorld(project)
+	unscheduled.Shoot.Spec.SeedName, unscheduled.Shoot.Status.SeedName = nil, nil
+	fresh := create(t, unscheduled)
+	must(t, fresh.BindTo(ctx, fixture.Source))
+	// As if it had been bound away from there while the webhook was up.
+	must(t, fresh.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) { status.SeedName = new(fixture.Destination) }))
+	must(t, fresh.BindTo(ctx, fixture.Destination))
+}
+
+func TestMigrationGoesOnWhileTheWebhookIsDown(t *testing.T) {
+	t.Parallel()
+	const project = "ignored"
+	must(t, land.AddProject(t.Context(), project))
+	replicas, err := land.Guard(t.Context(), project)
+	must(t, err)
+	for _, replica := range replicas {
+		must(t, replica.Kill())
+	}
+	s := newShoot(t, project)
+	do(t, s.Backup, s.MigrateAndRestore)
+	expectMachines(t, s, 12)
+}
+
+func TestPlainManifestsPassTheRestrictedLevel(t *testing.T) {
+	t.Parallel()
+	seed := land.Seeds[fixture.Destination]
+	manifest := execute(t, land.Kubectl(t.Context(), "kustomize", filepath.Join(land.Root, "deploy", "manifests", "seed")), 0).stdout
+	objects, err := landscape.ParseObjects([]byte(manifest))
+	must(t, err)
+	must(t, seed.Apply(t.Context(), "nobody", objects))
+
+	deployment := landscape.Find[appsv1.Deployment](objects, "Deployment")
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace, Name: "replica"}, Spec: deployment.Spec.Template.Spec}
+	must(t, seed.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
+	pod.Spec.SecurityContext = nil
+	if err := seed.Client.Create(t.Context(), pod, client.DryRunAll); err == nil {
+		t.Fatal("the namespace does not enforce the restricted level")
+	}
+
+	for part, cluster := range map[string]*landscape.Cluster{"garden-runtime": seed, "garden-virtual": land.Garden} {
+		must(t, cluster.EnsureNamespace(t.Context(), "garden", nil))
+		execute(t, land.Kubectl(t.Context(), "--context", cluster.Name, "apply", "--dry-run=server", "-k", filepath.Join(land.Root, "deploy", "manifests", part)), 0)
+	}
+}
+
+func TestChartValues(t *testing.T) {
+	t.Parallel()
+	type values = landscape.Values
+	for text, invalid := range map[string]values{
+		"timeoutSeconds":   {"timeoutSeconds": 30},
+		"mode":             {"mode": "block"},
+		"replcas":          {"replcas": 3},
+		"caBundle":         {"certificates": values{"source": "secret", "secretName": "mine"}},
+		"kubeconfigSecret": {"role": "garden", "parts": values{"runtime": false}},
+	} {
+		if _, err := land.Render("x", invalid); err == nil || !strings.Contains(err.Error(), text) {
+			t.Errorf("%v: want an error about %s, got %v", invalid, text, err)
+		}
+	}
+
+	objects, err := land.Render("default", values{"name": "options", "alerts": values{"enabled": true}, "certificates": values{"source": "cert-manager"}, "priorityClassName": "high"})
+	must(t, err)
+	contains(t, string(fixture.JSON(objects)), `"cert-manager.io/inject-ca-from":"default/options"`, `"dnsNames":["options.default.svc"]`, `"secretName":"options-tls"`, "MachineStateWebhookDown")
+	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == "cert-manager.io" })
+	must(t, land.Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
+
+	metrics, err := guards["garden"].Metrics(t.Context())
+	must(t, err)
+	contains(t, metrics, regexp.MustCompile(`machinestate_webhook_\w+`).FindAllString(string(fixture.JSON(objects)), -1)...)
+}

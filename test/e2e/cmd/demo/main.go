@@ -1,0 +1,50 @@
+// Command demo shows both programs on a local garden and two seeds.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+func main() {
+	stay := flag.Bool("stay", false, "keep the landscape up afterwards, until Ctrl-C")
+	examples := flag.String("examples", "", "write example dumps into this folder, instead of showing anything")
+	flag.Parse()
+	if err := run(*stay, *examples); err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(stay bool, examples string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Println("Starting a garden and two seeds on loopback...")
+	l, err := landscape.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, l.Stop()) }()
+	d := &demo{Landscape: l}
+	if examples != "" {
+		return d.writeExamples(ctx, examples)
+	}
+
+	if _, err := l.Guard(ctx, landscape.GuardedProject); err != nil {
+		return err
+	}
+	if err := landscape.Steps(ctx, d.healthy, d.unguarded, d.guarded); err != nil || !stay {
+		return err
+	}
+	fmt.Printf("\nThe landscape stays up until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl machinestate get -A\n",
+		l.Kubeconfig, l.Bin(""), os.Getenv("KUBEBUILDER_ASSETS"))
+	<-ctx.Done()
+	return nil
+}

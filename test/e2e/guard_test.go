@@ -1,0 +1,160 @@
+package e2e
+
+import (
+	"context"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+const retryHint = "gardenlet retries for 12 hours"
+
+// repairFrom runs the repair command that a denial names.
+func repairFrom(t *testing.T, denial error) {
+	t.Helper()
+	command := regexp.MustCompile(`kubectl machinestate (repair .*--apply)`).FindStringSubmatch(denial.Error())
+	if command == nil {
+		t.Fatalf("no repair command in: %v", denial)
+	}
+	contains(t, plugin(t, 0, append(strings.Fields(command[1]), "--backup-dir", t.TempDir())...).stdout, "Repaired.")
+}
+
+func TestDuplicateStopsTheMigrationInTheSource(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	do(t, writeState(s, s.State().Plain()), s.Bind, s.BeginMigrate)
+	err := s.MigrateWorker(t.Context())
+	denied(t, err, validate.DuplicateState, "plain state with 12 machines", retryHint)
+	if n := strings.Count(guards[fixture.Source].Log.String(), `"name":"`+s.Shoot.Name+`"`); n != 2 {
+		t.Fatalf("%d lines in the log, want a warning and a denial:\n%s", n, &guards[fixture.Source].Log)
+	}
+
+	repairFrom(t, err)
+	do(t, s.MigrateWorker)
+	denied(t, s.WriteWorkerState(t.Context(), []byte("{}")), validate.DuplicateState)
+	do(t, s.SaveState, s.HandOver, s.RestoreAll)
+	expectMachines(t, s, 12)
+}
+
+func TestDuplicateStopsTheBinding(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	do(t, writeState(s, fixture.Foreign), s.Backup)
+	err := s.Bind(t.Context())
+	denied(t, err, validate.DuplicateState, "12 of 12 machines")
+
+	if got := errorRules(check(t, s, 1, "--to", fixture.Destination)); !slices.Equal(got, []string{validate.DuplicateState}) {
+		t.Fatalf("the refused dry run is not folded into its cause: %v", got)
+	}
+	if n := strings.Count(guards["garden"].Log.String(), `/validate-binding","namespace":"garden-prod","name":"`+s.Shoot.Name+`"`); n != 1 {
+		t.Fatalf("%d denials in the log, want one, and none for the dry run", n)
+	}
+	repairFrom(t, err)
+	do(t, s.MigrateAndRestore)
+	expectMachines(t, s, 12)
+}
+
+func TestDuplicateCannotEnterTheShootStateDuringAMigration(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	do(t, s.Bind, s.BeginMigrate, s.MigrateWorker, overriding(s, validate.DuplicateState, writeState(s, fixture.Foreign)))
+	err := s.SaveState(t.Context())
+	denied(t, err, validate.DuplicateState, retryHint)
+	repairFrom(t, err)
+	do(t, s.SaveState, s.HandOver)
+	denied(t, setWorkerEntry(s, []byte("{}"))(t.Context()), validate.DuplicateState)
+	do(t, s.RestoreAll)
+	expectMachines(t, s, 12)
+}
+
+func TestOlderCopyCannotPassAsTheHandOver(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	do(t, s.MigrateAndSave, s.HandOver, overriding(s, validate.DuplicateState, setWorkerEntry(s, s.State().Older().Compressed())), s.BeginRestore)
+	err := s.RestoreWorker(t.Context())
+	denied(t, err, validate.DuplicateState, "4 of 12 machines")
+	contains(t, guards[fixture.Destination].Log.String(), "12 -> 8 machines; removed: "+s.Namespace())
+	repairFrom(t, err)
+	do(t, s.RestoreWorker)
+	denied(t, s.WriteWorkerState(t.Context(), s.State().Older().Compressed()), validate.DuplicateState)
+	do(t, s.RestoreMachines, s.FinishRestore)
+	expectMachines(t, s, 12)
+}
+
+func TestSeedCannotChangeInMidMigration(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	back := func(ctx context.Context) error { return s.BindTo(ctx, fixture.Source) }
+	do(t, s.Bind, back, s.Bind)
+	for _, steps := range [][]step{{s.BeginMigrate}, {s.MigrateWorker, s.SaveState, s.HandOver}, {s.BeginRestore}} {
+		do(t, steps...)
+		denied(t, back(t.Context()), validate.NotMigratable, retryHint)
+	}
+	do(t, s.RestoreAll, back)
+
+	// Without the webhook, Gardener accepts it.
+	open := newShoot(t, landscape.OpenProject)
+	do(t, open.MigrateAndSave, open.HandOver)
+	must(t, open.BindTo(t.Context(), fixture.Source))
+	expectErrors(t, open, validate.ShootNotSettled)
+}
+
+func TestRetriedMigrateCannotOverwriteTheSavedState(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	// The first save may have fewer machines than the backup.
+	do(t, s.Backup, setSaved(s, edited(func(state *fixture.State) {
+		gone := state.Entry(0).Machines[0].DeepCopy()
+		gone.Name = "gone-since"
+		state.Entry(0).Machines = append(state.Entry(0).Machines, *gone)
+	})(s)), s.MigrateAndSave, deleteSeven(s))
+	denied(t, s.SaveState(t.Context()), validate.IncompleteState, "7 of 12 machines", retryHint)
+
+	// A gardenlet that restarts aborts the operation, and may begin a new retry cycle.
+	must(t, s.UpdateStatus(t.Context(), func(status *gardencorev1beta1.ShootStatus) {
+		status.LastOperation.State, status.RetryCycleStartTime = gardencorev1beta1.LastOperationStateAborted, new(metav1.NewTime(time.Now().Add(time.Minute)))
+	}))
+	err := s.SaveState(t.Context())
+	denied(t, err, validate.IncompleteState)
+
+	repairFrom(t, err)
+	do(t, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
+	expectMachines(t, s, 12)
+}
+
+func TestTheOverrideInADenialWorks(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	do(t, writeState(s, fixture.Foreign), s.Bind, s.BeginMigrate)
+	err := s.MigrateWorker(t.Context())
+	denied(t, err, validate.DuplicateState)
+	_, command, _ := strings.Cut(err.Error(), "To accept the loss instead: ")
+
+	shell := exec.CommandContext(t.Context(), "sh", "-c", command+" --context "+fixture.Source)
+	shell.Env = land.Kubectl(t.Context()).Env
+	execute(t, shell, 0)
+	do(t, s.MigrateWorker)
+	contains(t, guards[fixture.Source].Log.String(), `"reason":"WHY"`, `"verdict":"overridden"`)
+}
+
+func TestStateLeftAfterTheRestoreIsADuplicate(t *testing.T) {
+	t.Parallel()
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		before := export(t, s)
+		do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.EndRestore)
+		expectErrors(t, s, validate.DuplicateState)
+		contains(t, plugin(t, 1, "verify", "--against", before).stdout, "The Worker still holds compressed state with 12 machines")
+		applyRepair(t, s)
+		plugin(t, 0, "verify", "--against", before)
+	})
+}

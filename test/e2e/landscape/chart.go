@@ -1,0 +1,85 @@
+package landscape
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/gardener/gardener/pkg/chartrenderer"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/archive"
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// Values are Helm values.
+type Values = map[string]any
+
+// Render renders the chart with Gardener's own renderer.
+func (l *Landscape) Render(namespace string, values Values) ([]*unstructured.Unstructured, error) {
+	chart, err := archive.Chart(filepath.Join(l.Root, "deploy", "chart"), "")
+	if err != nil {
+		return nil, err
+	}
+	renderer, err := chartrenderer.NewForConfig(l.Garden.Config)
+	if err != nil {
+		return nil, err
+	}
+	release, err := renderer.RenderArchive(chart, "machinestate", namespace, values)
+	if err != nil {
+		return nil, err
+	}
+	return ParseObjects(release.Manifest())
+}
+
+// ParseObjects reads YAML documents.
+func ParseObjects(manifest []byte) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	for decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(manifest)); ; {
+		var content map[string]any
+		if err := decoder.Decode(&content); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(content) > 0 {
+			objects = append(objects, &unstructured.Unstructured{Object: content})
+		}
+	}
+}
+
+// Find converts the first object of that kind. It returns nil if there is none.
+func Find[T any](objects []*unstructured.Unstructured, kind string) *T {
+	for _, object := range objects {
+		typed := new(T)
+		if object.GetKind() == kind && json.Unmarshal(fixture.JSON(object), typed) == nil {
+			return typed
+		}
+	}
+	return nil
+}
+
+// Apply creates the objects, and fails on any field that the server does not know. A webhook configuration
+// is narrowed to the namespaces of one project, and is otherwise the chart's own.
+func (c *Cluster) Apply(ctx context.Context, project string, objects []*unstructured.Unstructured) error {
+	for _, object := range objects {
+		object = object.DeepCopy()
+		hooks, _ := object.Object["webhooks"].([]any)
+		for _, hook := range hooks {
+			if hook, ok := hook.(map[string]any); ok {
+				hook["namespaceSelector"] = Values{"matchLabels": Values{LabelProject: project}}
+			}
+		}
+		if err := c.Client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+			return fmt.Errorf("creating %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}

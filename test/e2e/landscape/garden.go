@@ -1,0 +1,103 @@
+package landscape
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	securityv1alpha1 "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// The projects that every landscape has. Webhooks from Guard see only the guarded one.
+const (
+	OpenProject    = "dev"
+	GuardedProject = "prod"
+)
+
+// LabelProject is on a project's namespace and on its shoots' control plane namespaces.
+const LabelProject = "landscape/project"
+
+func (l *Landscape) furnishGarden(ctx context.Context) error {
+	profile := &gardencorev1beta1.CloudProfile{
+		ObjectMeta: metav1.ObjectMeta{Name: fixture.Provider},
+		Spec: gardencorev1beta1.CloudProfileSpec{
+			Type:         fixture.Provider,
+			Kubernetes:   gardencorev1beta1.KubernetesSettings{Versions: []gardencorev1beta1.ExpirableVersion{{Version: fixture.Kubernetes}}},
+			MachineTypes: []gardencorev1beta1.MachineType{{Name: fixture.MachineType, CPU: resource.MustParse("4"), Memory: resource.MustParse("16Gi")}},
+			MachineImages: []gardencorev1beta1.MachineImage{{Name: fixture.Image, Versions: []gardencorev1beta1.MachineImageVersion{{
+				ExpirableVersion: gardencorev1beta1.ExpirableVersion{Version: fixture.ImageTag}, CRI: []gardencorev1beta1.CRI{{Name: gardencorev1beta1.CRINameContainerD}},
+			}}}},
+			Regions: []gardencorev1beta1.Region{{Name: fixture.Region}},
+		},
+	}
+	for _, zone := range fixture.Zones {
+		profile.Spec.Regions[0].Zones = append(profile.Spec.Regions[0].Zones, gardencorev1beta1.AvailabilityZone{Name: zone})
+	}
+	return cmp.Or(
+		l.Garden.Client.Create(ctx, profile),
+		l.AddProject(ctx, OpenProject), l.AddProject(ctx, GuardedProject),
+		l.AddSeed(ctx, fixture.NewSeed(fixture.Source)), l.AddSeed(ctx, fixture.NewSeed(fixture.Destination)),
+	)
+}
+
+// AddSeed registers a Seed with its status.
+func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) error {
+	status := seed.Status
+	if err := l.Garden.Client.Create(ctx, seed); err != nil {
+		return err
+	}
+	seed.Status = status
+	return l.Garden.Client.Status().Update(ctx, seed)
+}
+
+// ProjectNamespace returns a project's namespace.
+func ProjectNamespace(project string) string {
+	if project == v1beta1constants.GardenNamespace {
+		return project
+	}
+	return "garden-" + project
+}
+
+// AddProject creates a project with all that a shoot needs.
+func (l *Landscape) AddProject(ctx context.Context, name string) error {
+	namespace := ProjectNamespace(name)
+	if err := l.Garden.EnsureNamespace(ctx, namespace, map[string]string{v1beta1constants.ProjectName: name, LabelProject: name}); err != nil {
+		return err
+	}
+	c := l.Garden.Client
+	return cmp.Or(
+		c.Create(ctx, &gardencorev1beta1.Project{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: gardencorev1beta1.ProjectSpec{Namespace: &namespace}}),
+		c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "credentials"}}),
+		c.Create(ctx, &securityv1alpha1.CredentialsBinding{
+			ObjectMeta:     metav1.ObjectMeta{Namespace: namespace, Name: fixture.Provider},
+			Provider:       securityv1alpha1.CredentialsBindingProvider{Type: fixture.Provider},
+			CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: namespace, Name: "credentials"},
+		}),
+	)
+}
+
+// EnsureNamespace creates a namespace, unless it exists.
+func (c *Cluster) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
+	return client.IgnoreAlreadyExists(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}))
+}
+
+// Eventually tries until try succeeds. Informers, and with them admission and RBAC, lag behind writes.
+func Eventually(ctx context.Context, try func() error) error {
+	var last error
+	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		last = try()
+		return last == nil, nil
+	}) != nil {
+		return cmp.Or(last, ctx.Err())
+	}
+	return nil
+}

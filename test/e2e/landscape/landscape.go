@@ -1,0 +1,188 @@
+// Package landscape runs a garden and two seeds on loopback, with the real API servers, and plays
+// gardenlet and a provider extension by calling Gardener's own code.
+package landscape
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	gardenerkubernetes "github.com/gardener/gardener/pkg/client/kubernetes"
+	gardenerenvtest "github.com/gardener/gardener/test/envtest"
+	"github.com/go-logr/logr"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	crlog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// Landscape is a garden with the seeds fixture.Source and fixture.Destination.
+type Landscape struct {
+	Garden *Cluster
+	Seeds  map[string]*Cluster
+	// Kubeconfig has a context per cluster, named like it. The garden's is the current one.
+	Kubeconfig string
+	// Dir is a scratch folder, and Root the repository.
+	Dir, Root string
+
+	mutex sync.Mutex
+	stops []func() error
+}
+
+// Cluster is one API server.
+type Cluster struct {
+	Name   string
+	Config *rest.Config
+	Client client.Client
+	Env    *envtest.Environment
+}
+
+// Scheme has every type in use.
+var Scheme = func() *k8sruntime.Scheme {
+	scheme := k8sruntime.NewScheme()
+	if err := errors.Join(gardenerkubernetes.AddGardenSchemeToScheme(scheme), gardenerkubernetes.AddSeedSchemeToScheme(scheme)); err != nil {
+		panic(err)
+	}
+	return scheme
+}()
+
+const startTimeout = 3 * time.Minute
+
+// Start builds both programs and starts the servers. It needs KUBEBUILDER_ASSETS.
+func Start(ctx context.Context) (_ *Landscape, err error) {
+	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
+		return nil, errors.New("KUBEBUILDER_ASSETS is not set: run this through make, which fetches the servers")
+	}
+	crlog.SetLogger(logr.Discard())
+	l := &Landscape{Seeds: map[string]*Cluster{}}
+	if l.Dir, err = os.MkdirTemp("", "machinestate-"); err != nil {
+		return nil, err
+	}
+	l.onStop(func() error { return os.RemoveAll(l.Dir) })
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, l.Stop())
+		}
+	}()
+	for _, step := range []func(context.Context) error{l.build, l.startServers, l.writeKubeconfig, l.furnishGarden} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *Landscape) onStop(stop func() error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.stops = append(l.stops, stop)
+}
+
+// Stop ends every process that the landscape has started.
+func (l *Landscape) Stop() (err error) {
+	for _, stop := range slices.Backward(l.stops) {
+		err = errors.Join(err, stop())
+	}
+	l.stops = nil
+	return err
+}
+
+// ModuleDir returns where a module's files are.
+func ModuleDir(ctx context.Context, module string) (string, error) {
+	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module).Output()
+	if err != nil {
+		return "", fmt.Errorf("finding %s: %w", module, err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+func (l *Landscape) build(ctx context.Context) (err error) {
+	if l.Root, err = ModuleDir(ctx, "github.com/machinestate/machinestate"); err != nil {
+		return err
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-o", l.Bin("")+string(filepath.Separator), "./cmd/...")
+	build.Dir = l.Root
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("building: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// Bin returns the path of one of the project's programs.
+func (l *Landscape) Bin(name string) string { return filepath.Join(l.Dir, "bin", name) }
+
+func newEnvironment(crds ...string) *envtest.Environment {
+	// Never the user's own cluster, whatever the environment says.
+	return &envtest.Environment{
+		UseExistingCluster: new(false), CRDDirectoryPaths: crds, ErrorIfCRDPathMissing: true,
+		ControlPlaneStartTimeout: startTimeout, ControlPlaneStopTimeout: time.Minute,
+		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: time.Minute},
+	}
+}
+
+func (l *Landscape) startServers(ctx context.Context) error {
+	gardener, err := ModuleDir(ctx, "github.com/gardener/gardener")
+	if err != nil {
+		return err
+	}
+	var crds []string
+	for _, group := range []string{"extensions.gardener.cloud", "machine.sapcloud.io", "resources.gardener.cloud", "monitoring.coreos.com_prometheusrules", "monitoring.coreos.com_servicemonitors"} {
+		files, _ := filepath.Glob(filepath.Join(gardener, "example", "seed-crds", "*-crd-"+group+"*"))
+		crds = append(crds, files...)
+	}
+
+	garden := &gardenerenvtest.GardenerTestEnvironment{
+		Environment: newEnvironment(), UseExistingGardener: new(false),
+		GardenerAPIServer: &gardenerenvtest.GardenerAPIServer{Args: []string{
+			// These need objects that have nothing to do with a migration. ShootValidator stays.
+			"--disable-admission-plugins=DeletionConfirmation,ResourceReferenceManager,ExtensionValidator,ShootQuotaValidator,SeedValidator,ShootDNS,ManagedSeed,ManagedSeedShoot",
+		}},
+	}
+	// gardener-apiserver runs in this process, and logs to whatever os.Stderr is when it starts.
+	logFile, err := os.Create(filepath.Join(l.Dir, "gardener-apiserver.log"))
+	if err != nil {
+		return err
+	}
+	stderr := os.Stderr
+	os.Stderr = logFile
+	l.Garden, err = l.startCluster("garden", garden.Environment, garden.Start, garden.Stop)
+	if os.Stderr = stderr; err != nil {
+		logged, _ := os.ReadFile(logFile.Name())
+		return fmt.Errorf("%w\n%s", err, logged)
+	}
+	for _, name := range []string{fixture.Source, fixture.Destination} {
+		env := newEnvironment(crds...)
+		if l.Seeds[name], err = l.startCluster(name, env, env.Start, env.Stop); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Landscape) startCluster(name string, env *envtest.Environment, start func() (*rest.Config, error), stop func() error) (*Cluster, error) {
+	config, err := start()
+	if env.ControlPlane.Etcd != nil && env.Config != nil {
+		l.onStop(stop)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting %s: %w", name, err)
+	}
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	c, err := client.New(config, client.Options{Scheme: Scheme})
+	return &Cluster{Name: name, Config: config, Client: c, Env: env}, err
+}
+
+// Clusters returns the garden and the seeds.
+func (l *Landscape) Clusters() []*Cluster {
+	return []*Cluster{l.Garden, l.Seeds[fixture.Source], l.Seeds[fixture.Destination]}
+}

@@ -1,0 +1,152 @@
+package landscape
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	gardenerextensions "github.com/gardener/gardener/pkg/extensions"
+	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// Steps runs steps until one fails.
+func Steps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// earlier is the clock of a backup from an hour ago.
+type earlier struct{ clock.RealClock }
+
+func (earlier) Now() time.Time { return time.Now().Add(-time.Hour) }
+
+// Backup is gardenlet's periodic backup.
+func (s *Shoot) Backup(ctx context.Context) error {
+	return shootstate.Deploy(ctx, earlier{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), true)
+}
+
+// BindTo changes the shoot's seed.
+func (s *Shoot) BindTo(ctx context.Context, seed string) error {
+	if err := s.l.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil {
+		return err
+	}
+	bound := s.Shoot.DeepCopy()
+	bound.Spec.SeedName = &seed
+	if err := s.l.Garden.Client.SubResource("binding").Update(ctx, bound); err != nil {
+		return err
+	}
+	s.Shoot = bound
+	return nil
+}
+
+// Bind binds the shoot to the destination.
+func (s *Shoot) Bind(ctx context.Context) error { return s.BindTo(ctx, fixture.Destination) }
+
+func (s *Shoot) begin(ctx context.Context, operation gardencorev1beta1.LastOperationType, constraints ...gardencorev1beta1.Condition) error {
+	return s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
+		status.LastOperation = fixture.Operation(operation, gardencorev1beta1.LastOperationStateProcessing, time.Now())
+		status.ObservedGeneration, status.RetryCycleStartTime, status.Constraints = s.Shoot.Generation, new(metav1.Now()), constraints
+	})
+}
+
+// BeginMigrate is the start of Migrate, up to where machine-controller-manager is gone.
+func (s *Shoot) BeginMigrate(ctx context.Context) error {
+	if err := s.begin(ctx, gardencorev1beta1.LastOperationTypeMigrate, fixture.ReadyForMigration(time.Now())); err != nil {
+		return err
+	}
+	return cmp.Or(s.SyncCluster(ctx), client.IgnoreNotFound(s.Seed().Client.Delete(ctx, s.Controller.DeepCopy())))
+}
+
+// MigrateWorker has Gardener's code ask the extension to migrate, and answers as the extension.
+func (s *Shoot) MigrateWorker(ctx context.Context) error {
+	worker, err := s.CurrentWorker(ctx)
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if err := gardenerextensions.MigrateExtensionObject(ctx, s.Seed().Client, worker); err != nil {
+		return err
+	}
+	return s.succeed(ctx, gardencorev1beta1.LastOperationTypeMigrate)
+}
+
+// succeed ends an operation as the extension does: first the status, then the annotation.
+func (s *Shoot) succeed(ctx context.Context, operation gardencorev1beta1.LastOperationType) error {
+	if err := s.PatchWorkerStatus(ctx, func(status *extensionsv1alpha1.WorkerStatus) {
+		status.LastOperation = fixture.Operation(operation, gardencorev1beta1.LastOperationStateSucceeded, time.Now())
+	}); err != nil {
+		return err
+	}
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"gardener.cloud/operation":null}}}`))
+	return s.Seed().Client.Patch(ctx, s.Worker.DeepCopy(), patch)
+}
+
+// SaveState has Gardener's code save the ShootState, as Migrate does on every try.
+func (s *Shoot) SaveState(ctx context.Context) error {
+	return shootstate.Deploy(ctx, clock.RealClock{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), false)
+}
+
+// ShallowDelete deletes objects from the seed without waiting for machine-controller-manager.
+func (s *Shoot) ShallowDelete(ctx context.Context, objects ...client.Object) error {
+	c := s.Seed().Client
+	for _, object := range objects {
+		object, _ = object.DeepCopyObject().(client.Object)
+		err := c.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
+		if err := cmp.Or(client.IgnoreNotFound(err), client.IgnoreNotFound(c.Delete(ctx, object))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteObjects shallow-deletes every machine object.
+func (s *Shoot) DeleteObjects(ctx context.Context) error {
+	for _, list := range []client.ObjectList{&machinev1alpha1.MachineList{}, &machinev1alpha1.MachineSetList{}, &machinev1alpha1.MachineDeploymentList{}} {
+		if err := s.Seed().Client.List(ctx, list, client.InNamespace(s.Namespace())); err != nil {
+			return err
+		}
+		if err := apimeta.EachListItem(list, func(item k8sruntime.Object) error {
+			object, _ := item.(client.Object)
+			return s.ShallowDelete(ctx, object)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// HandOver is the rest of Migrate: it empties the source, and passes the shoot on.
+func (s *Shoot) HandOver(ctx context.Context) error {
+	cluster := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace()}}
+	if err := cmp.Or(s.DeleteObjects(ctx), s.ShallowDelete(ctx, s.Worker, cluster)); err != nil {
+		return err
+	}
+	return s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
+		status.SeedName, status.RetryCycleStartTime = s.Shoot.Spec.SeedName, nil
+		status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateSucceeded, time.Now())
+	})
+}
+
+// MigrateAndSave goes from an idle shoot to the saved state.
+func (s *Shoot) MigrateAndSave(ctx context.Context) error {
+	return Steps(ctx, s.Bind, s.BeginMigrate, s.MigrateWorker, s.SaveState)
+}
+
+// MigrateAndRestore is a whole migration to the destination.
+func (s *Shoot) MigrateAndRestore(ctx context.Context) error {
+	return Steps(ctx, s.MigrateAndSave, s.HandOver, s.RestoreAll)
+}

@@ -1,0 +1,124 @@
+package landscape
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+// Buffer is a bytes.Buffer that can be read while it is written.
+type Buffer struct {
+	mutex  sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *Buffer) Write(data []byte) (int, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.buffer.Write(data)
+}
+
+func (b *Buffer) String() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.buffer.String()
+}
+
+// Replica is a webhook process.
+type Replica struct {
+	Address, MetricsAddress, HealthAddress string
+	Log                                    Buffer
+	Process                                *os.Process
+
+	exited chan struct{}
+	err    error
+}
+
+func listen(ctx context.Context) (net.Listener, error) {
+	return (&net.ListenConfig{}).Listen(ctx, "tcp", "127.0.0.1:0")
+}
+
+// StartReplica starts a program with the webhook's flags for its addresses, and waits until it is ready.
+func StartReplica(ctx context.Context, program string, args ...string) (*Replica, error) {
+	r := &Replica{exited: make(chan struct{})}
+	var listeners []net.Listener
+	for flag, address := range map[string]*string{"--bind-address=": &r.Address, "--metrics-bind-address=": &r.MetricsAddress, "--health-probe-bind-address=": &r.HealthAddress} {
+		listener, err := listen(ctx)
+		if err != nil {
+			return nil, err
+		}
+		*address, listeners = listener.Addr().String(), append(listeners, listener)
+		args = append(args, flag+*address)
+	}
+	for _, listener := range listeners {
+		_ = listener.Close()
+	}
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), program, args...)
+	cmd.Stdout, cmd.Stderr = &r.Log, &r.Log
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	r.Process = cmd.Process
+	go func() {
+		r.err = cmd.Wait()
+		close(r.exited)
+	}()
+	if err := Eventually(ctx, func() error { return r.Ready(ctx) }); err != nil {
+		return nil, errors.Join(fmt.Errorf("the webhook did not get ready: %w\n%s", err, &r.Log), r.Kill())
+	}
+	return r, nil
+}
+
+func fetch(ctx context.Context, url string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", response.Status, body)
+	}
+	return string(body), err
+}
+
+// Ready is the readiness probe.
+func (r *Replica) Ready(ctx context.Context) error {
+	_, err := fetch(ctx, "http://"+r.HealthAddress+"/readyz")
+	return err
+}
+
+// Metrics scrapes the replica.
+func (r *Replica) Metrics(ctx context.Context) (string, error) {
+	return fetch(ctx, "http://"+r.MetricsAddress+"/metrics")
+}
+
+// Terminate sends SIGTERM, as a kubelet does, and waits for the exit.
+func (r *Replica) Terminate() error {
+	if err := r.Process.Signal(syscall.SIGTERM); err != nil {
+		return err
+	}
+	<-r.exited
+	return r.err
+}
+
+// Kill ends the replica at once.
+func (r *Replica) Kill() error {
+	if err := r.Process.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
+		return err
+	}
+	<-r.exited
+	return nil
+}

@@ -1,0 +1,128 @@
+package landscape
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	extensionsworker "github.com/gardener/gardener/extensions/pkg/controller/worker"
+	"github.com/gardener/gardener/extensions/pkg/controller/worker/genericactuator"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/gardener/gardener/pkg/controllerutils"
+	gardenerextensions "github.com/gardener/gardener/pkg/extensions"
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// BeginRestore is the start of Restore, up to a machine-controller-manager at no replicas.
+func (s *Shoot) BeginRestore(ctx context.Context) error {
+	if err := s.begin(ctx, gardencorev1beta1.LastOperationTypeRestore); err != nil {
+		return err
+	}
+	controller := s.Controller.DeepCopy()
+	controller.Spec.Replicas = new(int32(0))
+	return cmp.Or(s.prepareNamespace(ctx), client.IgnoreAlreadyExists(s.Seed().Client.Create(ctx, controller)))
+}
+
+// RestoreWorker is one try of gardenlet's restore step, in Gardener's code. A panic is an error, as it is in
+// gardenlet's flow.
+func (s *Shoot) RestoreWorker(ctx context.Context) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v", r)
+		}
+	}()
+	state, err := s.CurrentShootState(ctx)
+	if err != nil {
+		return err
+	}
+	c := s.Seed().Client
+	return gardenerextensions.RestoreExtensionWithDeployFunction(ctx, c, state, extensionsv1alpha1.WorkerResource,
+		func(ctx context.Context, operation string) (extensionsv1alpha1.Object, error) {
+			worker := &extensionsv1alpha1.Worker{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace(), Name: s.Shoot.Name}}
+			_, err := controllerutils.GetAndCreateOrMergePatch(ctx, c, worker, func() error {
+				metav1.SetMetaDataAnnotation(&worker.ObjectMeta, v1beta1constants.GardenerOperation, operation)
+				metav1.SetMetaDataAnnotation(&worker.ObjectMeta, v1beta1constants.GardenerTimestamp, time.Now().UTC().Format(time.RFC3339Nano))
+				worker.Spec = s.Worker.Spec
+				return nil
+			})
+			return worker, err
+		})
+}
+
+// RestoreMachines is the extension's restore, in Gardener's code. It ends by starting machine-controller-manager.
+func (s *Shoot) RestoreMachines(ctx context.Context) error {
+	c := s.Seed().Client
+	if err := s.PatchWorkerStatus(ctx, func(status *extensionsv1alpha1.WorkerStatus) {
+		status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateProcessing, time.Now())
+	}); err != nil {
+		return err
+	}
+	worker, err := s.CurrentWorker(ctx)
+	if err != nil {
+		return err
+	}
+	cluster, err := gardenerextensions.GetCluster(ctx, c, s.Namespace())
+	if err != nil {
+		return err
+	}
+	return genericactuator.RestoreWithoutReconcile(ctx, logr.Discard(), s.l.Garden.Client, c, providerFactory{s}, worker, cluster)
+}
+
+// FinishRestore reports the Worker ready, clears its state, and ends the operation.
+func (s *Shoot) FinishRestore(ctx context.Context) error {
+	if err := cmp.Or(s.succeed(ctx, gardencorev1beta1.LastOperationTypeRestore), s.WriteWorkerState(ctx, nil)); err != nil {
+		return err
+	}
+	return s.EndRestore(ctx)
+}
+
+// EndRestore ends the operation without touching the Worker, as gardenlet does under skip-readiness.
+func (s *Shoot) EndRestore(ctx context.Context) error {
+	return cmp.Or(s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
+		status.RetryCycleStartTime = nil
+		status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateSucceeded, time.Now())
+	}), s.SyncCluster(ctx))
+}
+
+// RestoreAll is a whole Restore. Like gardenlet, it tries the Worker again after a failure.
+func (s *Shoot) RestoreAll(ctx context.Context) error {
+	return Steps(ctx, s.BeginRestore, func(ctx context.Context) error {
+		if s.RestoreWorker(ctx) == nil {
+			return nil
+		}
+		return s.RestoreWorker(ctx)
+	}, s.RestoreMachines, s.FinishRestore)
+}
+
+// provider is the part of a provider extension that says which deployments it wants.
+type provider struct {
+	// The restore calls none of the other methods.
+	genericactuator.WorkerDelegate
+	shoot *Shoot
+}
+
+type providerFactory struct{ shoot *Shoot }
+
+func (f providerFactory) WorkerDelegate(context.Context, *extensionsv1alpha1.Worker, *gardenerextensions.Cluster) (genericactuator.WorkerDelegate, error) {
+	return provider{shoot: f.shoot}, nil
+}
+
+func (provider) DeployMachineClasses(context.Context) error { return nil }
+
+func (p provider) GenerateMachineDeployments(context.Context) (extensionsworker.MachineDeployments, error) {
+	var wanted extensionsworker.MachineDeployments
+	for _, d := range p.shoot.Deployments {
+		wanted = append(wanted, extensionsworker.MachineDeployment{
+			Name: d.Name, PoolName: d.Labels[v1beta1constants.LabelWorkerPool], ClassName: d.Spec.Template.Spec.Class.Name,
+			Minimum: 1, Maximum: d.Spec.Replicas + 2, Strategy: d.Spec.Strategy, Labels: d.Spec.Template.Spec.NodeTemplateSpec.Labels,
+		})
+	}
+	return wanted, nil
+}

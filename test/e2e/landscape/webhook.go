@@ -1,0 +1,183 @@
+package landscape
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// Install says how to install the chart.
+type Install struct {
+	// Cluster is the guarded one. In the garden, the chart's runtime part goes to the source seed.
+	Cluster *Cluster
+	// Project is the one whose shoots the webhook sees.
+	Project string
+	Values  Values
+	// CompareWithGarden gives a seed's webhook a kubeconfig of the garden.
+	CompareWithGarden bool
+}
+
+// Webhook is an installed chart. No kubelet runs here, so Start runs the Deployment's container as a process.
+type Webhook struct {
+	Name, Namespace string
+	Deployment      *appsv1.Deployment
+	Configuration   *admissionregistrationv1.ValidatingWebhookConfiguration
+
+	l       *Landscape
+	install Install
+	service *service
+	// mounts maps the container's paths to this machine's.
+	mounts map[string]string
+}
+
+// Install applies the chart, and starts no replica.
+func (l *Landscape) Install(ctx context.Context, install Install) (*Webhook, error) {
+	w := &Webhook{l: l, install: install, Name: "guard-" + install.Project, Namespace: "webhooks", mounts: map[string]string{}}
+	var err error
+	if w.service, err = newService(ctx); err != nil {
+		return nil, err
+	}
+	l.onStop(w.service.listener.Close)
+
+	values := Values{"name": w.Name, "service": Values{"port": w.service.port()}}
+	parts := map[*Cluster]Values{install.Cluster: {}}
+	if install.Cluster == l.Garden {
+		values = Values{"name": w.Name + "-garden", "role": "garden", "kubeconfigSecret": "virtual-garden", "url": fmt.Sprintf("https://localhost:%d", w.service.port())}
+		parts = map[*Cluster]Values{l.Garden: {"runtime": false}, l.Seeds[fixture.Source]: {"registration": false}}
+		w.Name += "-garden"
+	}
+	if install.CompareWithGarden {
+		values["gardenKubeconfigSecret"], w.mounts["/var/run/machinestate/garden/kubeconfig"] = "garden", l.Kubeconfig
+	}
+	maps.Copy(values, install.Values)
+	for cluster, part := range parts {
+		values["parts"] = part
+		if err := w.apply(ctx, cluster, values); err != nil {
+			return nil, err
+		}
+	}
+
+	config, err := install.Cluster.AsServiceAccount(ctx, w.Namespace, w.Name)
+	if err != nil {
+		return nil, err
+	}
+	w.mounts[guardedKubeconfig], err = l.WriteKubeconfig("guarded", map[string]*rest.Config{"guarded": config})
+	return w, err
+}
+
+const guardedKubeconfig = "/var/run/machinestate/guarded/kubeconfig"
+
+func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) error {
+	objects, err := w.l.Render(w.Namespace, values)
+	if err != nil {
+		return err
+	}
+	w.Deployment = cmp.Or(Find[appsv1.Deployment](objects, "Deployment"), w.Deployment)
+	w.Configuration = cmp.Or(Find[admissionregistrationv1.ValidatingWebhookConfiguration](objects, "ValidatingWebhookConfiguration"), w.Configuration)
+	for _, object := range objects {
+		// There is no cluster network. The API server still expects the Service's name in the certificate.
+		if object.GetKind() == "Service" {
+			object.Object["spec"] = Values{"type": "ExternalName", "externalName": "localhost"}
+		}
+	}
+	return cmp.Or(cluster.EnsureNamespace(ctx, w.Namespace, nil), cluster.Apply(ctx, w.install.Project, objects))
+}
+
+// Mount makes a path of the container lead to one of this machine.
+func (w *Webhook) Mount(containerPath, path string) { w.mounts[containerPath] = path }
+
+// Start runs a replica with the Deployment's arguments and the ServiceAccount's token, until it is ready.
+// Only the addresses and the pace of certificate checks differ, and whatever extra says.
+func (w *Webhook) Start(ctx context.Context, extra ...string) (*Replica, error) {
+	args := []string{"--kubeconfig=" + guardedKubeconfig}
+	args = append(args, w.Deployment.Spec.Template.Spec.Containers[0].Args...)
+	for i, arg := range args {
+		if flag, value, _ := strings.Cut(arg, "="); w.mounts[value] != "" {
+			args[i] = flag + "=" + w.mounts[value]
+		}
+	}
+	replica, err := StartReplica(ctx, w.l.Bin("webhook"), slices.Concat(args, []string{"--cert-check-interval=1s"}, extra)...)
+	if err != nil {
+		return nil, err
+	}
+	w.l.onStop(replica.Kill)
+	w.service.watch(replica)
+	return replica, nil
+}
+
+// Active waits until the API server calls the webhook, which it shows by a warning about a duplicate.
+func (w *Webhook) Active(ctx context.Context) error {
+	cluster, probe := w.install.Cluster, fixture.NewShoot(w.install.Project, "probe", fixture.Small, time.Now())
+	warnings := &Warnings{}
+	c, err := cluster.WithWarnings(warnings)
+	if err != nil {
+		return err
+	}
+	write := func() error {
+		state := probe.SetWorkerEntry(fixture.Foreign).ShootState.DeepCopy()
+		state.ResourceVersion = ""
+		return c.Create(ctx, state, client.DryRunAll)
+	}
+	if cluster != w.l.Garden {
+		if err := cmp.Or(cluster.EnsureNamespace(ctx, probe.Namespace(), map[string]string{LabelProject: w.install.Project}),
+			client.IgnoreAlreadyExists(createWithStatus(ctx, c, probe.Worker, false))); err != nil {
+			return err
+		}
+		write = func() error {
+			return c.Status().Patch(ctx, probe.Worker.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`)), client.DryRunAll)
+		}
+	}
+	return Eventually(ctx, func() error {
+		if err := write(); err != nil || !strings.Contains(warnings.String(), "[duplicate-state]") {
+			return fmt.Errorf("%s does not call the webhook: %w; warnings: %s", cluster.Name, cmp.Or(err, errors.New("no error")), warnings)
+		}
+		return nil
+	})
+}
+
+// Guard installs and starts the webhook in the garden and in both seeds, for one project. It returns the
+// replicas by cluster.
+func (l *Landscape) Guard(ctx context.Context, project string) (map[string]*Replica, error) {
+	replicas := map[string]*Replica{}
+	for _, cluster := range l.Clusters() {
+		w, err := l.Install(ctx, Install{Cluster: cluster, Project: project, CompareWithGarden: cluster != l.Garden})
+		if err != nil {
+			return nil, err
+		}
+		if replicas[cluster.Name], err = w.Start(ctx); err != nil {
+			return nil, err
+		}
+		if err := w.Active(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return replicas, nil
+}
+
+// Warnings collects what API servers warn of.
+type Warnings struct{ Buffer }
+
+// HandleWarningHeaderWithContext implements rest.WarningHandlerWithContext.
+func (w *Warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	_, _ = w.Write([]byte(text + "\n"))
+}
+
+// WithWarnings returns a client that reports warnings.
+func (c *Cluster) WithWarnings(warnings *Warnings) (client.Client, error) {
+	config := rest.CopyConfig(c.Config)
+	config.WarningHandlerWithContext = warnings
+	return client.New(config, client.Options{Scheme: Scheme, Mapper: c.Client.RESTMapper()})
+}

@@ -1,0 +1,212 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+func TestHealthyMigrationKeepsEveryMachine(t *testing.T) {
+	t.Parallel()
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		do(t, s.Backup)
+		before := export(t, s)
+		// gardenlet may retry at any point, so the steps that it repeats come twice.
+		for _, step := range []struct {
+			run   func(context.Context) error
+			stage inspect.Stage
+		}{
+			{s.Bind, inspect.StagePending},
+			{s.BeginMigrate, inspect.StageMigrating},
+			{s.MigrateWorker, inspect.StageMigrating},
+			{s.SaveState, inspect.StageMigrating},
+			{s.MigrateWorker, inspect.StageMigrating},
+			{s.SaveState, inspect.StageMigrating},
+			{s.DeleteObjects, inspect.StageMigrating},
+			{s.SaveState, inspect.StageMigrating},
+			{s.HandOver, inspect.StageHandedOver},
+			{s.BeginRestore, inspect.StageRestoring},
+			{s.RestoreWorker, inspect.StageRestoring},
+			{s.RestoreWorker, inspect.StageRestoring},
+			{s.RestoreMachines, inspect.StageRestoring},
+			{writeState(s, nil), inspect.StageRestoring},
+			{s.RestoreWorker, inspect.StageRestoring},
+			{s.RestoreMachines, inspect.StageRestoring},
+			{s.FinishRestore, inspect.StageIdle},
+		} {
+			do(t, step.run)
+			if item := check(t, s, 0, "--fail-on", "warning"); item.Stage != step.stage || item.Verdict != validate.Go {
+				t.Fatalf("stage %s with verdict %s, want %s with go", item.Stage, item.Verdict, step.stage)
+			}
+			contains(t, on(t, s, 0, "repair").stdout, "Nothing to repair.")
+		}
+		expectMachines(t, s, 12)
+		plugin(t, 0, "diff", before, "live")
+		contains(t, plugin(t, 0, "verify", "--against", before).stdout, "OK: 12 kept.")
+	})
+}
+
+func TestHibernatedShootMigratesUnderTheWebhooks(t *testing.T) {
+	t.Parallel()
+	s := create(t, newWorld(landscape.GuardedProject).Hibernate())
+	do(t, s.Backup, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
+	expectErrors(t, s)
+	do(t, s.RestoreMachines, s.FinishRestore)
+	expectMachines(t, s, 0)
+}
+
+// damage is a way to lose machines, made in the landscape up to where the restore is next.
+type damage struct {
+	name string
+	make func(s *landscape.Shoot) []step
+	// rule is the error that check reports.
+	rule string
+	// restored is how many machines Gardener's restore brings back, unless it fails with stalls on each try.
+	restored int
+	stalls   string
+	// needsExport says that only an export can mend it.
+	needsExport bool
+}
+
+type step = func(context.Context) error
+
+func duplicateInSource(raw func(*landscape.Shoot) []byte) func(*landscape.Shoot) []step {
+	return func(s *landscape.Shoot) []step {
+		// The first try of the restore fails, after it has copied the duplicate into the Worker.
+		return []step{writeState(s, raw(s)), overriding(s, validate.DuplicateState, s.MigrateAndSave, s.HandOver, s.BeginRestore,
+			fails(s.RestoreWorker, "already contains state of Worker"))}
+	}
+}
+
+func savedAs(raw func(*landscape.Shoot) []byte) func(*landscape.Shoot) []step {
+	return func(s *landscape.Shoot) []step {
+		return []step{s.MigrateAndSave, s.HandOver, overriding(s, validate.IncompleteState, setSaved(s, raw(s)))}
+	}
+}
+
+func edited(edit func(*fixture.State)) func(*landscape.Shoot) []byte {
+	return func(s *landscape.Shoot) []byte {
+		state := s.State()
+		edit(state)
+		return state.Compressed()
+	}
+}
+
+func deleteSeven(s *landscape.Shoot) step {
+	return func(ctx context.Context) error {
+		for _, m := range s.Machines[:7] {
+			if err := s.ShallowDelete(ctx, m); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+var damages = []damage{
+	{name: "plain duplicate", rule: validate.DuplicateState, make: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })},
+	{name: "foreign duplicate", rule: validate.DuplicateState, make: duplicateInSource(func(*landscape.Shoot) []byte { return fixture.Foreign })},
+	{name: "empty duplicate", rule: validate.DuplicateState, make: duplicateInSource(func(*landscape.Shoot) []byte { return []byte("{}") })},
+	{name: "older duplicate", rule: validate.DuplicateState, restored: 8, make: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Older().Compressed() })},
+	{name: "duplicate removed from the ShootState only", rule: validate.DuplicateState, make: func(s *landscape.Shoot) []step {
+		return append(duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s), setWorkerEntry(s, nil))
+	}},
+	{name: "saved again after 7 deletions", rule: validate.IncompleteState, restored: 5, needsExport: true, make: func(s *landscape.Shoot) []step {
+		return []step{s.MigrateAndSave, deleteSeven(s), overriding(s, validate.IncompleteState, s.SaveState), s.HandOver}
+	}},
+	{name: "null entry", rule: validate.EmptyState, needsExport: true, make: savedAs(func(*landscape.Shoot) []byte { return []byte("null") })},
+	{name: "only a plain Worker entry", rule: validate.LegacyStateOnly, make: func(s *landscape.Shoot) []step {
+		return append(savedAs(func(*landscape.Shoot) []byte { return nil })(s), overriding(s, validate.DuplicateState, setWorkerEntry(s, s.State().Plain())))
+	}},
+	{name: "null deployment", rule: validate.UnrestorableDeployment, stalls: "panic", needsExport: true,
+		make: savedAs(edited(func(state *fixture.State) { state.MachineDeployments[state.Names()[0]] = nil }))},
+	{name: "deployment without a set", rule: validate.UnrestorableDeployment, restored: 9, needsExport: true,
+		make: savedAs(edited(func(state *fixture.State) { state.Entry(0).MachineSets = nil }))},
+	{name: "truncated", rule: validate.UnreadableState, stalls: "failed decompressing", needsExport: true,
+		make: savedAs(func(s *landscape.Shoot) []byte { return append(s.State().Compressed()[:410], `"}`...) })},
+}
+
+// Each input that a rule about saved state refuses really makes Gardener's restore lose machines or stall.
+func TestRefusedStateLosesMachines(t *testing.T) {
+	t.Parallel()
+	for _, d := range damages {
+		t.Run(d.name, func(t *testing.T) {
+			t.Parallel()
+			s := newShoot(t, landscape.OpenProject)
+			before := export(t, s)
+			do(t, d.make(s)...)
+			expectErrors(t, s, d.rule)
+			if d.stalls != "" {
+				do(t, fails(s.RestoreAll, d.stalls), fails(s.RestoreAll, d.stalls))
+			} else {
+				do(t, s.RestoreAll)
+				contains(t, plugin(t, 1, "verify", "--against", before).stdout, fmt.Sprintf("FAILED: %d lost", 12-d.restored))
+			}
+			expectMachines(t, s, d.restored)
+		})
+	}
+}
+
+func TestUnwantedDeploymentLosesItsMachines(t *testing.T) {
+	t.Parallel()
+	w := newWorld(landscape.OpenProject)
+	w.Worker.Status.MachineDeployments = w.Worker.Status.MachineDeployments[1:]
+	s := create(t, w)
+	expectErrors(t, s, validate.UnrestorableDeployment)
+	s.Deployments = s.Deployments[1:]
+	do(t, s.MigrateAndRestore)
+	expectMachines(t, s, 9)
+}
+
+func TestMachinesWithoutASetAreLost(t *testing.T) {
+	t.Parallel()
+	w := newWorld(landscape.OpenProject)
+	w.Sets = w.Sets[1:]
+	s := create(t, w)
+	expectErrors(t, s, validate.MachineNotSaved)
+	before := export(t, s)
+	do(t, s.MigrateAndRestore)
+	expectMachines(t, s, 9)
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "3 machines lost", "gardenlet left it out")
+}
+
+// No machine-controller-manager runs here. What shows is that the restore leaves a VM without any Machine,
+// which is what its orphan collector deletes.
+func TestSharedProviderIDLeavesAVMWithoutAMachine(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, savedAs(edited(func(state *fixture.State) {
+		state.Entry(0).Machines[0].Spec.ProviderID = state.Entry(0).Machines[1].Spec.ProviderID
+	}))(s)...)
+	expectErrors(t, s, validate.ConflictingIdentity)
+	do(t, s.RestoreAll)
+	machines, err := s.CurrentMachines(t.Context())
+	must(t, err)
+	vms := sets.New[string]()
+	for _, m := range machines {
+		vms.Insert(m.Spec.ProviderID)
+	}
+	if len(machines) != 12 || vms.Len() != 11 {
+		t.Fatalf("%d machines on %d VMs, want 12 on 11", len(machines), vms.Len())
+	}
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "1 machine replaced")
+}
+
+func TestStaleEntryBringsBackMachinesThatAreGone(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	do(t, s.Backup, s.DeleteObjects)
+	before := export(t, s)
+	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state")
+	do(t, s.MigrateAndRestore)
+	expectMachines(t, s, 12)
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "12 machines brought back")
+}

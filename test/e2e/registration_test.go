@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1 "github.com/gardener/gardener/pkg/apis/core/v1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	"github.com/gardener/gardener/pkg/chartrenderer"
+	"github.com/gardener/gardener/pkg/controllerutils"
+	"github.com/gardener/gardener/pkg/resourcemanager/controller/managedresource"
+	"github.com/gardener/gardener/pkg/resourcemanager/predicate"
+	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+// gardenerValues are those that gardenlet mixes into a ControllerDeployment's.
+var gardenerValues = landscape.Values{
+	"version": fixture.Version, "clusterTypes": landscape.Values{"seedCluster": true}, "gardenlet": landscape.Values{"featureGates": landscape.Values{}},
+	"garden": landscape.Values{"clusterIdentity": "garden", "genericKubeconfigSecretName": "generic-garden-kubeconfig"},
+	"seed":   landscape.Values{"name": fixture.Destination, "spec": fixture.NewSeed(fixture.Destination).Spec},
+}
+
+// This goes gardenlet's way: the garden's ControllerDeployment, Gardener's renderer and kubeconfig
+// injection, and gardener-resource-manager's own reconciler. It is not parallel, because this webhook
+// sees every namespace.
+func TestGardenerRollsTheChartOut(t *testing.T) {
+	const namespace = "extension-machinestate"
+	ctx, seed := t.Context(), land.Seeds[fixture.Destination]
+	execute(t, land.Kubectl(ctx, "create", "-f", filepath.Join(land.Root, "deploy", "gardener", "registration.yaml")), 0)
+	deployment, registration := &gardencorev1.ControllerDeployment{}, &gardencorev1beta1.ControllerRegistration{}
+	key := client.ObjectKey{Name: "machinestate-webhook"}
+	must(t, cmp.Or(land.Garden.Client.Get(ctx, key, deployment), land.Garden.Client.Get(ctx, key, registration)))
+	if d := registration.Spec.Deployment; *d.Policy != gardencorev1beta1.ControllerDeploymentPolicyAlways || d.SeedSelector == nil || !*deployment.InjectGardenKubeconfig {
+		t.Fatalf("want policy Always, a seed selector and an injected kubeconfig: %+v", d)
+	}
+	must(t, seed.EnsureNamespace(ctx, namespace, nil))
+
+	rollOut := func(extra landscape.Values) (container corev1.Container) {
+		// Under the name of the plain manifests it would collide with their test.
+		values := landscape.Values{"gardener": gardenerValues, "name": "rolled-out"}
+		must(t, json.Unmarshal(deployment.Helm.Values.Raw, &values))
+		maps.Copy(values, extra)
+		renderer, err := chartrenderer.NewForConfig(seed.Config)
+		must(t, err)
+		release, err := renderer.RenderArchive(deployment.Helm.RawChart, registration.Name, namespace, values)
+		must(t, err)
+		data := release.AsSecretData()
+		must(t, gardenerutils.MutateObjectsInSecretData(data, namespace, []string{appsv1.GroupName}, func(object k8sruntime.Object) error {
+			return gardenerutils.InjectGenericGardenKubeconfig(object, "generic-garden-kubeconfig", "garden-access", gardenerutils.VolumeMountPathGenericGardenKubeconfig)
+		}))
+		reconcileManagedResource(t, seed, namespace, data)
+		applied := &appsv1.Deployment{}
+		must(t, seed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "rolled-out"}, applied))
+		return applied.Spec.Template.Spec.Containers[0]
+	}
+	configurations := func() []admissionregistrationv1.ValidatingWebhookConfiguration {
+		list := &admissionregistrationv1.ValidatingWebhookConfigurationList{}
+		must(t, seed.Client.List(ctx, list, client.MatchingLabels{"app.kubernetes.io/instance": "rolled-out"}))
+		return list.Items
+	}
+	container := rollOut(nil)
+	defer func() { must(t, seed.Client.Delete(context.WithoutCancel(ctx), &configurations()[0])) }()
+	contains(t, strings.Join(container.Args, " "), "--mode=warn", "--garden-kubeconfig="+container.Env[len(container.Env)-1].Value)
+
+	account, err := seed.AsServiceAccount(ctx, namespace, "rolled-out")
+	must(t, err)
+	kubeconfig, err := land.WriteKubeconfig("seed", map[string]*rest.Config{"seed": account})
+	must(t, err)
+	replica, err := landscape.StartReplica(ctx, land.Bin("webhook"), append(container.Args, "--kubeconfig="+kubeconfig, "--garden-kubeconfig="+land.Kubeconfig)...)
+	must(t, err)
+	must(t, replica.Kill())
+
+	rollOut(landscape.Values{"mode": "enforce"})
+	secret := &corev1.Secret{}
+	must(t, seed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "rolled-out-tls"}, secret))
+	if bundle := configurations()[0].Webhooks[0].ClientConfig.CABundle; len(bundle) == 0 || !bytes.Equal(bundle, secret.Data["ca.crt"]) {
+		t.Fatal("gardener-resource-manager has reverted the certificate or the caBundle")
+	}
+
+	rollOut(landscape.Values{"timeoutSeconds": 7})
+	if current := configurations(); len(current) != 1 || *current[0].Webhooks[0].TimeoutSeconds != 7 {
+		t.Fatalf("a change of the configuration was not rolled out: %d configurations", len(current))
+	}
+}
+
+func reconcileManagedResource(t *testing.T, seed *landscape.Cluster, namespace string, data map[string][]byte) {
+	t.Helper()
+	ctx, meta := t.Context(), metav1.ObjectMeta{Namespace: namespace, Name: "chart"}
+	secret := &corev1.Secret{ObjectMeta: meta}
+	_, err := controllerutils.GetAndCreateOrMergePatch(ctx, seed.Client, secret, func() error {
+		secret.Data = data
+		return nil
+	})
+	must(t, err)
+	must(t, client.IgnoreAlreadyExists(seed.Client.Create(ctx, &resourcesv1alpha1.ManagedResource{
+		ObjectMeta: meta, Spec: resourcesv1alpha1.ManagedResourceSpec{SecretRefs: []corev1.LocalObjectReference{{Name: meta.Name}}},
+	})))
+	reconciler := &managedresource.Reconciler{
+		SourceClient: seed.Client, TargetClient: seed.Client, TargetScheme: landscape.Scheme, TargetRESTMapper: seed.Client.RESTMapper(),
+		Clock: clock.RealClock{}, ClassFilter: predicate.NewClassFilter(""), RequeueAfterOnDeletionPending: new(time.Second),
+	}
+	reconciler.Config.SyncPeriod, reconciler.Config.ManagedByLabelValue = &metav1.Duration{Duration: time.Minute}, new("gardener")
+	// It comes back sooner while it waits for old objects to go.
+	must(t, landscape.Eventually(ctx, func() error {
+		result, err := reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(secret)})
+		if err == nil && result.RequeueAfter != time.Minute {
+			return errors.New("not done")
+		}
+		return err
+	}))
+}

@@ -1,0 +1,227 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	gocmp "github.com/google/go-cmp/cmp"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/load"
+	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+func applyRepair(t *testing.T, s *landscape.Shoot, args ...string) result {
+	t.Helper()
+	dir := t.TempDir()
+	r := on(t, s, 0, "repair", append(args, "--apply", "--backup-dir", dir)...)
+	backups, err := filepath.Glob(filepath.Join(dir, "*"))
+	must(t, err)
+	for _, backup := range backups {
+		data, err := os.ReadFile(backup)
+		must(t, err)
+		if _, err := inspect.ParseExport(data); err != nil || fixture.Leaks(string(data)) {
+			t.Fatalf("backup %s does not open, or holds a secret: %v", backup, err)
+		}
+	}
+	return r
+}
+
+func shootState(t *testing.T, s *landscape.Shoot) *gardencorev1beta1.ShootState {
+	t.Helper()
+	state, err := s.CurrentShootState(t.Context())
+	must(t, err)
+	return state
+}
+
+func TestRepairBringsEveryMachineBack(t *testing.T) {
+	t.Parallel()
+	repairer := as(t, "machinestate-reader", "machinestate-repairer")
+	for _, d := range damages {
+		t.Run(d.name, func(t *testing.T) {
+			t.Parallel()
+			withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+				before := export(t, s)
+				do(t, d.make(s)...)
+				args := []string{"--kubeconfig", repairer}
+				if d.needsExport {
+					args = append(args, "--from-export", before)
+				}
+				damaged := shootState(t, s)
+				contains(t, on(t, s, 1, "repair", args...).stdout, "Nothing was changed.")
+				if shootState(t, s).ResourceVersion != damaged.ResourceVersion {
+					t.Fatal("the plan has changed the ShootState")
+				}
+
+				applyRepair(t, s, args...)
+				repaired := shootState(t, s)
+				if diff := gocmp.Diff(damaged.Spec.Gardener[0], repaired.Spec.Gardener[0]) + gocmp.Diff(damaged.Annotations, repaired.Annotations); diff != "" {
+					t.Fatal("the secret's entry or the annotations have changed")
+				}
+				contains(t, applyRepair(t, s, args...).stdout, "Nothing to repair.")
+				expectErrors(t, s)
+
+				do(t, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.FinishRestore)
+				expectMachines(t, s, 12)
+				plugin(t, 0, "verify", "--against", before)
+			})
+		})
+	}
+}
+
+func TestRepairDropsAStaleEntry(t *testing.T) {
+	t.Parallel()
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		do(t, s.Backup, s.DeleteObjects)
+		contains(t, applyRepair(t, s).stdout, "whose machines are gone")
+		do(t, s.MigrateAndRestore)
+		expectMachines(t, s, 0)
+	})
+}
+
+func TestRepairDropsRepeatsAndANullEntry(t *testing.T) {
+	t.Parallel()
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		do(t, savedAs(edited(func(state *fixture.State) { state.Repeated().MachineDeployments["scaled-to-zero"] = nil }))(s)...)
+		do(t, s.BeginRestore, fails(s.RestoreWorker, "panic"))
+		contains(t, applyRepair(t, s).stdout, "12 machines and 18 repeats")
+		do(t, s.RestoreAll)
+		expectMachines(t, s, 12)
+	})
+}
+
+func TestRepairFinishesAnInterruptedDeletion(t *testing.T) {
+	t.Parallel()
+	repairer := as(t, "machinestate-reader", "machinestate-repairer")
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		do(t, s.MigrateAndSave, deleteSeven(s))
+		controller := s.Controller.DeepCopy()
+		must(t, s.Seed().Client.Create(t.Context(), controller))
+		contains(t, on(t, s, 2, "repair", "--apply").stderr, "machine-controller-manager still exists")
+		expectMachines(t, s, 5)
+
+		must(t, s.Seed().Client.Delete(t.Context(), controller))
+		applyRepair(t, s, "--kubeconfig", repairer)
+		expectMachines(t, s, 0)
+		do(t, s.SaveState, s.HandOver, s.RestoreAll)
+		expectMachines(t, s, 12)
+	})
+}
+
+func TestRepairCanBeUndone(t *testing.T) {
+	t.Parallel()
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		do(t, duplicateInSource(func(*landscape.Shoot) []byte { return fixture.Foreign })(s)...)
+		resources := []gardencorev1beta1.NamedResourceReference{{Name: "keep", ResourceRef: autoscalingv1.CrossVersionObjectReference{APIVersion: "v1", Kind: "ConfigMap", Name: "keep"}}}
+		must(t, s.EditShootState(t.Context(), func(state *gardencorev1beta1.ShootState) { state.Spec.Extensions[0].Resources = resources }))
+		damaged := shootState(t, s)
+
+		undo := regexp.MustCompile(`kubectl machinestate (repair .*--undo.*)`).FindStringSubmatch(applyRepair(t, s).stdout)
+		if entry := shootState(t, s).Spec.Extensions[0]; entry.State != nil || !slices.Equal(entry.Resources, resources) {
+			t.Fatalf("want the Worker's entry with its resources and without state, got %+v", entry)
+		}
+		// The undone repair leaves the error that it had mended.
+		plugin(t, 1, append(strings.Fields(undo[1]), "--backup-dir", t.TempDir())...)
+		worker, err := s.CurrentWorker(t.Context())
+		must(t, err)
+		undone := shootState(t, s)
+		if !apijson.Same(worker.Status.State.Raw, fixture.Foreign) || !apijson.Same(fixture.JSON(undone.Spec), fixture.JSON(damaged.Spec)) {
+			t.Fatal("the undo has not put both copies back")
+		}
+		if worker.Annotations[inspect.AnnotationOverride]+undone.Annotations[inspect.AnnotationOverride] != "" {
+			t.Fatal("an override is left behind")
+		}
+	})
+}
+
+func TestRepairStopsAtAConflictUntilTheUserChooses(t *testing.T) {
+	t.Parallel()
+	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
+		other := export(t, newShoot(t, landscape.OpenProject))
+		do(t, savedAs(func(s *landscape.Shoot) []byte { return s.State().Older().Compressed() })(s)...)
+		do(t, overriding(s, validate.DuplicateState, setWorkerEntry(s, s.State().Plain())))
+		contains(t, on(t, s, 2, "repair", "--apply").stderr, "last record of 4 machines", "--from-export", "--discard-missing")
+		contains(t, on(t, s, 2, "repair", "--apply", "--from-export", other).stderr, "another shoot")
+
+		chosen := filepath.Join(t.TempDir(), "chosen.yaml")
+		on(t, s, 0, "export", "--from", "shootstate-worker", "--output-file", chosen)
+		applyRepair(t, s, "--from-export", chosen)
+		do(t, s.RestoreAll)
+		expectMachines(t, s, 12)
+	})
+}
+
+func TestRepairBringsItsOwnOverride(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	before := export(t, s)
+	do(t, savedAs(edited(func(state *fixture.State) {
+		ghost := state.Entry(0).Machines[0].DeepCopy()
+		ghost.Name, ghost.Spec.ProviderID, ghost.Labels["node"] = "ghost", "gone", "gone"
+		state.Entry(0).Machines = append(state.Entry(0).Machines, *ghost)
+	}))(s)...)
+	contains(t, on(t, s, 2, "repair", "--from-export", before).stderr, "last record of 1 machine")
+	contains(t, applyRepair(t, s, "--from-export", before, "--discard-missing").stdout, "It lacks 1 machine of shootstate: ghost.")
+	contains(t, guards["garden"].Log.String(), `"reason":"kubectl machinestate repair"`)
+	do(t, s.RestoreAll)
+	expectMachines(t, s, 12)
+}
+
+func TestRepairSaysWhenItIsTooLate(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s)...)
+	do(t, s.RestoreWorker, s.RestoreMachines)
+	contains(t, on(t, s, 2, "repair", "--apply").stderr, "too late: machine-controller-manager already runs in seed-b", "--replicas=0")
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "before 12 machines are back")
+
+	execute(t, land.Kubectl(t.Context(), "--context", fixture.Destination, "scale", "deployment", s.Controller.Name, "-n", s.Namespace(), "--replicas=0"), 0)
+	applyRepair(t, s)
+	do(t, s.RestoreAll)
+	expectMachines(t, s, 12)
+}
+
+func TestRepairFailsCleanlyOnAConcurrentChange(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	do(t, writeState(s, fixture.Foreign), s.Backup)
+	clusters, err := load.Connect(t.Context(), land.Garden.Config, &load.SeedAccess{
+		Loader: clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land.Kubeconfig}, &clientcmd.ConfigOverrides{}),
+	})
+	must(t, err)
+	applyAfter := func(change step) error {
+		snapshots, err := clusters.Snapshots(t.Context(), load.Query{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name, Inputs: load.CopyInputs})
+		must(t, err)
+		plan, err := repair.New(snapshots[0], repair.Options{Now: time.Now()})
+		must(t, err)
+		seed, err := clusters.Seed(t.Context(), snapshots[0])
+		must(t, err)
+		do(t, change)
+		return (&repair.Applier{Garden: clusters.Garden(), Seed: seed, Now: time.Now(), Done: func(string) {}}).Apply(t.Context(), snapshots[0], plan)
+	}
+
+	for _, change := range []step{writeState(s, []byte(`{"other":1}`)), setWorkerEntry(s, []byte(`{"other":2}`))} {
+		err := applyAfter(change)
+		if err == nil || fixture.Leaks(err.Error()) {
+			t.Fatalf("want an error without a secret, got: %v", err)
+		}
+		contains(t, err.Error(), "safe to run repair again")
+	}
+	contains(t, string(shootState(t, s).Spec.Extensions[0].State.Raw), `"other":2`)
+	// That was an interruption between the two writes.
+	applyRepair(t, s)
+	expectErrors(t, s)
+}

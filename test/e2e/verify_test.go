@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	gocmp "github.com/google/go-cmp/cmp"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+func TestVerifyFollowsAMigration(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	before := export(t, s)
+	proxy := newFaultyProxy(t, land.Garden)
+	cmd := land.Kubectl(t.Context(), "machinestate", "verify", "--against", before, "--wait", "--kubeconfig", proxy.kubeconfig(t))
+	var stdout, stderr landscape.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	must(t, cmd.Start())
+	sees := func(text string) step {
+		return func(ctx context.Context) error {
+			return landscape.Eventually(ctx, func() error {
+				if !strings.Contains(stderr.String(), text) {
+					return fmt.Errorf("no %q in:\n%s", text, &stderr)
+				}
+				return nil
+			})
+		}
+	}
+
+	do(t, sees("waiting for the binding"), s.Bind, sees("pending on seed-a"))
+	proxy.setFault(func(w http.ResponseWriter, _ *http.Request) bool {
+		http.Error(w, "restarting", http.StatusServiceUnavailable)
+		return true
+	})
+	do(t, sees("retrying"))
+	proxy.setFault(nil)
+	do(t, s.BeginMigrate, s.MigrateWorker, s.SaveState, sees("migrating on seed-a"), s.HandOver, sees("handed-over on seed-b"))
+	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 in transit", "pass --wait")
+	do(t, s.BeginRestore, s.RestoreWorker, sees("12 in transit"), s.RestoreMachines, s.FinishRestore)
+	if err := cmd.Wait(); err != nil {
+		t.Fatalf("%v:\n%s%s", err, &stdout, &stderr)
+	}
+	contains(t, stdout.String(), "OK: 12 kept.", "not yet adopted 12 machines")
+}
+
+func TestVerifyEndsAtTheTimeout(t *testing.T) {
+	t.Parallel()
+	before := export(t, newShoot(t, landscape.OpenProject))
+	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--timeout", "1s").all(), "timed out after 1s", "still on seed-a")
+}
+
+func TestVerifyReportsTwoControllers(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, s.MigrateAndRestore)
+	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "runs in both seed-a and seed-b")
+}
+
+func TestEvacuation(t *testing.T) {
+	t.Parallel()
+	const project = "leaving"
+	must(t, land.AddProject(t.Context(), project))
+	healthy, duplicated, rolling := newShoot(t, project), newShoot(t, project), newWorld(project)
+	rolling.Roll()
+	create(t, rolling)
+	do(t, writeState(duplicated, fixture.Foreign))
+	seed := []string{"--seed", fixture.Source, "-n", landscape.ProjectNamespace(project)}
+
+	var verdicts []validate.Verdict
+	for _, item := range items[render.CheckItem](t, plugin(t, 1, append([]string{"check", "--to", fixture.Destination, "-o", "json"}, seed...)...)) {
+		verdicts = append(verdicts, item.Verdict)
+	}
+	if want := []validate.Verdict{validate.Stop, validate.Wait, validate.Go}; !slices.Equal(verdicts, want) {
+		t.Fatalf("verdicts %v, want %v", verdicts, want)
+	}
+	if ready := plugin(t, 1, append([]string{"check", "--to", fixture.Destination, "-o", "name"}, seed...)...).stdout; ready != healthy.Key().String()+"\n" {
+		t.Fatalf("ready: %q", ready)
+	}
+
+	dir := filepath.Join(t.TempDir(), "before")
+	plugin(t, 0, append([]string{"export", "--output-file", dir}, seed...)...)
+	do(t, healthy.MigrateAndRestore, duplicated.MigrateAndRestore)
+	results := map[string]verify.Result{}
+	for _, report := range items[verify.Report](t, plugin(t, 1, append([]string{"verify", "--against", dir, "-o", "json"}, seed...)...)) {
+		results[report.Name] = report.Result
+	}
+	if diff := gocmp.Diff(map[string]verify.Result{healthy.Shoot.Name: verify.OK, duplicated.Shoot.Name: verify.Failed, rolling.Shoot.Name: verify.OK}, results); diff != "" {
+		t.Fatal(diff)
+	}
+	late := newShoot(t, project)
+	contains(t, plugin(t, 2, append([]string{"verify", "--against", dir}, seed...)...).stderr, late.Shoot.Name+" is on seed-a, but")
+}
