@@ -52,7 +52,7 @@ resources:
   requests:
     cpu: 10m
     memory: 64Mi
-  # One state at the decoding limits takes most of this.
+  # One state at the decoding limits can take more than half of this.
   limits:
     memory: 1Gi
 # On Gardener clusters: gardener-system-900 in a seed, gardener-garden-system-400 for the garden.

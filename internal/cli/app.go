@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -64,7 +65,12 @@ func (a *app) start() (err error) {
 			return fmt.Errorf("--now %q is no RFC 3339 time, such as 2026-03-01T12:00:00Z", a.nowFlag)
 		}
 	}
-	a.out = render.NewPrinter(a.streams.Out, a.terminal(a.streams.Out), a.now)
+	terminal := a.terminal(a.streams.Out)
+	// As for other programs, an exported COLUMNS sets the width, also for a pipe.
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
+		terminal.Width = columns
+	}
+	a.out = render.NewPrinter(a.streams.Out, terminal, a.now)
 	return nil
 }
 

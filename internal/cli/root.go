@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -29,10 +28,6 @@ const (
 func Main() int {
 	// client-go's own complaints would repeat ours, and can quote response bodies.
 	klog.SetLogger(logr.Discard())
-	// The process is short-lived, so the first collections would be wasted.
-	if os.Getenv("GOGC") == "" {
-		defer runtime.KeepAlive(make([]byte, 24<<20))
-	}
 	return Run(context.Background(), os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
 }
 

@@ -3,7 +3,11 @@
 // It does not validate. Callers hand what it finds to a real decoder, or have validated it before.
 package jsonscan
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // maxPlain bounds the strings that PlainString accepts. Names and labels are far shorter.
 const maxPlain = 1024
@@ -52,17 +56,28 @@ func (s *Scanner) PlainString() ([]byte, bool) {
 		return nil, false
 	}
 	rest := s.Data[s.Pos+1:]
-	for i, c := range rest {
-		if plainByte[c] {
-			continue
-		}
-		if c != '"' || i > maxPlain {
+	i := 0
+	for ; i+8 <= len(rest); i += 8 {
+		if odd := notPlain(binary.LittleEndian.Uint64(rest[i:])); odd != 0 {
+			i += bits.TrailingZeros64(odd) / 8
 			break
 		}
-		s.Pos += i + 2
-		return rest[:i], true
 	}
-	return nil, false
+	for i < len(rest) && plainByte[rest[i]] {
+		i++
+	}
+	if i == len(rest) || rest[i] != '"' || i > maxPlain {
+		return nil, false
+	}
+	s.Pos += i + 2
+	return rest[:i], true
+}
+
+// notPlain tests eight bytes at once. The lowest bit of the result is in the first byte that is not plain.
+func notPlain(word uint64) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
+	return (word | (word + ones) | (word - ones*' ') | (quotes - ones) | (backslashes - ones)) & highs
 }
 
 // Object consumes an object whose keys are plain strings. member must consume each value.

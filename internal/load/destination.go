@@ -26,7 +26,7 @@ const parallelDryRuns = 8
 func (c *Clusters) Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
 	shared := inspect.Destination{Name: seed}
 	if c.isSeed {
-		shared.SeedUnknown, shared.BindingUnknown = contextIsSeed, contextIsSeed
+		shared.SeedUnknown, shared.BindingUnknown, shared.Failures = contextIsSeed, contextIsSeed, []string{"--to needs the garden, but the current context is a seed"}
 		return slices.Repeat([]*inspect.Destination{&shared}, len(shoots))
 	}
 

@@ -57,10 +57,12 @@ type span struct {
 	text  string
 }
 
-func (p *Printer) write(s span) {
-	text := Escape(s.text)
-	if p.Color && s.style != plain {
-		painter := color.New(s.style)
+func (p *Printer) write(s span) { p.paint(s.style, Escape(s.text)) }
+
+// paint writes text that has been escaped.
+func (p *Printer) paint(s style, text string) {
+	if p.Color && s != plain {
+		painter := color.New(s)
 		painter.EnableColor()
 		text = painter.Sprint(text)
 	}
@@ -116,7 +118,7 @@ func (p *Printer) step(lead, text, command string) {
 
 // Escape spells out the characters that could drive a terminal or disguise text.
 func Escape(text string) string {
-	if !strings.ContainsFunc(text, unsafeRune) {
+	if isPrintableASCII(text) || !strings.ContainsFunc(text, unsafeRune) {
 		return text
 	}
 	var escaped strings.Builder
@@ -128,6 +130,15 @@ func Escape(text string) string {
 		}
 	}
 	return escaped.String()
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
 }
 
 func unsafeRune(r rune) bool {

@@ -15,8 +15,22 @@ type table struct {
 	rows []row
 }
 
+// cell is escaped text.
+type cell struct {
+	span
+	width int
+}
+
+func newCell(s style, text string) cell {
+	if isPrintableASCII(text) {
+		return cell{span{s, text}, len(text)}
+	}
+	text = Escape(text)
+	return cell{span{s, text}, utf8.RuneCountInString(text)}
+}
+
 type row struct {
-	cells []span
+	cells []cell
 	// free is a line between the rows, which takes no part in the alignment.
 	free bool
 }
@@ -27,19 +41,19 @@ func newTable(headers ...string) *table {
 	return t
 }
 
-func (t *table) add(s style, cells ...string) {
-	spans := make([]span, len(cells))
-	for i, cell := range cells {
-		spans[i] = span{s, Escape(cell)}
+func (t *table) add(s style, texts ...string) {
+	cells := make([]cell, len(texts))
+	for i, text := range texts {
+		cells[i] = newCell(s, text)
 	}
-	t.rows = append(t.rows, row{cells: spans})
+	t.rows = append(t.rows, row{cells: cells})
 }
 
 // paint styles one cell of the last row.
 func (t *table) paint(column int, s style) { t.rows[len(t.rows)-1].cells[column].style = s }
 
 func (t *table) addFree(s style, text string) {
-	t.rows = append(t.rows, row{cells: []span{{s, text}}, free: true})
+	t.rows = append(t.rows, row{cells: []cell{newCell(s, text)}, free: true})
 }
 
 func (p *Printer) table(t *table) {
@@ -47,7 +61,7 @@ func (p *Printer) table(t *table) {
 	for _, r := range t.rows {
 		for i, cell := range r.cells {
 			if !r.free {
-				widths[i] = max(widths[i], utf8.RuneCountInString(cell.text))
+				widths[i] = max(widths[i], cell.width)
 			}
 		}
 	}
@@ -59,9 +73,9 @@ func (p *Printer) table(t *table) {
 			cells = cells[:len(cells)-1]
 		}
 		for i, cell := range cells {
-			p.write(cell)
+			p.paint(cell.style, cell.text)
 			if i < len(cells)-1 {
-				_, _ = p.out.WriteString(spaces[:widths[i]-utf8.RuneCountInString(cell.text)+gap])
+				_, _ = p.out.WriteString(spaces[:widths[i]-cell.width+gap])
 			}
 		}
 		p.blank()

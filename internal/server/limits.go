@@ -3,13 +3,16 @@ package server
 import (
 	"context"
 	"net/http"
-	"runtime"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
+
+// softMemoryLimit keeps the collector from letting the heap double while one large state is decoded.
+const softMemoryLimit = 400 << 20
 
 const (
 	// Usual state has up to about 14,000 machines.
@@ -55,7 +58,7 @@ func (l *lanes) decode(ctx context.Context, source inspect.Source, raw []byte) *
 	defer l.queue.Release(1)
 	return in(l.large, func() *inspect.Copy {
 		// Otherwise the next decode would add its buffer to this one's.
-		defer runtime.GC()
+		defer debug.FreeOSMemory()
 		return inspect.Decoder{IdentitiesOnly: true}.Decode(source, raw)
 	})
 }

@@ -139,6 +139,12 @@ func (d Decoder) decodeCompressed(stream []byte) (*State, error) {
 }
 
 func (d Decoder) decodePlain(plain []byte) (*State, error) {
+	// The fast path counts as it goes. Very large state is measured before anything is built from it.
+	if len(plain) > trustedSize {
+		if err := checkShape(plain, d.MaxObjects); err != nil {
+			return nil, err
+		}
+	}
 	state, ok := decodeFast(plain, d.MaxObjects)
 	if !ok {
 		if err := checkShape(plain, d.MaxObjects); err != nil {

@@ -81,9 +81,9 @@ func (d *fastDecoder) entry(entry *Deployment) bool {
 			return err == nil && json.Valid(value)
 		case keySets:
 			return seen.add(0) && d.Array(func() bool {
-				raw, ok := d.slowValue(objectDepth)
+				raw, ok := d.slowObject()
 				set := storedSet{}
-				ok = ok && d.count() && json.Unmarshal(raw, &set) == nil
+				ok = ok && d.count() && set.UnmarshalJSON(raw) == nil
 				entry.Sets = append(entry.Sets, set.set)
 				return ok
 			})
@@ -104,6 +104,13 @@ func (d *fastDecoder) slowValue(surrounding int) ([]byte, bool) {
 	return raw, d.slowLeft >= 0 && len(raw) <= MaxObjectBytes && surrounding+depth <= MaxDepth
 }
 
+func (d *fastDecoder) slowObject() ([]byte, bool) {
+	if d.Peek() != '{' {
+		return nil, false
+	}
+	return d.slowValue(objectDepth)
+}
+
 func (d *fastDecoder) machine() bool {
 	d.Peek()
 	start := d.Pos
@@ -112,9 +119,9 @@ func (d *fastDecoder) machine() bool {
 		m.raw = d.Data[start:d.Pos]
 	} else {
 		d.Pos = start
-		raw, ok := d.slowValue(objectDepth)
+		raw, ok := d.slowObject()
 		var stored storedMachine
-		if !ok || json.Unmarshal(raw, &stored) != nil {
+		if !ok || stored.UnmarshalJSON(raw) != nil {
 			return false
 		}
 		m = stored.machine

@@ -86,13 +86,6 @@ spec:
         {{- else }}
         - --cert-dir=/var/run/machinestate/tls
         {{- end }}
-        {{- if dig "limits" "memory" "" .Values.resources }}
-        env:
-        - name: GOMEMLIMIT
-          valueFrom:
-            resourceFieldRef:
-              resource: limits.memory
-        {{- end }}
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 8080}

@@ -107,11 +107,6 @@ spec:
         - --cert-secret=garden/machinestate-webhook-garden-tls
         - --cert-host=machinestate-webhook-garden.garden
         - --webhook-configuration=machinestate-webhook-garden
-        env:
-        - name: GOMEMLIMIT
-          valueFrom:
-            resourceFieldRef:
-              resource: limits.memory
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 8080}

@@ -213,11 +213,6 @@ spec:
         - --cert-secret=machinestate/machinestate-webhook-seed-tls
         - --cert-host=machinestate-webhook-seed.machinestate.svc
         - --webhook-configuration=machinestate-webhook-seed
-        env:
-        - name: GOMEMLIMIT
-          valueFrom:
-            resourceFieldRef:
-              resource: limits.memory
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 8080}

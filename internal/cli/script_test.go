@@ -1,0 +1,153 @@
+package cli_test
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"sigs.k8s.io/yaml"
+
+	"github.com/machinestate/machinestate/internal/cli"
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"kubectl-machinestate": func() { os.Exit(cli.Main()) }})
+}
+
+const hostile = "\x1b]0;title\x07\u009b2J\u202e<&]]>\n"
+
+// dumps are the files that every script finds in its folder.
+func dumps() map[string][]byte {
+	changed := func(change func(*fixture.World)) []byte {
+		w := fixture.New().Save()
+		change(w)
+		return w.Dump()
+	}
+	other := func(name string) *fixture.World { return fixture.NewShoot("prod", name, fixture.Small, fixture.Now) }
+	rolling := other("rolling")
+	rolling.Roll()
+	rolling.Shoot.Labels = map[string]string{"team": "a"}
+	return map[string][]byte{
+		"healthy.json":    changed(func(*fixture.World) {}),
+		"managed.json":    fixture.New().Dump(),
+		"duplicate.json":  changed(func(w *fixture.World) { w.SetWorkerState(w.State().Plain()) }),
+		"foreign.json":    changed(func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }),
+		"orphans.json":    changed(func(w *fixture.World) { w.Sets = w.Sets[1:] }),
+		"emptied.json":    changed(func(w *fixture.World) { w.HandOver().SetSaved(nil) }),
+		"unreadable.json": changed(func(w *fixture.World) { w.HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)) }),
+		"too-deep.json":   changed(func(w *fixture.World) { w.SetSaved(fixture.CompressStream(fixture.Repeat("", "[", 200, ""))) }),
+		"restoring.json": changed(func(w *fixture.World) {
+			older := w.State().Older().Compressed()
+			w.HandOver().Restore().SetWorkerState(older).SetWorkerEntry(older)
+		}),
+		"drifted.json": changed(func(w *fixture.World) {
+			w.AddMachine(w.Sets[0])
+			w.Machines[1].Spec.ProviderID, w.Sets[1].Spec.Template.Spec.Class.Name = "cloud:///other", "next"
+			w.SetPhase(w.Machines[2], machinev1alpha1.MachineUnknown, time.Hour)
+			for _, m := range w.Machines[6:12] {
+				m.Spec.NodeTemplateSpec.Labels["team"] = "a"
+			}
+			w.Machines = w.Machines[1:]
+		}),
+		"fleet.json": slices.Concat(fixture.New().Dump(), rolling.Dump(), other("broken").SetWorkerState(fixture.Foreign).Dump()),
+		"hostile.json": changed(func(w *fixture.World) {
+			w.Shoot.Name, w.Shoot.Namespace = "../../"+hostile, ".."
+			w.Worker.Name, w.ShootState.Name, w.ShootState.Namespace = w.Shoot.Name, w.Shoot.Name, w.Shoot.Namespace
+			m := w.Machines[0]
+			m.Name, m.Spec.ProviderID, m.Spec.Class.Name, m.Labels[hostile], m.Status.LastOperation.Description = hostile, hostile, hostile, hostile, hostile
+			w.Machines[1].Labels[hostile], w.Machines[1].Labels["node"] = hostile, hostile
+			w.SetWorkerEntry(fixture.JSON(map[string]string{hostile: hostile})).SetPhase(m, machinev1alpha1.MachineTerminating, 9*time.Hour)
+		}),
+	}
+}
+
+func TestScripts(t *testing.T) {
+	files := dumps()
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
+			for name, data := range files {
+				if err := os.WriteFile(filepath.Join(env.WorkDir, name), data, 0o600); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"plugin": plugin, "valid": valid, "private": private},
+	})
+}
+
+// plugin CODE ARGS... runs the plugin as of the dumps' time. Besides the exit code, it checks on every run
+// that no secret and no control sequence is in the output.
+func plugin(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	var exit *exec.ExitError
+	if err := ts.Exec("kubectl-machinestate", append([]string{"--now", fixture.Now.Format(time.RFC3339)}, args[1:]...)...); errors.As(err, &exit) {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	output := ts.ReadFile("stdout") + ts.ReadFile("stderr")
+	switch {
+	case strconv.Itoa(code) != args[0]:
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	case fixture.Leaks(output):
+		ts.Fatalf("a secret is in the output")
+	case !slices.Contains(args, "--color=always") && strings.ContainsFunc(output, func(r rune) bool { return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }):
+		ts.Fatalf("a control character is in the output")
+	}
+}
+
+// private GLOB COUNT checks that there are so many files, that only their owner can read, and without a secret.
+func private(ts *testscript.TestScript, _ bool, args []string) {
+	paths, err := filepath.Glob(ts.MkAbs(args[0]))
+	if ts.Check(err); strconv.Itoa(len(paths)) != args[1] {
+		ts.Fatalf("found %q", paths)
+	}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if ts.Check(err); info.Mode().Perm() != 0o600 || fixture.Leaks(ts.ReadFile(path)) {
+			ts.Fatalf("%s has mode %v, or a secret", path, info.Mode())
+		}
+	}
+}
+
+// valid SCHEMA checks the last output against a published schema, or as XML.
+func valid(ts *testscript.TestScript, _ bool, args []string) {
+	output := ts.ReadFile("stdout")
+	if args[0] == "xml" {
+		ts.Check(xml.Unmarshal([]byte(output), &struct{}{}))
+		return
+	}
+	data, err := os.ReadFile(filepath.Join(root, "docs", "schemas", args[0]+".schema.json"))
+	ts.Check(err)
+	// The schemas leave room for later fields. Today's output must have none that they do not describe.
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(bytes.ReplaceAll(data, []byte(`"properties":`), []byte(`"additionalProperties": false, "properties":`))))
+	ts.Check(err)
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	ts.Check(compiler.AddResource("schema.json", document))
+	compiled, err := compiler.Compile("schema.json")
+	ts.Check(err)
+	asJSON, err := yaml.YAMLToJSON([]byte(output))
+	ts.Check(err)
+	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(asJSON))
+	ts.Check(err)
+	ts.Check(compiled.Validate(instance))
+}
+
+var root, _ = filepath.Abs("../..")

@@ -1,0 +1,39 @@
+package jsonscan
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestPlainStringKnowsEveryByteAtEveryPlace(t *testing.T) {
+	for c := range 256 {
+		for at := range 20 {
+			text := []byte(strings.Repeat("a", 20))
+			text[at] = byte(c)
+			s := Scanner{Data: []byte(`"` + string(text) + `"`)}
+			got, ok := s.PlainString()
+			want := text
+			if c == '"' {
+				want = text[:at]
+			}
+			if wantOK := c >= ' ' && c <= '~' && c != '\\'; ok != wantOK || (ok && !bytes.Equal(got, want)) {
+				t.Fatalf("byte %#x at %d: got %q, %v", c, at, got, ok)
+			}
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	document := []byte(`{ "a\\": "}\\\\", "b": [1, {"c": "]\""}], "\u0064": { "e" : -1.5e3 }, "f": null }`)
+	for path, want := range map[string]string{`a\`: `"}\\\\"`, "b": `[1, {"c": "]\""}]`, "d/e": "-1.5e3", "f": "", "b/c": "", "g": ""} {
+		if got := Find(document, strings.Split(path, "/")...); string(got) != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, document); err != nil || CompactSize(document) != compact.Len() {
+		t.Errorf("got %d, want %d: %v", CompactSize(document), compact.Len(), err)
+	}
+}
