@@ -45,6 +45,6 @@ linters:
     # Tests and build tools run programs and read files of their own making.
     - path: (_test\.go$|^hack/|^test/)
       linters: [gosec]
-      text: G(115|122|204|301|304|306|402|404|702|703|704|705|706)
+      text: G(101|115|122|204|301|304|306|402|404|702|703|704|705|706)
 formatters:
   enable: [gofmt]

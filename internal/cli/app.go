@@ -75,8 +75,8 @@ func (a *app) start() (err error) {
 }
 
 func (a *app) terminal(stream io.Writer) (t render.Terminal) {
-	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) { //nolint:gosec // A descriptor fits.
-		t.Width, _, _ = term.GetSize(int(file.Fd())) //nolint:gosec // A descriptor fits.
+	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		t.Width, _, _ = term.GetSize(int(file.Fd()))
 		t.Width = cmp.Or(t.Width, 80)
 	}
 	t.Color = a.color == "always" || (a.color == "auto" && t.Width > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")

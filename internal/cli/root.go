@@ -15,13 +15,12 @@ import (
 	"github.com/machinestate/machinestate/internal/version"
 )
 
-// The exit codes, the same for every verb and output format.
+// The exit codes besides 0, the same for every verb and output format.
 const (
-	exitFine = iota
 	// exitFound is for differences and findings.
-	exitFound
+	exitFound = 1
 	// exitIncomplete means that not all that was asked could be done.
-	exitIncomplete
+	exitIncomplete = 2
 )
 
 // Main runs the plugin with the process's arguments and streams, and returns the exit code.

@@ -71,7 +71,8 @@ func (f *Files) addValue(path string, value []byte, inherited typeMeta, depth in
 	case own.kind == "" && own.apiVersion == inspect.ExportAPIVersion, own.kind == inspect.ExportKind:
 		return f.addExport(path, value)
 	case own.kind == "" && isState && !hasMetadata:
-		return f.addBare(path, value)
+		f.addBare(path, value)
+		return nil
 	default:
 		return f.addObject(path, value, own)
 	}
@@ -101,13 +102,12 @@ func (f *Files) addExport(path string, value []byte) error {
 	return err
 }
 
-func (f *Files) addBare(path string, value []byte) error {
+func (f *Files) addBare(path string, value []byte) {
 	if c := inspect.Decode(inspect.SourceShootState, value); c.Format != inspect.FormatForeign {
 		f.found++
 		c.Detached = true
 		f.bare = append(f.bare, bareState{copy: c, path: path})
 	}
-	return nil
 }
 
 func (f *Files) addObject(path string, value []byte, t typeMeta) error {

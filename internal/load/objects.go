@@ -45,7 +45,7 @@ type bastion struct {
 	name  string
 }
 
-func parseBastion(data []byte) (*bastion, error) { //nolint:unparam // It has the shape of a parser.
+func parseBastion(data []byte) (*bastion, error) {
 	own := headerOf(data)
 	return &bastion{header{own.namespace, jsonscan.String(jsonscan.Find(data, "spec", "shootRef", "name"))}, own.name}, nil
 }

@@ -96,7 +96,7 @@ func (c *CheckItem) junitCase(rule string, failOn validate.Severity) junitCase {
 		}
 	}
 	for _, f := range c.Suppressed {
-		if f.Rule == rule {
+		if f.Rule == rule || slices.Contains(f.Folded, rule) {
 			test.Skipped = &junitMessage{Message: Escape("suppressed: " + f.Message)}
 		}
 	}

@@ -104,13 +104,12 @@ func (a *Applier) editShootState(ctx context.Context, edit *Edit, before *inspec
 		return after, err
 	}
 	cleaned, err := patch(dropOverride(&before.Meta, &after.Meta))
-	if err == nil && !(sameEntry(cleaned.MachineState, after.MachineState) && sameEntry(cleaned.WorkerEntry, after.WorkerEntry)) {
+	// The next write tests this version, so it must hold what was planned on.
+	if err == nil && (!reflect.DeepEqual(cleaned.MachineState, after.MachineState) || !reflect.DeepEqual(cleaned.WorkerEntry, after.WorkerEntry)) {
 		return nil, errors.New("the ShootState has changed during the repair: run it again")
 	}
 	return cleaned, err
 }
-
-func sameEntry(a, b *inspect.Entry) bool { return reflect.DeepEqual(a, b) }
 
 func (a *Applier) editWorker(ctx context.Context, edit *Edit, before *inspect.Worker) (err error) {
 	ref := kube.Workers.Named(before.Namespace, before.Name)

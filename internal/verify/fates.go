@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -130,9 +129,5 @@ func (c *comparison) absent(before *inspect.Machine) Machine {
 
 // restoreIsAhead reports whether the extension has yet to create the saved Machines.
 func (c *comparison) restoreIsAhead() bool {
-	s := c.Shoot
-	if w := s.Worker; w != nil && w.LastOperation != nil && !w.IsRestoring() && w.LastOperation.Type == gardencorev1beta1.LastOperationTypeRestore {
-		return w.LastOperation.State != gardencorev1beta1.LastOperationStateSucceeded
-	}
-	return s.Stage().UnderWay()
+	return c.Shoot.Stage() == inspect.StageMigrating || (c.Shoot.Stage().InDestination() && !c.Shoot.Worker.Restored())
 }

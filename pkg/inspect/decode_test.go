@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -67,6 +68,10 @@ func TestNodeOfVeryOldState(t *testing.T) {
 		{"metadata":{"name":"n","labels":{"node":"label"}},"status":{"node":"old"}}]}}}`)).State
 	if state.Machines[0].Node != "old" || state.Machines[1].Node != "label" {
 		t.Fatalf("got nodes %q and %q", state.Machines[0].Node, state.Machines[1].Node)
+	}
+	// gardenlet's hand-over has lost the field, and must still count as the same state.
+	if handedOver := decode(bytes.ReplaceAll(state.Plain(), []byte(`"node":"old"`), nil)).State; !handedOver.Agrees(state) {
+		t.Fatalf("got %+v", handedOver.Machines)
 	}
 }
 

@@ -77,8 +77,10 @@ type Machine struct {
 	// Repeat marks an occurrence that does not count, because the Machine is stored elsewhere too.
 	Repeat bool
 
-	nameLabel string
-	raw       []byte
+	// nodeInStatus marks a node that Gardener drops when it encodes the state again.
+	nodeInStatus bool
+	nameLabel    string
+	raw          []byte
 }
 
 // JSON returns the object as it is stored.
@@ -165,7 +167,15 @@ func (s *State) Lacks(other *State) []*Machine {
 func (s *State) Agrees(other *State) bool {
 	return slices.EqualFunc(s.Deployments, other.Deployments, func(a, b Deployment) bool {
 		return a.Name == b.Name && a.Null == b.Null
-	}) && slices.EqualFunc(s.Machines, other.Machines, func(a, b *Machine) bool { return a.Identity == b.Identity })
+	}) && slices.EqualFunc(s.Machines, other.Machines, func(a, b *Machine) bool { return a.restoredIdentity() == b.restoredIdentity() })
+}
+
+func (m *Machine) restoredIdentity() Identity {
+	id := m.Identity
+	if m.nodeInStatus {
+		id.Node = ""
+	}
+	return id
 }
 
 // Tidied returns the state without null entries and repeats.
@@ -235,10 +245,11 @@ func machineOf(m *machinev1alpha1.Machine, raw []byte) Machine {
 		node = jsonscan.String(jsonscan.Find(raw, "status", "node"))
 	}
 	return Machine{
-		Identity:  Identity{Name: m.Name, Node: node, ProviderID: m.Spec.ProviderID},
-		Template:  templateOf(&m.Spec),
-		nameLabel: m.Labels[labelName],
-		raw:       raw,
+		Identity:     Identity{Name: m.Name, Node: node, ProviderID: m.Spec.ProviderID},
+		Template:     templateOf(&m.Spec),
+		nodeInStatus: !labelled && node != "",
+		nameLabel:    m.Labels[labelName],
+		raw:          raw,
 	}
 }
 

@@ -44,6 +44,12 @@ func ParseWorker(data []byte) (*Worker, error) {
 	return w, nil
 }
 
+// Restored reports whether the provider extension has ended its restore, with no other asked for.
+func (w *Worker) Restored() bool {
+	return w != nil && w.LastOperation != nil && !w.IsRestoring() &&
+		w.LastOperation.Type == gardencorev1beta1.LastOperationTypeRestore && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
+}
+
 // IsRestoring reports whether the Worker's operation annotation marks it as a migration's destination.
 func (w *Worker) IsRestoring() bool {
 	return w.Operation == v1beta1constants.GardenerOperationWaitForState || w.Operation == v1beta1constants.GardenerOperationRestore

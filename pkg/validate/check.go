@@ -27,11 +27,14 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 		options.Now = time.Now()
 	}
 	subject := newSubject(s, options)
-	report := &Report{Skipped: []Skip{}, Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.forecast}
+	report := &Report{
+		Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skip{},
+		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.forecast,
+	}
 	if judged := cmp.Or(subject.decisive, subject.backup); judged != nil {
 		report.Source = judged.Source
 	}
-	var counted, suppressed []*hit
+	var hits []*hit
 	for i := range registry {
 		rule := &registry[i]
 		r := &run{subject: subject, rule: rule}
@@ -44,11 +47,8 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 			report.Skipped = append(report.Skipped, Skip{Rule: rule.Name, Reason: r.skipped})
 		}
 		switch {
-		case len(r.hits) > 0 && slices.Contains(options.Suppress, rule.Name):
-			suppressed = append(suppressed, r.hits...)
 		case len(r.hits) > 0:
-			counted = append(counted, r.hits...)
-			report.Failed = append(report.Failed, rule.Name)
+			hits = append(hits, r.hits...)
 		case r.skipped != "":
 		case r.notApplicable:
 			report.NotApplicable = append(report.NotApplicable, rule.Name)
@@ -56,7 +56,16 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 			report.Passed = append(report.Passed, rule.Name)
 		}
 	}
-	report.Findings, report.Suppressed = merge(fold(counted)), merge(suppressed)
+	// Suppressing a finding suppresses what it explains.
+	for _, f := range merge(fold(hits)) {
+		if slices.Contains(options.Suppress, f.Rule) {
+			report.Suppressed = append(report.Suppressed, f)
+		} else {
+			report.Findings, report.Failed = append(report.Findings, f), append(append(report.Failed, f.Rule), f.Folded...)
+		}
+	}
+	slices.Sort(report.Failed)
+	report.Failed = slices.Compact(report.Failed)
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
 	report.Verdict = subject.verdict(report.Findings)
 	return report

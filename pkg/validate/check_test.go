@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -73,7 +75,10 @@ func TestVerdictsAndFolding(t *testing.T) {
 			s.Deployments[0].Spec.Replicas, s.Deployments[1].Spec.Replicas = 0, 0
 			s.HandOver()
 		}, validate.Go, nil},
-		"mid hand-over":       {func(s *scene) { s.HandOver().Restore() }, validate.Go, nil},
+		"mid hand-over": {func(s *scene) { s.HandOver().Restore() }, validate.Go, nil},
+		"the last moment of a restore": {func(s *scene) {
+			s.SetOperation(gardencorev1beta1.LastOperationTypeRestore, processing).Worker.Status.LastOperation.Type = gardencorev1beta1.LastOperationTypeRestore
+		}, validate.Go, nil},
 		"scaling up":          {(*scene).unprovisioned, validate.Go, []string{validate.MachineNotSaved}},
 		"scaling down":        {(*scene).scaleDown, validate.Wait, []string{validate.TerminatingMachine}},
 		"a routine reconcile": {func(s *scene) { s.SetOperation(reconcile, processing) }, validate.Wait, []string{validate.ShootNotSettled}},

@@ -25,6 +25,10 @@ func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
 	if s.Saved() {
 		s.decisive = s.Copy(s.RestoreSource())
 		needs = []inspect.Input{inspect.InputShootState}
+		// On a ManagedSeed, gardenlet deletes the ShootState just before it reports success.
+		if s.decisive == nil && s.ShootState == nil && s.Stage() == inspect.StageRestoring && s.Worker.Restored() {
+			s.decisive = s.Copy(inspect.SourceLive)
+		}
 	} else {
 		s.decisive, s.backup = s.Copy(inspect.SourceLive), s.Copy(inspect.SourceShootState)
 		if s.Stage() == inspect.StageMigrating {
@@ -132,7 +136,7 @@ func (s *subject) readable(c *inspect.Copy) bool {
 	if c.Source == inspect.SourceShootState && !behaviour.ReadsShootState {
 		return false
 	}
-	return c.Format == behaviour.Reads || (c.Detached && c.Format.IsMachineState())
+	return c.Format == behaviour.Reads || c.Source == inspect.SourceLive || (c.Detached && c.Format.IsMachineState())
 }
 
 // What a hit can be about, besides a deployment: the copy that the restore reads, or the binding.

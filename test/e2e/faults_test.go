@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	gardenerextensions "github.com/gardener/gardener/pkg/extensions"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
@@ -147,6 +149,14 @@ func TestAPIFaults(t *testing.T) {
 			return false
 		})
 		contains(t, on(t, s, 2, "get", "--kubeconfig", proxy.kubeconfig(t)).stderr, "seed seed-a does not serve the Machine API")
+
+		// For a self-hosted shoot, that is no error.
+		selfHosted := newWorld(landscape.OpenProject)
+		selfHosted.Shoot.Spec.Provider.Workers[0].ControlPlane = &gardencorev1beta1.WorkerControlPlane{}
+		selfHosted.Shoot.Spec.SeedName, selfHosted.Shoot.Status.SeedName = nil, nil
+		must(t, gardenerextensions.SyncClusterResourceToSeed(t.Context(), s.Seed().Client, "kube-system", selfHosted.Shoot, &gardencorev1beta1.CloudProfile{}, nil))
+		r := plugin(t, 0, "check", "--kubeconfig", proxy.kubeconfig(t), "--context", fixture.Source, "-n", "kube-system")
+		contains(t, r.stdout, "none (self-hosted)", "does not serve the Machine API", "GO: ")
 	})
 }
 

@@ -158,3 +158,16 @@ func TestStateLeftAfterTheRestoreIsADuplicate(t *testing.T) {
 		plugin(t, 0, "verify", "--against", before)
 	})
 }
+
+// An extension that cannot be updated in time writes its state under an override, and repair removes it.
+func TestWayForwardForAnExtensionThatWritesState(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.GuardedProject)
+	write := writeState(s, s.State().Plain())
+	do(t, s.Bind, s.BeginMigrate)
+	denied(t, write(t.Context()), validate.DuplicateState, "provider extension")
+	do(t, overriding(s, validate.DuplicateState, write, s.MigrateWorker, s.SaveState), s.HandOver, s.BeginRestore)
+	repairFrom(t, s.RestoreWorker(t.Context()))
+	do(t, s.RestoreAll)
+	expectMachines(t, s, 12)
+}

@@ -1,0 +1,99 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+// blocks returns the sh blocks of a page that follow that comment.
+func blocks(t *testing.T, page, comment string) (scripts []string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(land.Root, "docs", page))
+	must(t, err)
+	for _, match := range regexp.MustCompile("(?s)<!-- "+comment+" -->\n```sh\n(.*?)```").FindAllSubmatch(text, -1) {
+		scripts = append(scripts, string(match[1]))
+	}
+	if len(scripts) == 0 {
+		t.Fatalf("%s has no %s block", page, comment)
+	}
+	return scripts
+}
+
+func shell(t *testing.T, script string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
+	cmd.Env, cmd.Dir = land.Kubectl(t.Context()).Env, t.TempDir()
+	return execute(t, cmd, 0).all()
+}
+
+// playGardenlet migrates the shoot once somebody has bound it.
+func playGardenlet(ctx context.Context, s *landscape.Shoot) error {
+	return landscape.Steps(ctx, func(ctx context.Context) error {
+		return landscape.Eventually(ctx, func() error {
+			if err := land.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil || inspect.StageOf(s.Shoot) != inspect.StagePending {
+				return cmp.Or(err, errors.New("nobody has bound the shoot"))
+			}
+			return nil
+		})
+	}, s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
+}
+
+func TestRunbook(t *testing.T) {
+	t.Parallel()
+	shop, err := land.NewShoot(t.Context(), landscape.OpenProject, "shop")
+	must(t, err)
+	do(t, shop.Backup)
+	contains(t, shell(t, blocks(t, "formats.md", "runbook")[0]), "GO: ")
+
+	ready, held := newWorld(landscape.GuardedProject), newWorld(landscape.GuardedProject).SetWorkerState(fixture.Foreign)
+	ready.Shoot.Labels, held.Shoot.Labels = map[string]string{"wave": "1"}, map[string]string{"wave": "1"}
+	create(t, held)
+	for i, s := range []*landscape.Shoot{shop, create(t, ready)} {
+		var gardenlet errgroup.Group
+		gardenlet.Go(func() error { return playGardenlet(t.Context(), s) })
+		contains(t, shell(t, blocks(t, "migrating.md", "runbook")[i]), "OK: 12 kept.")
+		must(t, gardenlet.Wait())
+	}
+}
+
+// The values of each helm command must render, and the two parts of the garden role must add up.
+func TestHelmCommandsInTheDocs(t *testing.T) {
+	t.Parallel()
+	var kinds []string
+	for line := range strings.Lines(strings.Join(blocks(t, "webhook.md", "helm"), "")) {
+		_, set, _ := strings.Cut(strings.TrimSpace(line), "--set ")
+		values, err := strvals.Parse(set)
+		must(t, err)
+		objects, err := land.Render("garden", values)
+		must(t, err)
+		for _, object := range objects {
+			if kind := object.GetKind(); kind == "Deployment" || kind == "ValidatingWebhookConfiguration" {
+				kinds = append(kinds, object.GetName()+" "+kind)
+			}
+		}
+	}
+	if slices.Sort(kinds); len(kinds) != 4 || len(slices.Compact(kinds)) != 4 {
+		t.Fatalf("want a Deployment and a configuration for each role: %v", kinds)
+	}
+}
+
+// As a dry run, since other tests need these webhooks.
+func TestEmergencyRemovalFindsTheWebhook(t *testing.T) {
+	t.Parallel()
+	contains(t, shell(t, strings.TrimSpace(blocks(t, "webhook.md", "removal")[0])+" --dry-run=server"), `"guard-prod-garden" deleted`)
+}
