@@ -20,14 +20,21 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 // Unmarshal decodes as the API server does, with case-sensitive keys. Its errors name the place and
 // never the value, which may be a secret.
 func Unmarshal[T any](data []byte, into *T) error {
-	return describe(json.Unmarshal(data, into, lenient), data)
+	err := json.Unmarshal(data, into, lenient)
+	if isAboutTime(err) {
+		*into = *new(T)
+		err = json.Unmarshal(data, into, lenient, respeltTimes)
+	}
+	return describe(err, data)
 }
 
 func describe(err error, data []byte) error {
 	var semantic *json.SemanticError
 	var syntactic *jsontext.SyntacticError
 	switch {
-	case errors.As(err, &semantic):
+	case errors.As(err, &semantic) && isAboutTime(err):
+		return fmt.Errorf("%s is no time like 2026-03-01T12:00:00Z", semantic.JSONPointer)
+	case semantic != nil:
 		return fmt.Errorf("%s has the wrong type or form: want %v", cmp.Or(semantic.JSONPointer, "the value"), semantic.GoType)
 	case errors.As(err, &syntactic):
 		if strings.Contains(syntactic.Err.Error(), "max depth") {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -12,6 +13,7 @@ import (
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -20,6 +22,20 @@ type typeMeta struct{ apiVersion, kind string }
 // is allows a missing apiVersion. Cluster API has kinds of the same names, in another group.
 func (t typeMeta) is(resource kube.Resource, kinds ...string) bool {
 	return slices.Contains(kinds, t.kind) && (t.apiVersion == "" || strings.HasPrefix(t.apiVersion, resource.Group()+"/"))
+}
+
+// misspelt notices a kind of Gardener's that was edited, whose object would else be passed over as unrelated.
+func (t typeMeta) misspelt() error {
+	known := []string{"Shoot", "ShootState", "Seed", "Bastion", "Cluster", "Worker", inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine}
+	ours := slices.ContainsFunc([]kube.Resource{kube.Shoots, kube.Bastions, kube.Workers, kube.Machines}, func(r kube.Resource) bool {
+		return strings.HasPrefix(t.apiVersion, r.Group()+"/")
+	})
+	odd := t.kind == "" || strings.ContainsFunc(t.kind, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) ||
+		slices.ContainsFunc(known, func(kind string) bool { return kind != t.kind && strings.EqualFold(kind, t.kind) })
+	if ours && odd {
+		return fmt.Errorf("%s has no kind %q: the file was cut short or edited", t.apiVersion, words.Clip(t.kind, 64))
+	}
+	return nil
 }
 
 // maxListDepth bounds lists within lists.
@@ -114,7 +130,7 @@ func (f *Files) addObject(path string, value []byte, t typeMeta) error {
 	h := headerOf(value)
 	add := f.adder(t, h)
 	if add == nil {
-		return nil
+		return t.misspelt()
 	}
 	if h.name == "" {
 		return fmt.Errorf("a %s has no name: the file was cut short or edited", t.kind)

@@ -85,16 +85,43 @@ func toUTF8(data []byte) ([]byte, error) {
 	return bytes.TrimSuffix(data, []byte("\x1a")), nil
 }
 
+// unwrap blanks what comes with text from a ticket or a chat: a Markdown fence, and leading // comments.
+// Line numbers stay as they are.
+func unwrap(data []byte) []byte {
+	fence := []byte("```")
+	blank := func(line []byte) { copy(line, bytes.Repeat([]byte(" "), len(bytes.TrimRight(line, "\r\n")))) }
+	fenced := false
+	for line := range bytes.Lines(data) {
+		text := bytes.TrimSpace(line)
+		if len(text) > 0 && !bytes.HasPrefix(text, fence) && !bytes.HasPrefix(text, []byte("//")) {
+			break
+		}
+		fenced = fenced || bytes.HasPrefix(text, fence)
+		if len(text) > 0 {
+			blank(line)
+		}
+	}
+	if text := bytes.TrimRight(data, " \r\n"); fenced && bytes.HasSuffix(text, fence) {
+		return text[:len(text)-len(fence)]
+	}
+	return data
+}
+
 // documents returns a file's documents as valid JSON.
 func documents(data []byte) ([][]byte, error) {
 	data, err := toUTF8(data)
 	if err != nil {
 		return nil, err
 	}
+	data = unwrap(data)
 	// YAML's aliases may not blow a file up by more than a little.
 	budget := min(4*len(data)+16<<20, MaxFileBytes)
 	if first := (&jsonscan.Scanner{Data: data}).Peek(); first != '{' && first != '[' {
-		return yamljson.Documents(data, budget)
+		values, err := yamljson.Documents(data, budget)
+		if err != nil && bytes.Contains(data, []byte("\u00a0")) {
+			err = fmt.Errorf("%w; the file has no-break spaces, as text copied from a web page does", err)
+		}
+		return values, err
 	}
 	values, jsonErr := apijson.Split(data)
 	// It may be YAML's flow style, or JSON with --- between the documents. That is not worth a second

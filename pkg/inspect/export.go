@@ -110,6 +110,8 @@ func ParseExport(data []byte) (*Export, error) {
 		return nil, fmt.Errorf("export version %q is unknown: this release reads %s", e.APIVersion, ExportAPIVersion)
 	case !slices.Contains(Sources(), e.Source):
 		return nil, fmt.Errorf("the export's source %q is unknown", e.Source)
+	case !e.Format.IsMachineState() && !slices.Contains([]Format{FormatForeign, FormatEmpty, FormatUnreadable}, e.Format):
+		return nil, fmt.Errorf("the export's format %q is unknown", e.Format)
 	case e.State == nil || e.Time.IsZero():
 		return nil, errors.New("the export has no state or no time: the file was cut short")
 	}

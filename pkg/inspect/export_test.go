@@ -26,6 +26,7 @@ func TestEditedExportIsRefused(t *testing.T) {
 		{`"name":"shop"`, `"name":"blog"`, "digest"},
 		{`"leftOut":[{"name":"`, `"leftOut":[{"name":"x`, "digest"},
 		{`cloud/v1"`, `cloud/v2"`, "version"},
+		{`"objects"`, `"OBJECTS"`, "format"},
 		{`"state":`, `"stat":`, "cut short"},
 	} {
 		if _, err := inspect.ParseExport([]byte(strings.Replace(export, c.old, c.edited, 1))); !strings.Contains(fmt.Sprint(err), c.cause) {
