@@ -3,6 +3,7 @@ package apijson
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +15,8 @@ import (
 
 func isAboutTime(err error) bool {
 	var semantic *json.SemanticError
-	return errors.As(err, &semantic) && (semantic.GoType == reflect.TypeFor[metav1.Time]() || semantic.GoType == reflect.TypeFor[time.Time]())
+	return errors.As(err, &semantic) &&
+		slices.Contains([]reflect.Type{reflect.TypeFor[metav1.Time](), reflect.TypeFor[*metav1.Time](), reflect.TypeFor[time.Time]()}, semantic.GoType)
 }
 
 // respeltTimes reads times as other tools write them back: with a space for the T, or an offset without

@@ -64,7 +64,7 @@ A shoot's machines can be recorded in four copies:
   worker             the Worker's .status.state
   shootstate-worker  the state in the ShootState's entry for the Worker
 
-Exit codes: 0 fine, 1 differences or findings, 2 could not do all that was asked.`,
+Exit codes: 0 fine, 1 differences or findings, 2 could not do it all.`,
 		Example: `  kubectl machinestate check shop -n garden-dev --to seed-b
   kubectl machinestate export shop -n garden-dev --output-file shop.yaml
   kubectl machinestate verify --against shop.yaml --wait`,

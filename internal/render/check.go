@@ -129,6 +129,8 @@ func (c *CheckItem) meaning() string {
 		return "the errors pass by themselves; check again in a few minutes."
 	case c.Verdict == validate.Unknown:
 		return "not all that the answer needs could be read."
+	case c.Source == inspect.SourceShootState && !c.shoot.Saved() && c.shoot.Objects == nil:
+		return "no error in the backup, but the seed's machines, which a migration saves, were not seen."
 	case len(c.Skipped)+len(c.Suppressed) > 0:
 		return "no error in what was checked."
 	case c.Stage.UnderWay():
@@ -141,6 +143,7 @@ func (c *CheckItem) meaning() string {
 // Fleet writes a row per shoot, in the order given.
 func (p *Printer) Fleet(items []CheckItem) {
 	t := newTable("VERDICT", "NAMESPACE", "NAME", "SEED", "STAGE", "FINDINGS")
+	t.remarks = true
 	verdicts := map[validate.Verdict]int{}
 	var passed, failed, skipped, suppressed int
 	for _, item := range items {

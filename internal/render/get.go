@@ -71,6 +71,7 @@ func (p *Printer) Shoot(s Shown, wide bool) {
 
 func (p *Printer) copies(s Shown) {
 	t := newTable("COPY", "FORMAT", "MACHINES", "SIZE", "AGE", "AGREES", "NOTE")
+	t.remarks = true
 	for _, c := range s.copies() {
 		size, age, agrees := "-", "-", "no"
 		if n := storedSize(c); n > 0 {

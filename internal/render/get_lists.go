@@ -17,6 +17,7 @@ func (p *Printer) Shoots(shoots []Shown, wide bool) {
 		return
 	}
 	t := newTable("NAMESPACE", "NAME", "STAGE", "SEED", "COPY", "MACHINES", "NOTE")
+	t.remarks = true
 	for _, s := range shoots {
 		source, machines := "-", "-"
 		if s.Used != nil {

@@ -13,6 +13,8 @@ import (
 // table aligns cells by their visible width, which text/tabwriter cannot do with colours.
 type table struct {
 	rows []row
+	// remarks lets the last column move under its row where the terminal is too narrow for it.
+	remarks bool
 }
 
 // cell is escaped text.
@@ -67,8 +69,17 @@ func (p *Printer) table(t *table) {
 	}
 	const gap = 2
 	spaces := strings.Repeat(" ", slices.Max(widths)+gap)
-	for _, r := range t.rows {
+	last := len(widths) - 1
+	room := p.Width - gap*last
+	for _, width := range widths[:last] {
+		room -= width
+	}
+	for n, r := range t.rows {
 		cells := r.cells
+		moves := t.remarks && p.Width > 0 && n > 0 && !r.free && cells[last].width > max(room, 0)
+		if moves {
+			cells = cells[:last]
+		}
 		for len(cells) > 0 && cells[len(cells)-1].text == "" {
 			cells = cells[:len(cells)-1]
 		}
@@ -78,7 +89,9 @@ func (p *Printer) table(t *table) {
 				_, _ = p.out.WriteString(spaces[:widths[i]-cell.width+gap])
 			}
 		}
-		p.blank()
+		if p.blank(); moves {
+			p.spans(span{plain, "  "}, r.cells[last].span)
+		}
 	}
 }
 

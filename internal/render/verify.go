@@ -87,6 +87,7 @@ func Tally(r *verify.Report) string {
 // Verifications writes a row per shoot.
 func (p *Printer) Verifications(reports []*verify.Report) {
 	t := newTable("RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES")
+	t.remarks = true
 	for _, r := range reports {
 		t.add(plain, string(r.Result), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), Tally(r))
 		t.paint(0, resultStyles[r.Result])

@@ -91,7 +91,7 @@ func rawList(ctx context.Context, cluster *landscape.Cluster, resource kube.Reso
 }
 
 func BenchmarkGetFromSeed(b *testing.B) {
-	s := create(b, largeWorld(landscape.OpenProject))
+	s := create(b, largeWorld())
 	where := []string{"--context", fixture.Source, "-n", s.Namespace(), "-o", "json"}
 	kubectl := filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl")
 	ours, peer := append([]string{"get"}, where...), append([]string{"get", "mc,mcs,mcd"}, where...)

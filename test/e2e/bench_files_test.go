@@ -25,7 +25,7 @@ func BenchmarkStart(b *testing.B) {
 }
 
 func BenchmarkGetFile(b *testing.B) {
-	w := largeWorld("dev")
+	w := largeWorld()
 	raw := asGardenerStores(b, w.State())
 	b.Logf("%s plain, %s stored", words.Bytes(len(w.State().Plain())), words.Bytes(len(raw)))
 	path := writeShootState(b, w, raw)
@@ -34,7 +34,7 @@ func BenchmarkGetFile(b *testing.B) {
 }
 
 func BenchmarkDiffFiles(b *testing.B) {
-	w := largeWorld("dev")
+	w := largeWorld()
 	fewer := w.State()
 	for _, entry := range fewer.MachineDeployments {
 		entry.Machines = entry.Machines[1:]
@@ -44,7 +44,7 @@ func BenchmarkDiffFiles(b *testing.B) {
 }
 
 func BenchmarkDecode(b *testing.B) {
-	raw := asGardenerStores(b, largeWorld("dev").State())
+	raw := asGardenerStores(b, largeWorld().State())
 	ours := func() { must(b, inspect.Decoder{IdentitiesOnly: true}.Decode(inspect.SourceShootState, raw).Err) }
 	peer := func() {
 		_, err := shootstate.UnmarshalMachineState(raw)
@@ -70,7 +70,7 @@ func BenchmarkDecode(b *testing.B) {
 
 // Here the peer is the same command on a tenth of the machines.
 func BenchmarkTenTimesTheSize(b *testing.B) {
-	small, huge := largeWorld("dev"), fixture.NewShoot("dev", "huge", fixture.Size{Pools: 20, Zones: 3, PerZone: 850}, fixture.Now)
+	small, huge := largeWorld(), fixture.NewShoot("dev", "huge", fixture.Size{Pools: 20, Zones: 3, PerZone: 850}, fixture.Now)
 	paths := [2]string{writeShootState(b, huge, asGardenerStores(b, huge.State())), writeShootState(b, small, asGardenerStores(b, small.State()))}
 	for name, args := range map[string]func(path string) []string{
 		"get":   func(path string) []string { return []string{"get", "-o", "wide", "-f", path} },

@@ -17,6 +17,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
 // The benchmarks take turns with their peers within one run, and report medians. Run each once: -benchtime 1x.
@@ -116,8 +117,8 @@ func asGardenerStores(b *testing.B, state *fixture.State) []byte {
 	return raw
 }
 
-func largeWorld(project string) *fixture.World {
-	return fixture.NewShoot(project, fmt.Sprintf("big%d", shoots.Add(1)), fixture.Large, time.Now().Truncate(time.Second))
+func largeWorld() *fixture.World {
+	return fixture.NewShoot(landscape.OpenProject, fmt.Sprintf("big%d", shoots.Add(1)), fixture.Large, time.Now().Truncate(time.Second))
 }
 
 // pastLimits are states that are given up on, by the limit that they pass.

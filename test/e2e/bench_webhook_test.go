@@ -85,7 +85,7 @@ func (t *target) load(ctx context.Context, path string, body []byte, clients, ea
 }
 
 func BenchmarkWebhookLeavesStateAlone(b *testing.B) {
-	worker := largeWorld("dev").Worker
+	worker := largeWorld().Worker
 	body := review(worker, worker)
 	targets := []*target{startTarget(b, "", "seed"), startTarget(b, peerAllowAll, "")}
 	var samples [2][]time.Duration
@@ -107,7 +107,7 @@ func BenchmarkWebhookLeavesStateAlone(b *testing.B) {
 // savedAgain returns the review of a migrating shoot's ShootState being saved a second time.
 func savedAgain(b *testing.B) func(raw []byte) []byte {
 	b.Helper()
-	w := largeWorld(landscape.OpenProject)
+	w := largeWorld()
 	first := asGardenerStores(b, w.State())
 	s := create(b, w.DropObjects())
 	do(b, s.Bind, s.BeginMigrate)

@@ -40,9 +40,9 @@ func install(t *testing.T, cluster *landscape.Cluster, project string, values la
 	return w
 }
 
-func start(t *testing.T, w *landscape.Webhook, args ...string) *landscape.Replica {
+func start(t *testing.T, w *landscape.Webhook) *landscape.Replica {
 	t.Helper()
-	replica, err := w.Start(t.Context(), args...)
+	replica, err := w.Start(t.Context())
 	must(t, err)
 	t.Cleanup(func() { must(t, replica.Kill()) })
 	return replica

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -100,8 +99,8 @@ func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) er
 func (w *Webhook) Mount(containerPath, path string) { w.mounts[containerPath] = path }
 
 // Start runs a replica with the Deployment's arguments and the ServiceAccount's token, until it is ready.
-// Only the addresses and the pace of certificate checks differ, and whatever extra says.
-func (w *Webhook) Start(ctx context.Context, extra ...string) (*Replica, error) {
+// Only the addresses and the pace of certificate checks differ.
+func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 	args := []string{"--kubeconfig=" + guardedKubeconfig}
 	args = append(args, w.Deployment.Spec.Template.Spec.Containers[0].Args...)
 	for i, arg := range args {
@@ -109,7 +108,7 @@ func (w *Webhook) Start(ctx context.Context, extra ...string) (*Replica, error) 
 			args[i] = flag + "=" + w.mounts[value]
 		}
 	}
-	replica, err := StartReplica(ctx, w.l.Bin("webhook"), slices.Concat(args, []string{"--cert-check-interval=1s"}, extra)...)
+	replica, err := StartReplica(ctx, w.l.Bin("webhook"), append(args, "--cert-check-interval=1s")...)
 	if err != nil {
 		return nil, err
 	}
