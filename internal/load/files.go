@@ -122,6 +122,9 @@ func (f *Files) addFile(path string, data []byte, err error) error {
 	if err == nil {
 		values, err = documents(data)
 	}
+	if len(values) > inspect.MaxObjects {
+		err = errTooMany
+	}
 	for i := 0; err == nil && i < len(values); i++ {
 		err = f.addValue(path, values[i], typeMeta{}, 0)
 	}

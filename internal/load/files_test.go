@@ -193,6 +193,7 @@ func TestBrokenInput(t *testing.T) {
 		"limit of YAML alias expansion":     laughs,
 		"MiB with YAML aliases expanded":    "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 90) + "]",
 		"limit of 500000 objects":           "[" + strings.Repeat("{},", inspect.MaxObjects) + "{}]",
+		"past the limit of 500000 objects":  strings.Repeat("{}", inspect.MaxObjects+1),
 		"limit of 8 levels of nested lists": strings.Repeat("[", 20) + strings.Repeat("]", 20),
 		"limit of 10000 levels of nesting":  strings.Repeat(`{"a":`, 20000),
 	} {

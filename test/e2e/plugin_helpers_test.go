@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,8 +12,10 @@ import (
 	"slices"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -122,5 +126,27 @@ func grant(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, rol
 			ObjectMeta: metav1.ObjectMeta{GenerateName: role + "-"},
 			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{subject},
 		}))
+		awaitRole(t, cluster, subject, role)
 	}
+}
+
+// awaitRole waits until the authorizer has seen a binding. A role that this cluster lacks grants nothing.
+func awaitRole(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, name string) {
+	t.Helper()
+	role := &rbacv1.ClusterRole{}
+	if err := cluster.Client.Get(t.Context(), client.ObjectKey{Name: name}, role); apierrors.IsNotFound(err) {
+		return
+	}
+	rule := role.Rules[0]
+	spec := authorizationv1.SubjectAccessReviewSpec{
+		User: "system:serviceaccount:default:" + subject.Name, Groups: []string{subject.Name},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Group: rule.APIGroups[0], Resource: rule.Resources[0], Verb: rule.Verbs[0]},
+	}
+	must(t, landscape.Eventually(t.Context(), func() error {
+		review := &authorizationv1.SubjectAccessReview{Spec: spec}
+		if err := cluster.Client.Create(t.Context(), review); err != nil || !review.Status.Allowed {
+			return cmp.Or(err, errors.New(name+" is not granted yet"))
+		}
+		return nil
+	}))
 }

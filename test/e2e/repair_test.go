@@ -174,7 +174,7 @@ func TestRepairBringsItsOwnOverride(t *testing.T) {
 	}))(s)...)
 	contains(t, on(t, s, 2, "repair", "--from-export", before).stderr, "last record of 1 machine")
 	contains(t, applyRepair(t, s, "--from-export", before, "--discard-missing").stdout, "It lacks 1 machine of shootstate: ghost.")
-	contains(t, guards["garden"].Log.String(), `"reason":"kubectl machinestate repair"`)
+	logged(t, "garden", `"reason":"kubectl machinestate repair"`)
 	do(t, s.RestoreAll)
 	expectMachines(t, s, 12)
 }

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 )
@@ -47,7 +49,17 @@ func listen(ctx context.Context) (net.Listener, error) {
 }
 
 // StartReplica starts a program with the webhook's flags for its addresses, and waits until it is ready.
-func StartReplica(ctx context.Context, program string, args ...string) (*Replica, error) {
+func StartReplica(ctx context.Context, program string, args ...string) (r *Replica, err error) {
+	// Something else can take a free port before the program does.
+	for range 3 {
+		if r, err = startReplica(ctx, program, slices.Clone(args)); err == nil || !strings.Contains(err.Error(), "address already in use") {
+			break
+		}
+	}
+	return r, err
+}
+
+func startReplica(ctx context.Context, program string, args []string) (*Replica, error) {
 	r := &Replica{exited: make(chan struct{})}
 	var listeners []net.Listener
 	for flag, address := range map[string]*string{"--bind-address=": &r.Address, "--metrics-bind-address=": &r.MetricsAddress, "--health-probe-bind-address=": &r.HealthAddress} {
@@ -67,11 +79,13 @@ func StartReplica(ctx context.Context, program string, args ...string) (*Replica
 		return nil, err
 	}
 	r.Process = cmd.Process
+	running, exited := context.WithCancel(ctx)
 	go func() {
 		r.err = cmd.Wait()
 		close(r.exited)
+		exited()
 	}()
-	if err := Eventually(ctx, func() error { return r.Ready(ctx) }); err != nil {
+	if err := Eventually(running, func() error { return r.Ready(running) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("the webhook did not get ready: %w\n%s", err, &r.Log), r.Kill())
 	}
 	return r, nil
