@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	parallelLooks = 8
-	pollInterval  = 2 * time.Second
+	parallelLooks   = 8
+	pollInterval    = 2 * time.Second
+	maxPollInterval = 30 * time.Second
 )
 
 // look reads each shoot where it is now, and compares it with its export.
@@ -86,6 +87,7 @@ func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subjec
 	open := slices.Clone(subjects)
 	for {
 		var statuses []string
+		start := time.Now()
 		open = slices.DeleteFunc(open, func(s *subject) bool {
 			status, done := s.poll(waiting, loader)
 			if !done {
@@ -104,7 +106,8 @@ func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subjec
 			line.set(prefix + words.Join(statuses, "; ", 2))
 		}
 		select {
-		case <-time.After(pollInterval):
+		// Listing a large shoot is real work for a seed that is busy restoring it.
+		case <-time.After(min(max(pollInterval, 3*time.Since(start)), maxPollInterval)):
 		case <-waiting.Done():
 			if ctx.Err() != nil {
 				return ctx.Err()

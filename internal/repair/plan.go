@@ -87,6 +87,7 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 		}
 	}
 	p.order()
+	p.noteLowReplicas()
 	for _, finding := range validate.Check(p.after, validate.Options{Now: options.Now}).Findings {
 		if rule, _ := validate.Lookup(finding.Rule); finding.Severity == validate.Error && rule.Scope == validate.ScopeState {
 			p.Remaining = append(p.Remaining, finding)

@@ -122,6 +122,16 @@ func TestPlans(t *testing.T) {
 	}
 }
 
+func TestNoteOnDeploymentsFromAnEarlierTry(t *testing.T) {
+	w := restoring().SetWorkerState(older)
+	w.Deployments = fixture.New().Deployments
+	w.Deployments[0].Spec.Replicas = 2
+	plan, err := repair.New(w.Snapshot(), repair.Options{})
+	if err != nil || len(plan.Notes) != 1 || !strings.HasSuffix(plan.Notes[0], ": shoot--dev--shop-batch-z1 to 3.") {
+		t.Fatalf("got %+v, %v", plan, err)
+	}
+}
+
 func TestNoPlanWithoutEveryCopy(t *testing.T) {
 	s := fixture.New().Save().SetWorkerEntry(plain).Snapshot()
 	s.Gaps = []inspect.Gap{{Input: inspect.InputWorker, Reason: "out of reach", Failed: true}}

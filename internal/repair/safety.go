@@ -3,6 +3,7 @@ package repair
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -120,4 +121,23 @@ func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
 		}
 	}
 	return refusal
+}
+
+// noteLowReplicas warns of deployments that an earlier try of the restore has created from another copy.
+// The next try keeps their replicas, and the machines that it adds would be surplus.
+func (p *planner) noteLowReplicas() {
+	if p.Empty() || !p.now.Stage().InDestination() || p.now.Objects == nil {
+		return
+	}
+	saved := stateOf(p.after.Copy(inspect.SourceShootState))
+	var low []string
+	for _, d := range p.now.Objects.Deployments {
+		if entry := saved.Deployment(d.Name); entry != nil && d.Spec.Replicas < entry.Replicas {
+			low = append(low, fmt.Sprintf("%s to %d", d.Name, entry.Replicas))
+		}
+	}
+	if len(low) > 0 {
+		p.note("An earlier try has created MachineDeployments with too few replicas, which the restore keeps. Before machine-controller-manager "+
+			"starts, scale them and their sets, or it drains the surplus: %s.", strings.Join(low, ", "))
+	}
 }
