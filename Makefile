@@ -49,10 +49,10 @@ bench: ## Measure beside the peers; needs Linux and jq; RUN=regexp picks some
 	$(E2E) go test -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
 
 fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for FUZZTIME
-	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) ./pkg/inspect
-	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) ./internal/load
-	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) ./internal/server
-	cd test/e2e && go test -run '^$$' -fuzz FuzzAgreesWithGardener -fuzztime $(FUZZTIME) ./decoder
+	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./pkg/inspect
+	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/load
+	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/server
+	cd test/e2e && go test -run '^$$' -fuzz FuzzAgreesWithGardener -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./decoder
 
 dist: ## Write archives, checksums, the chart and a krew manifest into dist/; BASE_URL is where you will host them
 	go run ./hack/dist -version '$(VERSION)' -ldflags '$(LDFLAGS)' -base-url '$(BASE_URL)' $(PLATFORMS)
