@@ -52,7 +52,10 @@ fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for 
 	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./pkg/inspect
 	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/load
 	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/server
-	cd test/e2e && go test -run '^$$' -fuzz FuzzAgreesWithGardener -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./decoder
+	@# go test -fuzz would compile all of Gardener again, with coverage.
+	cd test/e2e && go test -c -gcflags='github.com/machinestate/...=-d=libfuzzer' -o ../../bin/decoder.test ./decoder
+	cd test/e2e/decoder && ../../../bin/decoder.test -test.run '^$$' -test.fuzz FuzzAgreesWithGardener -test.fuzztime $(FUZZTIME) \
+		-test.fuzzminimizetime 100x -test.fuzzcachedir ../../../bin/corpus
 
 dist: ## Write archives, checksums, the chart and a krew manifest into dist/; BASE_URL is where you will host them
 	go run ./hack/dist -version '$(VERSION)' -ldflags '$(LDFLAGS)' -base-url '$(BASE_URL)' $(PLATFORMS)
