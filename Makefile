@@ -5,6 +5,8 @@ ARCH      ?= amd64
 FUZZTIME  ?= 1m
 
 export CGO_ENABLED ?= 0
+# A cache that another checkout has filled reports that checkout's files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.release=$(VERSION)
 # Runs the rest of a recipe's line in the end-to-end module, with the API servers at hand.
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
