@@ -43,7 +43,7 @@ linters:
   exclusions:
     rules:
     # Tests and build tools run programs and read files of their own making.
-    - path: (_test\.go$|^hack/|^test/)
+    - path: (_test\.go$|(^|/)(hack|test)/)
       linters: [gosec]
       text: G(101|115|122|204|301|304|306|402|404|702|703|704|705|706)
 formatters:
