@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -21,9 +20,9 @@ import (
 
 type checkOptions struct {
 	selection
-	to, output, failOn string
-	suppress           []string
-	strict             bool
+	to, against, output, failOn string
+	suppress                    []string
+	strict                      bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -35,10 +34,15 @@ func (a *app) checkCommand() *cobra.Command {
 migrating, whether the restore will bring every machine back. With --to, also
 whether it can go to that seed now. check changes nothing.
 
-The verdict is go, wait (every error passes by itself) or stop. It is unknown,
-with exit code 2, if something that the answer needs could not be read.`,
+The verdict is go only if the copy that decides was seen and every known machine
+comes back. Otherwise it is wait (every error passes by itself), stop, or unknown.
+Unknown has exit code 2: something could not be read, or machines may be missing
+and only a witness can tell. The witnesses are the shoot's Nodes and an export.`,
 		Example: `  # Before binding a shoot to another seed
   kubectl machinestate check shop -n garden-dev --to seed-b
+
+  # During a migration, with the export and the Nodes as witnesses
+  kubectl machinestate check shop -n garden-dev --against shop.yaml --nodes
 
   # Which shoots can leave seed-a now?
   kubectl machinestate check --seed seed-a --to seed-b -o name
@@ -49,6 +53,8 @@ with exit code 2, if something that the answer needs could not be read.`,
 	}
 	a.addSelectionFlags(cmd, &o.selection)
 	cmd.Flags().StringVar(&o.to, "to", "", "Also check that the shoots can move to `SEED` now")
+	cmd.Flags().StringVar(&o.against, "against", "", "Also expect the machines of the export, or the folder of exports, at `PATH`")
+	a.addNodeFlags(cmd, &o.selection)
 	cmd.Flags().StringArrayVar(&o.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`; repeatable")
 	cmd.Flags().BoolVar(&o.strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
 	choiceFlag(cmd, &o.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse", string(validate.Error), string(validate.Warning))
@@ -63,13 +69,27 @@ func (a *app) check(ctx context.Context, o *checkOptions) error {
 	if err != nil {
 		return err
 	}
-	inputs := append([]inspect.Input{inspect.InputController, inspect.InputPersisted}, load.CopyInputs...)
+	inputs, err := a.forecastInputs(&o.selection)
+	if err != nil {
+		return err
+	}
+	inputs = append(inputs, inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputOtherSeeds)
+	exports, err := a.readWitnesses(o.against, o.recursive)
+	if err != nil {
+		return err
+	}
+	o.sourceSeed = exports.sourceSeed
 	if o.to != "" {
 		inputs = append(inputs, inspect.InputBastions)
 	}
 	loader, snapshots, err := a.load(ctx, &o.selection, inputs...)
 	if err != nil {
 		return err
+	}
+	if o.against != "" {
+		if err := a.addWitnesses(snapshots, exports, o.against); err != nil {
+			return err
+		}
 	}
 	destinations := make([]*inspect.Destination, len(snapshots))
 	if o.to != "" && len(snapshots) > 0 {
@@ -82,7 +102,7 @@ func (a *app) check(ctx context.Context, o *checkOptions) error {
 	for i, s := range snapshots {
 		judging.Go(func() error {
 			options := validate.Options{Now: a.now, Strict: o.strict, Destination: destinations[i], Suppress: suppressions.of(s)}
-			items[i] = render.NewCheckItem(s, destinations[i], validate.Check(s, options))
+			items[i] = render.NewCheckItem(s, destinations[i], validate.Check(s, options), a.now)
 			return nil
 		})
 	}
@@ -98,6 +118,9 @@ func (a *app) check(ctx context.Context, o *checkOptions) error {
 		}
 		for _, gap := range item.Unread {
 			a.fail(errors.New(gap.Reason))
+		}
+		if item.Verdict == validate.Unknown && len(item.Unread) == 0 {
+			a.fail(fmt.Errorf("no verdict for %s: %s", item.ID(), item.Unknown))
 		}
 	}
 	for _, s := range snapshots {

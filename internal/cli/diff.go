@@ -67,6 +67,9 @@ func (a *app) diff(ctx context.Context, o *diffOptions) error {
 		return err
 	}
 	for _, side := range sides {
+		if err := partial(side.shoot, side.copy); err != nil {
+			return err
+		}
 		switch {
 		case side.copy.Format == inspect.FormatForeign:
 			a.warn("%s holds %s, which counts as no machines", cmp.Or(side.file, string(side.copy.Source)), side.copy.Describe())

@@ -113,6 +113,9 @@ func (a *app) exportShoot(ctx context.Context, o *exportOptions, s *inspect.Snap
 	case c.Err != nil:
 		return unreadable(s, c)
 	}
+	if err := partial(s, c); err != nil {
+		return err
+	}
 	data, err := render.Export(o.output, s, c, a.now)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.ID(), err)

@@ -25,6 +25,10 @@ type selection struct {
 	allNamespaces bool
 	seed          string
 	selector      string
+
+	// nodes asks for the shoots' Nodes, and sourceSeed names the seed that a shoot has come from.
+	nodes      bool
+	sourceSeed func(*inspect.Snapshot) string
 }
 
 func (s *selection) addFileFlags(cmd *cobra.Command) {
@@ -77,7 +81,7 @@ func (a *app) connect(ctx context.Context) (*load.Clusters, error) {
 }
 
 func (a *app) query(s *selection, inputs ...inspect.Input) (load.Query, error) {
-	q := load.Query{Name: s.shoot, Seed: s.seed, Inputs: inputs}
+	q := load.Query{Name: s.shoot, Seed: s.seed, Inputs: inputs, SourceSeed: s.sourceSeed}
 	var err error
 	if s.selector != "" {
 		if q.Labels, err = labels.Parse(s.selector); err != nil {
@@ -122,11 +126,7 @@ func (a *app) loadFrom(ctx context.Context, loader load.Loader, s *selection, in
 	query.Progress = progress
 	snapshots, err := loader.Snapshots(ctx, query)
 	finish()
-	if files, ok := loader.(*load.Files); ok {
-		for _, note := range files.Notes {
-			a.warn("%s", note)
-		}
-	}
+	a.warnOfFiles(loader)
 	switch {
 	case err != nil || len(snapshots) > 0:
 	case s.many():
@@ -135,6 +135,14 @@ func (a *app) loadFrom(ctx context.Context, loader load.Loader, s *selection, in
 		err = fmt.Errorf("there are no shoots in namespace %q: pass -n garden-PROJECT, or -A", query.Namespace)
 	}
 	return snapshots, err
+}
+
+func (a *app) warnOfFiles(loader load.Loader) {
+	if files, ok := loader.(*load.Files); ok {
+		for _, note := range files.Notes {
+			a.warn("%s", note)
+		}
+	}
 }
 
 func exactlyOne(snapshots []*inspect.Snapshot, err error) (*inspect.Snapshot, error) {
@@ -178,4 +186,12 @@ func unreadable(s *inspect.Snapshot, c *inspect.Copy) error {
 		return nil
 	}
 	return fmt.Errorf("the %s copy of %s cannot be decoded: %w", c.Source, s.ID(), c.Err)
+}
+
+// partial refuses a live copy that was made from a dump without one of the three kinds.
+func partial(s *inspect.Snapshot, c *inspect.Copy) error {
+	if gap := s.Gap(inspect.InputObjects); gap != nil && c.Source == inspect.SourceLive && !c.Detached {
+		return fmt.Errorf("the live copy of %s is not whole: %s", s.ID(), gap.Reason)
+	}
+	return nil
 }

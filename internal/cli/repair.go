@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/load"
@@ -36,7 +35,8 @@ stale entry, finishes an interrupted deletion in the source seed, and puts an
 export back. It backs up each copy first, and stops rather than remove the last
 record of a machine that may still exist. It is safe to run again.
 
-The exit code is 1 while there is something to repair, and 2 if it refuses.`,
+The exit code is 1 while there is something to repair or to do by hand. It is 2
+if it refuses, or if nothing tells whether the restore will keep every machine.`,
 		Example: `  # See the plan, then carry it out
   kubectl machinestate repair shop -n garden-dev
   kubectl machinestate repair shop -n garden-dev --apply
@@ -53,6 +53,7 @@ The exit code is 1 while there is something to repair, and 2 if it refuses.`,
 		},
 	}
 	o.addFileFlags(cmd)
+	a.addNodeFlags(cmd, &o.selection)
 	cmd.Flags().BoolVar(&o.apply, "apply", false, "Carry the plan out")
 	cmd.Flags().StringVar(&o.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
 	cmd.Flags().StringArrayVar(&o.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
@@ -76,6 +77,10 @@ func (a *app) repair(ctx context.Context, o *repairOptions) error {
 	if err != nil {
 		return err
 	}
+	inputs, err := a.forecastInputs(&o.selection)
+	if err != nil {
+		return err
+	}
 	a.seeds.Admin = o.apply
 	loader, err := a.loader(ctx, &o.selection)
 	if err != nil {
@@ -83,7 +88,7 @@ func (a *app) repair(ctx context.Context, o *repairOptions) error {
 	}
 
 	for round := 0; ; round++ {
-		s, err := exactlyOne(a.loadFrom(ctx, loader, &o.selection, append([]inspect.Input{inspect.InputController}, load.CopyInputs...)...))
+		s, err := exactlyOne(a.loadFrom(ctx, loader, &o.selection, inputs...))
 		if err != nil {
 			return err
 		}
@@ -102,7 +107,7 @@ func (a *app) repair(ctx context.Context, o *repairOptions) error {
 		a.out.Plan(s, plan)
 		clusters, live := loader.(*load.Clusters)
 		if plan.Empty() || !o.apply || !live {
-			a.concludePlan(plan)
+			a.concludePlan(s, plan)
 			return nil
 		}
 		if err := a.applyPlan(ctx, clusters, s, plan, o.backupDir); err != nil {
@@ -141,14 +146,14 @@ func (a *app) readExport(path string) (*inspect.Export, error) {
 	return files.Exports()[0].Export, nil
 }
 
-func (a *app) concludePlan(plan *repair.Plan) {
+func (a *app) concludePlan(s *inspect.Snapshot, plan *repair.Plan) {
 	switch {
 	case !plan.Empty():
 		a.found()
 		a.out.Line("Nothing was changed. To carry this out, add --apply.")
-	case len(plan.Remaining) > 0:
-		a.found()
+	case len(plan.Remaining) > 0 || plan.Unknown != "" || plan.GaveUp:
 		a.out.Line("Nothing was changed.")
+		a.reportWhatIsLeft(s, plan)
 	default:
 		a.out.Line("Nothing to repair.")
 	}
@@ -159,13 +164,24 @@ func (a *app) concludeRepair(s *inspect.Snapshot, plan *repair.Plan) {
 	case len(plan.Remaining) > 0:
 		a.found()
 		a.out.Advice("The plan is carried out, but errors remain. See", words.Command("check", s.Namespace, s.Name))
-	case s.Stage().UnderWay() && s.LastOperation().State == gardencorev1beta1.LastOperationStateFailed:
-		a.out.Advice("Repaired. gardenlet has given up retrying, so start it again",
-			fmt.Sprintf("kubectl annotate shoot %s -n %s gardener.cloud/operation=retry", words.ShellQuote(s.Name), words.ShellQuote(s.Namespace)))
+	case plan.Unknown != "" || plan.GaveUp:
+		a.out.Line("The plan is carried out.")
+		a.reportWhatIsLeft(s, plan)
 	case s.Stage().UnderWay():
 		a.out.Line("Repaired. gardenlet goes on with its next retry.")
 	default:
 		a.out.Line("Repaired.")
+	}
+}
+
+// reportWhatIsLeft advises a retry only when the forecast is clean, since a retry starts machine-controller-manager.
+func (a *app) reportWhatIsLeft(s *inspect.Snapshot, plan *repair.Plan) {
+	a.found()
+	switch {
+	case plan.Unknown != "":
+		a.fail(fmt.Errorf("whether the migration of %s keeps every machine is not known: %s", s.ID(), plan.Unknown))
+	case plan.GaveUp && len(plan.Remaining) == 0:
+		a.out.Advice("gardenlet has given up retrying, so start it again", words.Operation(s.Namespace, s.Name, "retry"))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/cli"
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 func TestMain(m *testing.M) {
@@ -62,10 +64,31 @@ func dumps() map[string][]byte {
 			}
 			w.Machines = w.Machines[1:]
 		}),
+		"garden-only.json": changed(func(w *fixture.World) { w.DropObjects().Worker, w.Controller = nil, nil }),
+		"no-sets.json":     changed(func(w *fixture.World) { w.Sets = nil }),
+		"nodes.json":       fixture.JSON(fixture.New().JoinNodes().Nodes),
+		"arrived.json":     changed(func(w *fixture.World) { w.Arrive().EndRestore() }),
+		"settling.json": changed(func(w *fixture.World) {
+			w.Arrive().EndRestore().SetPhase(w.Machines[0], machinev1alpha1.MachinePending, 0)
+		}),
+		"leftover.json": append(fixture.New().Save().Dump(),
+			`{"apiVersion":"seedmanagement.gardener.cloud/v1alpha1","kind":"ManagedSeed","metadata":{"namespace":"garden","name":"seed-a"}}`...),
+		"half-saved.json": changed(func(w *fixture.World) {
+			state := w.State()
+			state.Entry(0).Machines, state.Entry(2).Machines = nil, nil
+			w.HandOver().SetSaved(state.Compressed())
+		}),
+		"failed.json": changed(func(w *fixture.World) {
+			w.Arrive().Shoot.Status.LastOperation.State = gardencorev1beta1.LastOperationStateFailed
+			w.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: `task "Restoring" failed: ` + string(fixture.JSON(w.ShootState))}}
+			w.Worker.Status.LastError = &gardencorev1beta1.LastError{Description: "no capacity in north-1a"}
+			w.Shoot.Annotations = map[string]string{inspect.AnnotationOverride: `{"rule":"duplicate-state","reason":"ticket 7","expires":"2026-03-01T13:00:00Z"}`}
+		}),
 		"fleet.json": slices.Concat(fixture.New().Dump(), rolling.Dump(), other("broken").SetWorkerState(fixture.Foreign).Dump()),
 		"hostile.json": changed(func(w *fixture.World) {
 			w.Shoot.Name, w.Shoot.Namespace = "../../"+hostile, ".."
 			w.Worker.Name, w.ShootState.Name, w.ShootState.Namespace = w.Shoot.Name, w.Shoot.Name, w.Shoot.Namespace
+			w.Worker.Status.LastError = &gardencorev1beta1.LastError{Description: hostile}
 			m := w.Machines[0]
 			m.Name, m.Spec.ProviderID, m.Spec.Class.Name, m.Labels[hostile], m.Status.LastOperation.Description = hostile, hostile, hostile, hostile, hostile
 			w.Machines[1].Labels[hostile], w.Machines[1].Labels["node"] = hostile, hostile

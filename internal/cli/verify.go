@@ -32,9 +32,11 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Compare shoots with exports from before their migration. Each machine is kept,
 lost, replaced, or brought back though it was gone.
 
-The exit code is 1 for any of the last three, for machine-controller-manager
-running where it must not, and for state left in the Worker. It is 2 while
-machines are still in transit.`,
+The result is ok only when the migration has ended and every machine is Running,
+or was scaled down. The exit code is 1 for a machine that is lost, replaced or
+brought back, for a restore that will lose some, for machine-controller-manager
+running where it must not, and for state left in the Worker. It is 2 while the
+migration is under way or machines have not settled, and if something is not known.`,
 		Example: `  # Follow a migration to its end; this may start before the binding
   kubectl machinestate verify --against shop.yaml --wait
 
@@ -52,7 +54,8 @@ machines are still in transit.`,
 	o.addFileFlags(cmd)
 	cmd.Flags().StringVar(&o.against, "against", "", "The export, or a folder of exports, at `PATH`")
 	cmd.Flags().StringVar(&o.seed, "seed", "", "Verify the shoots that were exported from `SEED`, or are on it now")
-	cmd.Flags().BoolVar(&o.wait, "wait", false, "Follow the migration until it has ended")
+	a.addNodeFlags(cmd, &o.selection)
+	cmd.Flags().BoolVar(&o.wait, "wait", false, "Follow the migration until it has ended and the machines have settled")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", time.Hour, "Give up waiting after this long")
 	outputFlag(cmd, &o.output, render.JSON, render.YAML, render.JSONPath)
 	completeFlag(cmd, "seed", a.completeSeeds(&o.selection))
@@ -62,11 +65,14 @@ machines are still in transit.`,
 // subject is a shoot to verify, with what is known of it so far.
 type subject struct {
 	verify.Input
+	inputs []inspect.Input
 	report *verify.Report
 	// err is why the last look failed.
 	err error
 	// moved says that the shoot was seen migrating.
 	moved bool
+	// alarm is the last problem that the user was told of while waiting.
+	alarm string
 }
 
 func (a *app) verify(ctx context.Context, o *verifyOptions) error {
@@ -77,6 +83,10 @@ func (a *app) verify(ctx context.Context, o *verifyOptions) error {
 		return errors.New("--wait needs the clusters, not files")
 	case o.timeout <= 0:
 		return errors.New("--timeout must be more than 0")
+	}
+	inputs, err := a.forecastInputs(&o.selection)
+	if err != nil {
+		return err
 	}
 	exports, err := a.readFiles(o.recursive, o.against)
 	if err != nil {
@@ -90,11 +100,15 @@ func (a *app) verify(ctx context.Context, o *verifyOptions) error {
 	if err != nil {
 		return err
 	}
+	for _, s := range subjects {
+		s.inputs, s.Now = append(slices.Clip(inputs), inspect.InputOtherSeeds), a.now
+	}
 	if o.wait {
 		err = a.follow(ctx, loader, subjects, o.timeout)
 	} else {
 		look(ctx, loader, subjects)
 	}
+	a.warnOfFiles(loader)
 
 	reports := []*verify.Report{}
 	for _, s := range subjects {
@@ -126,8 +140,11 @@ func (a *app) concludeVerification(s *subject, waited bool) {
 	case s.report.Result == verify.Failed:
 		a.found()
 	case s.report.Result == verify.Unknown:
-		a.fail(errors.New(s.Shoot.Gap(inspect.InputObjects).Reason))
-	case s.report.Result == verify.Unfinished && !waited:
+		a.fail(errors.New(s.report.Unknown))
+	case s.report.Result != verify.Unfinished || waited:
+	case s.report.Stage == inspect.StageIdle:
+		a.fail(fmt.Errorf("the machines of %s have not settled: pass --wait to follow them", s.Shoot.ID()))
+	default:
 		a.fail(fmt.Errorf("the migration of %s is still under way: pass --wait to follow it", s.Shoot.ID()))
 	}
 }
@@ -163,7 +180,7 @@ func (a *app) subjects(ctx context.Context, loader load.Loader, exports []*load.
 		}
 		from[id] = e.Path
 		e.Shoot.Namespace = cmp.Or(shoot.Namespace, query.Namespace)
-		subjects = append(subjects, &subject{Input: verify.Input{Export: e.Export, Before: before}})
+		subjects = append(subjects, &subject{Input: verify.Input{Export: e.Export, Before: before, Path: e.Path}})
 	}
 	if len(subjects) == 0 {
 		return nil, fmt.Errorf("%s holds no export of %s", o.against, cmp.Or(o.shoot, o.seed, "any shoot"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -45,7 +46,10 @@ func look(ctx context.Context, loader load.Loader, subjects []*subject) {
 
 func (s *subject) read(ctx context.Context, loader load.Loader, inputs ...inspect.Input) (*inspect.Snapshot, error) {
 	exported := s.Export.Shoot
-	shoot, err := exactlyOne(loader.Snapshots(ctx, load.Query{Namespace: exported.Namespace, Name: exported.Name, Inputs: inputs}))
+	shoot, err := exactlyOne(loader.Snapshots(ctx, load.Query{
+		Namespace: exported.Namespace, Name: exported.Name, Inputs: inputs,
+		SourceSeed: func(*inspect.Snapshot) string { return exported.Seed },
+	}))
 	if err == nil && !s.Export.Of(shoot) {
 		err = fmt.Errorf("the export is of another shoot named %s, which is %w", shoot.ID(), load.ErrNotFound)
 	}
@@ -53,29 +57,33 @@ func (s *subject) read(ctx context.Context, loader load.Loader, inputs ...inspec
 }
 
 func (s *subject) look(ctx context.Context, loader load.Loader) error {
-	shoot, err := s.read(ctx, loader, append([]inspect.Input{inspect.InputController}, load.CopyInputs...)...)
+	shoot, err := s.read(ctx, loader, s.inputs...)
 	if err != nil {
 		return err
 	}
-	s.Shoot, s.SourceController, s.SourceUnknown = shoot, nil, "files do not show it"
-	if clusters, live := loader.(*load.Clusters); live && s.Export.Shoot.Seed != "" && s.Export.Shoot.Seed != shoot.SeedName() {
-		s.SourceUnknown = ""
-		if s.SourceController, err = clusters.ControllerIn(ctx, s.Export.Shoot.Seed, shoot); err != nil {
-			s.SourceUnknown = err.Error()
-		}
-	}
+	s.Shoot = shoot
 	s.report = verify.Compare(s.Input)
-	// The ShootState only refines the answer, and project members may not read it.
-	for _, gap := range shoot.Gaps {
-		if gap.Failed && gap.Input != inspect.InputShootState {
-			return errors.New(gap.Reason)
-		}
+	if gap := verify.Unread(shoot); gap != nil {
+		return &unreadError{*gap}
 	}
 	return nil
 }
 
+// unreadError is an input that the verification needs, and that could not be read.
+type unreadError struct{ inspect.Gap }
+
+func (e *unreadError) Error() string { return e.Reason }
+
+func isPermanent(err error) bool {
+	var unread *unreadError
+	if errors.As(err, &unread) {
+		return unread.Permanent
+	}
+	return kube.IsPermanent(err)
+}
+
 // follow polls, which needs no care for dropped watches and moves to the next seed by itself. Until the
-// restore has begun it reads only the Shoot.
+// migration has begun it reads only the Shoot.
 func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subject, timeout time.Duration) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
@@ -89,7 +97,12 @@ func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subjec
 		var statuses []string
 		start := time.Now()
 		open = slices.DeleteFunc(open, func(s *subject) bool {
+			s.Now = a.now.Add(time.Since(line.started))
 			status, done := s.poll(waiting, loader)
+			if alarm := s.newAlarm(); alarm != "" && (!done || len(subjects) > 1) {
+				line.finish()
+				a.tell(func(p *render.Printer) { p.Problem("error", s.Shoot.ID()+": "+alarm) })
+			}
 			if !done {
 				statuses = append(statuses, s.Export.Shoot.Name+": "+status)
 			}
@@ -116,23 +129,43 @@ func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subjec
 			last, cancel := context.WithTimeout(ctx, 2*pollInterval)
 			defer cancel()
 			look(last, loader, open)
+			if !slices.ContainsFunc(open, func(s *subject) bool { return s.report == nil || s.report.Result != verify.Failed }) {
+				line.finish()
+				a.warn("timed out after %s, with %s not done", timeout, words.Count(len(open), "failed migration"))
+				return nil
+			}
 			return fmt.Errorf("timed out after %s, with %s not done", timeout, words.Count(len(open), "migration"))
 		}
 	}
+}
+
+// newAlarm returns what has gone wrong, once. Waiting goes on, since a repair can still save the migration.
+func (s *subject) newAlarm() string {
+	alarm := ""
+	switch {
+	case s.report == nil || s.report.Result != verify.Failed:
+	case len(s.report.Problems) > 0:
+		alarm = strings.Join(s.report.Problems, " ")
+	default:
+		alarm = "Not every machine is kept."
+	}
+	if alarm == s.alarm {
+		return ""
+	}
+	s.alarm = alarm
+	return alarm
 }
 
 // poll looks once, and says where the migration is and whether there is anything left to wait for.
 func (s *subject) poll(ctx context.Context, loader load.Loader) (status string, done bool) {
 	shoot, err := s.read(ctx, loader)
 	if s.err = err; err != nil {
-		return "retrying: " + err.Error(), errors.Is(err, load.ErrNotFound) || kube.IsUnauthorized(err)
+		return "retrying: " + err.Error(), isPermanent(err)
 	}
 	stage, op := shoot.Stage(), shoot.LastOperation()
-	from := s.Export.Shoot.Seed
-	// An export from a bare ShootState names no seed. A restore as the last operation has to do then.
-	s.moved = s.moved || stage.UnderWay() || s.Export.Shoot.Stage.UnderWay() || (from != "" && from != shoot.SeedName()) ||
-		(from == "" && op.Type == gardencorev1beta1.LastOperationTypeRestore)
 	status = fmt.Sprintf("%s on %s", stage, shoot.SeedName())
+	// A shoot that is bound back while it is pending has not moved.
+	s.moved = s.moved || (stage != inspect.StagePending && verify.Moved(s.Export, shoot))
 	switch {
 	case stage == inspect.StageIdle && !s.moved:
 		return status + ", waiting for the binding", false
@@ -142,17 +175,15 @@ func (s *subject) poll(ctx context.Context, loader load.Loader) (status string, 
 		return status, true
 	case stage.UnderWay():
 		status += fmt.Sprintf(" (%s %s, %d%%)", op.Type, op.State, op.Progress)
-	}
-	if stage != inspect.StageIdle && stage != inspect.StageRestoring {
+	case stage != inspect.StageIdle:
 		return status, false
 	}
 	if s.err = s.look(ctx, loader); s.err != nil {
-		return status + ", retrying: " + s.err.Error(), false
+		return status + ", retrying: " + s.err.Error(), isPermanent(s.err)
 	}
-	status += ": " + render.Tally(s.report)
-	if len(s.report.Problems) > 0 {
-		status += ": " + s.report.Problems[0]
+	if stage != inspect.StageMigrating {
+		status += ": " + render.Tally(s.report)
 	}
 	// The Shoot is read before the seed, so this report was made wholly after the restore.
-	return status, s.report.Stage == inspect.StageIdle
+	return status, s.report.Stage == inspect.StageIdle && len(s.report.Unsettled) == 0
 }

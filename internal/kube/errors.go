@@ -2,11 +2,13 @@ package kube
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -95,4 +97,22 @@ func passes(err error) bool {
 		return status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError
 	}
 	return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// IsPermanent reports whether waiting will not help. A server that is down or overloaded may come back. A
+// refused request, an untrusted certificate and a fault that no request has caused will stay.
+func IsPermanent(err error) bool {
+	var failed *Error
+	var status apierrors.APIStatus
+	var untrusted *tls.CertificateVerificationError
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return false
+	case !errors.As(err, &failed), errors.As(err, &untrusted):
+		return true
+	case errors.As(err, &status):
+		return slices.Contains([]int32{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.Status().Code)
+	default:
+		return false
+	}
 }

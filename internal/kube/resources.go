@@ -36,6 +36,7 @@ var (
 	Machines           = Resource{machine, "machines", 500}
 	Deployments        = Resource{"apps/v1", "deployments", 500}
 	Secrets            = Resource{"v1", "secrets", 500}
+	Nodes              = Resource{"v1", "nodes", 250}
 
 	ValidatingWebhookConfigurations = Resource{"admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", 500}
 )

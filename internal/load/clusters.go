@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"slices"
 
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
@@ -67,18 +66,6 @@ func (c *Clusters) Seed(ctx context.Context, s *inspect.Snapshot) (*kube.Client,
 	return c.access.client(ctx, c.current, seedRole{name: s.SeedName(), hosting: true})
 }
 
-// ControllerIn reads the shoot's machine-controller-manager in a seed other than the one that holds it.
-func (c *Clusters) ControllerIn(ctx context.Context, seed string, s *inspect.Snapshot) (*inspect.Controller, error) {
-	if c.isSeed {
-		return nil, errors.New(contextIsSeed)
-	}
-	other, err := c.access.client(ctx, c.current, seedRole{name: seed})
-	if err != nil {
-		return nil, err
-	}
-	return kube.Read(ctx, other, kube.Deployments.Named(s.ControlPlaneNamespace, v1beta1constants.DeploymentNameMachineControllerManager), parseController)
-}
-
 // Snapshots reads each kind once per cluster, however many shoots match.
 func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snapshot, error) {
 	read := c.fromGarden
@@ -92,19 +79,29 @@ func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snaps
 	var decoding errgroup.Group
 	decoding.SetLimit(runtime.GOMAXPROCS(0))
 	for _, s := range snapshots {
-		for _, input := range slices.Concat(seedInputs, []inspect.Input{inspect.InputShootState, inspect.InputBastions}) {
+		for _, input := range slices.Concat(seedInputs, []inspect.Input{inspect.InputShootState, inspect.InputBastions, inspect.InputOtherSeeds}) {
 			if !query.wants(input) {
 				lack(s, "it was not asked for", input)
 			}
 		}
-		slices.SortFunc(s.Gaps, func(a, b inspect.Gap) int { return cmp.Compare(a.Input, b.Input) })
 		decoding.Go(func() error {
 			s.DecodeCopies()
 			return nil
 		})
 	}
+	_ = decoding.Wait()
+	if query.wants(inspect.InputOtherSeeds) {
+		c.readOtherSeeds(ctx, snapshots, query.SourceSeed)
+	}
+	// A Node is deleted before its Machine, so one that is listed after the Machines is no leftover of a deletion.
+	if query.wants(inspect.InputNodes) {
+		c.readNodes(ctx, snapshots)
+	}
+	for _, s := range snapshots {
+		slices.SortFunc(s.Gaps, func(a, b inspect.Gap) int { return cmp.Compare(a.Input, b.Input) })
+	}
 	sortSnapshots(snapshots)
-	return snapshots, decoding.Wait()
+	return snapshots, ctx.Err()
 }
 
 // SeedNames lists the garden's Seeds.

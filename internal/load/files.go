@@ -23,11 +23,16 @@ type Files struct {
 	// Notes are worth telling the user, though the files could be read.
 	Notes []string
 
-	shoots      map[header]*gardencorev1beta1.Shoot
-	shootStates map[header]*inspect.ShootState
-	seeds       map[string]*gardencorev1beta1.Seed
-	clusters    map[string]*inspect.Cluster
-	bastions    []*bastion
+	shoots       map[header]*gardencorev1beta1.Shoot
+	shootStates  map[header]*inspect.ShootState
+	seeds        map[string]*gardencorev1beta1.Seed
+	clusters     map[string]*inspect.Cluster
+	bastions     []*bastion
+	managedSeeds map[string]bool
+	// nodes are by file, which ties a Node that names no Machine to the shoot of its neighbours.
+	nodes map[string][]inspect.Node
+	// selfHosted are the Clusters named kube-system, of which each self-hosted shoot has its own.
+	selfHosted []*inspect.Cluster
 	// The following are by control plane namespace.
 	workers     map[header]*inspect.Worker
 	objects     map[string]*inspect.Objects
@@ -61,6 +66,7 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 		seeds: map[string]*gardencorev1beta1.Seed{}, clusters: map[string]*inspect.Cluster{},
 		workers: map[header]*inspect.Worker{}, objects: map[string]*inspect.Objects{},
 		controllers: map[string]*inspect.Controller{}, seen: map[objectKey]sighting{},
+		managedSeeds: map[string]bool{}, nodes: map[string][]inspect.Node{},
 	}
 	for _, path := range paths {
 		before := f.found
@@ -71,7 +77,7 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 			f.Notes = append(f.Notes, displayName(path)+" holds nothing about a shoot")
 		}
 	}
-	if len(f.shoots)+len(f.shootStates)+len(f.clusters)+len(f.workers)+len(f.objects)+len(f.exports)+len(f.bare) == 0 {
+	if len(f.shoots)+len(f.shootStates)+len(f.clusters)+len(f.selfHosted)+len(f.workers)+len(f.objects)+len(f.exports)+len(f.bare) == 0 {
 		return nil, fmt.Errorf("%s: found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state",
 			words.List(words.Map(paths, displayName), 3))
 	}

@@ -9,6 +9,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
@@ -128,6 +129,9 @@ func (f *Files) addBare(path string, value []byte) {
 
 func (f *Files) addObject(path string, value []byte, t typeMeta) error {
 	h := headerOf(value)
+	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
+		return f.addNode(path, h.name, value)
+	}
 	add := f.adder(t, h)
 	if add == nil {
 		return t.misspelt()
@@ -135,7 +139,11 @@ func (f *Files) addObject(path string, value []byte, t typeMeta) error {
 	if h.name == "" {
 		return fmt.Errorf("a %s has no name: the file was cut short or edited", t.kind)
 	}
-	if again, err := f.sight(objectKey{t.kind, h}, path, value); again || err != nil {
+	key := objectKey{t.kind, h}
+	if t.kind == "Cluster" && h.name == metav1.NamespaceSystem {
+		key.namespace = headerOf(jsonscan.Find(value, "spec", "shoot")).name
+	}
+	if again, err := f.sight(key, path, value); again || err != nil {
 		return err
 	}
 	if f.found++; f.found > inspect.MaxObjects {
@@ -156,6 +164,17 @@ func (f *Files) adder(t typeMeta, h header) func([]byte) error {
 		return into(f.shootStates, h, inspect.ParseShootState)
 	case t.is(kube.Seeds, "Seed"):
 		return into(f.seeds, h.name, apijson.Parse[gardencorev1beta1.Seed])
+	case t.is(kube.ManagedSeeds, "ManagedSeed"):
+		return func([]byte) error {
+			f.managedSeeds[h.name] = true
+			return nil
+		}
+	case t.is(kube.Clusters, "Cluster") && h.name == metav1.NamespaceSystem:
+		return func(data []byte) error {
+			cluster, err := inspect.ParseCluster(data)
+			f.selfHosted = append(f.selfHosted, cluster)
+			return err
+		}
 	case t.is(kube.Clusters, "Cluster"):
 		return into(f.clusters, h.name, inspect.ParseCluster)
 	case t.is(kube.Workers, "Worker"):

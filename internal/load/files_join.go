@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -21,6 +23,11 @@ func (f *Files) Snapshots(_ context.Context, query Query) ([]*inspect.Snapshot, 
 		return nil, err
 	}
 	matching := slices.DeleteFunc(slices.Clone(all), func(s *inspect.Snapshot) bool { return !query.matches(s) })
+	for _, s := range matching {
+		if query.wants(inspect.InputNodes) && s.Nodes == nil && !s.Hibernated() && !s.Workerless() {
+			fail(s, fmt.Errorf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID()), inspect.InputNodes)
+		}
+	}
 	if len(matching) == 0 {
 		what := "a matching shoot"
 		if query.Name != "" {
@@ -46,7 +53,7 @@ func (j *joiner) add(s *inspect.Snapshot) *inspect.Snapshot {
 }
 
 func (j *joiner) place(s *inspect.Snapshot, controlPlane string) {
-	if s.ControlPlaneNamespace = cmp.Or(s.ControlPlaneNamespace, controlPlane); s.ControlPlaneNamespace != "" {
+	if s.ControlPlaneNamespace = cmp.Or(s.ControlPlaneNamespace, controlPlane); s.ControlPlaneNamespace != "" && s.ControlPlaneNamespace != metav1.NamespaceSystem {
 		j.byControlPlane[s.ControlPlaneNamespace] = s
 	}
 }
@@ -54,7 +61,9 @@ func (j *joiner) place(s *inspect.Snapshot, controlPlane string) {
 // find falls back on the usual form of a control plane namespace, shoot--PROJECT--NAME.
 func (j *joiner) find(namespace, name, controlPlane string) *inspect.Snapshot {
 	s := j.byShoot[header{namespace, name}]
-	if namespace == "" {
+	if controlPlane == metav1.NamespaceSystem {
+		s = cmp.Or(s, j.findSelfHosted(namespace, name))
+	} else if namespace == "" {
 		s = j.byControlPlane[controlPlane]
 		if parts := strings.SplitN(controlPlane, "--", 3); s == nil && len(parts) == 3 {
 			name = cmp.Or(name, parts[2])
@@ -77,7 +86,7 @@ func (f *Files) join() ([]*inspect.Snapshot, error) {
 	for _, shoot := range f.shoots {
 		j.add(inspect.NewSnapshot(shoot))
 	}
-	for _, cluster := range f.clusters {
+	for _, cluster := range slices.AppendSeq(slices.Clone(f.selfHosted), maps.Values(f.clusters)) {
 		if cluster.Shoot != nil && j.byShoot[header{cluster.Shoot.Namespace, cluster.Shoot.Name}] == nil {
 			s := inspect.NewSnapshot(cluster.Shoot)
 			s.ControlPlaneNamespace = cluster.Name
@@ -98,8 +107,11 @@ func (f *Files) join() ([]*inspect.Snapshot, error) {
 		}
 	}
 	for namespace, objects := range f.objects {
-		j.find("", "", namespace).Objects = objects
+		if namespace != metav1.NamespaceSystem {
+			j.find("", "", namespace).Objects = objects
+		}
 	}
+	f.joinSelfHosted(j)
 	for _, s := range j.all {
 		if err := f.complete(s); err != nil {
 			return nil, err
@@ -108,6 +120,7 @@ func (f *Files) join() ([]*inspect.Snapshot, error) {
 	if err := f.attachCopies(j); err != nil {
 		return nil, err
 	}
+	f.attachNodes(j.all)
 	for _, s := range j.all {
 		f.noteGaps(s)
 	}
@@ -123,7 +136,11 @@ func namespaceIn(c *inspect.Copy) string {
 }
 
 func (f *Files) complete(s *inspect.Snapshot) error {
-	s.Seed, s.Controller, s.Bastions = f.seeds[s.SeedName()], f.controllers[s.ControlPlaneNamespace], bastionsOf(s, f.bastions)
+	s.Seed, s.ManagedSeed = f.seeds[s.SeedName()], f.managedSeeds[s.SeedName()]
+	s.Bastions = bastionsOf(s, f.bastions)
+	if s.ControlPlaneNamespace != metav1.NamespaceSystem {
+		s.Controller = f.controllers[s.ControlPlaneNamespace]
+	}
 	if cluster := f.clusters[s.ControlPlaneNamespace]; cluster != nil {
 		if err := adoptCluster(s, cluster, "the input"); err != nil {
 			return err
@@ -155,7 +172,7 @@ func (f *Files) attachCopies(j *joiner) error {
 		}
 	}
 	for _, b := range f.bare {
-		if err := attach(j.find("", "", namespaceIn(b.copy)), b.copy, b.path); err != nil {
+		if err := attach(j.ownerOf(b.copy), b.copy, b.path); err != nil {
 			return err
 		}
 	}
@@ -165,28 +182,6 @@ func (f *Files) attachCopies(j *joiner) error {
 func (f *Files) note(text string) {
 	if !slices.Contains(f.Notes, text) {
 		f.Notes = append(f.Notes, text)
-	}
-}
-
-// noteGaps takes what the files lack as not known, since nothing says that it does not exist.
-func (f *Files) noteGaps(s *inspect.Snapshot) {
-	lackIf := func(absent bool, input inspect.Input, what string) {
-		if absent {
-			lack(s, "the input has no "+what, input)
-		}
-	}
-	noMachines := s.Workerless()
-	lackIf(s.Shoot == nil, inspect.InputShoot, "Shoot")
-	lackIf(s.Seed == nil && !s.SelfHosted(), inspect.InputSeed, "Seed")
-	lackIf(s.ShootState == nil, inspect.InputShootState, "ShootState")
-	lackIf(s.Worker == nil && !noMachines, inspect.InputWorker, "Worker")
-	lackIf(s.Objects == nil && !noMachines, inspect.InputObjects, "machine objects")
-	lackIf(s.Controller == nil, inspect.InputController, "Deployment of machine-controller-manager")
-	lackIf(len(f.bastions) == 0, inspect.InputBastions, "Bastions")
-	lack(s, "the seed's secrets and extension states are not read from files", inspect.InputPersisted)
-	if o := s.Objects; o != nil && len(o.Deployments) == 0 && (len(o.Sets) == 0 || len(o.Machines) == 0) {
-		lack(s, "the input has no MachineDeployments", inspect.InputObjects)
-		f.note(s.ID() + ": the input has no MachineDeployments, so nothing counts as saved; dump machinedeployments,machinesets,machines together")
 	}
 }
 

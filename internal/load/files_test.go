@@ -227,7 +227,7 @@ func FuzzFiles(f *testing.F) {
 		p := render.NewPrinter(&out, render.Terminal{Width: 80}, fixture.Now)
 		for _, s := range snapshots {
 			p.Shoot(render.Shown{Snapshot: s, Used: s.DefaultCopy()}, false)
-			item := render.NewCheckItem(s, nil, validate.Check(s, validate.Options{Destination: &inspect.Destination{Seed: s.Seed}}))
+			item := render.NewCheckItem(s, nil, validate.Check(s, validate.Options{Destination: &inspect.Destination{Seed: s.Seed}}), fixture.Now)
 			p.Check(&item)
 			if plan, err := repair.New(s, repair.Options{}); err == nil {
 				p.Plan(s, plan)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/machinestate/machinestate/internal/apijson"
@@ -30,8 +31,15 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 		name := common(snapshots, (*inspect.Snapshot).SeedName)
 		seeds, seedsErr = readSome(ctx, c.current, kube.Seeds, kube.Query{}, name, apijson.Parse[gardencorev1beta1.Seed])
 	})
-	if query.wants(inspect.InputShootState) {
-		r.start(inspect.InputShootState, func() error { return c.readShootStates(ctx, snapshots, scope) })
+	readShootStates := func() {
+		if query.wants(inspect.InputShootState) {
+			r.start(inspect.InputShootState, func() error { return c.readShootStates(ctx, snapshots, scope) })
+		}
+	}
+	// gardenlet saves and then empties the source. Read in the other order, a healthy shoot can look half gone and not saved.
+	migrating := slices.ContainsFunc(snapshots, func(s *inspect.Snapshot) bool { return s.Stage() == inspect.StageMigrating })
+	if !migrating {
+		readShootStates()
 	}
 	if query.wants(inspect.InputBastions) {
 		r.start(inspect.InputBastions, func() error {
@@ -43,7 +51,13 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 		})
 	}
 	c.readSeeds(ctx, r, query)
+	if migrating {
+		readShootStates()
+	}
 	r.group.Wait()
+	if query.wants(inspect.InputManagedSeed) {
+		c.readManagedSeeds(ctx, snapshots)
+	}
 
 	for _, s := range snapshots {
 		// The Cluster's copy of the Seed will do where the garden's cannot be read.
@@ -119,6 +133,29 @@ func (c *Clusters) readShootStates(ctx context.Context, snapshots []*inspect.Sna
 		byShoot[header{shootState.Namespace, shootState.Name}].ShootState = shootState
 	}
 	return err
+}
+
+// readManagedSeeds looks only at seeds with a ShootState, whose age is all that depends on the answer.
+func (c *Clusters) readManagedSeeds(ctx context.Context, snapshots []*inspect.Snapshot) {
+	bySeed := map[string][]*inspect.Snapshot{}
+	for _, s := range snapshots {
+		if s.ShootState != nil && s.SeedName() != "" {
+			bySeed[s.SeedName()] = append(bySeed[s.SeedName()], s)
+		}
+	}
+	var seeds errgroup.Group
+	seeds.SetLimit(parallelSeeds)
+	for seed, hosted := range bySeed {
+		seeds.Go(func() error {
+			// Like gardenlet, take a seed for unmanaged if this cannot be read.
+			managed, _ := c.current.Get(ctx, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed))
+			for _, s := range hosted {
+				s.ManagedSeed = managed != nil
+			}
+			return nil
+		})
+	}
+	_ = seeds.Wait()
 }
 
 // readSeeds reads the seeds side by side. One that fails leaves gaps in its own shoots only.

@@ -33,6 +33,8 @@ type Query struct {
 	Labels          labels.Selector
 	// Inputs are read from clusters besides the Shoot and its Seed.
 	Inputs []inspect.Input
+	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".
+	SourceSeed func(*inspect.Snapshot) string
 	// Progress, if set, is told how many of the shoots have been read.
 	Progress func(done, total int)
 }
@@ -75,7 +77,7 @@ func fail(s *inspect.Snapshot, err error, inputs ...inspect.Input) {
 	for _, input := range inputs {
 		optional := input == inspect.InputPersisted || input == inspect.InputController || (input == inspect.InputBastions && kube.IsUnauthorized(err))
 		if s.Gap(input) == nil {
-			s.Gaps = append(s.Gaps, inspect.Gap{Input: input, Reason: err.Error(), Failed: !optional})
+			s.Gaps = append(s.Gaps, inspect.Gap{Input: input, Reason: err.Error(), Failed: !optional, Permanent: kube.IsPermanent(err)})
 		}
 	}
 }

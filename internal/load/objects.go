@@ -1,7 +1,10 @@
 package load
 
 import (
+	"slices"
+
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/apijson"
@@ -21,7 +24,8 @@ func headerOf(object []byte) header {
 
 func parseShoot(data []byte) (*gardencorev1beta1.Shoot, error) {
 	shoot, err := apijson.Parse[gardencorev1beta1.Shoot](data)
-	shoot.ManagedFields = nil
+	// Only the time of the binding is of use.
+	shoot.ManagedFields = slices.DeleteFunc(shoot.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "binding" })
 	return shoot, err
 }
 

@@ -72,7 +72,14 @@ func (r *seedReading) run(ctx context.Context, query *Query, verifySeed bool) {
 		inspect.InputWorker: r.readWorkers, inspect.InputObjects: r.readObjects,
 		inspect.InputController: r.readControllers, inspect.InputPersisted: r.readPersisted,
 	}
-	for _, input := range query.seedInputs() {
+	inputs := query.seedInputs()
+	// A restore creates the Machines and then starts the controller. Read in the other order, it can seem to have started early.
+	if slices.ContainsFunc(r.snapshots, func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }) && query.wants(inspect.InputController) {
+		r.start(inspect.InputController, func() error { return r.readControllers(ctx) })
+		r.group.Wait()
+		inputs = slices.DeleteFunc(inputs, func(input inspect.Input) bool { return input == inspect.InputController })
+	}
+	for _, input := range inputs {
 		r.start(input, func() error { return reads[input](ctx) })
 	}
 	r.group.Wait()

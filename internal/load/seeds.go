@@ -21,6 +21,8 @@ import (
 type SeedAccess struct {
 	// Contexts and Kubeconfigs are the flags' values, each [SEED=]VALUE.
 	Contexts, Kubeconfigs []string
+	// ShootContext and ShootKubeconfig lead into one shoot's own cluster.
+	ShootContext, ShootKubeconfig string
 	// Loader is the user's kubeconfig.
 	Loader  clientcmd.ClientConfig
 	Timeout time.Duration
@@ -35,6 +37,8 @@ type SeedAccess struct {
 type seedRole struct {
 	name    string
 	hosting bool
+	// shoot is set for a shoot's own cluster, in place of the others.
+	shoot header
 }
 
 type seedClient struct {
@@ -50,6 +54,15 @@ const kubeconfigLifetime = 10 * time.Minute
 var errNoAccess = errors.New("no way to reach")
 
 func (a *SeedAccess) client(ctx context.Context, garden *kube.Client, role seedRole) (*kube.Client, error) {
+	name := "seed " + role.name
+	if role.name == "" {
+		name = "the shoot's own cluster"
+	}
+	return a.cached(role, name, func() (*rest.Config, error) { return a.config(ctx, garden, role) })
+}
+
+// cached keeps a client for half the lifetime of a kubeconfig that the garden has issued.
+func (a *SeedAccess) cached(role seedRole, name string, configure func() (*rest.Config, error)) (*kube.Client, error) {
 	a.mutex.Lock()
 	if a.clients == nil {
 		a.clients = map[seedRole]*seedClient{}
@@ -65,15 +78,11 @@ func (a *SeedAccess) client(ctx context.Context, garden *kube.Client, role seedR
 	if cached.client != nil && time.Since(cached.since) < kubeconfigLifetime/2 {
 		return cached.client, nil
 	}
-	config, err := a.config(ctx, garden, role)
+	config, err := configure()
 	if err != nil {
 		return nil, err
 	}
 	config.Timeout = a.Timeout
-	name := "seed " + role.name
-	if role.name == "" {
-		name = "the shoot's own cluster"
-	}
 	cached.client, err = kube.New(name, config)
 	cached.since = time.Now()
 	return cached.client, err
@@ -84,26 +93,41 @@ func (a *SeedAccess) config(ctx context.Context, garden *kube.Client, role seedR
 	if contextName == "" && path == "" && role.hosting {
 		contextName, path = flagFor(a.Contexts, ""), flagFor(a.Kubeconfigs, "")
 	}
+	if contextName == "" && path == "" {
+		if !a.hasContext(role.name) {
+			return a.managedSeed(ctx, garden, role.name)
+		}
+		contextName = role.name
+	}
+	return a.fromKubeconfig(path, contextName, "seed "+role.name)
+}
+
+func (a *SeedAccess) hasContext(name string) bool {
+	kubeconfig, err := a.Loader.RawConfig()
+	return err == nil && kubeconfig.Contexts[name] != nil
+}
+
+// isConfigured reports whether a flag or a context leads to the seed, so that the garden need not issue a kubeconfig.
+func (a *SeedAccess) isConfigured(seed string) bool {
+	return flagFor(a.Contexts, seed) != "" || flagFor(a.Kubeconfigs, seed) != "" || a.hasContext(seed)
+}
+
+// fromKubeconfig takes the user's kubeconfig unless there is a path, and its current context unless one is named.
+func (a *SeedAccess) fromKubeconfig(path, contextName, cluster string) (*rest.Config, error) {
 	kubeconfig, err := a.Loader.RawConfig()
 	if path != "" {
 		rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: path}
 		kubeconfig, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).RawConfig()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig for seed %s: %w", role.name, err)
-	}
-	if contextName == "" && path == "" {
-		if kubeconfig.Contexts[role.name] == nil {
-			return a.managedSeed(ctx, garden, role.name)
-		}
-		contextName = role.name
+		return nil, fmt.Errorf("the kubeconfig for %s: %w", cluster, err)
 	}
 	if contextName != "" && kubeconfig.Contexts[contextName] == nil {
-		return nil, fmt.Errorf("context %q for seed %s does not exist", contextName, role.name)
+		return nil, fmt.Errorf("context %q for %s does not exist", contextName, cluster)
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(kubeconfig, contextName, &clientcmd.ConfigOverrides{}, a.Loader.ConfigAccess()).ClientConfig()
 	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig for seed %s: %w", role.name, err)
+		return nil, fmt.Errorf("the kubeconfig for %s: %w", cluster, err)
 	}
 	return config, nil
 }
@@ -141,21 +165,37 @@ func (a *SeedAccess) managedSeed(ctx context.Context, garden *kube.Client, seed 
 		return nil, noAccess("it is no ManagedSeed")
 	}
 
-	kind, subresource := "ViewerKubeconfigRequest", "viewerkubeconfig"
+	subresource := viewerKubeconfig
 	if a.Admin {
-		kind, subresource = "AdminKubeconfigRequest", "adminkubeconfig"
+		subresource = adminKubeconfig
 	}
-	request := fmt.Appendf(nil, `{"apiVersion":"authentication.gardener.cloud/v1alpha1","kind":%q,"spec":{"expirationSeconds":%.0f}}`, kind, kubeconfigLifetime.Seconds())
-	answer, err := garden.Create(ctx, kube.Shoots.Named(v1beta1constants.GardenNamespace, shoot).Sub(subresource), request)
+	config, err := requestKubeconfig(ctx, garden, header{v1beta1constants.GardenNamespace, shoot}, subresource)
 	if kube.IsUnauthorized(err) {
 		return nil, noAccess("you may not create shoots/" + subresource + " for its ManagedSeed")
-	} else if err != nil {
+	}
+	return config, err
+}
+
+// The subresources of a Shoot that issue a kubeconfig.
+const (
+	viewerKubeconfig = "viewerkubeconfig"
+	adminKubeconfig  = "adminkubeconfig"
+)
+
+func requestKubeconfig(ctx context.Context, garden *kube.Client, shoot header, subresource string) (*rest.Config, error) {
+	kind := "ViewerKubeconfigRequest"
+	if subresource == adminKubeconfig {
+		kind = "AdminKubeconfigRequest"
+	}
+	request := fmt.Appendf(nil, `{"apiVersion":"authentication.gardener.cloud/v1alpha1","kind":%q,"spec":{"expirationSeconds":%.0f}}`, kind, kubeconfigLifetime.Seconds())
+	answer, err := garden.Create(ctx, kube.Shoots.Named(shoot.namespace, shoot.name).Sub(subresource), request)
+	if err != nil {
 		return nil, err
 	}
 	kubeconfig, decodeErr := base64.StdEncoding.DecodeString(jsonscan.String(jsonscan.Find(answer, "status", "kubeconfig")))
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	if decodeErr != nil || err != nil {
-		return nil, fmt.Errorf("the %s of seed %s cannot be parsed", subresource, seed)
+		return nil, fmt.Errorf("the %s of shoot %s/%s cannot be parsed", subresource, shoot.namespace, shoot.name)
 	}
 	return config, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -15,14 +16,17 @@ type CheckItem struct {
 	Heading
 	// To is the seed that was asked about.
 	To string `json:"to,omitempty"`
+	// LastErrors and Overrides are what else bears on the migration.
+	LastErrors []LastError `json:"lastErrors,omitempty"`
+	Overrides  []Override  `json:"overrides,omitempty"`
 	*validate.Report
 
 	shoot *inspect.Snapshot
 }
 
 // NewCheckItem joins a shoot, its destination if there is one, and its report.
-func NewCheckItem(s *inspect.Snapshot, destination *inspect.Destination, report *validate.Report) CheckItem {
-	item := CheckItem{Heading: headingOf(s), Report: report, shoot: s}
+func NewCheckItem(s *inspect.Snapshot, destination *inspect.Destination, report *validate.Report, now time.Time) CheckItem {
+	item := CheckItem{Heading: headingOf(s), Report: report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, now), shoot: s}
 	if destination != nil {
 		item.To = destination.Name
 		for _, reason := range destination.Failures {
@@ -54,6 +58,9 @@ func (p *Printer) Check(item *CheckItem) {
 	if item.Source != "" {
 		p.Line("Copy:   " + string(item.Source) + ", " + item.shoot.Copy(item.Source).Describe())
 	}
+	if fates := describeFates(item.Machines); fates != "" {
+		p.Line("Fates:  " + fates)
+	}
 	if size := item.Size; size != nil {
 		text := "ShootState " + words.Bytes(size.ShootState)
 		if size.LowerBound != "" {
@@ -64,6 +71,7 @@ func (p *Printer) Check(item *CheckItem) {
 		}
 		p.Line("Size:   " + text)
 	}
+	p.circumstances(item)
 	for _, f := range item.Findings {
 		p.blank()
 		p.finding(&f, item.ControlPlaneNamespace)
@@ -128,9 +136,13 @@ func (c *CheckItem) meaning() string {
 	case c.Verdict == validate.Wait:
 		return "the errors pass by themselves; check again in a few minutes."
 	case c.Verdict == validate.Unknown:
-		return "not all that the answer needs could be read."
-	case c.Source == inspect.SourceShootState && !c.shoot.Saved() && c.shoot.Objects == nil:
-		return "no error in the backup, but the seed's machines, which a migration saves, were not seen."
+		return c.Unknown + "."
+	case c.shoot.Shoot == nil && c.shoot.Objects == nil:
+		return "no error in this copy. The shoot itself was not seen, so this says nothing about a migration."
+	case c.shoot.SelfHosted():
+		return "no error in what was checked. A self-hosted shoot does not migrate."
+	case c.Machines.AtRisk > 0 && len(c.Suppressed) == 0:
+		return fmt.Sprintf("every machine comes back, but of %s some may then be removed. See the warnings.", words.Count(c.Machines.AtRisk, "machine"))
 	case len(c.Skipped)+len(c.Suppressed) > 0:
 		return "no error in what was checked."
 	case c.Stage.UnderWay():
@@ -151,7 +163,7 @@ func (p *Printer) Fleet(items []CheckItem) {
 		if len(item.Suppressed) > 0 {
 			findings = append(findings, fmt.Sprintf("(%d suppressed)", len(item.Suppressed)))
 		}
-		if len(item.Unread) > 0 {
+		if len(item.Unread) > 0 || (item.Verdict == validate.Unknown && len(findings) == 0) {
 			findings = append(findings, "(not fully read)")
 		}
 		t.add(plain, string(item.Verdict), orDash(item.Namespace), item.Name, orDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))
@@ -171,7 +183,7 @@ func (p *Printer) Fleet(items []CheckItem) {
 	worst := &items[0]
 	p.paragraph(span{verdictStyles[worst.Verdict], strings.ToUpper(string(worst.Verdict)) + ": "}, words.Count(len(items), "shoot")+": "+strings.Join(counts, ", ")+".")
 	p.Line(fmt.Sprintf("Rules: %d passed, %d failed, %d skipped; %s suppressed.", passed, failed, skipped, words.Count(suppressed, "finding")))
-	if len(worst.Findings) > 0 {
+	if len(worst.Findings) > 0 || worst.Verdict == validate.Unknown {
 		var to []string
 		if worst.To != "" {
 			to = []string{"--to", words.ShellQuote(worst.To)}

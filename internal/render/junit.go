@@ -63,6 +63,9 @@ func (p *Printer) JUnit(items []CheckItem, failOn validate.Severity) error {
 		for _, gap := range item.Unread {
 			suite.Cases = append(suite.Cases, junitCase{Name: "read " + string(gap.Input), Error: &junitMessage{Message: Escape(gap.Reason)}})
 		}
+		if item.Verdict == validate.Unknown && len(item.Unread) == 0 {
+			suite.Cases = append(suite.Cases, junitCase{Name: "verdict", Error: &junitMessage{Message: Escape(item.Unknown)}})
+		}
 		for _, rule := range validate.Rules() {
 			if !slices.Contains(item.NotApplicable, rule.Name) {
 				suite.Cases = append(suite.Cases, item.junitCase(rule.Name, failOn))

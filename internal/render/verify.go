@@ -21,7 +21,7 @@ func (p *Printer) Verification(r *verify.Report) {
 	lines := map[verify.Fate][]string{}
 	var notAdopted, newClass []string
 	for _, m := range r.Machines {
-		name := words.Short(m.Name, r.ControlPlaneNamespace)
+		name := cmp.Or(words.Short(m.Name, r.ControlPlaneNamespace), "Node "+m.Node)
 		lines[m.Fate] = append(lines[m.Fate], strings.TrimSuffix(name+"  "+cmp.Or(m.ProviderID, m.Node)+"  "+m.Detail, "  "))
 		if m.NotAdopted {
 			notAdopted = append(notAdopted, name)
@@ -62,7 +62,22 @@ func (p *Printer) Verification(r *verify.Report) {
 		p.paragraph(span{yellow, "Note: "}, note)
 	}
 	p.blank()
-	p.paragraph(span{resultStyles[r.Result], strings.ToUpper(string(r.Result)) + ": "}, Tally(r)+".")
+	p.paragraph(span{resultStyle(r), strings.ToUpper(resultText(r)) + ": "}, Tally(r)+".")
+}
+
+// resultText does not call a shoot ok that has not been through a migration.
+func resultText(r *verify.Report) string {
+	if r.Result == verify.OK && r.Stayed() {
+		return "not moved"
+	}
+	return string(r.Result)
+}
+
+func resultStyle(r *verify.Report) style {
+	if r.Result == verify.OK && r.Stayed() {
+		return yellow
+	}
+	return resultStyles[r.Result]
 }
 
 func fateText(fate verify.Fate) string { return strings.ReplaceAll(string(fate), "-", " ") }
@@ -79,9 +94,16 @@ func Tally(r *verify.Report) string {
 		counts = append(counts, words.Count(len(r.Problems), "problem"))
 	}
 	if r.Result == verify.Unknown {
-		return "the machines could not be read"
+		return r.Unknown
 	}
-	return cmp.Or(strings.Join(counts, ", "), "no machines")
+	tally := cmp.Or(strings.Join(counts, ", "), "no machines")
+	if len(r.Unsettled) == 0 {
+		return tally
+	}
+	if r.Result == verify.Unfinished {
+		tally += " so far"
+	}
+	return tally + "; " + strings.Join(r.Unsettled, ", ")
 }
 
 // Verifications writes a row per shoot.
@@ -89,8 +111,8 @@ func (p *Printer) Verifications(reports []*verify.Report) {
 	t := newTable("RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES")
 	t.remarks = true
 	for _, r := range reports {
-		t.add(plain, string(r.Result), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), Tally(r))
-		t.paint(0, resultStyles[r.Result])
+		t.add(plain, resultText(r), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), Tally(r))
+		t.paint(0, resultStyle(r))
 	}
 	p.table(t)
 }

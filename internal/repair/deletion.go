@@ -35,7 +35,7 @@ func (p *planner) finishDeletion() error {
 	if p.now.Controller != nil {
 		return &RefusalError{
 			Reason: halfEmptied + "machine-controller-manager still exists there, and would delete the VMs with their Machines",
-			Steps:  []Step{{"Delete it in " + p.now.SeedName() + ", as gardenlet does, and run repair again", p.controllerCommand("delete", "--cascade=foreground")}},
+			Steps:  []Step{{"Delete it in " + p.now.SeedName() + ", as gardenlet does, and run repair again", p.deleteControllerCommand()}},
 		}
 	}
 	var uncovered []string
@@ -66,7 +66,7 @@ func (p *planner) finishDeletion() error {
 	return nil
 }
 
-func (p *planner) controllerCommand(verb, flag string) string {
-	return fmt.Sprintf("kubectl %s deployment %s -n %s %s", verb, v1beta1constants.DeploymentNameMachineControllerManager,
-		words.ShellQuote(p.now.ControlPlaneNamespace), flag)
+func (p *planner) deleteControllerCommand() string {
+	return fmt.Sprintf("kubectl delete deployment %s -n %s --cascade=foreground", v1beta1constants.DeploymentNameMachineControllerManager,
+		words.ShellQuote(p.now.ControlPlaneNamespace))
 }

@@ -37,6 +37,10 @@ type Plan struct {
 	Notes   []string
 	// Remaining are the errors about state that will still be there afterwards.
 	Remaining []validate.Finding
+	// Unknown says why nothing tells whether the restore will then bring every machine back.
+	Unknown string
+	// GaveUp says that gardenlet no longer retries the migration.
+	GaveUp bool
 }
 
 // Edit replaces, adds or removes one stored copy.
@@ -69,13 +73,15 @@ type planner struct {
 	Plan
 	// now is the shoot as it is, and after as the edits so far leave it.
 	now, after *inspect.Snapshot
+	// forecast is that of now.
+	forecast *inspect.Forecast
 }
 
 // New plans the repair of a shoot. The error is a *RefusalError if no plan is safe.
 func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	after := *s
 	after.Copies = slices.Clone(s.Copies)
-	p := &planner{Options: options, now: s, after: &after}
+	p := &planner{Options: options, now: s, after: &after, forecast: s.Forecast()}
 
 	steps := []func() error{p.checkInputs, p.mendSaved, p.removeDuplicates, p.finishDeletion, p.checkInTime, p.checkNothingLost}
 	if len(options.Undo) > 0 {
@@ -87,13 +93,26 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 		}
 	}
 	p.order()
-	p.noteLowReplicas()
-	for _, finding := range validate.Check(p.after, validate.Options{Now: options.Now}).Findings {
-		if rule, _ := validate.Lookup(finding.Rule); finding.Severity == validate.Error && rule.Scope == validate.ScopeState {
+	p.judgeResult()
+	return &p.Plan, nil
+}
+
+// judgeResult asks check about the shoot as the plan leaves it. What holds an idle shoot back from starting
+// a migration is not repair's matter.
+func (p *planner) judgeResult() {
+	report := validate.Check(p.after, validate.Options{Now: p.Now})
+	bound := p.now.Stage() != inspect.StageIdle && p.now.Stage() != inspect.StageUnknown
+	for _, finding := range report.Findings {
+		rule, _ := validate.Lookup(finding.Rule)
+		costsMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || (bound && rule.Scope == validate.ScopeStart)
+		if finding.Severity == validate.Error && costsMachines && (bound || !finding.Transient) {
 			p.Remaining = append(p.Remaining, finding)
 		}
 	}
-	return &p.Plan, nil
+	p.GaveUp = p.forecast.GaveUp
+	if after := p.after.Forecast(); bound && len(p.Remaining) == 0 && !after.Clean() {
+		p.Unknown = cmp.Or(report.Unknown, after.Unseen, "nothing tells whether the missing machines have VMs")
+	}
 }
 
 func (p *planner) checkInputs() error {

@@ -83,8 +83,13 @@ func TestPlans(t *testing.T) {
 		"source: Worker first":          {world: fixture.New().Save().SetWorkerState(plain).SetWorkerEntry(plain), want: "-worker -shootstate-worker"},
 		"destination: ShootState first": {world: restoring().SetWorkerState(older).SetWorkerEntry(older), want: "-shootstate-worker -worker"},
 		"the seed knows who is gone": {
-			world: with(fixture.New().SetWorkerState(plain).Migrate(), func(w *fixture.World) { w.Machines = w.Machines[1:] }), want: "-worker",
+			world: with(fixture.New().SetWorkerState(plain).Migrate(), func(w *fixture.World) { w.ScaleDown(w.Now) }), want: "-worker",
 		},
+		"the Nodes know who is gone": {world: with(fixture.New().ScaleDown(fixture.Now).JoinNodes(), func(w *fixture.World) { w.HandOver().SetWorkerEntry(plain) }), want: "-shootstate-worker"},
+		"a set is short of a Machine": {
+			world: with(fixture.New().SetWorkerState(plain), func(w *fixture.World) { w.Machines = w.Machines[1:] }), want: "refused: last record of 1 machine",
+		},
+		"the autoscaler acts late in the restore": {world: with(fixture.New().Arrive(), func(w *fixture.World) { w.ScaleDown(w.Now) })},
 		"plain only":                     {world: restoring().DropSaved().SetWorkerEntry(plain).SetWorkerState(plain), want: "shootstate=12 -shootstate-worker -worker"},
 		"plain in the entry itself":      {world: restoring().SetSaved(plain), want: "shootstate=12"},
 		"only the hand-over is left":     {world: restoring().SetSaved(truncated).SetWorkerState(compressed), want: "shootstate=12"},
@@ -122,13 +127,44 @@ func TestPlans(t *testing.T) {
 	}
 }
 
-func TestNoteOnDeploymentsFromAnEarlierTry(t *testing.T) {
-	w := restoring().SetWorkerState(older)
-	w.Deployments = fixture.New().Deployments
-	w.Deployments[0].Spec.Replicas = 2
-	plan, err := repair.New(w.Snapshot(), repair.Options{})
-	if err != nil || len(plan.Notes) != 1 || !strings.HasSuffix(plan.Notes[0], ": shoot--dev--shop-batch-z1 to 3.") {
-		t.Fatalf("got %+v, %v", plan, err)
+// A plan is not the whole repair while the forecast after it is not clean.
+func TestWhatIsLeftAfterThePlan(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*fixture.World)
+		want   string
+	}{
+		"nothing": {func(w *fixture.World) { w.HandOver().Restore().SetWorkerState(older) }, ""},
+		"too few replicas from an earlier try": {func(w *fixture.World) {
+			w.HandOver().Restore().SetWorkerState(older).Deployments = fixture.New().SetReplicas(0, 2).Deployments
+		}, validate.SurplusMachines},
+		"a Node without a Machine": {func(w *fixture.World) { w.JoinNodes().HandOver().SetSaved(older) }, validate.IncompleteState},
+		"a null entry is dropped": {func(w *fixture.World) {
+			state := w.State()
+			state.MachineDeployments[state.Names()[0]] = nil
+			w.HandOver().SetSaved(state.Compressed())
+		}, "unknown"},
+		"a rollout that was moved":     {func(w *fixture.World) { w.Roll(); w.HandOver() }, validate.StuckMachine},
+		"a rollout that is not moving": {func(w *fixture.World) { w.Roll() }, ""},
+		"gardenlet has given up": {func(w *fixture.World) {
+			w.HandOver().Restore().Shoot.Status.LastOperation.State = gardencorev1beta1.LastOperationStateFailed
+		}, "gave up"},
+	} {
+		w := fixture.New()
+		c.change(w)
+		plan, err := repair.New(w.Snapshot(), repair.Options{Now: w.Now})
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		left := words.Map(plan.Remaining, func(f validate.Finding) string { return f.Rule })
+		if plan.Unknown != "" {
+			left = append(left, "unknown")
+		}
+		if plan.GaveUp {
+			left = append(left, "gave up")
+		}
+		if got := strings.Join(left, " "); got != c.want {
+			t.Errorf("%s: %q is left, want %q", name, got, c.want)
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package repair
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -11,37 +10,26 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// liveIsComplete reports whether a machine that the seed lacks is known to be gone.
-func (p *planner) liveIsComplete() bool {
-	s := p.now
-	if s.Saved() || s.Objects == nil || s.Gap(inspect.InputObjects) != nil {
-		return false
-	}
-	if s.Stage() == inspect.StageMigrating {
-		// gardenlet empties the seed only after the Worker has migrated.
-		return s.Worker != nil && (s.Worker.LastOperation == nil || s.Worker.LastOperation.Type != gardencorev1beta1.LastOperationTypeMigrate)
-	}
-	if len(s.Objects.Machines) > 0 || (s.Shoot != nil && len(s.PoolMinimums()) == 0) {
-		return true
-	}
-	// An awake shoot without a single Machine has lost them. Its VMs last until the orphan collector runs.
-	return s.Controller.Running()
+// mayExist returns the machines of a copy that the forecast does not know to be gone.
+func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
+	return slices.DeleteFunc(slices.Clone(stateOf(c).Machines), func(m *inspect.Machine) bool {
+		return p.forecast.Machine(m.Identity).Fate == inspect.FateGone
+	})
+}
+
+// seedKeeps reports whether the seed has the Machine and will keep it. Once the state is saved, the source
+// seed's objects are about to go.
+func (p *planner) seedKeeps(m *inspect.Machine) bool {
+	return p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.now.Stage().InDestination())
 }
 
 // checkNothingLost refuses a plan that removes the last record of a machine which may still exist.
 func (p *planner) checkNothingLost() error {
-	if p.now.Hibernated() || p.now.Workerless() || p.liveIsComplete() {
-		return nil
-	}
 	saved := stateOf(p.after.Copy(inspect.SourceShootState))
-	// Once the state is saved, the source seed's objects are about to go.
-	var inSeed map[string]*inspect.LiveMachine
-	if !p.now.Saved() || p.now.Stage().InDestination() {
-		inSeed = p.now.Objects.MachinesByName()
-	}
 	for _, edit := range p.Edits {
-		lost := slices.DeleteFunc(saved.Lacks(stateOf(edit.Before)), func(m *inspect.Machine) bool {
-			return (inSeed[m.Name] != nil && inSeed[m.Name].Spec.ProviderID == m.ProviderID) || stateOf(edit.After).Machine(m.Name) != nil && edit.Source != inspect.SourceShootState
+		lost := slices.DeleteFunc(saved.Lacks(&inspect.State{Machines: p.mayExist(edit.Before)}), func(m *inspect.Machine) bool {
+			staysInCopy := edit.Source != inspect.SourceShootState && stateOf(edit.After).Machine(m.Name) != nil
+			return staysInCopy || p.seedKeeps(m)
 		})
 		switch {
 		case len(lost) == 0:
@@ -79,8 +67,11 @@ func (p *planner) checkInTime() error {
 	if len(wanted.Machines) == 0 && !s.Hibernated() {
 		wanted = stateOf(s.Copy(inspect.SourceShootState))
 	}
-	inSeed := s.Objects.MachinesByName()
-	missing := slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool { return inSeed[m.Name] != nil })
+	forecast := p.forecastOfBoth()
+	missing := slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool {
+		known := forecast.Machine(m.Identity)
+		return known.InSeed || known.Cause == inspect.CauseScaledDown || known.Cause == inspect.CauseSurplus
+	})
 	if len(missing) == 0 {
 		return nil
 	}
@@ -88,10 +79,10 @@ func (p *planner) checkInTime() error {
 		p.note("If machine-controller-manager already runs in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
 		return nil
 	}
-	if !s.Controller.Running() && !restored {
+	if !forecast.ControllerRuns && !restored {
 		return nil
 	}
-	if restored && p.Export == nil && len(inSeed) > 0 {
+	if restored && p.Export == nil && len(s.Objects.Machines) > 0 {
 		// The autoscaler may have removed them since, and a duplicate still has to go.
 		p.note("The restore has ended, and %s of the saved state are not in %s. If it lost them, it is too late for a repair: %s.",
 			words.Count(len(missing), "machine"), s.SeedName(), p.names(missing))
@@ -109,7 +100,7 @@ func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
 		Reason: fmt.Sprintf("too late: %s, and %s are not there: %s. machine-controller-manager deletes their VMs when it starts, and every 30 minutes",
 			why, words.Count(len(missing), "machine"), p.names(missing)),
 		Steps: []Step{
-			{"Stop it at once in that seed, and keep gardenlet from starting it again", p.controllerCommand("scale", "--replicas=0")},
+			{"Stop it at once in that seed, and keep gardenlet from starting it again", words.StopController(p.now.ControlPlaneNamespace)},
 			{"Ask the provider which VMs are left. A deleted one cannot be brought back, and is replaced by a new node.", ""},
 			{"If any are left, run this command again. The restore's next retry creates their Machines.", ""},
 		},
@@ -123,21 +114,11 @@ func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
 	return refusal
 }
 
-// noteLowReplicas warns of deployments that an earlier try of the restore has created from another copy.
-// The next try keeps their replicas, and the machines that it adds would be surplus.
-func (p *planner) noteLowReplicas() {
-	if p.Empty() || !p.now.Stage().InDestination() || p.now.Objects == nil {
-		return
+// forecastOfBoth is the forecast after the edits, which also knows the machines of the saved state that they replace.
+func (p *planner) forecastOfBoth() *inspect.Forecast {
+	both := *p.after
+	if saved := p.now.Copy(inspect.SourceShootState); saved != nil {
+		both.Witnesses = append(slices.Clip(both.Witnesses), saved)
 	}
-	saved := stateOf(p.after.Copy(inspect.SourceShootState))
-	var low []string
-	for _, d := range p.now.Objects.Deployments {
-		if entry := saved.Deployment(d.Name); entry != nil && d.Spec.Replicas < entry.Replicas {
-			low = append(low, fmt.Sprintf("%s to %d", d.Name, entry.Replicas))
-		}
-	}
-	if len(low) > 0 {
-		p.note("An earlier try has created MachineDeployments with too few replicas, which the restore keeps. Before machine-controller-manager "+
-			"starts, scale them and their sets, or it drains the surplus: %s.", strings.Join(low, ", "))
-	}
+	return both.Forecast()
 }

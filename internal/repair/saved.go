@@ -2,6 +2,7 @@ package repair
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -49,12 +50,14 @@ func (p *planner) isStale(saved *inspect.Copy) bool {
 // onlyOtherRecord returns the copy that has machines when the machine-state entry has none, and the
 // seed will not supply them.
 func (p *planner) onlyOtherRecord() *inspect.Copy {
-	if len(stateOf(p.now.Copy(inspect.SourceShootState)).Machines) > 0 || p.now.Hibernated() || p.liveIsComplete() {
+	if len(stateOf(p.now.Copy(inspect.SourceShootState)).Machines) > 0 {
 		return nil
 	}
 	var best *inspect.Copy
 	for _, source := range []inspect.Source{inspect.SourceShootStateWorker, inspect.SourceWorker} {
-		if c := p.now.Copy(source); len(stateOf(c).Machines) > len(stateOf(best).Machines) {
+		c := p.now.Copy(source)
+		needed := slices.ContainsFunc(p.mayExist(c), func(m *inspect.Machine) bool { return p.forecast.Saved || !p.seedKeeps(m) })
+		if needed && len(c.State.Machines) > len(stateOf(best).Machines) {
 			best = c
 		}
 	}

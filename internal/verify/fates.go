@@ -10,45 +10,39 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
+// comparison puts the forecast in terms of the export: what has become of each machine since then.
 type comparison struct {
 	Input
+	forecast *inspect.Forecast
+	// strict is false for a shoot that has not been bound since its export, which is only compared.
+	strict      bool
 	live        map[string]*inspect.LiveMachine
 	deployments map[string]*machinev1alpha1.MachineDeployment
-	// saved is what the migration has saved, or empty if the ShootState is gone or was not read.
-	saved *inspect.State
-	// newcomers and scaledDown are, by deployment, how many absent machines each can still account for.
-	newcomers  map[string][]string
-	scaledDown map[string]int
+	// newcomers are, by deployment, the new Machines that can still stand for a replaced one.
+	newcomers map[string][]string
 }
 
-func newComparison(in Input) *comparison {
+func newComparison(in Input, strict bool) *comparison {
+	witnessed := *in.Shoot
+	witnessed.Witnesses = []*inspect.Copy{in.Before}
 	c := &comparison{
-		Input: in, live: in.Shoot.Objects.MachinesByName(), saved: &inspect.State{},
-		deployments: map[string]*machinev1alpha1.MachineDeployment{}, newcomers: map[string][]string{}, scaledDown: map[string]int{},
+		Input: in, forecast: witnessed.Forecast(), strict: strict, live: in.Shoot.Objects.MachinesByName(),
+		deployments: map[string]*machinev1alpha1.MachineDeployment{}, newcomers: map[string][]string{},
 	}
-	if saved := in.Shoot.Copy(inspect.SourceShootState); saved != nil {
-		c.saved = saved.State
-	}
-	if in.Shoot.Objects == nil {
-		return c
-	}
-	for _, d := range in.Shoot.Objects.Deployments {
-		c.deployments[d.Name] = d
-		// Fewer replicas alone prove nothing: an old copy that was restored has fewer too.
-		if before := in.Before.State.Deployment(d.Name); before != nil && inspect.LastScaled(d).After(in.Before.Time) {
-			c.scaledDown[d.Name] = int(before.Replicas - d.Spec.Replicas)
+	if in.Shoot.Objects != nil {
+		for _, d := range in.Shoot.Objects.Deployments {
+			c.deployments[d.Name] = d
 		}
 	}
 	return c
 }
 
 func (c *comparison) fates() []Machine {
-	expected := map[string]bool{}
-	var before []*inspect.Machine
-	before = append(before, c.Before.State.Machines...)
+	before := slices.Clone(c.Before.State.Machines)
 	for _, m := range c.Before.LeftOut {
 		before = append(before, &inspect.Machine{Identity: m.Identity})
 	}
+	expected := map[string]bool{}
 	for _, m := range before {
 		expected[m.Name] = true
 	}
@@ -66,19 +60,33 @@ func (c *comparison) fates() []Machine {
 			machines = append(machines, c.absent(m))
 		}
 	}
+	// A machine that was added after the export can be lost too.
+	for _, m := range c.forecast.With(inspect.FateLost) {
+		if !expected[m.Name] && !m.InSeed {
+			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "the export does not have it, but " + string(m.KnownFrom) + " does"})
+		}
+	}
 	return machines
 }
 
 func (c *comparison) present(before *inspect.Machine, now *inspect.LiveMachine) Machine {
-	m := Machine{Identity: before.Identity, Fate: Kept, NotAdopted: len(now.OwnerReferences) == 0 || now.Phase() == ""}
-	id := now.Identity()
+	m := Machine{Identity: before.Identity, Fate: Kept, Phase: string(now.Phase()), NotAdopted: !isAdopted(now)}
+	id, known := now.Identity(), c.forecast.Machine(before.Identity)
+	terminating := now.Phase() == machinev1alpha1.MachineTerminating
 	switch {
 	case before.ProviderID != "" && id.ProviderID != before.ProviderID:
 		m.Fate, m.Detail = Replaced, "its VM is now "+cmp.Or(id.ProviderID, "none")
 	case before.Node != "" && id.Node != "" && id.Node != before.Node:
 		m.Fate, m.Detail = Replaced, "its node is now "+id.Node
-	case now.Phase() == machinev1alpha1.MachineTerminating:
+	case terminating && known.ScaledDown:
+		m.Fate, m.Detail = ScaledDown, "the autoscaler is removing it"
+	case terminating:
 		m.Detail = "it is being deleted"
+		if c.hasArrived() && before.HasVM() {
+			m.Fate = Lost
+		}
+	case now.Phase() == machinev1alpha1.MachineFailed && c.hasArrived() && before.HasVM():
+		m.Fate, m.Detail = Replaced, "it has failed, and a new machine takes its place"
 	}
 	class := now.Spec.Class.Name
 	if d := c.deployments[before.Deployment]; d != nil && class == before.Class {
@@ -90,13 +98,19 @@ func (c *comparison) present(before *inspect.Machine, now *inspect.LiveMachine) 
 	return m
 }
 
+// hasArrived reports whether the seed's Machines are those after the move.
+func (c *comparison) hasArrived() bool {
+	stage := c.Shoot.Stage()
+	return c.strict && stage != inspect.StagePending && stage != inspect.StageMigrating
+}
+
+func isAdopted(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 && m.Phase() != "" }
+
 func (c *comparison) unexpected(now *inspect.LiveMachine) Machine {
-	m := Machine{Identity: now.Identity(), Fate: New}
+	m := Machine{Identity: now.Identity(), Fate: New, Phase: string(now.Phase())}
 	// A restore drops the generateName that machine-controller-manager gives its own Machines.
-	restored := now.GenerateName == "" && m.HasVM() && (c.saved.Machine(m.Name) != nil || len(now.OwnerReferences) == 0)
-	moved := c.Export.Shoot.Seed == "" || c.Export.Shoot.Seed != c.Shoot.SeedName()
-	// One that runs, in a deployment that the export knows, was created between the export and the migration.
-	if restored && moved && (now.Phase() != machinev1alpha1.MachineRunning || c.Before.State.Deployment(m.Deployment) == nil) {
+	restored := c.hasArrived() && now.GenerateName == "" && m.HasVM()
+	if restored && c.isGhost(now) {
 		m.Fate, m.Detail = BroughtBack, "it was gone at the time of the export, unless it was created just after"
 		return m
 	}
@@ -104,30 +118,54 @@ func (c *comparison) unexpected(now *inspect.LiveMachine) Machine {
 	return m
 }
 
+// isGhost tells a Machine that an old entry has brought back from one that was created between the export
+// and the migration. That one is in a deployment that the export knows, and runs within its creation timeout.
+func (c *comparison) isGhost(now *inspect.LiveMachine) bool {
+	if now.Phase() == machinev1alpha1.MachineRunning {
+		return false
+	}
+	if c.Before.State.Deployment(now.Identity().Deployment) == nil && len(c.Before.State.Machines) == 0 {
+		return true
+	}
+	return now.Phase() == machinev1alpha1.MachineFailed || c.Now.Sub(now.CreationTimestamp.Time) > now.CreationTimeout()
+}
+
 func (c *comparison) absent(before *inspect.Machine) Machine {
 	m := Machine{Identity: before.Identity, Fate: Lost}
-	saved, d := c.saved.Machine(m.Name), c.deployments[m.Deployment]
+	known := c.forecast.Machine(before.Identity)
 	switch {
-	case before.MarkedForDeletion() || (saved != nil && saved.MarkedForDeletion()) || (d != nil && slices.Contains(inspect.MarkedByAutoscaler(d), m.Name)):
-		m.Fate, m.Detail = ScaledDown, "the autoscaler had marked it for deletion"
-		c.scaledDown[m.Deployment]--
-	case c.restoreIsAhead() && (saved != nil || c.Shoot.Gap(inspect.InputShootState) != nil):
+	case known.Cause == inspect.CauseScaledDown:
+		m.Fate, m.Detail = ScaledDown, "the autoscaler has removed it since the export"
+	case c.isInTransit(known):
 		m.Fate = InTransit
-	case c.scaledDown[m.Deployment] > 0:
-		m.Fate, m.Detail = ScaledDown, "the autoscaler has lowered the replicas since the export"
-		c.scaledDown[m.Deployment]--
+	case known.Cause == inspect.CauseControllerRuns:
+		m.Detail = "machine-controller-manager has started without it"
 	case len(c.newcomers[m.Deployment]) > 0:
 		m.Fate, m.Detail = Replaced, "in its place is "+c.newcomers[m.Deployment][0]
 		c.newcomers[m.Deployment] = c.newcomers[m.Deployment][1:]
 	case c.Before.State.Machine(m.Name) == nil:
 		m.Detail = "gardenlet left it out"
-	case c.restoreIsAhead():
+	case known.Cause == inspect.CauseDuplicate:
+		m.Detail = "the restore reads a duplicate that lacks it"
+	case c.Shoot.Stage().UnderWay() && known.Cause != inspect.CauseSurplus:
 		m.Detail = "it is not in the saved state"
+	case c.wasSurplus(before):
+		m.Detail = "its deployment had more machines than replicas"
 	}
 	return m
 }
 
-// restoreIsAhead reports whether the extension has yet to create the saved Machines.
-func (c *comparison) restoreIsAhead() bool {
-	return c.Shoot.Stage() == inspect.StageMigrating || (c.Shoot.Stage().InDestination() && !c.Shoot.Worker.Restored())
+// isInTransit reports whether the restore has yet to create the Machine, as far as anything tells.
+func (c *comparison) isInTransit(known *inspect.MachineForecast) bool {
+	if !c.Shoot.Stage().UnderWay() {
+		return false
+	}
+	unseen := known.Fate == inspect.FateUnknown && c.forecast.Copy == nil
+	restored := known.Fate != inspect.FateLost && known.Fate != inspect.FateGone && c.forecast.Restored.Machine(known.Name) != nil
+	return unseen || restored || known.Fate == inspect.FateStuck
+}
+
+func (c *comparison) wasSurplus(before *inspect.Machine) bool {
+	d := c.Before.State.Deployment(before.Deployment)
+	return len(d.Counted()) > int(d.Replicas)
 }

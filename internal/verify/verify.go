@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -41,7 +43,8 @@ type Machine struct {
 	inspect.Identity
 	Fate   Fate   `json:"status"`
 	Detail string `json:"detail,omitempty"`
-	// NotAdopted and NewClass are notes on a machine that exists.
+	// Phase, NotAdopted and NewClass are notes on a machine that exists.
+	Phase      string `json:"phase,omitempty"`
 	NotAdopted bool   `json:"notAdopted,omitempty"`
 	NewClass   string `json:"newClass,omitempty"`
 }
@@ -53,9 +56,9 @@ type Result string
 const (
 	OK     Result = "ok"
 	Failed Result = "failed"
-	// Unfinished means that nothing is wrong so far, but the migration is still under way.
+	// Unfinished means that nothing is wrong so far, but the migration is under way or the machines have not settled.
 	Unfinished Result = "unfinished"
-	// Unknown means that the shoot's machines could not be read.
+	// Unknown means that something which the answer needs is not known.
 	Unknown Result = "unknown"
 )
 
@@ -66,11 +69,17 @@ type Report struct {
 	ControlPlaneNamespace string        `json:"controlPlaneNamespace"`
 	Stage                 inspect.Stage `json:"stage"`
 	// From is the seed at the time of the export, and Seed the one now.
-	From       string       `json:"from,omitempty"`
-	Seed       string       `json:"seed"`
-	ExportedAt time.Time    `json:"exportedAt"`
-	Result     Result       `json:"result"`
-	Counts     map[Fate]int `json:"counts"`
+	From       string    `json:"from,omitempty"`
+	Seed       string    `json:"seed"`
+	ExportedAt time.Time `json:"exportedAt"`
+	// Moved says that the shoot has been bound to another seed since the export.
+	Moved  bool   `json:"moved"`
+	Result Result `json:"result"`
+	// Unknown is the reason for the result Unknown.
+	Unknown string `json:"unknown,omitempty"`
+	// Unsettled counts the machines that machine-controller-manager is not done with, as in "2 Pending".
+	Unsettled []string     `json:"unsettled"`
+	Counts    map[Fate]int `json:"counts"`
 	// Machines are sorted worst first.
 	Machines []Machine `json:"machines"`
 	// Problems fail the verification, and Notes do not.
@@ -81,13 +90,27 @@ type Report struct {
 // Input is what Compare judges.
 type Input struct {
 	Export *inspect.Export
-	// Before is Export.Copy().
+	// Before is Export.Copy(), and Path the export's file.
 	Before *inspect.Copy
+	Path   string
 	Shoot  *inspect.Snapshot
-	// SourceController is machine-controller-manager in the export's seed, if the shoot has left that.
-	// SourceUnknown says why it was not read.
-	SourceController *inspect.Controller
-	SourceUnknown    string
+	Now    time.Time
+}
+
+// Moved reports whether the shoot has been bound since the export, or was migrating then.
+func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
+	from, stage, op := export.Shoot.Seed, s.Stage(), s.LastOperation()
+	restored := op.Type == gardencorev1beta1.LastOperationTypeRestore
+	switch {
+	case stage == inspect.StagePending || stage.UnderWay() || export.Shoot.Stage.UnderWay():
+		return true
+	case from == "":
+		// An export from a bare ShootState names no seed.
+		return restored || s.BoundAt().After(export.Time)
+	default:
+		// It may have gone to another seed and come back.
+		return (s.Shoot != nil && from != s.SeedName()) || (restored && op.LastUpdateTime.After(export.Time))
+	}
 }
 
 // Compare tells what has become of each machine.
@@ -95,26 +118,35 @@ func Compare(in Input) *Report {
 	s := in.Shoot
 	r := &Report{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace, Stage: s.Stage(),
-		From: in.Export.Shoot.Seed, Seed: s.SeedName(), ExportedAt: in.Export.Time,
-		Counts: map[Fate]int{}, Machines: []Machine{}, Problems: []string{}, Notes: []string{},
+		From: in.Export.Shoot.Seed, Seed: s.SeedName(), ExportedAt: in.Export.Time, Moved: Moved(in.Export, s),
+		Counts: map[Fate]int{}, Machines: []Machine{}, Problems: []string{}, Notes: []string{}, Unsettled: []string{},
 	}
-	if gap := s.Gap(inspect.InputObjects); gap != nil && (gap.Failed || len(in.Before.State.Machines)+len(in.Before.LeftOut) > 0) {
-		r.Result, r.Notes = Unknown, []string{"The machines are not known: " + gap.Reason + "."}
+	exported := len(in.Before.State.Machines) + len(in.Before.LeftOut)
+	if gap := s.Gap(inspect.InputObjects); gap != nil && (gap.Failed || exported > 0) {
+		r.Result, r.Unknown, r.Notes = Unknown, gap.Reason, []string{"The machines are not known: " + gap.Reason + "."}
 		return r
 	}
-	r.Machines = append(r.Machines, newComparison(in).fates()...)
+
+	c := newComparison(in, !r.Stayed())
+	r.Machines = append(r.Machines, c.fates()...)
 	slices.SortStableFunc(r.Machines, func(a, b Machine) int {
 		return cmp.Or(cmp.Compare(slices.Index(Fates, a.Fate), slices.Index(Fates, b.Fate)), cmp.Compare(a.Name, b.Name))
 	})
 	for _, m := range r.Machines {
 		r.Counts[m.Fate]++
 	}
-	r.checkSurroundings(in)
+	r.Unsettled = append(r.Unsettled, c.unsettled()...)
+	if doom := c.doom(); doom != "" {
+		r.Problems = append(r.Problems, doom)
+	}
+	r.checkSurroundings(s)
 
-	switch {
+	switch unknown := r.whyUnknown(s, exported); {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
 		r.Result = Failed
-	case r.Counts[InTransit] > 0 || s.Stage() == inspect.StageMigrating:
+	case unknown != "":
+		r.Result, r.Unknown = Unknown, unknown
+	case r.Stage == inspect.StagePending || r.Stage.UnderWay() || len(r.Unsettled) > 0:
 		r.Result = Unfinished
 	default:
 		r.Result = OK
@@ -122,28 +154,47 @@ func Compare(in Input) *Report {
 	return r
 }
 
-func (r *Report) checkSurroundings(in Input) {
-	s := in.Shoot
-	moved := r.From != "" && r.From != r.Seed
-	switch {
-	case !moved && r.From != "" && !s.Stage().UnderWay() && !in.Export.Shoot.Stage.InDestination():
-		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
-	case moved && in.SourceUnknown != "":
-		r.Notes = append(r.Notes, fmt.Sprintf("Whether machine-controller-manager is gone from %s is not known: %s.", r.From, in.SourceUnknown))
-	case moved && in.SourceController.Running():
-		where := "still runs in " + r.From
-		if s.Controller.Running() {
-			where = "runs in both " + r.From + " and " + r.Seed
-		}
-		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager %s. Each deletes the VMs that it has no Machine for. Stop the one in %s at once.", where, r.From))
-	}
+// Stayed reports whether the shoot is known not to have been bound since the export.
+func (r *Report) Stayed() bool { return !r.Moved && r.From != "" && r.Seed != "" }
 
+func (r *Report) whyUnknown(s *inspect.Snapshot, exported int) string {
+	if exported == 0 && len(s.PoolMinimums()) > 0 {
+		return "the export holds no machine, though the shoot needs some, so it cannot show that they were kept"
+	}
+	if gap := Unread(s); gap != nil {
+		return gap.Reason
+	}
+	return ""
+}
+
+// Unread returns the first input that the verification needs and that could not be read, or nil.
+func Unread(s *inspect.Snapshot) *inspect.Gap {
+	for i, gap := range s.Gaps {
+		// The ShootState only refines the answer, and project members may not read it. The shoot's API server is down while it moves.
+		optional := gap.Input == inspect.InputShootState || (gap.Input == inspect.InputNodes && s.Stage().UnderWay() && !gap.Permanent)
+		if gap.Failed && !optional {
+			return &s.Gaps[i]
+		}
+	}
+	return nil
+}
+
+func (r *Report) checkSurroundings(s *inspect.Snapshot) {
+	if r.Stayed() {
+		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
+	}
+	if gap := s.Gap(inspect.InputOtherSeeds); gap != nil && r.From != "" && r.From != r.Seed {
+		r.Notes = append(r.Notes, fmt.Sprintf("Whether machine-controller-manager is gone from %s is not known: %s.", r.From, gap.Reason))
+	}
+	for _, seed := range s.ControllersElsewhere {
+		where := "still runs in " + seed
+		if s.Controller.Running() {
+			where = "runs in both " + seed + " and " + r.Seed
+		}
+		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager %s. Each deletes the VMs that it has no Machine for. Stop the one in %s at once.", where, seed))
+	}
 	if gap := s.Gap(inspect.InputController); gap != nil && s.Stage().InDestination() {
 		r.Notes = append(r.Notes, fmt.Sprintf("Whether machine-controller-manager runs in %s is not known: %s.", r.Seed, gap.Reason))
-	}
-	if missing := r.Counts[Lost] + r.Counts[InTransit]; s.Stage().InDestination() && s.Controller.Running() && missing > 0 {
-		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager runs in %s before %s are back, and deletes their VMs. Scale it to 0 at once, then run: %s",
-			r.Seed, words.Count(missing, "machine"), words.Command("repair", s.Namespace, s.Name)))
 	}
 	if c := s.Copy(inspect.SourceWorker); c != nil && s.Stage() == inspect.StageIdle {
 		text := fmt.Sprintf("The Worker still holds %s, which the next restore would read. To remove it: %s", c.Describe(), words.Command("repair", s.Namespace, s.Name, "--apply"))

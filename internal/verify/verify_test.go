@@ -1,68 +1,160 @@
 package verify_test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // arrived is the shoot after a migration that has kept everything.
-func arrived() *fixture.World {
-	w := fixture.New().Save().Pend().SetOperation(gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateSucceeded)
-	w.Shoot.Status.SeedName = new(fixture.Destination)
-	return w
+func arrived() *fixture.World { return fixture.New().Arrive().EndRestore() }
+
+func compare(export *inspect.Export, s *inspect.Snapshot, now time.Time) *verify.Report {
+	return verify.Compare(verify.Input{Export: export, Before: export.Copy(), Path: "shop.yaml", Shoot: s, Now: now})
 }
 
 func TestCompare(t *testing.T) {
-	restoredExtra := func(w *fixture.World) *machinev1alpha1.Machine {
-		m := w.AddMachine(w.Sets[0])
-		m.GenerateName = ""
-		w.Save()
-		return m
+	// restoredExtra is a Machine that the export does not have, and the restore has created.
+	restoredExtra := func(w *fixture.World, phase machinev1alpha1.MachinePhase, age time.Duration) {
+		m := w.SetReplicas(0, 4).AddMachine(w.Sets[0])
+		m.GenerateName, m.CreationTimestamp = "", metav1.NewTime(w.Now.Add(-age))
+		w.Save().SetPhase(m, phase, age)
 	}
+	inPhase := func(phase machinev1alpha1.MachinePhase) func(*fixture.World) {
+		return func(w *fixture.World) { w.SetPhase(w.Machines[0], phase, 0) }
+	}
+	instead := func(other *fixture.World) func(*fixture.World) { return func(w *fixture.World) { *w = *other } }
+	older := fixture.New().State().Older().Compressed()
 	for name, c := range map[string]struct {
 		change func(*fixture.World)
 		want   string
 	}{
-		"kept":                  {func(*fixture.World) {}, "ok: 12 kept"},
-		"not yet adopted":       {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "ok: 12 kept"},
-		"lost":                  {func(w *fixture.World) { w.Machines = w.Machines[1:] }, "failed: 1 lost, 11 kept"},
-		"fewer replicas alone":  {func(w *fixture.World) { w.Machines, w.Deployments[0].Spec.Replicas = w.Machines[1:], 2 }, "failed: 1 lost, 11 kept"},
-		"another VM":            {func(w *fixture.World) { w.Machines[0].Spec.ProviderID = "x" }, "failed: 1 replaced, 11 kept"},
-		"another node":          {func(w *fixture.World) { w.Machines[0].Labels["node"] = "x" }, "failed: 1 replaced, 11 kept"},
-		"another machine":       {func(w *fixture.World) { w.AddMachine(w.Sets[0]); w.Machines = w.Machines[1:] }, "failed: 1 replaced, 1 new, 11 kept"},
-		"scaled up":             {func(w *fixture.World) { w.SetPhase(w.AddMachine(w.Sets[0]), machinev1alpha1.MachinePending, 0) }, "ok: 1 new, 12 kept"},
-		"added before the move": {func(w *fixture.World) { restoredExtra(w) }, "ok: 1 new, 12 kept"},
-		"brought back":          {func(w *fixture.World) { w.SetPhase(restoredExtra(w), machinev1alpha1.MachinePending, 0) }, "failed: 1 brought back, 12 kept"},
+		"kept":                 {func(*fixture.World) {}, "ok: 12 kept"},
+		"lost":                 {func(w *fixture.World) { w.Machines = w.Machines[1:] }, "failed: 1 lost, 11 kept"},
+		"fewer replicas alone": {func(w *fixture.World) { w.SetReplicas(0, 2).Machines = w.Machines[1:] }, "failed: 1 lost, 11 kept"},
+		"another VM":           {func(w *fixture.World) { w.Machines[0].Spec.ProviderID = "x" }, "failed: 1 replaced, 11 kept"},
+		"another node":         {func(w *fixture.World) { w.Machines[0].Labels["node"] = "x" }, "failed: 1 replaced, 11 kept"},
+		"another machine":      {func(w *fixture.World) { w.AddMachine(w.Sets[0]); w.Machines = w.Machines[1:] }, "failed: 1 replaced, 1 new, 11 kept"},
+		"state left behind":    {func(w *fixture.World) { w.SetWorkerState(w.State().Compressed()) }, "failed: 12 kept, 1 problem"},
+		"a Node that only the Nodes know": {func(w *fixture.World) {
+			w.AddMachine(w.Sets[0])
+			w.JoinNodes().Machines = w.Machines[:12]
+		}, "failed: 1 lost, 12 kept"},
+
+		"not yet adopted": {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "unfinished: 12 kept so far; 1 not adopted"},
+		"Pending":         {inPhase(machinev1alpha1.MachinePending), "unfinished: 12 kept so far; 1 Pending"},
+		"Unknown":         {inPhase(machinev1alpha1.MachineUnknown), "unfinished: 12 kept so far; 1 Unknown"},
+		"Terminating":     {inPhase(machinev1alpha1.MachineTerminating), "failed: 1 lost, 11 kept; 1 Terminating"},
+		"Failed":          {inPhase(machinev1alpha1.MachineFailed), "failed: 1 replaced, 11 kept; 1 Failed"},
+		"surplus":         {func(w *fixture.World) { w.SetReplicas(0, 1) }, "unfinished: 12 kept so far; 2 surplus"},
+		"a set's surplus": {func(w *fixture.World) { w.Sets[0].Spec.Replicas = 2 }, "unfinished: 12 kept so far; 1 surplus"},
+		"about to roll": {
+			func(w *fixture.World) { w.AnnotateTemplate().Deployments[0].Spec.Template.Annotations = nil }, "unfinished: 12 kept so far; 3 to be replaced by a rollout",
+		},
+
+		"scaled up": {func(w *fixture.World) { w.SetReplicas(0, 4).AddMachine(w.Sets[0]) }, "ok: 1 new, 12 kept"},
+		"no VM to be had": {func(w *fixture.World) {
+			m := w.SetReplicas(0, 4).AddMachine(w.Sets[0])
+			m.Spec.ProviderID, m.Labels["node"] = "", ""
+			w.SetPhase(m, machinev1alpha1.MachineCrashLoopBackOff, 0)
+		}, "ok: 1 new, 12 kept"},
+		"added before the move": {func(w *fixture.World) { restoredExtra(w, machinev1alpha1.MachineRunning, time.Hour) }, "ok: 1 new, 12 kept"},
+		"added, and just restored": {
+			func(w *fixture.World) { restoredExtra(w, machinev1alpha1.MachinePending, time.Minute) }, "unfinished: 1 new, 12 kept so far; 1 Pending",
+		},
+		"brought back": {func(w *fixture.World) { restoredExtra(w, machinev1alpha1.MachinePending, time.Hour) }, "failed: 1 brought back, 12 kept; 1 Pending"},
+
 		"marked by the autoscaler": {func(w *fixture.World) {
 			w.Deployments[0].Annotations = map[string]string{"node.machine.sapcloud.io/trigger-deletion-by-mcm": w.Machines[0].Name}
 			w.Machines = w.Machines[1:]
 		}, "ok: 1 scaled down, 11 kept"},
-		"one scaled down, one lost": {func(w *fixture.World) {
-			w.Deployments[0].Annotations = map[string]string{"machine.sapcloud.io/last-deployment-replica-change-by-scaler-time": "2026-03-01T13:00:00Z"}
-			w.Machines, w.Deployments[0].Spec.Replicas = w.Machines[2:], 2
-		}, "failed: 1 lost, 1 scaled down, 10 kept"},
-		"state left behind": {func(w *fixture.World) { w.SetWorkerState(w.State().Compressed()) }, "failed: 12 kept, 1 problem"},
-		"in transit":        {func(w *fixture.World) { *w = *fixture.New().HandOver().Restore() }, "unfinished: 12 in transit"},
-		"not in the saved state": {
-			func(w *fixture.World) { *w = *fixture.New().HandOver().SetSaved(w.State().Older().Compressed()) }, "failed: 4 lost, 8 in transit",
-		},
+		"scaled down after the move": {func(w *fixture.World) { w.ScaleDown(w.Now) }, "ok: 1 scaled down, 11 kept"},
+		"one scaled down, one lost":  {func(w *fixture.World) { w.ScaleDown(w.Now).Machines = w.Machines[1:] }, "failed: 1 lost, 1 scaled down, 10 kept"},
+		"scaled down before the move": {func(w *fixture.World) {
+			*w = *fixture.New().ScaleDown(fixture.Now).Arrive().EndRestore()
+			w.Deployments[0].Annotations, w.ShootState = nil, nil
+		}, "ok: 1 scaled down, 11 kept"},
+		"scaled down and up before the move": {func(w *fixture.World) {
+			*w = *fixture.New().ScaleDown(fixture.Now).SetReplicas(0, 3)
+			w.AddMachine(w.Sets[0])
+			w.Arrive().EndRestore()
+		}, "ok: 1 scaled down, 1 new, 11 kept"},
+		"scaled down before the export": {instead(fixture.New().ScaleDown(fixture.Now.Add(-time.Minute)).Arrive().EndRestore()), "failed: 1 lost, 11 kept"},
+		"priority 1 alone": {func(w *fixture.World) {
+			w.Machines[0].Annotations["machinepriority.machine.sapcloud.io"] = "1"
+			w.Save().SetReplicas(0, 2).Machines = w.Machines[1:]
+		}, "failed: 1 lost, 11 kept"},
+
+		"pending":                {instead(fixture.New().Pend()), "unfinished: 12 kept"},
+		"in transit":             {instead(fixture.New().HandOver().Restore()), "unfinished: 12 in transit"},
+		"scaled down in transit": {instead(fixture.New().ScaleDown(fixture.Now).HandOver()), "unfinished: 11 in transit, 1 scaled down"},
+		"arrived":                {instead(fixture.New().Arrive()), "unfinished: 12 kept"},
+		"not in the saved state": {instead(fixture.New().HandOver().SetSaved(older)), "failed: 4 lost, 8 in transit, 1 problem"},
 		"the controller is early": {func(w *fixture.World) {
 			*w = *fixture.New().HandOver().Restore()
 			w.Controller.Spec.Replicas = new(int32(1))
-		}, "failed: 12 in transit, 1 problem"},
+		}, "failed: 12 lost, 1 problem"},
 	} {
-		export, w := fixture.New().Export(), arrived()
+		w := arrived()
 		c.change(w)
-		report := verify.Compare(verify.Input{Export: export, Before: export.Copy(), Shoot: w.Snapshot()})
-		if got := string(report.Result) + ": " + render.Tally(report); got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
+		if got := string(report.Result) + ": " + render.Tally(report); got != c.want || !report.Moved {
+			t.Errorf("%s: got %q with moved %v, want %q", name, got, report.Moved, c.want)
 		}
+	}
+}
+
+func TestDoomedRestoreNamesTheRepair(t *testing.T) {
+	older := fixture.New().State().Older().Compressed()
+	rolling := fixture.New()
+	rolling.Roll()
+	for want, w := range map[string]*fixture.World{
+		"lose 12 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --apply":                fixture.New().SetWorkerState(fixture.Foreign).Migrate(),
+		"lose 4 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --apply":                 fixture.New().HandOver().SetWorkerEntry(older),
+		"lose 4 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --from-export shop.yaml": fixture.New().HandOver().SetSaved(older),
+		"will fail on the saved state":  fixture.New().HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)),
+		"lacks the class of 3 machines": rolling.HandOver(),
+		"will replace 3 machines":       fixture.New().AnnotateTemplate().HandOver(),
+	} {
+		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
+		if report.Result != verify.Failed || !strings.Contains(strings.Join(report.Problems, " "), want) {
+			t.Errorf("want %q, got %s with %q", want, report.Result, report.Problems)
+		}
+	}
+}
+
+func TestShootThatHasNotMovedIsOnlyCompared(t *testing.T) {
+	w := fixture.New()
+	export := w.Export()
+	w.SetPhase(w.Machines[0], machinev1alpha1.MachinePending, 0)
+	if report := compare(export, w.Snapshot(), w.Now); report.Result != verify.OK || report.Moved || !report.Stayed() {
+		t.Fatalf("got %+v", report)
+	}
+	// A shoot that has left and come back is on the same seed.
+	w.Now = w.Now.Add(time.Hour)
+	if report := compare(export, w.EndRestore().Snapshot(), w.Now); report.Result != verify.Unfinished || !report.Moved {
+		t.Fatalf("got %+v", report)
+	}
+}
+
+func TestNoAnswer(t *testing.T) {
+	w := arrived()
+	w.DropObjects()
+	if report := compare(fixture.New().DropObjects().Export(), w.Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "holds no machine") {
+		t.Errorf("an empty export: got %+v", report)
+	}
+	s := arrived().Snapshot()
+	s.Gaps = []inspect.Gap{{Input: inspect.InputOtherSeeds, Reason: "the source answered 500", Failed: true}}
+	if report := compare(fixture.New().Export(), s, w.Now); report.Result != verify.Unknown || report.Unknown != "the source answered 500" {
+		t.Errorf("a failing source seed: got %+v", report)
 	}
 }
 
@@ -71,7 +163,7 @@ func TestNotesOnKeptMachines(t *testing.T) {
 	w.Deployments[0].Spec.Template.Spec.Class.Name = "next"
 	w.Machines[11].Status = machinev1alpha1.MachineStatus{}
 	var newClass, notAdopted int
-	for _, m := range verify.Compare(verify.Input{Export: export, Before: export.Copy(), Shoot: w.Snapshot()}).Machines {
+	for _, m := range compare(export, w.Snapshot(), w.Now).Machines {
 		if m.NewClass == "next" {
 			newClass++
 		}

@@ -26,12 +26,15 @@ func MarkedByAutoscaler(d *machinev1alpha1.MachineDeployment) []string {
 }
 
 // LastScaled returns when the cluster autoscaler last changed the deployment's replicas, or zero.
-func LastScaled(d *machinev1alpha1.MachineDeployment) time.Time {
-	t, _ := time.Parse(time.RFC3339, d.Annotations[annotationLastScaled])
+func LastScaled(d *machinev1alpha1.MachineDeployment) time.Time { return scaledAt(d.Annotations) }
+
+func scaledAt(annotations map[string]string) time.Time {
+	t, _ := time.Parse(time.RFC3339, annotations[annotationLastScaled])
 	return t
 }
 
-// MarkedForDeletion reports whether the Machine had been chosen for a scale-down when it was saved.
+// MarkedForDeletion reports whether the Machine was first in line for a scale-down when it was saved.
+// That does not show that one happened: people also set the priority by hand.
 func (m *Machine) MarkedForDeletion() bool {
 	annotations := m.Annotations()
 	return annotations[annotationPriority] == "1" || annotations[annotationMarked] != ""

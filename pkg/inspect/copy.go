@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"slices"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/words"
@@ -22,7 +21,15 @@ const (
 	SourceShootStateWorker Source = "shootstate-worker"
 )
 
-// Sources lists every source, in the order of preference for a shoot that is not migrating.
+// The witnesses that a MachineForecast can name besides the four sources. No restore reads them.
+const (
+	// SourceNodes is the shoot's Nodes.
+	SourceNodes Source = "nodes"
+	// SourceExport is one of the Snapshot's Witnesses.
+	SourceExport Source = "export"
+)
+
+// Sources lists every source of a copy, in the order of preference for a shoot that is not migrating.
 func Sources() []Source {
 	return []Source{SourceLive, SourceShootState, SourceWorker, SourceShootStateWorker}
 }
@@ -103,11 +110,11 @@ func (c *Copy) Describe() string {
 
 // Restorable returns the machines that today's restore would create from the copy: none unless it is
 // compressed, and none of an entry without a set. The result has only Machines. c may be nil.
+// Snapshot.Forecast also knows the gardenlet's version and the shoot's pools.
 func (c *Copy) Restorable() *State {
-	if c == nil || c.Format != FormatCompressed {
-		return &State{}
+	s := &Snapshot{}
+	if c != nil && c.Format == FormatCompressed {
+		s.Copies = []*Copy{{Source: SourceShootState, Format: c.Format, State: c.State}}
 	}
-	return &State{Machines: slices.DeleteFunc(slices.Clone(c.State.Machines), func(m *Machine) bool {
-		return len(c.State.Deployment(m.Deployment).Sets) == 0
-	})}
+	return s.Restored()
 }

@@ -3,7 +3,8 @@
 // A shoot's machines can be recorded in four places, each a [Source]. [Decode] turns what is stored in
 // one of them into a [Copy], and [Objects.Copy] derives the copy that gardenlet would save now. A
 // [Snapshot] holds all that is known about one shoot, and answers which [Stage] of a migration it is
-// in and which copy a restore would read. [Diff] compares two states, and an [Export] keeps one.
+// in. [Snapshot.Forecast] says what a migration makes of each machine. [Diff] compares two states, and an
+// [Export] keeps one.
 //
 // No type here can hold a ShootState's secrets: [ParseShootState] drops them.
 package inspect

@@ -33,7 +33,7 @@ func (o *Objects) Copy() *Copy {
 		if len(setsOf[d.Name]) == 0 {
 			continue
 		}
-		entry := Deployment{Name: d.Name, Replicas: d.Spec.Replicas}
+		entry := Deployment{Name: d.Name, Replicas: d.Spec.Replicas, lastScaled: LastScaled(d)}
 		machines := slices.Clone(machinesOf[d.Name])
 		for _, set := range setsOf[d.Name] {
 			entry.Sets = append(entry.Sets, machineSetOf(&set.MachineSet, set.saved()))

@@ -6,21 +6,38 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 )
 
-// MigrationStart returns the time from which a ShootState counts as saved for the running migration,
-// or zero. The retry cycle is the weaker sign: it starts anew after a failure or a gardenlet update.
-func (s *Snapshot) MigrationStart() time.Time {
+// BoundAt returns when the Shoot was last bound to a seed, or zero if its managedFields are not there.
+func (s *Snapshot) BoundAt() (at time.Time) {
 	if s.Shoot == nil {
-		return time.Time{}
+		return at
 	}
-	for _, constraint := range s.Shoot.Status.Constraints {
-		if constraint.Type == gardencorev1beta1.ShootReadyForMigration && !constraint.LastTransitionTime.IsZero() {
-			return constraint.LastTransitionTime.Time
+	for _, entry := range s.Shoot.ManagedFields {
+		if entry.Subresource == "binding" && entry.Time != nil && entry.Time.After(at) {
+			at = entry.Time.Time
 		}
 	}
-	if start := s.Shoot.Status.RetryCycleStartTime; start != nil {
-		return start.Time
+	return at
+}
+
+// MigrationStart returns the time from which a ShootState counts as saved for the running migration,
+// or zero. No backup runs after the binding, so that is the mark. The constraint and the retry cycle can
+// each start anew during Migrate, so without the binding's time the earlier of the two stands in.
+func (s *Snapshot) MigrationStart() time.Time {
+	start := s.BoundAt()
+	if s.Shoot == nil || !start.IsZero() {
+		return start
 	}
-	return time.Time{}
+	for _, constraint := range s.Shoot.Status.Constraints {
+		if constraint.Type == gardencorev1beta1.ShootReadyForMigration {
+			start = constraint.LastTransitionTime.Time
+		}
+	}
+	// Until gardenlet has observed the binding, the cycle is that of an earlier operation.
+	cycle, observed := s.Shoot.Status.RetryCycleStartTime, s.Shoot.Status.ObservedGeneration == s.Shoot.Generation
+	if cycle != nil && (start.IsZero() || (observed && cycle.Time.Before(start))) {
+		return cycle.Time
+	}
+	return start
 }
 
 // Saved reports whether a migration has saved the state, so that the seed's objects no longer count.

@@ -22,7 +22,7 @@ func decodeTree(data []byte) tree {
 
 // noisyAnnotations are rewritten by machine-controller-manager as it goes, to no effect on any VM.
 var noisyAnnotations = []string{
-	"deployment.kubernetes.io/revision",
+	annotationRevision,
 	"deployment.kubernetes.io/revision-history",
 	"deployment.kubernetes.io/desired-replicas",
 	"deployment.kubernetes.io/max-replicas",

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
@@ -49,6 +50,14 @@ func (m *LiveMachine) Phase() machinev1alpha1.MachinePhase {
 		return machinev1alpha1.MachineTerminating
 	}
 	return m.Status.CurrentStatus.Phase
+}
+
+// CreationTimeout returns how long machine-controller-manager waits for the Machine to become Running.
+func (m *LiveMachine) CreationTimeout() time.Duration {
+	if config := m.Spec.MachineConfiguration; config != nil && config.MachineCreationTimeout != nil {
+		return config.MachineCreationTimeout.Duration
+	}
+	return 20 * time.Minute
 }
 
 // MachinesByName indexes the Machines. It is empty for nil.

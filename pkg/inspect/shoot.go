@@ -75,13 +75,18 @@ func (s *Snapshot) Hibernated() bool {
 	return wanted && actual
 }
 
+// expectsMachines reports whether the shoot is known to be awake, with machines that Gardener manages.
+func (s *Snapshot) expectsMachines() bool {
+	if wanted, actual := s.Hibernation(); s.Shoot == nil || wanted || actual {
+		return false
+	}
+	return !s.SelfHosted() || s.Shoot.Spec.CredentialsBindingName != nil || s.Shoot.Spec.SecretBindingName != nil //nolint:staticcheck // Old shoots still use it.
+}
+
 // PoolMinimums returns how many Machines each pool needs now, for the pools that need any.
 func (s *Snapshot) PoolMinimums() map[string]int {
-	if wanted, actual := s.Hibernation(); s.Shoot == nil || wanted || actual {
+	if !s.expectsMachines() {
 		return nil
-	}
-	if s.SelfHosted() && s.Shoot.Spec.CredentialsBindingName == nil && s.Shoot.Spec.SecretBindingName == nil { //nolint:staticcheck // Old shoots still use it.
-		return nil // Its infrastructure is not managed by Gardener.
 	}
 	minimums := map[string]int{}
 	for _, pool := range s.Shoot.Spec.Provider.Workers {

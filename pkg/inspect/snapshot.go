@@ -22,6 +22,10 @@ type Snapshot struct {
 	Objects    *Objects
 	// Controller is machine-controller-manager in that seed.
 	Controller *Controller
+	// ControllersElsewhere names the other seeds in which it runs for this shoot.
+	ControllersElsewhere []string
+	// ManagedSeed says that Seed is known to be a ManagedSeed, where no periodic backup runs.
+	ManagedSeed bool
 	// Bastions names the shoot's Bastions.
 	Bastions []string
 	// Persisted has the sizes of the secrets, extension states and resources that gardenlet would save.
@@ -30,6 +34,11 @@ type Snapshot struct {
 	// Copies has at most one copy per source. DecodeCopies fills it.
 	Copies []*Copy
 	Gaps   []Gap
+
+	// Nodes are the Nodes of the shoot's pools. They are nil, and not merely empty, unless they were read.
+	Nodes []Node
+	// Witnesses are copies that no restore reads, such as an export. They tell which VMs there were.
+	Witnesses []*Copy
 }
 
 // Controller is the Deployment of machine-controller-manager.
@@ -54,6 +63,10 @@ const (
 	InputBastions   Input = "bastions"
 	InputPersisted  Input = "persisted-data"
 	InputSeed       Input = "seed"
+	InputNodes      Input = "nodes"
+	// InputOtherSeeds is machine-controller-manager in the seeds that do not hold the shoot.
+	InputOtherSeeds  Input = "other-seeds"
+	InputManagedSeed Input = "managedseed"
 )
 
 // Gap is an input that is not known.
@@ -62,6 +75,8 @@ type Gap struct {
 	Reason string `json:"reason"`
 	// Failed says that reading was tried and failed, as opposed to files that just lack the input.
 	Failed bool `json:"failed"`
+	// Permanent says that trying again will fail too, as after a denied permission.
+	Permanent bool `json:"-"`
 }
 
 // Gap returns why an input is not known, or nil if it is.

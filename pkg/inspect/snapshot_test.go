@@ -63,18 +63,31 @@ func TestSaved(t *testing.T) {
 	}
 	restarted := fixture.New().Migrate().Save()
 	restarted.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(fixture.Now.Add(5 * time.Hour)))
+	// flapped has the constraint, and after a gardenlet update the retry cycle too, start anew after the save.
+	flapped := func(cycle time.Duration) *fixture.World {
+		w := fixture.New().Migrate().Save()
+		w.Shoot.Status.Constraints[0], w.Shoot.Status.RetryCycleStartTime = fixture.ReadyForMigration(w.Now.Add(time.Minute)), new(metav1.NewTime(w.Now.Add(cycle)))
+		return w
+	}
+	bound := fixture.Now.Add(time.Hour)
+	unobserved := fixture.New().Save().Migrate()
+	unobserved.Shoot.Status.ObservedGeneration, unobserved.Shoot.Status.RetryCycleStartTime = 1, new(metav1.NewTime(fixture.Now))
 	for name, c := range map[string]struct {
 		world *fixture.World
 		want  bool
 	}{
-		"idle":                    {fixture.New().Save(), false},
-		"pending":                 {fixture.New().Save().Pend(), false},
-		"a backup from before":    {fixture.New().Save().Migrate(), false},
-		"in the very same second": {fixture.New().Migrate().Save(), true},
-		"a new retry cycle":       {restarted, true},
-		"only a retry cycle":      {noConstraint(fixture.New().Migrate().Save(), new(metav1.NewTime(fixture.Now))), true},
-		"neither":                 {noConstraint(fixture.New().Migrate().Save(), nil), false},
-		"handed over":             {fixture.New().HandOver(), true},
+		"idle":                              {fixture.New().Save(), false},
+		"pending":                           {fixture.New().Save().Pend(), false},
+		"a backup from before":              {fixture.New().Save().Migrate(), false},
+		"in the very same second":           {fixture.New().Migrate().Save(), true},
+		"a new retry cycle":                 {restarted, true},
+		"only a retry cycle":                {noConstraint(fixture.New().Migrate().Save(), new(metav1.NewTime(fixture.Now))), true},
+		"all but the binding has moved on":  {flapped(time.Minute).RecordBinding(bound), true},
+		"the constraint has flapped":        {flapped(0), true},
+		"a backup after an earlier binding": {fixture.New().Save().RecordBinding(bound).RecordBinding(fixture.Now.Add(-time.Hour)).Migrate(), false},
+		"a cycle from before the binding":   {unobserved, false},
+		"neither":                           {noConstraint(fixture.New().Migrate().Save(), nil), false},
+		"handed over":                       {fixture.New().HandOver(), true},
 	} {
 		if got := c.world.Snapshot().Saved(); got != c.want {
 			t.Errorf("%s: got %v", name, got)

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +18,8 @@ const (
 	labelName = "name"
 	labelNode = "node"
 	labelPool = "worker.gardener.cloud/pool"
-	labelZone = "topology.kubernetes.io/zone"
+
+	annotationRevision = "deployment.kubernetes.io/revision"
 )
 
 // State is a decoded machine state. Treat it as read-only.
@@ -39,7 +42,9 @@ type Deployment struct {
 	Sets     []MachineSet
 	Machines []Machine
 
-	unknown map[string]json.RawMessage
+	// lastScaled is the autoscaler's last change. Only an entry of SourceLive has it.
+	lastScaled time.Time
+	unknown    map[string]json.RawMessage
 }
 
 // MachineSet is a saved MachineSet.
@@ -49,7 +54,12 @@ type MachineSet struct {
 	Selector *metav1.LabelSelector
 	Template
 
-	raw []byte
+	// revision is the highest for the set that the deployment last rolled out to.
+	revision            int
+	templateAnnotations map[string]string
+	// scaledAt is the autoscaler's last change. The set keeps it through a migration, and the deployment does not.
+	scaledAt time.Time
+	raw      []byte
 }
 
 // Identity is what ties a Machine to its VM and its node.
@@ -235,7 +245,7 @@ func compareMachines(a, b *Machine) int {
 
 func templateOf(spec *machinev1alpha1.MachineSpec) Template {
 	labels := spec.NodeTemplateSpec.Labels
-	return Template{Class: spec.Class.Name, Pool: labels[labelPool], Zone: labels[labelZone]}
+	return Template{Class: spec.Class.Name, Pool: labels[labelPool], Zone: zoneOf(labels)}
 }
 
 func machineOf(m *machinev1alpha1.Machine, raw []byte) Machine {
@@ -254,5 +264,9 @@ func machineOf(m *machinev1alpha1.Machine, raw []byte) Machine {
 }
 
 func machineSetOf(s *machinev1alpha1.MachineSet, raw []byte) MachineSet {
-	return MachineSet{Name: s.Name, Replicas: s.Spec.Replicas, Selector: s.Spec.Selector, Template: templateOf(&s.Spec.Template.Spec), raw: raw}
+	revision, _ := strconv.Atoi(s.Annotations[annotationRevision])
+	return MachineSet{
+		Name: s.Name, Replicas: s.Spec.Replicas, Selector: s.Spec.Selector, Template: templateOf(&s.Spec.Template.Spec),
+		revision: revision, templateAnnotations: s.Spec.Template.Annotations, scaledAt: scaledAt(s.Annotations), raw: raw,
+	}
 }

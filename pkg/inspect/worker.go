@@ -6,6 +6,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
@@ -19,8 +20,13 @@ type Worker struct {
 	// Wanted names the MachineDeployments that the provider extension last asked for.
 	Wanted        []string
 	LastOperation *gardencorev1beta1.LastOperation
+	// LastError is the description in .status.lastError. It is the extension's text, and may quote anything.
+	LastError string
 	// Bytes is the size of the Worker's JSON without State.
 	Bytes int
+
+	// pools are the Shoot's pools as gardenlet last applied them.
+	pools []extensionsv1alpha1.WorkerPool
 }
 
 // ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
@@ -41,6 +47,12 @@ func ParseWorker(data []byte) (*Worker, error) {
 			return nil, fmt.Errorf("status.lastOperation: %w", err)
 		}
 	}
+	w.LastError = jsonscan.String(jsonscan.Find(status["lastError"], "description"))
+	if pools := jsonscan.Find(object["spec"], "pools"); pools != nil {
+		if err := apijson.Unmarshal(pools, &w.pools); err != nil {
+			return nil, fmt.Errorf("spec.pools: %w", err)
+		}
+	}
 	return w, nil
 }
 
@@ -53,4 +65,11 @@ func (w *Worker) Restored() bool {
 // IsRestoring reports whether the Worker's operation annotation marks it as a migration's destination.
 func (w *Worker) IsRestoring() bool {
 	return w.Operation == v1beta1constants.GardenerOperationWaitForState || w.Operation == v1beta1constants.GardenerOperationRestore
+}
+
+// Migrated reports whether the provider extension has ended its part of Migrate, which gardenlet asks for
+// only after machine-controller-manager is gone.
+func (w *Worker) Migrated() bool {
+	return w != nil && w.LastOperation != nil &&
+		w.LastOperation.Type == gardencorev1beta1.LastOperationTypeMigrate && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
 }

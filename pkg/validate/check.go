@@ -29,9 +29,9 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	subject := newSubject(s, options)
 	report := &Report{
 		Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skip{},
-		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.forecast,
+		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size, Machines: summarize(subject.forecast),
 	}
-	if judged := cmp.Or(subject.decisive, subject.backup); judged != nil {
+	if judged := cmp.Or(subject.forecast.Copy, subject.backup); judged != nil {
 		report.Source = judged.Source
 	}
 	var hits []*hit
@@ -57,7 +57,8 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 		}
 	}
 	// Suppressing a finding suppresses what it explains.
-	for _, f := range merge(fold(hits)) {
+	hits = fold(hits)
+	for _, f := range merge(hits) {
 		if slices.Contains(options.Suppress, f.Rule) {
 			report.Suppressed = append(report.Suppressed, f)
 		} else {
@@ -67,7 +68,7 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	slices.Sort(report.Failed)
 	report.Failed = slices.Compact(report.Failed)
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
-	report.Verdict = subject.verdict(report.Findings)
+	report.Verdict, report.Unknown = subject.verdict(hits)
 	return report
 }
 
@@ -75,6 +76,8 @@ func (s *subject) inScope(scope Scope) bool {
 	switch scope {
 	case ScopeStart:
 		return !s.Stage().UnderWay() && s.Stage() != inspect.StageLiveMigrating
+	case ScopeMigration:
+		return s.Stage().UnderWay() || s.Stage() == inspect.StageUnknown
 	case ScopeDestination:
 		return s.Destination != nil
 	default:
@@ -82,18 +85,46 @@ func (s *subject) inScope(scope Scope) bool {
 	}
 }
 
-func (s *subject) verdict(findings []Finding) Verdict {
-	verdict := Go
-	for _, f := range findings {
+// verdict also returns the reason if it is Unknown.
+func (s *subject) verdict(hits []*hit) (Verdict, string) {
+	var waits, explained bool
+	var doubt string
+	for _, h := range hits {
+		explained = explained || h.severity == Error || h.doubt != ""
 		switch {
-		case f.Severity == Error && !f.Transient:
-			return Stop
-		case f.Severity == Error:
-			verdict = Wait
+		case slices.Contains(s.Suppress, h.rule.Name):
+		case h.severity == Error && !h.transient:
+			return Stop, ""
+		case h.severity == Error:
+			waits = true
+		default:
+			doubt = cmp.Or(doubt, h.doubt)
 		}
 	}
-	if slices.ContainsFunc(s.Gaps, func(g inspect.Gap) bool { return g.Failed }) || (s.Destination != nil && len(s.Destination.Failures) > 0) {
-		return Unknown
+	switch unread := cmp.Or(s.failedRead(), s.forecast.Unseen); {
+	case unread != "":
+		return Unknown, unread
+	// Before the save, objects that are changing may be short of machines for a moment.
+	case waits && (doubt == "" || !s.forecast.Saved):
+		return Wait, ""
+	case doubt != "":
+		return Unknown, doubt
+	case !s.forecast.Clean() && !explained:
+		return Unknown, "not every machine is known to come back"
+	default:
+		return Go, ""
 	}
-	return verdict
+}
+
+// failedRead returns the first input that was asked for and could not be read, or "".
+func (s *subject) failedRead() string {
+	for _, gap := range s.Gaps {
+		if gap.Failed {
+			return gap.Reason
+		}
+	}
+	if s.Destination != nil && len(s.Destination.Failures) > 0 {
+		return s.Destination.Failures[0]
+	}
+	return ""
 }

@@ -2,12 +2,14 @@ package validate_test
 
 import (
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/words"
@@ -15,11 +17,14 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
+func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
+
 func checkAfter(change func(*scene), gaps ...inspect.Gap) *validate.Report {
 	s := &scene{World: fixture.New()}
 	change(s)
 	snapshot := s.Snapshot()
-	snapshot.Gaps, s.options.Now = gaps, s.Now
+	snapshot.Gaps, snapshot.Witnesses, snapshot.ManagedSeed = gaps, s.witnesses, s.managed
+	s.options.Now = s.Now
 	return validate.Check(snapshot, s.options)
 }
 
@@ -72,8 +77,7 @@ func TestVerdictsAndFolding(t *testing.T) {
 		"self-hosted":   {(*scene).selfHosted, validate.Go, nil},
 		"a pool at zero": {func(s *scene) {
 			s.Shoot.Spec.Provider.Workers[0].Minimum, s.Machines = 0, s.Machines[6:]
-			s.Deployments[0].Spec.Replicas, s.Deployments[1].Spec.Replicas = 0, 0
-			s.HandOver()
+			s.SetReplicas(0, 0).SetReplicas(1, 0).HandOver()
 		}, validate.Go, nil},
 		"mid hand-over": {func(s *scene) { s.HandOver().Restore() }, validate.Go, nil},
 		"the last moment of a restore": {func(s *scene) {
@@ -94,7 +98,20 @@ func TestVerdictsAndFolding(t *testing.T) {
 			s.SetWorkerState(fixture.Foreign)
 			s.options.Suppress = []string{validate.DuplicateState}
 		}, validate.Go, nil},
-		"a fixed defect": {func(s *scene) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
+		"half of the machines saved": {func(s *scene) {
+			s.handOver(func(state *fixture.State) { state.Entry(0).Machines, state.Entry(2).Machines = nil, nil })
+		}, validate.Unknown, []string{validate.IncompleteState}},
+		"a suppressed doubt": {func(s *scene) {
+			s.handOver(dropFirstEntry)
+			s.options.Suppress = []string{validate.IncompleteState}
+		}, validate.Go, nil},
+		"machines missing before the move": {func(s *scene) { s.Save().Machines = nil }, validate.Unknown, []string{validate.MissingMachines}},
+		"a moment short in a reconcile": {
+			func(s *scene) { s.SetOperation(reconcile, processing).SetReplicas(0, 4) }, validate.Wait, []string{validate.ShootNotSettled, validate.MissingMachines},
+		},
+		"frozen in a scale-down":       {func(s *scene) { s.scaleDown(); s.freeze(time.Hour) }, validate.Wait, []string{validate.TerminatingMachine}},
+		"scaled down since the export": {func(s *scene) { s.export(); s.ScaleDown(s.Now).HandOver() }, validate.Go, nil},
+		"a fixed defect":               {func(s *scene) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
 	} {
 		report := checkAfter(c.change)
 		if got := words.Map(report.Findings, func(f validate.Finding) string { return f.Rule }); report.Verdict != c.verdict || !slices.Equal(got, c.rules) {
@@ -118,6 +135,79 @@ func TestRulesWithoutTheirInputDoNotPass(t *testing.T) {
 	report = checkAfter(func(s *scene) { s.SetWorkerState(fixture.Foreign) }, gaps[1])
 	if report.Verdict != validate.Stop || !slices.Contains(report.Failed, validate.DuplicateState) {
 		t.Fatalf("got %+v", report)
+	}
+}
+
+func TestNoVerdictWithoutTheCopyThatDecides(t *testing.T) {
+	restoring := func(s *scene) { s.restoreWith((*fixture.State).Compressed) }
+	for name, c := range map[string]struct {
+		change func(*scene)
+		lacks  inspect.Input
+		want   validate.Verdict
+	}{
+		"idle, no machine objects":      {func(s *scene) { s.Save() }, inspect.InputObjects, validate.Unknown},
+		"idle, no Worker":               {healthy, inspect.InputWorker, validate.Unknown},
+		"idle, no ShootState":           {healthy, inspect.InputShootState, validate.Go},
+		"self-hosted":                   {(*scene).selfHosted, inspect.InputObjects, validate.Go},
+		"migrating, no ShootState":      {func(s *scene) { s.Migrate() }, inspect.InputShootState, validate.Unknown},
+		"handed over, no Worker":        {func(s *scene) { s.HandOver() }, inspect.InputWorker, validate.Go},
+		"restoring, no Worker":          {func(s *scene) { s.HandOver().Restore().Worker = nil }, inspect.InputWorker, validate.Unknown},
+		"only the destination":          {func(s *scene) { restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Unknown},
+		"the destination and an export": {func(s *scene) { s.export(); restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Go},
+		"the controller has started":    {func(s *scene) { s.Arrive().DropObjects() }, inspect.InputObjects, validate.Unknown},
+	} {
+		report := checkAfter(c.change, inspect.Gap{Input: c.lacks, Reason: "it is not in the input"})
+		if report.Verdict != c.want || strings.Contains(report.Unknown, "it is not in the input") != (c.want == validate.Unknown) {
+			t.Errorf("%s: got %s (%s), want %s", name, report.Verdict, report.Unknown, c.want)
+		}
+	}
+}
+
+// Whatever faults come together, the verdict follows the forecast, and a finding explains each bad fate.
+func TestVerdictFollowsTheForecast(t *testing.T) {
+	faults := []func(*scene){
+		func(s *scene) { s.Machines = s.Machines[1:] },
+		func(s *scene) { s.Machines[0].Spec.Class.Name = "old" },
+		func(s *scene) { s.Machines[4].Spec.ProviderID = s.Machines[5].Spec.ProviderID },
+		func(s *scene) { s.Machines[6].OwnerReferences[0].Name = "gone" },
+		func(s *scene) { s.AnnotateTemplate() },
+		func(s *scene) { s.confine().Machine.Type = "large" },
+		func(s *scene) { s.confine().Maximum = 2 },
+		func(s *scene) { s.Shoot.Spec.Provider.Workers = s.Shoot.Spec.Provider.Workers[:1] },
+		func(s *scene) { s.SetWorkerEntry(s.State().Older().Compressed()) },
+		func(s *scene) { s.ScaleDown(s.Now) },
+		func(s *scene) { s.Roll() },
+		healthy,
+	}
+	stages := []func(*scene){
+		healthy, func(s *scene) { s.Pend() }, func(s *scene) { s.Migrate() }, func(s *scene) { s.Migrate().Save() },
+		(*scene).saveLive, func(s *scene) { s.HandOver().SetSaved(truncated) }, func(s *scene) { s.Arrive() },
+		func(s *scene) { s.Arrive().SetReplicas(1, 1) },
+	}
+	verdicts := map[validate.Verdict]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		report := checkAfter(func(s *scene) {
+			for _, witness := range []func(){s.export, func() { s.JoinNodes() }, func() { s.Save() }} {
+				if rapid.Bool().Draw(t, "witness") {
+					witness()
+				}
+			}
+			for _, i := range rapid.SliceOfNDistinct(rapid.IntRange(0, len(faults)-1), 0, 2, rapid.ID).Draw(t, "faults") {
+				faults[i](s)
+			}
+			stages[rapid.IntRange(0, len(stages)-1).Draw(t, "stage")](s)
+		})
+		verdicts[report.Verdict]++
+		fates := report.Machines
+		if fates.Lost+fates.Replaced+fates.Stuck > 0 && !report.Has(validate.Error) {
+			t.Fatalf("no error for %+v: %+v", fates, report.Findings)
+		}
+		if fates.Unknown > 0 && (report.Verdict == validate.Go || len(report.Findings) == 0) {
+			t.Fatalf("%s for %+v, with %+v", report.Verdict, fates, report.Findings)
+		}
+	})
+	if verdicts[validate.Go] == 0 || verdicts[validate.Unknown] == 0 || verdicts[validate.Stop] == 0 {
+		t.Fatalf("the situations are too alike: %v", verdicts)
 	}
 }
 

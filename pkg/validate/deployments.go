@@ -88,26 +88,11 @@ func (d *liveDeployment) frozen() bool {
 		})
 }
 
-// heldBy says why a rollout of the deployment would not advance by itself, or "".
-func (d *liveDeployment) heldBy() string {
-	inPlace := d.Spec.Strategy.InPlaceUpdate
-	switch {
-	case d.Spec.Paused:
-		return "the deployment is paused"
-	case d.frozen():
-		return "the deployment is frozen"
-	case inPlace != nil && inPlace.OrchestrationType == machinev1alpha1.OrchestrationTypeManual:
-		return "its nodes are updated in place, by hand"
-	default:
-		return ""
-	}
-}
-
 // The timeouts that Gardener gives machine-controller-manager, where a Machine has none of its own.
 const (
-	defaultHealthTimeout   = 10 * time.Minute
-	defaultCreationTimeout = 20 * time.Minute
-	defaultDrainTimeout    = 2 * time.Hour
+	defaultHealthTimeout  = 10 * time.Minute
+	defaultInPlaceTimeout = 20 * time.Minute
+	defaultDrainTimeout   = 2 * time.Hour
 )
 
 func configOf(m *inspect.LiveMachine) machinev1alpha1.MachineConfiguration {

@@ -17,6 +17,8 @@ type hit struct {
 	objects         []string
 	// about names the deployment or copy that is affected. A hit without it is never folded.
 	about string
+	// doubt says what nothing tells, as a clause. It keeps the verdict from being Go.
+	doubt string
 
 	rule   *Rule
 	folded []string

@@ -11,11 +11,11 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Go means that no rule found an error.
+	// Go means that the copy which decides was seen, every known machine comes back, and nothing holds the migration.
 	Go Verdict = "go"
 	// Wait means that every error passes by itself.
 	Wait Verdict = "wait"
-	// Unknown means that no lasting error was found, but something that the answer needs could not be read.
+	// Unknown means that no lasting error was found, but something that the answer needs is not known.
 	Unknown Verdict = "unknown"
 	// Stop means that a migration would lose machines or get stuck.
 	Stop Verdict = "stop"
@@ -51,6 +51,10 @@ type Skip struct {
 // rest is in both Failed and Skipped.
 type Report struct {
 	Verdict Verdict `json:"verdict"`
+	// Unknown is the reason for the verdict Unknown.
+	Unknown string `json:"unknown,omitempty"`
+	// Machines counts the machines by what becomes of them.
+	Machines MachineCounts `json:"forecast"`
 	// Source is the copy that the rules about state have judged. It is empty if there is none.
 	Source inspect.Source `json:"source,omitempty"`
 	// Findings are sorted worst first.
@@ -63,6 +67,41 @@ type Report struct {
 	NotApplicable []string  `json:"notApplicable"`
 	// Size is nil if there is nothing to forecast from.
 	Size *Forecast `json:"size,omitempty"`
+}
+
+// MachineCounts counts the machines of an [inspect.Forecast] by their fate.
+type MachineCounts struct {
+	ComeBack int `json:"comeBack"`
+	// AtRisk counts those of ComeBack that may be removed afterwards: surplus, unhealthy or hibernated ones.
+	AtRisk   int `json:"atRisk"`
+	Lost     int `json:"lost"`
+	Replaced int `json:"replaced"`
+	Stuck    int `json:"stuck"`
+	Gone     int `json:"gone"`
+	Unknown  int `json:"unknown"`
+}
+
+func summarize(forecast *inspect.Forecast) (counts MachineCounts) {
+	for i := range forecast.Machines {
+		switch m := &forecast.Machines[i]; m.Fate {
+		case inspect.FateComesBack:
+			counts.ComeBack++
+			if m.Cause != "" {
+				counts.AtRisk++
+			}
+		case inspect.FateLost:
+			counts.Lost++
+		case inspect.FateReplaced:
+			counts.Replaced++
+		case inspect.FateStuck:
+			counts.Stuck++
+		case inspect.FateGone:
+			counts.Gone++
+		case inspect.FateUnknown:
+			counts.Unknown++
+		}
+	}
+	return counts
 }
 
 // Has reports whether a finding is at least that severe.

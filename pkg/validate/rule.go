@@ -28,6 +28,10 @@ const (
 	ScopeState Scope = "state"
 	// ScopeStart rules apply while the shoot is idle or pending.
 	ScopeStart Scope = "start"
+	// ScopeMigration rules apply while a migration is under way.
+	ScopeMigration Scope = "migration"
+	// ScopeAny rules apply at any stage.
+	ScopeAny Scope = "any"
 	// ScopeDestination rules apply at any stage, when a destination is given.
 	ScopeDestination Scope = "destination"
 )
@@ -74,13 +78,24 @@ const (
 	DestinationRefused     = "destination-refused"
 	DestinationNotReady    = "destination-not-ready"
 	KnownDefect            = "known-defect"
+	MissingMachines        = "missing-machines"
+	AnnotatedTemplate      = "annotated-template"
+	PendingPoolChange      = "pending-pool-change"
+	StuckMachine           = "stuck-machine"
+	HibernatedMachines     = "hibernated-machines"
+	ControllerStopped      = "controller-stopped"
+	ControllerRunning      = "controller-running"
+	MigrationFailed        = "migration-failed"
+	SeedNotReady           = "seed-not-ready"
 )
 
 var registry = []Rule{
-	duplicateState, unreadableState, legacyStateOnly, emptyState, incompleteState, unrestorableDeployment,
-	conflictingIdentity, stateSize, repeatedMachine, unownedMachine, surplusMachines, staleState,
+	duplicateState, unreadableState, legacyStateOnly, emptyState, incompleteState, missingMachines, unrestorableDeployment,
+	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
+	surplusMachines, hibernatedMachines, staleState,
 	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine,
-	frozenDeployment, shootNotSettled, notMigratable, destinationRefused, destinationNotReady, knownDefect,
+	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady,
+	notMigratable, destinationRefused, destinationNotReady, knownDefect,
 }
 
 // Rules returns every rule.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -19,8 +18,8 @@ import (
 var destinationNotReady = Rule{
 	Name: DestinationNotReady, Scope: ScopeDestination, Severity: "error; warning for what only the scheduler would mind",
 	Summary: "The destination has a fault that Gardener finds only after the binding.",
-	Cause: "It has another Gardener version, is not ready, is being deleted or under an emergency stop, enforces zones that the " +
-		"shoot lacks, holds leftovers of the shoot, or has too little room for all the shoots asked about.",
+	Cause: "It has another Gardener version, is not ready, is being deleted or under an emergency stop, lacks its backup bucket, " +
+		"enforces zones that the shoot lacks, holds leftovers of the shoot, or has too little room for all the shoots asked about.",
 	Consequence: "The migration waits with the Shoot's spec frozen, or the restore fails after the source has been dismantled. " +
 		"Leftover Machines and Workers win over the saved ones.",
 	Remedy: "Mend the seed or choose another. Remove leftovers with machine-controller-manager stopped.",
@@ -57,8 +56,11 @@ func checkDestinationNotReady(r *run) {
 		h.transient = false
 	}
 
-	h.what, h.effect = "The restore would fail in "+d.Name, "By then the source would be dismantled."
+	h.what, h.effect = "The restore would fail or stall in "+d.Name, "By then the source would be dismantled."
 	each(r.reasonsToFail())
+	if d.Seed.Spec.Backup != nil {
+		each(conditionsNotTrue(d.Seed, gardencorev1beta1.SeedBackupBucketsReady))
+	}
 
 	h.what, h.effect = "Seed "+d.Name+" has too little room", "Some bindings would be refused."
 	each(r.lackOfRoom())
@@ -87,10 +89,8 @@ func (r *run) reasonsToWait() (reasons []string) {
 		reasons = append(reasons, fmt.Sprintf("it runs Gardener %s, and %s runs %s", seed.Status.Gardener.Version, r.Seed.Name, cmp.Or(r.Gardenlet(), "an unknown version")))
 	}
 	reasons = append(reasons, conditionsNotTrue(seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy)...)
-	for _, s := range []*gardencorev1beta1.Seed{seed, r.Seed} {
-		if s != nil && s.Annotations[v1beta1constants.AnnotationEmergencyStopShootReconciliations] == "true" {
-			reasons = append(reasons, s.Name+" is under an emergency stop")
-		}
+	if isStopped(seed) {
+		reasons = append(reasons, "it is under an emergency stop")
 	}
 	return reasons
 }
@@ -143,9 +143,6 @@ func (r *run) schedulerObjections() (reasons []string) {
 	seed, spec := r.Destination.Seed, r.Shoot.Spec
 	if settings := seed.Spec.Settings; settings != nil && settings.Scheduling != nil && !settings.Scheduling.Visible {
 		reasons = append(reasons, "it is not visible for scheduling")
-	}
-	if seed.Spec.Backup != nil {
-		reasons = append(reasons, conditionsNotTrue(seed, gardencorev1beta1.SeedBackupBucketsReady)...)
 	}
 	providers := []string{spec.Provider.Type}
 	if spec.SeedSelector != nil {

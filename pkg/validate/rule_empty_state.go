@@ -1,6 +1,11 @@
 package validate
 
-import "github.com/machinestate/machinestate/internal/words"
+import (
+	"slices"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
 
 var emptyState = Rule{
 	Name: EmptyState, Scope: ScopeState, Severity: "error",
@@ -15,20 +20,25 @@ var emptyState = Rule{
 }
 
 func checkEmptyState(r *run) {
-	state, ok := r.savedState()
-	if !ok || len(state.Machines) > 0 {
+	if !r.has(inspect.InputShoot) || !r.afterSave() {
+		return
+	}
+	c := r.forecast.Copy
+	if c != nil && r.Reads(c) && len(c.State.Machines) > 0 {
 		return
 	}
 	needed := 0
 	for _, minimum := range r.PoolMinimums() {
 		needed += minimum
 	}
-	if needed == 0 {
+	// The Nodes may show that the pools had no VMs after all.
+	short := slices.ContainsFunc(r.forecast.Shortfalls, func(s inspect.Shortfall) bool { return s.Kind == inspect.ShortOfMinimum })
+	if needed == 0 || (!short && len(r.forecast.With(inspect.FateLost, inspect.FateStuck)) == 0) {
 		return
 	}
 	detail := "its pools need at least " + words.Count(needed, "machine")
 	switch {
-	case r.ShootState == nil && r.decisive == nil:
+	case r.ShootState == nil && c == nil:
 		detail += ", and there is no ShootState"
 	case r.ShootState != nil && r.ShootState.MachineState != nil && r.ShootState.MachineState.Mistyped:
 		detail += ", and Gardener ignores the entry named machine-state because of its type"

@@ -2,8 +2,6 @@ package validate
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -12,21 +10,21 @@ import (
 )
 
 var incompleteState = Rule{
-	Name: IncompleteState, Scope: ScopeState, Severity: "error; warning where only the replicas suggest it",
+	Name: IncompleteState, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, where no witness tells",
 	Summary: "The state saved for this migration lacks machines.",
 	Cause: "gardenlet saves again on every retry of Migrate. If it had begun to delete the machine objects, the rest " +
-		"overwrites the whole state. It shows as a pool below its minimum, or as another copy with more machines.",
+		"overwrites the whole state. It shows as a Node, an export or another copy with more machines, or as a pool below its minimum. " +
+		"Fewer machines than replicas, or a missing zone, may also be harmless: gardenlet does not save a Machine that has no VM yet.",
 	Consequence: "The VM of every missing machine is deleted, undrained.",
-	Remedy: "Put an export back with repair --from-export. Where the webhook denies such a retry, repair finishes the " +
-		"deletion, after which gardenlet leaves the saved state alone.",
+	Remedy: "Where nothing tells, check again with --nodes or --against. Put an export back with repair --from-export. Where the " +
+		"webhook denies such a retry, repair finishes the deletion, after which gardenlet leaves the saved state alone.",
 
 	check:     checkIncompleteState,
 	foldsInto: []string{LegacyStateOnly, DuplicateState, UnreadableState, EmptyState, UnrestorableDeployment},
 }
 
 func checkIncompleteState(r *run) {
-	state, ok := r.savedState()
-	if !ok {
+	if !r.afterSave() {
 		return
 	}
 	h := hit{
@@ -34,67 +32,24 @@ func checkIncompleteState(r *run) {
 		effect: "Their VMs would be deleted, undrained.",
 		remedy: "Put an export back", command: r.command("repair", "--from-export", "FILE"),
 	}
-	for _, detail := range r.poolsBelowMinimum(state) {
-		h.detail, h.objects = detail, []string{r.holder(r.RestoreSource())}
-		r.report(h)
-	}
-	for _, other := range r.Copies {
-		if missing := state.Lacks(other.State); other != r.decisive && len(missing) > 0 && r.ofThisMigration(other) {
-			h.detail, h.objects = fmt.Sprintf("%s has %d more", other.Source, len(missing)), machineRefs(missing)
+	for _, shortfall := range r.forecast.Shortfalls {
+		if shortfall.Kind == inspect.ShortOfMinimum {
+			h.detail, h.objects = r.describeShortfall(shortfall), []string{r.holder(r.RestoreSource())}
 			r.report(h)
 		}
 	}
+	r.reportByRecord(h, r.machinesWith(inspect.FateLost, inspect.CauseMissing, inspect.CauseDuplicate))
 	if len(r.hits) == 0 {
-		r.warnBelowReplicas(state)
+		r.reportDoubts("The saved state may lack machines", aboutRestore)
 	}
-	r.warnOfPartialSource(state)
-}
-
-// ofThisMigration excludes duplicates, whose age is not known, and machines created in the destination.
-func (r *run) ofThisMigration(c *inspect.Copy) bool {
-	switch c.Source {
-	case inspect.SourceLive:
-		return r.Stage() == inspect.StageMigrating
-	case inspect.SourceWorker:
-		return r.Stage().InDestination() && r.Copy(inspect.SourceShootStateWorker) == nil
-	default:
-		return c.Source == inspect.SourceShootState
-	}
-}
-
-func (r *run) poolsBelowMinimum(state *inspect.State) []string {
-	minimums := r.PoolMinimums()
-	have := map[string]int{}
-	for _, m := range state.Machines {
-		have[m.Pool]++
-	}
-	var details []string
-	for _, pool := range slices.Sorted(maps.Keys(minimums)) {
-		// A machine without a pool label could belong to any pool.
-		if n := have[pool] + have[""]; n < minimums[pool] {
-			details = append(details, fmt.Sprintf("pool %s has %d, and needs at least %d", pool, n, minimums[pool]))
-		}
-	}
-	return details
-}
-
-func (r *run) warnBelowReplicas(state *inspect.State) {
-	for _, d := range state.Deployments {
-		if n := len(d.Counted()); n < int(d.Replicas) {
-			r.report(hit{
-				severity: Warning, about: aboutRestore, objects: []string{deploymentRef(d.Name)},
-				what: "The saved state has fewer machines than replicas", detail: fmt.Sprintf("%s has %d of %d", r.short(d.Name), n, d.Replicas),
-				effect: "That is harmless if the others had no VM yet. If they had, those VMs would be deleted.",
-				remedy: "Compare with an export from before the migration", command: r.command("diff", "FILE", "shootstate"),
-			})
-		}
-	}
+	r.warnOfPartialSource()
+	r.has(inspect.InputShoot) // It has the pools' minimums and zones.
 }
 
 // warnOfPartialSource notices a half-emptied source. That is normal for a few seconds of every migration.
-func (r *run) warnOfPartialSource(state *inspect.State) {
-	live := r.Copy(inspect.SourceLive)
-	if r.Stage() != inspect.StageMigrating || live == nil || len(live.State.Deployments) == 0 {
+func (r *run) warnOfPartialSource() {
+	live, state := r.Copy(inspect.SourceLive), r.forecast.Restored
+	if r.Stage() != inspect.StageMigrating || live == nil || live.Detached || len(live.State.Deployments) == 0 {
 		return
 	}
 	if gone := live.State.Lacks(state); len(gone) > 0 {

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -12,13 +13,14 @@ import (
 )
 
 var knownDefect = Rule{
-	Name: KnownDefect, Scope: ScopeStart, Severity: "warning; info if every version has the defect",
+	Name: KnownDefect, Scope: ScopeStart, Severity: "warning; info if every version has the defect and no VM is at stake",
 	Summary: "The gardenlet version has a machine-state defect that this shoot can hit.",
 	Cause: "Known are: repeated machines (1.82 to 1.128), a retried Migrate that saves null (1.82 to 1.106.0), an early start of " +
 		"machine-controller-manager (before 1.84), a null entry that fails the restore of a hibernated shoot (1.82 to 1.85.0), a lost " +
 		"pool hash version (1.98 to 1.129), an empty ShootState for self-hosted shoots (1.133 to 1.138), a failing ShootState update " +
-		"(1.141 to 1.145) and, in all versions, a retried Restore that re-creates removed Machines.",
-	Consequence: "It depends on the defect. Each finding says what happens, and gives the number of the pull request or issue in gardener/gardener.",
+		"(1.141 to 1.145), a restore of a hibernated shoot that never ends (1.148 to 1.153) and, in all versions, OpenStack server groups " +
+		"that do not move and a retried Restore that re-creates removed Machines. The rule annotated-template covers one more, from 1.132.",
+	Consequence: "It depends on the defect. Each finding says what happens, and gives the number of the pull request or issue in gardener/gardener if there is one.",
 	Remedy:      "Update gardenlet on both seeds. Until then, export before the migration and verify after it.",
 
 	check: checkKnownDefect,
@@ -75,10 +77,15 @@ var defects = []defect{
 		},
 	},
 	{
+		first: 148, last: 153, what: "resets status.hibernated in Migrate",
+		effect: "The restore of this hibernated shoot would never end.",
+		canHit: func(s *subject) bool { return s.Hibernated() },
+	},
+	{
 		reference: 11271, last: math.MaxUint64, what: "re-creates Machines that the autoscaler has removed, when Restore is retried",
 		effect: "They would have no VM, and fail after 20 minutes.",
 		canHit: func(s *subject) bool {
-			state := cmp.Or(s.decisive, s.backup)
+			state := cmp.Or(s.forecast.Copy, s.backup)
 			return state != nil && len(state.State.Machines) >= largeShoot &&
 				slices.ContainsFunc(s.Shoot.Spec.Provider.Workers, func(w gardencorev1beta1.Worker) bool { return w.Maximum > w.Minimum })
 		},
@@ -89,6 +96,7 @@ func checkKnownDefect(r *run) {
 	if !r.has(inspect.InputShoot) || !r.applies(!r.Workerless()) {
 		return
 	}
+	r.warnOfServerGroups()
 	minor, patch, known := r.Gardenlet().Release()
 	if !known {
 		r.skip("the gardenlet version is not known")
@@ -101,12 +109,33 @@ func checkKnownDefect(r *run) {
 		}
 		h := hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, effect: d.effect,
-			what:   fmt.Sprintf("gardenlet %s %s (gardener/gardener#%d)", r.Gardenlet(), d.what, d.reference),
+			what:   fmt.Sprintf("gardenlet %s %s", r.Gardenlet(), d.what),
 			remedy: fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export to repair from", d.last+1), command: r.command("export", "--output-file", "FILE"),
+		}
+		if d.reference != 0 {
+			h.what += fmt.Sprintf(" (gardener/gardener#%d)", d.reference)
 		}
 		if d.last == math.MaxUint64 {
 			h.severity, h.remedy = Info, "Keep an export, to verify against afterwards"
 		}
 		r.report(h)
+	}
+}
+
+// warnOfServerGroups is about the provider extension, whose version no API shows.
+func (r *run) warnOfServerGroups() {
+	for _, pool := range r.Shoot.Spec.Provider.Workers {
+		var config struct {
+			ServerGroup *struct{} `json:"serverGroup"`
+		}
+		if r.Shoot.Spec.Provider.Type != "openstack" || pool.ProviderConfig == nil || json.Unmarshal(pool.ProviderConfig.Raw, &config) != nil || config.ServerGroup == nil {
+			continue
+		}
+		r.report(hit{
+			severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: "pool " + pool.Name,
+			what:   "Server groups are recorded in the Worker's providerStatus, which does not move (gardener/gardener#13924)",
+			effect: "Before v1.53.0, provider-openstack then creates new groups, which changes the pools' classes.",
+			remedy: "Make sure that the destination runs provider-openstack v1.53.0 or later.",
+		})
 	}
 }

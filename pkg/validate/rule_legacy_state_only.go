@@ -28,7 +28,7 @@ func checkLegacyStateOnly(r *run) {
 		if !saved || len(c.State.Machines) == 0 {
 			continue
 		}
-		if r.readable(c) {
+		if r.Reads(c) {
 			return
 		}
 		legacy = cmp.Or(legacy, c)
@@ -46,7 +46,7 @@ func checkLegacyStateOnly(r *run) {
 	if !r.Gardenlet().Behaviour().ReadsShootState {
 		h.remedy, h.command = "Update the seed to the gardenlet that saved the state.", ""
 	}
-	if !r.Saved() {
+	if !r.forecast.Saved {
 		h.demoteToBackup()
 	}
 	r.report(h)

@@ -32,7 +32,7 @@ func checkMachineNotSaved(r *run) {
 			h.what, h.detail, h.effect = "Machines that have no VM yet would not be saved", "", "A VM that is just being created would be deleted and created again."
 			h.remedy = "Wait until they have joined, or go ahead."
 		case object != nil && object.DeletionTimestamp != nil:
-			h.transient, h.about, h.remedy = !r.stuckTerminating(object), m.Deployment, "Wait until their deletion has ended."
+			h.transient, h.about, h.remedy = !r.stuckTerminating(object) && !r.controllerStopped(), m.Deployment, "Wait until their deletion has ended."
 		}
 		r.report(h)
 	}

@@ -14,7 +14,7 @@ var notMigratable = Rule{
 	Name: NotMigratable, Scope: ScopeDestination, Severity: "error",
 	Summary: "The shoot cannot start a migration now.",
 	Cause:   "It is self-hosted, being deleted, already migrating or on that seed, marked for live migration, or it has a Bastion.",
-	Consequence: "Gardener refuses some of these, and waits for ever on a Bastion. It accepts a new seed in mid-migration, and then " +
+	Consequence: "Gardener refuses some of these. A binding deletes the shoot's Bastions, which cuts their SSH connections. Gardener accepts a new seed in mid-migration, and then " +
 		"starts machine-controller-manager there with no restore, which deletes every VM.",
 	Remedy: "Let a running migration end first. Delete the Bastions, and remove migration.gardener.cloud/live-migrate.",
 
@@ -45,8 +45,8 @@ func checkNotMigratable(r *run) {
 		h.remedy = "Remove the annotation " + v1beta1constants.AnnotationMigrationLiveMigrate + "."
 	case r.has(inspect.InputBastions) && len(r.Bastions) > 0:
 		h.about, h.objects = "", words.Map(r.Bastions, func(name string) string { return "Bastion/" + name })
-		h.detail, h.effect = "it has "+words.Count(len(r.Bastions), "Bastion"), "gardenlet would not start while one exists, with the Shoot's spec frozen."
-		h.remedy = "End the SSH connections, or delete the Bastions."
+		h.detail, h.effect = "it has "+words.Count(len(r.Bastions), "Bastion"), "The binding would delete them, and cut their SSH connections."
+		h.remedy = "End the SSH connections, and delete the Bastions."
 	default:
 		return
 	}

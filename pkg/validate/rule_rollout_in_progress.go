@@ -11,9 +11,9 @@ var rolloutInProgress = Rule{
 	Name: RolloutInProgress, Scope: ScopeStart, Severity: "error",
 	Summary: "A deployment has machines in more than one set.",
 	Cause:   "Its template has changed, most often the class, whose name follows the pool's image, machine type and Kubernetes version.",
-	Consequence: "The restore creates only the current MachineClasses. Machines of the old set never become Running and cannot be " +
-		"deleted, so the Worker never gets ready.",
-	Remedy: "Wait until the rollout has ended. One that is paused, frozen or orchestrated by hand has to be moved on first.",
+	Consequence: "The restore creates only the current MachineClasses. Machines of the old set keep their VMs, but never become " +
+		"Running and cannot be deleted, so the restore never ends.",
+	Remedy: "Wait until the rollout has ended. One that is paused, orchestrated by hand or not advancing has to be moved on first.",
 
 	check:     checkRolloutInProgress,
 	foldsInto: []string{RolloutStuck},
@@ -33,7 +33,7 @@ func checkRolloutInProgress(r *run) {
 			effect: "The old set's class would not be restored, so its machines would be stuck and the Worker would never get ready.",
 			remedy: "Wait until it has ended.",
 		}
-		if held := d.heldBy(); held != "" {
+		if held := r.heldBy(d); held != "" {
 			h.transient, h.remedy = false, "Finish the rollout first. It does not advance by itself, because "+held+"."
 		}
 		r.report(h)

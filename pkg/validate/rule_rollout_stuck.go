@@ -57,7 +57,7 @@ func (r *run) holdOn(d *liveDeployment, m *inspect.LiveMachine) string {
 	if ptr.Deref(configOf(m).DisableHealthTimeout, false) {
 		return ", which disableHealthTimeout turns off"
 	}
-	if r.Gap(inspect.InputController) == nil && !r.Controller.Running() {
+	if r.controllerStopped() {
 		return ", and machine-controller-manager is not running"
 	}
 	for _, sibling := range d.machines {
@@ -67,7 +67,7 @@ func (r *run) holdOn(d *liveDeployment, m *inspect.LiveMachine) string {
 			return fmt.Sprintf(", and is not replaced while %s is %s", r.short(sibling.Name), cmp.Or(string(phase), "without a phase"))
 		}
 	}
-	if held := d.heldBy(); held != "" {
+	if held := r.heldBy(d); held != "" {
 		return ", and " + held
 	}
 	return ""

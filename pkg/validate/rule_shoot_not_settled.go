@@ -7,6 +7,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -52,8 +53,15 @@ func checkShootNotSettled(r *run) {
 		h.detail = "it has not been reconciled yet"
 	case op.State != gardencorev1beta1.LastOperationStateSucceeded:
 		h.detail = fmt.Sprintf("its last operation, %s, is in state %s", op.Type, op.State)
-	case wanted != actual:
+		if r.overdue(op.LastUpdateTime, operationStalled) {
+			h.transient, h.remedy = false, "Find out why gardenlet does not go on."
+			h.detail += ", and has not advanced for " + words.Age(op.LastUpdateTime.Time, r.Now)
+		}
+	case wanted != actual && unreconciled > 0:
 		h.detail = "its hibernation is changing"
+	case wanted != actual:
+		h.transient, h.detail = false, "its hibernation differs between spec and status, and no reconcile is due"
+		h.remedy = "Annotate the Shoot with gardener.cloud/operation=reconcile."
 	case unreconciled > 0:
 		h.detail = fmt.Sprintf("generation %d is not reconciled yet", r.Shoot.Generation)
 	default:

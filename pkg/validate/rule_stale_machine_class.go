@@ -11,8 +11,8 @@ var staleMachineClass = Rule{
 	Summary: "A Machine's class is not its deployment's.",
 	Cause:   "A rollout has just begun, or an in-place update has moved the Machine to the new set and left spec.class.name as it was.",
 	Consequence: "The restore creates only the current classes. The Machine keeps its VM but never becomes Running, cannot be " +
-		"deleted, and keeps the Worker from getting ready.",
-	Remedy: "Set the Machine's spec.class.name to its deployment's class, or replace the Machine.",
+		"deleted, and the restore never ends.",
+	Remedy: "Set the Machine's spec.class.name to its deployment's class, or replace the Machine. Setting the class also frees a restore that is stuck.",
 
 	check:     checkStaleMachineClass,
 	foldsInto: []string{RolloutStuck, RolloutInProgress},
@@ -24,6 +24,7 @@ func checkStaleMachineClass(r *run) {
 	}
 	for _, d := range r.deployments {
 		current := d.Spec.Template.Spec.Class.Name
+		held := r.heldBy(d)
 		for _, m := range d.machines {
 			if m.Spec.Class.Name == current {
 				continue
@@ -36,7 +37,10 @@ func checkStaleMachineClass(r *run) {
 			}
 			// A machine of an outdated set is replaced by the rollout.
 			if set := d.setOf[m]; set != nil && set.Spec.Template.Spec.Class.Name != current {
-				h.about, h.transient, h.remedy = d.Name, d.heldBy() == "", "Let the rollout replace them first."
+				h.about, h.transient, h.remedy = d.Name, held == "", "Let the rollout replace them first."
+				if held != "" {
+					h.remedy = "Finish the rollout first. It does not advance by itself, because " + held + "."
+				}
 			}
 			r.report(h)
 		}

@@ -19,8 +19,8 @@ const (
 )
 
 func checkStateSize(r *run) {
-	r.skip(r.decisiveGap)
-	f := r.forecast
+	r.hasCopy()
+	f := r.size
 	if f == nil {
 		return
 	}
@@ -46,7 +46,7 @@ func (r *run) reportSize(kind string, size int, detail, lowerBound string) {
 	// A ShootState that is stored already has shown that it fits.
 	if size > etcdLimit {
 		h.what = "The " + kind + " passes etcd's default limit of 1.5 MiB"
-		if r.decisive != nil && (kind == "Worker" || !r.Saved()) {
+		if r.forecast.Copy != nil && (kind == "Worker" || !r.forecast.Saved) {
 			h.severity = Error
 		}
 	}

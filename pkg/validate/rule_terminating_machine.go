@@ -12,10 +12,11 @@ import (
 
 var terminatingMachine = Rule{
 	Name: TerminatingMachine, Scope: ScopeStart, Severity: "error",
-	Summary:     "A Machine is being deleted.",
-	Cause:       "A scale-down or a replacement is under way, or the autoscaler has marked the Machine for one.",
-	Consequence: "The deletion timestamp is not saved. The Machine comes back alive, its set is one over, and a healthy node may be drained instead.",
-	Remedy:      "Wait until it is gone. If it is past its drain timeout, its status.lastOperation says what holds it.",
+	Summary: "A Machine is being deleted.",
+	Cause:   "A scale-down or a replacement is under way, or the autoscaler has marked the Machine for one.",
+	Consequence: "The deletion timestamp is not saved. The Machine comes back alive and its set is one over. The surplus " +
+		"goes after the Worker is ready: often a healthy node, and not always drained.",
+	Remedy: "Wait until it is gone. If it is past its drain timeout, its status.lastOperation says what holds it.",
 
 	check:     checkTerminatingMachine,
 	foldsInto: []string{RolloutStuck, RolloutInProgress},
@@ -32,12 +33,14 @@ func checkTerminatingMachine(r *run) {
 				continue
 			}
 			h := hit{
-				severity: Error, transient: true, about: d.Name, objects: []string{machineRef(m.Name)},
+				severity: Error, transient: !r.controllerStopped(), about: d.Name, objects: []string{machineRef(m.Name)},
 				what:   "Machines are being deleted",
-				effect: "They would come back alive, and a healthy node may be drained instead.",
+				effect: "They would come back alive, and a healthy node may be deleted instead.",
 				remedy: "Wait until they are gone.",
 			}
-			if r.stuckTerminating(m) {
+			if r.controllerStopped() {
+				h.remedy = "Start machine-controller-manager, and wait until they are gone."
+			} else if r.stuckTerminating(m) {
 				h.transient, h.about, h.what = false, "", "Machines are still being deleted past their drain timeout"
 				h.detail = words.Clip(m.Status.LastOperation.Description, 200)
 				h.remedy = "Remove what holds their deletion, which status.lastOperation names."

@@ -12,8 +12,8 @@ var unhealthyMachine = Rule{
 	Name: UnhealthyMachine, Scope: ScopeStart, Severity: "warning",
 	Summary: "A Machine is Unknown, Failed, in CrashLoopBackOff, or Pending past its creation timeout.",
 	Cause:   "Its node is not ready or never joined, or the provider could not create its VM.",
-	Consequence: "Every restored Machine starts as Pending. Those that are not healthy after 20 minutes are replaced all at once, " +
-		"without the usual limit of one at a time, and even with disableHealthTimeout.",
+	Consequence: "Every restored Machine starts as Pending. Those that are not healthy after the creation timeout, 20 minutes by " +
+		"default, are replaced all at once, even with disableHealthTimeout. The restore does not end until then.",
 	Remedy: "Mend or replace these machines first, if losing them together would hurt.",
 
 	check:     checkUnhealthyMachine,
@@ -32,7 +32,7 @@ func checkUnhealthyMachine(r *run) {
 			r.report(hit{
 				severity: Warning, about: d.Name, objects: []string{machineRef(m.Name)},
 				what: "Machines are unhealthy", detail: fmt.Sprintf("%s is %s", r.short(m.Name), m.Phase()),
-				effect: "20 minutes after the restore they would be replaced, all at once.",
+				effect: "They would hold the restore until their creation timeout, and then be replaced all at once.",
 				remedy: "Mend or replace them first, if losing them together would hurt.",
 			})
 		}
@@ -44,7 +44,7 @@ func (s *subject) unhealthy(m *inspect.LiveMachine) bool {
 	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
 		return true
 	case machinev1alpha1.MachinePending:
-		limit := timeout(configOf(m).MachineCreationTimeout, defaultCreationTimeout)
+		limit := m.CreationTimeout()
 		return s.overdue(m.CreationTimestamp, limit) || s.overdue(m.Status.CurrentStatus.LastUpdateTime, limit)
 	default:
 		return false

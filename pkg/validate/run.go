@@ -2,6 +2,7 @@ package validate
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -11,39 +12,30 @@ import (
 type subject struct {
 	*inspect.Snapshot
 	Options
-	// decisive is the state that the machines' fate depends on, and backup an older saved one.
-	decisive, backup *inspect.Copy
-	// decisiveGap says why the decisive state is not known.
-	decisiveGap string
+	forecast *inspect.Forecast
+	// backup is the stored copy that a migration will overwrite.
+	backup      *inspect.Copy
 	deployments []*liveDeployment
-	forecast    *Forecast
+	size        *Forecast
 }
 
 func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
-	s := &subject{Snapshot: snapshot, Options: options, deployments: groupByDeployment(snapshot.Objects)}
-	needs := []inspect.Input{inspect.InputObjects}
-	if s.Saved() {
-		s.decisive = s.Copy(s.RestoreSource())
-		needs = []inspect.Input{inspect.InputShootState}
-		// On a ManagedSeed, gardenlet deletes the ShootState just before it reports success.
-		if s.decisive == nil && s.ShootState == nil && s.Stage() == inspect.StageRestoring && s.Worker.Restored() {
-			s.decisive = s.Copy(inspect.SourceLive)
-		}
-	} else {
-		s.decisive, s.backup = s.Copy(inspect.SourceLive), s.Copy(inspect.SourceShootState)
-		if s.Stage() == inspect.StageMigrating {
-			// Without the ShootState, nothing tells whether the seed is already being emptied.
-			needs = append(needs, inspect.InputShootState)
-		}
+	s := &subject{Snapshot: snapshot, Options: options, forecast: snapshot.Forecast(), deployments: groupByDeployment(snapshot.Objects)}
+	if !s.forecast.Saved {
+		s.backup = s.Copy(inspect.SourceShootState)
 	}
-	for _, input := range needs {
-		exported := s.decisive != nil && (s.decisive.Detached || s.Saved())
-		if gap := s.Gap(input); gap != nil && !exported {
-			s.decisive, s.decisiveGap = nil, gap.Reason
-		}
-	}
-	s.forecast = s.forecastSize()
+	s.size = s.forecastSize()
 	return s
+}
+
+// machinesWith returns the machines that the forecast gives that fate, for one of these causes.
+func (s *subject) machinesWith(fate inspect.Fate, causes ...inspect.Cause) []*inspect.MachineForecast {
+	return slices.DeleteFunc(s.forecast.With(fate), func(m *inspect.MachineForecast) bool { return !slices.Contains(causes, m.Cause) })
+}
+
+// controllerStopped reports whether machine-controller-manager is known not to run.
+func (s *subject) controllerStopped() bool {
+	return s.Gap(inspect.InputController) == nil && !s.forecast.ControllerRuns
 }
 
 // run is one rule being applied to a subject.
@@ -83,12 +75,20 @@ func (r *run) applies(condition bool) bool {
 	return condition
 }
 
-// eachState judges the decisive state and then, if that is fine, the backup. A migration overwrites the
+// hasCopy reports whether the copy that decides was seen, or is known not to exist, and marks the rule as skipped if not.
+func (r *run) hasCopy() bool {
+	if r.forecast.Copy == nil && r.forecast.Unseen != "" {
+		r.skip(r.forecast.Unseen)
+		return false
+	}
+	return true
+}
+
+// eachState judges the copy that decides and then, if that is fine, the backup. A migration overwrites the
 // backup, so it can only cause warnings.
 func (r *run) eachState(judge func(c *inspect.Copy)) {
-	r.skip(r.decisiveGap)
-	if r.decisive != nil {
-		judge(r.decisive)
+	if r.hasCopy() && r.forecast.Copy != nil {
+		judge(r.forecast.Copy)
 	}
 	if r.backup == nil || len(r.hits) > 0 {
 		return
@@ -107,36 +107,19 @@ func (h *hit) demoteToBackup() {
 
 func lowerFirst(text string) string { return string(text[0]|0x20) + text[1:] }
 
-// savedState returns the state that a migration has saved, for the rules that judge nothing else.
-// It is empty if the restore would read nothing.
-func (r *run) savedState() (*inspect.State, bool) {
-	if !r.has(inspect.InputShoot) {
-		return nil, false
-	}
-	if r.Stage() == inspect.StageMigrating && !r.has(inspect.InputShootState) || !r.applies(r.Saved()) {
-		return nil, false
-	}
-	if r.decisiveGap != "" {
-		r.skip(r.decisiveGap)
-		return nil, false
-	}
-	if r.decisive != nil && r.decisive.PastLimit() {
-		r.skip("the saved state is " + r.decisive.Err.Error())
-		return nil, false
-	}
-	if r.decisive == nil || !r.readable(r.decisive) {
-		return &inspect.State{}, true
-	}
-	return r.decisive.State, true
-}
-
-// readable reports whether this gardenlet's restore would understand the copy, if it read it.
-func (s *subject) readable(c *inspect.Copy) bool {
-	behaviour := s.Gardenlet().Behaviour()
-	if c.Source == inspect.SourceShootState && !behaviour.ReadsShootState {
+// afterSave reports whether there is a saved state to judge, for the rules that judge nothing else.
+func (r *run) afterSave() bool {
+	if r.Stage() == inspect.StageMigrating && !r.has(inspect.InputShootState) {
 		return false
 	}
-	return c.Format == behaviour.Reads || c.Source == inspect.SourceLive || (c.Detached && c.Format.IsMachineState())
+	if !r.applies(r.forecast.Saved) || !r.hasCopy() {
+		return false
+	}
+	if c := r.forecast.Copy; c != nil && c.PastLimit() {
+		r.skip(r.forecast.Unseen)
+		return false
+	}
+	return true
 }
 
 // What a hit can be about, besides a deployment: the copy that the restore reads, or the binding.
@@ -171,4 +154,14 @@ func deploymentRef(name string) string { return inspect.KindMachineDeployment + 
 
 func machineRefs(machines []*inspect.Machine) []string {
 	return words.Map(machines, func(m *inspect.Machine) string { return machineRef(m.Name) })
+}
+
+// forecastRefs names a Node whose Machine is not known by the Node.
+func forecastRefs(machines []*inspect.MachineForecast) []string {
+	return words.Map(machines, func(m *inspect.MachineForecast) string {
+		if m.Name == "" {
+			return "Node/" + m.Node
+		}
+		return machineRef(m.Name)
+	})
 }

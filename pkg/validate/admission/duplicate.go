@@ -20,7 +20,7 @@ func (o Options) duplicate(s *inspect.Snapshot, c *inspect.Copy, doing string) (
 	loss := "A restore would read it in place of the saved state, and the VM of every machine that it lacks would be deleted."
 	if saved := s.Copy(inspect.SourceShootState); saved != nil {
 		before = saved.State
-		if lost := len(c.Restorable().Lacks(saved.State)); lost > 0 {
+		if lost := len(restoredFrom(s, saved, c).Lacks(saved.State)); lost > 0 {
 			loss = fmt.Sprintf("A restore would read it in place of the saved state, and the VMs of %d of %s would be deleted.", lost, words.Count(len(saved.State.Machines), "machine"))
 		}
 	}
@@ -70,4 +70,14 @@ func (o Options) duplicateEntry(s *inspect.Snapshot, shootState *inspect.ShootSt
 	}
 	found, ok := o.duplicate(s, c, doing)
 	return found, ok, nil
+}
+
+// restoredFrom asks the forecast which Machines the shoot's restore would create if these were its copies.
+func restoredFrom(s *inspect.Snapshot, copies ...*inspect.Copy) *inspect.State {
+	stored := &inspect.Snapshot{Seed: s.Seed, Copies: copies}
+	// Before the save, the Shoot would turn the question to the seed's objects, which a request does not have.
+	if s.Stage().InDestination() {
+		stored.Shoot = s.Shoot
+	}
+	return stored.Restored()
 }

@@ -2,6 +2,7 @@ package admission_test
 
 import (
 	"testing"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,6 +66,8 @@ func TestShootState(t *testing.T) {
 		w.Shoot.Status.Constraints, w.Shoot.Status.RetryCycleStartTime = nil, cycle
 		return w
 	}
+	flapped := saved()
+	flapped.RecordBinding(flapped.Now).Shoot.Status.Constraints[0] = fixture.ReadyForMigration(flapped.Now.Add(time.Minute))
 	setless := fixture.New().State()
 	setless.Entry(0).MachineSets = nil
 	for name, c := range map[string]struct {
@@ -72,22 +75,23 @@ func TestShootState(t *testing.T) {
 		write func(*fixture.World)
 		want  string
 	}{
-		"a smaller backup":          {idle(), save(older), allowed},
-		"a smaller one, pending":    {pending(), save(nil), allowed},
-		"a smaller first save":      {migrating(), save(older), allowed},
-		"the first save creates":    {fixture.New().Migrate(), save(compressed), allowed},
-		"saved again":               {saved(), save(fixture.New().State().Repeated().Compressed()), allowed},
-		"more machines":             {saved().SetSaved(older), save(compressed), allowed},
-		"saved again, smaller":      {saved(), save(older), denied},
-		"nulled":                    {handedOver(), save(nil), denied},
-		"removed":                   {restoring(), func(w *fixture.World) { w.DropSaved() }, denied},
-		"retyped":                   {restoring(), func(w *fixture.World) { w.ShootState.Spec.Gardener[1].Type = "x" }, denied},
-		"made plain":                {restoring(), save(plain), denied},
-		"a set removed":             {restoring(), save(setless.Compressed()), denied},
-		"by the retry cycle":        {withoutConstraint(new(metav1.NewTime(fixture.Now))), save(older), denied},
-		"with no sign of its start": {withoutConstraint(nil), save(older), warned},
-		"under a live migration":    {liveMigrating(), save(older), allowed},
-		"past the limits":           {saved(), save(tooDeep), unchecked},
+		"a smaller backup":                 {idle(), save(older), allowed},
+		"a smaller one, pending":           {pending(), save(nil), allowed},
+		"a smaller first save":             {migrating(), save(older), allowed},
+		"the first save creates":           {fixture.New().Migrate(), save(compressed), allowed},
+		"saved again":                      {saved(), save(fixture.New().State().Repeated().Compressed()), allowed},
+		"more machines":                    {saved().SetSaved(older), save(compressed), allowed},
+		"saved again, smaller":             {saved(), save(older), denied},
+		"nulled":                           {handedOver(), save(nil), denied},
+		"removed":                          {restoring(), func(w *fixture.World) { w.DropSaved() }, denied},
+		"retyped":                          {restoring(), func(w *fixture.World) { w.ShootState.Spec.Gardener[1].Type = "x" }, denied},
+		"made plain":                       {restoring(), save(plain), denied},
+		"a set removed":                    {restoring(), save(setless.Compressed()), denied},
+		"after the constraint has flapped": {flapped, save(older), denied},
+		"by the retry cycle":               {withoutConstraint(new(metav1.NewTime(fixture.Now))), save(older), denied},
+		"with no sign of its start":        {withoutConstraint(nil), save(older), warned},
+		"under a live migration":           {liveMigrating(), save(older), allowed},
+		"past the limits":                  {saved(), save(tooDeep), unchecked},
 
 		"a duplicate, idle":       {idle(), duplicate(plain), warned},
 		"a duplicate, pending":    {pending(), duplicate(plain), warned},

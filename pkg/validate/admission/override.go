@@ -28,6 +28,16 @@ func (o Override) String() string {
 	return string(value)
 }
 
+// ActiveOverride returns the holder's override if it would lift its rule for the next write, or nil.
+func ActiveOverride(holder inspect.Meta, now time.Time) *Override {
+	var named Override
+	if json.Unmarshal([]byte(holder.Override), &named) != nil {
+		return nil
+	}
+	override, _ := parseOverride(holder, named.Rule, now)
+	return override
+}
+
 // parseOverride returns the holder's override if it lifts the rule now. Its errors complete "An override is set, but".
 func parseOverride(holder inspect.Meta, rule string, now time.Time) (*Override, error) {
 	var o Override

@@ -96,7 +96,7 @@ func (o Options) dropped(s *inspect.Snapshot, oldRaw, newRaw []byte, seed func(s
 	if err != nil {
 		return objection{}, false, err
 	}
-	before, after := oldCopy.Restorable(), newCopy.Restorable()
+	before, after := restoredFrom(s, oldCopy), restoredFrom(s, newCopy)
 	lost := len(after.Lacks(before))
 	if lost == 0 {
 		return objection{}, false, nil

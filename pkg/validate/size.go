@@ -7,7 +7,8 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Forecast is the size in bytes of what a migration writes, as the JSON that etcd stores.
+// Forecast is the size in bytes of what a migration writes, as the JSON that etcd stores. What becomes of
+// the machines is an [inspect.Forecast].
 type Forecast struct {
 	ShootState int `json:"shootState"`
 	// Worker is 0 where gardenlet hands no state over.
@@ -33,7 +34,7 @@ const (
 
 // forecastSize follows gardenlet's save, which upserts into the ShootState that is there.
 func (s *subject) forecastSize() *Forecast {
-	state := cmp.Or(s.decisive, s.backup)
+	state := cmp.Or(s.forecast.Copy, s.backup)
 	if state == nil {
 		return nil
 	}

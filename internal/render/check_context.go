@@ -1,0 +1,96 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/pkg/validate/admission"
+)
+
+// LastError is an error that the Shoot or the Worker records, without anything that looks like a secret.
+type LastError struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Override is an annotation that lifts one of the webhook's rules now.
+type Override struct {
+	// Kind is that of the annotated object.
+	Kind    string    `json:"kind"`
+	Rule    string    `json:"rule"`
+	Reason  string    `json:"reason"`
+	Expires time.Time `json:"expires"`
+}
+
+func lastErrors(s *inspect.Snapshot) (errors []LastError) {
+	add := func(kind string, op *gardencorev1beta1.LastOperation, texts ...string) {
+		failed := op != nil && (op.State == gardencorev1beta1.LastOperationStateError || op.State == gardencorev1beta1.LastOperationStateFailed)
+		if failed && strings.Join(texts, "") == "" {
+			texts = []string{op.Description}
+		}
+		for _, text := range texts {
+			if text != "" {
+				errors = append(errors, LastError{kind, words.ErrorText(text)})
+			}
+		}
+	}
+	if s.Shoot != nil {
+		add("Shoot", s.Shoot.Status.LastOperation, words.Map(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) string { return e.Description })...)
+	}
+	if s.Worker != nil {
+		add("Worker", s.Worker.LastOperation, s.Worker.LastError)
+	}
+	return errors
+}
+
+func activeOverrides(s *inspect.Snapshot, now time.Time) (overrides []Override) {
+	add := func(kind string, holder inspect.Meta) {
+		if o := admission.ActiveOverride(holder, now); o != nil {
+			overrides = append(overrides, Override{kind, o.Rule, o.Reason, o.Expires})
+		}
+	}
+	if s.Shoot != nil {
+		add("Shoot", inspect.Meta{Override: s.Shoot.Annotations[inspect.AnnotationOverride]})
+	}
+	if s.ShootState != nil {
+		add("ShootState", s.ShootState.Meta)
+	}
+	if s.Worker != nil {
+		add("Worker", s.Worker.Meta)
+	}
+	return overrides
+}
+
+func (p *Printer) circumstances(item *CheckItem) {
+	if len(item.LastErrors)+len(item.Overrides) > 0 {
+		p.blank()
+	}
+	for _, e := range item.LastErrors {
+		p.paragraph(span{yellow, "Last error: "}, e.Kind+": "+e.Message)
+	}
+	for _, o := range item.Overrides {
+		p.paragraph(span{yellow, "Override: "}, fmt.Sprintf("the %s lifts the webhook's rule %s until %s: %s", o.Kind, o.Rule, o.Expires.Format(time.RFC3339), o.Reason))
+	}
+}
+
+func describeFates(counts validate.MachineCounts) string {
+	var parts []string
+	add := func(count int, fate string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, fate))
+		}
+	}
+	add(counts.Lost, "lost")
+	add(counts.Replaced, "replaced")
+	add(counts.Stuck, "stuck")
+	add(counts.Unknown, "unknown")
+	add(counts.ComeBack, "coming back")
+	add(counts.Gone, "already gone")
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,26 @@
+package words_test
+
+import (
+	"testing"
+
+	"github.com/machinestate/machinestate/internal/words"
+)
+
+func TestErrorText(t *testing.T) {
+	for text, want := range map[string]string{
+		`task "Waiting until shoot worker nodes have been reconciled" failed: machine shoot--dev--shop-web-z1-6pglr-h64qk is Pending.`: `task "Waiting until shoot worker nodes have been reconciled" failed: machine shoot--dev--shop-web-z1-6pglr-h64qk is Pending`,
+		`secret "cloudprovider" not found`: `secret "cloudprovider" not found`,
+		"two\nlines":                       "two lines",
+		`ShootState "shop" is invalid: patch: Invalid value: "{\"spec\":1}"`:    `ShootState "shop" is invalid: patch: Invalid value: "...`,
+		`cannot convert map[data:map[ca.key:short]]`:                            `cannot convert ...`,
+		`bad bytes [123 34 100 97]`:                                             `bad bytes ...`,
+		"cannot parse -----BEGIN RSA PRIVATE KEY-----\nshort":                   "cannot parse ...",
+		`illegal data in Tk9ULUEtUkVBTC1LRVktQ0FOQVJZ at byte 4`:                `illegal data in ... at byte 4`,
+		`login with password=hunter2 and "clientSecret": "abc" failed`:          `login with password=... and "clientSecret": ... failed`,
+		`Get "https://admin:hunter2@api.example.com": 401 for Bearer abc.def.g`: `Get "https://...@api.example.com": 401 for Bearer ...`,
+	} {
+		if got := words.ErrorText(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

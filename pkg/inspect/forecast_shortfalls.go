@@ -1,0 +1,127 @@
+package inspect
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// findShortfalls looks for signs of machines that no record names. The Nodes settle all of them, since a
+// VM that has joined has a Node. Another witness settles one by naming the machines that make up for it.
+func (f *forecaster) findShortfalls() {
+	s := f.shoot
+	wanted, actual := s.Hibernation()
+	if f.nodesAgree || wanted || actual || (f.Copy == nil && (f.Unseen != "" || s.SelfHosted())) || (f.Copy != nil && f.Copy.PastLimit()) {
+		return
+	}
+	state := &State{}
+	if c := f.intended(); c != nil {
+		state = c.State
+	}
+	byDeployment, byPool := f.countNamed(state)
+	for i := range state.Deployments {
+		d := &state.Deployments[i]
+		if want := d.wantedMachines(); byDeployment[d.Name] < want {
+			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfReplicas, d.Name, byDeployment[d.Name], want})
+		}
+	}
+	if !s.expectsMachines() {
+		return
+	}
+	f.findMissingZones(state)
+	if !f.Saved {
+		return
+	}
+	minimums := s.PoolMinimums()
+	for _, pool := range slices.Sorted(maps.Keys(minimums)) {
+		// A machine without a pool label could belong to any pool.
+		if have := byPool[pool] + byPool[""]; have < minimums[pool] {
+			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfMinimum, pool, have, minimums[pool]})
+		}
+	}
+}
+
+// intended returns the copy that the restore is meant to read. Before the save that is never a duplicate.
+func (f *forecaster) intended() *Copy {
+	if !f.Saved && f.read != nil && f.read.Source != SourceShootState {
+		return f.Copy
+	}
+	return f.read
+}
+
+// countNamed counts the machines whose fate is told. Those that were created in the destination make up for none.
+func (f *forecaster) countNamed(state *State) (byDeployment, byPool map[string]int) {
+	byDeployment, byPool = map[string]int{}, map[string]int{}
+	for i := range f.Machines {
+		m := &f.Machines[i]
+		counts := m.Fate == FateLost || m.Cause == CauseNoVM
+		if m.InSeed {
+			counts = !f.arrived || f.inSeed[m.Name].GenerateName == ""
+		}
+		if !counts && state.withVM(m.Identity) == nil {
+			continue
+		}
+		pool := m.template.Pool
+		if d := state.Deployment(m.Deployment); pool == "" && d != nil {
+			pool = d.pool()
+		}
+		byDeployment[m.Deployment]++
+		byPool[pool]++
+	}
+	return byDeployment, byPool
+}
+
+// findMissingZones expects a deployment for each zone of each pool, even if that has no machines.
+func (f *forecaster) findMissingZones(state *State) {
+	s := f.shoot
+	poolOf := map[string]string{}
+	add := func(state *State) {
+		for i := range state.Deployments {
+			if d := &state.Deployments[i]; !d.Null {
+				poolOf[d.Name] = cmp.Or(poolOf[d.Name], d.pool())
+			}
+		}
+	}
+	add(state)
+	for _, witness := range f.witnesses() {
+		add(witness.State)
+	}
+	// The Machines of a deployment that gardenlet leaves out are judged by name.
+	if !f.Saved && s.Objects != nil {
+		for _, m := range s.Objects.Machines {
+			poolOf[m.Labels[labelName]] = cmp.Or(poolOf[m.Labels[labelName]], templateOf(&m.Spec).Pool)
+		}
+	}
+	have := map[string]int{}
+	for _, pool := range poolOf {
+		have[pool]++
+	}
+
+	zones := map[string]int{}
+	for _, pool := range s.Shoot.Spec.Provider.Workers {
+		zones[pool.Name] = len(pool.Zones)
+	}
+	// In the source, a pool or zone that gardenlet has not applied yet has no deployment.
+	if !f.arrived && s.Worker != nil && len(s.Worker.pools) > 0 {
+		clear(zones)
+		for _, pool := range s.Worker.pools {
+			zones[pool.Name] = len(pool.Zones)
+		}
+	}
+	for _, pool := range slices.Sorted(maps.Keys(zones)) {
+		if want := max(zones[pool], 1); have[pool]+have[""] < want {
+			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfZones, pool, have[pool] + have[""], want})
+		}
+	}
+}
+
+// pool returns the pool that the entry's sets or machines name, or "".
+func (d *Deployment) pool() (pool string) {
+	for _, set := range d.Sets {
+		pool = cmp.Or(pool, set.Pool)
+	}
+	if counted := d.Counted(); pool == "" && len(counted) > 0 {
+		return counted[0].Pool
+	}
+	return pool
+}

@@ -1,0 +1,133 @@
+package inspect_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// outcome counts the machines by fate and cause, but for those that simply come back.
+func outcome(f *inspect.Forecast) string {
+	counts := map[string]int{}
+	for _, m := range f.Machines {
+		if m.Cause != "" || m.Fate != inspect.FateComesBack {
+			counts[fmt.Sprintf("%s/%s", m.Fate, m.Cause)]++
+		}
+	}
+	for _, shortfall := range f.Shortfalls {
+		counts["short/"+string(shortfall.Kind)]++
+	}
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[key], key))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func TestForecast(t *testing.T) {
+	older := fixture.New().State().Older().Compressed()
+	saveEdited := func(edit func(*fixture.State)) func(*fixture.World) {
+		return func(w *fixture.World) {
+			state := w.State()
+			edit(state)
+			w.HandOver().SetSaved(state.Compressed())
+		}
+	}
+	dropOne := saveEdited(func(state *fixture.State) { state.Entry(0).Machines = state.Entry(0).Machines[1:] })
+	replaceOne := func(w *fixture.World) {
+		w.AddMachine(w.Sets[0])
+		w.Machines = w.Machines[1:]
+	}
+	for name, c := range map[string]struct {
+		change func(*fixture.World)
+		export bool
+		want   string
+	}{
+		"idle":     {change: func(w *fixture.World) { w.Save() }},
+		"saved":    {change: func(w *fixture.World) { w.HandOver() }, export: true},
+		"arrived":  {change: func(w *fixture.World) { w.JoinNodes().Arrive() }, export: true},
+		"left out": {change: func(w *fixture.World) { w.Sets = w.Sets[1:] }, want: "3 lost/left-out"},
+		"unhealthy": {
+			change: func(w *fixture.World) { w.SetPhase(w.Machines[0], machinev1alpha1.MachineUnknown, 0) }, want: "1 comes-back/unhealthy",
+		},
+		"replaced since the backup": {change: func(w *fixture.World) { replaceOne(w.Save()) }, want: "1 gone/missing"},
+		"an entry that survives":    {change: func(w *fixture.World) { w.Save().DropObjects() }, want: "12 gone/missing"},
+
+		"a foreign duplicate":     {change: func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }, want: "12 lost/duplicate"},
+		"a harmless duplicate":    {change: func(w *fixture.World) { w.SetVersion("v1.133.0").SetWorkerState(older) }},
+		"an older duplicate":      {change: func(w *fixture.World) { w.HandOver().SetWorkerEntry(older) }, want: "4 lost/duplicate"},
+		"a duplicate with more":   {change: func(w *fixture.World) { w.HandOver().SetSaved(older).SetWorkerEntry(fixture.New().State().Plain()) }, want: "8 lost/unrestorable, 4 unknown/only-in-duplicate"},
+		"an entry without a set":  {change: saveEdited(func(state *fixture.State) { state.Entry(0).MachineSets = nil }), want: "3 lost/unrestorable"},
+		"a null entry":            {change: saveEdited(func(state *fixture.State) { state.MachineDeployments["x"] = nil }), want: "12 stuck/unrestorable"},
+		"saved with a surplus":    {change: func(w *fixture.World) { w.SetReplicas(0, 2).HandOver() }, want: "3 comes-back/surplus"},
+		"the surplus has gone":    {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[1:] }, want: "1 gone/surplus"},
+		"more than that has gone": {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[2:] }, want: "1 gone/surplus, 1 lost/controller-runs"},
+
+		"one short":                  {change: dropOne, want: "1 short/replicas"},
+		"one short of the export":    {change: dropOne, export: true, want: "1 lost/missing"},
+		"one short of the Nodes":     {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
+		"one short, without a Node":  {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
+		"one short since the export": {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
+		"new Machines make up for none": {change: func(w *fixture.World) {
+			w.SetReplicas(0, 4).Arrive().AddMachine(w.Sets[0])
+		}, want: "1 short/replicas"},
+		"replaced since the export, or an older copy": {change: func(w *fixture.World) { replaceOne(w); w.HandOver() }, export: true, want: "1 unknown/missing"},
+		"replaced since the export, as the Nodes show": {
+			change: func(w *fixture.World) { replaceOne(w); w.JoinNodes().HandOver() }, export: true, want: "1 gone/missing",
+		},
+		"scaled down since the export": {change: func(w *fixture.World) { w.ScaleDown(w.Now).HandOver() }, export: true, want: "1 gone/scaled-down"},
+		"scaled down, but the Node is there": {
+			change: func(w *fixture.World) { w.JoinNodes().ScaleDown(w.Now).HandOver() }, export: true, want: "1 lost/missing",
+		},
+
+		"a Node that spells its providerID otherwise": {change: func(w *fixture.World) { w.JoinNodes().Nodes[0].Spec.ProviderID = "cloud:///subscriptions/1/vm" }},
+		"a Node that names no Machine":                {change: func(w *fixture.World) { delete(w.JoinNodes().Nodes[0].Labels, "node.gardener.cloud/machine-name") }},
+		"a Node that joined with no controller": {change: func(w *fixture.World) {
+			delete(w.JoinNodes().Nodes[0].Labels, "node.gardener.cloud/machine-name")
+			w.SetReplicas(0, 2).Machines = w.Machines[1:]
+		}, want: "1 lost/missing"},
+		"a Node whose address an old Machine had": {change: func(w *fixture.World) {
+			w.JoinNodes().Nodes[0].Labels["node.gardener.cloud/machine-name"] = w.Machines[0].Name + "x"
+		}, want: "1 lost/missing"},
+		"a Node of no pool": {change: func(w *fixture.World) { w.JoinNodes().Nodes[0].Labels, w.Nodes[0].Name = nil, "virtual" }},
+	} {
+		w := fixture.New()
+		export := w.Export().Copy()
+		c.change(w)
+		s := w.Snapshot()
+		if c.export {
+			s.Witnesses = []*inspect.Copy{export}
+		}
+		forecast := s.Forecast()
+		clean := !strings.Contains(c.want, "lost") && !strings.Contains(c.want, "stuck") && !strings.Contains(c.want, "unknown") && !strings.Contains(c.want, "short")
+		if got := outcome(forecast); got != c.want || forecast.Clean() != clean {
+			t.Errorf("%s: got %q and clean %v, want %q", name, got, forecast.Clean(), c.want)
+		}
+	}
+}
+
+func TestZoneComesFromAnyProvidersLabel(t *testing.T) {
+	for _, key := range []string{"topology.kubernetes.io/zone", "topology.gke.io/zone", "topology.disk.csi.azure.com/zone", "topology.cinder.csi.openstack.org/zone"} {
+		w := fixture.New()
+		w.Machines[0].Spec.NodeTemplateSpec.Labels = map[string]string{key: "south-2", "example.com/zone": "not a topology"}
+		for _, c := range w.Save().Snapshot().Copies {
+			if got := c.State.Machine(w.Machines[0].Name).Zone; got != "south-2" {
+				t.Errorf("%s in %s: got %q", key, c.Source, got)
+			}
+		}
+	}
+}
+
+func BenchmarkForecast(b *testing.B) {
+	s := fixture.NewShoot("dev", "big", fixture.Large, fixture.Now).Save().Snapshot()
+	for b.Loop() {
+		s.Forecast()
+	}
+}

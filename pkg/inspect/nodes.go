@@ -1,0 +1,98 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+)
+
+const labelMachineName = "node.gardener.cloud/machine-name"
+
+// Node is a Node of a shoot's worker pool. It shows that a VM exists.
+type Node struct {
+	Name string
+	// Machine is empty for a Node that joined while machine-controller-manager was stopped.
+	Machine    string
+	ProviderID string
+	Pool, Zone string
+}
+
+// ParseNode reads a Node's JSON. It returns nil for a Node that is being deleted or belongs to no pool.
+func ParseNode(data []byte) (*Node, error) {
+	var node struct {
+		Metadata struct {
+			Name              string            `json:"name"`
+			Labels            map[string]string `json:"labels"`
+			DeletionTimestamp *string           `json:"deletionTimestamp"`
+		} `json:"metadata"`
+		Spec struct {
+			ProviderID string `json:"providerID"`
+		} `json:"spec"`
+	}
+	if err := apijson.Unmarshal(data, &node); err != nil {
+		return nil, err
+	}
+	labels := node.Metadata.Labels
+	if node.Metadata.DeletionTimestamp != nil || (labels[labelMachineName] == "" && labels[labelPool] == "") {
+		return nil, nil
+	}
+	return &Node{
+		Name: node.Metadata.Name, Machine: labels[labelMachineName], ProviderID: node.Spec.ProviderID,
+		Pool: labels[labelPool], Zone: zoneOf(labels),
+	}, nil
+}
+
+// identity derives the deployment from the Machine's name, which adds a suffix each for the set and itself.
+func (n *Node) identity() Identity {
+	id := Identity{Name: n.Machine, Node: n.Name, ProviderID: n.ProviderID}
+	if parts := strings.Split(n.Machine, "-"); len(parts) > 2 {
+		id.Deployment = strings.Join(parts[:len(parts)-2], "-")
+	}
+	return id
+}
+
+// runsOn reports whether the Node is on the Machine's VM. Some providers spell a Node's providerID
+// differently from its Machine's, so the node name is enough.
+func (n *Node) runsOn(m Identity) bool {
+	sameVM := m.Node == n.Name || (m.ProviderID != "" && m.ProviderID == n.ProviderID)
+	if n.Machine == "" {
+		return sameVM
+	}
+	return n.Machine == m.Name && (sameVM || (m.Node == "" && m.HasVM()))
+}
+
+// OwnsNode reports whether the Node's Machine is named after this shoot, or is in one of its copies.
+func (s *Snapshot) OwnsNode(n *Node) bool {
+	if n.Machine == "" {
+		return slices.ContainsFunc(s.Copies, func(c *Copy) bool {
+			// Node names can be addresses, which repeat from shoot to shoot.
+			return slices.ContainsFunc(c.State.Machines, func(m *Machine) bool { return m.Name == n.Name || (m.ProviderID != "" && m.ProviderID == n.ProviderID) })
+		})
+	}
+	if s.Shoot != nil && s.Shoot.Status.TechnicalID != "" && strings.HasPrefix(n.Machine, s.Shoot.Status.TechnicalID+"-"+n.Pool+"-") {
+		return true
+	}
+	return slices.ContainsFunc(s.Copies, func(c *Copy) bool { return c.State.Machine(n.Machine) != nil })
+}
+
+// zoneOf reads the well-known label or, as most providers set only that, their CSI driver's.
+func zoneOf(labels map[string]string) string {
+	if zone := labels[corev1.LabelTopologyZone]; zone != "" {
+		return zone
+	}
+	// The smallest key wins, so that the result does not depend on the map's order.
+	found := ""
+	for key := range labels {
+		isZone := strings.HasPrefix(key, "topology.") && strings.HasSuffix(key, "/zone")
+		if (isZone || key == corev1.LabelFailureDomainBetaZone) && labels[key] != "" && (found == "" || key < found) {
+			found = key
+		}
+	}
+	if found == "" {
+		return ""
+	}
+	return labels[found]
+}
