@@ -11,7 +11,7 @@ rules:
 - apiGroups: [operations.gardener.cloud]
   resources: [bastions]
   verbs: [list]
-# The way into a ManagedSeed. Not needed with a context for each seed.
+# The way into a ManagedSeed, and with --nodes into a shoot.
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [managedseeds]
   verbs: [get]

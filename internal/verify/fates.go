@@ -7,6 +7,7 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -141,7 +142,7 @@ func (c *comparison) absent(before *inspect.Machine) Machine {
 	case known.Cause == inspect.CauseControllerRuns:
 		m.Detail = "machine-controller-manager has started without it"
 	case len(c.newcomers[m.Deployment]) > 0:
-		m.Fate, m.Detail = Replaced, "in its place is "+c.newcomers[m.Deployment][0]
+		m.Fate, m.Detail = Replaced, "in its place is "+words.Short(c.newcomers[m.Deployment][0], c.Shoot.ControlPlaneNamespace)
 		c.newcomers[m.Deployment] = c.newcomers[m.Deployment][1:]
 	case c.Before.State.Machine(m.Name) == nil:
 		m.Detail = "gardenlet left it out"

@@ -134,7 +134,7 @@ func (r *run) warnOfServerGroups() {
 		r.report(hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: "pool " + pool.Name,
 			what:   "Server groups are recorded in the Worker's providerStatus, which does not move (gardener/gardener#13924)",
-			effect: "Before v1.53.0, provider-openstack then creates new groups, which changes the pools' classes.",
+			effect: "Before v1.53.0, provider-openstack does not look them up again, so the destination does not know the pools' groups.",
 			remedy: "Make sure that the destination runs provider-openstack v1.53.0 or later.",
 		})
 	}

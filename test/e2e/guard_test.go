@@ -133,9 +133,10 @@ func TestRetriedMigrateCannotOverwriteTheSavedState(t *testing.T) {
 	})(s)), s.MigrateAndSave, deleteSeven(s))
 	denied(t, s.SaveState(t.Context()), validate.IncompleteState, "7 of 12 machines", retryHint)
 
-	// A gardenlet that restarts aborts the operation, and may begin a new retry cycle.
+	// A gardenlet that is updated aborts the operation and begins a new retry cycle, and the constraint flaps.
 	must(t, s.UpdateStatus(t.Context(), func(status *gardencorev1beta1.ShootStatus) {
 		status.LastOperation.State, status.RetryCycleStartTime = gardencorev1beta1.LastOperationStateAborted, new(metav1.NewTime(time.Now().Add(time.Minute)))
+		status.Constraints[0] = fixture.ReadyForMigration(time.Now().Add(time.Minute))
 	}))
 	err := s.SaveState(t.Context())
 	denied(t, err, validate.IncompleteState)
@@ -164,7 +165,7 @@ func TestStateLeftAfterTheRestoreIsADuplicate(t *testing.T) {
 	t.Parallel()
 	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
 		before := export(t, s)
-		do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.EndRestore)
+		do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.AdoptMachines, s.EndRestore)
 		expectErrors(t, s, validate.DuplicateState)
 		contains(t, plugin(t, 1, "verify", "--against", before).stdout, "The Worker still holds compressed state with 12 machines")
 		applyRepair(t, s)

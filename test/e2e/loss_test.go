@@ -39,6 +39,7 @@ func TestHealthyMigrationKeepsEveryMachine(t *testing.T) {
 			{writeState(s, nil), inspect.StageRestoring},
 			{s.RestoreWorker, inspect.StageRestoring},
 			{s.RestoreMachines, inspect.StageRestoring},
+			{s.AdoptMachines, inspect.StageRestoring},
 			{s.FinishRestore, inspect.StageIdle},
 		} {
 			do(t, step.run)
@@ -205,8 +206,8 @@ func TestStaleEntryBringsBackMachinesThatAreGone(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	do(t, s.Backup, s.DeleteObjects)
 	before := export(t, s)
-	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state")
-	do(t, s.MigrateAndRestore)
+	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state", "12 already gone")
+	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.FinishRestore)
 	expectMachines(t, s, 12)
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "12 machines brought back")
 }

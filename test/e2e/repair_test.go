@@ -73,7 +73,7 @@ func TestRepairBringsEveryMachineBack(t *testing.T) {
 				contains(t, applyRepair(t, s, args...).stdout, "Nothing to repair.")
 				expectErrors(t, s)
 
-				do(t, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.FinishRestore)
+				do(t, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.AdoptMachines, s.FinishRestore)
 				expectMachines(t, s, 12)
 				plugin(t, 0, "verify", "--against", before)
 			})

@@ -48,10 +48,11 @@ func TestVerifyFollowsAMigration(t *testing.T) {
 	do(t, s.BeginMigrate, s.MigrateWorker, s.SaveState, sees("migrating on seed-a"), s.HandOver, sees("handed-over on seed-b"))
 	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 in transit", "pass --wait")
 	do(t, s.BeginRestore, s.RestoreWorker, sees("12 in transit"), s.RestoreMachines, s.FinishRestore)
+	do(t, sees("idle on seed-b: 12 kept so far; 12 not adopted"), s.AdoptMachines)
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v:\n%s%s", err, &stdout, &stderr)
 	}
-	contains(t, stdout.String(), "OK: 12 kept.", "not yet adopted 12 machines")
+	contains(t, stdout.String(), "OK: 12 kept.")
 }
 
 func TestVerifyEndsAtTheTimeout(t *testing.T) {
@@ -67,6 +68,60 @@ func TestVerifyReportsTwoControllers(t *testing.T) {
 	do(t, s.MigrateAndRestore)
 	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "runs in both seed-a and seed-b")
+}
+
+func TestCheckReportsTwoControllers(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines)
+	expectErrors(t, s)
+	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
+	contains(t, on(t, s, 1, "check").stdout, "error controller-running", "runs in both seed-a and seed-b")
+	contains(t, on(t, s, 1, "check", "--against", before).stdout, "runs in both seed-a and seed-b")
+}
+
+func TestVerifyNeedsAnAnswerFromTheSource(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, s.MigrateAndRestore)
+	proxy := newFaultyProxy(t, land.Seeds[fixture.Source])
+	args := []string{"verify", "--against", before, "--kubeconfig", proxy.kubeconfig(t)}
+	answer := func(code int) {
+		proxy.setFault(func(w http.ResponseWriter, _ *http.Request) bool {
+			w.WriteHeader(code)
+			return true
+		})
+	}
+	plugin(t, 0, args...)
+
+	answer(http.StatusInternalServerError)
+	contains(t, plugin(t, 2, args...).stdout, "UNKNOWN: machine-controller-manager may still run in the source seed")
+	contains(t, plugin(t, 2, append(args, "--wait", "--timeout", "4s")...).stderr, "timed out")
+	// Waiting does not help with this one. The default timeout is an hour.
+	answer(http.StatusForbidden)
+	contains(t, plugin(t, 2, append(args, "--wait")...).stderr, "forbidden: you may not get deployments.apps")
+}
+
+func TestVerifyEndsWithoutAWayIntoTheSeed(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, s.Bind)
+	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 kept", "pass --wait")
+	do(t, s.BeginMigrate)
+	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-a=nowhere").stderr, `context "nowhere" for seed seed-a does not exist`)
+}
+
+func TestCheckInTheDestinationAlone(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
+	args := []string{"check", "--context", fixture.Destination, "-n", s.Namespace()}
+	contains(t, plugin(t, 2, args...).stdout, "UNKNOWN: the current context is a seed")
+	contains(t, plugin(t, 0, append(args, "--against", before)...).stdout, "12 coming back")
 }
 
 func TestEvacuation(t *testing.T) {

@@ -98,7 +98,7 @@ func (s *Shoot) RestoreAll(ctx context.Context) error {
 			return nil
 		}
 		return s.RestoreWorker(ctx)
-	}, s.RestoreMachines, s.FinishRestore)
+	}, s.RestoreMachines, s.AdoptMachines, s.FinishRestore)
 }
 
 // provider is the part of a provider extension that says which deployments it wants.
