@@ -141,7 +141,7 @@ func Compare(in Input) *Report {
 	}
 	r.checkSurroundings(s)
 
-	switch unknown := r.whyUnknown(s, exported); {
+	switch unknown := r.whyUnknown(in); {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
 		r.Result = Failed
 	case unknown != "":
@@ -157,12 +157,22 @@ func Compare(in Input) *Report {
 // Stayed reports whether the shoot is known not to have been bound since the export.
 func (r *Report) Stayed() bool { return !r.Moved && r.From != "" && r.Seed != "" }
 
-func (r *Report) whyUnknown(s *inspect.Snapshot, exported int) string {
-	if exported == 0 && len(s.PoolMinimums()) > 0 {
+func (r *Report) whyUnknown(in Input) string {
+	s := in.Shoot
+	if len(in.Before.State.Machines)+len(in.Before.LeftOut) == 0 && len(s.PoolMinimums()) > 0 {
 		return "the export holds no machine, though the shoot needs some, so it cannot show that they were kept"
 	}
 	if gap := Unread(s); gap != nil {
 		return gap.Reason
+	}
+	if r.Stayed() || r.Stage != inspect.StageIdle || len(s.Nodes) > 0 {
+		return ""
+	}
+	// The export cannot vouch for machines that were missing when it was made.
+	alone := &inspect.Snapshot{Copies: []*inspect.Copy{in.Before}}
+	if short := alone.Forecast().Shortfalls; len(short) > 0 {
+		return fmt.Sprintf("the export has %d of the %d machines of %s, so it cannot show that the others had no VM; the shoot's Nodes can (--nodes)",
+			short[0].Have, short[0].Want, words.Short(short[0].Name, s.ControlPlaneNamespace))
 	}
 	return ""
 }

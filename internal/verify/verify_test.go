@@ -151,6 +151,13 @@ func TestNoAnswer(t *testing.T) {
 	if report := compare(fixture.New().DropObjects().Export(), w.Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "holds no machine") {
 		t.Errorf("an empty export: got %+v", report)
 	}
+	short := fixture.New().SetReplicas(0, 4).Export()
+	if report := compare(short, arrived().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "3 of the 4 machines") {
+		t.Errorf("an export that is short of machines: got %+v", report)
+	}
+	if report := compare(short, arrived().JoinNodes().Snapshot(), w.Now); report.Result != verify.OK {
+		t.Errorf("the same with the Nodes: got %+v", report)
+	}
 	s := arrived().Snapshot()
 	s.Gaps = []inspect.Gap{{Input: inspect.InputOtherSeeds, Reason: "the source answered 500", Failed: true}}
 	if report := compare(fixture.New().Export(), s, w.Now); report.Result != verify.Unknown || report.Unknown != "the source answered 500" {
