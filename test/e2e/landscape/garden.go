@@ -26,18 +26,24 @@ const (
 // LabelProject is on a project's namespace and on its shoots' control plane namespaces.
 const LabelProject = "landscape/project"
 
+// NextImageTag is a newer version of fixture.Image. A pool that changes to it gets a new class.
+const NextImageTag = "1.1.0"
+
 func (l *Landscape) furnishGarden(ctx context.Context) error {
 	profile := &gardencorev1beta1.CloudProfile{
 		ObjectMeta: metav1.ObjectMeta{Name: fixture.Provider},
 		Spec: gardencorev1beta1.CloudProfileSpec{
-			Type:         fixture.Provider,
-			Kubernetes:   gardencorev1beta1.KubernetesSettings{Versions: []gardencorev1beta1.ExpirableVersion{{Version: fixture.Kubernetes}}},
-			MachineTypes: []gardencorev1beta1.MachineType{{Name: fixture.MachineType, CPU: resource.MustParse("4"), Memory: resource.MustParse("16Gi")}},
-			MachineImages: []gardencorev1beta1.MachineImage{{Name: fixture.Image, Versions: []gardencorev1beta1.MachineImageVersion{{
-				ExpirableVersion: gardencorev1beta1.ExpirableVersion{Version: fixture.ImageTag}, CRI: []gardencorev1beta1.CRI{{Name: gardencorev1beta1.CRINameContainerD}},
-			}}}},
-			Regions: []gardencorev1beta1.Region{{Name: fixture.Region}},
+			Type:          fixture.Provider,
+			Kubernetes:    gardencorev1beta1.KubernetesSettings{Versions: []gardencorev1beta1.ExpirableVersion{{Version: fixture.Kubernetes}}},
+			MachineTypes:  []gardencorev1beta1.MachineType{{Name: fixture.MachineType, CPU: resource.MustParse("4"), Memory: resource.MustParse("16Gi")}},
+			MachineImages: []gardencorev1beta1.MachineImage{{Name: fixture.Image}},
+			Regions:       []gardencorev1beta1.Region{{Name: fixture.Region}},
 		},
+	}
+	for _, version := range []string{fixture.ImageTag, NextImageTag} {
+		profile.Spec.MachineImages[0].Versions = append(profile.Spec.MachineImages[0].Versions, gardencorev1beta1.MachineImageVersion{
+			ExpirableVersion: gardencorev1beta1.ExpirableVersion{Version: version}, CRI: []gardencorev1beta1.CRI{{Name: gardencorev1beta1.CRINameContainerD}},
+		})
 	}
 	for _, zone := range fixture.Zones {
 		profile.Spec.Regions[0].Zones = append(profile.Spec.Regions[0].Zones, gardencorev1beta1.AvailabilityZone{Name: zone})
@@ -92,8 +98,12 @@ func (c *Cluster) EnsureNamespace(ctx context.Context, name string, labels map[s
 
 // Eventually tries until try succeeds. Informers, and with them admission and RBAC, lag behind writes.
 func Eventually(ctx context.Context, try func() error) error {
+	return poll(ctx, 50*time.Millisecond, time.Minute, try)
+}
+
+func poll(ctx context.Context, interval, timeout time.Duration, try func() error) error {
 	var last error
-	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextTimeout(ctx, interval, timeout, true, func(context.Context) (bool, error) {
 		last = try()
 		return last == nil, nil
 	}) != nil {

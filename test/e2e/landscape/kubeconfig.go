@@ -41,6 +41,22 @@ func (l *Landscape) WriteKubeconfig(current string, contexts map[string]*rest.Co
 	return path, clientcmd.WriteToFile(*kubeconfig, path)
 }
 
+// addContext gives a context of the landscape's kubeconfig a second name.
+func (l *Landscape) addContext(name, existing string) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	kubeconfig, err := clientcmd.LoadFromFile(l.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	kubeconfig.Contexts[name] = kubeconfig.Contexts[existing]
+	// Other tests read the file meanwhile.
+	if err := clientcmd.WriteToFile(*kubeconfig, l.Kubeconfig+".new"); err != nil {
+		return err
+	}
+	return os.Rename(l.Kubeconfig+".new", l.Kubeconfig)
+}
+
 // AsServiceAccount returns a configuration with a token of that ServiceAccount, and nothing else.
 func (c *Cluster) AsServiceAccount(ctx context.Context, namespace, name string) (*rest.Config, error) {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 3600))}}

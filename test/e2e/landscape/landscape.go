@@ -1,5 +1,6 @@
 // Package landscape runs a garden and two seeds on loopback, with the real API servers, and plays
-// gardenlet and a provider extension by calling Gardener's own code.
+// gardenlet and a provider extension by calling Gardener's own code. A Shoot moves one step at a time, when
+// it is told to. A RunningShoot has VMs and controllers, and moves by itself.
 package landscape
 
 import (
@@ -37,6 +38,8 @@ type Landscape struct {
 
 	mutex sync.Mutex
 	stops []func() error
+	// buildMCM builds cmd/mcm when the first running shoot needs it.
+	buildMCM func() error
 }
 
 // Cluster is one API server.
@@ -110,8 +113,15 @@ func (l *Landscape) build(ctx context.Context) (err error) {
 	if l.Root, err = ModuleDir(ctx, "github.com/machinestate/machinestate"); err != nil {
 		return err
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-o", l.Bin("")+string(filepath.Separator), "./cmd/...")
-	build.Dir = l.Root
+	l.buildMCM = sync.OnceValue(func() error {
+		return l.goBuild(context.WithoutCancel(ctx), filepath.Join(l.Root, "test", "e2e"), "-ldflags=-s -w", "./cmd/mcm")
+	})
+	return l.goBuild(ctx, l.Root, "./cmd/...")
+}
+
+func (l *Landscape) goBuild(ctx context.Context, dir string, args ...string) error {
+	build := exec.CommandContext(ctx, "go", append([]string{"build", "-o", l.Bin("") + string(filepath.Separator)}, args...)...)
+	build.Dir = dir
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, out)
 	}
@@ -136,7 +146,7 @@ func (l *Landscape) startServers(ctx context.Context) error {
 		return err
 	}
 	var crds []string
-	for _, group := range []string{"extensions.gardener.cloud", "machine.sapcloud.io", "resources.gardener.cloud", "monitoring.coreos.com_prometheusrules", "monitoring.coreos.com_servicemonitors"} {
+	for _, group := range []string{"extensions.gardener.cloud", "machine.sapcloud.io", "resources.gardener.cloud", "autoscaling.k8s.io_verticalpodautoscalers", "monitoring.coreos.com_prometheusrules", "monitoring.coreos.com_servicemonitors"} {
 		files, _ := filepath.Glob(filepath.Join(gardener, "example", "seed-crds", "*-crd-"+group+"*"))
 		crds = append(crds, files...)
 	}
@@ -177,6 +187,10 @@ func (l *Landscape) startCluster(name string, env *envtest.Environment, start fu
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
+	return newCluster(name, config, env)
+}
+
+func newCluster(name string, config *rest.Config, env *envtest.Environment) (*Cluster, error) {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	c, err := client.New(config, client.Options{Scheme: Scheme})
 	return &Cluster{Name: name, Config: config, Client: c, Env: env}, err

@@ -1,0 +1,82 @@
+// Command mcm runs both controllers of machine-controller-manager on the landscape's cloud. It listens on
+// no port, and exits when its standard input closes, so that it cannot outlive the process that started it.
+package main
+
+import (
+	"flag"
+	"io"
+	"log"
+	"os"
+	"time"
+
+	managerapp "github.com/gardener/machine-controller-manager/cmd/machine-controller-manager/app"
+	manageroptions "github.com/gardener/machine-controller-manager/cmd/machine-controller-manager/app/options"
+	coreclient "github.com/gardener/machine-controller-manager/pkg/util/clientbuilder/core"
+	machineclient "github.com/gardener/machine-controller-manager/pkg/util/clientbuilder/machine"
+	providerapp "github.com/gardener/machine-controller-manager/pkg/util/provider/app"
+	provideroptions "github.com/gardener/machine-controller-manager/pkg/util/provider/app/options"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/klog/v2"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+func main() {
+	controlKubeconfig := flag.String("control-kubeconfig", "", "kubeconfig of the seed")
+	targetKubeconfig := flag.String("target-kubeconfig", "", "kubeconfig of the shoot")
+	namespace := flag.String("namespace", "", "control plane namespace")
+	cloudURL := flag.String("cloud", "", "URL of the cloud")
+	klog.InitFlags(nil)
+	flag.Parse()
+	control := loadConfig(*controlKubeconfig)
+	target := loadConfig(*targetKubeconfig)
+
+	go func() { log.Fatal(runManager(control, target, *namespace)) }()
+	go func() { log.Fatal(runProvider(control, target, *namespace, cloud.Driver{URL: *cloudURL})) }()
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+func loadConfig(path string) *rest.Config {
+	// Without a path client-go would look for a cluster of its own choice.
+	kubeconfig, err := clientcmd.LoadFromFile(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Gardener's values.
+	config.QPS = 150
+	config.Burst = 200
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	return config
+}
+
+// runManager runs the controllers of deployments and sets.
+func runManager(control, target *rest.Config, namespace string) error {
+	options := manageroptions.NewMCMServer()
+	options.Namespace = namespace
+	// Gardener has a minute, which a test would spend waiting for a deployment to freeze or thaw.
+	options.SafetyOptions.MachineSafetyOvershootingPeriod.Duration = 2 * time.Second
+	return managerapp.StartControllers(options, rest.CopyConfig(control), rest.CopyConfig(target),
+		machineclient.SimpleClientBuilder{ClientConfig: control},
+		coreclient.SimpleControllerClientBuilder{ClientConfig: control},
+		coreclient.SimpleControllerClientBuilder{ClientConfig: target},
+		&record.FakeRecorder{}, nil)
+}
+
+// runProvider runs the controller of Machines, and the orphan collector.
+func runProvider(control, target *rest.Config, namespace string, driver cloud.Driver) error {
+	options := provideroptions.NewMCServer()
+	options.Namespace = namespace
+	// Gardener's value.
+	options.SafetyOptions.MachineSafetyOrphanVMsPeriod.Duration = 30 * time.Minute
+	return providerapp.StartControllers(options, rest.CopyConfig(control), rest.CopyConfig(target),
+		machineclient.SimpleClientBuilder{ClientConfig: control},
+		coreclient.SimpleControllerClientBuilder{ClientConfig: control},
+		coreclient.SimpleControllerClientBuilder{ClientConfig: target},
+		driver, &record.FakeRecorder{}, nil)
+}

@@ -1,0 +1,152 @@
+// Package cloud is the infrastructure of one shoot: its VMs, their Nodes, and a log of what was created
+// and deleted.
+package cloud
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// VM is a virtual machine.
+type VM struct {
+	// Machine is the name of the Machine that it was created for.
+	Machine          string
+	ProviderID, Node string
+	Pool, Zone       string
+	// Initialized is set once machine-controller-manager has started the VM, and Joined once it has a Node.
+	Initialized, Joined bool
+}
+
+// Cloud holds the VMs of one shoot.
+type Cloud struct {
+	shoot  client.Client
+	server *httptest.Server
+	// ctx ends with the cloud. A VM joins whether or not the request that started it is still open.
+	ctx context.Context
+
+	creation, joining, deletion gate
+
+	mutex sync.Mutex
+	vms   []*VM
+	log   Log
+}
+
+// Start serves a cloud on loopback until ctx ends. Its VMs register their Nodes through the client.
+func Start(ctx context.Context, shoot client.Client) *Cloud {
+	c := &Cloud{shoot: shoot, ctx: ctx}
+	c.server = httptest.NewServer(c.handler())
+	context.AfterFunc(ctx, func() {
+		c.server.CloseClientConnections()
+		c.server.Close()
+	})
+	return c
+}
+
+// URL is where a Driver reaches the cloud.
+func (c *Cloud) URL() string { return c.server.URL }
+
+// VMs returns the VMs that are alive, oldest first.
+func (c *Cloud) VMs() []VM {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	var vms []VM
+	for _, vm := range c.vms {
+		vms = append(vms, *vm)
+	}
+	return vms
+}
+
+// Log returns all that has happened so far. It only grows, so Log()[n:] is what came after a Log of length n.
+func (c *Cloud) Log() Log {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return slices.Clone(c.log)
+}
+
+// HoldCreation makes requests for new VMs wait, so that new Machines have no providerID.
+func (c *Cloud) HoldCreation() (release func()) { return c.creation.hold() }
+
+// HoldJoining keeps new VMs from registering their Nodes, so that their Machines stay Pending.
+func (c *Cloud) HoldJoining() (release func()) { return c.joining.hold() }
+
+// HoldDeletion makes requests to delete VMs wait, so that Machines stay Terminating after their drain.
+func (c *Cloud) HoldDeletion() (release func()) { return c.deletion.hold() }
+
+func (c *Cloud) create(ctx context.Context, request createRequest) (VM, error) {
+	if err := c.creation.pass(ctx); err != nil {
+		return VM{}, err
+	}
+	id := strings.ToLower(rand.Text()[:12])
+	vm := VM{
+		Machine: request.Machine, Pool: request.Pool, Zone: request.Zone,
+		ProviderID: fmt.Sprintf("cloud:///%s/vm-%s", request.Zone, id), Node: "node-" + id,
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.vms = append(c.vms, new(vm))
+	c.log = append(c.log, Event{Time: time.Now(), Action: Created, VM: vm})
+	return vm, nil
+}
+
+// initialize starts a VM. One that joined on creation could be early enough for machine-controller-manager
+// to take its Node for a stale one.
+func (c *Cloud) initialize(_ context.Context, ref reference) (VM, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	vm := c.find(ref)
+	if vm == nil {
+		return VM{}, errNotFound
+	}
+	if !vm.Initialized {
+		vm.Initialized = true
+		go c.boot(vm.ProviderID)
+	}
+	return *vm, nil
+}
+
+func (c *Cloud) get(_ context.Context, ref reference) (VM, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	vm := c.find(ref)
+	if vm == nil {
+		return VM{}, errNotFound
+	}
+	return *vm, nil
+}
+
+func (c *Cloud) delete(ctx context.Context, request deleteRequest) (VM, error) {
+	if err := c.deletion.pass(ctx); err != nil {
+		return VM{}, err
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	vm := c.find(request.VM)
+	if vm == nil {
+		return VM{}, errNotFound
+	}
+	drained, err := c.isDrained(ctx, vm)
+	if err != nil {
+		return VM{}, err
+	}
+	c.vms = slices.DeleteFunc(c.vms, func(other *VM) bool { return other == vm })
+	c.log = append(c.log, Event{Time: time.Now(), Action: Deleted, VM: *vm, Drained: drained, Orphan: request.Orphan})
+	return *vm, nil
+}
+
+// find goes by the Machine's name only without a providerID. The caller holds the mutex.
+func (c *Cloud) find(ref reference) *VM {
+	for _, vm := range c.vms {
+		if vm.ProviderID == ref.ProviderID || ref.ProviderID == "" && vm.Machine == ref.Machine {
+			return vm
+		}
+	}
+	return nil
+}

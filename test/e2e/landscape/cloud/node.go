@@ -1,0 +1,107 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// boot tries to join until it succeeds, as a kubelet does.
+func (c *Cloud) boot(providerID string) {
+	if c.joining.pass(c.ctx) != nil {
+		return
+	}
+	_ = wait.PollUntilContextCancel(c.ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		return c.join(ctx, providerID) == nil, nil
+	})
+}
+
+// join registers a Ready Node with one Pod. machine-controller-manager adds the label with the Machine's name.
+func (c *Cloud) join(ctx context.Context, providerID string) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	vm := c.find(reference{ProviderID: providerID})
+	if vm == nil {
+		return nil
+	}
+	// Without a grace period an eviction needs no kubelet.
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: vm.Node},
+		Spec: corev1.PodSpec{
+			NodeName: vm.Node, TerminationGracePeriodSeconds: new(int64(0)),
+			Containers: []corev1.Container{{Name: "workload", Image: "workload"}},
+		},
+	}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: vm.Node, Labels: map[string]string{
+			corev1.LabelHostname: vm.Node, corev1.LabelTopologyZone: vm.Zone, v1beta1constants.LabelWorkerPool: vm.Pool,
+		}},
+		Spec:   corev1.NodeSpec{ProviderID: vm.ProviderID},
+		Status: corev1.NodeStatus{Conditions: readyCondition(corev1.ConditionTrue, "KubeletReady")},
+	}
+	for _, object := range []client.Object{pod, node} {
+		if err := c.shoot.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	vm.Joined = true
+	return nil
+}
+
+func readyCondition(status corev1.ConditionStatus, reason string) []corev1.NodeCondition {
+	now := metav1.Now()
+	return []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status, Reason: reason, LastHeartbeatTime: now, LastTransitionTime: now}}
+}
+
+func (c *Cloud) isDrained(ctx context.Context, vm *VM) (bool, error) {
+	if !vm.Joined {
+		return false, nil
+	}
+	err := c.shoot.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: vm.Node}, &corev1.Pod{})
+	return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+}
+
+// SetNotReady makes the Node of a Machine's VM NotReady.
+func (c *Cloud) SetNotReady(ctx context.Context, machine string) error {
+	return c.setConditions(ctx, machine, readyCondition(corev1.ConditionFalse, "KubeletNotReady"))
+}
+
+// SetReady makes the Node of a Machine's VM Ready again.
+func (c *Cloud) SetReady(ctx context.Context, machine string) error {
+	return c.setConditions(ctx, machine, readyCondition(corev1.ConditionTrue, "KubeletReady"))
+}
+
+func (c *Cloud) setConditions(ctx context.Context, machine string, conditions []corev1.NodeCondition) error {
+	vm, err := c.get(ctx, reference{Machine: machine})
+	if err != nil {
+		return fmt.Errorf("machine %s: %w", machine, err)
+	}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: vm.Node}}
+	patch := client.StrategicMergeFrom(node.DeepCopy())
+	node.Status.Conditions = conditions
+	return c.shoot.Status().Patch(ctx, node, patch)
+}
+
+// RemoveStaleNodes removes the Nodes of VMs that are gone. The orphan collector leaves them Ready, and a real
+// cluster takes minutes to notice.
+func (c *Cloud) RemoveStaleNodes(ctx context.Context) error {
+	for _, event := range c.Log().Deleted() {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: event.VM.Node}}
+		if err := c.shoot.Delete(ctx, node); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
+		if err := c.shoot.Patch(ctx, node, patch); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

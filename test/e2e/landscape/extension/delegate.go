@@ -1,0 +1,128 @@
+package extension
+
+import (
+	"context"
+	"fmt"
+
+	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
+	"github.com/gardener/gardener/extensions/pkg/controller/worker"
+	"github.com/gardener/gardener/extensions/pkg/controller/worker/genericactuator"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/gardener/gardener/pkg/controllerutils"
+	"github.com/gardener/gardener/pkg/utils"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// LabelZone is the zone's key in node templates. Most providers set only their CSI driver's key there.
+const LabelZone = "topology.csi.cloud.example.com/zone"
+
+// DeploymentName returns the name of a pool's MachineDeployment in a zone, counted from 1.
+func DeploymentName(namespace, pool string, zone int) string {
+	return fmt.Sprintf("%s-%s-z%d", namespace, pool, zone)
+}
+
+type delegateFactory struct{ seed client.Client }
+
+func (f delegateFactory) WorkerDelegate(_ context.Context, w *extensionsv1alpha1.Worker, cluster *extensionscontroller.Cluster) (genericactuator.WorkerDelegate, error) {
+	d := &delegate{seed: f.seed, worker: w}
+	for _, pool := range w.Spec.Pools {
+		hash, err := worker.WorkerPoolHash(pool, cluster, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		for i, zone := range pool.Zones {
+			name := DeploymentName(w.Namespace, pool.Name, i+1)
+			d.groups = append(d.groups, group{pool: pool, zone: zone, zoneIndex: i, deployment: name, class: name + "-" + hash})
+		}
+	}
+	return d, nil
+}
+
+// group is one zone of one pool.
+type group struct {
+	pool              extensionsv1alpha1.WorkerPool
+	zone              string
+	zoneIndex         int
+	deployment, class string
+}
+
+type delegate struct {
+	seed   client.Client
+	worker *extensionsv1alpha1.Worker
+	groups []group
+}
+
+func (d *delegate) GenerateMachineDeployments(context.Context) (worker.MachineDeployments, error) {
+	var deployments worker.MachineDeployments
+	for _, g := range d.groups {
+		pool := g.pool
+		index, zones := int32(g.zoneIndex), int32(len(pool.Zones))
+		update := machinev1alpha1.UpdateConfiguration{
+			MaxSurge:       new(worker.DistributePositiveIntOrPercent(index, pool.MaxSurge, zones, pool.Maximum)),
+			MaxUnavailable: new(worker.DistributePositiveIntOrPercent(index, pool.MaxUnavailable, zones, pool.Minimum)),
+		}
+		deployments = append(deployments, worker.MachineDeployment{
+			Name: g.deployment, PoolName: pool.Name, ClassName: g.class, SecretName: g.class,
+			Minimum: worker.DistributeOverZones(index, pool.Minimum, zones),
+			Maximum: worker.DistributeOverZones(index, pool.Maximum, zones),
+			Strategy: machinev1alpha1.MachineDeploymentStrategy{
+				Type:          machinev1alpha1.RollingUpdateMachineDeploymentStrategyType,
+				RollingUpdate: &machinev1alpha1.RollingUpdateMachineDeployment{UpdateConfiguration: update},
+			},
+			Labels:      utils.MergeStringMaps(pool.Labels, map[string]string{LabelZone: g.zone}),
+			Annotations: pool.Annotations, Taints: pool.Taints,
+			MachineConfiguration: genericactuator.ReadMachineConfiguration(pool),
+		})
+	}
+	return deployments, nil
+}
+
+func (d *delegate) DeployMachineClasses(ctx context.Context) error {
+	for _, g := range d.groups {
+		if err := d.deployClass(ctx, g); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *delegate) deployClass(ctx context.Context, g group) error {
+	namespace := d.worker.Namespace
+	userData, err := worker.FetchUserData(ctx, d.seed, namespace, g.pool)
+	if err != nil {
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: g.class}}
+	if _, err := controllerutils.GetAndCreateOrMergePatch(ctx, d.seed, secret, func() error {
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, v1beta1constants.GardenerPurpose, v1beta1constants.GardenPurposeMachineClass)
+		secret.Data = map[string][]byte{"userData": userData}
+		return nil
+	}); err != nil {
+		return err
+	}
+	class := &machinev1alpha1.MachineClass{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: g.class}}
+	_, err = controllerutils.GetAndCreateOrMergePatch(ctx, d.seed, class, func() error {
+		class.Provider = fixture.Provider
+		class.ProviderSpec = runtime.RawExtension{Raw: fixture.JSON(g.pool.MachineImage)}
+		class.SecretRef = &corev1.SecretReference{Namespace: namespace, Name: secret.Name}
+		class.CredentialsSecretRef = &d.worker.Spec.SecretRef
+		class.NodeTemplate = &machinev1alpha1.NodeTemplate{
+			Capacity: g.pool.NodeTemplate.Capacity, InstanceType: g.pool.MachineType, Region: d.worker.Spec.Region, Zone: g.zone,
+		}
+		return nil
+	})
+	return err
+}
+
+func (*delegate) UpdateMachineImagesStatus(context.Context) error { return nil }
+func (*delegate) PreReconcileHook(context.Context) error          { return nil }
+func (*delegate) PostReconcileHook(context.Context) error         { return nil }
+func (*delegate) PreDeleteHook(context.Context) error             { return nil }
+func (*delegate) PostDeleteHook(context.Context) error            { return nil }

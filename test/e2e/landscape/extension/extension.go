@@ -1,0 +1,69 @@
+// Package extension is a provider extension for the landscape's cloud: Gardener's Worker controller and
+// generic actuator, with a delegate.
+package extension
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
+	"github.com/gardener/gardener/extensions/pkg/controller/worker"
+	"github.com/gardener/gardener/extensions/pkg/controller/worker/genericactuator"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// Extension reconciles the Workers of one shoot, in any number of seeds.
+type Extension struct {
+	timeout atomic.Int64
+}
+
+// AddToManager adds the Worker controller to a seed's manager.
+func (e *Extension) AddToManager(ctx context.Context, mgr manager.Manager, garden cluster.Cluster) error {
+	actuator := genericactuator.NewActuator(mgr, garden, delegateFactory{seed: mgr.GetClient()}, nil)
+	return worker.Add(ctx, mgr, worker.AddArgs{
+		Actuator:   boundedActuator{Actuator: actuator, extension: e},
+		Predicates: worker.DefaultPredicates(ctx, mgr, false),
+		Type:       fixture.Provider,
+	})
+}
+
+// SetTimeout shortens the five minutes that a pass waits for machines, also for a pass that is waiting
+// now. The Worker then reports the error, and the next pass begins. Zero removes the limit.
+func (e *Extension) SetTimeout(timeout time.Duration) { e.timeout.Store(int64(timeout)) }
+
+func (e *Extension) runBounded(ctx context.Context, pass func(context.Context) error) error {
+	began := time.Now()
+	bounded, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go wait.UntilWithContext(bounded, func(context.Context) {
+		if timeout := time.Duration(e.timeout.Load()); timeout > 0 && time.Since(began) > timeout {
+			cancel()
+		}
+	}, 100*time.Millisecond)
+	err := pass(bounded)
+	if err != nil {
+		// The status write of a failed restore triggers the next pass, which would keep a core busy.
+		time.Sleep(time.Until(began.Add(time.Second)))
+	}
+	return err
+}
+
+type boundedActuator struct {
+	worker.Actuator
+	extension *Extension
+}
+
+func (a boundedActuator) Reconcile(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
+	return a.extension.runBounded(ctx, func(ctx context.Context) error { return a.Actuator.Reconcile(ctx, log, w, c) })
+}
+
+func (a boundedActuator) Restore(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
+	return a.extension.runBounded(ctx, func(ctx context.Context) error { return a.Actuator.Restore(ctx, log, w, c) })
+}

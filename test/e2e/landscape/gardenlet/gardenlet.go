@@ -1,0 +1,126 @@
+// Package gardenlet stands in for the gardenlets of one shoot's seeds. It keeps the real order of the steps
+// that concern machines, and calls Gardener's components. It does without the botanist, which needs the
+// module of dependency-watchdog.
+package gardenlet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	pollInterval = 200 * time.Millisecond
+	// maxBackoff is short, so that a test does not wait long for the attempt after a repair.
+	maxBackoff   = 2 * time.Second
+	reachTimeout = 4 * time.Minute
+)
+
+// Seed is what gardenlet needs of a seed.
+type Seed struct {
+	Client client.Client
+	// MCMRunning says whether the shoot's machine-controller-manager has a process there.
+	MCMRunning func() bool
+}
+
+// APIServer is the shoot's API server, as its users see it.
+type APIServer interface {
+	SetReachable(bool)
+	URL() string
+}
+
+// Config says which shoot a Gardenlet looks after, and where.
+type Config struct {
+	Shoot     client.ObjectKey
+	Garden    client.Client
+	Seeds     map[string]Seed
+	APIServer APIServer
+	// NamespaceLabels go on the control plane namespace.
+	NamespaceLabels map[string]string
+	// DeleteShootState deletes the ShootState after a restore, as the gardenlet of a ManagedSeed does.
+	DeleteShootState bool
+	Log              logr.Logger
+}
+
+// Gardenlet reconciles, migrates and restores one shoot. It does not reconcile periodically, takes no
+// backups, and does not delete the shoot.
+type Gardenlet struct {
+	config Config
+	hooks  hooks
+	giveUp atomic.Bool
+	// interruption has the Machines after which the next deletion fails.
+	interruption atomic.Pointer[[]string]
+}
+
+// New returns a Gardenlet that does nothing until Run.
+func New(config Config) *Gardenlet {
+	return &Gardenlet{config: config, hooks: hooks{byStep: map[Step][]*Hook{}}}
+}
+
+// GiveUp makes the next failed attempt the last, as if the 12 hours of retries were over. The operation is
+// then Failed until the Shoot is annotated with gardener.cloud/operation=retry.
+func (g *Gardenlet) GiveUp() { g.giveUp.Store(true) }
+
+// Run makes attempts whenever the shoot needs one, until ctx ends.
+func (g *Gardenlet) Run(ctx context.Context) {
+	var backoff time.Duration
+	for {
+		delay := pollInterval
+		if err := g.reconcile(ctx); err != nil {
+			g.config.Log.Info("Attempt failed", "reason", err.Error())
+			backoff = min(2*backoff+50*time.Millisecond, maxBackoff)
+			delay = backoff
+		} else {
+			backoff = 0
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay):
+		}
+	}
+}
+
+func (g *Gardenlet) reconcile(ctx context.Context) error {
+	shoot := &gardencorev1beta1.Shoot{}
+	if err := g.config.Garden.Get(ctx, g.config.Shoot, shoot); err != nil {
+		return err
+	}
+	if !needsAttempt(shoot) {
+		return nil
+	}
+	if v1beta1helper.ShouldPrepareShootForMigration(shoot) {
+		ready := v1beta1helper.GetCondition(shoot.Status.Constraints, gardencorev1beta1.ShootReadyForMigration)
+		if ready == nil || ready.Status != gardencorev1beta1.ConditionTrue {
+			return errors.New("the shoot is not ReadyForMigration")
+		}
+	}
+	seedName := gardenerutils.GetResponsibleSeedName(shoot.Spec.SeedName, shoot.Status.SeedName)
+	seed, ok := g.config.Seeds[seedName]
+	if !ok {
+		return fmt.Errorf("seed %q has no gardenlet", seedName)
+	}
+	a, err := g.newAttempt(ctx, shoot, seedName, seed)
+	if err != nil {
+		return err
+	}
+	return a.run(ctx)
+}
+
+// needsAttempt relies on gardener-apiserver, which raises the generation for a binding, for the hand-over
+// and for the operation annotations.
+func needsAttempt(shoot *gardencorev1beta1.Shoot) bool {
+	last := shoot.Status.LastOperation
+	if last == nil || shoot.Generation != shoot.Status.ObservedGeneration {
+		return true
+	}
+	return last.State != gardencorev1beta1.LastOperationStateSucceeded && last.State != gardencorev1beta1.LastOperationStateFailed
+}

@@ -1,0 +1,123 @@
+// Package mcm runs machine-controller-manager as a process while its Deployment has replicas. It stands in
+// for a seed's Deployment controller and kubelet.
+package mcm
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"time"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// restartPeriod is how long a process that has crashed stays down at most.
+const restartPeriod = 5 * time.Second
+
+// Runner runs the machine-controller-manager of one control plane namespace in one seed.
+type Runner struct {
+	Client client.Client
+	// Program is the path of cmd/mcm.
+	Program string
+	Args    []string
+	Log     io.Writer
+
+	mutex   sync.Mutex
+	process *process
+}
+
+// AddToManager watches the Deployments in the manager's cache. Call Stop after the manager has ended.
+func (r *Runner) AddToManager(mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).For(&appsv1.Deployment{}).Complete(r)
+}
+
+// Reconcile implements reconcile.Reconciler. Any number of replicas is one process, since only the leader acts.
+func (r *Runner) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if request.Name != v1beta1constants.DeploymentNameMachineControllerManager {
+		return reconcile.Result{}, nil
+	}
+	deployment := &appsv1.Deployment{}
+	err := r.Client.Get(ctx, request.NamespacedName, deployment)
+	if apierrors.IsNotFound(err) {
+		r.Stop()
+		return reconcile.Result{}, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	replicas := ptr.Deref(deployment.Spec.Replicas, 1)
+	if replicas == 0 {
+		r.Stop()
+	} else if err := r.start(ctx); err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: restartPeriod}, reportReplicas(ctx, r.Client, deployment, replicas)
+}
+
+// Running says whether the process is alive.
+func (r *Runner) Running() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.process.running()
+}
+
+// Stop ends the process, and waits for its exit.
+func (r *Runner) Stop() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.process.running() {
+		_ = r.process.cmd.Process.Kill()
+		<-r.process.exited
+	}
+}
+
+func (r *Runner) start(ctx context.Context) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.process.running() {
+		return nil
+	}
+	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.Program, r.Args...)
+	cmd.Stdout = r.Log
+	cmd.Stderr = r.Log
+	// The program exits when this pipe closes, which it does however this process ends.
+	if _, err := cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	started := &process{cmd: cmd, exited: make(chan struct{})}
+	go func() {
+		defer close(started.exited)
+		_, _ = fmt.Fprintf(r.Log, "machine-controller-manager has exited: %v\n", cmd.Wait())
+	}()
+	r.process = started
+	return nil
+}
+
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+func (p *process) running() bool {
+	if p == nil {
+		return false
+	}
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}

@@ -1,0 +1,152 @@
+package landscape
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gardener/gardener/pkg/controllermanager/controller/shoot/migration"
+	shootstatecontroller "github.com/gardener/gardener/pkg/controllermanager/controller/shootstate"
+	"github.com/go-logr/logr/funcr"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+	"github.com/machinestate/machinestate/test/e2e/landscape/mcm"
+)
+
+// newManager returns a manager that watches only what the cache options select, and listens on no port.
+// Its client reads from the API server.
+func newManager(cluster *Cluster, watched cache.Options) (manager.Manager, error) {
+	return manager.New(cluster.Config, manager.Options{
+		Scheme: Scheme, Cache: watched,
+		Metrics:        metricsserver.Options{BindAddress: "0"},
+		Controller:     config.Controller{SkipNameValidation: new(true)},
+		MapperProvider: func(*rest.Config, *http.Client) (apimeta.RESTMapper, error) { return cluster.Client.RESTMapper(), nil },
+		NewClient:      func(*rest.Config, client.Options) (client.Client, error) { return cluster.Client, nil },
+	})
+}
+
+// background starts run. Calling stop ends its context, and waits for it to return.
+func background(ctx context.Context, run func(context.Context) error) (stop func() error) {
+	ctx, cancel := context.WithCancel(ctx)
+	result := make(chan error, 1)
+	go func() { result <- run(ctx) }()
+	return sync.OnceValue(func() error {
+		cancel()
+		return <-result
+	})
+}
+
+func (s *RunningShoot) startControllers(context.Context) error {
+	if err := s.l.buildMCM(); err != nil {
+		return err
+	}
+	if err := s.startControllerManager(); err != nil {
+		return err
+	}
+	s.onStop(func() error { return s.stopControllerManager() })
+	seeds := map[string]gardenlet.Seed{}
+	for _, seed := range []*Cluster{s.Source, s.Destination} {
+		if err := s.startSeedControllers(seed); err != nil {
+			return err
+		}
+		seeds[seed.Name] = gardenlet.Seed{Client: seed.Client, MCMRunning: s.runners[seed.Name].Running}
+	}
+
+	s.Gardenlet = gardenlet.New(gardenlet.Config{
+		Shoot: s.Key, Garden: s.l.Garden.Client, Seeds: seeds, APIServer: s.endpoint,
+		NamespaceLabels: map[string]string{LabelProject: s.options.Project}, DeleteShootState: s.options.DeleteShootState,
+		Log: funcr.New(func(_, line string) {
+			_, _ = fmt.Fprintln(&s.Log, time.Now().Format("15:04:05.000"), line)
+		}, funcr.Options{LogInfoLevel: new("")}),
+	})
+	s.onStop(background(s.ctx, func(ctx context.Context) error {
+		s.Gardenlet.Run(ctx)
+		return nil
+	}))
+	return nil
+}
+
+// newGardenManager returns a manager that watches only the Shoot and its ShootState.
+func (s *RunningShoot) newGardenManager() (manager.Manager, error) {
+	return newManager(s.l.Garden, cache.Options{
+		DefaultNamespaces:    map[string]cache.Config{s.Key.Namespace: {}},
+		DefaultFieldSelector: fields.OneTermEqualSelector("metadata.name", s.Key.Name),
+	})
+}
+
+// startControllerManager runs two controllers of gardener-controller-manager.
+func (s *RunningShoot) startControllerManager() error {
+	mgr, err := s.newGardenManager()
+	if err != nil {
+		return err
+	}
+	if err := (&migration.Reconciler{}).AddToManager(mgr); err != nil {
+		return err
+	}
+	if err := (&shootstatecontroller.Reconciler{}).AddToManager(mgr); err != nil {
+		return err
+	}
+	s.stopControllerManager = background(s.ctx, mgr.Start)
+	return nil
+}
+
+// RestartControllerManager restarts gardener-controller-manager for this shoot. Its migration controller
+// looks at a shoot no more once it has set ReadyForMigration to True. After a restart it does, every five seconds.
+func (s *RunningShoot) RestartControllerManager(context.Context) error {
+	if err := s.stopControllerManager(); err != nil {
+		return err
+	}
+	return s.startControllerManager()
+}
+
+// startSeedControllers runs the extension and the runner of machine-controller-manager in one seed.
+func (s *RunningShoot) startSeedControllers(seed *Cluster) error {
+	control, err := s.l.WriteKubeconfig(seed.Name, map[string]*rest.Config{seed.Name: seed.Config})
+	if err != nil {
+		return err
+	}
+	target, err := s.l.WriteKubeconfig(s.Cluster.Name, map[string]*rest.Config{s.Cluster.Name: s.Cluster.Config})
+	if err != nil {
+		return err
+	}
+	runner := &mcm.Runner{
+		Client: seed.Client, Program: s.l.Bin("mcm"), Log: &s.MCMLog,
+		Args: []string{"-control-kubeconfig", control, "-target-kubeconfig", target, "-namespace", s.Namespace, "-cloud", s.Cloud.URL(), "-v", "2"},
+	}
+	s.runners[seed.Name] = runner
+	s.onStop(func() error {
+		runner.Stop()
+		return nil
+	})
+
+	mgr, err := newManager(seed, cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}})
+	if err != nil {
+		return err
+	}
+	// The extension uses only this one's API reader, so it is never started.
+	garden, err := s.newGardenManager()
+	if err != nil {
+		return err
+	}
+	if err := runner.AddToManager(mgr); err != nil {
+		return err
+	}
+	if err := s.Extension.AddToManager(s.ctx, mgr, garden); err != nil {
+		return err
+	}
+	s.onStop(background(s.ctx, mgr.Start))
+	return nil
+}
+
+// MCMRunning says whether the shoot's machine-controller-manager has a process in that seed.
+func (s *RunningShoot) MCMRunning(seed *Cluster) bool { return s.runners[seed.Name].Running() }

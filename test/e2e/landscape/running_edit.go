@@ -1,0 +1,172 @@
+package landscape
+
+import (
+	"context"
+	"fmt"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
+	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// retryOnConflict tries more often than client-go's default, since controllers write the same objects.
+func retryOnConflict(try func() error) error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50
+	return retry.RetryOnConflict(backoff, try)
+}
+
+// edit reads an object, changes it and writes it back.
+func edit[T any, Object interface {
+	*T
+	client.Object
+}](ctx context.Context, c client.Client, key client.ObjectKey, change func(Object)) error {
+	return retryOnConflict(func() error {
+		object := Object(new(T))
+		if err := c.Get(ctx, key, object); err != nil {
+			return err
+		}
+		change(object)
+		return c.Update(ctx, object)
+	})
+}
+
+// EditShoot changes the Shoot, and does not wait for gardenlet.
+func (s *RunningShoot) EditShoot(ctx context.Context, change func(*gardencorev1beta1.Shoot)) error {
+	return edit(ctx, s.l.Garden.Client, s.Key, change)
+}
+
+// RequestOperation sets the Shoot's annotation gardener.cloud/operation: reconcile, retry or rollout-workers=POOL.
+func (s *RunningShoot) RequestOperation(ctx context.Context, operation string) error {
+	return s.EditShoot(ctx, func(shoot *gardencorev1beta1.Shoot) {
+		metav1.SetMetaDataAnnotation(&shoot.ObjectMeta, v1beta1constants.GardenerOperation, operation)
+	})
+}
+
+// EditShootState changes the ShootState, as a person or a defect would.
+func (s *RunningShoot) EditShootState(ctx context.Context, change func(*gardencorev1beta1.ShootState)) error {
+	return edit(ctx, s.l.Garden.Client, s.Key, change)
+}
+
+// EditDeployment changes a MachineDeployment.
+func (s *RunningShoot) EditDeployment(ctx context.Context, name string, change func(*machinev1alpha1.MachineDeployment)) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
+}
+
+// EditSet changes a MachineSet.
+func (s *RunningShoot) EditSet(ctx context.Context, name string, change func(*machinev1alpha1.MachineSet)) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
+}
+
+// EditMachine changes a Machine.
+func (s *RunningShoot) EditMachine(ctx context.Context, name string, change func(*machinev1alpha1.Machine)) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
+}
+
+// WriteWorkerState writes .status.state, as a provider extension that keeps state there does. nil clears it.
+func (s *RunningShoot) WriteWorkerState(ctx context.Context, raw []byte) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	worker := &extensionsv1alpha1.Worker{}
+	if err := seed.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: s.Key.Name}, worker); err != nil {
+		return err
+	}
+	patch := client.MergeFrom(worker.DeepCopy())
+	worker.Status.State = nil
+	if raw != nil {
+		worker.Status.State = &k8sruntime.RawExtension{Raw: raw}
+	}
+	return seed.Client.Status().Patch(ctx, worker, patch)
+}
+
+// Backup is gardenlet's periodic backup. It is dated an hour ago, so that it never shares a second with a binding.
+func (s *RunningShoot) Backup(ctx context.Context) error {
+	shoot, err := s.Shoot(ctx)
+	if err != nil {
+		return err
+	}
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	return shootstate.Deploy(ctx, earlier{}, s.l.Garden.Client, seed.Client, shoot, s.Namespace, true)
+}
+
+// BindTo changes the shoot's seed, and does not wait for gardenlet.
+func (s *RunningShoot) BindTo(ctx context.Context, seed *Cluster) error {
+	return retryOnConflict(func() error {
+		shoot, err := s.Shoot(ctx)
+		if err != nil {
+			return err
+		}
+		shoot.Spec.SeedName = &seed.Name
+		return s.l.Garden.Client.SubResource("binding").Update(ctx, shoot)
+	})
+}
+
+// Bind binds the shoot to the destination.
+func (s *RunningShoot) Bind(ctx context.Context) error { return s.BindTo(ctx, s.Destination) }
+
+// SetSeedCondition sets a condition of a Seed. Unless the test is serial, that must be one of ShootOptions.OwnSeeds.
+func (l *Landscape) SetSeedCondition(ctx context.Context, name string, conditionType gardencorev1beta1.ConditionType, status gardencorev1beta1.ConditionStatus) error {
+	return retryOnConflict(func() error {
+		seed := &gardencorev1beta1.Seed{}
+		if err := l.Garden.Client.Get(ctx, client.ObjectKey{Name: name}, seed); err != nil {
+			return err
+		}
+		condition := v1beta1helper.GetOrInitConditionWithClock(clock.RealClock{}, seed.Status.Conditions, conditionType)
+		condition = v1beta1helper.UpdatedConditionWithClock(clock.RealClock{}, condition, status, "Set", "The condition was set by hand.")
+		seed.Status.Conditions = v1beta1helper.MergeConditions(seed.Status.Conditions, condition)
+		return l.Garden.Client.Status().Update(ctx, seed)
+	})
+}
+
+// ScaleMCM scales machine-controller-manager, and waits until its process has started or ended.
+func (s *RunningShoot) ScaleMCM(ctx context.Context, replicas int32) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	key := client.ObjectKey{Namespace: s.Namespace, Name: v1beta1constants.DeploymentNameMachineControllerManager}
+	if err := kubernetesutils.ScaleDeployment(ctx, seed.Client, key, replicas); err != nil {
+		return err
+	}
+	return Eventually(ctx, func() error {
+		if s.MCMRunning(seed) != (replicas > 0) {
+			return fmt.Errorf("machine-controller-manager is not yet at %d replicas", replicas)
+		}
+		return nil
+	})
+}
+
+// DeleteMachine deletes a Machine as kubectl does. It stays until machine-controller-manager has deleted its VM.
+func (s *RunningShoot) DeleteMachine(ctx context.Context, name string) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	return seed.Client.Delete(ctx, &machinev1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}})
+}

@@ -1,0 +1,94 @@
+package running
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+// pool is the name of each shoot's one pool.
+const pool = "web"
+
+var shoots atomic.Int32
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func do(t *testing.T, steps ...func(context.Context) error) {
+	t.Helper()
+	must(t, landscape.Steps(t.Context(), steps...))
+}
+
+// twoZones is a shoot of four VMs, at its minimum.
+func twoZones(project string) landscape.ShootOptions {
+	return landscape.ShootOptions{Project: project, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 2, 4, 8)}}
+}
+
+// oneZone is a shoot without webhooks that starts with the minimum of VMs, and can have five.
+func oneZone(minimum int32) landscape.ShootOptions {
+	return landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, minimum, 5)}}
+}
+
+// start runs a shoot until the test ends, and shows its logs if the test has failed.
+func start(t *testing.T, options landscape.ShootOptions) *landscape.RunningShoot {
+	t.Helper()
+	options.Name = fmt.Sprintf("r%d", shoots.Add(1))
+	s, err := land.StartShoot(t.Context(), options)
+	must(t, err)
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(s.Describe())
+		}
+		must(t, s.Stop())
+	})
+	return s
+}
+
+// machinesWithVMs returns the names of the Machines whose VMs are alive, sorted.
+func machinesWithVMs(s *landscape.RunningShoot) []string {
+	var names []string
+	for _, vm := range s.Cloud.VMs() {
+		names = append(names, vm.Machine)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// recordCloud returns a function that gives what the cloud has logged since now.
+func recordCloud(s *landscape.RunningShoot) func() cloud.Log {
+	before := len(s.Cloud.Log())
+	return func() cloud.Log { return s.Cloud.Log()[before:] }
+}
+
+// expectEvents expects one event for each of these Machines, and no other.
+func expectEvents(t *testing.T, events cloud.Log, machines ...string) {
+	t.Helper()
+	if !slices.Equal(events.Machines(), slices.Sorted(slices.Values(machines))) {
+		t.Fatalf("want events for %v, got:\n%s", machines, events)
+	}
+}
+
+func expectCount(t *testing.T, events cloud.Log, want int) {
+	t.Helper()
+	if len(events) != want {
+		t.Fatalf("want %d events, got %d:\n%s", want, len(events), events)
+	}
+}
+
+// expectLost expects that the orphan collector has deleted these Machines' VMs undrained, and that no other is deleted.
+func expectLost(t *testing.T, events cloud.Log, machines ...string) {
+	t.Helper()
+	expectEvents(t, events.Deleted(), machines...)
+	expectEvents(t, events.Undrained().Orphans(), machines...)
+}
