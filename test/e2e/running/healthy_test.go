@@ -3,6 +3,8 @@ package running
 import (
 	"testing"
 
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -24,4 +26,52 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 			}
 		})
 	}
+}
+
+// startPaused returns a shoot of three VMs whose deployment is paused.
+func startPaused(t *testing.T) *landscape.RunningShoot {
+	t.Helper()
+	s := start(t, oneZone(3))
+	must(t, s.EditDeployment(t.Context(), s.DeploymentName(pool, 1), func(d *machinev1alpha1.MachineDeployment) { d.Spec.Paused = true }))
+	return s
+}
+
+func TestPausedDeploymentKeepsItsVMs(t *testing.T) {
+	t.Parallel()
+	s := startPaused(t)
+	logged := recordCloud(s)
+
+	do(t, s.Migrate)
+
+	expectCount(t, logged(), 0)
+}
+
+// startScalingUp returns a shoot with two Running Machines, one whose VM has not joined, and one without a VM.
+// They stay so until release.
+func startScalingUp(t *testing.T) (s *landscape.RunningShoot, release func()) {
+	t.Helper()
+	s = start(t, oneZone(2))
+	ctx, deployment := t.Context(), s.DeploymentName(pool, 1)
+	releaseJoining := s.Cloud.HoldJoining()
+	must(t, s.ScaleUp(ctx, deployment, 1))
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachinePending, 1))
+	releaseCreation := s.Cloud.HoldCreation()
+	must(t, s.ScaleUp(ctx, deployment, 1))
+	must(t, s.AwaitPhase(ctx, "", 1))
+	return s, func() {
+		releaseJoining()
+		releaseCreation()
+	}
+}
+
+func TestScaleUpGoesOnInTheDestination(t *testing.T) {
+	t.Parallel()
+	s, release := startScalingUp(t)
+	logged := recordCloud(s)
+
+	bindAndRelease(t, s, release)
+	do(t, s.AwaitSettled)
+
+	expectCount(t, logged().Deleted(), 0)
+	expectCount(t, logged().Created(), 1)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 // pool is the name of each shoot's one pool.
@@ -91,4 +92,23 @@ func expectLost(t *testing.T, events cloud.Log, machines ...string) {
 	t.Helper()
 	expectEvents(t, events.Deleted(), machines...)
 	expectEvents(t, events.Undrained().Orphans(), machines...)
+}
+
+// bindAndRelease binds the shoot, and lifts the cloud's holds while no machine-controller-manager runs. It
+// returns when gardenlet is about to hand the state to the Worker.
+func bindAndRelease(t *testing.T, s *landscape.RunningShoot, releases ...func()) {
+	t.Helper()
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	for _, release := range releases {
+		release()
+	}
+	pause.Resume()
+}
+
+func readShoot(t *testing.T, s *landscape.RunningShoot) *gardencorev1beta1.Shoot {
+	t.Helper()
+	shoot, err := s.Shoot(t.Context())
+	must(t, err)
+	return shoot
 }

@@ -3,18 +3,23 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"io"
 	"log"
 	"os"
+	"slices"
 	"time"
 
 	managerapp "github.com/gardener/machine-controller-manager/cmd/machine-controller-manager/app"
 	manageroptions "github.com/gardener/machine-controller-manager/cmd/machine-controller-manager/app/options"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	coreclient "github.com/gardener/machine-controller-manager/pkg/util/clientbuilder/core"
 	machineclient "github.com/gardener/machine-controller-manager/pkg/util/clientbuilder/machine"
 	providerapp "github.com/gardener/machine-controller-manager/pkg/util/provider/app"
 	provideroptions "github.com/gardener/machine-controller-manager/pkg/util/provider/app/options"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/record"
@@ -33,7 +38,10 @@ func main() {
 	control := loadConfig(*controlKubeconfig)
 	target := loadConfig(*targetKubeconfig)
 
-	go func() { log.Fatal(runManager(control, target, *namespace)) }()
+	go func() {
+		awaitFinalizers(control, *namespace)
+		log.Fatal(runManager(control, target, *namespace))
+	}()
 	go func() { log.Fatal(runProvider(control, target, *namespace, cloud.Driver{URL: *cloudURL})) }()
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
@@ -53,6 +61,17 @@ func loadConfig(path string) *rest.Config {
 	config.Burst = 200
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	return config
+}
+
+// awaitFinalizers lets the controller of Machines start first. In a pod either controller may. A set that
+// deletes a restored Machine before it has a finalizer leaves its VM to the orphan collector, so without
+// this order a VM would go undrained in some runs.
+func awaitFinalizers(control *rest.Config, namespace string) {
+	machines := machineclient.SimpleClientBuilder{ClientConfig: control}.ClientOrDie("mcm").MachineV1alpha1().Machines(namespace)
+	_ = wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		list, err := machines.List(ctx, metav1.ListOptions{})
+		return err == nil && !slices.ContainsFunc(list.Items, func(m machinev1alpha1.Machine) bool { return len(m.Finalizers) == 0 }), nil
+	})
 }
 
 // runManager runs the controllers of deployments and sets.

@@ -3,6 +3,7 @@
 package extension
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,10 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
+// defaultTimeout is shorter than Gardener's five minutes. A pass that creates a class waits in vain if the old
+// set is gone before it looks, and only the next pass succeeds.
+const defaultTimeout = 2 * time.Minute
+
 // Extension reconciles the Workers of one shoot, in any number of seeds.
 type Extension struct {
 	timeout atomic.Int64
@@ -34,8 +39,8 @@ func (e *Extension) AddToManager(ctx context.Context, mgr manager.Manager, garde
 	})
 }
 
-// SetTimeout shortens the five minutes that a pass waits for machines, also for a pass that is waiting
-// now. The Worker then reports the error, and the next pass begins. Zero removes the limit.
+// SetTimeout says how long a pass waits for machines, also one that is waiting now. The Worker then reports
+// the error, and the next pass begins. Zero means the default.
 func (e *Extension) SetTimeout(timeout time.Duration) { e.timeout.Store(int64(timeout)) }
 
 func (e *Extension) runBounded(ctx context.Context, pass func(context.Context) error) error {
@@ -43,7 +48,7 @@ func (e *Extension) runBounded(ctx context.Context, pass func(context.Context) e
 	bounded, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go wait.UntilWithContext(bounded, func(context.Context) {
-		if timeout := time.Duration(e.timeout.Load()); timeout > 0 && time.Since(began) > timeout {
+		if time.Since(began) > cmp.Or(time.Duration(e.timeout.Load()), defaultTimeout) {
 			cancel()
 		}
 	}, 100*time.Millisecond)

@@ -1,0 +1,99 @@
+package running
+
+import (
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+// awaitStuckRestore waits until the extension has given up on a whole pass of the restore, and the Shoot says so.
+// A healthy pass takes about half as long.
+func awaitStuckRestore(t *testing.T, s *landscape.RunningShoot) {
+	t.Helper()
+	s.Extension.SetTimeout(15 * time.Second)
+	must(t, s.AwaitOperation(t.Context(), gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateProcessing))
+	must(t, s.AwaitError(t.Context(), "Error restoring Worker"))
+	s.Extension.SetTimeout(0)
+}
+
+// setDeploymentClass is the remedy for Machines whose class is missing. It gives them the deployment's.
+func setDeploymentClass(t *testing.T, s *landscape.RunningShoot, machines ...string) {
+	t.Helper()
+	deployment, err := s.Deployment(t.Context(), s.DeploymentName(pool, 1))
+	must(t, err)
+	for _, machine := range machines {
+		must(t, s.EditMachine(t.Context(), machine, func(m *machinev1alpha1.Machine) { m.Spec.Class = deployment.Spec.Template.Spec.Class }))
+	}
+}
+
+// startMidRollout returns a shoot that rolls to a new image, and its two old Machines. One new Machine is
+// Pending until release. The Reconcile keeps timing out, which lets gardenlet get to a binding.
+func startMidRollout(t *testing.T) (s *landscape.RunningShoot, old []string, release func()) {
+	t.Helper()
+	s = start(t, oneZone(2))
+	old = machinesWithVMs(s)
+	release = s.Cloud.HoldJoining()
+	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
+		shoot.Spec.Provider.Workers[0].Machine.Image.Version = new(landscape.NextImageTag)
+	}))
+	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachinePending, 1))
+	s.Extension.SetTimeout(2 * time.Second)
+	return s, old, release
+}
+
+func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
+	t.Parallel()
+	s, old, release := startMidRollout(t)
+	logged := recordCloud(s)
+
+	bindAndRelease(t, s, release)
+	awaitStuckRestore(t, s)
+	// The new set is complete, and still the old Machines do not go.
+	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
+	expectCount(t, logged().Deleted(), 0)
+
+	setDeploymentClass(t, s, old...)
+	do(t, s.AwaitSettled)
+
+	expectEvents(t, logged().Deleted(), old...)
+	expectCount(t, logged().Undrained(), 0)
+}
+
+// startWithStaleClass returns a shoot of three VMs, and the one Machine whose class is not its deployment's.
+// That class exists in the source, and no restore will create it.
+func startWithStaleClass(t *testing.T) (s *landscape.RunningShoot, stale string) {
+	t.Helper()
+	s = start(t, oneZone(3))
+	ctx := t.Context()
+	deployment, err := s.Deployment(ctx, s.DeploymentName(pool, 1))
+	must(t, err)
+	class := &machinev1alpha1.MachineClass{}
+	must(t, s.Source.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: deployment.Spec.Template.Spec.Class.Name}, class))
+	class.ObjectMeta = metav1.ObjectMeta{Namespace: s.Namespace, Name: deployment.Name + "-stale"}
+	must(t, s.Source.Client.Create(ctx, class))
+	stale = machinesWithVMs(s)[0]
+	must(t, s.EditMachine(ctx, stale, func(m *machinev1alpha1.Machine) { m.Spec.Class.Name = class.Name }))
+	return s, stale
+}
+
+func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
+	t.Parallel()
+	s, stale := startWithStaleClass(t)
+	logged := recordCloud(s)
+
+	do(t, s.Bind)
+	awaitStuckRestore(t, s)
+	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
+	must(t, s.AwaitPhase(t.Context(), "", 1))
+
+	setDeploymentClass(t, s, stale)
+	do(t, s.AwaitSettled)
+
+	expectCount(t, logged(), 0)
+}

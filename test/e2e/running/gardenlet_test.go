@@ -1,0 +1,168 @@
+package running
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	shootstatecontroller "github.com/gardener/gardener/pkg/controllermanager/controller/shootstate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+)
+
+func TestFailedMigrateWaitsForTheRetryAnnotation(t *testing.T) {
+	t.Parallel()
+	options := oneZone(2)
+	options.DeleteShootState = true
+	s := start(t, options)
+	ctx := t.Context()
+	logged := recordCloud(s)
+
+	stopFailing := s.Gardenlet.FailAt(gardenlet.DeleteWorker)
+	do(t, s.Bind)
+	must(t, s.AwaitError(ctx, gardenlet.ErrInjected.Error()))
+	s.Gardenlet.GiveUp()
+	must(t, s.AwaitOperation(ctx, gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateFailed))
+	stopFailing()
+	if status := readShoot(t, s).Status; status.RetryCycleStartTime != nil || *status.LastErrors[0].TaskID != string(gardenlet.DeleteWorker) {
+		t.Fatalf("want no retry cycle, and the error of the step: %v", &status)
+	}
+	must(t, landscape.Eventually(ctx, func() error {
+		state, err := s.ShootState(ctx)
+		if err == nil && !slices.Contains(state.Finalizers, shootstatecontroller.FinalizerName) {
+			return errors.New("the ShootState has no finalizer")
+		}
+		return err
+	}))
+
+	s.Gardenlet.FailOnceAt(gardenlet.WaitForWorker)
+	must(t, s.RequestOperation(ctx, v1beta1constants.ShootOperationRetry))
+	do(t, s.AwaitSettled)
+
+	expectCount(t, logged(), 0)
+	if attempts := strings.Count(s.Log.String(), string(gardenlet.BeginRestore)); attempts < 2 {
+		t.Fatalf("the restore took %d attempts", attempts)
+	}
+	must(t, landscape.Eventually(ctx, func() error {
+		if _, err := s.ShootState(ctx); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("the ShootState is not gone"), err)
+		}
+		return nil
+	}))
+}
+
+func TestAttemptKeepsTheShootStateThatItHasRead(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	logged := recordCloud(s)
+
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	must(t, s.EditShootState(t.Context(), func(state *gardencorev1beta1.ShootState) {
+		entries := v1beta1helper.GardenerResourceDataList(state.Spec.Gardener)
+		entries.Upsert(&gardencorev1beta1.GardenerResourceData{
+			Name: v1beta1constants.DataTypeMachineState, Type: v1beta1constants.DataTypeMachineState,
+			Data: runtime.RawExtension{Raw: fixture.Compress([]byte("{}"))},
+		})
+		state.Spec.Gardener = entries
+	}))
+	pause.Resume()
+	do(t, s.AwaitSettled)
+
+	expectCount(t, logged(), 0)
+}
+
+func TestSeedConditionsHoldAMigration(t *testing.T) {
+	t.Parallel()
+	options := oneZone(2)
+	options.OwnSeeds = true
+	s := start(t, options)
+	ctx := t.Context()
+	logged := recordCloud(s)
+	setHealth := func(seed *landscape.Cluster, status gardencorev1beta1.ConditionStatus) {
+		must(t, land.SetSeedCondition(ctx, seed.Name, gardencorev1beta1.SeedSystemComponentsHealthy, status))
+	}
+
+	// gardenlet reports an unhealthy source, and does nothing.
+	setHealth(s.Source, gardencorev1beta1.ConditionFalse)
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeleteWorker)
+	do(t, s.Bind)
+	must(t, s.AwaitOperation(ctx, gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError))
+	if !s.MCMRunning(s.Source) {
+		t.Fatal("machine-controller-manager should still run")
+	}
+	setHealth(s.Source, gardencorev1beta1.ConditionTrue)
+	do(t, pause.Reached)
+
+	before := readyForMigration(t, s)
+	flapReadyForMigration(t, s)
+	if after := readyForMigration(t, s); !after.LastTransitionTime.After(before.LastTransitionTime.Time) {
+		t.Fatalf("ReadyForMigration should have moved on from %s", before.LastTransitionTime)
+	}
+	pause.Resume()
+	do(t, s.AwaitSettled)
+
+	expectCount(t, logged(), 0)
+}
+
+func readyForMigration(t *testing.T, s *landscape.RunningShoot) *gardencorev1beta1.Condition {
+	t.Helper()
+	return v1beta1helper.GetCondition(readShoot(t, s).Status.Constraints, gardencorev1beta1.ShootReadyForMigration)
+}
+
+// flapReadyForMigration makes the destination unready until the constraint is False, and then ready again.
+// The shoot needs its own seeds, and must be migrating.
+func flapReadyForMigration(t *testing.T, s *landscape.RunningShoot) {
+	t.Helper()
+	ctx := t.Context()
+	must(t, land.SetSeedCondition(ctx, s.Destination.Name, gardencorev1beta1.GardenletReady, gardencorev1beta1.ConditionFalse))
+	do(t, s.RestartControllerManager)
+	must(t, s.AwaitReadyForMigration(ctx, gardencorev1beta1.ConditionFalse))
+	must(t, land.SetSeedCondition(ctx, s.Destination.Name, gardencorev1beta1.GardenletReady, gardencorev1beta1.ConditionTrue))
+	must(t, s.AwaitReadyForMigration(ctx, gardencorev1beta1.ConditionTrue))
+}
+
+func TestHibernatedShootMigratesAndWakesUp(t *testing.T) {
+	t.Parallel()
+	s := start(t, twoZones(landscape.GuardedProject))
+	before := machinesWithVMs(s)
+	hibernate := func(enabled bool) {
+		must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
+			shoot.Spec.Hibernation = &gardencorev1beta1.Hibernation{Enabled: &enabled}
+			shoot.Spec.Provider.Workers[0].Minimum = 2
+		}))
+		do(t, s.AwaitSettled)
+	}
+	hibernate(true)
+	expectEvents(t, s.Cloud.Log().Deleted(), before...)
+	logged := recordCloud(s)
+
+	do(t, s.Migrate)
+
+	if !readShoot(t, s).Status.IsHibernated || s.MCMRunning(s.Destination) {
+		t.Fatal("the shoot should be hibernated, without machine-controller-manager")
+	}
+	expectCount(t, logged(), 0)
+	hibernate(false)
+	expectCount(t, logged().Created(), 2)
+}
+
+func TestWorkerlessShootMigrates(t *testing.T) {
+	t.Parallel()
+	s := start(t, landscape.ShootOptions{Project: landscape.GuardedProject})
+
+	do(t, s.Migrate)
+
+	if seed := *readShoot(t, s).Status.SeedName; seed != s.Destination.Name {
+		t.Fatalf("the shoot is on %s", seed)
+	}
+	expectCount(t, s.Cloud.Log(), 0)
+}

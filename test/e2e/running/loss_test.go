@@ -1,0 +1,85 @@
+package running
+
+import (
+	"testing"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+)
+
+// startWithDuplicate returns a shoot of four VMs with a provider's own state in its Worker.
+func startWithDuplicate(t *testing.T, project string) *landscape.RunningShoot {
+	t.Helper()
+	s := start(t, twoZones(project))
+	must(t, s.WriteWorkerState(t.Context(), fixture.Foreign))
+	return s
+}
+
+func TestDuplicateInTheWorkerLosesEveryVM(t *testing.T) {
+	t.Parallel()
+	s := startWithDuplicate(t, landscape.OpenProject)
+	before := machinesWithVMs(s)
+	logged := recordCloud(s)
+
+	do(t, s.Migrate)
+
+	expectLost(t, logged(), before...)
+	expectCount(t, logged().Created(), len(before))
+}
+
+func TestWebhookHoldsADuplicateInTheSource(t *testing.T) {
+	t.Parallel()
+	s := startWithDuplicate(t, landscape.GuardedProject)
+	logged := recordCloud(s)
+
+	do(t, s.Bind)
+	must(t, s.AwaitError(t.Context(), "denied the request: [duplicate-state]"))
+	must(t, s.WriteWorkerState(t.Context(), nil))
+	do(t, s.AwaitSettled)
+
+	expectCount(t, logged(), 0)
+}
+
+func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
+	t.Parallel()
+	s := start(t, twoZones(landscape.OpenProject))
+	deleted := machinesWithVMs(s)[1:3]
+	s.Gardenlet.InterruptDeletion(deleted...)
+	logged := recordCloud(s)
+
+	do(t, s.Migrate)
+
+	expectLost(t, logged(), deleted...)
+	expectCount(t, logged().Created(), len(deleted))
+}
+
+// startWithMissingMachine returns a shoot of three VMs, and the name of the Machine that one of them has lost.
+// Its machine-controller-manager is at no replicas, or it would have deleted that VM already.
+func startWithMissingMachine(t *testing.T) (s *landscape.RunningShoot, missing string) {
+	t.Helper()
+	s = start(t, oneZone(3))
+	ctx := t.Context()
+	missing = machinesWithVMs(s)[0]
+	must(t, s.ScaleMCM(ctx, 0))
+	must(t, s.EditMachine(ctx, missing, func(m *machinev1alpha1.Machine) { m.Finalizers = nil }))
+	must(t, s.DeleteMachine(ctx, missing))
+	return s, missing
+}
+
+func TestVMWithoutAMachineIsDeletedWhenMCMStarts(t *testing.T) {
+	t.Parallel()
+	s, missing := startWithMissingMachine(t)
+	logged := recordCloud(s)
+
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	expectCount(t, logged(), 0)
+	pause.Resume()
+	do(t, s.AwaitSettled)
+
+	expectLost(t, logged(), missing)
+	expectCount(t, logged().Created(), 1)
+}

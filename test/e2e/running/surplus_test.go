@@ -1,0 +1,101 @@
+package running
+
+import (
+	"errors"
+	"testing"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+// expectOneSurplusDrained does not say which VM goes. After a restore all Machines look alike to their set.
+func expectOneSurplusDrained(t *testing.T, events cloud.Log) {
+	t.Helper()
+	expectCount(t, events, 1)
+	expectCount(t, events.Drained(), 1)
+}
+
+// startTerminating returns a shoot with two replicas and three VMs: one Machine is Terminating until release,
+// and its replacement runs.
+func startTerminating(t *testing.T) (s *landscape.RunningShoot, release func()) {
+	t.Helper()
+	s = start(t, oneZone(2))
+	ctx := t.Context()
+	release = s.Cloud.HoldDeletion()
+	must(t, s.DeleteMachine(ctx, machinesWithVMs(s)[0]))
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, 1))
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineRunning, 2))
+	return s, release
+}
+
+func TestTerminatingMachineComesBackAsSurplus(t *testing.T) {
+	t.Parallel()
+	s, release := startTerminating(t)
+	logged := recordCloud(s)
+
+	bindAndRelease(t, s, release)
+	do(t, s.AwaitSettled)
+
+	expectOneSurplusDrained(t, logged())
+}
+
+// startWithLowReplicas returns a shoot with two replicas and three Running Machines. Its
+// machine-controller-manager is at no replicas.
+func startWithLowReplicas(t *testing.T) *landscape.RunningShoot {
+	t.Helper()
+	s := start(t, oneZone(2))
+	ctx, deployment := t.Context(), s.DeploymentName(pool, 1)
+	must(t, s.ScaleUp(ctx, deployment, 1))
+	do(t, s.AwaitSettled)
+	must(t, s.ScaleMCM(ctx, 0))
+	must(t, s.EditDeployment(ctx, deployment, func(d *machinev1alpha1.MachineDeployment) { d.Spec.Replicas = 2 }))
+	return s
+}
+
+func TestReplicasBelowTheMachinesCostTheSurplus(t *testing.T) {
+	t.Parallel()
+	s := startWithLowReplicas(t)
+	logged := recordCloud(s)
+
+	do(t, s.Migrate)
+
+	expectOneSurplusDrained(t, logged())
+}
+
+// startFrozen returns a shoot that the autoscaler has scaled from five VMs to one, and the Machines that go.
+// They are Terminating, and the deployment is frozen, until release.
+func startFrozen(t *testing.T) (s *landscape.RunningShoot, going []string, release func()) {
+	t.Helper()
+	s = start(t, oneZone(1))
+	ctx, deployment := t.Context(), s.DeploymentName(pool, 1)
+	must(t, s.ScaleUp(ctx, deployment, 4))
+	do(t, s.AwaitSettled)
+	going = machinesWithVMs(s)[1:]
+	release = s.Cloud.HoldDeletion()
+	must(t, s.ScaleDown(ctx, deployment, going...))
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, len(going)))
+	must(t, landscape.Await(ctx, func() error {
+		d, err := s.Deployment(ctx, deployment)
+		if err == nil && d.Labels["freeze"] != "True" {
+			return errors.New("the deployment is not frozen")
+		}
+		return err
+	}))
+	return s, going, release
+}
+
+func TestLargeScaleDownFreezesAndThaws(t *testing.T) {
+	t.Parallel()
+	s, going, release := startFrozen(t)
+	logged := recordCloud(s)
+
+	release()
+	do(t, s.AwaitSettled)
+	expectEvents(t, logged().Drained(), going...)
+
+	do(t, s.Migrate)
+
+	expectEvents(t, logged(), going...)
+}
