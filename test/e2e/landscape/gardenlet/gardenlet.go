@@ -91,7 +91,8 @@ func (g *Gardenlet) Run(ctx context.Context) {
 
 func (g *Gardenlet) reconcile(ctx context.Context) error {
 	shoot := &gardencorev1beta1.Shoot{}
-	if err := g.config.Garden.Get(ctx, g.config.Shoot, shoot); err != nil {
+	// gardener-apiserver runs in this process, and its etcd client reports a cancelled read on the terminal.
+	if err := g.config.Garden.Get(context.WithoutCancel(ctx), g.config.Shoot, shoot); err != nil {
 		return err
 	}
 	if !needsAttempt(shoot) {
