@@ -1,6 +1,8 @@
 package running
 
 import (
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -54,8 +56,14 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 
 	bindAndRelease(t, s, release)
 	awaitStuckRestore(t, s)
-	// The new set is complete, and still the old Machines do not go.
-	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
+	// The rollout deletes one old Machine or both, and gets no further.
+	must(t, landscape.Await(t.Context(), func() error {
+		machines, err := s.Machines(t.Context())
+		if err == nil && !slices.ContainsFunc(machines, func(m machinev1alpha1.Machine) bool { return m.DeletionTimestamp != nil }) {
+			return errors.New("no Machine is being deleted")
+		}
+		return err
+	}))
 	expectCount(t, logged().Deleted(), 0)
 
 	setDeploymentClass(t, s, old...)
