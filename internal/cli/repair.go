@@ -179,7 +179,7 @@ func (a *app) reportWhatIsLeft(s *inspect.Snapshot, plan *repair.Plan) {
 	a.found()
 	switch {
 	case plan.Unknown != "":
-		a.fail(fmt.Errorf("whether the migration of %s keeps every machine is not known: %s", s.ID(), plan.Unknown))
+		a.fail(fmt.Errorf("whether a migration of %s keeps every machine is not known: %s", s.ID(), plan.Unknown))
 	case plan.GaveUp && len(plan.Remaining) == 0:
 		a.out.Advice("gardenlet has given up retrying, so start it again", words.Operation(s.Namespace, s.Name, "retry"))
 	}

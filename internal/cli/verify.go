@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/load"
@@ -142,6 +143,8 @@ func (a *app) concludeVerification(s *subject, waited bool) {
 	case s.report.Result == verify.Unknown:
 		a.fail(errors.New(s.report.Unknown))
 	case s.report.Result != verify.Unfinished || waited:
+	case s.Shoot.Stage().UnderWay() && s.Shoot.LastOperation().State == gardencorev1beta1.LastOperationStateFailed:
+		a.fail(gaveUp(s.Shoot))
 	case s.report.Stage == inspect.StageIdle:
 		a.fail(fmt.Errorf("the machines of %s have not settled: pass --wait to follow them", s.Shoot.ID()))
 	default:

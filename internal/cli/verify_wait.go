@@ -83,7 +83,7 @@ func isPermanent(err error) bool {
 }
 
 // follow polls, which needs no care for dropped watches and moves to the next seed by itself. Until the
-// migration has begun it reads only the Shoot.
+// shoot is bound it reads only the Shoot.
 func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subject, timeout time.Duration) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
@@ -139,6 +139,10 @@ func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subjec
 	}
 }
 
+func gaveUp(s *inspect.Snapshot) error {
+	return fmt.Errorf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), words.Command("check", s.Namespace, s.Name))
+}
+
 // newAlarm returns what has gone wrong, once. Waiting goes on, since a repair can still save the migration.
 func (s *subject) newAlarm() string {
 	alarm := ""
@@ -170,20 +174,19 @@ func (s *subject) poll(ctx context.Context, loader load.Loader) (status string, 
 	case stage == inspect.StageIdle && !s.moved:
 		return status + ", waiting for the binding", false
 	case stage.UnderWay() && op.State == gardencorev1beta1.LastOperationStateFailed:
-		s.err = cmp.Or(s.look(ctx, loader), fmt.Errorf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'",
-			op.Type, shoot.ID(), words.Command("check", shoot.Namespace, shoot.Name)))
+		s.err = cmp.Or(s.look(ctx, loader), gaveUp(shoot))
 		return status, true
 	case stage.UnderWay():
 		status += fmt.Sprintf(" (%s %s, %d%%)", op.Type, op.State, op.Progress)
-	case stage != inspect.StageIdle:
+	case stage == inspect.StageLiveMigrating:
 		return status, false
 	}
 	if s.err = s.look(ctx, loader); s.err != nil {
 		return status + ", retrying: " + s.err.Error(), isPermanent(s.err)
 	}
-	if stage != inspect.StageMigrating {
+	if stage != inspect.StageMigrating && stage != inspect.StagePending {
 		status += ": " + render.Tally(s.report)
 	}
 	// The Shoot is read before the seed, so this report was made wholly after the restore.
-	return status, s.report.Stage == inspect.StageIdle && len(s.report.Unsettled) == 0
+	return status, s.moved && s.report.Stage == inspect.StageIdle && len(s.report.Unsettled) == 0
 }

@@ -136,7 +136,7 @@ func namespaceIn(c *inspect.Copy) string {
 }
 
 func (f *Files) complete(s *inspect.Snapshot) error {
-	s.Seed, s.ManagedSeed = f.seeds[s.SeedName()], f.managedSeeds[s.SeedName()]
+	s.Seed, s.BoundSeed, s.ManagedSeed = f.seeds[s.SeedName()], f.seeds[s.BoundTo()], f.managedSeeds[s.SeedName()]
 	s.Bastions = bastionsOf(s, f.bastions)
 	if s.ControlPlaneNamespace != metav1.NamespaceSystem {
 		s.Controller = f.controllers[s.ControlPlaneNamespace]

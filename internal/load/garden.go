@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,11 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 	r.group.Go(func() {
 		name := common(snapshots, (*inspect.Snapshot).SeedName)
 		seeds, seedsErr = readSome(ctx, c.current, kube.Seeds, kube.Query{}, name, apijson.Parse[gardencorev1beta1.Seed])
+		if name != "" && slices.ContainsFunc(snapshots, func(s *inspect.Snapshot) bool { return s.BoundTo() != "" }) {
+			// The destinations only refine the answer.
+			bound, _ := readSome(ctx, c.current, kube.Seeds, kube.Query{}, common(snapshots, (*inspect.Snapshot).BoundTo), apijson.Parse[gardencorev1beta1.Seed])
+			seeds = append(seeds, bound...)
+		}
 	})
 	readShootStates := func() {
 		if query.wants(inspect.InputShootState) {
@@ -59,11 +65,14 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 		c.readManagedSeeds(ctx, snapshots)
 	}
 
+	byName := map[string]*gardencorev1beta1.Seed{}
+	for _, seed := range seeds {
+		byName[seed.Name] = seed
+	}
 	for _, s := range snapshots {
 		// The Cluster's copy of the Seed will do where the garden's cannot be read.
-		if i := slices.IndexFunc(seeds, func(seed *gardencorev1beta1.Seed) bool { return seed.Name == s.SeedName() }); i >= 0 {
-			s.Seed = seeds[i]
-		} else if s.Seed == nil && s.SeedName() != "" && seedsErr != nil {
+		s.Seed, s.BoundSeed = cmp.Or(byName[s.SeedName()], s.Seed), byName[s.BoundTo()]
+		if s.Seed == nil && s.SeedName() != "" && seedsErr != nil {
 			fail(s, seedsErr, inspect.InputSeed)
 		}
 	}

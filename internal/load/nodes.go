@@ -59,7 +59,7 @@ func (c *Clusters) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 	if named && !slices.ContainsFunc(nodes, s.OwnsNode) {
 		return errors.New("that cluster has no Node of this shoot, so check --shoot-context and --shoot-kubeconfig")
 	}
-	s.Nodes = make([]inspect.Node, len(nodes))
+	s.Nodes, s.AllNodes = make([]inspect.Node, len(nodes)), true
 	for i, node := range nodes {
 		s.Nodes[i] = *node
 	}

@@ -38,7 +38,7 @@ func (c *Clusters) readOtherSeeds(ctx context.Context, snapshots []*inspect.Snap
 			case source != "" && source != s.SeedName():
 				c.readSourceSeed(ctx, s, source)
 			case s.Stage() == inspect.StageMigrating:
-				c.guessSeeds(ctx, s, []string{*s.Shoot.Spec.SeedName})
+				c.guessSeeds(ctx, s, []string{s.BoundTo()})
 			case s.Stage().InDestination():
 				c.guessSeeds(ctx, s, slices.DeleteFunc(slices.Clone(configured()), func(seed string) bool { return seed == s.SeedName() }))
 			}

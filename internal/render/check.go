@@ -142,7 +142,7 @@ func (c *CheckItem) meaning() string {
 	case c.shoot.SelfHosted():
 		return "no error in what was checked. A self-hosted shoot does not migrate."
 	case c.Machines.AtRisk > 0 && len(c.Suppressed) == 0:
-		return fmt.Sprintf("every machine comes back, but up to %s may then be deleted. See the warnings.", words.Count(c.Machines.AtRisk, "machine"))
+		return fmt.Sprintf("every machine comes back, but up to %s may then be deleted, as surplus, unhealthy or hibernated.", words.Count(c.Machines.AtRisk, "machine"))
 	case len(c.Skipped)+len(c.Suppressed) > 0:
 		return "no error in what was checked."
 	case c.Stage.UnderWay():

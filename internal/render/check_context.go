@@ -91,6 +91,6 @@ func describeFates(counts validate.MachineCounts) string {
 	add(counts.Stuck, "stuck")
 	add(counts.Unknown, "unknown")
 	add(counts.ComeBack, "coming back")
-	add(counts.Gone, "already gone")
+	add(counts.Gone, "without a VM")
 	return strings.Join(parts, ", ")
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -26,15 +24,11 @@ type Heading struct {
 }
 
 func headingOf(s *inspect.Snapshot) Heading {
-	h := Heading{
+	return Heading{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace,
-		Stage: s.Stage(), Seed: s.SeedName(), Gardenlet: s.Gardenlet(),
+		Stage: s.Stage(), Seed: s.SeedName(), BoundTo: s.BoundTo(), Gardenlet: s.Gardenlet(),
 		Unread: slices.DeleteFunc(slices.Clone(s.Gaps), func(g inspect.Gap) bool { return !g.Failed }),
 	}
-	if s.Shoot != nil && ptr.Deref(s.Shoot.Spec.SeedName, h.Seed) != h.Seed {
-		h.BoundTo = *s.Shoot.Spec.SeedName
-	}
-	return h
 }
 
 // Shown is a shoot with the copy that is to be shown in detail, which is nil if there is none.

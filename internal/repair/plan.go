@@ -100,6 +100,10 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 // judgeResult asks check about the shoot as the plan leaves it. What holds an idle shoot back from starting
 // a migration is not repair's matter.
 func (p *planner) judgeResult() {
+	if p.Export != nil {
+		// It knows which of its deployments were short of a Machine without a VM.
+		p.after.Witnesses = append(slices.Clip(p.after.Witnesses), p.Export.Copy())
+	}
 	report := validate.Check(p.after, validate.Options{Now: p.Now})
 	bound := p.now.Stage() != inspect.StageIdle && p.now.Stage() != inspect.StageUnknown
 	for _, finding := range report.Findings {
@@ -110,8 +114,12 @@ func (p *planner) judgeResult() {
 		}
 	}
 	p.GaveUp = p.forecast.GaveUp
-	if after := p.after.Forecast(); bound && len(p.Remaining) == 0 && !after.Clean() {
-		p.Unknown = cmp.Or(report.Unknown, after.Unseen, "nothing tells whether the missing machines have VMs")
+	switch after := p.after.Forecast(); {
+	case len(p.Remaining) > 0:
+	case after.Unseen != "":
+		p.Unknown = after.Unseen
+	case bound && !after.Clean():
+		p.Unknown = "nothing tells whether the missing machines have VMs; the shoot's Nodes would (--nodes), or an export (--from-export)"
 	}
 }
 

@@ -60,7 +60,7 @@ func (p *planner) conflict(source inspect.Source, lost []*inspect.Machine) error
 func (p *planner) checkInTime() error {
 	s := p.now
 	restored := s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || p.Export != nil)
-	if (!s.Stage().InDestination() && !restored) || s.Objects == nil {
+	if (!s.Stage().InDestination() && !restored) || s.Objects == nil || s.Gap(inspect.InputObjects) != nil {
 		return nil
 	}
 	wanted := stateOf(p.after.Copy(inspect.SourceShootState))

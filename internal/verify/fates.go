@@ -26,6 +26,10 @@ type comparison struct {
 func newComparison(in Input, strict bool) *comparison {
 	witnessed := *in.Shoot
 	witnessed.Witnesses = []*inspect.Copy{in.Before}
+	// What the migration saved also has the machines that were added after the export.
+	if saved := in.Shoot.Copy(inspect.SourceShootState); strict && in.Shoot.Stage() == inspect.StageIdle && saved != nil && !saved.Time.Before(in.Export.Time) {
+		witnessed.Witnesses = append(witnessed.Witnesses, saved)
+	}
 	c := &comparison{
 		Input: in, forecast: witnessed.Forecast(), strict: strict, live: in.Shoot.Objects.MachinesByName(),
 		deployments: map[string]*machinev1alpha1.MachineDeployment{}, newcomers: map[string][]string{},
@@ -62,9 +66,10 @@ func (c *comparison) fates() []Machine {
 		}
 	}
 	// A machine that was added after the export can be lost too.
-	for _, m := range c.forecast.With(inspect.FateLost) {
-		if !expected[m.Name] && !m.InSeed {
-			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "the export does not have it, but " + string(m.KnownFrom) + " does"})
+	for _, m := range c.forecast.Machines {
+		goneSinceSaved := m.KnownFrom == inspect.SourceExport && m.Cause == inspect.CauseMissing
+		if !expected[m.Name] && !m.InSeed && (m.Fate == inspect.FateLost || goneSinceSaved) {
+			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "the export does not have it, but its Node or the saved state does"})
 		}
 	}
 	return machines

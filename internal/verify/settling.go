@@ -23,6 +23,9 @@ func (c *comparison) unsettled() []string {
 		if state := stateOf(m); state != "" {
 			byState[state]++
 		}
+		if d := c.deployments[m.Identity().Deployment]; d != nil && d.DeletionTimestamp != nil {
+			byState["in a deployment that is being deleted"]++
+		}
 		if m.Phase() != machinev1alpha1.MachineTerminating {
 			inDeployment[m.Identity().Deployment]++
 			if len(m.OwnerReferences) > 0 {
@@ -78,18 +81,27 @@ func stateOf(m *inspect.LiveMachine) string {
 func (c *comparison) doom() string {
 	s := c.Shoot
 	bad := c.forecast.With(inspect.FateLost, inspect.FateReplaced, inspect.FateStuck)
-	if !s.Stage().UnderWay() || len(bad) == 0 {
+	tooFew := slices.ContainsFunc(c.forecast.Machines, func(m inspect.MachineForecast) bool { return m.Cause == inspect.CauseTooFewReplicas })
+	// While the shoot is pending, machine-controller-manager still runs, and may yet end a rollout.
+	bound := s.Stage().UnderWay() || (s.Stage() == inspect.StagePending && len(c.forecast.With(inspect.FateLost)) > 0)
+	if !bound || (len(bad) == 0 && !tooFew) {
 		return ""
 	}
+	check := words.Command("check", s.Namespace, s.Name)
 	missing := slices.DeleteFunc(c.forecast.With(inspect.FateLost), func(m *inspect.MachineForecast) bool { return m.InSeed })
 	if s.Stage().InDestination() && c.forecast.ControllerRuns && len(missing) > 0 {
 		return fmt.Sprintf("machine-controller-manager runs in %s before %s are back, and deletes their VMs. Scale it to 0 at once, then run: %s",
 			s.SeedName(), words.Count(len(missing), "machine"), c.repairCommand(missing))
 	}
-	if lost := c.forecast.With(inspect.FateLost); len(lost) > 0 {
+	if lost := c.forecast.With(inspect.FateLost); len(lost) > 0 && !tooFew {
+		if !slices.ContainsFunc(lost, c.isRepairable) {
+			return fmt.Sprintf("The restore will lose %s. For the cause and the remedy, run at once: %s", words.Count(len(lost), "machine"), check)
+		}
 		return fmt.Sprintf("The restore will lose %s. To keep them, run at once: %s", words.Count(len(lost), "machine"), c.repairCommand(lost))
 	}
-	check := words.Command("check", s.Namespace, s.Name)
+	if tooFew {
+		return "The destination has fewer replicas than were saved, so machines will be deleted. Scale its deployments and their sets up at once. To list them, run: " + check
+	}
 	switch first := bad[0]; {
 	case first.Cause == inspect.CauseUnrestorable:
 		return "The restore will fail on the saved state. To put the export back, run: " + c.repairCommand(bad)
@@ -100,6 +112,12 @@ func (c *comparison) doom() string {
 		return fmt.Sprintf("The restore will replace %s, all at once, because of an annotation in their template. For the details, run: %s",
 			words.Count(len(c.forecast.With(inspect.FateReplaced)), "machine"), check)
 	}
+}
+
+// isRepairable reports whether the loss lies in a stored copy, which is what repair changes.
+func (c *comparison) isRepairable(m *inspect.MachineForecast) bool {
+	inCopy := []inspect.Cause{inspect.CauseMissing, inspect.CauseUnrestorable, inspect.CauseSharedIdentity}
+	return m.Cause == inspect.CauseDuplicate || (c.forecast.Saved && slices.Contains(inCopy, m.Cause))
 }
 
 // repairCommand puts the export back, unless the saved state has all the machines.

@@ -139,7 +139,7 @@ func Compare(in Input) *Report {
 	if doom := c.doom(); doom != "" {
 		r.Problems = append(r.Problems, doom)
 	}
-	r.checkSurroundings(s)
+	r.checkSurroundings(s, c.forecast)
 
 	switch unknown := r.whyUnknown(in); {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
@@ -165,14 +165,20 @@ func (r *Report) whyUnknown(in Input) string {
 	if gap := Unread(s); gap != nil {
 		return gap.Reason
 	}
-	if r.Stayed() || r.Stage != inspect.StageIdle || len(s.Nodes) > 0 {
+	if r.Stayed() || r.Stage != inspect.StageIdle {
 		return ""
 	}
-	// The export cannot vouch for machines that were missing when it was made.
-	alone := &inspect.Snapshot{Copies: []*inspect.Copy{in.Before}}
-	if short := alone.Forecast().Shortfalls; len(short) > 0 {
-		return fmt.Sprintf("the export has %d of the %d machines of %s, so it cannot show that the others had no VM; the shoot's Nodes can (--nodes)",
-			short[0].Have, short[0].Want, words.Short(short[0].Name, s.ControlPlaneNamespace))
+	// The export cannot vouch for machines that were missing when it was made, and the Nodes of deleted VMs are gone.
+	exported := *in.Before
+	exported.Source = inspect.SourceLive
+	for _, short := range (&inspect.Snapshot{Shoot: s.Shoot, Copies: []*inspect.Copy{&exported}}).Forecast().Shortfalls {
+		switch {
+		case short.Kind == inspect.ShortOfReplicas:
+			return fmt.Sprintf("the export has %d of the %d machines of %s, so it cannot show that the others had no VM",
+				short.Have, short.Want, words.Short(short.Name, s.ControlPlaneNamespace))
+		case short.Have > 0: // A pool that the export lacks wholly was added later.
+			return fmt.Sprintf("the export has %d of the %d zones of pool %s, so it cannot show that the others had no VM", short.Have, short.Want, short.Name)
+		}
 	}
 	return ""
 }
@@ -189,16 +195,19 @@ func Unread(s *inspect.Snapshot) *inspect.Gap {
 	return nil
 }
 
-func (r *Report) checkSurroundings(s *inspect.Snapshot) {
+func (r *Report) checkSurroundings(s *inspect.Snapshot, forecast *inspect.Forecast) {
+	if forecast.GaveUp {
+		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so nothing goes on by itself. See: "+words.Command("check", s.Namespace, s.Name))
+	}
 	if r.Stayed() {
 		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
 	}
 	if gap := s.Gap(inspect.InputOtherSeeds); gap != nil && r.From != "" && r.From != r.Seed {
 		r.Notes = append(r.Notes, fmt.Sprintf("Whether machine-controller-manager is gone from %s is not known: %s.", r.From, gap.Reason))
 	}
-	for _, seed := range s.ControllersElsewhere {
+	for _, seed := range forecast.MisplacedControllers {
 		where := "still runs in " + seed
-		if s.Controller.Running() {
+		if forecast.ControllerRuns && seed != r.Seed {
 			where = "runs in both " + seed + " and " + r.Seed
 		}
 		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager %s. Each deletes the VMs that it has no Machine for. Stop the one in %s at once.", where, seed))

@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,18 @@ func TestCompare(t *testing.T) {
 			w.JoinNodes().Machines = w.Machines[:12]
 		}, "failed: 1 lost, 12 kept"},
 
+		"added after the export, and lost": {func(w *fixture.World) {
+			w.SetReplicas(0, 4).AddMachine(w.Sets[0])
+			w.Save().SetReplicas(0, 3).Machines = w.Machines[:12]
+		}, "failed: 1 lost, 12 kept"},
+		"dropped by the save, and scaled down later": {func(w *fixture.World) {
+			state := w.State()
+			state.Entry(0).Machines = slices.DeleteFunc(state.Entry(0).Machines, func(m machinev1alpha1.Machine) bool { return m.Name == w.Machines[0].Name })
+			w.SetSaved(state.Compressed()).ScaleDown(w.Now.Add(time.Hour))
+		}, "failed: 1 lost, 11 kept"},
+		"its deployment is being deleted": {
+			func(w *fixture.World) { w.Deployments[0].DeletionTimestamp = new(metav1.NewTime(w.Now)) }, "unfinished: 12 kept so far; 3 in a deployment that is being deleted",
+		},
 		"not yet adopted": {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "unfinished: 12 kept so far; 1 not adopted"},
 		"Pending":         {inPhase(machinev1alpha1.MachinePending), "unfinished: 12 kept so far; 1 Pending"},
 		"Unknown":         {inPhase(machinev1alpha1.MachineUnknown), "unfinished: 12 kept so far; 1 Unknown"},
@@ -120,9 +133,11 @@ func TestDoomedRestoreNamesTheRepair(t *testing.T) {
 		"lose 12 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --apply":                fixture.New().SetWorkerState(fixture.Foreign).Migrate(),
 		"lose 4 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --apply":                 fixture.New().HandOver().SetWorkerEntry(older),
 		"lose 4 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --from-export shop.yaml": fixture.New().HandOver().SetSaved(older),
-		"will fail on the saved state":  fixture.New().HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)),
-		"lacks the class of 3 machines": rolling.HandOver(),
-		"will replace 3 machines":       fixture.New().AnnotateTemplate().HandOver(),
+		"lose 12 machines. To keep them": fixture.New().SetWorkerState(fixture.Foreign).Pend(),
+		"fewer replicas than were saved": fixture.New().Arrive().SetReplicas(0, 1),
+		"will fail on the saved state":   fixture.New().HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)),
+		"lacks the class of 3 machines":  rolling.HandOver(),
+		"will replace 3 machines":        fixture.New().AnnotateTemplate().HandOver(),
 	} {
 		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
 		if report.Result != verify.Failed || !strings.Contains(strings.Join(report.Problems, " "), want) {
@@ -147,7 +162,7 @@ func TestShootThatHasNotMovedIsOnlyCompared(t *testing.T) {
 
 func TestNoAnswer(t *testing.T) {
 	w := arrived()
-	w.DropObjects()
+	w.DropObjects().DropSaved()
 	if report := compare(fixture.New().DropObjects().Export(), w.Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "holds no machine") {
 		t.Errorf("an empty export: got %+v", report)
 	}
@@ -155,8 +170,10 @@ func TestNoAnswer(t *testing.T) {
 	if report := compare(short, arrived().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "3 of the 4 machines") {
 		t.Errorf("an export that is short of machines: got %+v", report)
 	}
-	if report := compare(short, arrived().JoinNodes().Snapshot(), w.Now); report.Result != verify.OK {
-		t.Errorf("the same with the Nodes: got %+v", report)
+	zoneless := fixture.New()
+	zoneless.Deployments, zoneless.Sets, zoneless.Machines = zoneless.Deployments[1:], zoneless.Sets[1:], zoneless.Machines[3:]
+	if report := compare(zoneless.Export(), arrived().JoinNodes().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "1 of the 2 zones") {
+		t.Errorf("an export that lacks a zone: got %+v", report)
 	}
 	s := arrived().Snapshot()
 	s.Gaps = []inspect.Gap{{Input: inspect.InputOtherSeeds, Reason: "the source answered 500", Failed: true}}

@@ -16,7 +16,11 @@ func TestErrorText(t *testing.T) {
 		`bad bytes [123 34 100 97]`:                                             `bad bytes ...`,
 		"cannot parse -----BEGIN RSA PRIVATE KEY-----\nshort":                   "cannot parse ...",
 		`illegal data in Tk9ULUEtUkVBTC1LRVktQ0FOQVJZ at byte 4`:                `illegal data in ... at byte 4`,
-		`login with password=hunter2 and "clientSecret": "abc" failed`:          `login with password=... and "clientSecret": ... failed`,
+		`login with password=hunter2 and "clientSecret": "abc" failed`:          `login with password=...`,
+		`denied for secretAccessKey: short value`:                               `denied for secretAccessKey: ...`,
+		`denied for "clientSecret": "a b"`:                                      `denied for "clientSecret": ...`,
+		`client_secret "a b" is wrong`:                                          `client_secret "...`,
+		`password = "correct horse battery"`:                                    `password = ...`,
 		`Get "https://admin:hunter2@api.example.com": 401 for Bearer abc.def.g`: `Get "https://...@api.example.com": 401 for Bearer ...`,
 	} {
 		if got := words.ErrorText(text); got != want {

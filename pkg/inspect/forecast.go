@@ -127,6 +127,8 @@ type Forecast struct {
 	PoolChanges []PoolChange
 	// ControllerRuns says that machine-controller-manager is known to run in the seed that holds the shoot.
 	ControllerRuns bool
+	// MisplacedControllers names the seeds in which it runs although they do not keep the Machines.
+	MisplacedControllers []string
 	// GaveUp says that gardenlet no longer retries the migration.
 	GaveUp bool
 }
@@ -135,6 +137,11 @@ type Forecast struct {
 func (s *Snapshot) Forecast() *Forecast {
 	f := newForecaster(s)
 	f.Unseen = f.unseen()
+	f.MisplacedControllers = slices.Clone(s.ControllersElsewhere)
+	// gardenlet has the Worker migrate only once the source's controller is gone.
+	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns && (s.Worker == nil || s.Worker.Migrated()) {
+		f.MisplacedControllers = append(f.MisplacedControllers, s.SeedName())
+	}
 	f.collectMachines()
 	f.findScaleDowns()
 	f.judgeMachines()
@@ -165,11 +172,16 @@ type forecaster struct {
 	readable bool
 	// arrived says that the seed's objects are the destination's.
 	arrived bool
+	// controllerHasRun says that machine-controller-manager has started in the destination. From then on, the
+	// Machines that are there decide.
+	controllerHasRun bool
+	// extraZones names the entries for zones that their pool no longer has.
+	extraZones map[string]bool
 	// inSeed has the seed's Machines by name.
 	inSeed map[string]*LiveMachine
 	// byName has the positions in Machines.
 	byName map[string][]int
-	// nodesAgree says that the Nodes were read, and are this shoot's as far as that shows.
+	// nodesAgree says that the Nodes were read, and are all of them as far as that shows.
 	nodesAgree bool
 }
 

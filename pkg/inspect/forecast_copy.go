@@ -15,6 +15,7 @@ func (f *forecaster) chooseCopy() {
 	// Stored copies without a Shoot or a seed are asked what a restore would make of them.
 	f.Saved = s.Saved() || (s.Shoot == nil && live == nil)
 	f.arrived = s.Saved() && s.Stage() != StageMigrating
+	f.controllerHasRun = f.arrived && f.showsController()
 	if f.Saved {
 		f.Copy = s.Copy(s.RestoreSource())
 		// On a ManagedSeed, gardenlet deletes the ShootState just before it reports success.
@@ -89,7 +90,7 @@ func (f *forecaster) gapAfterSave() *Gap {
 	if gap := f.workerGap(); gap != nil && s.Stage() == StageRestoring {
 		return gap
 	}
-	if gap := s.Gap(InputObjects); gap != nil && f.controllerHasRun() {
+	if gap := s.Gap(InputObjects); gap != nil && f.controllerHasRun {
 		return &Gap{Reason: "machine-controller-manager has started in " + s.SeedName() + ", and " + gap.Reason}
 	}
 	return nil
@@ -103,10 +104,12 @@ func (f *forecaster) workerGap() *Gap {
 	return f.shoot.Gap(InputWorker)
 }
 
-// controllerHasRun reports whether machine-controller-manager has started in the destination. From then
-// on, the Machines that are there decide.
-func (f *forecaster) controllerHasRun() bool {
-	return f.arrived && (f.ControllerRuns || f.shoot.Worker.Restored())
+// showsController reports whether machine-controller-manager runs in the seed, or has left its traces there.
+// A restore creates Machines without an owner or a phase.
+func (f *forecaster) showsController() bool {
+	s := f.shoot
+	touched := func(m *LiveMachine) bool { return len(m.OwnerReferences) > 0 || m.Status.CurrentStatus.Phase != "" }
+	return f.ControllerRuns || s.Worker.Restored() || (s.Objects != nil && slices.ContainsFunc(s.Objects.Machines, touched))
 }
 
 // Reads reports whether this gardenlet's restore would understand the copy, if it read it.
@@ -127,7 +130,7 @@ func (f *forecaster) planRestore() {
 	if !f.arrived {
 		f.PoolChanges = f.shoot.pendingPoolChanges(f.read.State)
 	}
-	f.readable = f.shoot.Reads(f.read)
+	f.readable, f.extraZones = f.shoot.Reads(f.read), f.shoot.extraZones(f.read.State)
 	f.Restored.Machines = slices.DeleteFunc(slices.Clone(f.read.State.Machines), func(m *Machine) bool { return f.whyPassedOver(m) != "" })
 }
 
@@ -137,13 +140,11 @@ func (f *forecaster) whyPassedOver(m *Machine) Cause {
 	switch {
 	case !f.readable || len(f.read.State.Deployment(m.Deployment).Sets) == 0:
 		return CauseUnrestorable
-	case slices.ContainsFunc(f.PoolChanges, func(c PoolChange) bool { return c.Pool == m.Pool && (c.Field == "" || c.Field == fieldZones) }):
-		return CausePoolChange
-	case s.Worker != nil && len(s.Worker.Wanted) > 0 && !slices.Contains(s.Worker.Wanted, m.Deployment):
-		return CauseNotWanted
-	case s.Shoot != nil && m.Pool != "" && s.pool(m.Pool) == nil:
-		return CauseNotWanted
-	default:
+	case s.wants(m.Deployment, m.Pool) && !f.extraZones[m.Deployment]:
 		return ""
+	case slices.ContainsFunc(f.PoolChanges, func(c PoolChange) bool { return c.Pool == m.Pool }):
+		return CausePoolChange
+	default:
+		return CauseNotWanted
 	}
 }

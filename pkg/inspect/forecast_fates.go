@@ -40,7 +40,7 @@ func (f *forecaster) judgeMachines() {
 			m.Fate, m.Cause = f.judgeArrived(m, arrivals[m.Deployment])
 		case !restored:
 			m.Fate, m.Cause = f.judgeMissing(m)
-		case f.controllerHasRun():
+		case f.controllerHasRun:
 			m.Fate, m.Cause = f.judgeTooLate(m, arrivals[m.Deployment])
 		case f.isGhost(m):
 			m.Fate, m.Cause = FateGone, CauseMissing
@@ -55,7 +55,7 @@ func (f *forecaster) judgeMachines() {
 }
 
 func (f *forecaster) restoreFails() bool {
-	if f.read == nil || f.controllerHasRun() {
+	if f.read == nil || f.controllerHasRun {
 		return false
 	}
 	return (f.read.Format == FormatUnreadable && !f.read.PastLimit()) || slices.ContainsFunc(f.read.State.Deployments, func(d Deployment) bool { return d.Null })
@@ -108,7 +108,7 @@ func (f *forecaster) arrivalOf(deployment string) *arrival {
 	machines, replicas := entry.Counted(), min(int(entry.Replicas), inSets)
 	a.removable = len(machines) - replicas
 	a.tooFewReplicas = f.arrived && f.hasTooFewReplicas(entry, len(machines))
-	if f.controllerHasRun() {
+	if f.controllerHasRun {
 		machines = slices.DeleteFunc(machines, func(m *Machine) bool { return f.isLeaving(f.find(m.Identity)) })
 	}
 	a.hasSurplus = len(machines) > replicas
@@ -145,7 +145,7 @@ func (f *forecaster) judgeUnseen(m *MachineForecast) (Fate, Cause) {
 	switch {
 	case m.ScaledDown && !m.InSeed && f.shoot.Gap(InputObjects) == nil && !f.restoreIsAhead():
 		return FateGone, CauseScaledDown
-	case f.controllerHasRun() && f.shoot.Gap(InputObjects) == nil && !m.InSeed && m.HasVM():
+	case f.controllerHasRun && f.shoot.Gap(InputObjects) == nil && !m.InSeed && m.HasVM():
 		return FateLost, CauseControllerRuns
 	default:
 		return FateUnknown, ""
@@ -214,7 +214,7 @@ func (f *forecaster) judgeReturning(m *MachineForecast, a *arrival) (Fate, Cause
 	}
 	changes := slices.DeleteFunc(slices.Clone(f.PoolChanges), func(c PoolChange) bool { return c.Pool != m.template.Pool })
 	switch {
-	case slices.ContainsFunc(changes, func(c PoolChange) bool { return c.Field != fieldMaximum }):
+	case slices.ContainsFunc(changes, func(c PoolChange) bool { return c.Field != fieldMaximum && c.Field != fieldZones }):
 		return FateStuck, CausePoolChange
 	case len(changes) > 0:
 		return FateUnknown, CausePoolChange

@@ -1,6 +1,10 @@
 package inspect
 
-import "slices"
+import (
+	"slices"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+)
 
 // collectMachines lists every machine once, with the best record that has it.
 func (f *forecaster) collectMachines() {
@@ -75,8 +79,6 @@ func (f *forecaster) addNodes() {
 	if nodes == nil {
 		return
 	}
-	// An empty list says nothing against Machines that have joined: it is most likely another cluster's.
-	f.nodesAgree = len(nodes) > 0 || !slices.ContainsFunc(f.Restored.Machines, func(m *Machine) bool { return m.Node != "" })
 	byVM := map[string][]int{}
 	for i, m := range f.Machines {
 		byVM[m.Node] = append(byVM[m.Node], i)
@@ -93,6 +95,20 @@ func (f *forecaster) addNodes() {
 			Identity: node.identity(), KnownFrom: SourceNodes, template: Template{Pool: node.Pool, Zone: node.Zone}, hasNode: true,
 		})
 	}
+	f.nodesAgree = f.shoot.AllNodes || f.nodesCoverEveryDeployment()
+}
+
+// nodesCoverEveryDeployment notices a selection of the Nodes: it has none of a deployment whose machines have joined.
+func (f *forecaster) nodesCoverEveryDeployment() bool {
+	covered := map[string]bool{}
+	for _, m := range f.Machines {
+		covered[m.Deployment] = covered[m.Deployment] || m.hasNode
+	}
+	return !slices.ContainsFunc(f.Restored.Machines, func(m *Machine) bool {
+		object := f.inSeed[m.Name]
+		joining := object != nil && object.Phase() != machinev1alpha1.MachineRunning
+		return m.Node != "" && !joining && !covered[m.Deployment]
+	})
 }
 
 func (f *forecaster) machineOn(node *Node, candidates []int) *MachineForecast {

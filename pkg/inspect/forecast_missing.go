@@ -75,15 +75,9 @@ func (f *forecaster) isGoneFromSeed(m *MachineForecast) bool {
 	if d := f.Copy.State.Deployment(m.Deployment); d != nil {
 		return f.countInLive(d) >= d.wantedMachines()
 	}
-	switch {
-	case s.Worker != nil && len(s.Worker.Wanted) > 0 && !slices.Contains(s.Worker.Wanted, m.Deployment):
-		return true
-	case s.Shoot != nil && m.template.Pool != "" && s.pool(m.template.Pool) == nil:
-		return true
-	default:
-		// Where all objects are gone, the orphan collector has taken the VMs, unless it is stopped.
-		return len(f.Copy.State.Deployments) == 0 && len(f.inSeed) == 0 && f.ControllerRuns && !s.Stage().UnderWay()
-	}
+	// Where all objects are gone, the orphan collector has taken the VMs, unless it is stopped.
+	collected := len(f.Copy.State.Deployments) == 0 && len(f.inSeed) == 0 && f.ControllerRuns && !s.Stage().UnderWay()
+	return collected || !s.wants(m.Deployment, m.template.Pool)
 }
 
 // countInLive counts the deployment's Machines, also those that gardenlet leaves out.

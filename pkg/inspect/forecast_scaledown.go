@@ -12,7 +12,7 @@ func (f *forecaster) findScaleDowns() {
 	for _, witness := range f.witnesses() {
 		f.findScaleDownsSince(witness)
 	}
-	if saved := f.shoot.Copy(SourceShootState); saved != nil && f.controllerHasRun() {
+	if saved := f.shoot.Copy(SourceShootState); saved != nil && f.controllerHasRun {
 		f.findScaleDownsSince(saved)
 	}
 }
@@ -41,7 +41,7 @@ func (f *forecaster) isLeaving(m *MachineForecast) bool {
 }
 
 // restoreIsAhead reports whether the Machines of the saved state are yet to be created.
-func (f *forecaster) restoreIsAhead() bool { return f.Saved && !f.controllerHasRun() }
+func (f *forecaster) restoreIsAhead() bool { return f.Saved && !f.controllerHasRun }
 
 // explainLeaving takes the autoscaler's own marks as proof. Priority 1 counts only if the replicas fell,
 // and fewer replicas only if the autoscaler has acted: an old copy that was restored has fewer too.
@@ -116,16 +116,21 @@ func (f *forecaster) replicasFell(before *Copy, d *Deployment) (fell, removed in
 		}
 	}
 
-	if live := f.shoot.Copy(SourceLive); live != nil && !live.Detached && live.State.Deployment(d.Name) != nil {
+	var saved *Deployment
+	if c := f.shoot.Copy(SourceShootState); c != nil && !c.Time.Before(before.Time) {
+		saved = c.State.Deployment(d.Name)
+	}
+	// What the autoscaler did later does not explain a machine that the save has dropped.
+	savedShort := saved != nil && saved != d && len(saved.Counted()) < min(had, int(saved.Replicas))
+	if live := f.shoot.Copy(SourceLive); live != nil && !live.Detached && live.State.Deployment(d.Name) != nil && !savedShort {
 		now := live.State.Deployment(d.Name)
 		fell = had - int(now.Replicas)
 		// A restore drops the generateName that machine-controller-manager gives its own Machines.
 		account(now, func(m *Machine) bool { return f.inSeed[m.Name] != nil && f.inSeed[m.Name].GenerateName == "" })
 	}
-	if saved := f.shoot.Copy(SourceShootState); saved != nil && !saved.Time.Before(before.Time) && saved.State.Deployment(d.Name) != nil {
-		now := saved.State.Deployment(d.Name)
-		fell = had - int(now.Replicas)
-		account(now, func(*Machine) bool { return true })
+	if saved != nil {
+		fell = had - int(saved.Replicas)
+		account(saved, func(*Machine) bool { return true })
 	}
 	return fell, removed
 }

@@ -29,7 +29,8 @@ func (f *forecaster) findShortfalls() {
 		return
 	}
 	f.findMissingZones(state)
-	if !f.Saved {
+	// A new pool or a higher minimum that waits for the maintenance window has no machines yet.
+	if !f.Saved || (s.confinesChanges() && len(state.Machines) > 0) {
 		return
 	}
 	minimums := s.PoolMinimums()
@@ -109,7 +110,8 @@ func (f *forecaster) findMissingZones(state *State) {
 		}
 	}
 	for _, pool := range slices.Sorted(maps.Keys(zones)) {
-		if want := max(zones[pool], 1); have[pool]+have[""] < want {
+		neverApplied := s.confinesChanges() && have[pool] == 0 && len(f.witnesses()) > 0 && len(poolOf) > 0
+		if want := max(zones[pool], 1); have[pool]+have[""] < want && !neverApplied {
 			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfZones, pool, have[pool] + have[""], want})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -41,6 +42,11 @@ func TestForecast(t *testing.T) {
 		}
 	}
 	dropOne := saveEdited(func(state *fixture.State) { state.Entry(0).Machines = state.Entry(0).Machines[1:] })
+	addConfinedPool := func(w *fixture.World) {
+		spec := &w.HandOver().Shoot.Spec
+		spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
+		spec.Provider.Workers = append(spec.Provider.Workers, gardencorev1beta1.Worker{Name: "new", Minimum: 1, Maximum: 1})
+	}
 	replaceOne := func(w *fixture.World) {
 		w.AddMachine(w.Sets[0])
 		w.Machines = w.Machines[1:]
@@ -70,11 +76,18 @@ func TestForecast(t *testing.T) {
 		"the surplus has gone":    {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[1:] }, want: "1 gone/surplus"},
 		"more than that has gone": {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[2:] }, want: "1 gone/surplus, 1 lost/controller-runs"},
 
-		"one short":                  {change: dropOne, want: "1 short/replicas"},
-		"one short of the export":    {change: dropOne, export: true, want: "1 lost/missing"},
-		"one short of the Nodes":     {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
-		"one short, without a Node":  {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
-		"one short since the export": {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
+		"the controller has run, and is stopped": {change: func(w *fixture.World) {
+			w.Arrive().Machines, w.Controller.Spec.Replicas = w.Machines[1:], new(int32(0))
+		}, want: "1 lost/controller-runs"},
+		"a zone is gone from the spec":                       {change: func(w *fixture.World) { w.HandOver().Shoot.Spec.Provider.Workers[0].Zones = fixture.Zones[:1] }, want: "3 lost/not-wanted"},
+		"a pool that was never applied":                      {change: addConfinedPool, want: "1 short/zones"},
+		"a pool that was never applied, as the export shows": {change: addConfinedPool, export: true},
+		"a selection of the Nodes":                           {change: func(w *fixture.World) { w.JoinNodes().Nodes = w.Nodes[3:]; dropOne(w) }, want: "1 short/replicas"},
+		"one short":                                          {change: dropOne, want: "1 short/replicas"},
+		"one short of the export":                            {change: dropOne, export: true, want: "1 lost/missing"},
+		"one short of the Nodes":                             {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
+		"one short, without a Node":                          {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
+		"one short since the export":                         {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
 		"new Machines make up for none": {change: func(w *fixture.World) {
 			w.SetReplicas(0, 4).Arrive().AddMachine(w.Sets[0])
 		}, want: "1 short/replicas"},

@@ -25,23 +25,20 @@ type PoolChange struct {
 // The fields of a PoolChange that do not lead to another MachineClass alone.
 const (
 	fieldZones   = "zones"
-	fieldMaximum = "maximum"
+	fieldMaximum = "maximum for a zone"
 )
 
 // pendingPoolChanges lists the changes that cost machines, among those that wait for the maintenance
 // window. They do not raise the Shoot's generation, yet a restore applies them.
 func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
-	if s.Shoot == nil || s.Worker == nil || s.Shoot.Spec.Maintenance == nil || !ptr.Deref(s.Shoot.Spec.Maintenance.ConfineSpecUpdateRollout, false) {
+	if s.Worker == nil || !s.confinesChanges() {
 		return nil
 	}
-	machines := map[string]int{}
-	for _, m := range state.Machines {
-		machines[m.Pool]++
-	}
+	entries := state.entriesByPool()
 	var changes []PoolChange
 	for i := range s.Worker.pools {
 		applied := &s.Worker.pools[i]
-		if machines[applied.Name] == 0 {
+		if !slices.ContainsFunc(entries[applied.Name], func(d *Deployment) bool { return len(d.Counted()) > 0 }) {
 			continue
 		}
 		wanted := s.pool(applied.Name)
@@ -50,11 +47,62 @@ func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 			continue
 		}
 		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec.Kubernetes)...)
-		if wanted.Maximum < applied.Maximum && int(wanted.Maximum) < machines[applied.Name] {
-			changes = append(changes, PoolChange{applied.Name, fieldMaximum, strconv.Itoa(int(applied.Maximum)), strconv.Itoa(int(wanted.Maximum))})
+		for zone, d := range entries[applied.Name] {
+			before, after := shareOf(applied.Maximum, applied.Zones, zone), shareOf(wanted.Maximum, wanted.Zones, zone)
+			if zone < max(len(wanted.Zones), 1) && after < before && after < len(d.Counted()) {
+				changes = append(changes, PoolChange{applied.Name, fieldMaximum, strconv.Itoa(before), strconv.Itoa(after)})
+			}
 		}
 	}
 	return changes
+}
+
+func (s *Snapshot) confinesChanges() bool {
+	return s.Shoot != nil && s.Shoot.Spec.Maintenance != nil && ptr.Deref(s.Shoot.Spec.Maintenance.ConfineSpecUpdateRollout, false)
+}
+
+// shareOf returns a zone's part of a pool's total. The first zones get the remainder.
+func shareOf(total int32, zones []string, zone int) int {
+	count := max(len(zones), 1)
+	if zone < int(total)%count {
+		return int(total)/count + 1
+	}
+	return int(total) / count
+}
+
+// entriesByPool keeps the entries sorted by name, which is the order of their zones.
+func (s *State) entriesByPool() map[string][]*Deployment {
+	entries := map[string][]*Deployment{}
+	for i := range s.Deployments {
+		d := &s.Deployments[i]
+		entries[d.pool()] = append(entries[d.pool()], d)
+	}
+	return entries
+}
+
+// wants reports whether the Worker and the Shoot ask for a deployment of that pool, as far as either is known.
+func (s *Snapshot) wants(deployment, pool string) bool {
+	if s.Worker != nil && len(s.Worker.Wanted) > 0 && !slices.Contains(s.Worker.Wanted, deployment) {
+		return false
+	}
+	return s.Shoot == nil || pool == "" || s.pool(pool) != nil
+}
+
+// extraZones names a pool's entries beyond its number of zones. Providers number the deployments by zone,
+// so the last ones go. Where the Worker lists the deployments of the current spec, that decides instead.
+func (s *Snapshot) extraZones(state *State) map[string]bool {
+	if s.Shoot == nil || (s.Worker != nil && len(s.Worker.Wanted) > 0 && (s.Stage().InDestination() || !s.confinesChanges())) {
+		return nil
+	}
+	extra := map[string]bool{}
+	for name, entries := range state.entriesByPool() {
+		if pool := s.pool(name); pool != nil && len(pool.Zones) > 0 {
+			for _, d := range entries[min(len(pool.Zones), len(entries)):] {
+				extra[d.Name] = true
+			}
+		}
+	}
+	return extra
 }
 
 // pool returns the Shoot's pool of that name, or nil.
@@ -73,7 +121,7 @@ func comparePool(applied *extensionsv1alpha1.WorkerPool, wanted *gardencorev1bet
 			changes = append(changes, PoolChange{applied.Name, field, before, after})
 		}
 	}
-	// A zone that is added at the end only adds a deployment.
+	// A zone that is added at the end renames no deployment.
 	if len(wanted.Zones) < len(applied.Zones) || !slices.Equal(applied.Zones, wanted.Zones[:len(applied.Zones)]) {
 		compare(fieldZones, strings.Join(applied.Zones, ","), strings.Join(wanted.Zones, ","))
 	}
@@ -84,6 +132,10 @@ func comparePool(applied *extensionsv1alpha1.WorkerPool, wanted *gardencorev1bet
 	before, after := ptr.Deref(applied.Volume, extensionsv1alpha1.Volume{}), ptr.Deref(wanted.Volume, gardencorev1beta1.Volume{})
 	compare("volume size", before.Size, after.VolumeSize)
 	compare("volume type", ptr.Deref(before.Type, ""), ptr.Deref(after.Type, ""))
+	compare("volume encryption", strconv.FormatBool(ptr.Deref(before.Encrypted, false)), strconv.FormatBool(ptr.Deref(after.Encrypted, false)))
+	if !slices.EqualFunc(applied.DataVolumes, wanted.DataVolumes, sameDataVolume) {
+		changes = append(changes, PoolChange{Pool: applied.Name, Field: "set of data volumes"})
+	}
 	if cri := applied.Labels[extensionsv1alpha1.CRINameWorkerLabel]; cri != "" && wanted.CRI != nil {
 		compare("container runtime", cri, string(wanted.CRI.Name))
 	}
@@ -100,6 +152,10 @@ func comparePool(applied *extensionsv1alpha1.WorkerPool, wanted *gardencorev1bet
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "providerConfig"})
 	}
 	return changes
+}
+
+func sameDataVolume(a extensionsv1alpha1.DataVolume, b gardencorev1beta1.DataVolume) bool {
+	return a.Name == b.Name && a.Size == b.VolumeSize && ptr.Equal(a.Type, b.Type) && ptr.Equal(a.Encrypted, b.Encrypted)
 }
 
 // sameKubelet compares the fields that roll a pool.

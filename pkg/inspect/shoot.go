@@ -30,6 +30,14 @@ func (s *Snapshot) SeedName() string {
 	return ptr.Deref(s.Shoot.Status.SeedName, ptr.Deref(s.Shoot.Spec.SeedName, ""))
 }
 
+// BoundTo returns spec.seedName where that is not the seed which holds the machines, or "".
+func (s *Snapshot) BoundTo() string {
+	if s.Shoot == nil || ptr.Deref(s.Shoot.Spec.SeedName, "") == s.SeedName() {
+		return ""
+	}
+	return ptr.Deref(s.Shoot.Spec.SeedName, "")
+}
+
 // Gardenlet returns the version of the responsible gardenlet. The Shoot's own record can lag behind the
 // Seed's, so it counts only where there is no seed.
 func (s *Snapshot) Gardenlet() Gardenlet {

@@ -16,7 +16,9 @@ type Snapshot struct {
 
 	Shoot *gardencorev1beta1.Shoot
 	// Seed is the seed in status.seedName.
-	Seed       *gardencorev1beta1.Seed
+	Seed *gardencorev1beta1.Seed
+	// BoundSeed is the seed in spec.seedName, where that is another one and was read.
+	BoundSeed  *gardencorev1beta1.Seed
 	ShootState *ShootState
 	Worker     *Worker
 	Objects    *Objects
@@ -37,6 +39,8 @@ type Snapshot struct {
 
 	// Nodes are the Nodes of the shoot's pools. They are nil, and not merely empty, unless they were read.
 	Nodes []Node
+	// AllNodes says that Nodes were listed in the cluster. Those from a file may be a selection.
+	AllNodes bool
 	// Witnesses are copies that no restore reads, such as an export. They tell which VMs there were.
 	Witnesses []*Copy
 }

@@ -209,6 +209,7 @@ var fixtures = map[string][]situation{
 	validate.SurplusMachines: {
 		{"scaling up", (*scene).unprovisioned, "", ""},
 		{"live", func(s *scene) { s.Deployments[0].Spec.Replicas = 1 }, "warning transient", "3 for 1"},
+		{"no controller", func(s *scene) { s.Deployments[0].Spec.Replicas = 1; s.stopController() }, "error", "3 for 1"},
 		{"a saved set", func(s *scene) {
 			s.handOver(func(state *fixture.State) { state.Entry(0).MachineSets[0].Spec.Replicas = 2 })
 		}, "warning", "3 for 2"},
@@ -276,6 +277,7 @@ var fixtures = map[string][]situation{
 			s.Deployments[0].Annotations = map[string]string{"node.machine.sapcloud.io/trigger-deletion-by-mcm": "gone," + s.Machines[0].Name + "~2026-03-01T11:59:00Z"}
 		}, "error transient", ""},
 		{"no controller", func(s *scene) { s.scaleDown(); s.stopController() }, "error", ""},
+		{"with its deployment", func(s *scene) { s.Deployments[0].DeletionTimestamp = new(metav1.NewTime(s.Now)) }, "error transient", ""},
 		{"for ever", func(s *scene) { s.SetPhase(s.Machines[0], machinev1alpha1.MachineTerminating, 3*time.Hour) }, "error", "drain timeout"},
 	},
 	validate.UnhealthyMachine: {
@@ -385,6 +387,8 @@ var fixtures = map[string][]situation{
 		{"an image", func(s *scene) { s.confine().Machine.Image.Version = new("2.0.0") }, "error", `"linux 1.0.0" to "linux 2.0.0"`},
 		{"a zone less", func(s *scene) { s.confine().Zones = fixture.Zones[:1] }, "error", "zones"},
 		{"a lower maximum", func(s *scene) { s.confine().Maximum = 4 }, "error", "maximum"},
+		{"a zone more, for the same maximum", func(s *scene) { pool := s.confine(); pool.Maximum, pool.Zones = 6, fixture.Zones }, "error", `from "5" to "2"`},
+		{"a data volume", func(s *scene) { s.confine().DataVolumes = []gardencorev1beta1.DataVolume{{Name: "data"}} }, "error", "data volumes"},
 		{"the kubelet", func(s *scene) {
 			s.confine().Kubernetes = &gardencorev1beta1.WorkerKubernetes{Kubelet: &gardencorev1beta1.KubeletConfig{CPUManagerPolicy: new("static")}}
 			s.Worker.Spec.Pools[0].UpdateStrategy = new(gardencorev1beta1.AutoRollingUpdate)
@@ -435,6 +439,7 @@ var fixtures = map[string][]situation{
 			s.Seeds[0].Annotations = map[string]string{"shoot.gardener.cloud/emergency-stop-reconciliations": "true"}
 		}, "error", "emergency stop"},
 		{"no bucket for the restore", func(s *scene) { s.HandOver().Seeds[1].Status.Conditions[2].Status = "False" }, "error", "BackupBucketsReady"},
+		{"no bucket where it is bound to", func(s *scene) { s.Pend().Seeds[1].Status.Conditions[2].Status = "False" }, "error", "seed-b is not ready"},
 		{"held while pending", func(s *scene) {
 			s.Pend().Shoot.Status.Constraints = []gardencorev1beta1.Condition{{Type: gardencorev1beta1.ShootReadyForMigration, Status: "False"}}
 		}, "error", "ReadyForMigration"},

@@ -36,6 +36,10 @@ func (r *run) reportDoubts(what, about string) {
 	if len(r.Witnesses) > 0 {
 		h.remedy, h.doubt = "Check against the shoot's Nodes", "nothing tells whether the missing machines have VMs; the shoot's Nodes would (--nodes)"
 	}
+	if r.Nodes != nil {
+		h.remedy, h.command = "Save all of the shoot's Nodes, with no selector, and check again.", ""
+		h.doubt = "nothing tells whether the missing machines have VMs, since the Nodes in the input are not all of them"
+	}
 	for _, shortfall := range r.forecast.Shortfalls {
 		h.detail, h.objects = r.describeShortfall(shortfall), []string{"Shoot/" + r.Name}
 		if shortfall.Kind == inspect.ShortOfReplicas {

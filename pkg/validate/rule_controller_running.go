@@ -24,11 +24,7 @@ func checkControllerRunning(r *run) {
 		return
 	}
 	stop := words.StopController(r.ControlPlaneNamespace)
-	misplaced := r.ControllersElsewhere
-	if r.Stage() == inspect.StageMigrating && r.forecast.Saved && r.forecast.ControllerRuns && (r.Worker == nil || r.Worker.Migrated()) {
-		misplaced = append(slices.Clip(misplaced), r.SeedName())
-	}
-	for _, seed := range misplaced {
+	for _, seed := range r.forecast.MisplacedControllers {
 		what := "machine-controller-manager runs in " + seed + ", which does not keep the Machines"
 		if r.forecast.ControllerRuns && seed != r.SeedName() {
 			what = "machine-controller-manager runs in both " + seed + " and " + r.SeedName()
@@ -44,12 +40,17 @@ func checkControllerRunning(r *run) {
 		return m.InSeed || (m.Cause != inspect.CauseControllerRuns && !r.forecast.ControllerRuns)
 	})
 	if r.Stage().InDestination() && len(missing) > 0 {
-		r.report(hit{
+		h := hit{
 			severity: Error, objects: forecastRefs(missing),
 			what:   fmt.Sprintf("machine-controller-manager has started in %s without %s", r.SeedName(), words.Count(len(missing), "machine")),
 			effect: "It deletes their VMs, undrained.",
 			remedy: "Stop it in " + r.SeedName() + " at once, then run repair", command: stop,
-		})
+		}
+		if r.controllerStopped() {
+			h.effect = "It is stopped now, but has most likely deleted their VMs."
+			h.remedy, h.command = "Ask the provider which VMs are left. Their Machines have to be there before it starts again.", ""
+		}
+		r.report(h)
 	}
 	r.has(inspect.InputController, inspect.InputOtherSeeds)
 }

@@ -34,8 +34,10 @@ func checkIncompleteState(r *run) {
 	}
 	for _, shortfall := range r.forecast.Shortfalls {
 		if shortfall.Kind == inspect.ShortOfMinimum {
-			h.detail, h.objects = r.describeShortfall(shortfall), []string{r.holder(r.RestoreSource())}
-			r.report(h)
+			below := h
+			below.detail, below.objects = r.describeShortfall(shortfall), []string{r.holder(r.RestoreSource())}
+			below.remedy = "Unless check --nodes shows that they had no VM, put an export back"
+			r.report(below)
 		}
 	}
 	r.reportByRecord(h, r.machinesWith(inspect.FateLost, inspect.CauseMissing, inspect.CauseDuplicate))

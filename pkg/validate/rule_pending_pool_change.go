@@ -12,8 +12,8 @@ var pendingPoolChange = Rule{
 	Summary: "A change to a pool waits for the maintenance window, and the restore would apply it.",
 	Cause: "Under confineSpecUpdateRollout a change does not raise the Shoot's generation, so the shoot looks reconciled. " +
 		"The Worker's spec.pools show what was last applied.",
-	Consequence: "A removed pool or zone loses its VMs. A pool with another image, machine type, volume, kubelet or Kubernetes " +
-		"version gets another class, and its restored Machines are stuck without theirs. A lower maximum removes machines.",
+	Consequence: "A removed pool or zone loses its VMs. A pool with another image, machine type, volumes, kubelet or Kubernetes " +
+		"version gets another class, and its restored Machines are stuck without theirs. A lower maximum, or one more zone to share it, removes machines.",
 	Remedy: "Apply the change with gardener.cloud/operation=reconcile and let the rollout end, or take the change back.",
 
 	check: checkPendingPoolChange,
@@ -33,8 +33,10 @@ func checkPendingPoolChange(r *run) {
 	switch {
 	case h.transient:
 		h.remedy, h.command = "Wait until the running reconcile has applied it.", ""
+	case r.Stage() == inspect.StagePending:
+		h.remedy, h.command = "The spec is frozen now. Bind the shoot back to "+r.SeedName()+" while it is still pending.", ""
 	case r.Stage() != inspect.StageIdle:
-		h.remedy, h.command = "The spec is frozen now. While the shoot is still pending, bind it back to "+r.SeedName()+".", ""
+		h.remedy, h.command = "The spec is frozen, and binding back is no longer safe. Drain the nodes that will go, and check again in the destination.", ""
 	}
 	for _, change := range r.forecast.PoolChanges {
 		switch {

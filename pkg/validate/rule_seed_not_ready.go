@@ -12,7 +12,7 @@ var seedNotReady = Rule{
 	Name: SeedNotReady, Scope: ScopeAny, Severity: "error; warning for a constraint that is False after Migrate has begun",
 	Summary: "The seed that holds the shoot is unhealthy, or Gardener holds the migration because its destination is.",
 	Cause: "The seed's GardenletReady or SeedSystemComponentsHealthy is not True, or it is under an emergency stop. Or the " +
-		"Shoot's constraint ReadyForMigration is False.",
+		"Shoot's constraint ReadyForMigration is False, or the seed that it is bound to lacks BackupBucketsReady.",
 	Consequence: "gardenlet starts no step, and the Shoot's spec is frozen. On an unhealthy source it records Migrate as in error " +
 		"while machine-controller-manager still runs. Binding the shoot back is not safe from then on.",
 	Remedy: "Fix the seed before you bind. A shoot that is still pending can be bound back.",
@@ -25,6 +25,7 @@ func checkSeedNotReady(r *run) {
 		return
 	}
 	r.reportConstraint()
+	r.reportBoundSeed()
 	if !r.has(inspect.InputSeed) {
 		return
 	}
@@ -47,6 +48,19 @@ func checkSeedNotReady(r *run) {
 		r.report(hit{
 			severity: Error, objects: []string{"Seed/" + r.Seed.Name}, what: "Seed " + r.Seed.Name + " is not ready", detail: reason,
 			effect: "Its gardenlet would not go on with a migration, and the Shoot's spec would stay frozen.", remedy: "Fix the seed first.",
+		})
+	}
+}
+
+// reportBoundSeed covers what the constraint does not.
+func (r *run) reportBoundSeed() {
+	if r.BoundSeed == nil || r.BoundSeed.Spec.Backup == nil {
+		return
+	}
+	for _, reason := range conditionsNotTrue(r.BoundSeed, gardencorev1beta1.SeedBackupBucketsReady) {
+		r.report(hit{
+			severity: Error, objects: []string{"Seed/" + r.BoundSeed.Name}, what: "Seed " + r.BoundSeed.Name + " is not ready", detail: reason,
+			effect: "The restore would stall, after the source has been dismantled.", remedy: "Fix the seed. Binding back is safe only while the shoot is pending.",
 		})
 	}
 }

@@ -62,7 +62,7 @@ func (r *run) outlivesItsMachines(saved *inspect.Copy) bool {
 		return false
 	}
 	if r.forecast.Saved {
-		return r.Hibernated()
+		return r.Hibernated() && len(r.forecast.With(inspect.FateComesBack)) == 0
 	}
 	live := r.Copy(inspect.SourceLive)
 	return r.has(inspect.InputObjects) && r.Stage() != inspect.StageMigrating && (live == nil || len(live.State.Deployments)+len(live.LeftOut) == 0)

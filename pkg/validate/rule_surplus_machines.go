@@ -9,7 +9,7 @@ import (
 )
 
 var surplusMachines = Rule{
-	Name: SurplusMachines, Scope: ScopeState, Severity: "warning; error where the destination removes more than a scale-down explains",
+	Name: SurplusMachines, Scope: ScopeState, Severity: "warning; error if no running scale-down explains it",
 	Summary: "A deployment or set has more machines than replicas.",
 	Cause: "The state was taken during a scale-down or a rollout's surge, or its replicas were edited. Or an " +
 		"earlier try of the restore has created the deployment from another copy, with fewer replicas, which later tries keep.",
@@ -38,8 +38,12 @@ func checkSurplusMachines(r *run) {
 				effect: "After the restore the surplus would be deleted, and any machine may be chosen.",
 				remedy: "Wait until the scale-down has ended.",
 			}
-			if r.forecast.Saved {
+			switch {
+			case r.forecast.Saved:
 				h.remedy = "If every node must stay, scale the MachineDeployment up as soon as the restore has created it."
+			case r.inScope(ScopeStart) && r.controllerStopped() && !r.Hibernated():
+				// No scale-down is running, so it is the migration that would cost these VMs.
+				h.severity, h.remedy = Error, "Raise the replicas, or start machine-controller-manager and let the scale-down end."
 			}
 			r.report(h)
 		}

@@ -29,7 +29,7 @@ func checkTerminatingMachine(r *run) {
 	for _, d := range r.deployments {
 		marked := inspect.MarkedByAutoscaler(d.MachineDeployment)
 		for _, m := range d.machines {
-			if m.Phase() != machinev1alpha1.MachineTerminating && !slices.Contains(marked, m.Name) {
+			if m.Phase() != machinev1alpha1.MachineTerminating && d.DeletionTimestamp == nil && !slices.Contains(marked, m.Name) {
 				continue
 			}
 			h := hit{

@@ -206,7 +206,7 @@ func TestStaleEntryBringsBackMachinesThatAreGone(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	do(t, s.Backup, s.DeleteObjects)
 	before := export(t, s)
-	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state", "12 already gone")
+	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state", "12 without a VM")
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.FinishRestore)
 	expectMachines(t, s, 12)
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "12 machines brought back")

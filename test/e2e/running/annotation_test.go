@@ -1,13 +1,13 @@
 package running
 
 import (
-	"errors"
 	"testing"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -25,44 +25,19 @@ func startRolledByAnnotation(t *testing.T) *landscape.RunningShoot {
 	return s
 }
 
-// removeRolloutAnnotation is the remedy before a move: pause, remove the annotation from the templates of the
-// deployment and its set, and resume.
-func removeRolloutAnnotation(t *testing.T, s *landscape.RunningShoot) {
-	t.Helper()
-	ctx, name := t.Context(), s.DeploymentName(pool, 1)
-	// Each write is awaited, so that machine-controller-manager never sees two templates outside the pause.
-	editDeployment := func(change func(*machinev1alpha1.MachineDeployment)) {
-		must(t, s.EditDeployment(ctx, name, change))
-		must(t, landscape.Await(ctx, func() error {
-			d, err := s.Deployment(ctx, name)
-			if err == nil && d.Status.ObservedGeneration != d.Generation {
-				return errors.New("the deployment's change is not observed")
-			}
-			return err
-		}))
-	}
-	editDeployment(func(d *machinev1alpha1.MachineDeployment) { d.Spec.Paused = true })
-	sets, err := s.Sets(ctx)
-	must(t, err)
-	for _, set := range sets {
-		must(t, s.EditSet(ctx, set.Name, func(set *machinev1alpha1.MachineSet) {
-			delete(set.Spec.Template.Annotations, v1beta1constants.OperationRolloutWorkers)
-		}))
-	}
-	editDeployment(func(d *machinev1alpha1.MachineDeployment) {
-		delete(d.Spec.Template.Annotations, v1beta1constants.OperationRolloutWorkers)
-	})
-	editDeployment(func(d *machinev1alpha1.MachineDeployment) { d.Spec.Paused = false })
-}
-
 func TestRolloutAnnotationReplacesEveryVM(t *testing.T) {
 	t.Parallel()
 	s := startRolledByAnnotation(t)
 	before := machinesWithVMs(s)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate)
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	do(t, s.Bind)
 
+	f.awaitAlarm(t, "The restore will replace 2 machines")
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	expectEvents(t, logged().Drained(), before...)
 	expectCount(t, logged().Created(), len(before))
 }
@@ -71,10 +46,13 @@ func TestRemovingTheRolloutAnnotationKeepsEveryVM(t *testing.T) {
 	t.Parallel()
 	s := startRolledByAnnotation(t)
 	logged := recordCloud(s)
-	removeRolloutAnnotation(t, s)
+	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate), validate.AnnotatedTemplate, s.Source)
 	do(t, s.AwaitSettled)
+	expectVerdict(t, s, validate.Go, "", "--fail-on", "warning")
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	do(t, s.Bind)
 
+	f.expectResult(t, verify.OK)
 	expectCount(t, logged(), 0)
 }

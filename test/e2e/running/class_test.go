@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -53,6 +55,13 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	t.Parallel()
 	s, old, release := startMidRollout(t)
 	logged := recordCloud(s)
+	// The verdict is wait, or stop at a moment when the reconcile has just timed out.
+	item, err := runCheck(t.Context(), s)
+	must(t, err)
+	if item.Verdict == validate.Go || item.Machines.Stuck != len(old) || !slices.Contains(item.Failed, validate.RolloutInProgress) {
+		t.Fatalf("got %s with %+v", item.Verdict, item.Findings)
+	}
+	f := follow(t, s)
 
 	bindAndRelease(t, s, release)
 	awaitStuckRestore(t, s)
@@ -66,9 +75,13 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	}))
 	expectCount(t, logged().Deleted(), 0)
 
-	setDeploymentClass(t, s, old...)
-	do(t, s.AwaitSettled)
+	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
+	f.awaitAlarm(t, "the destination lacks the class of 2 machines")
 
+	setDeploymentClass(t, s, old...)
+
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	expectEvents(t, logged().Deleted(), old...)
 	expectCount(t, logged().Undrained(), 0)
 }
@@ -94,14 +107,20 @@ func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	t.Parallel()
 	s, stale := startWithStaleClass(t)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Stop, validate.StaleMachineClass)
+	f := follow(t, s)
 
 	do(t, s.Bind)
 	awaitStuckRestore(t, s)
 	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
 	must(t, s.AwaitPhase(t.Context(), "", 1))
 
-	setDeploymentClass(t, s, stale)
-	do(t, s.AwaitSettled)
+	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
+	f.awaitAlarm(t, "the destination lacks the class of 1 machine")
 
+	setDeploymentClass(t, s, stale)
+
+	f.expectResult(t, verify.OK)
+	expectForecastHeld(t, item, logged())
 	expectCount(t, logged(), 0)
 }

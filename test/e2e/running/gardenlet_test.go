@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -144,9 +146,13 @@ func TestHibernatedShootMigratesAndWakesUp(t *testing.T) {
 	hibernate(true)
 	expectEvents(t, s.Cloud.Log().Deleted(), before...)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Go, "", "--nodes", "--fail-on", "warning")
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	do(t, s.Bind)
 
+	f.expectResult(t, verify.OK)
+	expectForecastHeld(t, item, logged())
 	if !readShoot(t, s).Status.IsHibernated || s.MCMRunning(s.Destination) {
 		t.Fatal("the shoot should be hibernated, without machine-controller-manager")
 	}

@@ -5,6 +5,8 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -16,9 +18,13 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 			s := start(t, twoZones(project))
 			do(t, s.Backup)
 			logged := recordCloud(s)
+			item := expectVerdict(t, s, validate.Go, "", "--to", s.Destination.Name, "--nodes", "--fail-on", "warning")
+			f := follow(t, s)
 
-			do(t, s.Migrate)
+			do(t, s.Bind)
 
+			f.expectResult(t, verify.OK)
+			expectForecastHeld(t, item, logged())
 			expectCount(t, logged(), 0)
 			expectCount(t, s.Cloud.Log(), 4)
 			if s.MCMRunning(s.Source) || !s.MCMRunning(s.Destination) {
@@ -40,9 +46,13 @@ func TestPausedDeploymentKeepsItsVMs(t *testing.T) {
 	t.Parallel()
 	s := startPaused(t)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Go, validate.FrozenDeployment)
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	do(t, s.Bind)
 
+	f.expectResult(t, verify.OK)
+	expectForecastHeld(t, item, logged())
 	expectCount(t, logged(), 0)
 }
 
@@ -68,10 +78,13 @@ func TestScaleUpGoesOnInTheDestination(t *testing.T) {
 	t.Parallel()
 	s, release := startScalingUp(t)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Go, validate.MachineNotSaved)
+	f := follow(t, s)
 
 	bindAndRelease(t, s, release)
-	do(t, s.AwaitSettled)
 
+	f.expectResult(t, verify.OK)
+	expectForecastHeld(t, item, logged())
 	expectCount(t, logged().Deleted(), 0)
 	expectCount(t, logged().Created(), 1)
 }

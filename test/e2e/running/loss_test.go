@@ -6,6 +6,8 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -23,9 +25,14 @@ func TestDuplicateInTheWorkerLosesEveryVM(t *testing.T) {
 	s := startWithDuplicate(t, landscape.OpenProject)
 	before := machinesWithVMs(s)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Stop, validate.DuplicateState)
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	do(t, s.Bind)
 
+	f.awaitAlarm(t, "4 machines")
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	expectLost(t, logged(), before...)
 	expectCount(t, logged().Created(), len(before))
 }
@@ -49,9 +56,17 @@ func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
 	deleted := machinesWithVMs(s)[1:3]
 	s.Gardenlet.InterruptDeletion(deleted...)
 	logged := recordCloud(s)
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--nodes")
+	item := expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--against", f.export)
+	f.awaitAlarm(t, "The restore will lose 2 machines")
+	pause.Resume()
 
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	expectLost(t, logged(), deleted...)
 	expectCount(t, logged().Created(), len(deleted))
 }
@@ -73,13 +88,18 @@ func TestVMWithoutAMachineIsDeletedWhenMCMStarts(t *testing.T) {
 	t.Parallel()
 	s, missing := startWithMissingMachine(t)
 	logged := recordCloud(s)
+	expectVerdict(t, s, validate.Unknown, validate.MissingMachines)
+	item := expectVerdict(t, s, validate.Stop, validate.MissingMachines, "--nodes")
+	f := follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
 	expectCount(t, logged(), 0)
 	pause.Resume()
-	do(t, s.AwaitSettled)
 
+	// The export was made without that machine, so it cannot say more.
+	f.expectResult(t, verify.Unknown)
+	expectForecastHeld(t, item, logged())
 	expectLost(t, logged(), missing)
 	expectCount(t, logged().Created(), 1)
 }

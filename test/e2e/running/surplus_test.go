@@ -6,6 +6,8 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
@@ -34,10 +36,13 @@ func TestTerminatingMachineComesBackAsSurplus(t *testing.T) {
 	t.Parallel()
 	s, release := startTerminating(t)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Wait, validate.TerminatingMachine)
+	f := follow(t, s)
 
 	bindAndRelease(t, s, release)
-	do(t, s.AwaitSettled)
 
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	expectOneSurplusDrained(t, logged())
 }
 
@@ -58,9 +63,13 @@ func TestReplicasBelowTheMachinesCostTheSurplus(t *testing.T) {
 	t.Parallel()
 	s := startWithLowReplicas(t)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Stop, validate.SurplusMachines)
+	f := follow(t, s)
 
-	do(t, s.Migrate)
+	do(t, s.Bind)
 
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	expectOneSurplusDrained(t, logged())
 }
 
@@ -90,12 +99,17 @@ func TestLargeScaleDownFreezesAndThaws(t *testing.T) {
 	t.Parallel()
 	s, going, release := startFrozen(t)
 	logged := recordCloud(s)
+	expectVerdict(t, s, validate.Wait, validate.FrozenDeployment)
+	f := follow(t, s)
 
 	release()
 	do(t, s.AwaitSettled)
 	expectEvents(t, logged().Drained(), going...)
 
-	do(t, s.Migrate)
+	expectVerdict(t, s, validate.Go, "", "--fail-on", "warning")
 
+	do(t, s.Bind)
+
+	f.expectResult(t, verify.OK)
 	expectEvents(t, logged(), going...)
 }

@@ -8,6 +8,8 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -33,12 +35,15 @@ func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	t.Parallel()
 	s, unknown := startWithUnknown(t)
 	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Go, validate.UnhealthyMachine)
+	f := follow(t, s)
 
 	do(t, s.Bind, s.AwaitSucceeded)
 	// The Worker was not ready without the replacements.
 	expectCount(t, logged().Created(), len(unknown))
-	do(t, s.AwaitSettled)
 
+	f.expectResult(t, verify.Failed)
+	expectForecastHeld(t, item, logged())
 	deleted := logged().Deleted()
 	expectEvents(t, deleted, unknown...)
 	// One at a time, there would be a minute between them.

@@ -1,0 +1,166 @@
+package running
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+func pluginCommand(ctx context.Context, s *landscape.RunningShoot, verb string, args ...string) *exec.Cmd {
+	return land.Kubectl(ctx, append([]string{"machinestate", verb, s.Key.String()}, args...)...)
+}
+
+// plugin runs a verb on the shoot, and returns all its output.
+func plugin(t *testing.T, s *landscape.RunningShoot, code int, verb string, args ...string) string {
+	t.Helper()
+	cmd := pluginCommand(t.Context(), s, verb, args...)
+	output, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != code || fixture.Leaks(string(output)) {
+		t.Fatalf("%s %v: want exit code %d and no secret, got %d:\n%s", verb, args, code, cmd.ProcessState.ExitCode(), output)
+	}
+	return string(output)
+}
+
+func runCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*render.CheckItem, error) {
+	cmd := pluginCommand(ctx, s, "check", append(args, "-o", "json")...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, _ := cmd.Output()
+	var list render.List[render.CheckItem]
+	if json.Unmarshal(output, &list) != nil || len(list.Items) != 1 {
+		return nil, fmt.Errorf("check has no result: %s", &stderr)
+	}
+	item := &list.Items[0]
+	codes := map[validate.Verdict]int{validate.Go: 0, validate.Wait: 1, validate.Stop: 1, validate.Unknown: 2}
+	if code := cmd.ProcessState.ExitCode(); code != codes[item.Verdict] {
+		return nil, fmt.Errorf("check says %s with exit code %d: %s", item.Verdict, code, &stderr)
+	}
+	return item, nil
+}
+
+// expectVerdict expects that verdict of check, and a finding of the rule unless that is empty.
+func expectVerdict(t *testing.T, s *landscape.RunningShoot, verdict validate.Verdict, rule string, args ...string) *render.CheckItem {
+	t.Helper()
+	item, err := runCheck(t.Context(), s, args...)
+	must(t, err)
+	if item.Verdict != verdict || (rule != "" && !slices.Contains(item.Failed, rule)) {
+		t.Fatalf("check %v: want %s with %q, got %s: %s %+v", args, verdict, rule, item.Verdict, item.Unknown, item.Findings)
+	}
+	return item
+}
+
+// expectForecastHeld expects that the VMs which check called lost or replaced were deleted, and none that it called safe.
+func expectForecastHeld(t *testing.T, item *render.CheckItem, events cloud.Log) {
+	t.Helper()
+	fates, deleted := item.Machines, len(events.Deleted())
+	if certain := fates.Lost + fates.Replaced; deleted < certain || deleted > certain+fates.Stuck+fates.AtRisk {
+		t.Fatalf("check forecast %+v, but the cloud has logged:\n%s", fates, events)
+	}
+	if orphans := len(events.Orphans()); orphans != fates.Lost {
+		t.Fatalf("check forecast %d lost, but %d VMs had no Machine:\n%s", fates.Lost, orphans, events)
+	}
+}
+
+// follower is a verify --wait that runs beside the migration.
+type follower struct {
+	// export is the path of the export that it verifies against.
+	export string
+
+	shoot          *landscape.RunningShoot
+	logged         func() cloud.Log
+	stdout, stderr landscape.Buffer
+	exited         chan struct{}
+	code           int
+	// atExit is what the cloud had logged when verify gave its answer.
+	atExit cloud.Log
+	// alarmed says that the test expects verify to raise an alarm.
+	alarmed bool
+}
+
+// follow exports the shoot and starts verify --wait, as an operator does before the binding.
+func follow(t *testing.T, s *landscape.RunningShoot) *follower {
+	t.Helper()
+	f := &follower{export: filepath.Join(t.TempDir(), "before.yaml"), shoot: s, logged: recordCloud(s), exited: make(chan struct{})}
+	plugin(t, s, 0, "export", "--output-file", f.export)
+	cmd := pluginCommand(t.Context(), s, "verify", "--against", f.export, "--wait", "--timeout", "10m", "-o", "json")
+	cmd.Stdout, cmd.Stderr = &f.stdout, &f.stderr
+	must(t, cmd.Start())
+	go func() {
+		_ = cmd.Wait()
+		f.code, f.atExit = cmd.ProcessState.ExitCode(), f.logged()
+		close(f.exited)
+	}()
+	return f
+}
+
+// awaitAlarm waits until verify has said the text while it is still waiting.
+func (f *follower) awaitAlarm(t *testing.T, text string) {
+	t.Helper()
+	f.alarmed = true
+	must(t, landscape.Await(t.Context(), func() error {
+		if !strings.Contains(f.stderr.String(), text) {
+			return fmt.Errorf("verify has not said %q:\n%s", text, &f.stderr)
+		}
+		return nil
+	}))
+}
+
+// expectResult waits for verify's answer and for the shoot to settle. It expects that no VM was deleted
+// after the answer, and that verify names exactly the machines whose VMs were.
+func (f *follower) expectResult(t *testing.T, result verify.Result) *verify.Report {
+	t.Helper()
+	<-f.exited
+	do(t, f.shoot.AwaitSettled)
+	var list render.List[verify.Report]
+	codes := map[verify.Result]int{verify.OK: 0, verify.Failed: 1, verify.Unknown: 2}
+	if json.Unmarshal([]byte(f.stdout.String()), &list) != nil || len(list.Items) != 1 || list.Items[0].Result != result || f.code != codes[result] {
+		t.Fatalf("want %s from verify, got exit code %d:\n%s%s", result, f.code, &f.stdout, &f.stderr)
+	}
+	report := &list.Items[0]
+	expectEvents(t, f.logged().Deleted(), f.atExit.Deleted().Machines()...)
+	if result == verify.Unknown {
+		return report
+	}
+	var gone []string
+	for _, m := range report.Machines {
+		if m.Fate.Bad() || m.Fate == verify.ScaledDown {
+			gone = append(gone, m.Name)
+		}
+	}
+	expectEvents(t, f.logged().Deleted(), gone...)
+	if result == verify.OK && !f.alarmed && strings.Contains(f.stderr.String(), "error: ") {
+		t.Fatalf("verify has raised a false alarm:\n%s", &f.stderr)
+	}
+	return report
+}
+
+// runRemedy runs the command of the rule's finding as printed, in that cluster.
+func runRemedy(t *testing.T, item *render.CheckItem, rule string, cluster *landscape.Cluster) {
+	t.Helper()
+	i := slices.IndexFunc(item.Findings, func(f validate.Finding) bool { return f.Rule == rule && f.Command != "" })
+	if i < 0 {
+		t.Fatalf("%s has no command: %+v", rule, item.Findings)
+	}
+	kubeconfig, err := land.WriteKubeconfig(cluster.Name, map[string]*rest.Config{cluster.Name: cluster.Config})
+	must(t, err)
+	shell := exec.CommandContext(t.Context(), "sh", "-ec", item.Findings[i].Command)
+	shell.Env = append(land.Kubectl(t.Context()).Env, "KUBECONFIG="+kubeconfig)
+	if output, err := shell.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", item.Findings[i].Command, err, output)
+	}
+}

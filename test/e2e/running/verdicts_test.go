@@ -1,0 +1,186 @@
+package running
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+)
+
+// check races a gardenlet that retries, so that steps fall between its reads.
+func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
+	t.Parallel()
+	options := twoZones(landscape.GuardedProject)
+	options.DeleteShootState = true
+	s := start(t, options)
+	do(t, s.Backup)
+	s.Gardenlet.FailOnceAt(gardenlet.DeleteAPIServer)
+	s.Gardenlet.FailOnceAt(gardenlet.WaitForWorker)
+	f := follow(t, s)
+
+	do(t, s.Bind)
+	for checks := 0; ; checks++ {
+		item := expectVerdict(t, s, validate.Go, "", "--against", f.export)
+		if item.Machines.ComeBack != 4 {
+			t.Fatalf("check %d, while %s: %+v", checks, item.Stage, item.Machines)
+		}
+		select {
+		case <-f.exited:
+			f.expectResult(t, verify.OK)
+			return
+		default:
+		}
+	}
+}
+
+func TestScaleDownBetweenExportAndBindingIsNoLoss(t *testing.T) {
+	t.Parallel()
+	options := oneZone(2)
+	options.DeleteShootState = true
+	s := start(t, options)
+	deployment := s.DeploymentName(pool, 1)
+	must(t, s.ScaleUp(t.Context(), deployment, 1))
+	do(t, s.AwaitSettled)
+	f := follow(t, s)
+	must(t, s.ScaleDown(t.Context(), deployment, machinesWithVMs(s)[0]))
+	do(t, s.AwaitSettled)
+
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	expectVerdict(t, s, validate.Go, "", "--against", f.export)
+	pause.Resume()
+
+	if report := f.expectResult(t, verify.OK); report.Counts[verify.ScaledDown] != 1 {
+		t.Fatalf("got %+v", report.Counts)
+	}
+}
+
+func TestNodesClearAPoolBelowItsMinimum(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	release := s.Cloud.HoldCreation()
+	s.Extension.SetTimeout(2 * time.Second)
+	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) { shoot.Spec.Provider.Workers[0].Minimum = 3 }))
+	must(t, s.AwaitPhase(t.Context(), "", 1))
+	f := follow(t, s)
+
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	release()
+	s.Extension.SetTimeout(0)
+	expectVerdict(t, s, validate.Stop, validate.IncompleteState)
+	expectVerdict(t, s, validate.Go, "", "--nodes")
+	expectVerdict(t, s, validate.Go, "", "--shoot-kubeconfig", s.Kubeconfig)
+	expectVerdict(t, s, validate.Go, "", "--against", f.export)
+	// A seed is a cluster too, but it has none of this shoot's Nodes.
+	if output := plugin(t, s, 2, "check", "--shoot-context", s.Source.Name); !strings.Contains(output, "has no Node of this shoot") {
+		t.Fatal(output)
+	}
+	pause.Resume()
+
+	f.expectResult(t, verify.OK)
+	expectCount(t, f.logged().Created(), 1)
+}
+
+func TestPendingRemovalOfAPoolLosesItsVMs(t *testing.T) {
+	t.Parallel()
+	options := oneZone(1)
+	options.Pools = append(options.Pools, landscape.Pool("batch", 1, 2, 2))
+	options.Edit = func(shoot *gardencorev1beta1.Shoot) {
+		shoot.Spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
+	}
+	s := start(t, options)
+	expectVerdict(t, s, validate.Go, "")
+	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) { shoot.Spec.Provider.Workers = shoot.Spec.Provider.Workers[:1] }))
+	item := expectVerdict(t, s, validate.Stop, validate.PendingPoolChange)
+	f := follow(t, s)
+
+	do(t, s.Bind)
+
+	f.expectResult(t, verify.Failed)
+	expectCount(t, f.logged().Undrained(), 2)
+	expectForecastHeld(t, item, f.logged())
+}
+
+func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
+	t.Parallel()
+	options := twoZones(landscape.GuardedProject)
+	options.OwnSeeds = true
+	s := start(t, options)
+	f := follow(t, s)
+
+	s.Gardenlet.InterruptDeletion(machinesWithVMs(s)[:2]...)
+	deletion := s.Gardenlet.PauseBefore(gardenlet.DeleteMachines)
+	do(t, s.Bind, deletion.Reached)
+	flapReadyForMigration(t, s)
+	deletion.Resume()
+	must(t, s.AwaitError(t.Context(), "denied the request: [incomplete-state]"))
+
+	if item := expectVerdict(t, s, validate.Go, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
+		t.Fatalf("want the saved state judged, and the denial shown: %+v", item)
+	}
+	plugin(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
+	f.expectResult(t, verify.OK)
+	expectCount(t, f.logged(), 0)
+}
+
+func TestUnhealthySourceSeedIsAStop(t *testing.T) {
+	t.Parallel()
+	options := oneZone(1)
+	options.OwnSeeds = true
+	s := start(t, options)
+	must(t, land.SetSeedCondition(t.Context(), s.Source.Name, gardencorev1beta1.SeedSystemComponentsHealthy, gardencorev1beta1.ConditionFalse))
+	expectVerdict(t, s, validate.Stop, validate.SeedNotReady)
+
+	do(t, s.Bind)
+	must(t, s.AwaitOperation(t.Context(), gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError))
+
+	if item := expectVerdict(t, s, validate.Stop, validate.SeedNotReady); len(item.LastErrors) == 0 || !s.MCMRunning(s.Source) {
+		t.Fatalf("want gardenlet's error, and machine-controller-manager still running: %+v", item)
+	}
+}
+
+func TestVerifyEndsWhenGardenletGivesUp(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(1))
+	f := follow(t, s)
+	stopFailing := s.Gardenlet.FailAt(gardenlet.DeployMCM)
+	do(t, s.Bind)
+	must(t, s.AwaitError(t.Context(), gardenlet.ErrInjected.Error()))
+	s.Gardenlet.GiveUp()
+
+	<-f.exited
+	if f.code != 2 || !strings.Contains(f.stderr.String(), "gardenlet has stopped retrying") {
+		t.Fatalf("exit code %d: %s", f.code, &f.stderr)
+	}
+	stopFailing()
+	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.MigrationFailed), validate.MigrationFailed, land.Garden)
+	do(t, s.AwaitSettled)
+	plugin(t, s, 0, "verify", "--against", f.export, "--nodes")
+	expectCount(t, f.logged(), 0)
+}
+
+// The repair that verify names while it waits saves the VMs.
+func TestVerifyNamesTheRepairInTime(t *testing.T) {
+	t.Parallel()
+	s := start(t, twoZones(landscape.OpenProject))
+	f := follow(t, s)
+	s.Gardenlet.InterruptDeletion(machinesWithVMs(s)[0])
+	pause := s.Gardenlet.PauseBefore(gardenlet.BeginRestore)
+	do(t, s.Bind, pause.Reached)
+
+	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.export)
+	f.awaitAlarm(t, "The restore will lose 1 machine. To keep them, run at once: kubectl machinestate "+repair)
+	plugin(t, s, 0, "repair", "--from-export", f.export, "--apply", "--backup-dir", t.TempDir())
+	pause.Resume()
+
+	f.expectResult(t, verify.OK)
+	expectCount(t, f.logged(), 0)
+}
