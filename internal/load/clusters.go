@@ -68,7 +68,7 @@ func (c *Clusters) Seed(ctx context.Context, s *inspect.Snapshot) (*kube.Client,
 
 // Snapshots reads each kind once per cluster, however many shoots match.
 func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snapshot, error) {
-	read := c.fromGarden
+	read := c.fromGardenInOneStage
 	if c.isSeed {
 		read = c.fromSeed
 	}

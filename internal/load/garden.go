@@ -18,6 +18,42 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
+// stageRereads bounds how often a read starts over because a migration has gone on to its next stage meanwhile.
+const stageRereads = 2
+
+// fromGardenInOneStage makes sure that what was read of a moving shoot belongs to one stage. A Shoot that
+// was pending, beside a source seed that has been emptied since, would look like a loss.
+func (c *Clusters) fromGardenInOneStage(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+	for rereads := 0; ; rereads++ {
+		snapshots, err := c.fromGarden(ctx, query)
+		if err != nil || rereads == stageRereads || len(query.Inputs) == 0 || !c.stageHasChanged(ctx, snapshots, query) {
+			return snapshots, err
+		}
+	}
+}
+
+func (c *Clusters) stageHasChanged(ctx context.Context, snapshots []*inspect.Snapshot, query *Query) bool {
+	moving := map[string]inspect.Stage{}
+	for _, s := range snapshots {
+		if s.Stage() != inspect.StageIdle {
+			moving[s.ID()] = s.Stage()
+		}
+	}
+	if len(moving) == 0 {
+		return false
+	}
+	current, err := c.shoots(ctx, query)
+	if err != nil {
+		return false
+	}
+	for _, s := range current {
+		if moving[s.ID()] == s.Stage() {
+			delete(moving, s.ID())
+		}
+	}
+	return len(moving) > 0
+}
+
 func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
 	snapshots, err := c.shoots(ctx, query)
 	if len(snapshots) == 0 {

@@ -108,7 +108,7 @@ func (f *forecaster) replicasFell(before *Copy, d *Deployment) (fell, removed in
 	isNew := func(name string) bool {
 		return before.State.Machine(name) == nil && !slices.ContainsFunc(before.LeftOut, func(m LeftOut) bool { return m.Name == name })
 	}
-	// A machine that was added before the migration has taken the place of one that was removed.
+	// A machine that was added before the migration hides the removal of another from the replicas.
 	account := func(now *Deployment, added func(*Machine) bool) {
 		if !now.scaledAt().Before(before.Time) && !now.scaledAt().IsZero() {
 			newcomers := slices.DeleteFunc(now.Counted(), func(m *Machine) bool { return !isNew(m.Name) || !added(m) })

@@ -132,7 +132,9 @@ func comparePool(applied *extensionsv1alpha1.WorkerPool, wanted *gardencorev1bet
 	before, after := ptr.Deref(applied.Volume, extensionsv1alpha1.Volume{}), ptr.Deref(wanted.Volume, gardencorev1beta1.Volume{})
 	compare("volume size", before.Size, after.VolumeSize)
 	compare("volume type", ptr.Deref(before.Type, ""), ptr.Deref(after.Type, ""))
-	compare("volume encryption", strconv.FormatBool(ptr.Deref(before.Encrypted, false)), strconv.FormatBool(ptr.Deref(after.Encrypted, false)))
+	if !ptr.Equal(before.Encrypted, after.Encrypted) {
+		changes = append(changes, PoolChange{Pool: applied.Name, Field: "volume encryption"})
+	}
 	if !slices.EqualFunc(applied.DataVolumes, wanted.DataVolumes, sameDataVolume) {
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "set of data volumes"})
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
@@ -14,6 +15,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
@@ -112,6 +114,26 @@ func TestVerifyEndsWithoutAWayIntoTheSeed(t *testing.T) {
 	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 kept", "pass --wait")
 	do(t, s.BeginMigrate)
 	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-a=nowhere").stderr, `context "nowhere" for seed seed-a does not exist`)
+}
+
+func TestCheckReadsAgainWhenTheStageChanges(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	do(t, s.Bind)
+	// The whole of Migrate falls between the read of the Shoot and those of the seed.
+	proxy := newFaultyProxy(t, s.Seed())
+	migrate := sync.OnceValue(func() error {
+		return landscape.Steps(t.Context(), s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver)
+	})
+	proxy.setFault(func(http.ResponseWriter, *http.Request) bool {
+		_ = migrate()
+		return false
+	})
+	item := items[render.CheckItem](t, plugin(t, 0, "check", s.Key().String(), "-o", "json", "--kubeconfig", proxy.kubeconfig(t)))[0]
+	must(t, migrate())
+	if item.Stage != inspect.StageHandedOver || item.Machines.ComeBack != 12 {
+		t.Fatalf("stage %s with %+v", item.Stage, item.Machines)
+	}
 }
 
 func TestCheckInTheDestinationAlone(t *testing.T) {

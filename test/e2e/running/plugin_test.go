@@ -159,7 +159,7 @@ func runRemedy(t *testing.T, item *render.CheckItem, rule string, cluster *lands
 	kubeconfig, err := land.WriteKubeconfig(cluster.Name, map[string]*rest.Config{cluster.Name: cluster.Config})
 	must(t, err)
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", item.Findings[i].Command)
-	shell.Env = append(land.Kubectl(t.Context()).Env, "KUBECONFIG="+kubeconfig)
+	shell.Env = slices.Concat(land.Kubectl(t.Context()).Env, []string{"KUBECONFIG=" + kubeconfig})
 	if output, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", item.Findings[i].Command, err, output)
 	}
