@@ -11,7 +11,8 @@ rules:
 - apiGroups: [operations.gardener.cloud]
   resources: [bastions]
   verbs: [list]
-# The way into a ManagedSeed, and with --nodes into a shoot.
+# The way into a ManagedSeed, and with --nodes into a shoot. A viewerkubeconfig gives read access to
+# every shoot in the namespaces where this role is bound.
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [managedseeds]
   verbs: [get]

@@ -135,6 +135,9 @@ func (a *app) verify(ctx context.Context, o *verifyOptions) error {
 
 func (a *app) concludeVerification(s *subject, waited bool) {
 	switch {
+	case s.err != nil && waited && s.report != nil && s.report.Result == verify.Failed:
+		a.warn("%v", s.err)
+		a.found()
 	case s.err != nil:
 		a.fail(s.err)
 	case s.report == nil:

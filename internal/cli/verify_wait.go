@@ -82,6 +82,21 @@ func isPermanent(err error) bool {
 	return kube.IsPermanent(err)
 }
 
+// canFollowWithout reports whether the restore can still be watched despite err. The operator needs its
+// alarm, and may have a way into the destination only.
+func canFollowWithout(ctx context.Context, loader load.Loader, s *inspect.Snapshot, err error) bool {
+	var unread *unreadError
+	clusters, live := loader.(*load.Clusters)
+	switch {
+	case !live || !errors.As(err, &unread):
+		return false
+	case s.Stage().InDestination():
+		return unread.Input == inspect.InputOtherSeeds || unread.Input == inspect.InputNodes
+	default:
+		return s.BoundTo() != "" && clusters.HasWayInto(ctx, s.BoundTo())
+	}
+}
+
 // follow polls, which needs no care for dropped watches and moves to the next seed by itself. Until the
 // shoot is bound it reads only the Shoot.
 func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subject, timeout time.Duration) error {
@@ -182,7 +197,7 @@ func (s *subject) poll(ctx context.Context, loader load.Loader) (status string, 
 		return status, false
 	}
 	if s.err = s.look(ctx, loader); s.err != nil {
-		return status + ", retrying: " + s.err.Error(), isPermanent(s.err)
+		return status + ", retrying: " + s.err.Error(), isPermanent(s.err) && !canFollowWithout(ctx, loader, s.Shoot, s.err)
 	}
 	if stage != inspect.StageMigrating && stage != inspect.StagePending {
 		status += ": " + render.Tally(s.report)

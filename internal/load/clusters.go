@@ -66,6 +66,12 @@ func (c *Clusters) Seed(ctx context.Context, s *inspect.Snapshot) (*kube.Client,
 	return c.access.client(ctx, c.current, seedRole{name: s.SeedName(), hosting: true})
 }
 
+// HasWayInto reports whether a flag, a context or a ManagedSeed will lead to the seed once it holds the shoot.
+func (c *Clusters) HasWayInto(ctx context.Context, seed string) bool {
+	_, err := c.access.client(ctx, c.current, seedRole{name: seed, hosting: true})
+	return err == nil
+}
+
 // Snapshots reads each kind once per cluster, however many shoots match.
 func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snapshot, error) {
 	read := c.fromGardenInOneStage
@@ -82,6 +88,8 @@ func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snaps
 		for _, input := range slices.Concat(seedInputs, []inspect.Input{inspect.InputShootState, inspect.InputBastions, inspect.InputOtherSeeds}) {
 			if !query.wants(input) {
 				lack(s, "it was not asked for", input)
+			} else if c.isSeed && input == inspect.InputOtherSeeds {
+				lack(s, contextIsSeed, input)
 			}
 		}
 		decoding.Go(func() error {
@@ -90,9 +98,6 @@ func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snaps
 		})
 	}
 	_ = decoding.Wait()
-	if query.wants(inspect.InputOtherSeeds) {
-		c.readOtherSeeds(ctx, snapshots, query.SourceSeed)
-	}
 	// A Node is deleted before its Machine, so one that is listed after the Machines is no leftover of a deletion.
 	if query.wants(inspect.InputNodes) {
 		c.readNodes(ctx, snapshots)

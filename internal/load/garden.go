@@ -26,6 +26,9 @@ const stageRereads = 2
 func (c *Clusters) fromGardenInOneStage(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
 	for rereads := 0; ; rereads++ {
 		snapshots, err := c.fromGarden(ctx, query)
+		if err == nil && query.wants(inspect.InputOtherSeeds) {
+			c.readOtherSeeds(ctx, snapshots, query.SourceSeed)
+		}
 		if err != nil || rereads == stageRereads || len(query.Inputs) == 0 || !c.stageHasChanged(ctx, snapshots, query) {
 			return snapshots, err
 		}

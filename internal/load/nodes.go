@@ -57,7 +57,7 @@ func (c *Clusters) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 	}
 	// Another cluster's Nodes would clear a suspicion that this shoot's would confirm.
 	if named && !slices.ContainsFunc(nodes, s.OwnsNode) {
-		return errors.New("that cluster has no Node of this shoot, so check --shoot-context and --shoot-kubeconfig")
+		return errors.New("that cluster has no Node of this shoot: either all are gone, or --shoot-context or --shoot-kubeconfig leads elsewhere")
 	}
 	s.Nodes, s.AllNodes = make([]inspect.Node, len(nodes)), true
 	for i, node := range nodes {

@@ -33,8 +33,6 @@ func (c *Clusters) readOtherSeeds(ctx context.Context, snapshots []*inspect.Snap
 		}
 		shoots.Go(func() error {
 			switch {
-			case c.isSeed:
-				lack(s, contextIsSeed, inspect.InputOtherSeeds)
 			case source != "" && source != s.SeedName():
 				c.readSourceSeed(ctx, s, source)
 			case s.Stage() == inspect.StageMigrating:
@@ -91,5 +89,13 @@ func (c *Clusters) controllerRunsIn(ctx context.Context, s *inspect.Snapshot, se
 		return false, err
 	}
 	controller, err := kube.Read(ctx, other, kube.Deployments.Named(s.ControlPlaneNamespace, v1beta1constants.DeploymentNameMachineControllerManager), parseController)
-	return controller.Running(), err
+	if !controller.Running() {
+		return false, err
+	}
+	// A context that leads to the shoot's own seed would have the user stop the only controller.
+	cluster, _ := kube.Read(ctx, other, kube.Clusters.Named("", s.ControlPlaneNamespace), parseClusterSeed)
+	if cluster != nil && cluster.Seed != nil && cluster.Seed.Name == s.SeedName() {
+		return false, fmt.Errorf("the way into seed %s leads to seed %s", seed, s.SeedName())
+	}
+	return true, nil
 }

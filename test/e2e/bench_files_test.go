@@ -78,7 +78,11 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 		"check": func(path string) []string { return []string{"check", "-f", path} },
 	} {
 		b.Run(name, func(b *testing.B) {
-			race(b, 5, runs(b, 0, pluginPath(), args(paths[0])...), runs(b, 0, pluginPath(), args(paths[1])...))
+			code := 0
+			if name == "check" {
+				code = 1 // That state passes etcd's limit.
+			}
+			race(b, 5, runs(b, code, pluginPath(), args(paths[0])...), runs(b, 0, pluginPath(), args(paths[1])...))
 			b.ReportMetric(memoryOf(b, pluginPath(), args(paths[0])...), "MiB")
 			b.ReportMetric(memoryOf(b, pluginPath(), args(paths[1])...), "peer-MiB")
 		})

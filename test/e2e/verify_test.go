@@ -81,6 +81,7 @@ func TestCheckReportsTwoControllers(t *testing.T) {
 	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
 	contains(t, on(t, s, 1, "check").stdout, "error controller-running", "runs in both seed-a and seed-b")
 	contains(t, on(t, s, 1, "check", "--against", before).stdout, "runs in both seed-a and seed-b")
+	contains(t, on(t, s, 1, "repair").all(), "runs in both seed-a and seed-b")
 }
 
 func TestVerifyNeedsAnAnswerFromTheSource(t *testing.T) {
@@ -113,7 +114,22 @@ func TestVerifyEndsWithoutAWayIntoTheSeed(t *testing.T) {
 	do(t, s.Bind)
 	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 kept", "pass --wait")
 	do(t, s.BeginMigrate)
-	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-a=nowhere").stderr, `context "nowhere" for seed seed-a does not exist`)
+	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-a=nowhere", "--seed-context", "seed-b=nowhere").stderr, `context "nowhere" for seed seed-a does not exist`)
+	// With a way into the destination, the restore can still be watched.
+	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--timeout", "3s", "--seed-context", "seed-a=nowhere").stderr, "timed out after 3s")
+	do(t, s.MigrateWorker, s.SaveState, s.HandOver, s.BeginRestore)
+	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--timeout", "3s", "--seed-context", "seed-a=nowhere").stderr, "timed out after 3s")
+	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-b=nowhere").stderr, `context "nowhere" for seed seed-b does not exist`)
+}
+
+func TestAContextThatLeadsToTheDestinationIsNoSecondController(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	before := export(t, s)
+	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines)
+	on(t, s, 0, "check", "--seed-context", "seed-a=seed-b")
+	do(t, s.FinishRestore, s.AdoptMachines)
+	contains(t, plugin(t, 2, "verify", "--against", before, "--seed-context", "seed-a=seed-b").stdout, "UNKNOWN", "the way into seed seed-a leads to seed seed-b")
 }
 
 func TestCheckReadsAgainWhenTheStageChanges(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 // startRolledByAnnotation returns a settled shoot of two VMs, whose pool was once rolled with rollout-workers.
@@ -33,9 +34,11 @@ func TestRolloutAnnotationReplacesEveryVM(t *testing.T) {
 	item := expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate)
 	f := follow(t, s)
 
-	do(t, s.Bind)
-
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
 	f.awaitAlarm(t, "The restore will replace 2 machines")
+	pause.Resume()
+
 	f.expectResult(t, verify.Failed)
 	expectForecastHeld(t, item, logged())
 	expectEvents(t, logged().Drained(), before...)

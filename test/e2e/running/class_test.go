@@ -58,7 +58,7 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	// The verdict is wait, or stop at a moment when the reconcile has just timed out.
 	item, err := runCheck(t.Context(), s)
 	must(t, err)
-	if item.Verdict == validate.Go || item.Machines.Stuck != len(old) || !slices.Contains(item.Failed, validate.RolloutInProgress) {
+	if (item.Verdict != validate.Wait && item.Verdict != validate.Stop) || item.Machines.Stuck != len(old) || !slices.Contains(item.Failed, validate.RolloutInProgress) {
 		t.Fatalf("got %s with %+v", item.Verdict, item.Findings)
 	}
 	f := follow(t, s)

@@ -28,9 +28,11 @@ func TestDuplicateInTheWorkerLosesEveryVM(t *testing.T) {
 	item := expectVerdict(t, s, validate.Stop, validate.DuplicateState)
 	f := follow(t, s)
 
-	do(t, s.Bind)
-
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
 	f.awaitAlarm(t, "4 machines")
+	pause.Resume()
+
 	f.expectResult(t, verify.Failed)
 	expectForecastHeld(t, item, logged())
 	expectLost(t, logged(), before...)

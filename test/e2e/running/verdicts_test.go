@@ -9,6 +9,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
@@ -26,13 +27,18 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	f := follow(t, s)
 
 	do(t, s.Bind)
+	seen := map[inspect.Stage]bool{}
 	for checks := 0; ; checks++ {
 		item := expectVerdict(t, s, validate.Go, "", "--against", f.export)
 		if item.Machines.ComeBack != 4 {
 			t.Fatalf("check %d, while %s: %+v", checks, item.Stage, item.Machines)
 		}
+		seen[item.Stage] = true
 		select {
 		case <-f.exited:
+			if !seen[inspect.StageMigrating] || !seen[inspect.StageRestoring] {
+				t.Fatalf("check saw only the stages %v", seen)
+			}
 			f.expectResult(t, verify.OK)
 			return
 		default:

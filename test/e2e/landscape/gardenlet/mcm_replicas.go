@@ -32,12 +32,15 @@ func (a *attempt) mcmReplicas(ctx context.Context) (int32, error) {
 	wantsSleep := v1beta1helper.HibernationIsEnabled(a.shoot)
 	asleep := a.shoot.Status.IsHibernated
 	restoring := a.operation == gardencorev1beta1.LastOperationTypeRestore
-	staysAsleep := wantsSleep && (asleep || restoring || a.operation == gardencorev1beta1.LastOperationTypeCreate)
+	creating := a.operation == gardencorev1beta1.LastOperationTypeCreate
+	staysAsleep := wantsSleep && (asleep || restoring || creating)
 
 	switch {
 	case staysAsleep && hasMachines:
 		return kubernetesutils.CurrentReplicaCountForDeployment(ctx, a.seed.Client, a.namespace, v1beta1constants.DeploymentNameMachineControllerManager)
-	case staysAsleep, restoring && !hasMachines && !asleep:
+	case hasMachines:
+		return 1, nil
+	case wantsSleep && (asleep || creating), restoring && wantsSleep == asleep:
 		return 0, nil
 	default:
 		return 1, nil
