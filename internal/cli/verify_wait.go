@@ -61,9 +61,14 @@ func (s *subject) look(ctx context.Context, loader load.Loader) error {
 	if err != nil {
 		return err
 	}
-	s.Shoot = shoot
-	s.report = verify.Compare(s.Input)
-	if gap := verify.Unread(shoot); gap != nil {
+	gap := verify.Unread(shoot)
+	// A look that fails does not take back a failure that was seen.
+	if gap == nil || shoot.Gap(inspect.InputObjects) == nil || s.report == nil || s.report.Result != verify.Failed {
+		s.Shoot = shoot
+		s.Seen.Add(shoot)
+		s.report = verify.Compare(s.Input)
+	}
+	if gap != nil {
 		return &unreadError{*gap}
 	}
 	return nil

@@ -107,7 +107,7 @@ func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
 	}
 	if restored {
 		refusal.Steps[2] = Step{
-			"If any are left, create their Machines in that seed from an export, and raise the deployments' replicas to match",
+			"If any are left, create their Machines in that seed from an export, and raise the replicas of their sets and deployments to match",
 			"kubectl machinestate export -f FILE -o manifests | kubectl create -f -",
 		}
 	}

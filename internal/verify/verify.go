@@ -95,6 +95,7 @@ type Input struct {
 	Path   string
 	Shoot  *inspect.Snapshot
 	Now    time.Time
+	Seen   Seen
 }
 
 // Moved reports whether the shoot has been bound since the export, or was migrating then.
@@ -180,7 +181,7 @@ func (r *Report) whyUnknown(in Input) string {
 			return fmt.Sprintf("the export has %d of the %d zones of pool %s, so it cannot show that the others had no VM", short.Have, short.Want, short.Name)
 		}
 	}
-	return ""
+	return in.unvouchedAddition()
 }
 
 // Unread returns the first input that the verification needs and that could not be read, or nil.

@@ -1,6 +1,7 @@
 package running
 
 import (
+	"slices"
 	"testing"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -71,6 +72,27 @@ func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
 	expectForecastHeld(t, item, logged())
 	expectLost(t, logged(), deleted...)
 	expectCount(t, logged().Created(), len(deleted))
+}
+
+func TestLossOfAMachineAddedAfterTheExportIsNotOK(t *testing.T) {
+	t.Parallel()
+	options := oneZone(2)
+	options.DeleteShootState = true
+	s := start(t, options)
+	exported := machinesWithVMs(s)
+	f := follow(t, s)
+	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 1))
+	do(t, s.AwaitSettled)
+	added := slices.DeleteFunc(machinesWithVMs(s), func(name string) bool { return slices.Contains(exported, name) })
+	s.Gardenlet.InterruptDeletion(added...)
+
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
+	do(t, s.Bind, pause.Reached)
+	f.awaitAlarm(t, "restoring on")
+	pause.Resume()
+
+	f.expectResult(t, verify.Unknown)
+	expectLost(t, f.logged(), added...)
 }
 
 // startWithMissingMachine returns a shoot of three VMs, and the name of the Machine that one of them has lost.

@@ -41,6 +41,9 @@ func runCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	output, _ := cmd.Output()
+	if fixture.Leaks(string(output) + stderr.String()) {
+		return nil, fmt.Errorf("check shows a secret: %s%s", output, &stderr)
+	}
 	var list render.List[render.CheckItem]
 	if json.Unmarshal(output, &list) != nil || len(list.Items) != 1 {
 		return nil, fmt.Errorf("check has no result: %s", &stderr)
@@ -130,6 +133,9 @@ func (f *follower) expectResult(t *testing.T, result verify.Result) *verify.Repo
 	codes := map[verify.Result]int{verify.OK: 0, verify.Failed: 1, verify.Unknown: 2}
 	if json.Unmarshal([]byte(f.stdout.String()), &list) != nil || len(list.Items) != 1 || list.Items[0].Result != result || f.code != codes[result] {
 		t.Fatalf("want %s from verify, got exit code %d:\n%s%s", result, f.code, &f.stdout, &f.stderr)
+	}
+	if fixture.Leaks(f.stdout.String() + f.stderr.String()) {
+		t.Fatalf("verify shows a secret:\n%s%s", &f.stdout, &f.stderr)
 	}
 	report := &list.Items[0]
 	expectEvents(t, f.logged().Deleted(), f.atExit.Deleted().Machines()...)
