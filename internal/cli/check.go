@@ -73,7 +73,7 @@ func (a *app) check(ctx context.Context, o *checkOptions) error {
 	if err != nil {
 		return err
 	}
-	inputs = append(inputs, inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputOtherSeeds)
+	inputs = append(inputs, inspect.InputPersisted, inspect.InputManagedSeed)
 	exports, err := a.readWitnesses(o.against, o.recursive)
 	if err != nil {
 		return err

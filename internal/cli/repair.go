@@ -81,7 +81,6 @@ func (a *app) repair(ctx context.Context, o *repairOptions) error {
 	if err != nil {
 		return err
 	}
-	inputs = append(inputs, inspect.InputOtherSeeds)
 	a.seeds.Admin = o.apply
 	loader, err := a.loader(ctx, &o.selection)
 	if err != nil {

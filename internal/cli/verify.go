@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/load"
@@ -102,7 +101,7 @@ func (a *app) verify(ctx context.Context, o *verifyOptions) error {
 		return err
 	}
 	for _, s := range subjects {
-		s.inputs, s.Now = append(slices.Clip(inputs), inspect.InputOtherSeeds), a.now
+		s.inputs, s.Now = inputs, a.now
 	}
 	if o.wait {
 		err = a.follow(ctx, loader, subjects, o.timeout)
@@ -146,7 +145,7 @@ func (a *app) concludeVerification(s *subject, waited bool) {
 	case s.report.Result == verify.Unknown:
 		a.fail(errors.New(s.report.Unknown))
 	case s.report.Result != verify.Unfinished || waited:
-	case s.Shoot.Stage().UnderWay() && s.Shoot.LastOperation().State == gardencorev1beta1.LastOperationStateFailed:
+	case hasGivenUp(s.Shoot):
 		a.fail(gaveUp(s.Shoot))
 	case s.report.Stage == inspect.StageIdle:
 		a.fail(fmt.Errorf("the machines of %s have not settled: pass --wait to follow them", s.Shoot.ID()))

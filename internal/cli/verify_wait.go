@@ -159,6 +159,10 @@ func (a *app) follow(ctx context.Context, loader load.Loader, subjects []*subjec
 	}
 }
 
+func hasGivenUp(s *inspect.Snapshot) bool {
+	return s.Stage().UnderWay() && s.LastOperation().State == gardencorev1beta1.LastOperationStateFailed
+}
+
 func gaveUp(s *inspect.Snapshot) error {
 	return fmt.Errorf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), words.Command("check", s.Namespace, s.Name))
 }
@@ -193,7 +197,7 @@ func (s *subject) poll(ctx context.Context, loader load.Loader) (status string, 
 	switch {
 	case stage == inspect.StageIdle && !s.moved:
 		return status + ", waiting for the binding", false
-	case stage.UnderWay() && op.State == gardencorev1beta1.LastOperationStateFailed:
+	case hasGivenUp(shoot):
 		s.err = cmp.Or(s.look(ctx, loader), gaveUp(shoot))
 		return status, true
 	case stage.UnderWay():

@@ -21,7 +21,7 @@ func (a *app) addNodeFlags(cmd *cobra.Command, s *selection) {
 
 // forecastInputs lists what the forecast needs, with the Nodes if the user has asked for them.
 func (a *app) forecastInputs(s *selection) ([]inspect.Input, error) {
-	inputs := append([]inspect.Input{inspect.InputController}, load.CopyInputs...)
+	inputs := append([]inspect.Input{inspect.InputController, inspect.InputOtherSeeds}, load.CopyInputs...)
 	named := a.seeds.ShootContext != "" || a.seeds.ShootKubeconfig != ""
 	switch {
 	case named && len(s.files) > 0:

@@ -22,26 +22,15 @@ type Seen struct {
 func (seen *Seen) Add(s *inspect.Snapshot) {
 	live, saved := s.Copy(inspect.SourceLive), s.Copy(inspect.SourceShootState)
 	switch {
-	case s.BoundTo() != "" && live != nil && (seen.source == nil || countMachines(live, "") >= countMachines(seen.source, "")):
+	case s.BoundTo() != "" && live != nil && (seen.source == nil || len(allMachines(live)) >= len(allMachines(seen.source))):
 		seen.source = live
 	case s.Stage().InDestination() && saved != nil:
 		seen.saved = saved
 	}
 }
 
-// countMachines includes those that gardenlet leaves out. An empty deployment means all.
-func countMachines(c *inspect.Copy, deployment string) (n int) {
-	for _, m := range c.State.Machines {
-		if deployment == "" || m.Deployment == deployment {
-			n++
-		}
-	}
-	for _, m := range c.LeftOut {
-		if deployment == "" || m.Deployment == deployment {
-			n++
-		}
-	}
-	return n
+func machinesIn(c *inspect.Copy, deployment string) []*inspect.Machine {
+	return slices.DeleteFunc(allMachines(c), func(m *inspect.Machine) bool { return m.Deployment != deployment })
 }
 
 // savedByMigration returns the state that the restore has read, or nil if it is gone or has been overwritten.
@@ -65,7 +54,7 @@ func (in Input) unvouchedAddition() string {
 	}
 	for _, d := range saved.State.Deployments {
 		have, want := len(d.Counted()), int(d.Replicas)
-		if have < want && countMachines(in.Before, d.Name) < want && !in.Seen.vouchesFor(saved, d.Name, want) {
+		if have < want && len(machinesIn(in.Before, d.Name)) < want && !in.Seen.vouchesFor(saved, d.Name, want) {
 			return fmt.Sprintf("%s grew after the export, and the migration saved %d of its %d machines, so nothing shows that the others had no VM",
 				words.Short(d.Name, in.Shoot.ControlPlaneNamespace), have, want)
 		}
@@ -75,12 +64,10 @@ func (in Input) unvouchedAddition() string {
 
 // vouchesFor reports whether the source had all the deployment's Machines, and each with a VM was saved.
 func (seen *Seen) vouchesFor(saved *inspect.Copy, deployment string, replicas int) bool {
-	if seen.source == nil || countMachines(seen.source, deployment) < replicas {
+	if seen.source == nil {
 		return false
 	}
-	dropped := func(id inspect.Identity) bool {
-		return id.Deployment == deployment && id.HasVM() && saved.State.Machine(id.Name) == nil
-	}
-	return !slices.ContainsFunc(seen.source.State.Machines, func(m *inspect.Machine) bool { return dropped(m.Identity) }) &&
-		!slices.ContainsFunc(seen.source.LeftOut, func(m inspect.LeftOut) bool { return dropped(m.Identity) })
+	machines := machinesIn(seen.source, deployment)
+	dropped := func(m *inspect.Machine) bool { return m.HasVM() && saved.State.Machine(m.Name) == nil }
+	return len(machines) >= replicas && !slices.ContainsFunc(machines, dropped)
 }

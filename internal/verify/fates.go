@@ -42,11 +42,17 @@ func newComparison(in Input, strict bool) *comparison {
 	return c
 }
 
-func (c *comparison) fates() []Machine {
-	before := slices.Clone(c.Before.State.Machines)
-	for _, m := range c.Before.LeftOut {
-		before = append(before, &inspect.Machine{Identity: m.Identity})
+// allMachines includes those that gardenlet leaves out.
+func allMachines(c *inspect.Copy) []*inspect.Machine {
+	machines := slices.Clone(c.State.Machines)
+	for _, m := range c.LeftOut {
+		machines = append(machines, &inspect.Machine{Identity: m.Identity})
 	}
+	return machines
+}
+
+func (c *comparison) fates() []Machine {
+	before := allMachines(c.Before)
 	expected := map[string]bool{}
 	for _, m := range before {
 		expected[m.Name] = true

@@ -95,17 +95,16 @@ func (f *forecaster) arrivalOf(deployment string) *arrival {
 		return a
 	}
 
-	newest, inSets := -1, 0
+	newest := -1
 	for _, set := range entry.Sets {
 		if inSeed == nil && set.revision > newest {
 			a.class, newest = set.Class, set.revision
 		}
-		inSets += int(set.Replicas)
 		if selector, err := metav1.LabelSelectorAsSelector(set.Selector); err == nil && !maps.Equal(f.templateAnnotations(&set), annotations) {
 			a.replacedSets = append(a.replacedSets, selector)
 		}
 	}
-	machines, replicas := entry.Counted(), min(int(entry.Replicas), inSets)
+	machines, replicas := entry.Counted(), min(int(entry.Replicas), entry.replicasOfSets())
 	a.removable = len(machines) - replicas
 	a.tooFewReplicas = f.arrived && f.hasTooFewReplicas(entry, len(machines))
 	if f.controllerHasRun {

@@ -73,17 +73,17 @@ func (f *forecaster) isGoneFromSeed(m *MachineForecast) bool {
 		return false
 	}
 	if d := f.Copy.State.Deployment(m.Deployment); d != nil {
-		return f.countInLive(d) >= d.wantedMachines()
+		return f.Copy.countOf(d) >= d.wantedMachines()
 	}
 	// Where all objects are gone, the orphan collector has taken the VMs, unless it is stopped.
 	collected := len(f.Copy.State.Deployments) == 0 && len(f.inSeed) == 0 && f.ControllerRuns && !s.Stage().UnderWay()
 	return collected || !s.wants(m.Deployment, m.template.Pool)
 }
 
-// countInLive counts the deployment's Machines, also those that gardenlet leaves out.
-func (f *forecaster) countInLive(d *Deployment) int {
+// countOf counts the deployment's Machines, also those that gardenlet leaves out.
+func (c *Copy) countOf(d *Deployment) int {
 	count := len(d.Counted())
-	for _, m := range f.Copy.LeftOut {
+	for _, m := range c.LeftOut {
 		if m.Deployment == d.Name {
 			count++
 		}
@@ -92,12 +92,13 @@ func (f *forecaster) countInLive(d *Deployment) int {
 }
 
 // wantedMachines is the larger of the deployment's replicas and those of its sets, which differ in a rollout.
-func (d *Deployment) wantedMachines() int {
-	inSets := 0
+func (d *Deployment) wantedMachines() int { return max(int(d.Replicas), d.replicasOfSets()) }
+
+func (d *Deployment) replicasOfSets() (replicas int) {
 	for _, set := range d.Sets {
-		inSets += int(set.Replicas)
+		replicas += int(set.Replicas)
 	}
-	return max(int(d.Replicas), inSets)
+	return replicas
 }
 
 // mayBeReplaced reports whether a witness's machine may have been replaced before the save: its deployment

@@ -99,12 +99,7 @@ func (f *forecaster) marks(before *Copy, m *MachineForecast) (marked, firstInLin
 // replicasFell returns by how many machines a deployment has shrunk since before, and how many of its
 // machines the autoscaler's changes account for.
 func (f *forecaster) replicasFell(before *Copy, d *Deployment) (fell, removed int) {
-	had := len(d.Counted())
-	for _, m := range before.LeftOut {
-		if m.Deployment == d.Name {
-			had++
-		}
-	}
+	had := before.countOf(d)
 	isNew := func(name string) bool {
 		return before.State.Machine(name) == nil && !slices.ContainsFunc(before.LeftOut, func(m LeftOut) bool { return m.Name == name })
 	}

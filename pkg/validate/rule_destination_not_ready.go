@@ -58,9 +58,7 @@ func checkDestinationNotReady(r *run) {
 
 	h.what, h.effect = "The restore would fail or stall in "+d.Name, "By then the source would be dismantled."
 	each(r.reasonsToFail())
-	if d.Seed.Spec.Backup != nil {
-		each(conditionsNotTrue(d.Seed, gardencorev1beta1.SeedBackupBucketsReady))
-	}
+	each(backupNotReady(d.Seed))
 
 	h.what, h.effect = "Seed "+d.Name+" has too little room", "Some bindings would be refused."
 	each(r.lackOfRoom())

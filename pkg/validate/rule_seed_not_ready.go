@@ -41,8 +41,8 @@ func checkSeedNotReady(r *run) {
 	if isStopped(r.Seed) {
 		reasons = append(reasons, "it is under an emergency stop")
 	}
-	if r.Stage().InDestination() && r.Seed.Spec.Backup != nil {
-		reasons = append(reasons, conditionsNotTrue(r.Seed, gardencorev1beta1.SeedBackupBucketsReady)...)
+	if r.Stage().InDestination() {
+		reasons = append(reasons, backupNotReady(r.Seed)...)
 	}
 	for _, reason := range reasons {
 		r.report(hit{
@@ -54,10 +54,10 @@ func checkSeedNotReady(r *run) {
 
 // reportBoundSeed covers what the constraint does not.
 func (r *run) reportBoundSeed() {
-	if r.BoundSeed == nil || r.BoundSeed.Spec.Backup == nil {
+	if r.BoundSeed == nil {
 		return
 	}
-	for _, reason := range conditionsNotTrue(r.BoundSeed, gardencorev1beta1.SeedBackupBucketsReady) {
+	for _, reason := range backupNotReady(r.BoundSeed) {
 		r.report(hit{
 			severity: Error, objects: []string{"Seed/" + r.BoundSeed.Name}, what: "Seed " + r.BoundSeed.Name + " is not ready", detail: reason,
 			effect: "The restore would stall, after the source has been dismantled.", remedy: "Fix the seed. Binding back is safe only while the shoot is pending.",
@@ -83,6 +83,13 @@ func (r *run) reportConstraint() {
 			r.report(h)
 		}
 	}
+}
+
+func backupNotReady(seed *gardencorev1beta1.Seed) []string {
+	if seed.Spec.Backup == nil {
+		return nil
+	}
+	return conditionsNotTrue(seed, gardencorev1beta1.SeedBackupBucketsReady)
 }
 
 func isStopped(seed *gardencorev1beta1.Seed) bool {

@@ -7,7 +7,6 @@ import (
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -66,15 +65,6 @@ func (s *RunningShoot) EditDeployment(ctx context.Context, name string, change f
 	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
 }
 
-// EditSet changes a MachineSet.
-func (s *RunningShoot) EditSet(ctx context.Context, name string, change func(*machinev1alpha1.MachineSet)) error {
-	seed, err := s.Seed(ctx)
-	if err != nil {
-		return err
-	}
-	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
-}
-
 // EditMachine changes a Machine.
 func (s *RunningShoot) EditMachine(ctx context.Context, name string, change func(*machinev1alpha1.Machine)) error {
 	seed, err := s.Seed(ctx)
@@ -90,8 +80,8 @@ func (s *RunningShoot) WriteWorkerState(ctx context.Context, raw []byte) error {
 	if err != nil {
 		return err
 	}
-	worker := &extensionsv1alpha1.Worker{}
-	if err := seed.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: s.Key.Name}, worker); err != nil {
+	worker, err := s.Worker(ctx)
+	if err != nil {
 		return err
 	}
 	patch := client.MergeFrom(worker.DeepCopy())

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -71,37 +70,12 @@ func (c *Cloud) isDrained(ctx context.Context, vm *VM) (bool, error) {
 
 // SetNotReady makes the Node of a Machine's VM NotReady.
 func (c *Cloud) SetNotReady(ctx context.Context, machine string) error {
-	return c.setConditions(ctx, machine, readyCondition(corev1.ConditionFalse, "KubeletNotReady"))
-}
-
-// SetReady makes the Node of a Machine's VM Ready again.
-func (c *Cloud) SetReady(ctx context.Context, machine string) error {
-	return c.setConditions(ctx, machine, readyCondition(corev1.ConditionTrue, "KubeletReady"))
-}
-
-func (c *Cloud) setConditions(ctx context.Context, machine string, conditions []corev1.NodeCondition) error {
 	vm, err := c.get(ctx, reference{Machine: machine})
 	if err != nil {
 		return fmt.Errorf("machine %s: %w", machine, err)
 	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: vm.Node}}
 	patch := client.StrategicMergeFrom(node.DeepCopy())
-	node.Status.Conditions = conditions
+	node.Status.Conditions = readyCondition(corev1.ConditionFalse, "KubeletNotReady")
 	return c.shoot.Status().Patch(ctx, node, patch)
-}
-
-// RemoveStaleNodes removes the Nodes of VMs that are gone. The orphan collector leaves them Ready, and a real
-// cluster takes minutes to notice.
-func (c *Cloud) RemoveStaleNodes(ctx context.Context) error {
-	for _, event := range c.Log().Deleted() {
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: event.VM.Node}}
-		if err := c.shoot.Delete(ctx, node); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
-		if err := c.shoot.Patch(ctx, node, patch); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	return nil
 }
