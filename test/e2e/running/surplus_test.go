@@ -113,3 +113,18 @@ func TestLargeScaleDownFreezesAndThaws(t *testing.T) {
 	f.expectResult(t, verify.OK)
 	expectEvents(t, logged(), going...)
 }
+
+// The autoscaler's marks are saved, so the same four Machines go in the destination.
+func TestMoveDuringALargeScaleDown(t *testing.T) {
+	t.Parallel()
+	s, going, release := startFrozen(t)
+	logged := recordCloud(s)
+	item := expectVerdict(t, s, validate.Wait, validate.FrozenDeployment)
+	f := follow(t, s)
+
+	bindAndRelease(t, s, release)
+
+	f.expectResult(t, verify.OK)
+	expectForecastHeld(t, item, logged())
+	expectEvents(t, logged(), going...)
+}
