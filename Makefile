@@ -52,7 +52,7 @@ bench: ## Measure beside the peers; needs Linux and jq; RUN=regexp picks some
 
 fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for FUZZTIME
 	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./pkg/inspect
-	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/load
+	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/dump
 	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/server
 	@# go test -fuzz would compile all of Gardener again, with coverage.
 	cd test/e2e && go test -c -gcflags='github.com/machinestate/...=-d=libfuzzer' -o ../../bin/decoder.test ./decoder

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/jsonscan"
 )
@@ -50,6 +51,12 @@ func describe(err error, data []byte) error {
 func Parse[T any](data []byte) (*T, error) {
 	object := new(T)
 	return object, Unmarshal(data, object)
+}
+
+// KeyOf returns an object's namespace and name without decoding the rest, for lists of which most is skipped.
+func KeyOf(object []byte) types.NamespacedName {
+	metadata := jsonscan.Find(object, "metadata")
+	return types.NamespacedName{Namespace: jsonscan.String(jsonscan.Find(metadata, "namespace")), Name: jsonscan.String(jsonscan.Find(metadata, "name"))}
 }
 
 // Valid reports whether data is one JSON value.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/load"
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -36,7 +36,7 @@ func candidates(names []string, prefix string) ([]cobra.Completion, cobra.ShellC
 func (a *app) shootValues(cmd *cobra.Command, s selection, value func(*inspect.Snapshot) string) []string {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	if slices.Contains(s.files, load.Stdin) {
+	if slices.Contains(s.files, dump.Stdin) {
 		return nil
 	}
 	loader, err := a.loader(ctx, &s)
@@ -67,7 +67,7 @@ func (a *app) completeSeeds(s *selection) cobra.CompletionFunc {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
 		var names []string
-		if !slices.Contains(s.files, load.Stdin) {
+		if !slices.Contains(s.files, dump.Stdin) {
 			if loader, err := a.loader(ctx, s); err == nil {
 				names = loader.SeedNames(ctx)
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -77,7 +78,7 @@ func (a *app) fileOperand(ctx context.Context, path string, o *diffOptions) (ope
 	} else if err != nil {
 		return operand{}, err
 	}
-	snapshots, err := files.Snapshots(ctx, load.Query{})
+	snapshots, err := files.Snapshots(ctx, snapshot.Query{})
 	if len(snapshots) > 1 && o.shoot != "" {
 		query, _ := a.query(&selection{shoot: o.shoot, files: []string{path}})
 		snapshots, err = files.Snapshots(ctx, query)

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/atomicfile"
-	"github.com/machinestate/machinestate/internal/load"
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -51,7 +51,7 @@ Machines and MachineSets for kubectl create.`,
 }
 
 func (a *app) export(ctx context.Context, o *exportOptions) error {
-	if o.path == load.Stdin {
+	if o.path == dump.Stdin {
 		o.path = ""
 	}
 	if o.many() && o.path == "" {

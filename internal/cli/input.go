@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -62,8 +64,8 @@ func (a *app) loader(ctx context.Context, s *selection) (load.Loader, error) {
 	return a.connect(ctx)
 }
 
-func (a *app) readFiles(recursive bool, paths ...string) (*load.Files, error) {
-	return load.ReadFiles(paths, recursive, a.streams.In)
+func (a *app) readFiles(recursive bool, paths ...string) (*dump.Files, error) {
+	return dump.ReadFiles(paths, recursive, a.streams.In)
 }
 
 func (a *app) connect(ctx context.Context) (*load.Clusters, error) {
@@ -80,8 +82,8 @@ func (a *app) connect(ctx context.Context) (*load.Clusters, error) {
 	return load.Connect(ctx, config, &a.seeds)
 }
 
-func (a *app) query(s *selection, inputs ...inspect.Input) (load.Query, error) {
-	q := load.Query{Name: s.shoot, Seed: s.seed, Inputs: inputs, SourceSeed: s.sourceSeed}
+func (a *app) query(s *selection, inputs ...inspect.Input) (snapshot.Query, error) {
+	q := snapshot.Query{Name: s.shoot, Seed: s.seed, Inputs: inputs, SourceSeed: s.sourceSeed}
 	var err error
 	if s.selector != "" {
 		if q.Labels, err = labels.Parse(s.selector); err != nil {
@@ -138,7 +140,7 @@ func (a *app) loadFrom(ctx context.Context, loader load.Loader, s *selection, in
 }
 
 func (a *app) warnOfFiles(loader load.Loader) {
-	if files, ok := loader.(*load.Files); ok {
+	if files, ok := loader.(*dump.Files); ok {
 		for _, note := range files.Notes {
 			a.warn("%s", note)
 		}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -155,7 +157,7 @@ func (a *app) concludeVerification(s *subject, waited bool) {
 }
 
 // subjects picks the exports that the user means.
-func (a *app) subjects(ctx context.Context, loader load.Loader, exports []*load.ExportFile, o *verifyOptions) ([]*subject, error) {
+func (a *app) subjects(ctx context.Context, loader load.Loader, exports []*dump.ExportFile, o *verifyOptions) ([]*subject, error) {
 	query, err := a.query(&selection{shoot: o.shoot, files: []string{o.against}})
 	if err != nil {
 		return nil, err
@@ -163,7 +165,7 @@ func (a *app) subjects(ctx context.Context, loader load.Loader, exports []*load.
 	var onSeed []*inspect.Snapshot
 	if o.seed != "" {
 		// The seed may have been emptied and deleted.
-		if onSeed, err = loader.Snapshots(ctx, load.Query{Namespace: query.Namespace, Seed: o.seed}); err != nil && !errors.Is(err, load.ErrNotFound) {
+		if onSeed, err = loader.Snapshots(ctx, snapshot.Query{Namespace: query.Namespace, Seed: o.seed}); err != nil && !errors.Is(err, snapshot.ErrNotFound) {
 			return nil, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -46,12 +47,12 @@ func look(ctx context.Context, loader load.Loader, subjects []*subject) {
 
 func (s *subject) read(ctx context.Context, loader load.Loader, inputs ...inspect.Input) (*inspect.Snapshot, error) {
 	exported := s.Export.Shoot
-	shoot, err := exactlyOne(loader.Snapshots(ctx, load.Query{
+	shoot, err := exactlyOne(loader.Snapshots(ctx, snapshot.Query{
 		Namespace: exported.Namespace, Name: exported.Name, Inputs: inputs,
 		SourceSeed: func(*inspect.Snapshot) string { return exported.Seed },
 	}))
 	if err == nil && !s.Export.Of(shoot) {
-		err = fmt.Errorf("the export is of another shoot named %s, which is %w", shoot.ID(), load.ErrNotFound)
+		err = fmt.Errorf("the export is of another shoot named %s, which is %w", shoot.ID(), snapshot.ErrNotFound)
 	}
 	return shoot, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -36,7 +37,7 @@ func (a *app) forecastInputs(s *selection) ([]inspect.Input, error) {
 }
 
 // witnesses are exports by the name of their shoot.
-type witnesses map[string][]*load.ExportFile
+type witnesses map[string][]*dump.ExportFile
 
 func (a *app) readWitnesses(path string, recursive bool) (witnesses, error) {
 	if path == "" {
@@ -53,8 +54,8 @@ func (a *app) readWitnesses(path string, recursive bool) (witnesses, error) {
 	return all, nil
 }
 
-func (all witnesses) of(s *inspect.Snapshot) []*load.ExportFile {
-	return slices.DeleteFunc(slices.Clone(all[s.Name]), func(e *load.ExportFile) bool { return !e.Of(s) })
+func (all witnesses) of(s *inspect.Snapshot) []*dump.ExportFile {
+	return slices.DeleteFunc(slices.Clone(all[s.Name]), func(e *dump.ExportFile) bool { return !e.Of(s) })
 }
 
 func (all witnesses) sourceSeed(s *inspect.Snapshot) string {

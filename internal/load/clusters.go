@@ -10,7 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -73,7 +75,7 @@ func (c *Clusters) HasWayInto(ctx context.Context, seed string) bool {
 }
 
 // Snapshots reads each kind once per cluster, however many shoots match.
-func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snapshot, error) {
+func (c *Clusters) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
 	read := c.fromGardenInOneStage
 	if c.isSeed {
 		read = c.fromSeed
@@ -86,10 +88,10 @@ func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snaps
 	decoding.SetLimit(runtime.GOMAXPROCS(0))
 	for _, s := range snapshots {
 		for _, input := range slices.Concat(seedInputs, []inspect.Input{inspect.InputShootState, inspect.InputBastions, inspect.InputOtherSeeds}) {
-			if !query.wants(input) {
-				lack(s, "it was not asked for", input)
+			if !query.Wants(input) {
+				snapshot.Skip(s, "it was not asked for", input)
 			} else if c.isSeed && input == inspect.InputOtherSeeds {
-				lack(s, contextIsSeed, input)
+				snapshot.Skip(s, contextIsSeed, input)
 			}
 		}
 		decoding.Go(func() error {
@@ -99,18 +101,18 @@ func (c *Clusters) Snapshots(ctx context.Context, query Query) ([]*inspect.Snaps
 	}
 	_ = decoding.Wait()
 	// A Node is deleted before its Machine, so one that is listed after the Machines is no leftover of a deletion.
-	if query.wants(inspect.InputNodes) {
+	if query.Wants(inspect.InputNodes) {
 		c.readNodes(ctx, snapshots)
 	}
 	for _, s := range snapshots {
 		slices.SortFunc(s.Gaps, func(a, b inspect.Gap) int { return cmp.Compare(a.Input, b.Input) })
 	}
-	sortSnapshots(snapshots)
+	snapshot.Sort(snapshots)
 	return snapshots, ctx.Err()
 }
 
 // SeedNames lists the garden's Seeds.
 func (c *Clusters) SeedNames(ctx context.Context) []string {
-	names, _ := kube.List(ctx, c.current, kube.Seeds, kube.Query{}, func(data []byte) (*string, error) { return new(headerOf(data).name), nil })
+	names, _ := kube.List(ctx, c.current, kube.Seeds, kube.Query{}, func(data []byte) (*string, error) { return new(apijson.KeyOf(data).Name), nil })
 	return words.Map(names, func(name *string) string { return *name })
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -84,17 +85,17 @@ func (c *Clusters) dryRun(ctx context.Context, s *inspect.Snapshot, d *inspect.D
 }
 
 func (c *Clusters) room(ctx context.Context, seed string, asked []*inspect.Snapshot) (hosted, incoming int, err error) {
-	byName := map[header]*gardencorev1beta1.Shoot{}
+	byName := map[snapshot.Key]*gardencorev1beta1.Shoot{}
 	for _, field := range []string{"spec.seedName=", "status.seedName="} {
-		shoots, err := kube.List(ctx, c.current, kube.Shoots, kube.Query{Fields: field + seed}, parseShoot)
+		shoots, err := kube.List(ctx, c.current, kube.Shoots, kube.Query{Fields: field + seed}, snapshot.ParseShoot)
 		if err != nil {
 			return 0, 0, err
 		}
 		for _, shoot := range shoots {
-			byName[header{shoot.Namespace, shoot.Name}] = shoot
+			byName[snapshot.Key{Namespace: shoot.Namespace, Name: shoot.Name}] = shoot
 		}
 	}
-	hosted, incoming = countRoom(seed, slices.Collect(maps.Values(byName)), asked)
+	hosted, incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(byName)), asked)
 	return hosted, incoming, nil
 }
 
@@ -128,7 +129,7 @@ func (c *Clusters) leftovers(ctx context.Context, seed string, shoots []*inspect
 		extensionsv1alpha1.WorkerResource: kube.Workers, inspect.KindMachineDeployment: kube.MachineDeployments,
 		inspect.KindMachineSet: kube.MachineSets, inspect.KindMachine: kube.Machines,
 	} {
-		objects, err := listOwned(ctx, r, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + headerOf(data).name, nil })
+		objects, err := listOwned(ctx, r, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + apijson.KeyOf(data).Name, nil })
 		if err != nil && !apierrors.IsNotFound(err) {
 			return nil, err
 		}

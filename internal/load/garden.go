@@ -15,6 +15,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -23,10 +24,10 @@ const stageRereads = 2
 
 // fromGardenInOneStage makes sure that what was read of a moving shoot belongs to one stage. A Shoot that
 // was pending, beside a source seed that has been emptied since, would look like a loss.
-func (c *Clusters) fromGardenInOneStage(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+func (c *Clusters) fromGardenInOneStage(ctx context.Context, query *snapshot.Query) ([]*inspect.Snapshot, error) {
 	for rereads := 0; ; rereads++ {
 		snapshots, err := c.fromGarden(ctx, query)
-		if err == nil && query.wants(inspect.InputOtherSeeds) {
+		if err == nil && query.Wants(inspect.InputOtherSeeds) {
 			c.readOtherSeeds(ctx, snapshots, query.SourceSeed)
 		}
 		if err != nil || rereads == stageRereads || len(query.Inputs) == 0 || !c.stageHasChanged(ctx, snapshots, query) {
@@ -35,7 +36,7 @@ func (c *Clusters) fromGardenInOneStage(ctx context.Context, query *Query) ([]*i
 	}
 }
 
-func (c *Clusters) stageHasChanged(ctx context.Context, snapshots []*inspect.Snapshot, query *Query) bool {
+func (c *Clusters) stageHasChanged(ctx context.Context, snapshots []*inspect.Snapshot, query *snapshot.Query) bool {
 	moving := map[string]inspect.Stage{}
 	for _, s := range snapshots {
 		if s.Stage() != inspect.StageIdle {
@@ -57,7 +58,7 @@ func (c *Clusters) stageHasChanged(ctx context.Context, snapshots []*inspect.Sna
 	return len(moving) > 0
 }
 
-func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+func (c *Clusters) fromGarden(ctx context.Context, query *snapshot.Query) ([]*inspect.Snapshot, error) {
 	snapshots, err := c.shoots(ctx, query)
 	if len(snapshots) == 0 {
 		return nil, err
@@ -77,7 +78,7 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 		}
 	})
 	readShootStates := func() {
-		if query.wants(inspect.InputShootState) {
+		if query.Wants(inspect.InputShootState) {
 			r.start(inspect.InputShootState, func() error { return c.readShootStates(ctx, snapshots, scope) })
 		}
 	}
@@ -86,11 +87,11 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 	if !migrating {
 		readShootStates()
 	}
-	if query.wants(inspect.InputBastions) {
+	if query.Wants(inspect.InputBastions) {
 		r.start(inspect.InputBastions, func() error {
-			bastions, err := kube.List(ctx, c.current, kube.Bastions, scope, parseBastion)
+			bastions, err := kube.List(ctx, c.current, kube.Bastions, scope, apijson.Parse[snapshot.Bastion])
 			for _, s := range snapshots {
-				s.Bastions = bastionsOf(s, bastions)
+				s.Bastions = snapshot.BastionsOf(s, bastions)
 			}
 			return err
 		})
@@ -100,7 +101,7 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 		readShootStates()
 	}
 	r.group.Wait()
-	if query.wants(inspect.InputManagedSeed) {
+	if query.Wants(inspect.InputManagedSeed) {
 		c.readManagedSeeds(ctx, snapshots)
 	}
 
@@ -118,7 +119,7 @@ func (c *Clusters) fromGarden(ctx context.Context, query *Query) ([]*inspect.Sna
 	return snapshots, nil
 }
 
-func (c *Clusters) shoots(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+func (c *Clusters) shoots(ctx context.Context, query *snapshot.Query) ([]*inspect.Snapshot, error) {
 	list, name := kube.Query{Namespace: query.Namespace}, query.Name
 	var fields []string
 	if query.Seed != "" {
@@ -130,26 +131,26 @@ func (c *Clusters) shoots(ctx context.Context, query *Query) ([]*inspect.Snapsho
 	if list.Fields = strings.Join(fields, ","); query.Labels != nil {
 		list.Labels = query.Labels.String()
 	}
-	shoots, err := readSome(ctx, c.current, kube.Shoots, list, name, parseShoot)
+	shoots, err := readSome(ctx, c.current, kube.Shoots, list, name, snapshot.ParseShoot)
 	if err != nil {
 		return nil, err
 	}
 	var snapshots []*inspect.Snapshot
 	for _, shoot := range shoots {
-		if s := inspect.NewSnapshot(shoot); query.matches(s) {
+		if s := inspect.NewSnapshot(shoot); query.Matches(s) {
 			snapshots = append(snapshots, s)
 		}
 	}
 	switch {
 	case len(snapshots) > 0:
 	case query.Name != "" && len(shoots) == 0:
-		return nil, fmt.Errorf("shoot %q is %w in %s", query.Name, ErrNotFound, namespaceName(query.Namespace))
+		return nil, fmt.Errorf("shoot %q is %w in %s", query.Name, snapshot.ErrNotFound, namespaceName(query.Namespace))
 	case query.Name != "":
 		return nil, fmt.Errorf("shoot %q does not match --seed or --selector", query.Name)
 	case query.Seed != "":
 		// An empty seed is a result, and a mistyped one is not.
 		if seed, err := c.current.Get(ctx, kube.Seeds.Named("", query.Seed)); seed == nil && err == nil {
-			return nil, fmt.Errorf("seed %q is %w", query.Seed, ErrNotFound)
+			return nil, fmt.Errorf("seed %q is %w", query.Seed, snapshot.ErrNotFound)
 		}
 	}
 	return snapshots, nil
@@ -163,22 +164,22 @@ func namespaceName(namespace string) string {
 }
 
 func (c *Clusters) readShootStates(ctx context.Context, snapshots []*inspect.Snapshot, scope kube.Query) error {
-	byShoot := map[header]*inspect.Snapshot{}
+	byShoot := map[snapshot.Key]*inspect.Snapshot{}
 	for _, s := range snapshots {
-		byShoot[header{s.Namespace, s.Name}] = s
+		byShoot[snapshot.Key{Namespace: s.Namespace, Name: s.Name}] = s
 	}
 	name := ""
 	if len(snapshots) == 1 {
 		name = snapshots[0].Name
 	}
 	shootStates, err := readSome(ctx, c.current, kube.ShootStates, scope, name, func(data []byte) (*inspect.ShootState, error) {
-		if byShoot[headerOf(data)] == nil {
+		if byShoot[apijson.KeyOf(data)] == nil {
 			return nil, nil
 		}
 		return inspect.ParseShootState(data)
 	})
 	for _, shootState := range shootStates {
-		byShoot[header{shootState.Namespace, shootState.Name}].ShootState = shootState
+		byShoot[snapshot.Key{Namespace: shootState.Namespace, Name: shootState.Name}].ShootState = shootState
 	}
 	return err
 }
@@ -207,8 +208,8 @@ func (c *Clusters) readManagedSeeds(ctx context.Context, snapshots []*inspect.Sn
 }
 
 // readSeeds reads the seeds side by side. One that fails leaves gaps in its own shoots only.
-func (c *Clusters) readSeeds(ctx context.Context, r *reading, query *Query) {
-	if !slices.ContainsFunc(seedInputs, query.wants) {
+func (c *Clusters) readSeeds(ctx context.Context, r *reading, query *snapshot.Query) {
+	if !slices.ContainsFunc(seedInputs, query.Wants) {
 		return
 	}
 	bySeed := map[string][]*inspect.Snapshot{}
@@ -239,7 +240,7 @@ func (c *Clusters) readSeeds(ctx context.Context, r *reading, query *Query) {
 			case name == "" && errors.Is(err, errNoAccess):
 				r.lack(snapshots, err.Error(), seedInputs...)
 			case err != nil:
-				r.fail(snapshots, err, query.seedInputs()...)
+				r.fail(snapshots, err, wantedSeedInputs(query)...)
 			default:
 				newSeedReading(seed, snapshots, r.mutex).run(ctx, query, true)
 			}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -56,7 +57,7 @@ func (c *Clusters) readSourceSeed(ctx context.Context, s *inspect.Snapshot, seed
 		return
 	}
 	if object, getErr := c.current.Get(ctx, kube.Seeds.Named("", seed)); errors.Is(err, errNoAccess) || (object == nil && getErr == nil) {
-		lack(s, err.Error(), inspect.InputOtherSeeds)
+		snapshot.Skip(s, err.Error(), inspect.InputOtherSeeds)
 		return
 	}
 	fail(s, fmt.Errorf("machine-controller-manager may still run in the source seed: %w", err), inspect.InputOtherSeeds)
@@ -64,7 +65,7 @@ func (c *Clusters) readSourceSeed(ctx context.Context, s *inspect.Snapshot, seed
 
 func (c *Clusters) guessSeeds(ctx context.Context, s *inspect.Snapshot, seeds []string) {
 	if len(seeds) == 0 {
-		lack(s, "no other seed was read; an export names the source seed (--against)", inspect.InputOtherSeeds)
+		snapshot.Skip(s, "no other seed was read; an export names the source seed (--against)", inspect.InputOtherSeeds)
 	}
 	runs, errs := make([]bool, len(seeds)), make([]error, len(seeds))
 	ctx, cancel := context.WithTimeout(ctx, guessTimeout)
@@ -76,7 +77,7 @@ func (c *Clusters) guessSeeds(ctx context.Context, s *inspect.Snapshot, seeds []
 	reads.Wait()
 	for i, seed := range seeds {
 		if errs[i] != nil {
-			lack(s, errs[i].Error(), inspect.InputOtherSeeds)
+			snapshot.Skip(s, errs[i].Error(), inspect.InputOtherSeeds)
 		} else if runs[i] {
 			s.ControllersElsewhere = append(s.ControllersElsewhere, seed)
 		}
@@ -88,7 +89,7 @@ func (c *Clusters) controllerRunsIn(ctx context.Context, s *inspect.Snapshot, se
 	if err != nil {
 		return false, err
 	}
-	controller, err := kube.Read(ctx, other, kube.Deployments.Named(s.ControlPlaneNamespace, v1beta1constants.DeploymentNameMachineControllerManager), parseController)
+	controller, err := kube.Read(ctx, other, kube.Deployments.Named(s.ControlPlaneNamespace, v1beta1constants.DeploymentNameMachineControllerManager), snapshot.ParseController)
 	if !controller.Running() {
 		return false, err
 	}

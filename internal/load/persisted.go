@@ -7,6 +7,7 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -52,7 +53,7 @@ func memberSize(key string, value []byte) int {
 }
 
 func measureSecret(data []byte) (inspect.Size, error) {
-	name := headerOf(data).name
+	name := apijson.KeyOf(data).Name
 	size := len(`{"name":"","type":"secret","data":{}}`) + len(name) + memberSize("labels", jsonscan.Find(data, "metadata", "labels"))
 	for _, key := range []string{"data", "immutable", "type"} {
 		size += memberSize(key, jsonscan.Find(data, key))
@@ -78,7 +79,7 @@ func measureExtension(kind string, data []byte) (state extensionState) {
 	if size == 0 || jsonscan.Find(data, "metadata", "deletionTimestamp") != nil {
 		return state
 	}
-	name := headerOf(data).name
+	name := apijson.KeyOf(data).Name
 	state.size = inspect.Size{Kind: kind, Name: name, Bytes: size + len(`{"kind":"","name":""},`) + len(kind) + len(name)}
 	for resource := range jsonscan.Elements(resources) {
 		field := func(key string) string { return jsonscan.String(jsonscan.Find(resource, "resourceRef", key)) }

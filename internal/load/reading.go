@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -58,6 +59,6 @@ func (r *reading) lack(snapshots []*inspect.Snapshot, reason string, inputs ...i
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, s := range snapshots {
-		lack(s, reason, inputs...)
+		snapshot.Skip(s, reason, inputs...)
 	}
 }

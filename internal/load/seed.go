@@ -12,15 +12,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 var seedInputs = []inspect.Input{inspect.InputWorker, inspect.InputObjects, inspect.InputController, inspect.InputPersisted}
 
-func (q *Query) seedInputs() []inspect.Input {
-	return slices.DeleteFunc(slices.Clone(seedInputs), func(input inspect.Input) bool { return !q.wants(input) })
+func wantedSeedInputs(q *snapshot.Query) []inspect.Input {
+	return slices.DeleteFunc(slices.Clone(seedInputs), func(input inspect.Input) bool { return !q.Wants(input) })
 }
 
 // seedReading reads one seed for the shoots on it.
@@ -51,7 +53,7 @@ type owned[T any] struct {
 func listOwned[T any](ctx context.Context, r *seedReading, resource kube.Resource, query kube.Query, parse func([]byte) (T, error)) ([]*owned[T], error) {
 	query.Namespace = r.scope.Namespace
 	return kube.List(ctx, r.client, resource, query, func(data []byte) (*owned[T], error) {
-		s := r.byNamespace[headerOf(data).namespace]
+		s := r.byNamespace[apijson.KeyOf(data).Namespace]
 		if s == nil {
 			return nil, nil
 		}
@@ -60,7 +62,7 @@ func listOwned[T any](ctx context.Context, r *seedReading, resource kube.Resourc
 	})
 }
 
-func (r *seedReading) run(ctx context.Context, query *Query, verifySeed bool) {
+func (r *seedReading) run(ctx context.Context, query *snapshot.Query, verifySeed bool) {
 	var clusters []*inspect.Cluster
 	var clustersErr error
 	if verifySeed {
@@ -72,9 +74,9 @@ func (r *seedReading) run(ctx context.Context, query *Query, verifySeed bool) {
 		inspect.InputWorker: r.readWorkers, inspect.InputObjects: r.readObjects,
 		inspect.InputController: r.readControllers, inspect.InputPersisted: r.readPersisted,
 	}
-	inputs := query.seedInputs()
+	inputs := wantedSeedInputs(query)
 	// A restore creates the Machines and then starts the controller. Read in the other order, it can seem to have started early.
-	if slices.ContainsFunc(r.snapshots, func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }) && query.wants(inspect.InputController) {
+	if slices.ContainsFunc(r.snapshots, func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }) && query.Wants(inspect.InputController) {
 		r.start(inspect.InputController, func() error { return r.readControllers(ctx) })
 		r.group.Wait()
 		inputs = slices.DeleteFunc(inputs, func(input inspect.Input) bool { return input == inspect.InputController })
@@ -90,16 +92,16 @@ func (r *seedReading) run(ctx context.Context, query *Query, verifySeed bool) {
 
 // parseClusterSeed leaves out the Shoot, which the garden has in a newer version.
 func parseClusterSeed(data []byte) (*inspect.Cluster, error) {
-	cluster := &inspect.Cluster{Name: headerOf(data).name}
+	cluster := &inspect.Cluster{Name: apijson.KeyOf(data).Name}
 	if seed := jsonscan.Find(data, "spec", "seed"); jsonscan.Find(seed, "metadata") != nil {
-		cluster.Seed = &gardencorev1beta1.Seed{ObjectMeta: metav1.ObjectMeta{Name: headerOf(seed).name}}
+		cluster.Seed = &gardencorev1beta1.Seed{ObjectMeta: metav1.ObjectMeta{Name: apijson.KeyOf(seed).Name}}
 		cluster.Seed.Status.Gardener = &gardencorev1beta1.Gardener{Version: jsonscan.String(jsonscan.Find(seed, "status", "gardener", "version"))}
 	}
 	return cluster, nil
 }
 
 // verify makes sure that this is the right cluster. The wrong one would look like a shoot without machines.
-func (r *seedReading) verify(clusters []*inspect.Cluster, readErr error, query *Query) {
+func (r *seedReading) verify(clusters []*inspect.Cluster, readErr error, query *snapshot.Query) {
 	byName := map[string]*inspect.Cluster{}
 	for _, cluster := range clusters {
 		byName[cluster.Name] = cluster
@@ -111,7 +113,7 @@ func (r *seedReading) verify(clusters []*inspect.Cluster, readErr error, query *
 			// What was read is still shown.
 			r.fail([]*inspect.Snapshot{s}, readErr, inspect.InputSeed)
 		case cluster != nil:
-			err = adoptCluster(s, cluster, "the cluster reached as "+r.client.Name)
+			err = snapshot.AdoptCluster(s, cluster, "the cluster reached as "+r.client.Name)
 		case expectsCluster(s):
 			err = fmt.Errorf("%s has no Cluster %s: check that the context leads to that seed", r.client.Name, s.ControlPlaneNamespace)
 		}
@@ -119,7 +121,7 @@ func (r *seedReading) verify(clusters []*inspect.Cluster, readErr error, query *
 			s.Worker, s.Objects, s.Controller, s.Persisted = nil, nil, nil, nil
 			r.mutex.Lock()
 			s.Gaps = slices.DeleteFunc(s.Gaps, func(g inspect.Gap) bool { return slices.Contains(seedInputs, g.Input) })
-			fail(s, err, query.seedInputs()...)
+			fail(s, err, wantedSeedInputs(query)...)
 			r.mutex.Unlock()
 		}
 	}
@@ -130,17 +132,6 @@ func expectsCluster(s *inspect.Snapshot) bool {
 	op := s.LastOperation()
 	creating := op.Type == "" || (op.Type == gardencorev1beta1.LastOperationTypeCreate && op.State != gardencorev1beta1.LastOperationStateSucceeded)
 	return !s.Stage().UnderWay() && !s.Saved() && !creating && !s.SelfHosted() && s.Shoot.DeletionTimestamp == nil
-}
-
-func adoptCluster(s *inspect.Snapshot, cluster *inspect.Cluster, where string) error {
-	if cluster.Seed == nil {
-		return nil
-	}
-	if name := s.SeedName(); name != "" && cluster.Seed.Name != name {
-		return fmt.Errorf("Cluster %s in %s belongs to seed %s, but the shoot is on %s", cluster.Name, where, cluster.Seed.Name, name) //nolint:staticcheck // A kind.
-	}
-	s.Seed = cmp.Or(s.Seed, cluster.Seed)
-	return nil
 }
 
 func (r *seedReading) readWorkers(ctx context.Context) error {
@@ -204,7 +195,7 @@ func (r *seedReading) absent(api string, input inspect.Input) {
 
 func (r *seedReading) readControllers(ctx context.Context) error {
 	query := kube.Query{Fields: "metadata.name=" + v1beta1constants.DeploymentNameMachineControllerManager}
-	controllers, err := listOwned(ctx, r, kube.Deployments, query, parseController)
+	controllers, err := listOwned(ctx, r, kube.Deployments, query, snapshot.ParseController)
 	for _, c := range controllers {
 		c.shoot.Controller = c.object
 	}

@@ -9,13 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 const contextIsSeed = "the current context is a seed, so the garden was not read"
 
 // fromSeed works from Clusters and Workers alone.
-func (c *Clusters) fromSeed(ctx context.Context, query *Query) ([]*inspect.Snapshot, error) {
+func (c *Clusters) fromSeed(ctx context.Context, query *snapshot.Query) ([]*inspect.Snapshot, error) {
 	snapshots, err := c.shootsInSeed(ctx, query.Namespace)
 	// A command that was written for the garden names the project's namespace.
 	if err == nil && len(snapshots) == 0 && query.Name != "" && query.Namespace != "" {
@@ -27,17 +28,17 @@ func (c *Clusters) fromSeed(ctx context.Context, query *Query) ([]*inspect.Snaps
 	if err != nil {
 		return nil, err
 	}
-	snapshots = slices.DeleteFunc(snapshots, func(s *inspect.Snapshot) bool { return !query.matches(s) })
+	snapshots = slices.DeleteFunc(snapshots, func(s *inspect.Snapshot) bool { return !query.Matches(s) })
 	switch {
 	case len(snapshots) == 0 && query.Name != "":
-		return nil, fmt.Errorf("shoot %q is %w in this seed", query.Name, ErrNotFound)
+		return nil, fmt.Errorf("shoot %q is %w in this seed", query.Name, snapshot.ErrNotFound)
 	case len(snapshots) == 0 && query.Namespace != "":
-		return nil, fmt.Errorf("the current context is a seed, and a control plane is %w in namespace %q: pass -n shoot--PROJECT--NAME, or -A", ErrNotFound, query.Namespace)
+		return nil, fmt.Errorf("the current context is a seed, and a control plane is %w in namespace %q: pass -n shoot--PROJECT--NAME, or -A", snapshot.ErrNotFound, query.Namespace)
 	case len(snapshots) == 0:
 		return nil, nil
 	}
 	for _, s := range snapshots {
-		lack(s, contextIsSeed, inspect.InputShootState, inspect.InputBastions)
+		snapshot.Skip(s, contextIsSeed, inspect.InputShootState, inspect.InputBastions)
 	}
 	newSeedReading(c.current, snapshots, &sync.Mutex{}).run(ctx, query, false)
 	return snapshots, nil
@@ -64,6 +65,6 @@ func (c *Clusters) shootsInSeed(ctx context.Context, namespace string) ([]*inspe
 		return nil, err
 	}
 	s := &inspect.Snapshot{Name: workers[0].Name, ControlPlaneNamespace: namespace}
-	lack(s, "the seed has no Cluster "+namespace, inspect.InputShoot, inspect.InputSeed)
+	snapshot.Skip(s, "the seed has no Cluster "+namespace, inspect.InputShoot, inspect.InputSeed)
 	return []*inspect.Snapshot{s}, nil
 }

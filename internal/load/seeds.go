@@ -15,6 +15,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 )
 
 // SeedAccess finds the way into each seed.
@@ -38,7 +39,7 @@ type seedRole struct {
 	name    string
 	hosting bool
 	// shoot is set for a shoot's own cluster, in place of the others.
-	shoot header
+	shoot snapshot.Key
 }
 
 type seedClient struct {
@@ -169,7 +170,7 @@ func (a *SeedAccess) managedSeed(ctx context.Context, garden *kube.Client, seed 
 	if a.Admin {
 		subresource = adminKubeconfig
 	}
-	config, err := requestKubeconfig(ctx, garden, header{v1beta1constants.GardenNamespace, shoot}, subresource)
+	config, err := requestKubeconfig(ctx, garden, snapshot.Key{Namespace: v1beta1constants.GardenNamespace, Name: shoot}, subresource)
 	if kube.IsUnauthorized(err) {
 		return nil, noAccess("you may not create shoots/" + subresource + " for its ManagedSeed")
 	}
@@ -182,20 +183,20 @@ const (
 	adminKubeconfig  = "adminkubeconfig"
 )
 
-func requestKubeconfig(ctx context.Context, garden *kube.Client, shoot header, subresource string) (*rest.Config, error) {
+func requestKubeconfig(ctx context.Context, garden *kube.Client, shoot snapshot.Key, subresource string) (*rest.Config, error) {
 	kind := "ViewerKubeconfigRequest"
 	if subresource == adminKubeconfig {
 		kind = "AdminKubeconfigRequest"
 	}
 	request := fmt.Appendf(nil, `{"apiVersion":"authentication.gardener.cloud/v1alpha1","kind":%q,"spec":{"expirationSeconds":%.0f}}`, kind, kubeconfigLifetime.Seconds())
-	answer, err := garden.Create(ctx, kube.Shoots.Named(shoot.namespace, shoot.name).Sub(subresource), request)
+	answer, err := garden.Create(ctx, kube.Shoots.Named(shoot.Namespace, shoot.Name).Sub(subresource), request)
 	if err != nil {
 		return nil, err
 	}
 	kubeconfig, decodeErr := base64.StdEncoding.DecodeString(jsonscan.String(jsonscan.Find(answer, "status", "kubeconfig")))
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	if decodeErr != nil || err != nil {
-		return nil, fmt.Errorf("the %s of shoot %s/%s cannot be parsed", subresource, shoot.namespace, shoot.name)
+		return nil, fmt.Errorf("the %s of shoot %s/%s cannot be parsed", subresource, shoot.Namespace, shoot.Name)
 	}
 	return config, nil
 }

@@ -18,9 +18,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -317,7 +317,7 @@ func TestBackupsUndoEveryRepair(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		files, err := load.ReadFiles(paths, false, nil)
+		files, err := dump.ReadFiles(paths, false, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -203,7 +204,7 @@ func TestRepairFailsCleanlyOnAConcurrentChange(t *testing.T) {
 	})
 	must(t, err)
 	applyAfter := func(change step) error {
-		snapshots, err := clusters.Snapshots(t.Context(), load.Query{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name, Inputs: load.CopyInputs})
+		snapshots, err := clusters.Snapshots(t.Context(), snapshot.Query{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name, Inputs: load.CopyInputs})
 		must(t, err)
 		plan, err := repair.New(snapshots[0], repair.Options{Now: time.Now()})
 		must(t, err)

@@ -1,4 +1,4 @@
-package load_test
+package dump_test
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package load
+package dump
 
 import (
 	"errors"
@@ -14,6 +14,7 @@ import (
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -128,20 +129,20 @@ func (f *Files) addBare(path string, value []byte) {
 }
 
 func (f *Files) addObject(path string, value []byte, t typeMeta) error {
-	h := headerOf(value)
+	h := apijson.KeyOf(value)
 	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
-		return f.addNode(path, h.name, value)
+		return f.addNode(path, h.Name, value)
 	}
 	add := f.adder(t, h)
 	if add == nil {
 		return t.misspelt()
 	}
-	if h.name == "" {
+	if h.Name == "" {
 		return fmt.Errorf("a %s has no name: the file was cut short or edited", t.kind)
 	}
 	key := objectKey{t.kind, h}
-	if t.kind == "Cluster" && h.name == metav1.NamespaceSystem {
-		key.namespace = headerOf(jsonscan.Find(value, "spec", "shoot")).name
+	if t.kind == "Cluster" && h.Name == metav1.NamespaceSystem {
+		key.Namespace = apijson.KeyOf(jsonscan.Find(value, "spec", "shoot")).Name
 	}
 	if again, err := f.sight(key, path, value); again || err != nil {
 		return err
@@ -150,48 +151,48 @@ func (f *Files) addObject(path string, value []byte, t typeMeta) error {
 		return errTooMany
 	}
 	if err := add(value); err != nil {
-		return fmt.Errorf("%s %s: %w", t.kind, h.name, err)
+		return fmt.Errorf("%s %s: %w", t.kind, h.Name, err)
 	}
 	return nil
 }
 
 // adder returns the function that adds an object of that type, or nil for an unrelated one.
-func (f *Files) adder(t typeMeta, h header) func([]byte) error {
+func (f *Files) adder(t typeMeta, h snapshot.Key) func([]byte) error {
 	switch {
 	case t.is(kube.Shoots, "Shoot"):
-		return into(f.shoots, h, parseShoot)
+		return into(f.shoots, h, snapshot.ParseShoot)
 	case t.is(kube.ShootStates, "ShootState"):
 		return into(f.shootStates, h, inspect.ParseShootState)
 	case t.is(kube.Seeds, "Seed"):
-		return into(f.seeds, h.name, apijson.Parse[gardencorev1beta1.Seed])
+		return into(f.seeds, h.Name, apijson.Parse[gardencorev1beta1.Seed])
 	case t.is(kube.ManagedSeeds, "ManagedSeed"):
 		return func([]byte) error {
-			f.managedSeeds[h.name] = true
+			f.managedSeeds[h.Name] = true
 			return nil
 		}
-	case t.is(kube.Clusters, "Cluster") && h.name == metav1.NamespaceSystem:
+	case t.is(kube.Clusters, "Cluster") && h.Name == metav1.NamespaceSystem:
 		return func(data []byte) error {
 			cluster, err := inspect.ParseCluster(data)
 			f.selfHosted = append(f.selfHosted, cluster)
 			return err
 		}
 	case t.is(kube.Clusters, "Cluster"):
-		return into(f.clusters, h.name, inspect.ParseCluster)
+		return into(f.clusters, h.Name, inspect.ParseCluster)
 	case t.is(kube.Workers, "Worker"):
 		return into(f.workers, h, inspect.ParseWorker)
-	case t.is(kube.Deployments, "Deployment") && h.name == v1beta1constants.DeploymentNameMachineControllerManager:
-		return into(f.controllers, h.namespace, parseController)
+	case t.is(kube.Deployments, "Deployment") && h.Name == v1beta1constants.DeploymentNameMachineControllerManager:
+		return into(f.controllers, h.Namespace, snapshot.ParseController)
 	case t.is(kube.Bastions, "Bastion"):
 		return func(data []byte) error {
-			b, err := parseBastion(data)
+			b, err := apijson.Parse[snapshot.Bastion](data)
 			f.bastions = append(f.bastions, b)
 			return err
 		}
 	case t.is(kube.Machines, inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine):
-		if f.objects[h.namespace] == nil {
-			f.objects[h.namespace] = &inspect.Objects{}
+		if f.objects[h.Namespace] == nil {
+			f.objects[h.Namespace] = &inspect.Objects{}
 		}
-		return func(data []byte) error { return f.objects[h.namespace].Add(t.kind, data) }
+		return func(data []byte) error { return f.objects[h.Namespace].Add(t.kind, data) }
 	default:
 		return nil
 	}
@@ -206,7 +207,7 @@ func into[K comparable, T any](objects map[K]*T, key K, parse func([]byte) (*T, 
 
 type objectKey struct {
 	kind string
-	header
+	snapshot.Key
 }
 
 type sighting struct {
@@ -228,7 +229,7 @@ func (f *Files) sight(key objectKey, path string, value []byte) (again bool, err
 			part = []string{"status", "gardener"}
 		}
 		if !apijson.Same(jsonscan.Find(first.value, part...), jsonscan.Find(value, part...)) {
-			return true, fmt.Errorf("%s %s differs from the one in %s: pass one of them, or compare them with diff", key.kind, key.name, first.path)
+			return true, fmt.Errorf("%s %s differs from the one in %s: pass one of them, or compare them with diff", key.kind, key.Name, first.path)
 		}
 	}
 	return true, nil

@@ -1,4 +1,4 @@
-package load
+package dump
 
 import (
 	"bytes"
@@ -12,20 +12,22 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // Snapshots joins the files' objects by shoot.
-func (f *Files) Snapshots(_ context.Context, query Query) ([]*inspect.Snapshot, error) {
+func (f *Files) Snapshots(_ context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
 	all, err := f.join()
 	if err != nil {
 		return nil, err
 	}
-	matching := slices.DeleteFunc(slices.Clone(all), func(s *inspect.Snapshot) bool { return !query.matches(s) })
+	matching := slices.DeleteFunc(slices.Clone(all), func(s *inspect.Snapshot) bool { return !query.Matches(s) })
 	for _, s := range matching {
-		if query.wants(inspect.InputNodes) && s.Nodes == nil && !s.Hibernated() && !s.Workerless() {
-			fail(s, fmt.Errorf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID()), inspect.InputNodes)
+		if query.Wants(inspect.InputNodes) && s.Nodes == nil && !s.Hibernated() && !s.Workerless() {
+			reason := fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID())
+			snapshot.AddGap(s, inspect.Gap{Input: inspect.InputNodes, Reason: reason, Failed: true, Permanent: true})
 		}
 	}
 	if len(matching) == 0 {
@@ -33,7 +35,7 @@ func (f *Files) Snapshots(_ context.Context, query Query) ([]*inspect.Snapshot, 
 		if query.Name != "" {
 			what = fmt.Sprintf("shoot %q", query.Name)
 		}
-		return nil, fmt.Errorf("%s is %w in the input, which has %s", what, ErrNotFound, words.List(words.Map(all, (*inspect.Snapshot).ID), 5))
+		return nil, fmt.Errorf("%s is %w in the input, which has %s", what, snapshot.ErrNotFound, words.List(words.Map(all, (*inspect.Snapshot).ID), 5))
 	}
 	return matching, nil
 }
@@ -41,13 +43,13 @@ func (f *Files) Snapshots(_ context.Context, query Query) ([]*inspect.Snapshot, 
 // joiner finds the snapshot that an object belongs to, by whatever names the object has.
 type joiner struct {
 	all            []*inspect.Snapshot
-	byShoot        map[header]*inspect.Snapshot
+	byShoot        map[snapshot.Key]*inspect.Snapshot
 	byControlPlane map[string]*inspect.Snapshot
 }
 
 func (j *joiner) add(s *inspect.Snapshot) *inspect.Snapshot {
 	j.all = append(j.all, s)
-	j.byShoot[header{s.Namespace, s.Name}] = s
+	j.byShoot[snapshot.Key{Namespace: s.Namespace, Name: s.Name}] = s
 	j.place(s, s.ControlPlaneNamespace)
 	return s
 }
@@ -60,14 +62,14 @@ func (j *joiner) place(s *inspect.Snapshot, controlPlane string) {
 
 // find falls back on the usual form of a control plane namespace, shoot--PROJECT--NAME.
 func (j *joiner) find(namespace, name, controlPlane string) *inspect.Snapshot {
-	s := j.byShoot[header{namespace, name}]
+	s := j.byShoot[snapshot.Key{Namespace: namespace, Name: name}]
 	if controlPlane == metav1.NamespaceSystem {
 		s = cmp.Or(s, j.findSelfHosted(namespace, name))
 	} else if namespace == "" {
 		s = j.byControlPlane[controlPlane]
 		if parts := strings.SplitN(controlPlane, "--", 3); s == nil && len(parts) == 3 {
 			name = cmp.Or(name, parts[2])
-			if guess := cmp.Or(j.byShoot[header{"garden-" + parts[1], name}], j.byShoot[header{parts[1], name}]); guess != nil && guess.ControlPlaneNamespace == "" {
+			if guess := cmp.Or(j.byShoot[snapshot.Key{Namespace: "garden-" + parts[1], Name: name}], j.byShoot[snapshot.Key{Namespace: parts[1], Name: name}]); guess != nil && guess.ControlPlaneNamespace == "" {
 				s = guess
 			}
 		}
@@ -82,19 +84,19 @@ func (j *joiner) find(namespace, name, controlPlane string) *inspect.Snapshot {
 }
 
 func (f *Files) join() ([]*inspect.Snapshot, error) {
-	j := &joiner{byShoot: map[header]*inspect.Snapshot{}, byControlPlane: map[string]*inspect.Snapshot{}}
+	j := &joiner{byShoot: map[snapshot.Key]*inspect.Snapshot{}, byControlPlane: map[string]*inspect.Snapshot{}}
 	for _, shoot := range f.shoots {
 		j.add(inspect.NewSnapshot(shoot))
 	}
 	for _, cluster := range slices.AppendSeq(slices.Clone(f.selfHosted), maps.Values(f.clusters)) {
-		if cluster.Shoot != nil && j.byShoot[header{cluster.Shoot.Namespace, cluster.Shoot.Name}] == nil {
+		if cluster.Shoot != nil && j.byShoot[snapshot.Key{Namespace: cluster.Shoot.Namespace, Name: cluster.Shoot.Name}] == nil {
 			s := inspect.NewSnapshot(cluster.Shoot)
 			s.ControlPlaneNamespace = cluster.Name
 			j.add(s)
 		}
 	}
 	for h, shootState := range f.shootStates {
-		s := j.find(h.namespace, h.name, "")
+		s := j.find(h.Namespace, h.Name, "")
 		s.ShootState = shootState
 		s.DecodeCopies()
 		for _, c := range s.Copies {
@@ -102,7 +104,7 @@ func (f *Files) join() ([]*inspect.Snapshot, error) {
 		}
 	}
 	for h, worker := range f.workers {
-		if s := j.find("", h.name, h.namespace); s.Worker == nil || h.name == s.Name {
+		if s := j.find("", h.Name, h.Namespace); s.Worker == nil || h.Name == s.Name {
 			s.Worker = worker
 		}
 	}
@@ -124,7 +126,7 @@ func (f *Files) join() ([]*inspect.Snapshot, error) {
 	for _, s := range j.all {
 		f.noteGaps(s)
 	}
-	sortSnapshots(j.all)
+	snapshot.Sort(j.all)
 	return j.all, nil
 }
 
@@ -137,12 +139,12 @@ func namespaceIn(c *inspect.Copy) string {
 
 func (f *Files) complete(s *inspect.Snapshot) error {
 	s.Seed, s.BoundSeed, s.ManagedSeed = f.seeds[s.SeedName()], f.seeds[s.BoundTo()], f.managedSeeds[s.SeedName()]
-	s.Bastions = bastionsOf(s, f.bastions)
+	s.Bastions = snapshot.BastionsOf(s, f.bastions)
 	if s.ControlPlaneNamespace != metav1.NamespaceSystem {
 		s.Controller = f.controllers[s.ControlPlaneNamespace]
 	}
 	if cluster := f.clusters[s.ControlPlaneNamespace]; cluster != nil {
-		if err := adoptCluster(s, cluster, "the input"); err != nil {
+		if err := snapshot.AdoptCluster(s, cluster, "the input"); err != nil {
 			return err
 		}
 	}
@@ -195,6 +197,6 @@ func (f *Files) Destinations(_ context.Context, shoots []*inspect.Snapshot, seed
 	if d.Seed == nil {
 		d.SeedUnknown = "the input has no Seed " + seed
 	}
-	d.Hosted, d.Incoming = countRoom(seed, slices.Collect(maps.Values(f.shoots)), shoots)
+	d.Hosted, d.Incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(f.shoots)), shoots)
 	return slices.Repeat([]*inspect.Destination{d}, len(shoots))
 }

@@ -1,4 +1,4 @@
-package load_test
+package dump_test
 
 import (
 	"bytes"
@@ -15,22 +15,23 @@ import (
 	textunicode "golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/jsonscan"
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 func read(data []byte) ([]*inspect.Snapshot, error) {
-	files, err := load.ReadFiles([]string{load.Stdin}, false, bytes.NewReader(data))
+	files, err := dump.ReadFiles([]string{dump.Stdin}, false, bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
-	return files.Snapshots(context.Background(), load.Query{})
+	return files.Snapshots(context.Background(), snapshot.Query{})
 }
 
 // result is all that get would say, but for sizes, which depend on how strings are escaped.
@@ -205,7 +206,7 @@ func TestBrokenInput(t *testing.T) {
 }
 
 func TestEndlessInputIsGivenUpOn(t *testing.T) {
-	_, err := load.ReadFiles([]string{load.Stdin}, false, fixture.Repeat("", " ", 4*load.MaxFileBytes, ""))
+	_, err := dump.ReadFiles([]string{dump.Stdin}, false, fixture.Repeat("", " ", 4*dump.MaxFileBytes, ""))
 	if want := "standard input: past the limit of 256 MiB for one file"; fmt.Sprint(err) != want {
 		t.Fatalf("got %v", err)
 	}

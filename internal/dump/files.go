@@ -1,4 +1,5 @@
-package load
+// Package dump reads files into the model.
+package dump
 
 import (
 	"context"
@@ -14,6 +15,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -23,18 +25,18 @@ type Files struct {
 	// Notes are worth telling the user, though the files could be read.
 	Notes []string
 
-	shoots       map[header]*gardencorev1beta1.Shoot
-	shootStates  map[header]*inspect.ShootState
+	shoots       map[snapshot.Key]*gardencorev1beta1.Shoot
+	shootStates  map[snapshot.Key]*inspect.ShootState
 	seeds        map[string]*gardencorev1beta1.Seed
 	clusters     map[string]*inspect.Cluster
-	bastions     []*bastion
+	bastions     []*snapshot.Bastion
 	managedSeeds map[string]bool
 	// nodes are by file, which ties a Node that names no Machine to the shoot of its neighbours.
 	nodes map[string][]inspect.Node
 	// selfHosted are the Clusters named kube-system, of which each self-hosted shoot has its own.
 	selfHosted []*inspect.Cluster
 	// The following are by control plane namespace.
-	workers     map[header]*inspect.Worker
+	workers     map[snapshot.Key]*inspect.Worker
 	objects     map[string]*inspect.Objects
 	controllers map[string]*inspect.Controller
 
@@ -62,9 +64,9 @@ const Stdin = "-"
 // ReadFiles reads files and folders. Input with nothing relevant in it is an error.
 func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) {
 	f := &Files{
-		shoots: map[header]*gardencorev1beta1.Shoot{}, shootStates: map[header]*inspect.ShootState{},
+		shoots: map[snapshot.Key]*gardencorev1beta1.Shoot{}, shootStates: map[snapshot.Key]*inspect.ShootState{},
 		seeds: map[string]*gardencorev1beta1.Seed{}, clusters: map[string]*inspect.Cluster{},
-		workers: map[header]*inspect.Worker{}, objects: map[string]*inspect.Objects{},
+		workers: map[snapshot.Key]*inspect.Worker{}, objects: map[string]*inspect.Objects{},
 		controllers: map[string]*inspect.Controller{}, seen: map[objectKey]sighting{},
 		managedSeeds: map[string]bool{}, nodes: map[string][]inspect.Node{},
 	}

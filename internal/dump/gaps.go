@@ -1,10 +1,11 @@
-package load
+package dump
 
 import (
 	"slices"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -12,7 +13,7 @@ import (
 func (f *Files) noteGaps(s *inspect.Snapshot) {
 	lackIf := func(absent bool, input inspect.Input, what string) {
 		if absent {
-			lack(s, "the input has no "+what, input)
+			snapshot.Skip(s, "the input has no "+what, input)
 		}
 	}
 	noMachines := s.Workerless()
@@ -23,8 +24,8 @@ func (f *Files) noteGaps(s *inspect.Snapshot) {
 	lackIf(s.Objects == nil && !noMachines, inspect.InputObjects, "machine objects")
 	lackIf(s.Controller == nil, inspect.InputController, "Deployment of machine-controller-manager")
 	lackIf(len(f.bastions) == 0, inspect.InputBastions, "Bastions")
-	lack(s, "the seed's secrets and extension states are not read from files", inspect.InputPersisted)
-	lack(s, "files do not show other seeds", inspect.InputOtherSeeds)
+	snapshot.Skip(s, "the seed's secrets and extension states are not read from files", inspect.InputPersisted)
+	snapshot.Skip(s, "files do not show other seeds", inspect.InputOtherSeeds)
 	if kind := kindLeftOut(s); kind != "" {
 		lackIf(true, inspect.InputObjects, kind+"s")
 		f.note(s.ID() + ": the input has no " + kind + "s, so live is not whole; dump machinedeployments,machinesets,machines together")
