@@ -47,7 +47,7 @@ examples: ## Make the dumps in examples/ anew, on real API servers
 demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them up
 	@$(E2E) go run ./cmd/demo $(if $(STAY),-stay)
 
-bench: ## Measure beside the peers; needs Linux and jq; RUN=regexp picks some
+bench: ## Run the benchmarks; needs Linux and jq, and fetches yq; RUN=regexp picks some
 	$(E2E) go test -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
 
 fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for FUZZTIME
