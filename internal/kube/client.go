@@ -112,7 +112,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 func (c *Client) DryRun(ctx context.Context, ref Ref, patch []byte) error {
 	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch)
 	_, patchErr := c.repeatable(ctx, "patch", ref, request.Param("dryRun", metav1.DryRunAll))
-	if !IsUnauthorized(patchErr) {
+	if !IsPermissionDenied(patchErr) {
 		return patchErr
 	}
 	object, err := c.Get(ctx, ref.Sub(""))
@@ -160,7 +160,7 @@ func (c *Client) repeatable(ctx context.Context, verb string, ref Ref, request *
 	for {
 		data, err := c.once(ctx, verb, ref, request)
 		refused := verb != verbGet && verb != verbList && IsRefusal(err)
-		if err == nil || refused || !passes(err) || backoff.Steps == 0 {
+		if err == nil || refused || !isRetriable(err) || backoff.Steps == 0 {
 			return data, err
 		}
 		select {

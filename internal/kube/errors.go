@@ -37,7 +37,7 @@ func (e *Error) Error() string {
 	}
 	var network *url.Error
 	switch {
-	case IsUnauthorized(e):
+	case IsPermissionDenied(e):
 		return fmt.Sprintf("forbidden: you may not %s of %s", what, e.Cluster)
 	case apierrors.IsUnauthorized(e):
 		return e.Cluster + " does not accept your credentials"
@@ -68,9 +68,9 @@ func (e *Error) Reason() string {
 	return words.Clip(message, 2000)
 }
 
-// IsUnauthorized reports whether the user lacks a permission. Admission answers 403 as well, so the
+// IsPermissionDenied reports whether the user lacks a permission. Admission answers 403 as well, so the
 // authorizer's phrase tells them apart.
-func IsUnauthorized(err error) bool {
+func IsPermissionDenied(err error) bool {
 	var status apierrors.APIStatus
 	if !apierrors.IsForbidden(err) || !errors.As(err, &status) {
 		return false
@@ -87,11 +87,11 @@ func IsUnauthorized(err error) bool {
 func IsRefusal(err error) bool {
 	var status apierrors.APIStatus
 	bare := errors.As(err, &status) && status.Status().Code == http.StatusInternalServerError && status.Status().Reason == ""
-	return bare || (!IsUnauthorized(err) && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)))
+	return bare || (!IsPermissionDenied(err) && (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)))
 }
 
-// passes reports whether trying again may help.
-func passes(err error) bool {
+// isRetriable reports whether trying again may help.
+func isRetriable(err error) bool {
 	var status apierrors.APIStatus
 	if errors.As(err, &status) {
 		return status.Status().Code == http.StatusTooManyRequests || status.Status().Code >= http.StatusInternalServerError

@@ -38,7 +38,7 @@ func (c *Clusters) Destinations(ctx context.Context, shoots []*inspect.Snapshot,
 	var leftovers map[string][]string
 	if shared.Seed != nil {
 		if shared.Hosted, shared.Incoming, err = c.room(ctx, seed, shoots); err != nil {
-			shared.RoomUnknown = noteFailure(&shared, err, !kube.IsUnauthorized(err))
+			shared.RoomUnknown = noteFailure(&shared, err, !kube.IsPermissionDenied(err))
 		}
 		if leftovers, err = c.leftovers(ctx, seed, shoots); err != nil {
 			shared.LeftoversUnknown = "leftovers were not looked for: " + noteFailure(&shared, err, !errors.Is(err, errNoAccess))
@@ -80,7 +80,7 @@ func (c *Clusters) dryRun(ctx context.Context, s *inspect.Snapshot, d *inspect.D
 	case kube.IsRefusal(err) && errors.As(err, &failed):
 		d.Refusal, _, _ = strings.Cut(failed.Reason(), "\n")
 	default:
-		d.BindingUnknown = noteFailure(d, err, !kube.IsUnauthorized(err))
+		d.BindingUnknown = noteFailure(d, err, !kube.IsPermissionDenied(err))
 	}
 }
 

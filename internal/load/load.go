@@ -22,7 +22,7 @@ var CopyInputs = []inspect.Input{inspect.InputShootState, inspect.InputWorker, i
 // fail records that inputs could not be read. An input that only refines an answer does not count as failed.
 func fail(s *inspect.Snapshot, err error, inputs ...inspect.Input) {
 	for _, input := range inputs {
-		optional := input == inspect.InputPersisted || input == inspect.InputController || (input == inspect.InputBastions && kube.IsUnauthorized(err))
+		optional := input == inspect.InputPersisted || input == inspect.InputController || (input == inspect.InputBastions && kube.IsPermissionDenied(err))
 		snapshot.AddGap(s, inspect.Gap{Input: input, Reason: err.Error(), Failed: !optional, Permanent: kube.IsPermanent(err)})
 	}
 }

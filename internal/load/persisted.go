@@ -26,7 +26,7 @@ func (r *seedReading) readPersisted(ctx context.Context) error {
 	for _, secret := range secrets {
 		secret.shoot.Persisted = append(secret.shoot.Persisted, secret.object)
 	}
-	if firstErr != nil && !kube.IsUnauthorized(firstErr) {
+	if firstErr != nil && !kube.IsPermissionDenied(firstErr) {
 		return firstErr
 	}
 	for _, kind := range statefulKinds {

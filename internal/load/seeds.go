@@ -158,7 +158,7 @@ func (a *SeedAccess) managedSeed(ctx context.Context, garden *kube.Client, seed 
 	managed, err := garden.Get(ctx, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed))
 	shoot := jsonscan.String(jsonscan.Find(managed, "spec", "shoot", "name"))
 	switch {
-	case kube.IsUnauthorized(err):
+	case kube.IsPermissionDenied(err):
 		return nil, noAccess("you may not get managedseeds")
 	case err != nil:
 		return nil, err
@@ -171,7 +171,7 @@ func (a *SeedAccess) managedSeed(ctx context.Context, garden *kube.Client, seed 
 		subresource = adminKubeconfig
 	}
 	config, err := requestKubeconfig(ctx, garden, snapshot.Key{Namespace: v1beta1constants.GardenNamespace, Name: shoot}, subresource)
-	if kube.IsUnauthorized(err) {
+	if kube.IsPermissionDenied(err) {
 		return nil, noAccess("you may not create shoots/" + subresource + " for its ManagedSeed")
 	}
 	return config, err
