@@ -137,10 +137,3 @@ func TestZoneComesFromAnyProvidersLabel(t *testing.T) {
 		}
 	}
 }
-
-func BenchmarkForecast(b *testing.B) {
-	s := fixture.NewShoot("dev", "big", fixture.Large, fixture.Now).Save().Snapshot()
-	for b.Loop() {
-		s.Forecast()
-	}
-}

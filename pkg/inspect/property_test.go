@@ -11,9 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -77,11 +78,11 @@ func TestExportThenReadIsTheIdentity(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			files, err := load.ReadFiles([]string{load.Stdin}, false, bytes.NewReader(data))
+			files, err := dump.ReadFiles([]string{dump.Stdin}, false, bytes.NewReader(data))
 			if err != nil {
 				t.Fatalf("%s: %v\n%s", format, err, data)
 			}
-			snapshots, err := files.Snapshots(t.Context(), load.Query{})
+			snapshots, err := files.Snapshots(t.Context(), snapshot.Query{})
 			if err != nil {
 				t.Fatal(err)
 			}
