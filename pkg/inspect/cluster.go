@@ -4,13 +4,13 @@ import (
 	"fmt"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
-// Cluster is the extension resource that tells a seed about a shoot. gardenlet refreshes it when an
-// operation starts and when one succeeds, so it can lag behind the garden.
+// Cluster is the extension resource that describes a shoot to its seed. gardenlet updates it when an
+// operation starts and when one succeeds, so it can be older than the objects in the garden.
 type Cluster struct {
 	// Name is the control plane namespace.
 	Name  string
@@ -21,18 +21,39 @@ type Cluster struct {
 
 // ParseCluster reads a Cluster's JSON, which must be valid.
 func ParseCluster(data []byte) (*Cluster, error) {
-	object := fieldsOf(data)
-	spec := fieldsOf(object["spec"])
-	c := &Cluster{Name: jsonscan.String(jsonscan.Find(object["metadata"], "name"))}
-	if jsonscan.Find(spec["shoot"], "metadata") != nil {
-		if err := apijson.Unmarshal(spec["shoot"], &c.Shoot); err != nil {
-			return nil, fmt.Errorf("spec.shoot: %w", err)
-		}
+	var cluster struct {
+		Metadata struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
+		Spec struct {
+			Shoot jsontext.Value `json:"shoot"`
+			Seed  jsontext.Value `json:"seed"`
+		} `json:"spec"`
 	}
-	if jsonscan.Find(spec["seed"], "metadata") != nil {
-		if err := apijson.Unmarshal(spec["seed"], &c.Seed); err != nil {
-			return nil, fmt.Errorf("spec.seed: %w", err)
-		}
+	if err := apijson.Unmarshal(data, &cluster); err != nil {
+		return nil, err
 	}
-	return c, nil
+	shoot, err := parseEmbedded[gardencorev1beta1.Shoot](cluster.Spec.Shoot)
+	if err != nil {
+		return nil, fmt.Errorf("spec.shoot: %w", err)
+	}
+	seed, err := parseEmbedded[gardencorev1beta1.Seed](cluster.Spec.Seed)
+	if err != nil {
+		return nil, fmt.Errorf("spec.seed: %w", err)
+	}
+	return &Cluster{Name: cluster.Metadata.Name, Shoot: shoot, Seed: seed}, nil
+}
+
+// parseEmbedded decodes an object in a Cluster's spec. It returns nil if the object is absent or has no metadata.
+func parseEmbedded[T any](data []byte) (*T, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	var object struct {
+		Metadata *struct{} `json:"metadata"`
+	}
+	if err := apijson.Unmarshal(data, &object); err != nil || object.Metadata == nil {
+		return nil, err
+	}
+	return apijson.Parse[T](data)
 }

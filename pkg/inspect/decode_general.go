@@ -1,14 +1,14 @@
 package inspect
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
-
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -28,7 +28,11 @@ func decodeGeneral(plain []byte) (*State, error) {
 	if document == nil {
 		return nil, errors.New("the document is null, which makes gardenlet's restore panic")
 	}
-	state := &State{unknown: unknownMembers(plain, keyDeployments)}
+	unknown, err := unknownMembers(plain, keyDeployments)
+	if err != nil {
+		return nil, err
+	}
+	state := &State{unknown: unknown}
 	for name, entry := range document.MachineDeployments {
 		d := Deployment{Null: true}
 		if entry != nil {
@@ -51,7 +55,11 @@ func (e *storedEntry) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &entry); err != nil {
 		return err
 	}
-	*e = storedEntry{Replicas: entry.Replicas, unknown: unknownMembers(data, keyReplicas, keySets, keyMachines)}
+	unknown, err := unknownMembers(data, keyReplicas, keySets, keyMachines)
+	if err != nil {
+		return err
+	}
+	*e = storedEntry{Replicas: entry.Replicas, unknown: unknown}
 	e.Sets = make([]MachineSet, len(entry.MachineSets))
 	for i := range entry.MachineSets {
 		e.Sets[i] = entry.MachineSets[i].set
@@ -99,7 +107,7 @@ func decodeOver[T machinev1alpha1.Machine | machinev1alpha1.MachineSet](l *layer
 	switch {
 	case l.count > maxRepeats:
 		return object, limitf("%d repeats of a key", maxRepeats)
-	case jsonscan.IsNull(data) || isEmptyObject(data):
+	case string(data) == "null" || isEmptyObject(data):
 	case l.raw != nil && data[0] == '{':
 		l.raw = slices.Concat(l.raw[:len(l.raw)-1], []byte(","), data[1:])
 	default:
@@ -112,20 +120,35 @@ func decodeOver[T machinev1alpha1.Machine | machinev1alpha1.MachineSet](l *layer
 }
 
 func isEmptyObject(data []byte) bool {
-	s := jsonscan.Scanner{Data: data}
-	return s.Eat('{') && s.Eat('}')
+	rest, isObject := bytes.CutPrefix(data, []byte("{"))
+	return isObject && string(bytes.TrimLeft(rest, " \t\r\n")) == "}"
 }
 
-func unknownMembers(object []byte, known ...string) map[string]json.RawMessage {
+// unknownMembers returns the members of an object whose keys are not known. Keys match in any letter case.
+// It does not decode into a map, which would copy the large known members too.
+func unknownMembers(object []byte, known ...string) (map[string]json.RawMessage, error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if _, err := decoder.ReadToken(); err != nil {
+		return nil, err
+	}
 	var unknown map[string]json.RawMessage
-	for key, value := range jsonscan.Members(object) {
+	for decoder.PeekKind() == '"' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key := token.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return nil, err
+		}
 		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key) }) {
 			continue
 		}
 		if unknown == nil {
 			unknown = map[string]json.RawMessage{}
 		}
-		unknown[key] = value
+		unknown[key] = bytes.Clone(value)
 	}
-	return unknown
+	return unknown, nil
 }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -12,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
 // The type of an Export.
@@ -72,7 +72,7 @@ func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
 	switch {
 	case c.Format.IsMachineState():
 		e.State = c.State.Plain()
-	case jsonscan.IsNull(c.Raw):
+	case len(bytes.TrimSpace(c.Raw)) == 0:
 		e.State = []byte("null")
 	}
 	var err error

@@ -1,15 +1,12 @@
 package inspect
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
 // The kinds of object in a machine state.
@@ -100,17 +97,4 @@ func (o *Objects) Add(kind string, data []byte) error {
 		return fmt.Errorf("%q is no kind of machine object", kind)
 	}
 	return nil
-}
-
-// compactSpec copies the spec out of data, so that data need not be kept.
-func compactSpec(data []byte) []byte {
-	spec := jsonscan.Find(data, "spec")
-	if !bytes.Contains(spec, []byte(`": `)) {
-		return bytes.Clone(spec)
-	}
-	var compact bytes.Buffer
-	if json.Compact(&compact, spec) != nil {
-		return nil
-	}
-	return compact.Bytes()
 }

@@ -15,6 +15,23 @@ import (
 	"github.com/machinestate/machinestate/internal/apijson"
 )
 
+// workerPool has the fields of extensionsv1alpha1.WorkerPool that the forecast compares. The webhook decodes
+// the pools of every Worker that it reviews, and the full type is slower to decode.
+type workerPool struct {
+	Name              string                           `json:"name"`
+	Zones             []string                         `json:"zones"`
+	Maximum           int32                            `json:"maximum"`
+	MachineType       string                           `json:"machineType"`
+	MachineImage      extensionsv1alpha1.MachineImage  `json:"machineImage"`
+	Volume            *extensionsv1alpha1.Volume       `json:"volume"`
+	DataVolumes       []extensionsv1alpha1.DataVolume  `json:"dataVolumes"`
+	Labels            map[string]string                `json:"labels"`
+	KubernetesVersion *string                          `json:"kubernetesVersion"`
+	KubeletConfig     *gardencorev1beta1.KubeletConfig `json:"kubeletConfig"`
+	UpdateStrategy    *string                          `json:"updateStrategy"`
+	ProviderConfig    *k8sruntime.RawExtension         `json:"providerConfig"`
+}
+
 // PoolChange is a difference between a pool in the Shoot and what gardenlet last applied to the Worker.
 type PoolChange struct {
 	Pool string
@@ -115,7 +132,7 @@ func (s *Snapshot) pool(name string) *gardencorev1beta1.Worker {
 }
 
 // comparePool compares the zones, which name the deployments, and what goes into the name of the class.
-func comparePool(applied *extensionsv1alpha1.WorkerPool, wanted *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) (changes []PoolChange) {
+func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) (changes []PoolChange) {
 	compare := func(field, before, after string) {
 		if before != after {
 			changes = append(changes, PoolChange{applied.Name, field, before, after})

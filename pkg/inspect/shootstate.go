@@ -104,10 +104,20 @@ func ParseShootState(data []byte) (*ShootState, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The webhook parses two ShootStates per request. Scanning takes half the time of decoding, gives the size of
+	// each entry, and never copies a secret.
 	s := &ShootState{Meta: meta, Sizes: []Size{{Kind: SizeMetadata, Bytes: jsonscan.CompactSize(object["metadata"])}}}
 	for list, entries := range jsonscan.Members(object["spec"]) {
-		add, ok := map[string]func(int, fields){"gardener": s.addGardener, "extensions": s.addExtension, "resources": s.addResource}[list]
-		if !ok || jsonscan.IsNull(entries) {
+		var add func(index int, entry fields)
+		switch list {
+		case "gardener":
+			add = s.addGardener
+		case "extensions":
+			add = s.addExtension
+		case "resources":
+			add = s.addResource
+		}
+		if add == nil || jsonscan.IsNull(entries) {
 			continue
 		}
 		if entries[0] != '[' {

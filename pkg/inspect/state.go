@@ -11,7 +11,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/apijson"
 )
 
 const (
@@ -98,20 +98,6 @@ func (m *Machine) JSON() []byte { return objectOrEmpty(m.raw) }
 
 // JSON returns the object as it is stored.
 func (s *MachineSet) JSON() []byte { return objectOrEmpty(s.raw) }
-
-// Labels decodes the Machine's labels.
-func (m *Machine) Labels() map[string]string { return m.metadata("labels") }
-
-// Annotations decodes the Machine's annotations.
-func (m *Machine) Annotations() map[string]string { return m.metadata("annotations") }
-
-func (m *Machine) metadata(field string) map[string]string {
-	values := map[string]string{}
-	for key, value := range jsonscan.Members(jsonscan.Find(m.raw, "metadata", field)) {
-		values[key] = jsonscan.String(value)
-	}
-	return values
-}
 
 func objectOrEmpty(raw []byte) []byte {
 	if len(raw) == 0 {
@@ -248,11 +234,24 @@ func templateOf(spec *machinev1alpha1.MachineSpec) Template {
 	return Template{Class: spec.Class.Name, Pool: labels[labelPool], Zone: zoneOf(labels)}
 }
 
+// nodeFromStatus returns .status.node, where Gardener up to 1.50 stored the node name. Gardener ignores that
+// field today, so a value of the wrong type is not an error.
+func nodeFromStatus(raw []byte) string {
+	var machine struct {
+		Status struct {
+			Node string `json:"node"`
+		} `json:"status"`
+	}
+	if apijson.Unmarshal(raw, &machine) != nil {
+		return ""
+	}
+	return machine.Status.Node
+}
+
 func machineOf(m *machinev1alpha1.Machine, raw []byte) Machine {
 	node, labelled := m.Labels[labelNode]
 	if !labelled {
-		// Gardener up to 1.50 kept the node in the status.
-		node = jsonscan.String(jsonscan.Find(raw, "status", "node"))
+		node = nodeFromStatus(raw)
 	}
 	return Machine{
 		Identity:     Identity{Name: m.Name, Node: node, ProviderID: m.Spec.ProviderID},

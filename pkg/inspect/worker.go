@@ -6,7 +6,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
@@ -26,11 +25,12 @@ type Worker struct {
 	Bytes int
 
 	// pools are the Shoot's pools as gardenlet last applied them.
-	pools []extensionsv1alpha1.WorkerPool
+	pools []workerPool
 }
 
 // ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
 func ParseWorker(data []byte) (*Worker, error) {
+	// The webhook parses two Workers per request. With a large state, scanning takes half the time of decoding.
 	object := fieldsOf(data)
 	meta, err := parseMeta(object["metadata"])
 	if err != nil {
