@@ -12,7 +12,7 @@ LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.releas
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-unit test-e2e lint generate examples demo bench fuzz dist image
+.PHONY: help build install test test-unit test-e2e lint generate baseline examples demo bench fuzz dist image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -40,6 +40,11 @@ lint: ## Run go vet and golangci-lint, and check that generated files are curren
 
 generate: ## Write the generated docs, manifests and Gardener registration
 	helm=$$(hack/tool.sh helm) && go run ./hack/generate -helm "$$helm"
+
+baseline: ## Record what the commit or tag RELEASE offers, for test/compat to compare with
+	commit=$$(git rev-parse --short --verify '$(or $(RELEASE),$(error pass RELEASE=TAG))^{commit}') && \
+		tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && git archive $$commit | tar -x -C "$$tree" && \
+		go test ./test/compat -count=1 -tree "$$tree" -record $$commit
 
 examples: ## Make the dumps in examples/ anew, on real API servers
 	$(E2E) go run ./cmd/demo -examples ../../examples
