@@ -7,6 +7,7 @@ tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 kubernetes=1.34
 helm=4.2.0
 golangci_lint=2.12.2
+goreleaser=2.11.2
 yq=4.53.2
 setup_envtest=v0.25.3
 
@@ -40,9 +41,10 @@ servers)
 	;;
 helm) program helm $helm kubernetes-helm helm.sh/helm/v4/cmd/helm ;;
 golangci-lint) program golangci-lint $golangci_lint golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
+goreleaser) program goreleaser $goreleaser goreleaser github.com/goreleaser/goreleaser/v2 ;;
 yq) program yq $yq go-yq github.com/mikefarah/yq/v4 ;;
 *)
-	echo "usage: $0 servers|helm|golangci-lint|yq" >&2
+	echo "usage: $0 servers|helm|golangci-lint|goreleaser|yq" >&2
 	exit 2
 	;;
 esac
