@@ -8,20 +8,20 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Options are the question that Check answers.
+// Options configure Check.
 type Options struct {
-	// Now is the time to judge timeouts by. Zero means the present.
+	// Now is the time that timeouts are measured against. Zero means the current time.
 	Now time.Time
-	// Strict makes a duplicate an error where only a later gardenlet would read it.
+	// Strict makes a duplicate an error even if only a later gardenlet version would read it.
 	Strict bool
-	// Destination adds the question whether the shoot can go to that seed now.
+	// Destination also checks whether the shoot can be migrated to that seed now.
 	Destination *inspect.Destination
-	// Suppress names rules whose findings do not count.
+	// Suppress names rules whose findings do not count for the verdict.
 	Suppress []string
 }
 
-// Check applies every rule. For an idle shoot it asks whether a migration would keep every machine, and
-// for a migrating one whether the restore will bring every machine back.
+// Check applies every rule. For an idle shoot it checks whether a migration would keep every machine.
+// For a migrating shoot it checks whether every machine will be restored.
 func Check(s *inspect.Snapshot, options Options) *Report {
 	if options.Now.IsZero() {
 		options.Now = time.Now()
@@ -29,10 +29,10 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	subject := newSubject(s, options)
 	report := &Report{
 		Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skip{},
-		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size, Machines: summarize(subject.forecast),
+		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size, Machines: countMachines(subject.forecast),
 	}
-	if judged := cmp.Or(subject.forecast.Copy, subject.backup); judged != nil {
-		report.Source = judged.Source
+	if checked := cmp.Or(subject.forecast.Copy, subject.backup); checked != nil {
+		report.Source = checked.Source
 	}
 	var hits []*hit
 	for i := range registry {
@@ -56,13 +56,15 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 			report.Passed = append(report.Passed, rule.Name)
 		}
 	}
-	// Suppressing a finding suppresses what it explains.
+	// Suppressing a finding also suppresses the findings that it causes.
 	hits = fold(hits)
 	for _, f := range merge(hits) {
 		if slices.Contains(options.Suppress, f.Rule) {
 			report.Suppressed = append(report.Suppressed, f)
 		} else {
-			report.Findings, report.Failed = append(report.Findings, f), append(append(report.Failed, f.Rule), f.Folded...)
+			report.Findings = append(report.Findings, f)
+			report.Failed = append(report.Failed, f.Rule)
+			report.Failed = append(report.Failed, f.Folded...)
 		}
 	}
 	slices.Sort(report.Failed)
@@ -87,36 +89,37 @@ func (s *subject) inScope(scope Scope) bool {
 
 // verdict also returns the reason if it is Unknown.
 func (s *subject) verdict(hits []*hit) (Verdict, string) {
-	var waits, explained bool
-	var doubt string
+	var hasTransientError, explained bool
+	var unknownReason string
 	for _, h := range hits {
-		explained = explained || h.severity == Error || h.doubt != ""
+		explained = explained || h.severity == Error || h.unknownReason != ""
 		switch {
 		case slices.Contains(s.Suppress, h.rule.Name):
 		case h.severity == Error && !h.transient:
 			return Stop, ""
 		case h.severity == Error:
-			waits = true
+			hasTransientError = true
 		default:
-			doubt = cmp.Or(doubt, h.doubt)
+			unknownReason = cmp.Or(unknownReason, h.unknownReason)
 		}
 	}
-	switch unread := cmp.Or(s.failedRead(), s.forecast.Unseen); {
+	unread := cmp.Or(s.failedRead(), s.forecast.Unseen)
+	switch {
 	case unread != "":
 		return Unknown, unread
-	// Before the save, objects that are changing may be short of machines for a moment.
-	case waits && (doubt == "" || !s.forecast.Saved):
+	// Before the save, machines can be missing for a moment while the objects are changing.
+	case hasTransientError && (unknownReason == "" || !s.forecast.Saved):
 		return Wait, ""
-	case doubt != "":
-		return Unknown, doubt
+	case unknownReason != "":
+		return Unknown, unknownReason
 	case !s.forecast.Clean() && !explained:
-		return Unknown, "not every machine is known to come back"
+		return Unknown, "it is not known whether every machine will be restored"
 	default:
 		return Go, ""
 	}
 }
 
-// failedRead returns the first input that was asked for and could not be read, or "".
+// failedRead returns the reason for the first requested input that could not be read, or "".
 func (s *subject) failedRead() string {
 	for _, gap := range s.Gaps {
 		if gap.Failed {

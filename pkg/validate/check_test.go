@@ -19,16 +19,18 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
 
-func checkAfter(change func(*scene), gaps ...inspect.Gap) *validate.Report {
-	s := &scene{World: fixture.New()}
+func checkAfter(change func(*scenario), gaps ...inspect.Gap) *validate.Report {
+	s := &scenario{World: fixture.New()}
 	change(s)
 	snapshot := s.Snapshot()
-	snapshot.Gaps, snapshot.Witnesses, snapshot.ManagedSeed = gaps, s.witnesses, s.managed
+	snapshot.Gaps = gaps
+	snapshot.Witnesses = s.witnesses
+	snapshot.ManagedSeed = s.managed
 	s.options.Now = s.Now
 	return validate.Check(snapshot, s.options)
 }
 
-func label(f validate.Finding) string {
+func severityOf(f validate.Finding) string {
 	if f.Transient {
 		return string(f.Severity) + " transient"
 	}
@@ -39,22 +41,23 @@ func TestEveryRule(t *testing.T) {
 	for _, rule := range validate.Rules() {
 		t.Run(rule.Name, func(t *testing.T) {
 			passes := func(s situation) bool { return s.want == "" }
-			if situations := fixtures[rule.Name]; !slices.ContainsFunc(situations, passes) || !slices.ContainsFunc(situations, func(s situation) bool { return !passes(s) }) {
+			fails := func(s situation) bool { return s.want != "" }
+			if !slices.ContainsFunc(fixtures[rule.Name], passes) || !slices.ContainsFunc(fixtures[rule.Name], fails) {
 				t.Fatal("every rule needs a passing and a failing fixture")
 			}
 			if slices.Contains([]string{rule.Severity, rule.Summary, rule.Cause, rule.Consequence, rule.Remedy}, "") {
-				t.Fatal("every rule needs its whole explanation")
+				t.Fatal("every rule needs all parts of its explanation")
 			}
 			for _, s := range fixtures[rule.Name] {
 				report := checkAfter(s.change)
 				if passes(s) {
 					if !slices.Contains(report.Passed, rule.Name) {
-						t.Errorf("%s: has not passed: %+v", s.name, report)
+						t.Errorf("%s: the rule did not pass: %+v", s.name, report)
 					}
 				} else if !slices.ContainsFunc(report.Findings, func(f validate.Finding) bool {
-					return f.Rule == rule.Name && label(f) == s.want && strings.Contains(f.Message, s.says) && f.Remedy != "" && len(f.Objects) > 0
+					return f.Rule == rule.Name && severityOf(f) == s.want && strings.Contains(f.Message, s.message) && f.Remedy != "" && len(f.Objects) > 0
 				}) {
-					t.Errorf("%s: want %s with %q, got %+v", s.name, s.want, s.says, report.Findings)
+					t.Errorf("%s: want %s with %q, got %+v", s.name, s.want, s.message, report.Findings)
 				}
 				if n := len(report.Passed) + len(report.Failed) + len(report.Skipped) + len(report.NotApplicable); n < len(validate.Rules()) {
 					t.Errorf("%s: only %d rules are accounted for", s.name, n)
@@ -66,52 +69,54 @@ func TestEveryRule(t *testing.T) {
 
 func TestVerdictsAndFolding(t *testing.T) {
 	for name, c := range map[string]struct {
-		change  func(*scene)
+		change  func(*scenario)
 		verdict validate.Verdict
 		rules   []string
 	}{
-		"healthy":       {func(s *scene) { s.Save(); s.to() }, validate.Go, nil},
+		"healthy":       {func(s *scenario) { s.Save(); s.withDestination() }, validate.Go, nil},
 		"no ShootState": {healthy, validate.Go, nil},
-		"hibernated":    {func(s *scene) { s.Hibernate().Save() }, validate.Go, nil},
-		"workerless":    {func(s *scene) { s.DropObjects().DropSaved().Worker, s.Shoot.Spec.Provider.Workers = nil, nil }, validate.Go, nil},
-		"self-hosted":   {(*scene).selfHosted, validate.Go, nil},
-		"a pool at zero": {func(s *scene) {
+		"hibernated":    {func(s *scenario) { s.Hibernate().Save() }, validate.Go, nil},
+		"workerless":    {func(s *scenario) { s.DropObjects().DropSaved().Worker, s.Shoot.Spec.Provider.Workers = nil, nil }, validate.Go, nil},
+		"self-hosted":   {(*scenario).selfHosted, validate.Go, nil},
+		"a pool at zero": {func(s *scenario) {
 			s.Shoot.Spec.Provider.Workers[0].Minimum, s.Machines = 0, s.Machines[6:]
 			s.SetReplicas(0, 0).SetReplicas(1, 0).HandOver()
 		}, validate.Go, nil},
-		"mid hand-over": {func(s *scene) { s.HandOver().Restore() }, validate.Go, nil},
-		"the last moment of a restore": {func(s *scene) {
+		"during the hand-over": {func(s *scenario) { s.HandOver().Restore() }, validate.Go, nil},
+		"the last moment of a restore": {func(s *scenario) {
 			s.SetOperation(gardencorev1beta1.LastOperationTypeRestore, processing).Worker.Status.LastOperation.Type = gardencorev1beta1.LastOperationTypeRestore
 		}, validate.Go, nil},
-		"scaling up":          {(*scene).unprovisioned, validate.Go, []string{validate.MachineNotSaved}},
-		"scaling down":        {(*scene).scaleDown, validate.Wait, []string{validate.TerminatingMachine}},
-		"a routine reconcile": {func(s *scene) { s.SetOperation(reconcile, processing) }, validate.Wait, []string{validate.ShootNotSettled}},
-		"a rollout":           {func(s *scene) { s.Roll(); s.scaleDown() }, validate.Wait, []string{validate.RolloutInProgress}},
-		"a stuck rollout":     {func(s *scene) { s.unknown(s.Roll(), time.Hour, noConfig) }, validate.Stop, []string{validate.RolloutStuck}},
-		"a lasting fault in a rollout": {
-			func(s *scene) { s.Roll().Spec.Class.Name = "other" }, validate.Stop, []string{validate.RolloutInProgress, validate.StaleMachineClass},
+		"scaling up":          {(*scenario).addMachineWithoutVM, validate.Go, []string{validate.MachineNotSaved}},
+		"scaling down":        {(*scenario).scaleDown, validate.Wait, []string{validate.TerminatingMachine}},
+		"a routine reconcile": {func(s *scenario) { s.SetOperation(reconcile, processing) }, validate.Wait, []string{validate.ShootNotSettled}},
+		"a rollout":           {func(s *scenario) { s.Roll(); s.scaleDown() }, validate.Wait, []string{validate.RolloutInProgress}},
+		"a stuck rollout":     {func(s *scenario) { s.setUnknown(s.Roll(), time.Hour, noConfig) }, validate.Stop, []string{validate.RolloutStuck}},
+		"a permanent error in a rollout": {
+			func(s *scenario) { s.Roll().Spec.Class.Name = "other" }, validate.Stop, []string{validate.RolloutInProgress, validate.StaleMachineClass},
 		},
 		"a duplicate in both places": {
-			func(s *scene) { s.HandOver().Restore().SetWorkerState(fixture.Foreign).SetWorkerEntry(fixture.Foreign) }, validate.Stop, []string{validate.DuplicateState},
+			func(s *scenario) {
+				s.HandOver().Restore().SetWorkerState(fixture.Foreign).SetWorkerEntry(fixture.Foreign)
+			}, validate.Stop, []string{validate.DuplicateState},
 		},
-		"a suppressed duplicate": {func(s *scene) {
+		"a suppressed duplicate": {func(s *scenario) {
 			s.SetWorkerState(fixture.Foreign)
 			s.options.Suppress = []string{validate.DuplicateState}
 		}, validate.Go, nil},
-		"half of the machines saved": {func(s *scene) {
+		"half of the machines saved": {func(s *scenario) {
 			s.handOver(func(state *fixture.State) { state.Entry(0).Machines, state.Entry(2).Machines = nil, nil })
 		}, validate.Unknown, []string{validate.IncompleteState}},
-		"a suppressed doubt": {func(s *scene) {
+		"suppressed, with machines that may be missing": {func(s *scenario) {
 			s.handOver(dropFirstEntry)
 			s.options.Suppress = []string{validate.IncompleteState}
 		}, validate.Go, nil},
-		"machines missing before the move": {func(s *scene) { s.Save().Machines = nil }, validate.Unknown, []string{validate.MissingMachines}},
-		"a moment short in a reconcile": {
-			func(s *scene) { s.SetOperation(reconcile, processing).SetReplicas(0, 4) }, validate.Wait, []string{validate.ShootNotSettled, validate.MissingMachines},
+		"machines missing before the migration": {func(s *scenario) { s.Save().Machines = nil }, validate.Unknown, []string{validate.MissingMachines}},
+		"a machine missing during a reconcile": {
+			func(s *scenario) { s.SetOperation(reconcile, processing).SetReplicas(0, 4) }, validate.Wait, []string{validate.ShootNotSettled, validate.MissingMachines},
 		},
-		"frozen in a scale-down":       {func(s *scene) { s.scaleDown(); s.freeze(time.Hour) }, validate.Wait, []string{validate.TerminatingMachine}},
-		"scaled down since the export": {func(s *scene) { s.export(); s.ScaleDown(s.Now).HandOver() }, validate.Go, nil},
-		"a fixed defect":               {func(s *scene) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
+		"frozen in a scale-down":       {func(s *scenario) { s.scaleDown(); s.freeze(time.Hour) }, validate.Wait, []string{validate.TerminatingMachine}},
+		"scaled down since the export": {func(s *scenario) { s.export(); s.ScaleDown(s.Now).HandOver() }, validate.Go, nil},
+		"a fixed defect":               {func(s *scenario) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
 	} {
 		report := checkAfter(c.change)
 		if got := words.Map(report.Findings, func(f validate.Finding) string { return f.Rule }); report.Verdict != c.verdict || !slices.Equal(got, c.rules) {
@@ -123,70 +128,70 @@ func TestVerdictsAndFolding(t *testing.T) {
 func TestRulesWithoutTheirInputDoNotPass(t *testing.T) {
 	var gaps []inspect.Gap
 	for _, input := range []inspect.Input{inspect.InputShoot, inspect.InputShootState, inspect.InputWorker, inspect.InputObjects} {
-		gaps = append(gaps, inspect.Gap{Input: input, Reason: "out of reach", Failed: true})
+		gaps = append(gaps, inspect.Gap{Input: input, Reason: "unreachable", Failed: true})
 	}
-	destination := &inspect.Destination{SeedUnknown: "out of reach", BindingUnknown: "out of reach"}
+	destination := &inspect.Destination{SeedUnknown: "unreachable", BindingUnknown: "unreachable"}
 	report := validate.Check(&inspect.Snapshot{Gaps: gaps}, validate.Options{Destination: destination})
 	if len(report.Skipped) != len(validate.Rules()) || report.Verdict != validate.Unknown {
 		t.Fatalf("got %s, with these passed: %v", report.Verdict, report.Passed)
 	}
 
-	// What was found still counts.
-	report = checkAfter(func(s *scene) { s.SetWorkerState(fixture.Foreign) }, gaps[1])
+	// A finding counts even if the rule's input is incomplete.
+	report = checkAfter(func(s *scenario) { s.SetWorkerState(fixture.Foreign) }, gaps[1])
 	if report.Verdict != validate.Stop || !slices.Contains(report.Failed, validate.DuplicateState) {
 		t.Fatalf("got %+v", report)
 	}
 }
 
-func TestNoVerdictWithoutTheCopyThatDecides(t *testing.T) {
-	restoring := func(s *scene) { s.restoreWith((*fixture.State).Compressed) }
+func TestVerdictIsUnknownWithoutTheCopyToRestore(t *testing.T) {
+	restoring := func(s *scenario) { s.restoreWith((*fixture.State).Compressed) }
 	for name, c := range map[string]struct {
-		change func(*scene)
-		lacks  inspect.Input
-		want   validate.Verdict
+		change  func(*scenario)
+		missing inspect.Input
+		want    validate.Verdict
 	}{
-		"idle, no machine objects":      {func(s *scene) { s.Save() }, inspect.InputObjects, validate.Unknown},
+		"idle, no machine objects":      {func(s *scenario) { s.Save() }, inspect.InputObjects, validate.Unknown},
 		"idle, no Worker":               {healthy, inspect.InputWorker, validate.Unknown},
 		"idle, no ShootState":           {healthy, inspect.InputShootState, validate.Go},
-		"self-hosted":                   {(*scene).selfHosted, inspect.InputObjects, validate.Go},
-		"migrating, no ShootState":      {func(s *scene) { s.Migrate() }, inspect.InputShootState, validate.Unknown},
-		"handed over, no Worker":        {func(s *scene) { s.HandOver() }, inspect.InputWorker, validate.Go},
-		"restoring, no Worker":          {func(s *scene) { s.HandOver().Restore().Worker = nil }, inspect.InputWorker, validate.Unknown},
-		"only the destination":          {func(s *scene) { restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Unknown},
-		"the destination and an export": {func(s *scene) { s.export(); restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Go},
-		"the controller has started":    {func(s *scene) { s.Arrive().DropObjects() }, inspect.InputObjects, validate.Unknown},
+		"self-hosted":                   {(*scenario).selfHosted, inspect.InputObjects, validate.Go},
+		"migrating, no ShootState":      {func(s *scenario) { s.Migrate() }, inspect.InputShootState, validate.Unknown},
+		"handed over, no Worker":        {func(s *scenario) { s.HandOver() }, inspect.InputWorker, validate.Go},
+		"restoring, no Worker":          {func(s *scenario) { s.HandOver().Restore().Worker = nil }, inspect.InputWorker, validate.Unknown},
+		"only the destination":          {func(s *scenario) { restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Unknown},
+		"the destination and an export": {func(s *scenario) { s.export(); restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Go},
+		"the controller has started":    {func(s *scenario) { s.Arrive().DropObjects() }, inspect.InputObjects, validate.Unknown},
 	} {
-		report := checkAfter(c.change, inspect.Gap{Input: c.lacks, Reason: "it is not in the input"})
+		report := checkAfter(c.change, inspect.Gap{Input: c.missing, Reason: "it is not in the input"})
 		if report.Verdict != c.want || strings.Contains(report.Unknown, "it is not in the input") != (c.want == validate.Unknown) {
 			t.Errorf("%s: got %s (%s), want %s", name, report.Verdict, report.Unknown, c.want)
 		}
 	}
 }
 
-// Whatever faults come together, the verdict follows the forecast, and a finding explains each bad fate.
+// For any combination of faults, the verdict follows the forecast, and a finding explains each machine that is not kept.
 func TestVerdictFollowsTheForecast(t *testing.T) {
-	faults := []func(*scene){
-		func(s *scene) { s.Machines = s.Machines[1:] },
-		func(s *scene) { s.Machines[0].Spec.Class.Name = "old" },
-		func(s *scene) { s.Machines[4].Spec.ProviderID = s.Machines[5].Spec.ProviderID },
-		func(s *scene) { s.Machines[6].OwnerReferences[0].Name = "gone" },
-		func(s *scene) { s.AnnotateTemplate() },
-		func(s *scene) { s.confine().Machine.Type = "large" },
-		func(s *scene) { s.confine().Maximum = 2 },
-		func(s *scene) { s.Shoot.Spec.Provider.Workers = s.Shoot.Spec.Provider.Workers[:1] },
-		func(s *scene) { s.SetWorkerEntry(s.State().Older().Compressed()) },
-		func(s *scene) { s.ScaleDown(s.Now) },
-		func(s *scene) { s.Roll() },
+	faults := []func(*scenario){
+		func(s *scenario) { s.Machines = s.Machines[1:] },
+		func(s *scenario) { s.Machines[0].Spec.Class.Name = "old" },
+		func(s *scenario) { s.Machines[4].Spec.ProviderID = s.Machines[5].Spec.ProviderID },
+		func(s *scenario) { s.Machines[6].OwnerReferences[0].Name = "gone" },
+		func(s *scenario) { s.AnnotateTemplate() },
+		func(s *scenario) { s.confineRollout().Machine.Type = "large" },
+		func(s *scenario) { s.confineRollout().Maximum = 2 },
+		func(s *scenario) { s.Shoot.Spec.Provider.Workers = s.Shoot.Spec.Provider.Workers[:1] },
+		func(s *scenario) { s.SetWorkerEntry(s.State().Older().Compressed()) },
+		func(s *scenario) { s.ScaleDown(s.Now) },
+		func(s *scenario) { s.Roll() },
 		healthy,
 	}
-	stages := []func(*scene){
-		healthy, func(s *scene) { s.Pend() }, func(s *scene) { s.Migrate() }, func(s *scene) { s.Migrate().Save() },
-		(*scene).saveLive, func(s *scene) { s.HandOver().SetSaved(truncated) }, func(s *scene) { s.Arrive() },
-		func(s *scene) { s.Arrive().SetReplicas(1, 1) },
+	stages := []func(*scenario){
+		healthy, func(s *scenario) { s.Pend() }, func(s *scenario) { s.Migrate() }, func(s *scenario) { s.Migrate().Save() },
+		(*scenario).saveLive, func(s *scenario) { s.HandOver().SetSaved(truncated) }, func(s *scenario) { s.Arrive() },
+		func(s *scenario) { s.Arrive().SetReplicas(1, 1) },
 	}
 	verdicts := map[validate.Verdict]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		report := checkAfter(func(s *scene) {
+		report := checkAfter(func(s *scenario) {
 			for _, witness := range []func(){s.export, func() { s.JoinNodes() }, func() { s.Save() }} {
 				if rapid.Bool().Draw(t, "witness") {
 					witness()
@@ -207,7 +212,7 @@ func TestVerdictFollowsTheForecast(t *testing.T) {
 		}
 	})
 	if verdicts[validate.Go] == 0 || verdicts[validate.Unknown] == 0 || verdicts[validate.Stop] == 0 {
-		t.Fatalf("the situations are too alike: %v", verdicts)
+		t.Fatalf("the situations do not cover go, unknown and stop: %v", verdicts)
 	}
 }
 

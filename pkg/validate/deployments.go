@@ -13,15 +13,15 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// liveDeployment is a MachineDeployment in the seed with what belongs to it.
+// liveDeployment is a MachineDeployment in the seed with its MachineSets and Machines.
 type liveDeployment struct {
 	*machinev1alpha1.MachineDeployment
 	sets     []*inspect.LiveSet
 	machines []*inspect.LiveMachine
 	// setOf is nil for a Machine whose set is missing.
 	setOf map[*inspect.LiveMachine]*inspect.LiveSet
-	// populated are the sets that have machines.
-	populated []*inspect.LiveSet
+	// nonEmptySets are the sets that have machines.
+	nonEmptySets []*inspect.LiveSet
 }
 
 func groupByDeployment(objects *inspect.Objects) []*liveDeployment {
@@ -37,7 +37,8 @@ func groupByDeployment(objects *inspect.Objects) []*liveDeployment {
 	bySet := map[string]*liveDeployment{}
 	for _, set := range objects.Sets {
 		if d := byName[cmp.Or(ownerName(&set.ObjectMeta), set.Labels["name"])]; d != nil {
-			d.sets, bySet[set.Name] = append(d.sets, set), d
+			d.sets = append(d.sets, set)
+			bySet[set.Name] = d
 		}
 	}
 	for _, m := range objects.Machines {
@@ -48,7 +49,7 @@ func groupByDeployment(objects *inspect.Objects) []*liveDeployment {
 	slices.SortFunc(all, func(a, b *liveDeployment) int { return cmp.Compare(a.Name, b.Name) })
 	for _, d := range all {
 		slices.SortFunc(d.machines, func(a, b *inspect.LiveMachine) int { return cmp.Compare(a.Name, b.Name) })
-		slices.SortFunc(d.populated, func(a, b *inspect.LiveSet) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortFunc(d.nonEmptySets, func(a, b *inspect.LiveSet) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return all
 }
@@ -58,8 +59,9 @@ func (d *liveDeployment) add(m *inspect.LiveMachine) {
 	owner := ownerName(&m.ObjectMeta)
 	for _, set := range d.sets {
 		if set.Name == owner || (owner == "" && selector(set.Spec.Selector).Matches(labels.Set(m.Labels))) {
-			if d.setOf[m] = set; !slices.Contains(d.populated, set) {
-				d.populated = append(d.populated, set)
+			d.setOf[m] = set
+			if !slices.Contains(d.nonEmptySets, set) {
+				d.nonEmptySets = append(d.nonEmptySets, set)
 			}
 			return
 		}
@@ -73,7 +75,7 @@ func ownerName(meta *metav1.ObjectMeta) string {
 	return meta.OwnerReferences[0].Name
 }
 
-func (d *liveDeployment) rolling() bool { return len(d.populated) > 1 }
+func (d *liveDeployment) rolling() bool { return len(d.nonEmptySets) > 1 }
 
 func (d *liveDeployment) outdated(set *inspect.LiveSet) bool {
 	return len(inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template)) > 0
@@ -88,7 +90,7 @@ func (d *liveDeployment) frozen() bool {
 		})
 }
 
-// The timeouts that Gardener gives machine-controller-manager, where a Machine has none of its own.
+// The timeouts that Gardener gives machine-controller-manager. They apply to a Machine that does not set its own.
 const (
 	defaultHealthTimeout  = 10 * time.Minute
 	defaultInPlaceTimeout = 20 * time.Minute
@@ -103,13 +105,13 @@ func timeout(own *metav1.Duration, fallback time.Duration) time.Duration {
 	return ptr.Deref(own, metav1.Duration{Duration: fallback}).Duration
 }
 
-// overdue reports whether a timeout has passed, and machine-controller-manager has had its time to notice.
+// overdue reports whether a timeout has passed and machine-controller-manager has had time to notice.
 func (s *subject) overdue(since metav1.Time, timeout time.Duration) bool {
 	const recheck = time.Minute
 	return !since.IsZero() && s.Now.Sub(since.Time) > timeout+recheck
 }
 
-// selector selects nothing if it is missing or invalid.
+// selector parses a label selector. A missing or invalid one selects nothing.
 func selector(spec *metav1.LabelSelector) labels.Selector {
 	parsed, err := metav1.LabelSelectorAsSelector(spec)
 	if err != nil {

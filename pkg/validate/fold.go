@@ -6,25 +6,31 @@ import (
 	"github.com/machinestate/machinestate/internal/words"
 )
 
-// hit is what a rule reports. Hits that say the same about several objects merge into one Finding.
+// hit is what a rule reports. Hits with the same texts merge into one Finding.
 type hit struct {
 	severity  Severity
 	transient bool
-	// what is wrong, with its particulars in detail, and the effect on a migration as a sentence.
-	what, detail, effect string
-	// remedy is a sentence, or leads up to command.
+	// The message reads "problem: detail. effect". effect is a sentence that says what a migration would do.
+	problem, detail, effect string
+	// remedy is a sentence, or the text that introduces command.
 	remedy, command string
 	objects         []string
 	// about names the deployment or copy that is affected. A hit without it is never folded.
 	about string
-	// doubt says what nothing tells, as a clause. It keeps the verdict from being Go.
-	doubt string
+	// unknownReason is a clause that says what is not known. If it is set, the verdict cannot be Go.
+	unknownReason string
 
 	rule   *Rule
 	folded []string
 }
 
-// fold drops each hit that another one about the same thing explains, unless that one is milder.
+// setRemedy replaces the remedy with a sentence that has no command.
+func (h *hit) setRemedy(sentence string) {
+	h.remedy = sentence
+	h.command = ""
+}
+
+// fold drops each hit that is caused by another hit about the same thing, unless the cause is less severe.
 func fold(hits []*hit) []*hit {
 	type key struct{ rule, about string }
 	worst := map[key]*hit{}
@@ -61,14 +67,14 @@ const detailsShown = 3
 
 func merge(hits []*hit) []Finding {
 	type key struct {
-		rule, what, effect, remedy string
-		severity                   Severity
-		transient                  bool
+		rule, problem, effect, remedy string
+		severity                      Severity
+		transient                     bool
 	}
 	var order []key
 	groups := map[key][]*hit{}
 	for _, h := range hits {
-		k := key{h.rule.Name, h.what, h.effect, h.remedy, h.severity, h.transient}
+		k := key{h.rule.Name, h.problem, h.effect, h.remedy, h.severity, h.transient}
 		if groups[k] == nil {
 			order = append(order, k)
 		}
@@ -77,12 +83,13 @@ func merge(hits []*hit) []Finding {
 
 	findings := make([]Finding, 0, len(order))
 	for _, k := range order {
-		f := Finding{Rule: k.rule, Severity: k.severity, Transient: k.transient, Message: k.what, Remedy: k.remedy, Command: groups[k][0].command, Objects: []string{}}
+		f := Finding{Rule: k.rule, Severity: k.severity, Transient: k.transient, Message: k.problem, Remedy: k.remedy, Command: groups[k][0].command, Objects: []string{}}
 		var details []string
 		seen := map[string]bool{"": true}
 		for _, h := range groups[k] {
 			if !seen[h.detail] {
-				seen[h.detail], details = true, append(details, h.detail)
+				seen[h.detail] = true
+				details = append(details, h.detail)
 			}
 			f.Objects = append(f.Objects, h.objects...)
 			f.Folded = append(f.Folded, h.folded...)
@@ -96,7 +103,8 @@ func merge(hits []*hit) []Finding {
 		}
 		slices.Sort(f.Objects)
 		slices.Sort(f.Folded)
-		f.Objects, f.Folded = slices.Compact(f.Objects), slices.Compact(f.Folded)
+		f.Objects = slices.Compact(f.Objects)
+		f.Folded = slices.Compact(f.Folded)
 		findings = append(findings, f)
 	}
 	return findings

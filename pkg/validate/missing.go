@@ -9,15 +9,16 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// reportByRecord reports machines that the restore will not create, by the record that knows them.
-func (r *run) reportByRecord(h hit, machines []*inspect.MachineForecast) {
+// reportBySource reports machines that the restore will not create, grouped by the source that lists them.
+func (r *run) reportBySource(h hit, machines []*inspect.MachineForecast) {
 	bySource := map[inspect.Source][]*inspect.MachineForecast{}
 	for _, m := range machines {
 		bySource[m.KnownFrom] = append(bySource[m.KnownFrom], m)
 	}
 	for _, source := range slices.Sorted(maps.Keys(bySource)) {
 		count := len(bySource[source])
-		h.detail, h.objects = fmt.Sprintf("%s has %d more", source, count), forecastRefs(bySource[source])
+		h.objects = forecastRefs(bySource[source])
+		h.detail = fmt.Sprintf("%s has %s", source, words.Count(count, "more machine"))
 		if source == inspect.SourceNodes {
 			h.detail = "there is no Machine for " + words.Count(count, "Node")
 		}
@@ -25,38 +26,44 @@ func (r *run) reportByRecord(h hit, machines []*inspect.MachineForecast) {
 	}
 }
 
-// reportDoubts reports the machines and shortfalls about which nothing tells, and names the witness that would.
-func (r *run) reportDoubts(what, about string) {
+// reportPossiblyMissing reports missing machines that may or may not have VMs, and names the input that would show which.
+func (r *run) reportPossiblyMissing(problem, about string) {
+	const notKnown = "it is not known whether the missing machines have VMs"
 	h := hit{
-		severity: Warning, about: about, what: what,
-		effect: "That is harmless if those have no VM. If they have, the VMs would be deleted.",
-		remedy: "Check against the shoot's Nodes, or with --against an export from just before", command: r.command("check", "--nodes"),
-		doubt: "nothing tells whether the missing machines have VMs; the shoot's Nodes would (--nodes), or an export (--against)",
+		severity: Warning, about: about, problem: problem,
+		effect: "This is harmless if the missing machines have no VMs. Otherwise their VMs would be deleted.",
 	}
-	if len(r.Witnesses) > 0 {
-		h.remedy, h.doubt = "Check against the shoot's Nodes", "nothing tells whether the missing machines have VMs; the shoot's Nodes would (--nodes)"
-	}
-	if r.Nodes != nil {
-		h.remedy, h.command = "Save all of the shoot's Nodes, with no selector, and check again.", ""
-		h.doubt = "nothing tells whether the missing machines have VMs, since the Nodes in the input are not all of them"
+	switch {
+	case r.Nodes != nil:
+		h.remedy = "Save all of the shoot's Nodes, without a selector, and run check again."
+		h.unknownReason = notKnown + ", because the input has only some of the shoot's Nodes"
+	case len(r.Witnesses) > 0:
+		h.remedy = "Compare with the shoot's Nodes"
+		h.command = r.command("check", "--nodes")
+		h.unknownReason = notKnown + "; compare with the shoot's Nodes (--nodes)"
+	default:
+		h.remedy = "Compare with a recent export (--against FILE), or with the shoot's Nodes"
+		h.command = r.command("check", "--nodes")
+		h.unknownReason = notKnown + "; compare with the shoot's Nodes (--nodes) or an export (--against)"
 	}
 	for _, shortfall := range r.forecast.Shortfalls {
-		h.detail, h.objects = r.describeShortfall(shortfall), []string{"Shoot/" + r.Name}
+		h.detail = r.describeShortfall(shortfall)
+		h.objects = []string{"Shoot/" + r.Name}
 		if shortfall.Kind == inspect.ShortOfReplicas {
 			h.objects = []string{deploymentRef(shortfall.Name)}
 		}
 		r.report(h)
 	}
-	r.reportByRecord(h, r.machinesWith(inspect.FateUnknown, inspect.CauseMissing, inspect.CauseOnlyInDuplicate))
+	r.reportBySource(h, r.machinesWith(inspect.FateUnknown, inspect.CauseMissing, inspect.CauseOnlyInDuplicate))
 }
 
 func (s *subject) describeShortfall(shortfall inspect.Shortfall) string {
 	switch shortfall.Kind {
 	case inspect.ShortOfMinimum:
-		return fmt.Sprintf("pool %s has %d, and needs at least %d", shortfall.Name, shortfall.Have, shortfall.Want)
+		return fmt.Sprintf("pool %s has %s, but needs at least %d", shortfall.Name, words.Count(shortfall.Have, "machine"), shortfall.Want)
 	case inspect.ShortOfZones:
 		return fmt.Sprintf("pool %s has deployments for %d of %s", shortfall.Name, shortfall.Have, words.Count(shortfall.Want, "zone"))
 	default:
-		return fmt.Sprintf("%s has %d of %d", s.short(shortfall.Name), shortfall.Have, shortfall.Want)
+		return fmt.Sprintf("%s has %d of %s", s.shortName(shortfall.Name), shortfall.Have, words.Count(shortfall.Want, "machine"))
 	}
 }

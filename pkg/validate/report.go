@@ -11,11 +11,11 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Go means that the copy which decides was seen, every known machine comes back, and nothing holds the migration.
+	// Go means that the copy to be restored was read, every known machine is kept, and nothing blocks the migration.
 	Go Verdict = "go"
-	// Wait means that every error passes by itself.
+	// Wait means that every error is temporary.
 	Wait Verdict = "wait"
-	// Unknown means that no lasting error was found, but something that the answer needs is not known.
+	// Unknown means that no permanent error was found, but information that the verdict needs is missing.
 	Unknown Verdict = "unknown"
 	// Stop means that a migration would lose machines or get stuck.
 	Stop Verdict = "stop"
@@ -24,13 +24,13 @@ const (
 // Rank orders verdicts from Go, the lowest, to Stop.
 func (v Verdict) Rank() int { return slices.Index([]Verdict{Go, Wait, Unknown, Stop}, v) }
 
-// Finding is one thing that is wrong.
+// Finding is one problem that a rule has found.
 type Finding struct {
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
-	// Transient says that the finding passes by itself.
+	// Transient says that the problem is expected to end without intervention.
 	Transient bool `json:"transient"`
-	// Message says what is wrong, and what a migration would make of it.
+	// Message says what is wrong, and how it would affect a migration.
 	Message string `json:"message"`
 	// Remedy is the next step. It ends with Command, if there is one.
 	Remedy  string `json:"remedy"`
@@ -41,21 +41,21 @@ type Finding struct {
 	Folded []string `json:"folded,omitempty"`
 }
 
-// Skip is a rule that could not be applied, or not in full.
+// Skip is a rule that could not be applied, or only partly.
 type Skip struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason"`
 }
 
-// Report is the result of Check. A rule that found something in a part of its input and lacked the
-// rest is in both Failed and Skipped.
+// Report is the result of Check. A rule that found a problem although a part of its input was
+// missing is in both Failed and Skipped.
 type Report struct {
 	Verdict Verdict `json:"verdict"`
 	// Unknown is the reason for the verdict Unknown.
 	Unknown string `json:"unknown,omitempty"`
-	// Machines counts the machines by what becomes of them.
+	// Machines counts the machines by what the migration does to them.
 	Machines MachineCounts `json:"forecast"`
-	// Source is the copy that the rules about state have judged. It is empty if there is none.
+	// Source is the copy that the state rules have checked. It is empty if there is none.
 	Source inspect.Source `json:"source,omitempty"`
 	// Findings are sorted worst first.
 	Findings []Finding `json:"findings"`
@@ -65,14 +65,14 @@ type Report struct {
 	Passed        []string  `json:"passed"`
 	Failed        []string  `json:"failed"`
 	NotApplicable []string  `json:"notApplicable"`
-	// Size is nil if there is nothing to forecast from.
+	// Size is nil if there is no copy to compute it from.
 	Size *Forecast `json:"size,omitempty"`
 }
 
 // MachineCounts counts the machines of an [inspect.Forecast] by their fate.
 type MachineCounts struct {
 	ComeBack int `json:"comeBack"`
-	// AtRisk counts those of ComeBack that may be removed afterwards: surplus, unhealthy or hibernated ones.
+	// AtRisk counts the machines of ComeBack that may be deleted afterwards: surplus, unhealthy or hibernated ones.
 	AtRisk   int `json:"atRisk"`
 	Lost     int `json:"lost"`
 	Replaced int `json:"replaced"`
@@ -81,9 +81,10 @@ type MachineCounts struct {
 	Unknown  int `json:"unknown"`
 }
 
-func summarize(forecast *inspect.Forecast) (counts MachineCounts) {
+func countMachines(forecast *inspect.Forecast) (counts MachineCounts) {
 	for i := range forecast.Machines {
-		switch m := &forecast.Machines[i]; m.Fate {
+		m := &forecast.Machines[i]
+		switch m.Fate {
 		case inspect.FateComesBack:
 			counts.ComeBack++
 			if m.Cause != "" {

@@ -2,12 +2,12 @@ package validate
 
 import "slices"
 
-// Severity says how bad a finding is.
+// Severity says how serious a finding is.
 type Severity string
 
 // The severities.
 const (
-	// Error means lost machines or a stuck migration.
+	// Error means that machines would be lost or the migration would be stuck.
 	Error   Severity = "error"
 	Warning Severity = "warning"
 	Info    Severity = "info"
@@ -15,7 +15,7 @@ const (
 
 func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Error}, s) }
 
-// AtLeast reports whether s is as bad as other, or worse.
+// AtLeast reports whether s is at least as severe as other.
 func (s Severity) AtLeast(other Severity) bool { return s.rank() >= other.rank() }
 
 // Scope says when a rule applies.
@@ -23,12 +23,12 @@ type Scope string
 
 // The scopes.
 const (
-	// ScopeState rules read the live objects until a migration has saved, and then the copy that the
-	// restore will read.
+	// ScopeState rules read the live objects until the migration has saved the state, and then the copy that
+	// the restore will read.
 	ScopeState Scope = "state"
 	// ScopeStart rules apply while the shoot is idle or pending.
 	ScopeStart Scope = "start"
-	// ScopeMigration rules apply while a migration is under way.
+	// ScopeMigration rules apply while a migration is in progress.
 	ScopeMigration Scope = "migration"
 	// ScopeAny rules apply at any stage.
 	ScopeAny Scope = "any"
@@ -48,7 +48,7 @@ type Rule struct {
 	Remedy      string `json:"remedy"`
 
 	check func(*run)
-	// foldsInto names the rules whose finding about the same thing explains this rule's.
+	// foldsInto names the rules that can be the cause of this rule's finding about the same deployment or copy.
 	foldsInto []string
 }
 

@@ -12,12 +12,13 @@ import (
 
 var annotatedTemplate = Rule{
 	Name: AnnotatedTemplate, Scope: ScopeState, Severity: "error",
-	Summary: "A MachineSet's template has an annotation, which the restored deployment will lack.",
-	Cause: "From gardenlet 1.132, gardener.cloud/operation=rollout-workers leaves the annotation rollout-workers in the " +
-		"template for good. The set is saved with it, but the deployment is created anew without it.",
-	Consequence: "No set matches the deployment after the restore, so every VM of it is replaced: all at once, whatever maxSurge says.",
+	Summary: "A MachineSet's template has an annotation that the restored MachineDeployment will not have.",
+	Cause: "From gardenlet 1.132, gardener.cloud/operation=rollout-workers permanently adds the annotation rollout-workers to " +
+		"the template. The MachineSet is saved with the annotation, but the restore creates the MachineDeployment without it.",
+	Consequence: "After the restore no MachineSet matches the deployment, so all its VMs are replaced at the same time, " +
+		"regardless of maxSurge.",
 	Remedy: "Before the migration, pause the deployment, remove the annotations from the templates of the deployment and its " +
-		"set, and resume it. That rolls no node. The finding has the commands.",
+		"MachineSet, and resume it. This does not roll any node. The finding prints the commands.",
 
 	check: checkAnnotatedTemplate,
 }
@@ -37,33 +38,34 @@ func checkAnnotatedTemplate(r *run) {
 	deployments := slices.Sorted(maps.Keys(affected))
 	h := hit{
 		severity: Error, objects: words.Map(deployments, deploymentRef),
-		what:   "Templates have an annotation that the restore drops, as rollout-workers leaves one",
-		detail: words.List(words.Map(deployments, r.short), detailsShown),
-		effect: fmt.Sprintf("The VMs of %s would be replaced, all at once.", words.Count(len(machines), "machine")),
-		remedy: "Expect the new nodes. To keep the old ones, the annotations have to go from the saved MachineSets before the restore creates them.",
+		problem: "Templates have an annotation that the restore drops, such as rollout-workers",
+		detail:  words.List(words.Map(deployments, r.shortName), detailsShown),
+		effect:  fmt.Sprintf("The VMs of %s would be replaced at the same time.", words.Count(len(machines), "machine")),
+		remedy:  "Expect new nodes. To keep the old nodes, remove the annotations from the saved MachineSets before the restore creates them.",
 	}
 	if r.inScope(ScopeStart) && r.Objects != nil && !r.forecast.Saved {
-		h.remedy = "Remove them from deployments and sets while those are paused, which rolls no node. In the seed, run"
+		h.remedy = "Remove the annotations while the deployments are paused. This does not roll any node. In the seed, run"
 		h.command = r.removeAnnotationsCommand(affected)
 		if slices.ContainsFunc(r.deployments, func(d *liveDeployment) bool { return affected[d.Name] && d.rolling() }) {
-			h.remedy, h.command = "Let the rollout end, then check again for the commands that remove the annotations.", ""
+			h.remedy = "Wait for the rollout to finish. Then run check again to get the commands that remove the annotations."
+			h.command = ""
 		}
 	}
 	r.report(h)
 }
 
-// removeAnnotationsCommand leaves a deployment paused that somebody has paused before.
+// removeAnnotationsCommand does not resume a deployment that was already paused.
 func (r *run) removeAnnotationsCommand(affected map[string]bool) string {
-	var deployments, sets, running []string
+	var deployments, sets, unpaused []string
 	for _, d := range r.deployments {
 		if !affected[d.Name] {
 			continue
 		}
 		deployments = append(deployments, d.Name)
 		if !d.Spec.Paused {
-			running = append(running, d.Name)
+			unpaused = append(unpaused, d.Name)
 		}
-		for _, set := range d.populated {
+		for _, set := range d.nonEmptySets {
 			sets = append(sets, set.Name)
 		}
 	}
@@ -75,9 +77,9 @@ func (r *run) removeAnnotationsCommand(affected map[string]bool) string {
 		}
 	}
 	const withoutAnnotations = `{"template":{"metadata":{"annotations":null}}}`
-	patch("machinedeployments", running, `{"paused":true}`)
+	patch("machinedeployments", unpaused, `{"paused":true}`)
 	patch("machinesets", sets, withoutAnnotations)
 	patch("machinedeployments", deployments, withoutAnnotations)
-	patch("machinedeployments", running, `{"paused":false}`)
+	patch("machinedeployments", unpaused, `{"paused":false}`)
 	return strings.Join(commands, " && ")
 }

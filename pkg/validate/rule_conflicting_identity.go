@@ -8,11 +8,11 @@ import (
 
 var conflictingIdentity = Rule{
 	Name: ConflictingIdentity, Scope: ScopeState, Severity: "error; warning for a backup",
-	Summary: "Two machines share a providerID or a node.",
+	Summary: "Two machines have the same providerID or the same node.",
 	Cause:   "A Machine was copied or edited by hand, or a provider reused a node name while the old Machine still existed.",
-	Consequence: "machine-controller-manager corrects neither field. The real VM of the machine with the wrong providerID is " +
-		"deleted as an orphan, and deleting either machine later takes the shared VM or node with it.",
-	Remedy: "Look up each machine's VM at the provider, and correct spec.providerID or the node label of the wrong one.",
+	Consequence: "machine-controller-manager does not correct either field. It deletes the real VM of the machine with the " +
+		"wrong providerID as an orphan. Deleting either machine later also deletes the shared VM or node.",
+	Remedy: "Look up each machine's VM at the provider, and correct spec.providerID or the node label of the wrong Machine.",
 
 	check: checkConflictingIdentity,
 }
@@ -28,14 +28,14 @@ func (r *run) reportShared(state *inspect.State, field string, valueOf func(*ins
 	first := make(map[string]*inspect.Machine, len(state.Machines))
 	for _, m := range state.Machines {
 		value := valueOf(m)
-		if other := first[value]; other == nil || value == "" {
+		if value == "" || first[value] == nil {
 			first[value] = m
 			continue
 		}
 		r.report(hit{
 			severity: Error, objects: []string{machineRef(first[value].Name), machineRef(m.Name)},
-			what: "Machines share an identity", detail: fmt.Sprintf("%s %s", field, value),
-			effect: "After the restore, one's real VM would be deleted as an orphan, and deleting either would take the other's node.",
+			problem: "Machines have the same providerID or node", detail: fmt.Sprintf("%s %s", field, value),
+			effect: "After the restore, the real VM of one machine would be deleted as an orphan. Deleting either machine would also delete the other's node.",
 			remedy: "Look up their VMs at the provider, and correct the Machine that is wrong.",
 		})
 	}

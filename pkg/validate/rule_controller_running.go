@@ -10,11 +10,12 @@ import (
 
 var controllerRunning = Rule{
 	Name: ControllerRunning, Scope: ScopeMigration, Severity: "error",
-	Summary: "machine-controller-manager runs where it does not have all the Machines.",
-	Cause: "It has started in the destination before the Machines are back, or it runs in a seed that the shoot has left " +
-		"or is leaving. check looks for it in the seed of --against, and in the seeds that a flag or a context leads to.",
-	Consequence: "It deletes every VM for which it has no Machine, undrained: seconds after its start, and every 30 minutes.",
-	Remedy:      "Scale it to zero at once. In the destination, then run repair.",
+	Summary: "machine-controller-manager is running in a seed that does not have all the Machines.",
+	Cause: "It started in the destination before all Machines were restored, or it is running in a seed that the shoot has left " +
+		"or is leaving. check looks for it in the seed that the --against export names, and in the seeds that it can reach through " +
+		"a flag or a context.",
+	Consequence: "It deletes every VM that has no Machine, without a drain. It does so seconds after it starts, and then every 30 minutes.",
+	Remedy:      "Scale it to zero immediately. If it was running in the destination, run repair afterwards.",
 
 	check: checkControllerRunning,
 }
@@ -25,14 +26,14 @@ func checkControllerRunning(r *run) {
 	}
 	stop := words.StopController(r.ControlPlaneNamespace)
 	for _, seed := range r.forecast.MisplacedControllers {
-		what := "machine-controller-manager runs in " + seed + ", which does not keep the Machines"
+		problem := "machine-controller-manager runs in " + seed + ", which the Machines have left or are leaving"
 		if r.forecast.ControllerRuns && seed != r.SeedName() {
-			what = "machine-controller-manager runs in both " + seed + " and " + r.SeedName()
+			problem = "machine-controller-manager runs in both " + seed + " and " + r.SeedName()
 		}
 		r.report(hit{
-			severity: Error, objects: []string{controllerRef}, what: what,
-			effect: "It deletes every VM for which it has no Machine, undrained.",
-			remedy: "Stop it in " + seed + " at once", command: stop,
+			severity: Error, objects: []string{controllerRef}, problem: problem,
+			effect: "It deletes every VM that has no Machine in its seed, without a drain.",
+			remedy: "Stop it in " + seed + " immediately", command: stop,
 		})
 	}
 
@@ -42,13 +43,14 @@ func checkControllerRunning(r *run) {
 	if r.Stage().InDestination() && len(missing) > 0 {
 		h := hit{
 			severity: Error, objects: forecastRefs(missing),
-			what:   fmt.Sprintf("machine-controller-manager has started in %s without %s", r.SeedName(), words.Count(len(missing), "machine")),
-			effect: "It deletes their VMs, undrained.",
-			remedy: "Stop it in " + r.SeedName() + " at once, then run repair", command: stop,
+			problem: fmt.Sprintf("machine-controller-manager has started in %s without %s", r.SeedName(), words.Count(len(missing), "machine")),
+			effect:  "It deletes their VMs without a drain.",
+			remedy:  "Stop it in " + r.SeedName() + " immediately, and run repair afterwards", command: stop,
 		}
 		if r.controllerStopped() {
-			h.effect = "It is stopped now, but has most likely deleted their VMs."
-			h.remedy, h.command = "Ask the provider which VMs are left. Their Machines have to be there before it starts again.", ""
+			h.effect = "It is stopped now, but it has probably deleted their VMs."
+			h.remedy = "Check at the provider which VMs still exist. Their Machines must exist before machine-controller-manager starts again."
+			h.command = ""
 		}
 		r.report(h)
 	}

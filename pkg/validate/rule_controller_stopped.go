@@ -8,10 +8,10 @@ import (
 
 var controllerStopped = Rule{
 	Name: ControllerStopped, Scope: ScopeStart, Severity: "warning",
-	Summary: "machine-controller-manager does not run, though the shoot is awake.",
-	Cause:   "Somebody has scaled it to zero, or dependency-watchdog has, because the nodes cannot reach the API server.",
-	Consequence: "The Machines' phases are out of date, and no rollout or deletion ends by itself. The restore starts it again, " +
-		"and whatever it was stopped for then goes ahead.",
+	Summary: "machine-controller-manager is not running, although the shoot is not hibernated.",
+	Cause:   "Someone scaled it to zero, or dependency-watchdog did because the nodes cannot reach the API server.",
+	Consequence: "The phases of the Machines are out of date, and no rollout or deletion can finish. The restore starts " +
+		"machine-controller-manager again, so it then does whatever it was stopped from doing.",
 	Remedy: "Find out why it was stopped, and start it before the migration.",
 
 	check: checkControllerStopped,
@@ -27,9 +27,9 @@ func checkControllerStopped(r *run) {
 	if r.controllerStopped() {
 		r.report(hit{
 			severity: Warning, objects: []string{controllerRef},
-			what:   "machine-controller-manager does not run, though the shoot is awake",
-			effect: "The Machines' phases are out of date, and the restore would start it with whatever it was stopped for.",
-			remedy: "Find out why it was stopped, and start it first.",
+			problem: "machine-controller-manager is not running, although the shoot is not hibernated",
+			effect:  "The phases of the Machines are out of date. The restore would start it again, and it would do whatever it was stopped from doing.",
+			remedy:  "Find out why it was stopped, and start it before the migration.",
 		})
 	}
 }

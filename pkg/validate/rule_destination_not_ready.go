@@ -16,13 +16,14 @@ import (
 )
 
 var destinationNotReady = Rule{
-	Name: DestinationNotReady, Scope: ScopeDestination, Severity: "error; warning for what only the scheduler would mind",
-	Summary: "The destination has a fault that Gardener finds only after the binding.",
-	Cause: "It has another Gardener version, is not ready, is being deleted or under an emergency stop, lacks its backup bucket, " +
-		"enforces zones that the shoot lacks, holds leftovers of the shoot, or has too little room for all the shoots asked about.",
-	Consequence: "The migration waits with the Shoot's spec frozen, or the restore fails after the source has been dismantled. " +
-		"Leftover Machines and Workers win over the saved ones.",
-	Remedy: "Mend the seed or choose another. Remove leftovers with machine-controller-manager stopped.",
+	Name: DestinationNotReady, Scope: ScopeDestination, Severity: "error; warning if only the scheduler would reject the seed",
+	Summary: "The destination seed has a problem that Gardener detects only after the binding.",
+	Cause: "The seed runs a different Gardener version, is not ready, is being deleted, is under an emergency stop, has no " +
+		"ready backup bucket, enforces zones that the shoot does not use, has leftover objects of the shoot, or does not have " +
+		"capacity for all the checked shoots.",
+	Consequence: "The migration waits, and the Shoot's spec cannot be changed. Or the restore fails after the source control " +
+		"plane has been deleted. Leftover Machines and Workers are used instead of the saved ones.",
+	Remedy: "Fix the seed, or choose another seed. Remove leftover objects only while machine-controller-manager is stopped.",
 
 	check: checkDestinationNotReady,
 }
@@ -33,50 +34,57 @@ func checkDestinationNotReady(r *run) {
 		r.skip(d.SeedUnknown)
 		return
 	}
-	h := hit{severity: Error, objects: []string{"Seed/" + d.Name}, remedy: "Mend the seed, or choose another."}
+	seedRef := []string{"Seed/" + d.Name}
 	if d.Seed == nil {
-		h.what, h.effect, h.remedy = "Seed "+d.Name+" does not exist", "The migration would not start.", "Choose another seed."
-		r.report(h)
+		r.report(hit{
+			severity: Error, objects: seedRef, problem: "Seed " + d.Name + " does not exist",
+			effect: "The migration would not start.", remedy: "Choose another seed.",
+		})
 		return
 	}
 	if !r.has(inspect.InputShoot) {
 		return
 	}
-	each := func(details []string) {
-		for _, h.detail = range details {
-			r.report(h)
-		}
-	}
+	const fixSeed = "Fix the seed, or choose another seed."
 
-	h.what, h.effect = "Seed "+d.Name+" is not ready", "Gardener would accept the binding, and then wait with the Shoot's spec frozen."
-	each(r.reasonsToWait())
+	notReady := hit{
+		severity: Error, objects: seedRef, problem: "Seed " + d.Name + " is not ready",
+		effect: "Gardener would accept the binding and then wait, and the Shoot's spec could not be changed.", remedy: fixSeed,
+	}
+	reasons := r.readinessProblems()
+	r.reportEach(notReady, reasons...)
 	if d.Seed.Status.ObservedGeneration < d.Seed.Generation {
-		h.transient = len(r.hits) == 0
-		each([]string{"its latest generation is not reconciled yet"})
-		h.transient = false
+		notReady.transient = len(reasons) == 0
+		r.reportEach(notReady, "its latest generation is not reconciled yet")
 	}
 
-	h.what, h.effect = "The restore would fail or stall in "+d.Name, "By then the source would be dismantled."
-	each(r.reasonsToFail())
-	each(backupNotReady(d.Seed))
+	r.reportEach(hit{
+		severity: Error, objects: seedRef, problem: "The restore would fail or get stuck in " + d.Name,
+		effect: "The source control plane would already be deleted by then.", remedy: fixSeed,
+	}, slices.Concat(r.zoneProblems(), backupProblems(d.Seed))...)
 
-	h.what, h.effect = "Seed "+d.Name+" has too little room", "Some bindings would be refused."
-	each(r.lackOfRoom())
+	r.reportEach(hit{
+		severity: Error, objects: seedRef, problem: "Seed " + d.Name + " does not have enough capacity",
+		effect: "Gardener would refuse some of the bindings.", remedy: fixSeed,
+	}, r.capacityProblems()...)
 
-	if r.skip(d.LeftoversUnknown); len(d.Leftovers) > 0 {
+	r.skip(d.LeftoversUnknown)
+	if len(d.Leftovers) > 0 {
 		r.report(hit{
-			severity: Error, objects: d.Leftovers, what: "Seed " + d.Name + " holds leftovers of this shoot",
-			effect: "The restore keeps what exists, so they would win over the saved state.",
-			remedy: "Make sure that no machine-controller-manager runs there, then remove them.",
+			severity: Error, objects: d.Leftovers, problem: "Seed " + d.Name + " has leftover objects of this shoot",
+			effect: "The restore does not overwrite existing objects, so they would be used instead of the saved state.",
+			remedy: "Make sure that machine-controller-manager is not running in that seed, then remove the objects.",
 		})
 	}
 
-	h.severity, h.what, h.effect = Warning, "The scheduler would not choose "+d.Name, "A migration does not ask it, and would go ahead."
-	h.remedy = "Make sure that this seed is meant for this shoot."
-	each(r.schedulerObjections())
+	r.reportEach(hit{
+		severity: Warning, objects: seedRef, problem: "The scheduler would not choose " + d.Name,
+		effect: "A migration does not use the scheduler, so it would still start.",
+		remedy: "Make sure that this is the right seed for this shoot.",
+	}, r.schedulingProblems()...)
 }
 
-func (r *run) reasonsToWait() (reasons []string) {
+func (r *run) readinessProblems() (reasons []string) {
 	seed := r.Destination.Seed
 	if seed.DeletionTimestamp != nil {
 		reasons = append(reasons, "it is being deleted")
@@ -87,7 +95,7 @@ func (r *run) reasonsToWait() (reasons []string) {
 		reasons = append(reasons, fmt.Sprintf("it runs Gardener %s, and %s runs %s", seed.Status.Gardener.Version, r.Seed.Name, cmp.Or(r.Gardenlet(), "an unknown version")))
 	}
 	reasons = append(reasons, conditionsNotTrue(seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy)...)
-	if isStopped(seed) {
+	if hasEmergencyStop(seed) {
 		reasons = append(reasons, "it is under an emergency stop")
 	}
 	return reasons
@@ -108,9 +116,10 @@ func conditionsNotTrue(seed *gardencorev1beta1.Seed, types ...gardencorev1beta1.
 	return reasons
 }
 
-func (r *run) reasonsToFail() []string {
+func (r *run) zoneProblems() []string {
 	seed := r.Destination.Seed
-	settings, controlPlane := seed.Spec.Settings, ptr.Deref(r.Shoot.Spec.ControlPlane, gardencorev1beta1.ControlPlane{})
+	settings := seed.Spec.Settings
+	controlPlane := ptr.Deref(r.Shoot.Spec.ControlPlane, gardencorev1beta1.ControlPlane{})
 	enforced := settings != nil && settings.ZoneSelection != nil && settings.ZoneSelection.Mode == gardencorev1beta1.ZoneSelectionModeEnforce
 	zoneTolerant := controlPlane.HighAvailability != nil && controlPlane.HighAvailability.FailureTolerance.Type == gardencorev1beta1.FailureToleranceTypeZone
 	if !enforced || zoneTolerant || len(controlPlane.Zones) > 0 || len(seed.Spec.Provider.Zones) == 0 {
@@ -124,7 +133,7 @@ func (r *run) reasonsToFail() []string {
 	return []string{"it enforces its zones (" + strings.Join(seed.Spec.Provider.Zones, ", ") + "), and no pool is in any of them"}
 }
 
-func (r *run) lackOfRoom() []string {
+func (r *run) capacityProblems() []string {
 	d := r.Destination
 	allocatable, limited := d.Seed.Status.Allocatable[gardencorev1beta1.ResourceShoots]
 	if !limited {
@@ -132,13 +141,14 @@ func (r *run) lackOfRoom() []string {
 	}
 	r.skip(d.RoomUnknown)
 	if free := max(int(allocatable.Value())-d.Hosted, 0); d.Incoming > free {
-		return []string{fmt.Sprintf("%d of its %d places are free, for %s", free, allocatable.Value(), words.Count(d.Incoming, "shoot"))}
+		return []string{fmt.Sprintf("it can take %s (allocatable: %d), and %d would move to it", words.Count(free, "more shoot"), allocatable.Value(), d.Incoming)}
 	}
 	return nil
 }
 
-func (r *run) schedulerObjections() (reasons []string) {
-	seed, spec := r.Destination.Seed, r.Shoot.Spec
+func (r *run) schedulingProblems() (reasons []string) {
+	seed := r.Destination.Seed
+	spec := r.Shoot.Spec
 	if settings := seed.Spec.Settings; settings != nil && settings.Scheduling != nil && !settings.Scheduling.Visible {
 		reasons = append(reasons, "it is not visible for scheduling")
 	}
@@ -150,10 +160,10 @@ func (r *run) schedulerObjections() (reasons []string) {
 		}
 	}
 	if !slices.Contains(providers, seed.Spec.Provider.Type) && !slices.Contains(providers, "*") {
-		reasons = append(reasons, fmt.Sprintf("it runs on %s, and the shoot on %s", seed.Spec.Provider.Type, spec.Provider.Type))
+		reasons = append(reasons, fmt.Sprintf("it runs on %s, and the shoot runs on %s", seed.Spec.Provider.Type, spec.Provider.Type))
 	}
 	if spec.ControlPlane != nil && !sets.New(seed.Spec.Provider.Zones...).HasAll(spec.ControlPlane.Zones...) {
-		reasons = append(reasons, "it lacks some of spec.controlPlane.zones")
+		reasons = append(reasons, "it does not have all zones of spec.controlPlane.zones")
 	}
 	return reasons
 }

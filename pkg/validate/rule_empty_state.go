@@ -9,18 +9,18 @@ import (
 
 var emptyState = Rule{
 	Name: EmptyState, Scope: ScopeState, Severity: "error",
-	Summary: "The state saved for this migration has no machine, though the shoot needs some.",
-	Cause: "The machine-state entry is missing, null or empty, or it has another type. Gardenlets before 1.107 wrote null " +
-		"when a Migrate was retried after the machine objects were gone.",
+	Summary: "The state saved for this migration has no machines, although the shoot needs some.",
+	Cause: "The machine-state entry is missing, null or empty, or it has the wrong type. Before 1.107, gardenlet wrote null " +
+		"when Migrate was retried after the machine objects had been deleted.",
 	Consequence: "The restore reports success, and every VM is deleted.",
-	Remedy:      "Put an export back with repair --from-export, before machine-controller-manager starts in the destination.",
+	Remedy:      "Restore the state from an export with repair --from-export, before machine-controller-manager starts in the destination.",
 
 	check:     checkEmptyState,
 	foldsInto: []string{LegacyStateOnly, DuplicateState, UnreadableState},
 }
 
 func checkEmptyState(r *run) {
-	if !r.has(inspect.InputShoot) || !r.afterSave() {
+	if !r.has(inspect.InputShoot) || !r.hasSavedState() {
 		return
 	}
 	c := r.forecast.Copy
@@ -32,8 +32,8 @@ func checkEmptyState(r *run) {
 		needed += minimum
 	}
 	// The Nodes may show that the pools had no VMs after all.
-	short := slices.ContainsFunc(r.forecast.Shortfalls, func(s inspect.Shortfall) bool { return s.Kind == inspect.ShortOfMinimum })
-	if needed == 0 || (!short && len(r.forecast.With(inspect.FateLost, inspect.FateStuck)) == 0) {
+	belowMinimum := slices.ContainsFunc(r.forecast.Shortfalls, func(s inspect.Shortfall) bool { return s.Kind == inspect.ShortOfMinimum })
+	if needed == 0 || (!belowMinimum && len(r.forecast.With(inspect.FateLost, inspect.FateStuck)) == 0) {
 		return
 	}
 	detail := "its pools need at least " + words.Count(needed, "machine")
@@ -44,9 +44,9 @@ func checkEmptyState(r *run) {
 		detail += ", and Gardener ignores the entry named machine-state because of its type"
 	}
 	r.report(hit{
-		severity: Error, about: aboutRestore, objects: []string{r.holder(r.RestoreSource())},
-		what: "The saved state has no machine, but the shoot is awake", detail: detail,
+		severity: Error, about: aboutRestore, objects: []string{r.holderRef(r.RestoreSource())},
+		problem: "The saved state has no machines, but the shoot is not hibernated", detail: detail,
 		effect: "The restore would report success, and every VM would be deleted.",
-		remedy: "Put an export back", command: r.command("repair", "--from-export", "FILE"),
+		remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
 	})
 }

@@ -3,12 +3,14 @@ package validate
 import "github.com/machinestate/machinestate/pkg/inspect"
 
 var frozenDeployment = Rule{
-	Name: FrozenDeployment, Scope: ScopeStart, Severity: "warning; info for a freeze that ends by itself",
+	Name: FrozenDeployment, Scope: ScopeStart, Severity: "warning; info for a temporary freeze",
 	Summary: "A MachineDeployment is paused, or frozen by the safety controller.",
-	Cause: "Somebody set spec.paused, or the deployment had more machines than its replicas and surge allow. After a large scale-down, " +
-		"machine-controller-manager freezes a deployment and thaws it by itself.",
-	Consequence: "The deployment is created anew in the destination, neither paused nor frozen. Whatever was held back then goes ahead.",
-	Remedy:      "Resume a paused one. If one stays frozen, the annotation safety.machine.sapcloud.io/unfreeze=True thaws it.",
+	Cause: "Someone set spec.paused, or the deployment had more machines than its replicas and surge allow. After a large " +
+		"scale-down, machine-controller-manager freezes a deployment and later unfreezes it automatically.",
+	Consequence: "The restore creates a new deployment in the destination, which is not paused or frozen. Any change that was " +
+		"blocked is then applied.",
+	Remedy: "Resume a paused deployment. If a deployment stays frozen, annotate it with " +
+		"safety.machine.sapcloud.io/unfreeze=True.",
 
 	check:     checkFrozenDeployment,
 	foldsInto: []string{RolloutStuck, RolloutInProgress, TerminatingMachine},
@@ -21,17 +23,19 @@ func checkFrozenDeployment(r *run) {
 	for _, d := range r.deployments {
 		h := hit{
 			severity: Warning, about: d.Name, objects: []string{deploymentRef(d.Name)},
-			what: "Deployments are held", detail: r.short(d.Name) + " is frozen",
-			effect: "A migration lifts that, and whatever was held back would go ahead.",
-			remedy: "Find out why they are held, and resume or thaw them first.",
+			problem: "Deployments are paused or frozen", detail: r.shortName(d.Name) + " is frozen",
+			effect: "A migration would resume or unfreeze them, and any blocked change would be applied.",
+			remedy: "Find out why they are paused or frozen, and resume or unfreeze them before the migration.",
 		}
 		switch {
 		case d.Spec.Paused:
-			h.detail = r.short(d.Name) + " is paused"
+			h.detail = r.shortName(d.Name) + " is paused"
 		case !d.frozen():
 			continue
-		case r.thaws(d):
-			h.severity, h.transient, h.remedy = Info, true, "Nothing: machine-controller-manager thaws them once the surplus is gone."
+		case r.freezeIsTemporary(d):
+			h.severity = Info
+			h.transient = true
+			h.remedy = "No action is needed. machine-controller-manager unfreezes them when the surplus machines are deleted."
 		}
 		r.report(h)
 	}

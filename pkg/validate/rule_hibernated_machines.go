@@ -7,8 +7,8 @@ import (
 
 var hibernatedMachines = Rule{
 	Name: HibernatedMachines, Scope: ScopeState, Severity: "warning",
-	Summary:     "A shoot is called hibernated, but still has Machines with VMs.",
-	Cause:       "The hibernation did not finish scaling the deployments down, or somebody scaled them up again.",
+	Summary:     "A shoot is marked as hibernated, but still has Machines with VMs.",
+	Cause:       "The hibernation did not finish scaling the deployments down, or someone scaled them up again.",
 	Consequence: "The restore scales every deployment of a hibernated shoot to zero, so these VMs are deleted.",
 	Remedy:      "If the VMs are needed, wake the shoot up before the migration.",
 
@@ -19,18 +19,18 @@ func checkHibernatedMachines(r *run) {
 	if !r.has(inspect.InputShoot) || !r.hasCopy() {
 		return
 	}
-	var running []*inspect.MachineForecast
+	var withVM []*inspect.MachineForecast
 	for _, m := range r.machinesWith(inspect.FateComesBack, inspect.CauseHibernated) {
 		if m.HasVM() {
-			running = append(running, m)
+			withVM = append(withVM, m)
 		}
 	}
-	if len(running) > 0 {
+	if len(withVM) > 0 {
 		r.report(hit{
-			severity: Warning, objects: forecastRefs(running),
-			what: "The shoot is hibernated, but has Machines with VMs", detail: words.Count(len(running), "machine"),
-			effect: "The restore would scale them to zero, which deletes the VMs.",
-			remedy: "If they are needed, wake the shoot up first.",
+			severity: Warning, objects: forecastRefs(withVM),
+			problem: "The shoot is hibernated, but has Machines with VMs", detail: words.Count(len(withVM), "machine"),
+			effect: "The restore would scale the deployments to zero, which deletes the VMs.",
+			remedy: "If the VMs are needed, wake the shoot up before the migration.",
 		})
 	}
 }

@@ -10,55 +10,59 @@ import (
 )
 
 var incompleteState = Rule{
-	Name: IncompleteState, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, where no witness tells",
-	Summary: "The state saved for this migration lacks machines.",
-	Cause: "gardenlet saves again on every retry of Migrate. If it had begun to delete the machine objects, the rest " +
-		"overwrites the whole state. It shows as a Node, an export or another copy with more machines, or as a pool below its minimum. " +
-		"Fewer machines than replicas, or a missing zone, may also be harmless: gardenlet does not save a Machine that has no VM yet.",
-	Consequence: "The VM of every missing machine is deleted, undrained.",
-	Remedy: "Where nothing tells, check again with --nodes or --against. Put an export back with repair --from-export. Where the " +
-		"webhook denies such a retry, repair finishes the deletion, after which gardenlet leaves the saved state alone.",
+	Name: IncompleteState, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, if it is not known whether the missing machines have VMs",
+	Summary: "Machines are missing from the state saved for this migration.",
+	Cause: "gardenlet saves again on every retry of Migrate. If it has already deleted some machine objects, it overwrites the " +
+		"complete state with the remaining ones. check detects this when the Nodes, an export or another copy have more machines, " +
+		"or when a pool is below its minimum. Fewer machines than replicas, or a missing zone, can also be harmless, because " +
+		"gardenlet does not save a Machine that has no VM yet.",
+	Consequence: "The VM of every missing machine is deleted without a drain.",
+	Remedy: "If the verdict is unknown, run check again with --nodes or --against. Restore the state from an export with repair " +
+		"--from-export. If the webhook denies such a retry, run repair to finish the deletion. After that, gardenlet does not " +
+		"overwrite the saved state.",
 
 	check:     checkIncompleteState,
 	foldsInto: []string{LegacyStateOnly, DuplicateState, UnreadableState, EmptyState, UnrestorableDeployment},
 }
 
 func checkIncompleteState(r *run) {
-	if !r.afterSave() {
+	if !r.hasSavedState() {
 		return
 	}
 	h := hit{
-		severity: Error, about: aboutRestore, what: "The saved state lacks machines",
-		effect: "Their VMs would be deleted, undrained.",
-		remedy: "Put an export back", command: r.command("repair", "--from-export", "FILE"),
+		severity: Error, about: aboutRestore, problem: "Machines are missing from the saved state",
+		effect: "Their VMs would be deleted without a drain.",
+		remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
 	}
 	for _, shortfall := range r.forecast.Shortfalls {
 		if shortfall.Kind == inspect.ShortOfMinimum {
 			below := h
-			below.detail, below.objects = r.describeShortfall(shortfall), []string{r.holder(r.RestoreSource())}
-			below.remedy = "Unless check --nodes shows that they had no VM, put an export back"
+			below.detail = r.describeShortfall(shortfall)
+			below.objects = []string{r.holderRef(r.RestoreSource())}
+			below.remedy = "Unless check --nodes shows that they had no VMs, restore the state from an export"
 			r.report(below)
 		}
 	}
-	r.reportByRecord(h, r.machinesWith(inspect.FateLost, inspect.CauseMissing, inspect.CauseDuplicate))
+	r.reportBySource(h, r.machinesWith(inspect.FateLost, inspect.CauseMissing, inspect.CauseDuplicate))
 	if len(r.hits) == 0 {
-		r.reportDoubts("The saved state may lack machines", aboutRestore)
+		r.reportPossiblyMissing("Machines may be missing from the saved state", aboutRestore)
 	}
-	r.warnOfPartialSource()
-	r.has(inspect.InputShoot) // It has the pools' minimums and zones.
+	r.reportPartialDeletion()
+	r.has(inspect.InputShoot) // The Shoot has the pools' minimums and zones.
 }
 
-// warnOfPartialSource notices a half-emptied source. That is normal for a few seconds of every migration.
-func (r *run) warnOfPartialSource() {
-	live, state := r.Copy(inspect.SourceLive), r.forecast.Restored
+// reportPartialDeletion reports a source seed with only some Machines left. This is normal for a few seconds in every migration.
+func (r *run) reportPartialDeletion() {
+	live := r.Copy(inspect.SourceLive)
+	state := r.forecast.Restored
 	if r.Stage() != inspect.StageMigrating || live == nil || live.Detached || len(live.State.Deployments) == 0 {
 		return
 	}
 	if gone := live.State.Lacks(state); len(gone) > 0 {
 		r.report(hit{
 			severity: Warning, transient: r.LastOperation().State == gardencorev1beta1.LastOperationStateProcessing, objects: machineRefs(gone),
-			what: "The source seed is half emptied", detail: fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(state.Machines), "saved machine")),
-			effect: "A retry of Migrate would overwrite the saved state with that rest, unless the webhook denies it.",
+			problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(state.Machines), "saved machine")),
+			effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
 			remedy: "If Migrate has failed, finish the deletion", command: r.command("repair", "--apply"),
 		})
 	}

@@ -9,11 +9,11 @@ import (
 
 var legacyStateOnly = Rule{
 	Name: LegacyStateOnly, Scope: ScopeState, Severity: "error; warning for a backup",
-	Summary: "The only saved machines are in a format that this gardenlet's restore takes for empty.",
-	Cause: "The state was saved by a gardenlet up to 1.81, as plain JSON in the ShootState's entry for the Worker. Later " +
-		"restores read only the compressed machine-state entry, and earlier ones only the plain format.",
+	Summary: "The machines are saved only in a format that this gardenlet's restore reads as empty.",
+	Cause: "gardenlet up to 1.81 saves the state as plain JSON in the ShootState's entry for the Worker, and restores only that " +
+		"format. Later versions restore only from the compressed machine-state entry.",
 	Consequence: "The restore reports success with no machines, and every VM is deleted.",
-	Remedy:      "Run repair, which turns the plain state into the machine-state entry.",
+	Remedy:      "Run repair, which converts the plain state into the machine-state entry.",
 
 	check: checkLegacyStateOnly,
 }
@@ -37,17 +37,17 @@ func checkLegacyStateOnly(r *run) {
 		return
 	}
 	h := hit{
-		severity: Error, about: aboutRestore, objects: []string{r.holder(legacy.Source)},
-		what:   "The only saved machines are in a format that the restore does not read",
-		detail: fmt.Sprintf("%s holds %s", legacy.Source, legacy.Describe()),
-		effect: "The restore would report success with no machines, and every VM would be deleted.",
-		remedy: "Convert the state", command: r.command("repair", "--apply"),
+		severity: Error, about: aboutRestore, objects: []string{r.holderRef(legacy.Source)},
+		problem: "The machines are saved only in a format that the restore does not read",
+		detail:  fmt.Sprintf("%s holds %s", legacy.Source, legacy.Describe()),
+		effect:  "The restore would report success with no machines, and every VM would be deleted.",
+		remedy:  "Convert the state", command: r.command("repair", "--apply"),
 	}
 	if !r.Gardenlet().Behaviour().ReadsShootState {
-		h.remedy, h.command = "Update the seed to the gardenlet that saved the state.", ""
+		h.setRemedy("Update the seed to the gardenlet version that saved the state.")
 	}
 	if !r.forecast.Saved {
-		h.demoteToBackup()
+		h.downgradeForBackup()
 	}
 	r.report(h)
 }

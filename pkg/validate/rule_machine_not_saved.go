@@ -3,36 +3,46 @@ package validate
 import "github.com/machinestate/machinestate/pkg/inspect"
 
 var machineNotSaved = Rule{
-	Name: MachineNotSaved, Scope: ScopeStart, Severity: "error if the Machine has a VM, else warning",
+	Name: MachineNotSaved, Scope: ScopeStart, Severity: "error if the Machine has a VM, otherwise warning",
 	Summary: "gardenlet would leave a Machine out of the saved state.",
-	Cause: "gardenlet saves only Machines that have a node label or a providerID, and that belong to an existing " +
-		"MachineDeployment by way of an existing MachineSet.",
-	Consequence: "The Machine's VM is deleted, undrained. A Machine that is still being created is merely created again.",
-	Remedy:      "Create the missing MachineSet or MachineDeployment again, or drain and delete the Machine. Wait for one that is being created.",
+	Cause: "gardenlet saves a Machine only if it has a node label or a providerID, and if its MachineSet and its " +
+		"MachineDeployment exist.",
+	Consequence: "The Machine's VM is deleted without a drain. A Machine that is still being created is only created again.",
+	Remedy: "Re-create the missing MachineSet or MachineDeployment, or drain and delete the Machine. If the Machine is still " +
+		"being created, wait for it.",
 
 	check: checkMachineNotSaved,
 }
 
 func checkMachineNotSaved(r *run) {
 	live := r.Copy(inspect.SourceLive)
-	if exported := live != nil && live.Detached; (!exported && !r.has(inspect.InputObjects)) || live == nil {
+	exported := live != nil && live.Detached
+	if !exported && !r.has(inspect.InputObjects) {
+		return
+	}
+	if live == nil {
 		return
 	}
 	machines := r.Objects.MachinesByName()
 	for _, m := range live.LeftOut {
 		h := hit{
 			severity: Error, objects: []string{machineRef(m.Name)},
-			what: "Machines with a VM would not be saved", detail: m.Reason,
-			effect: "Their VMs would be deleted, undrained.",
-			remedy: "Create the missing owner again, or drain and delete these Machines first.",
+			problem: "Machines with a VM would not be saved", detail: m.Reason,
+			effect: "Their VMs would be deleted without a drain.",
+			remedy: "Re-create the missing owner, or drain and delete these Machines before the migration.",
 		}
 		switch object := machines[m.Name]; {
 		case !m.HasVM():
-			h.severity, h.transient = Warning, true
-			h.what, h.detail, h.effect = "Machines that have no VM yet would not be saved", "", "A VM that is just being created would be deleted and created again."
-			h.remedy = "Wait until they have joined, or go ahead."
+			h.severity = Warning
+			h.transient = true
+			h.problem = "Machines that have no VM yet would not be saved"
+			h.detail = ""
+			h.effect = "A VM that is being created would be deleted and created again."
+			h.remedy = "Wait until their nodes have joined, or migrate anyway."
 		case object != nil && object.DeletionTimestamp != nil:
-			h.transient, h.about, h.remedy = !r.stuckTerminating(object) && !r.controllerStopped(), m.Deployment, "Wait until their deletion has ended."
+			h.transient = !r.stuckTerminating(object) && !r.controllerStopped()
+			h.about = m.Deployment
+			h.remedy = "Wait until these Machines are deleted."
 		}
 		r.report(h)
 	}

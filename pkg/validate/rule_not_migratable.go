@@ -13,10 +13,13 @@ import (
 var notMigratable = Rule{
 	Name: NotMigratable, Scope: ScopeDestination, Severity: "error",
 	Summary: "The shoot cannot start a migration now.",
-	Cause:   "It is self-hosted, being deleted, already migrating or on that seed, marked for live migration, or it has a Bastion.",
-	Consequence: "Gardener refuses some of these. A binding deletes the shoot's Bastions, which cuts their SSH connections. Gardener accepts a new seed in mid-migration, and then " +
-		"starts machine-controller-manager there with no restore, which deletes every VM.",
-	Remedy: "Let a running migration end first. Delete the Bastions, and remove migration.gardener.cloud/live-migrate.",
+	Cause: "The shoot is self-hosted, is being deleted, is already migrating, is already on that seed, is marked for live " +
+		"migration, or has a Bastion.",
+	Consequence: "Gardener refuses the binding in some of these cases. A binding deletes the shoot's Bastions, which closes " +
+		"their SSH connections. During a migration Gardener accepts a new seed, and then starts machine-controller-manager there " +
+		"without a restore, which deletes every VM.",
+	Remedy: "Wait for a running migration to finish. Delete the Bastions, and remove the annotation " +
+		"migration.gardener.cloud/live-migrate.",
 
 	check: checkNotMigratable,
 }
@@ -27,26 +30,33 @@ func checkNotMigratable(r *run) {
 	}
 	h := hit{
 		severity: Error, about: aboutDestination, objects: []string{"Shoot/" + r.Name},
-		what: "The shoot cannot be migrated", effect: "Gardener would refuse the binding.",
+		problem: "The shoot cannot be migrated", effect: "Gardener would refuse the binding.",
 	}
 	switch stage := r.Stage(); {
 	case r.SelfHosted():
-		h.detail, h.remedy = "it is self-hosted", "Leave it out: it runs its own control plane."
+		h.detail = "it is self-hosted"
+		h.remedy = "Skip this shoot. It runs its own control plane."
 	case r.Shoot.DeletionTimestamp != nil:
-		h.detail, h.remedy = "it is being deleted", "Leave it out."
+		h.detail = "it is being deleted"
+		h.remedy = "Skip this shoot."
 	case stage != inspect.StageIdle:
-		h.detail = fmt.Sprintf("it is already on its way to %s (%s)", ptr.Deref(r.Shoot.Spec.SeedName, ""), stage)
-		h.effect = "Gardener accepts another seed in mid-migration, and then starts machine-controller-manager with no restore."
-		h.remedy, h.command = "Let this migration end first", r.command("verify", "--against", "FILE", "--wait")
+		h.detail = fmt.Sprintf("it is already migrating to %s (%s)", ptr.Deref(r.Shoot.Spec.SeedName, ""), stage)
+		h.effect = "During a migration Gardener accepts another seed, and then starts machine-controller-manager without a restore."
+		h.remedy = "Wait for this migration to finish"
+		h.command = r.command("verify", "--against", "FILE", "--wait")
 	case r.SeedName() == r.Destination.Name:
-		h.detail, h.remedy = "it is already on "+r.Destination.Name, "Choose another seed."
+		h.detail = "it is already on " + r.Destination.Name
+		h.remedy = "Choose another seed."
 	case r.WantsLiveMigration():
-		h.detail, h.effect = "it is marked for live migration", "That flow is alpha, and moves no machines yet."
+		h.detail = "it is marked for live migration"
+		h.effect = "Live migration is alpha, and does not move machines yet."
 		h.remedy = "Remove the annotation " + v1beta1constants.AnnotationMigrationLiveMigrate + "."
 	case r.has(inspect.InputBastions) && len(r.Bastions) > 0:
-		h.about, h.objects = "", words.Map(r.Bastions, func(name string) string { return "Bastion/" + name })
-		h.detail, h.effect = "it has "+words.Count(len(r.Bastions), "Bastion"), "The binding would delete them, and cut their SSH connections."
-		h.remedy = "End the SSH connections, and delete the Bastions."
+		h.about = ""
+		h.objects = words.Map(r.Bastions, func(name string) string { return "Bastion/" + name })
+		h.detail = "it has " + words.Count(len(r.Bastions), "Bastion")
+		h.effect = "The binding would delete the Bastions and close their SSH connections."
+		h.remedy = "Close the SSH connections, and delete the Bastions."
 	default:
 		return
 	}

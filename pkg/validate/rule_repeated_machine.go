@@ -9,10 +9,11 @@ import (
 
 var repeatedMachine = Rule{
 	Name: RepeatedMachine, Scope: ScopeState, Severity: "warning",
-	Summary:     "A Machine is stored more than once.",
-	Cause:       "Gardenlets 1.82 to 1.128 add the Machines of all earlier deployments to each deployment's entry.",
-	Consequence: "The restore creates each Machine once, so nothing is lost. But the state grows with deployments times machines, towards etcd's limit.",
-	Remedy:      "Update gardenlet to 1.129 or later. repair drops the repeats from the stored state.",
+	Summary: "A Machine is stored more than once.",
+	Cause:   "gardenlet 1.82 to 1.128 adds the Machines of all earlier deployments to each deployment's entry.",
+	Consequence: "The restore creates each Machine once, so nothing is lost. But the size of the state grows with the number of " +
+		"deployments times the number of machines, and can reach etcd's limit.",
+	Remedy: "Update gardenlet to 1.129 or later. repair removes the repeated records from the stored state.",
 
 	check: checkRepeatedMachine,
 }
@@ -25,10 +26,10 @@ func checkRepeatedMachine(r *run) {
 		}
 		r.report(hit{
 			severity: Warning, objects: machineRefs(repeats),
-			what:   "Machines are stored more than once",
-			detail: fmt.Sprintf("%d records for %s", len(c.State.Machines)+len(repeats), words.Count(len(c.State.Machines), "machine")),
-			effect: "The restore creates each once, but the state is larger than it need be.",
-			remedy: "Update gardenlet to 1.129 or later, or drop the repeats", command: r.command("repair", "--apply"),
+			problem: "Machines are stored more than once",
+			detail:  fmt.Sprintf("%d records for %s", len(c.State.Machines)+len(repeats), words.Count(len(c.State.Machines), "machine")),
+			effect:  "The restore creates each Machine once, but the state is larger than necessary.",
+			remedy:  "Update gardenlet to 1.129 or later, or remove the repeated records", command: r.command("repair", "--apply"),
 		})
 	})
 }

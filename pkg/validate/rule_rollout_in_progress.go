@@ -9,11 +9,12 @@ import (
 
 var rolloutInProgress = Rule{
 	Name: RolloutInProgress, Scope: ScopeStart, Severity: "error",
-	Summary: "A deployment has machines in more than one set.",
-	Cause:   "Its template has changed, most often the class, whose name follows the pool's image, machine type and Kubernetes version.",
-	Consequence: "The restore creates only the current MachineClasses. Machines of the old set keep their VMs, but never become " +
-		"Running and cannot be deleted, so the restore never ends.",
-	Remedy: "Wait until the rollout has ended. One that is paused, orchestrated by hand or not advancing has to be moved on first.",
+	Summary: "A MachineDeployment has machines in more than one MachineSet.",
+	Cause: "The deployment's template has changed. Usually the change is the MachineClass, whose name depends on the pool's " +
+		"image, machine type and Kubernetes version.",
+	Consequence: "The restore creates only the current MachineClasses. Machines of the old MachineSet keep their VMs, but never " +
+		"become Running and cannot be deleted, so the restore never finishes.",
+	Remedy: "Wait for the rollout to finish. If it is paused, orchestrated manually or not progressing, unblock it first.",
 
 	check:     checkRolloutInProgress,
 	foldsInto: []string{RolloutStuck},
@@ -29,28 +30,34 @@ func checkRolloutInProgress(r *run) {
 		}
 		h := hit{
 			severity: Error, transient: true, about: d.Name, objects: []string{deploymentRef(d.Name)},
-			what: "A rollout is in progress", detail: r.describeRollout(d),
-			effect: "The old set's class would not be restored, so its machines would be stuck and the Worker would never get ready.",
-			remedy: "Wait until it has ended.",
+			problem: "A rollout is in progress", detail: r.describeRollout(d),
+			effect: "The class of the old MachineSet would not be restored, so its machines would be stuck and the Worker would never become ready.",
+			remedy: "Wait for the rollout to finish.",
 		}
-		if held := r.heldBy(d); held != "" {
-			h.transient, h.remedy = false, "Finish the rollout first. It does not advance by itself, because "+held+"."
+		if blocker := r.rolloutBlocker(d); blocker != "" {
+			h.transient = false
+			h.remedy = blockedRolloutRemedy(blocker)
 		}
 		r.report(h)
 	}
 }
 
-// describeRollout says how far a rollout is, and which fields of the template caused it.
+func blockedRolloutRemedy(blocker string) string {
+	return "Finish the rollout before the migration. It is not progressing because " + blocker + "."
+}
+
+// describeRollout says how many old machines are left, and which fields of the template caused it.
 func (s *subject) describeRollout(d *liveDeployment) string {
 	var causes []string
 	old := map[*inspect.LiveSet]bool{}
-	for _, set := range d.populated {
+	for _, set := range d.nonEmptySets {
 		for _, change := range inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template) {
-			old[set], causes = true, append(causes, change.String())
+			old[set] = true
+			causes = append(causes, change.String())
 		}
 	}
 	if len(causes) == 0 {
-		return fmt.Sprintf("%s has machines in %d sets", s.short(d.Name), len(d.populated))
+		return fmt.Sprintf("%s has machines in %d MachineSets", s.shortName(d.Name), len(d.nonEmptySets))
 	}
 	left := 0
 	for _, set := range d.setOf {
@@ -58,5 +65,5 @@ func (s *subject) describeRollout(d *liveDeployment) string {
 			left++
 		}
 	}
-	return fmt.Sprintf("%s has %s to go (%s)", s.short(d.Name), words.Count(left, "old machine"), words.List(causes, 3))
+	return fmt.Sprintf("%s has %s left (%s)", s.shortName(d.Name), words.Count(left, "old machine"), words.List(causes, 3))
 }

@@ -16,11 +16,12 @@ import (
 
 var rolloutStuck = Rule{
 	Name: RolloutStuck, Scope: ScopeStart, Severity: "error",
-	Summary: "In a rollout, a machine is Unknown past its health timeout.",
-	Cause: "machine-controller-manager replaces an Unknown machine only while every other one of the deployment is Running or " +
-		"Unknown, and never with disableHealthTimeout. Meanwhile the machine counts as unavailable, which holds the rollout.",
-	Consequence: "The rollout does not end by itself, and a migration during it leaves the old machines stuck without a class.",
-	Remedy:      "Remove what holds the machine, or delete it. Then wait for the rollout to end.",
+	Summary: "During a rollout, a machine has been Unknown for longer than its health timeout.",
+	Cause: "machine-controller-manager replaces an Unknown machine only while all other machines of the deployment are Running " +
+		"or Unknown, and never if disableHealthTimeout is set. Until then the machine counts as unavailable, which blocks the rollout.",
+	Consequence: "The rollout does not finish without intervention. A migration during the rollout leaves the old machines " +
+		"stuck without a MachineClass.",
+	Remedy: "Fix what blocks the replacement of the machine, or delete the machine. Then wait for the rollout to finish.",
 
 	check: checkRolloutStuck,
 }
@@ -33,17 +34,17 @@ func checkRolloutStuck(r *run) {
 		stuck := slices.DeleteFunc(slices.Clone(d.machines), func(m *inspect.LiveMachine) bool {
 			return m.Phase() != machinev1alpha1.MachineUnknown || !r.overdue(m.Status.CurrentStatus.LastUpdateTime, healthTimeout(m))
 		})
-		if len(stuck) == 0 || (!d.rolling() && !slices.ContainsFunc(d.populated, d.outdated)) {
+		if len(stuck) == 0 || (!d.rolling() && !slices.ContainsFunc(d.nonEmptySets, d.outdated)) {
 			continue
 		}
 		first := stuck[0]
 		r.report(hit{
 			severity: Error, about: d.Name, objects: words.Map(stuck, func(m *inspect.LiveMachine) string { return machineRef(m.Name) }),
-			what: "A rollout is stuck",
-			detail: fmt.Sprintf("%s has been Unknown for %s, with a health timeout of %s%s. %s", r.short(first.Name),
-				words.Age(first.Status.CurrentStatus.LastUpdateTime.Time, r.Now), duration.HumanDuration(healthTimeout(first)), r.holdOn(d, first), r.describeRollout(d)),
-			effect: "It will not end by itself, and a migration would leave the old machines stuck without a class.",
-			remedy: "Remove what holds these machines, or delete them. Then wait for the rollout to end.",
+			problem: "A rollout is stuck",
+			detail: fmt.Sprintf("%s has been Unknown for %s, with a health timeout of %s%s. %s", r.shortName(first.Name),
+				words.Age(first.Status.CurrentStatus.LastUpdateTime.Time, r.Now), duration.HumanDuration(healthTimeout(first)), r.replacementBlocker(d, first), r.describeRollout(d)),
+			effect: "The rollout will not finish without intervention, and a migration would leave the old machines stuck without a MachineClass.",
+			remedy: "Fix what blocks the replacement of these machines, or delete them. Then wait for the rollout to finish.",
 		})
 	}
 }
@@ -52,8 +53,8 @@ func healthTimeout(m *inspect.LiveMachine) time.Duration {
 	return timeout(configOf(m).MachineHealthTimeout, defaultHealthTimeout)
 }
 
-// holdOn says what keeps machine-controller-manager from replacing an Unknown machine, where that shows.
-func (r *run) holdOn(d *liveDeployment, m *inspect.LiveMachine) string {
+// replacementBlocker says why machine-controller-manager does not replace an Unknown machine, or "" if that is not known.
+func (r *run) replacementBlocker(d *liveDeployment, m *inspect.LiveMachine) string {
 	if ptr.Deref(configOf(m).DisableHealthTimeout, false) {
 		return ", which disableHealthTimeout turns off"
 	}
@@ -64,11 +65,11 @@ func (r *run) holdOn(d *liveDeployment, m *inspect.LiveMachine) string {
 		phase := sibling.Phase()
 		preserved := sibling.Status.CurrentStatus.PreserveExpiryTime != nil && phase != machinev1alpha1.MachineTerminating
 		if phase != machinev1alpha1.MachineRunning && phase != machinev1alpha1.MachineUnknown && !preserved {
-			return fmt.Sprintf(", and is not replaced while %s is %s", r.short(sibling.Name), cmp.Or(string(phase), "without a phase"))
+			return fmt.Sprintf(", and is not replaced while %s is %s", r.shortName(sibling.Name), cmp.Or(string(phase), "without a phase"))
 		}
 	}
-	if held := r.heldBy(d); held != "" {
-		return ", and " + held
+	if blocker := r.rolloutBlocker(d); blocker != "" {
+		return ", and " + blocker
 	}
 	return ""
 }

@@ -9,13 +9,14 @@ import (
 )
 
 var seedNotReady = Rule{
-	Name: SeedNotReady, Scope: ScopeAny, Severity: "error; warning for a constraint that is False after Migrate has begun",
-	Summary: "The seed that holds the shoot is unhealthy, or Gardener holds the migration because its destination is.",
-	Cause: "The seed's GardenletReady or SeedSystemComponentsHealthy is not True, or it is under an emergency stop. Or the " +
-		"Shoot's constraint ReadyForMigration is False, or the seed that it is bound to lacks BackupBucketsReady.",
-	Consequence: "gardenlet starts no step, and the Shoot's spec is frozen. On an unhealthy source it records Migrate as in error " +
-		"while machine-controller-manager still runs. Binding the shoot back is not safe from then on.",
-	Remedy: "Fix the seed before you bind. A shoot that is still pending can be bound back.",
+	Name: SeedNotReady, Scope: ScopeAny, Severity: "error; warning if ReadyForMigration is False after Migrate has started",
+	Summary: "The shoot's current seed is unhealthy, or Gardener blocks the migration because the destination seed is unhealthy.",
+	Cause: "The seed's condition GardenletReady or SeedSystemComponentsHealthy is not True, or the seed is under an emergency " +
+		"stop. Or the Shoot's constraint ReadyForMigration is False, or BackupBucketsReady is not True for the seed that the shoot is bound to.",
+	Consequence: "gardenlet does not start the next step, and the Shoot's spec cannot be changed. If the source seed is " +
+		"unhealthy, gardenlet sets Migrate to state Error while machine-controller-manager is still running. From then on, binding " +
+		"the shoot back is not safe.",
+	Remedy: "Fix the seed before you bind the shoot. A shoot that is still pending can be bound back.",
 
 	check: checkSeedNotReady,
 }
@@ -34,64 +35,63 @@ func checkSeedNotReady(r *run) {
 		return
 	}
 	var reasons []string
-	// gardenlet does not wait for a seed that is being deleted, which never gets ready again.
+	// gardenlet does not wait for a seed that is being deleted, which never becomes ready again.
 	if r.Seed.DeletionTimestamp == nil {
 		reasons = conditionsNotTrue(r.Seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy)
 	}
-	if isStopped(r.Seed) {
+	if hasEmergencyStop(r.Seed) {
 		reasons = append(reasons, "it is under an emergency stop")
 	}
 	if r.Stage().InDestination() {
-		reasons = append(reasons, backupNotReady(r.Seed)...)
+		reasons = append(reasons, backupProblems(r.Seed)...)
 	}
-	for _, reason := range reasons {
-		r.report(hit{
-			severity: Error, objects: []string{"Seed/" + r.Seed.Name}, what: "Seed " + r.Seed.Name + " is not ready", detail: reason,
-			effect: "Its gardenlet would not go on with a migration, and the Shoot's spec would stay frozen.", remedy: "Fix the seed first.",
-		})
-	}
+	r.reportEach(hit{
+		severity: Error, objects: []string{"Seed/" + r.Seed.Name}, problem: "Seed " + r.Seed.Name + " is not ready",
+		effect: "Its gardenlet would not continue a migration, and until it does the Shoot's spec could not be changed.", remedy: "Fix the seed first.",
+	}, reasons...)
 }
 
-// reportBoundSeed covers what the constraint does not.
+// reportBoundSeed checks the destination's backup bucket, which the constraint ReadyForMigration does not cover.
 func (r *run) reportBoundSeed() {
 	if r.BoundSeed == nil {
 		return
 	}
-	for _, reason := range backupNotReady(r.BoundSeed) {
-		r.report(hit{
-			severity: Error, objects: []string{"Seed/" + r.BoundSeed.Name}, what: "Seed " + r.BoundSeed.Name + " is not ready", detail: reason,
-			effect: "The restore would stall, after the source has been dismantled.", remedy: "Fix the seed. Binding back is safe only while the shoot is pending.",
-		})
-	}
+	r.reportEach(hit{
+		severity: Error, objects: []string{"Seed/" + r.BoundSeed.Name}, problem: "Seed " + r.BoundSeed.Name + " is not ready",
+		effect: "The restore would get stuck after the source control plane has been deleted.",
+		remedy: "Fix the seed. Binding the shoot back is safe only while it is pending.",
+	}, backupProblems(r.BoundSeed)...)
 }
 
 func (r *run) reportConstraint() {
 	stage := r.Stage()
+	if stage != inspect.StagePending && stage != inspect.StageMigrating {
+		return
+	}
 	for _, constraint := range r.Shoot.Status.Constraints {
 		if constraint.Type != gardencorev1beta1.ShootReadyForMigration || constraint.Status != gardencorev1beta1.ConditionFalse {
 			continue
 		}
 		h := hit{
 			severity: Error, objects: []string{"Shoot/" + r.Name},
-			what: "The constraint ReadyForMigration is False", detail: words.ErrorText(constraint.Message),
+			problem: "The constraint ReadyForMigration is False", detail: words.ErrorText(constraint.Message),
 			effect: "gardenlet waits until the destination is ready.", remedy: "Fix the destination, or bind the shoot back to " + r.SeedName() + ".",
 		}
 		if stage == inspect.StageMigrating {
-			h.severity, h.remedy = Warning, "Fix the destination. Do not bind the shoot back."
+			h.severity = Warning
+			h.remedy = "Fix the destination. Do not bind the shoot back."
 		}
-		if stage == inspect.StagePending || stage == inspect.StageMigrating {
-			r.report(h)
-		}
+		r.report(h)
 	}
 }
 
-func backupNotReady(seed *gardencorev1beta1.Seed) []string {
+func backupProblems(seed *gardencorev1beta1.Seed) []string {
 	if seed.Spec.Backup == nil {
 		return nil
 	}
 	return conditionsNotTrue(seed, gardencorev1beta1.SeedBackupBucketsReady)
 }
 
-func isStopped(seed *gardencorev1beta1.Seed) bool {
+func hasEmergencyStop(seed *gardencorev1beta1.Seed) bool {
 	return seed.Annotations[v1beta1constants.AnnotationEmergencyStopShootReconciliations] == "true"
 }

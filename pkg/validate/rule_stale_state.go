@@ -10,30 +10,31 @@ import (
 
 var staleState = Rule{
 	Name: StaleState, Scope: ScopeState, Severity: "warning",
-	Summary: "The backup is overdue or empty, or it will outlive its machines.",
-	Cause: "gardenlet backs up every 6 hours by default, on seeds that are not ManagedSeeds. A migration's save only upserts, " +
-		"so when no machine objects are left, it keeps the old entry.",
-	Consequence: "An overdue or empty backup matters if the seed is lost. An entry that outlives its machines is restored: Machines " +
-		"without VMs appear, fail after 20 minutes and are replaced.",
-	Remedy: "For an overdue or empty backup, read the log of gardenlet's shoot-state controller. repair drops an entry whose machines are gone.",
+	Summary: "The backup is overdue or empty, or it holds machines that no longer exist.",
+	Cause: "By default gardenlet makes a backup every 6 hours, on seeds that are not ManagedSeeds. The save of a migration only " +
+		"adds and updates entries, so it keeps the old entry if no machine objects are left.",
+	Consequence: "An overdue or empty backup matters only if the seed is lost. An entry with machines that no longer exist is " +
+		"still restored: it creates Machines without VMs, which fail after 20 minutes and are replaced.",
+	Remedy: "For an overdue or empty backup, read the log of gardenlet's shoot-state controller. repair removes an entry whose " +
+		"machines no longer exist.",
 
 	check: checkStaleState,
 }
 
-// backupOverdue is gardenlet's default period of 6 hours, with room for its jitter and postponements.
-const backupOverdue = 7 * time.Hour
+// maxBackupAge is gardenlet's default period of 6 hours, plus a margin for jitter and delays.
+const maxBackupAge = 7 * time.Hour
 
 func checkStaleState(r *run) {
 	saved := r.Copy(inspect.SourceShootState)
 	if saved == nil && !r.has(inspect.InputShootState) {
 		return
 	}
-	if saved != nil && r.outlivesItsMachines(saved) {
+	if saved != nil && r.machinesAreGone(saved) {
 		r.report(hit{
 			severity: Warning, objects: machineRefs(saved.State.Machines),
-			what: "The ShootState holds machines that are gone", detail: words.Count(len(saved.State.Machines), "machine"),
+			problem: "The ShootState holds machines that no longer exist", detail: words.Count(len(saved.State.Machines), "machine"),
 			effect: "A migration keeps this entry, and the restore would create Machines that have no VM.",
-			remedy: "Drop the entry", command: r.command("repair", "--apply"),
+			remedy: "Remove the entry", command: r.command("repair", "--apply"),
 		})
 		return
 	}
@@ -42,22 +43,24 @@ func checkStaleState(r *run) {
 		return
 	}
 	h := hit{
-		severity: Warning, objects: []string{r.holder(inspect.SourceShootState)},
-		effect: "A migration saves anew, so this matters only if the seed is lost first.",
-		remedy: "Read the log of gardenlet's shoot-state controller, and keep a fresh copy", command: r.command("export", "--output-file", "FILE"),
+		severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
+		effect: backupEffect,
+		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.command("export", "--output-file", "FILE"),
 	}
 	switch live := r.Copy(inspect.SourceLive); {
-	case saved != nil && !saved.Time.IsZero() && r.Now.Sub(saved.Time) > backupOverdue:
-		h.what, h.detail = "The backup is overdue", "it is "+words.Age(saved.Time, r.Now)+" old"
+	case saved != nil && !saved.Time.IsZero() && r.Now.Sub(saved.Time) > maxBackupAge:
+		h.problem = "The backup is overdue"
+		h.detail = "it is " + words.Age(saved.Time, r.Now) + " old"
 	case live != nil && len(live.State.Machines) > 0 && r.backupIsEmpty():
-		h.what, h.detail = "The backup holds no machine", "the seed has "+words.Count(len(live.State.Machines), "machine")
+		h.problem = "The backup holds no machines"
+		h.detail = "the seed has " + words.Count(len(live.State.Machines), "machine")
 	default:
 		return
 	}
 	r.report(h)
 }
 
-func (r *run) outlivesItsMachines(saved *inspect.Copy) bool {
+func (r *run) machinesAreGone(saved *inspect.Copy) bool {
 	if len(saved.State.Machines) == 0 {
 		return false
 	}
@@ -68,7 +71,7 @@ func (r *run) outlivesItsMachines(saved *inspect.Copy) bool {
 	return r.has(inspect.InputObjects) && r.Stage() != inspect.StageMigrating && (live == nil || len(live.State.Deployments)+len(live.LeftOut) == 0)
 }
 
-// backupIsEmpty leaves a copy that is unreadable, or in another place or format, to the rules about those.
+// backupIsEmpty is false for a copy that is unreadable or in another place or format. Other rules report those.
 func (r *run) backupIsEmpty() bool {
 	return !slices.ContainsFunc(r.Copies, func(c *inspect.Copy) bool {
 		return c.Source.Input() == inspect.InputShootState && (len(c.State.Machines) > 0 || c.Format == inspect.FormatUnreadable)

@@ -3,12 +3,14 @@ package validate
 import "github.com/machinestate/machinestate/internal/words"
 
 var stateSize = Rule{
-	Name: StateSize, Scope: ScopeState, Severity: "warning from 80% of 1.5 MiB, error above it",
-	Summary: "The ShootState or the Worker that the migration will write is near or past etcd's limit.",
-	Cause: "The ShootState holds the machines, every persisted secret, the state of every extension and the resources that " +
-		"they refer to. Gardenlets 1.82 to 1.128 also repeat machines, so that the state grows with deployments times machines.",
-	Consequence: "etcd refuses more than 1.5 MiB by default. Migrate then fails on every retry, with machine-controller-manager already stopped.",
-	Remedy:      "Shrink the largest entries, update gardenlet to 1.129 or later, or raise etcd's --max-request-bytes.",
+	Name: StateSize, Scope: ScopeState, Severity: "warning from 80% of 1.5 MiB; error above 1.5 MiB",
+	Summary: "The ShootState or the Worker that the migration will write is near or above etcd's size limit.",
+	Cause: "The ShootState holds the machines, every persisted secret, the state of every extension and the resources that the " +
+		"extensions refer to. gardenlet 1.82 to 1.128 also stores machines several times, so the size grows with the number of " +
+		"deployments times the number of machines.",
+	Consequence: "By default etcd refuses objects above 1.5 MiB. Migrate then fails on every retry, while " +
+		"machine-controller-manager is already stopped.",
+	Remedy: "Shrink the largest entries, update gardenlet to 1.129 or later, or raise etcd's --max-request-bytes.",
 
 	check: checkStateSize,
 }
@@ -39,13 +41,13 @@ func (r *run) reportSize(kind string, size int, detail, lowerBound string) {
 	}
 	h := hit{
 		severity: Warning, objects: []string{kind + "/" + r.Name}, detail: detail,
-		what:   "The " + kind + " nears etcd's default limit of 1.5 MiB",
-		effect: "Past the limit its write fails on every retry, with machine-controller-manager already stopped.",
-		remedy: "Shrink the largest entries, or raise etcd's --max-request-bytes.",
+		problem: "The " + kind + " is close to etcd's default limit of 1.5 MiB",
+		effect:  "Above the limit the write fails on every retry, while machine-controller-manager is already stopped.",
+		remedy:  "Shrink the largest entries, or raise etcd's --max-request-bytes.",
 	}
-	// A ShootState that is stored already has shown that it fits.
 	if size > etcdLimit {
-		h.what = "The " + kind + " passes etcd's default limit of 1.5 MiB"
+		h.problem = "The " + kind + " exceeds etcd's default limit of 1.5 MiB"
+		// A ShootState that has already been saved is known to fit.
 		if r.forecast.Copy != nil && (kind == "Worker" || !r.forecast.Saved) {
 			h.severity = Error
 		}
@@ -54,7 +56,7 @@ func (r *run) reportSize(kind string, size int, detail, lowerBound string) {
 		h.remedy = "Update gardenlet to 1.129 or later, which stores each machine once."
 	}
 	if lowerBound != "" {
-		h.effect += " The figure is a lower bound: " + lowerBound + "."
+		h.effect += " The real size may be larger: " + lowerBound + "."
 	}
 	r.report(h)
 }

@@ -9,13 +9,14 @@ import (
 )
 
 var surplusMachines = Rule{
-	Name: SurplusMachines, Scope: ScopeState, Severity: "warning; error if no running scale-down explains it",
-	Summary: "A deployment or set has more machines than replicas.",
-	Cause: "The state was taken during a scale-down or a rollout's surge, or its replicas were edited. Or an " +
-		"earlier try of the restore has created the deployment from another copy, with fewer replicas, which later tries keep.",
-	Consequence: "The restore uses the saved replicas, so the surplus is deleted after the Worker is ready, and not always drained first. " +
-		"Phases and ages are lost, so it is often not the machine that was going.",
-	Remedy: "Wait until the scale-down has ended. After the save, scale the deployment and its set up in the destination, before machine-controller-manager starts.",
+	Name: SurplusMachines, Scope: ScopeState, Severity: "warning; error if the cause is not a running scale-down",
+	Summary: "A MachineDeployment or MachineSet has more machines than replicas.",
+	Cause: "The state was saved during a scale-down or the surge of a rollout, or its replicas were edited. Or an earlier " +
+		"attempt of the restore created the deployment from another copy with fewer replicas, and later attempts do not change the replicas.",
+	Consequence: "The restore uses the saved replicas, so the surplus machines are deleted after the Worker is ready, sometimes " +
+		"without a drain. Phases and ages are not saved, so the deleted machine is often not the one that was being removed.",
+	Remedy: "Wait for the scale-down to finish. If the state is already saved, scale the deployment and its MachineSet up in " +
+		"the destination, before machine-controller-manager starts.",
 
 	check:     checkSurplusMachines,
 	foldsInto: []string{RolloutStuck, RolloutInProgress, TerminatingMachine},
@@ -24,26 +25,29 @@ var surplusMachines = Rule{
 func checkSurplusMachines(r *run) {
 	r.eachState(func(c *inspect.Copy) {
 		for _, d := range c.State.Deployments {
-			replicas, inSets := int(d.Replicas), 0
+			setReplicas := 0
 			for _, set := range d.Sets {
-				inSets += int(set.Replicas)
+				setReplicas += int(set.Replicas)
 			}
+			replicas := min(int(d.Replicas), setReplicas)
 			machines := len(d.Counted())
-			if len(d.Sets) == 0 || machines <= min(replicas, inSets) {
+			if len(d.Sets) == 0 || machines <= replicas {
 				continue
 			}
 			h := hit{
 				severity: Warning, transient: !r.forecast.Saved && !r.controllerStopped(), about: d.Name, objects: []string{deploymentRef(d.Name)},
-				what: "There are more machines than replicas", detail: fmt.Sprintf("%s has %d for %d", r.short(d.Name), machines, min(replicas, inSets)),
-				effect: "After the restore the surplus would be deleted, and any machine may be chosen.",
-				remedy: "Wait until the scale-down has ended.",
+				problem: "There are more machines than replicas",
+				detail:  fmt.Sprintf("%s has %s for %s", r.shortName(d.Name), words.Count(machines, "machine"), words.Count(replicas, "replica")),
+				effect:  "After the restore the surplus would be deleted, and any machine of the deployment could be chosen.",
+				remedy:  "Wait for the scale-down to finish.",
 			}
 			switch {
 			case r.forecast.Saved:
 				h.remedy = "If every node must stay, scale the MachineDeployment up as soon as the restore has created it."
 			case r.inScope(ScopeStart) && r.controllerStopped() && !r.Hibernated():
-				// No scale-down is running, so it is the migration that would cost these VMs.
-				h.severity, h.remedy = Error, "Raise the replicas, or start machine-controller-manager and let the scale-down end."
+				// No scale-down is running, so these VMs would be deleted only because of the migration.
+				h.severity = Error
+				h.remedy = "Increase the replicas, or start machine-controller-manager and wait for the scale-down to finish."
 			}
 			r.report(h)
 		}
@@ -52,20 +56,22 @@ func checkSurplusMachines(r *run) {
 }
 
 func (r *run) reportRemovalsInDestination() {
-	for _, m := range slices.Concat(r.machinesWith(inspect.FateUnknown, inspect.CauseTooFewReplicas), r.machinesWith(inspect.FateLost, inspect.CauseTooFewReplicas)) {
+	affected := slices.Concat(r.machinesWith(inspect.FateUnknown, inspect.CauseTooFewReplicas), r.machinesWith(inspect.FateLost, inspect.CauseTooFewReplicas))
+	for _, m := range affected {
+		saved := r.forecast.Copy.State.Deployment(m.Deployment).Replicas
 		r.report(hit{
 			severity: Error, objects: []string{deploymentRef(m.Deployment)},
-			what: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %d", r.short(m.Deployment), r.forecast.Copy.State.Deployment(m.Deployment).Replicas),
-			effect: "The restore keeps them, so machine-controller-manager deletes the surplus.",
+			problem: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %s", r.shortName(m.Deployment), words.Count(saved, "replica")),
+			effect: "The restore does not change the replicas, so machine-controller-manager deletes the surplus machines.",
 			remedy: "Scale these MachineDeployments and their MachineSets up in " + r.SeedName() + ", before machine-controller-manager starts.",
 		})
 	}
 	if deleted := r.machinesWith(inspect.FateLost, inspect.CauseTerminating); len(deleted) > 0 {
 		r.report(hit{
 			severity: Error, objects: forecastRefs(deleted),
-			what: "Machines are being deleted in the destination", detail: words.Count(len(deleted), "machine"),
-			effect: "No scale-down explains that, and their VMs go with them.",
-			remedy: "Compare the replicas in " + r.SeedName() + " with the saved ones, and raise them to keep the other machines", command: r.command("diff", "shootstate", "live"),
+			problem: "Machines are being deleted in the destination", detail: words.Count(len(deleted), "machine"),
+			effect: "The cause is not a scale-down, and their VMs are deleted too.",
+			remedy: "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines", command: r.command("diff", "shootstate", "live"),
 		})
 	}
 }

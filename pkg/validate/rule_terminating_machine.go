@@ -13,10 +13,10 @@ import (
 var terminatingMachine = Rule{
 	Name: TerminatingMachine, Scope: ScopeStart, Severity: "error",
 	Summary: "A Machine is being deleted.",
-	Cause:   "A scale-down or a replacement is under way, or the autoscaler has marked the Machine for one.",
-	Consequence: "The deletion timestamp is not saved. The Machine comes back alive and its set is one over. The surplus " +
-		"goes after the Worker is ready: often a healthy node, and not always drained.",
-	Remedy: "Wait until it is gone. If it is past its drain timeout, its status.lastOperation says what holds it.",
+	Cause:   "A scale-down or a replacement is in progress, or the autoscaler has marked the Machine for deletion.",
+	Consequence: "The deletion timestamp is not saved. The Machine is restored as a normal Machine, so its MachineSet has one " +
+		"machine too many. After the Worker is ready, one machine is deleted: often a healthy one, and sometimes without a drain.",
+	Remedy: "Wait until the Machine is deleted. If its drain timeout has passed, its status.lastOperation says what blocks the deletion.",
 
 	check:     checkTerminatingMachine,
 	foldsInto: []string{RolloutStuck, RolloutInProgress},
@@ -34,16 +34,18 @@ func checkTerminatingMachine(r *run) {
 			}
 			h := hit{
 				severity: Error, transient: !r.controllerStopped(), about: d.Name, objects: []string{machineRef(m.Name)},
-				what:   "Machines are being deleted",
-				effect: "They would come back alive, and a healthy node may be deleted instead.",
-				remedy: "Wait until they are gone.",
+				problem: "Machines are being deleted",
+				effect:  "They would be restored as normal Machines, and a healthy node could be deleted instead.",
+				remedy:  "Wait until these Machines are deleted.",
 			}
 			if r.controllerStopped() {
-				h.remedy = "Start machine-controller-manager, and wait until they are gone."
+				h.remedy = "Start machine-controller-manager, and wait until these Machines are deleted."
 			} else if r.stuckTerminating(m) {
-				h.transient, h.about, h.what = false, "", "Machines are still being deleted past their drain timeout"
+				h.transient = false
+				h.about = ""
+				h.problem = "Machines are still being deleted after their drain timeout"
 				h.detail = words.Clip(m.Status.LastOperation.Description, 200)
-				h.remedy = "Remove what holds their deletion, which status.lastOperation names."
+				h.remedy = "Fix what blocks their deletion. See their status.lastOperation."
 			}
 			r.report(h)
 		}
@@ -52,6 +54,6 @@ func checkTerminatingMachine(r *run) {
 
 func (s *subject) stuckTerminating(m *inspect.LiveMachine) bool {
 	// The VM is deleted only after the drain.
-	const deletingTheVM = 10 * time.Minute
-	return m.DeletionTimestamp != nil && s.overdue(*m.DeletionTimestamp, timeout(configOf(m).MachineDrainTimeout, defaultDrainTimeout)+deletingTheVM)
+	const vmDeletionTime = 10 * time.Minute
+	return m.DeletionTimestamp != nil && s.overdue(*m.DeletionTimestamp, timeout(configOf(m).MachineDrainTimeout, defaultDrainTimeout)+vmDeletionTime)
 }

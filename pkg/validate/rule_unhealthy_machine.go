@@ -10,11 +10,11 @@ import (
 
 var unhealthyMachine = Rule{
 	Name: UnhealthyMachine, Scope: ScopeStart, Severity: "warning",
-	Summary: "A Machine is Unknown, Failed, in CrashLoopBackOff, or Pending past its creation timeout.",
+	Summary: "A Machine is Unknown, Failed, in CrashLoopBackOff, or Pending for longer than its creation timeout.",
 	Cause:   "Its node is not ready or never joined, or the provider could not create its VM.",
-	Consequence: "Every restored Machine starts as Pending. Those that are not healthy after the creation timeout, 20 minutes by " +
-		"default, are replaced all at once, even with disableHealthTimeout. The restore does not end until then.",
-	Remedy: "Mend or replace these machines first, if losing them together would hurt.",
+	Consequence: "Every restored Machine starts as Pending. Machines that are not healthy after the creation timeout (20 " +
+		"minutes by default) are all replaced at the same time, even with disableHealthTimeout. The restore does not finish until then.",
+	Remedy: "Fix or replace these machines before the migration, unless the workload can tolerate losing them at the same time.",
 
 	check:     checkUnhealthyMachine,
 	foldsInto: []string{RolloutStuck},
@@ -31,9 +31,9 @@ func checkUnhealthyMachine(r *run) {
 			}
 			r.report(hit{
 				severity: Warning, about: d.Name, objects: []string{machineRef(m.Name)},
-				what: "Machines are unhealthy", detail: fmt.Sprintf("%s is %s", r.short(m.Name), m.Phase()),
-				effect: "They would hold the restore until their creation timeout, and then be replaced all at once.",
-				remedy: "Mend or replace them first, if losing them together would hurt.",
+				problem: "Machines are unhealthy", detail: fmt.Sprintf("%s is %s", r.shortName(m.Name), m.Phase()),
+				effect: "They would block the restore until their creation timeout, and would then be replaced at the same time.",
+				remedy: "Fix or replace them before the migration, unless the workload can tolerate losing them at the same time.",
 			})
 		}
 	}

@@ -10,10 +10,11 @@ import (
 
 var unownedMachine = Rule{
 	Name: UnownedMachine, Scope: ScopeState, Severity: "warning",
-	Summary: "No saved MachineSet selects a machine, or two do.",
-	Cause:   "The labels name and machine-template-hash of a Machine, or a set's selector, were changed by hand.",
-	Consequence: "Owner references are not saved, so sets adopt machines by their labels. A machine that none selects keeps its " +
-		"VM, but is never rolled or replaced. Where two select it, one set ends up a machine short and the other may delete one.",
+	Summary: "A machine is selected by no saved MachineSet, or by more than one.",
+	Cause:   "Someone changed a Machine's labels name or machine-template-hash, or a MachineSet's selector.",
+	Consequence: "Owner references are not saved, so MachineSets adopt machines by their labels. A machine that no MachineSet " +
+		"selects keeps its VM, but is never rolled or replaced. If two MachineSets select it, one of them has a machine too few, " +
+		"and the other may delete a machine.",
 	Remedy: "Make the Machine's labels match the selector of exactly one MachineSet.",
 
 	check: checkUnownedMachine,
@@ -21,7 +22,7 @@ var unownedMachine = Rule{
 
 func checkUnownedMachine(r *run) {
 	r.eachState(func(c *inspect.Copy) {
-		// Sets select by the name label, which spares comparing every machine with every set.
+		// Sets select by the name label. Indexing by it avoids comparing every machine with every set.
 		byName := map[string][]labels.Selector{}
 		for _, d := range c.State.Deployments {
 			for _, set := range d.Sets {
@@ -39,14 +40,14 @@ func checkUnownedMachine(r *run) {
 }
 
 func (r *run) reportOwners(m *inspect.Machine, byName map[string][]labels.Selector) {
-	own := labels.Set(m.Labels())
+	machineLabels := labels.Set(m.Labels())
 	candidates := byName[""]
-	if own["name"] != "" {
-		candidates = slices.Concat(candidates, byName[own["name"]])
+	if machineLabels["name"] != "" {
+		candidates = slices.Concat(candidates, byName[machineLabels["name"]])
 	}
 	owners := 0
 	for _, candidate := range candidates {
-		if candidate.Matches(own) {
+		if candidate.Matches(machineLabels) {
 			owners++
 		}
 	}
@@ -55,9 +56,11 @@ func (r *run) reportOwners(m *inspect.Machine, byName map[string][]labels.Select
 	case 1:
 		return
 	case 0:
-		h.what, h.effect = "No MachineSet selects some machines", "They would keep their VMs, but never be rolled or replaced, and their sets would add nodes."
+		h.problem = "Machines are not selected by any MachineSet"
+		h.effect = "They would keep their VMs but never be rolled or replaced, and their MachineSets would add nodes."
 	default:
-		h.what, h.effect = "Several MachineSets select the same machines", "One set would end up short and add a node, and the other may delete one."
+		h.problem = "Several MachineSets select the same machines"
+		h.effect = "One MachineSet would have too few machines and add a node, and another could delete a node."
 	}
 	r.report(h)
 }

@@ -9,9 +9,9 @@ import (
 var unreadableState = Rule{
 	Name: UnreadableState, Scope: ScopeState, Severity: "error; warning for a copy that no restore will read",
 	Summary:     "A copy cannot be decoded.",
-	Cause:       "The stored value was cut short or edited by hand: its base64, gzip or JSON is damaged, or a field has the wrong type.",
-	Consequence: "The restore fails on every retry, after the source control plane is gone.",
-	Remedy:      "Put an export back with repair --from-export. On an idle shoot, the next backup replaces a damaged one.",
+	Cause:       "The stored value was truncated or edited by hand: its base64, gzip or JSON is damaged, or a field has the wrong type.",
+	Consequence: "The restore fails on every retry, after the source control plane has been deleted.",
+	Remedy:      "Restore the state from an export with repair --from-export. For an idle shoot, the next backup replaces a damaged backup.",
 
 	check:     checkUnreadableState,
 	foldsInto: []string{DuplicateState},
@@ -24,21 +24,23 @@ func checkUnreadableState(r *run) {
 			continue
 		}
 		h := hit{
-			severity: Error, about: r.about(c), objects: []string{r.holder(c.Source)},
-			what: "A copy cannot be decoded", detail: fmt.Sprintf("%s: %v", c.Source, c.Err),
+			severity: Error, about: r.about(c), objects: []string{r.holderRef(c.Source)},
+			problem: "A copy cannot be decoded", detail: fmt.Sprintf("%s: %v", c.Source, c.Err),
 			effect: "The restore would fail on every retry.",
-			remedy: "Put an export back", command: r.command("repair", "--from-export", "FILE"),
+			remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
 		}
 		switch {
 		case c.PastLimit():
-			h.about, h.effect = "", "Gardener has no such limit, so nothing is known about what its restore would do."
-			h.remedy, h.command = "Find out what wrote a state of this size.", ""
+			h.about = ""
+			h.effect = "Gardener does not have this limit, so the result of its restore is not known."
+			h.setRemedy("Find out what wrote a state of this size.")
 		case c == r.backup:
-			h.demoteToBackup()
-			h.remedy, h.command = "Wait for the next backup, which replaces it.", ""
+			h.downgradeForBackup()
+			h.setRemedy("Wait for the next backup, which replaces this copy.")
 		case c.Source != inspect.SourceShootState && !r.Gardenlet().Behaviour().ReadsWorker:
-			h.severity, h.effect = Warning, "This gardenlet's restore does not read it."
-			h.remedy, h.command = "Find out from the provider extension whether this is its own state.", ""
+			h.severity = Warning
+			h.effect = "This gardenlet's restore does not read this copy."
+			h.setRemedy("Check whether this is the provider extension's own state.")
 		case c.Source != inspect.SourceShootState:
 			h.about = aboutRestore
 		}

@@ -4,12 +4,13 @@ import "github.com/machinestate/machinestate/pkg/inspect"
 
 var unrestorableDeployment = Rule{
 	Name: UnrestorableDeployment, Scope: ScopeState, Severity: "error; warning for a backup",
-	Summary: "The restore would panic on a deployment's entry, or pass over it.",
-	Cause: "The entry is null, has machines but no set, or is not among the pools and deployments that the shoot wants, as after " +
-		"a pool was removed or renamed and the change was not reconciled.",
-	Consequence: "A null entry makes gardenlet's restore step panic. The others are skipped without a word, and their VMs are deleted.",
-	Remedy: "Before a migration, let the shoot reconcile. After the save, put an export back with repair --from-export; " +
-		"without one, repair can drop a null entry.",
+	Summary: "The restore would panic on a deployment's entry, or skip it.",
+	Cause: "The entry is null, has machines but no MachineSet, or does not belong to any pool or deployment that the shoot " +
+		"wants. The last case occurs when a pool was removed or renamed and the change was not reconciled.",
+	Consequence: "A null entry makes gardenlet's restore step panic. In the other cases the entry is skipped without any error, " +
+		"and its VMs are deleted.",
+	Remedy: "Before a migration, reconcile the shoot. If the state is already saved, restore it from an export with repair " +
+		"--from-export. Without an export, repair can remove a null entry.",
 
 	check: checkUnrestorableDeployment,
 }
@@ -18,17 +19,19 @@ func checkUnrestorableDeployment(r *run) {
 	r.eachState(func(c *inspect.Copy) {
 		for _, d := range c.State.Deployments {
 			h := hit{
-				severity: Error, about: r.about(c), detail: r.short(d.Name), objects: []string{deploymentRef(d.Name)},
-				effect: "The restore would pass over the entry, and its VMs would be deleted.",
-				remedy: "Put an export back", command: r.command("repair", "--from-export", "FILE"),
+				severity: Error, about: r.about(c), detail: r.shortName(d.Name), objects: []string{deploymentRef(d.Name)},
+				effect: "The restore would skip the entry, and its VMs would be deleted.",
+				remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
 			}
 			machines := len(d.Counted())
 			switch {
 			case d.Null:
-				h.what, h.effect = "An entry is null", "gardenlet's restore step would panic on every retry."
-				h.remedy, h.command = "Put an export back with --from-export or, if the deployment had no machines, drop the entry", r.command("repair", "--apply")
+				h.problem = "An entry is null"
+				h.effect = "gardenlet's restore step would panic on every retry."
+				h.remedy = "Restore the state from an export with --from-export. If the deployment had no machines, remove the entry instead"
+				h.command = r.command("repair", "--apply")
 			case machines > 0 && len(d.Sets) == 0:
-				h.what = "An entry has machines but no MachineSet"
+				h.problem = "An entry has machines but no MachineSet"
 			default:
 				continue
 			}
@@ -38,9 +41,9 @@ func checkUnrestorableDeployment(r *run) {
 	for _, m := range r.machinesWith(inspect.FateLost, inspect.CauseNotWanted) {
 		r.report(hit{
 			severity: Error, transient: r.reconciling(), about: aboutRestore, objects: []string{deploymentRef(m.Deployment)},
-			what: "The destination will not ask for a deployment that has machines", detail: r.short(m.Deployment),
-			effect: "The restore would pass over the entry, and its VMs would be deleted.",
-			remedy: "Let the shoot reconcile until the old pool is gone, or give the pool its former name and zones.",
+			problem: "The destination will not create a deployment that has machines", detail: r.shortName(m.Deployment),
+			effect: "The restore would skip the entry, and its VMs would be deleted.",
+			remedy: "Reconcile the shoot until the old pool is deleted, or give the pool its previous name and zones.",
 		})
 	}
 }

@@ -3,12 +3,13 @@ package validate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// subject is the shoot under check, with what several rules derive from it.
+// subject is the shoot being checked, with the derived data that several rules need.
 type subject struct {
 	*inspect.Snapshot
 	Options
@@ -28,12 +29,12 @@ func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
 	return s
 }
 
-// machinesWith returns the machines that the forecast gives that fate, for one of these causes.
+// machinesWith returns the machines that have this fate in the forecast, for one of these causes.
 func (s *subject) machinesWith(fate inspect.Fate, causes ...inspect.Cause) []*inspect.MachineForecast {
 	return slices.DeleteFunc(s.forecast.With(fate), func(m *inspect.MachineForecast) bool { return !slices.Contains(causes, m.Cause) })
 }
 
-// controllerStopped reports whether machine-controller-manager is known not to run.
+// controllerStopped reports whether machine-controller-manager is known not to be running.
 func (s *subject) controllerStopped() bool {
 	return s.Gap(inspect.InputController) == nil && !s.forecast.ControllerRuns
 }
@@ -52,6 +53,15 @@ func (r *run) report(h hit) {
 	r.hits = append(r.hits, &h)
 }
 
+// reportEach reports the hit once for each detail.
+func (r *run) reportEach(h hit, details ...string) {
+	for _, detail := range details {
+		h.detail = detail
+		r.report(h)
+	}
+}
+
+// skip marks the rule as skipped, unless the reason is empty. The first reason is kept.
 func (r *run) skip(reason string) { r.skipped = cmp.Or(r.skipped, reason) }
 
 // has reports whether all inputs are known, and marks the rule as skipped if not.
@@ -62,7 +72,7 @@ func (r *run) has(inputs ...inspect.Input) bool {
 			return false
 		}
 		if input == inspect.InputShoot && r.Shoot == nil {
-			r.skip("the Shoot is not known")
+			r.skip("the Shoot was not read")
 			return false
 		}
 	}
@@ -75,7 +85,7 @@ func (r *run) applies(condition bool) bool {
 	return condition
 }
 
-// hasCopy reports whether the copy that decides was seen, or is known not to exist, and marks the rule as skipped if not.
+// hasCopy reports whether the copy to be restored was read or is known not to exist. Otherwise it marks the rule as skipped.
 func (r *run) hasCopy() bool {
 	if r.forecast.Copy == nil && r.forecast.Unseen != "" {
 		r.skip(r.forecast.Unseen)
@@ -84,31 +94,35 @@ func (r *run) hasCopy() bool {
 	return true
 }
 
-// eachState judges the copy that decides and then, if that is fine, the backup. A migration overwrites the
-// backup, so it can only cause warnings.
-func (r *run) eachState(judge func(c *inspect.Copy)) {
+// eachState checks the copy to be restored and then, if that has no findings, the backup. A migration
+// overwrites the backup, so findings in the backup are only warnings.
+func (r *run) eachState(check func(c *inspect.Copy)) {
 	if r.hasCopy() && r.forecast.Copy != nil {
-		judge(r.forecast.Copy)
+		check(r.forecast.Copy)
 	}
 	if r.backup == nil || len(r.hits) > 0 {
 		return
 	}
-	judge(r.backup)
+	check(r.backup)
 	for _, h := range r.hits {
-		h.demoteToBackup()
+		h.downgradeForBackup()
 	}
 }
 
-func (h *hit) demoteToBackup() {
-	h.severity, h.about = Warning, ""
-	h.what = "In the backup, " + lowerFirst(h.what)
-	h.effect = "A migration saves anew, so this matters only if the seed is lost first."
+const backupEffect = "A migration saves the state again, so this matters only if the seed is lost before that."
+
+// downgradeForBackup turns a hit about the backup into a warning.
+func (h *hit) downgradeForBackup() {
+	h.severity = Warning
+	h.about = ""
+	h.problem = "In the backup, " + lowerFirst(h.problem)
+	h.effect = backupEffect
 }
 
-func lowerFirst(text string) string { return string(text[0]|0x20) + text[1:] }
+func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:] }
 
-// afterSave reports whether there is a saved state to judge, for the rules that judge nothing else.
-func (r *run) afterSave() bool {
+// hasSavedState reports whether there is a readable saved state, for the rules that check only that.
+func (r *run) hasSavedState() bool {
 	if r.Stage() == inspect.StageMigrating && !r.has(inspect.InputShootState) {
 		return false
 	}
@@ -122,7 +136,7 @@ func (r *run) afterSave() bool {
 	return true
 }
 
-// What a hit can be about, besides a deployment: the copy that the restore reads, or the binding.
+// Values of hit.about other than a deployment's name: the copy that the restore reads, or the binding.
 const (
 	aboutRestore     = "(restore)"
 	aboutDestination = "(destination)"
@@ -139,10 +153,10 @@ func (s *subject) command(verb string, args ...string) string {
 	return words.Command(verb, s.Namespace, s.Name, args...)
 }
 
-// short drops the control plane namespace, with which providers begin every object's name.
-func (s *subject) short(name string) string { return words.Short(name, s.ControlPlaneNamespace) }
+// shortName removes the control plane namespace, which providers put in front of every object's name.
+func (s *subject) shortName(name string) string { return words.Short(name, s.ControlPlaneNamespace) }
 
-func (s *subject) holder(source inspect.Source) string {
+func (s *subject) holderRef(source inspect.Source) string {
 	if source == inspect.SourceWorker {
 		return "Worker/" + s.Name
 	}
@@ -156,7 +170,7 @@ func machineRefs(machines []*inspect.Machine) []string {
 	return words.Map(machines, func(m *inspect.Machine) string { return machineRef(m.Name) })
 }
 
-// forecastRefs names a Node whose Machine is not known by the Node.
+// forecastRefs names the Machines, or the Node if the Machine's name is not known.
 func forecastRefs(machines []*inspect.MachineForecast) []string {
 	return words.Map(machines, func(m *inspect.MachineForecast) string {
 		if m.Name == "" {

@@ -7,15 +7,15 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Forecast is the size in bytes of what a migration writes, as the JSON that etcd stores. What becomes of
-// the machines is an [inspect.Forecast].
+// Forecast is the size in bytes of what a migration writes, as the JSON that etcd stores. The forecast
+// for the machines is an [inspect.Forecast].
 type Forecast struct {
 	ShootState int `json:"shootState"`
-	// Worker is 0 where gardenlet hands no state over.
+	// Worker is 0 if this gardenlet version does not hand state over in the Worker.
 	Worker int `json:"worker"`
 	// Entries are the parts of the ShootState by kind, largest first.
 	Entries []EntrySize `json:"entries"`
-	// LowerBound says why the ShootState may turn out larger. It is empty if all of it is known.
+	// LowerBound says why the ShootState may be larger. It is empty if the size of every part is known.
 	LowerBound string `json:"lowerBound,omitempty"`
 }
 
@@ -32,7 +32,7 @@ const (
 	newMetadata = 555
 )
 
-// forecastSize follows gardenlet's save, which upserts into the ShootState that is there.
+// forecastSize follows gardenlet's save, which upserts into the ShootState that already exists.
 func (s *subject) forecastSize() *Forecast {
 	state := cmp.Or(s.forecast.Copy, s.backup)
 	if state == nil {
@@ -61,7 +61,7 @@ func (s *subject) forecastSize() *Forecast {
 		}
 	}
 	if (state.Source == inspect.SourceLive || state.Detached) && len(state.State.Deployments) > 0 {
-		stored = len(state.State.Compressed()) * s.timesStored(state.State) / 100
+		stored = len(state.State.Compressed()) * s.storedPercent(state.State) / 100
 		sizes[key{kind: inspect.SizeMachineState}] = machineStateFrame + stored
 	}
 
@@ -78,16 +78,16 @@ func (s *subject) forecastSize() *Forecast {
 	return f
 }
 
-// timesStored returns, in percent, how often the average machine is stored by a gardenlet that repeats
-// them. Repeats in a large state lie too far apart for gzip to notice, so the size grows by as much.
-func (s *subject) timesStored(state *inspect.State) int {
+// storedPercent returns, in percent, how often the average machine is stored by a gardenlet that repeats
+// machines. In a large state the repeats are too far apart for gzip, so the size grows by the same factor.
+func (s *subject) storedPercent(state *inspect.State) int {
 	if !s.Gardenlet().RepeatsMachines() || len(state.Machines) == 0 {
 		return 100
 	}
-	sofar, stored := 0, 0
+	inEntry, stored := 0, 0
 	for _, d := range state.Deployments {
-		sofar += len(d.Counted())
-		stored += sofar
+		inEntry += len(d.Counted())
+		stored += inEntry
 	}
 	return stored * 100 / (len(state.Machines) + len(state.Repeats()))
 }
@@ -101,7 +101,7 @@ func (s *subject) workerSize(state *inspect.State, compressed int) int {
 	case inspect.FormatCompressed:
 		return size + len(`,"state":`) + compressed
 	case inspect.FormatPlain:
-		return size + len(`,"state":`) + len(state.Plain())*s.timesStored(state)/100
+		return size + len(`,"state":`) + len(state.Plain())*s.storedPercent(state)/100
 	default:
 		return 0
 	}

@@ -13,52 +13,52 @@ import (
 )
 
 const (
-	// operationStalled is well above the longest that a step of gardenlet waits before it reports an error.
-	operationStalled = time.Hour
-	// freezeEnds gives the safety controller a few of its rounds to thaw a deployment.
-	freezeEnds = 5 * time.Minute
+	// operationTimeout is much longer than any gardenlet step waits before it reports an error.
+	operationTimeout = time.Hour
+	// freezeTimeout gives the safety controller a few cycles to unfreeze a deployment.
+	freezeTimeout = 5 * time.Minute
 )
 
 // reconciling reports whether gardenlet is applying the Shoot's spec in the source right now.
 func (s *subject) reconciling() bool {
 	op := s.LastOperation()
-	return !s.Stage().UnderWay() && op.State == gardencorev1beta1.LastOperationStateProcessing && !s.overdue(op.LastUpdateTime, operationStalled)
+	return !s.Stage().UnderWay() && op.State == gardencorev1beta1.LastOperationStateProcessing && !s.overdue(op.LastUpdateTime, operationTimeout)
 }
 
-// heldBy says why a rollout of the deployment would not advance by itself, or "".
-func (s *subject) heldBy(d *liveDeployment) string {
+// rolloutBlocker says why a rollout of the deployment is not progressing, or "" if it is.
+func (s *subject) rolloutBlocker(d *liveDeployment) string {
 	inPlace := d.Spec.Strategy.InPlaceUpdate
 	switch {
 	case s.controllerStopped():
 		return "machine-controller-manager is not running"
 	case d.Spec.Paused:
 		return "the deployment is paused"
-	case d.frozen() && !s.thaws(d):
+	case d.frozen() && !s.freezeIsTemporary(d):
 		return "the deployment is frozen"
 	case inPlace != nil && inPlace.OrchestrationType == machinev1alpha1.OrchestrationTypeManual:
-		return "its nodes are updated in place, by hand"
+		return "its nodes are updated in place manually"
 	}
 	for _, m := range d.machines {
 		if m.Phase() == machinev1alpha1.MachineCrashLoopBackOff {
-			return "the provider cannot create " + s.short(m.Name)
+			return "the provider cannot create " + s.shortName(m.Name)
 		}
 		if s.stuckTerminating(m) {
-			return s.short(m.Name) + " is being deleted past its drain timeout"
+			return s.shortName(m.Name) + " is still being deleted after its drain timeout"
 		}
 	}
-	if last := d.lastChange(); !s.advances(d, last) {
+	if last := d.lastChange(); !s.isProgressing(d, last) {
 		return "nothing in the deployment has changed for " + words.Age(last.Time, s.Now)
 	}
 	return ""
 }
 
-// thaws reports whether a freeze will end by itself: the surplus that caused it is going, or it has just begun.
-func (s *subject) thaws(d *liveDeployment) bool {
+// freezeIsTemporary reports whether the freeze has just started, or the surplus machines that caused it are being deleted.
+func (s *subject) freezeIsTemporary(d *liveDeployment) bool {
 	if s.controllerStopped() {
 		return false
 	}
 	recent := slices.ContainsFunc(d.Status.Conditions, func(c machinev1alpha1.MachineDeploymentCondition) bool {
-		return c.Type == machinev1alpha1.MachineDeploymentFrozen && !c.LastTransitionTime.IsZero() && !s.overdue(c.LastTransitionTime, freezeEnds)
+		return c.Type == machinev1alpha1.MachineDeploymentFrozen && !c.LastTransitionTime.IsZero() && !s.overdue(c.LastTransitionTime, freezeTimeout)
 	})
 	return recent || slices.ContainsFunc(d.machines, s.draining)
 }
@@ -67,9 +67,9 @@ func (s *subject) draining(m *inspect.LiveMachine) bool {
 	return m.Phase() == machinev1alpha1.MachineTerminating && !s.stuckTerminating(m)
 }
 
-// advances reports whether a machine is within the time that its drain or creation may take, or the
+// isProgressing reports whether a machine is still within its drain or creation timeout, or the
 // deployment has only just been changed.
-func (s *subject) advances(d *liveDeployment, lastChange metav1.Time) bool {
+func (s *subject) isProgressing(d *liveDeployment, lastChange metav1.Time) bool {
 	var limit time.Duration
 	for _, m := range d.machines {
 		limit = max(limit, m.CreationTimeout(), timeout(configOf(m).MachineInPlaceUpdateTimeout, defaultInPlaceTimeout))
@@ -80,23 +80,23 @@ func (s *subject) advances(d *liveDeployment, lastChange metav1.Time) bool {
 
 // lastChange returns when machine-controller-manager last made progress with the deployment, or zero.
 func (d *liveDeployment) lastChange() (last metav1.Time) {
-	note := func(at metav1.Time) {
+	update := func(at metav1.Time) {
 		if last.Before(&at) {
 			last = at
 		}
 	}
 	for _, condition := range d.Status.Conditions {
 		if condition.Type == machinev1alpha1.MachineDeploymentProgressing {
-			note(condition.LastUpdateTime)
+			update(condition.LastUpdateTime)
 		}
 	}
 	for _, set := range d.sets {
-		note(set.CreationTimestamp)
+		update(set.CreationTimestamp)
 	}
 	for _, m := range d.machines {
-		note(m.CreationTimestamp)
+		update(m.CreationTimestamp)
 		if m.Phase() == machinev1alpha1.MachineInPlaceUpdating || m.Phase() == machinev1alpha1.MachineInPlaceUpdateSuccessful {
-			note(m.Status.CurrentStatus.LastUpdateTime)
+			update(m.Status.CurrentStatus.LastUpdateTime)
 		}
 	}
 	return last
