@@ -14,9 +14,9 @@ import (
 // CheckItem is one shoot in the output of check.
 type CheckItem struct {
 	Heading
-	// To is the seed that was asked about.
+	// To is the destination seed given with --to.
 	To string `json:"to,omitempty"`
-	// LastErrors and Overrides are what else bears on the migration.
+	// LastErrors and Overrides come from the shoot's objects, not from rules.
 	LastErrors []LastError `json:"lastErrors,omitempty"`
 	Overrides  []Override  `json:"overrides,omitempty"`
 	*validate.Report
@@ -24,7 +24,7 @@ type CheckItem struct {
 	shoot *inspect.Snapshot
 }
 
-// NewCheckItem joins a shoot, its destination if there is one, and its report.
+// NewCheckItem combines a shoot, its destination if there is one, and its report.
 func NewCheckItem(s *inspect.Snapshot, destination *inspect.Destination, report *validate.Report, now time.Time) CheckItem {
 	item := CheckItem{Heading: headingOf(s), Report: report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, now), shoot: s}
 	if destination != nil {
@@ -59,19 +59,19 @@ func (p *Printer) Check(item *CheckItem) {
 		p.Line("Copy:   " + string(item.Source) + ", " + item.shoot.Copy(item.Source).Describe())
 	}
 	if fates := describeFates(item.Machines); fates != "" {
-		p.Line("Fates:  " + fates)
+		p.Line("Expect: " + fates)
 	}
 	if size := item.Size; size != nil {
 		text := "ShootState " + words.Bytes(size.ShootState)
 		if size.LowerBound != "" {
-			text += " (a lower bound)"
+			text += " (at least)"
 		}
 		if size.Worker > 0 {
 			text += ", Worker " + words.Bytes(size.Worker)
 		}
 		p.Line("Size:   " + text)
 	}
-	p.circumstances(item)
+	p.errorsAndOverrides(item)
 	for _, f := range item.Findings {
 		p.blank()
 		p.finding(&f, item.ControlPlaneNamespace)
@@ -85,12 +85,10 @@ func (p *Printer) Check(item *CheckItem) {
 	p.skipped(item.Skipped)
 
 	p.blank()
-	p.paragraph(span{verdictStyles[item.Verdict], strings.ToUpper(string(item.Verdict)) + ": "}, item.meaning())
-	counts := fmt.Sprintf("Rules: %d passed, %d failed, %d skipped", len(item.Passed), len(item.Failed), len(item.Skipped))
-	if n := len(item.Suppressed); n > 0 {
-		counts += "; " + words.Count(n, "finding") + " suppressed"
-	}
-	p.Line(counts + ".")
+	p.paragraph(span{verdictStyles[item.Verdict], strings.ToUpper(string(item.Verdict)) + ": "}, item.verdictText())
+	var counts ruleCounts
+	counts.add(item.Report)
+	p.Line(counts.String())
 }
 
 const objectsShown = 3
@@ -98,7 +96,7 @@ const objectsShown = 3
 func (p *Printer) finding(f *validate.Finding, controlPlane string) {
 	title := " " + f.Rule
 	if f.Transient {
-		title += " (passes by itself)"
+		title += " (temporary)"
 	}
 	p.spans(span{severityStyles[f.Severity], string(f.Severity)}, span{bold, title})
 	p.paragraph(span{plain, "  "}, f.Message)
@@ -108,7 +106,7 @@ func (p *Printer) finding(f *validate.Finding, controlPlane string) {
 	})
 	p.paragraph(span{plain, "  Objects: "}, words.List(objects, objectsShown))
 	if len(f.Folded) > 0 {
-		p.paragraph(span{plain, "  Explains: "}, strings.Join(f.Folded, ", "))
+		p.paragraph(span{plain, "  Also causes: "}, strings.Join(f.Folded, ", "))
 	}
 	p.step("  Next: ", strings.TrimSuffix(f.Remedy, ": "+f.Command), f.Command)
 }
@@ -127,26 +125,27 @@ func (p *Printer) skipped(skips []validate.Skip) {
 	}
 }
 
-func (c *CheckItem) meaning() string {
+// verdictText returns the sentence that follows the verdict.
+func (c *CheckItem) verdictText() string {
 	switch {
 	case c.Verdict == validate.Stop && c.Stage.UnderWay():
 		return "this migration will lose machines or stay stuck."
 	case c.Verdict == validate.Stop:
 		return "a migration now would lose machines or get stuck."
 	case c.Verdict == validate.Wait:
-		return "the errors pass by themselves; check again in a few minutes."
+		return "the errors are temporary. Run check again in a few minutes."
 	case c.Verdict == validate.Unknown:
 		return c.Unknown + "."
 	case c.shoot.Shoot == nil && c.shoot.Objects == nil:
-		return "no error in this copy. The shoot itself was not seen, so this says nothing about a migration."
+		return "no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration."
 	case c.shoot.SelfHosted():
-		return "no error in what was checked. A self-hosted shoot does not migrate."
+		return "no errors in the rules that were checked. A self-hosted shoot cannot be migrated."
 	case c.Machines.AtRisk > 0 && len(c.Suppressed) == 0:
-		return fmt.Sprintf("every machine comes back, but up to %s may then be deleted, as surplus, unhealthy or hibernated.", words.Count(c.Machines.AtRisk, "machine"))
+		return fmt.Sprintf("every machine will be restored, but up to %s may be deleted afterwards (surplus, unhealthy, or of a hibernated shoot).", words.Count(c.Machines.AtRisk, "machine"))
 	case len(c.Skipped)+len(c.Suppressed) > 0:
-		return "no error in what was checked."
+		return "no errors in the rules that were checked."
 	case c.Stage.UnderWay():
-		return "the restore will bring every machine back."
+		return "this migration will keep every machine."
 	default:
 		return "a migration now would keep every machine."
 	}
@@ -155,9 +154,9 @@ func (c *CheckItem) meaning() string {
 // Fleet writes a row per shoot, in the order given.
 func (p *Printer) Fleet(items []CheckItem) {
 	t := newTable("VERDICT", "NAMESPACE", "NAME", "SEED", "STAGE", "FINDINGS")
-	t.remarks = true
+	t.wrapLast = true
 	verdicts := map[validate.Verdict]int{}
-	var passed, failed, skipped, suppressed int
+	var rules ruleCounts
 	for _, item := range items {
 		findings := slices.Compact(words.Map(item.Findings, func(f validate.Finding) string { return f.Rule }))
 		if len(item.Suppressed) > 0 {
@@ -169,7 +168,7 @@ func (p *Printer) Fleet(items []CheckItem) {
 		t.add(plain, string(item.Verdict), orDash(item.Namespace), item.Name, orDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))
 		t.paint(0, verdictStyles[item.Verdict])
 		verdicts[item.Verdict]++
-		passed, failed, skipped, suppressed = passed+len(item.Passed), failed+len(item.Failed), skipped+len(item.Skipped), suppressed+len(item.Suppressed)
+		rules.add(item.Report)
 	}
 	p.table(t)
 
@@ -182,12 +181,12 @@ func (p *Printer) Fleet(items []CheckItem) {
 	}
 	worst := &items[0]
 	p.paragraph(span{verdictStyles[worst.Verdict], strings.ToUpper(string(worst.Verdict)) + ": "}, words.Count(len(items), "shoot")+": "+strings.Join(counts, ", ")+".")
-	p.Line(fmt.Sprintf("Rules: %d passed, %d failed, %d skipped; %s suppressed.", passed, failed, skipped, words.Count(suppressed, "finding")))
+	p.Line(rules.String())
 	if len(worst.Findings) > 0 || worst.Verdict == validate.Unknown {
 		var to []string
 		if worst.To != "" {
 			to = []string{"--to", words.ShellQuote(worst.To)}
 		}
-		p.step("", "For the details, check one shoot", words.Command("check", worst.Namespace, worst.Name, to...))
+		p.step("", "For details, check one shoot", words.Command("check", worst.Namespace, worst.Name, to...))
 	}
 }

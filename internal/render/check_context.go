@@ -19,16 +19,16 @@ type LastError struct {
 	Message string `json:"message"`
 }
 
-// Override is an annotation that lifts one of the webhook's rules now.
+// Override is an annotation that currently disables one of the webhook's rules.
 type Override struct {
-	// Kind is that of the annotated object.
+	// Kind is the kind of the annotated object.
 	Kind    string    `json:"kind"`
 	Rule    string    `json:"rule"`
 	Reason  string    `json:"reason"`
 	Expires time.Time `json:"expires"`
 }
 
-func lastErrors(s *inspect.Snapshot) (errors []LastError) {
+func lastErrors(s *inspect.Snapshot) (found []LastError) {
 	add := func(kind string, op *gardencorev1beta1.LastOperation, texts ...string) {
 		failed := op != nil && (op.State == gardencorev1beta1.LastOperationStateError || op.State == gardencorev1beta1.LastOperationStateFailed)
 		if failed && strings.Join(texts, "") == "" {
@@ -36,7 +36,7 @@ func lastErrors(s *inspect.Snapshot) (errors []LastError) {
 		}
 		for _, text := range texts {
 			if text != "" {
-				errors = append(errors, LastError{kind, words.ErrorText(text)})
+				found = append(found, LastError{kind, words.ErrorText(text)})
 			}
 		}
 	}
@@ -46,7 +46,7 @@ func lastErrors(s *inspect.Snapshot) (errors []LastError) {
 	if s.Worker != nil {
 		add("Worker", s.Worker.LastOperation, s.Worker.LastError)
 	}
-	return errors
+	return found
 }
 
 func activeOverrides(s *inspect.Snapshot, now time.Time) (overrides []Override) {
@@ -67,7 +67,7 @@ func activeOverrides(s *inspect.Snapshot, now time.Time) (overrides []Override) 
 	return overrides
 }
 
-func (p *Printer) circumstances(item *CheckItem) {
+func (p *Printer) errorsAndOverrides(item *CheckItem) {
 	if len(item.LastErrors)+len(item.Overrides) > 0 {
 		p.blank()
 	}
@@ -75,7 +75,7 @@ func (p *Printer) circumstances(item *CheckItem) {
 		p.paragraph(span{yellow, "Last error: "}, e.Kind+": "+e.Message)
 	}
 	for _, o := range item.Overrides {
-		p.paragraph(span{yellow, "Override: "}, fmt.Sprintf("the %s lifts the webhook's rule %s until %s: %s", o.Kind, o.Rule, o.Expires.Format(time.RFC3339), o.Reason))
+		p.paragraph(span{yellow, "Override: "}, fmt.Sprintf("an annotation on the %s disables the webhook rule %s until %s: %s", o.Kind, o.Rule, o.Expires.Format(time.RFC3339), o.Reason))
 	}
 }
 
@@ -90,7 +90,7 @@ func describeFates(counts validate.MachineCounts) string {
 	add(counts.Replaced, "replaced")
 	add(counts.Stuck, "stuck")
 	add(counts.Unknown, "unknown")
-	add(counts.ComeBack, "coming back")
+	add(counts.ComeBack, "kept")
 	add(counts.Gone, "without a VM")
 	return strings.Join(parts, ", ")
 }

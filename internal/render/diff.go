@@ -14,7 +14,7 @@ type Comparison struct {
 	Left    Side             `json:"left,omitzero"`
 	Right   Side             `json:"right,omitzero"`
 	Changes []inspect.Change `json:"changes"`
-	// ControlPlaneNamespace is dropped from the front of names in the summary.
+	// ControlPlaneNamespace is removed from the front of names in the summary.
 	ControlPlaneNamespace string `json:"-"`
 }
 
@@ -41,7 +41,7 @@ func (s Side) String() string {
 	return fmt.Sprintf("%s (%s)", s.Source, words.Count(s.Machines, "machine"))
 }
 
-// Summary writes a comparison, beginning with what matters most.
+// Summary writes a comparison, with the most important changes first.
 func (p *Printer) Summary(c *Comparison) {
 	p.styled(red, "--- %s", c.Left)
 	p.styled(green, "+++ %s", c.Right)
@@ -55,19 +55,22 @@ const changesShown = 20
 
 func (p *Printer) changes(c *Comparison, indent string) {
 	short := func(name string) string { return words.Short(name, c.ControlPlaneNamespace) }
-	section := func(s style, title string, lines []string) {
-		if len(lines) == 0 {
-			return
-		}
+	writeTitle := func(title string) {
 		if indent == "" {
 			p.blank()
 		}
 		p.styled(bold, "%s%s", indent, title)
+	}
+	section := func(s style, title string, lines []string) {
+		if len(lines) == 0 {
+			return
+		}
+		writeTitle(title)
 		for _, line := range aligned(folded(lines, changesShown)) {
 			p.styled(s, "%s  %s", indent, line)
 		}
 	}
-	whole := func(kind string, change inspect.ChangeType, s style, sign, verb string) {
+	objectSection := func(kind string, change inspect.ChangeType, s style, sign, verb string) {
 		var lines []string
 		for _, ch := range c.Changes {
 			if ch.Kind == kind && ch.Type == change {
@@ -81,19 +84,16 @@ func (p *Printer) changes(c *Comparison, indent string) {
 		section(s, words.Count(len(lines), noun)+" "+verb+":", lines)
 	}
 
-	whole(inspect.KindMachine, inspect.Removed, red, "-", "lost")
-	whole(inspect.KindMachine, inspect.Added, green, "+", "added")
-	repointed, fields := groupFields(c.Changes, short)
-	section(red, "Machines that point at another VM or node:", repointed)
+	objectSection(inspect.KindMachine, inspect.Removed, red, "-", "lost")
+	objectSection(inspect.KindMachine, inspect.Added, green, "+", "added")
+	identityChanges, fields := groupFields(c.Changes, short)
+	section(red, "Machines with a different VM or node:", identityChanges)
 	for _, kind := range []string{inspect.KindMachineDeployment, inspect.KindMachineSet} {
-		whole(kind, inspect.Removed, red, "-", "removed")
-		whole(kind, inspect.Added, green, "+", "added")
+		objectSection(kind, inspect.Removed, red, "-", "removed")
+		objectSection(kind, inspect.Added, green, "+", "added")
 	}
 	if len(fields) > 0 {
-		if indent == "" {
-			p.blank()
-		}
-		p.styled(bold, "%sChanged fields:", indent)
+		writeTitle("Changed fields:")
 	}
 	for _, f := range fields[:min(len(fields), changesShown)] {
 		p.styled(yellow, "%s  ~ %s", indent, f.change)
@@ -118,12 +118,12 @@ type fieldGroup struct {
 	rollout      bool
 }
 
-func groupFields(changes []inspect.Change, short func(string) string) (repointed []string, groups []*fieldGroup) {
+func groupFields(changes []inspect.Change, short func(string) string) (identityChanges []string, groups []*fieldGroup) {
 	byChange := map[[2]string]*fieldGroup{}
 	for _, change := range changes {
 		for _, field := range change.Fields {
 			if field.Effect == inspect.EffectIdentity {
-				repointed = append(repointed, "! "+short(change.Name)+"  "+field.String())
+				identityChanges = append(identityChanges, "! "+short(change.Name)+"  "+field.String())
 				continue
 			}
 			key := [2]string{change.Kind, field.String()}
@@ -134,5 +134,5 @@ func groupFields(changes []inspect.Change, short func(string) string) (repointed
 			byChange[key].names = append(byChange[key].names, short(change.Name))
 		}
 	}
-	return repointed, groups
+	return identityChanges, groups
 }

@@ -36,25 +36,33 @@ func (p *Printer) MergePatches(c *Comparison) error {
 
 // Texts returns both sides of a change as YAML. A side that does not exist is empty.
 func Texts(change *inspect.Change) (left, right []byte, err error) {
-	// Where an object is stored is no part of it, and would not show otherwise.
-	var notes [2]string
+	// A path in parentheses says where the object is stored. That is not a field, so it becomes a comment.
+	var leftComments, rightComments string
 	for _, field := range change.Fields {
 		if strings.HasPrefix(field.Path, "(") {
-			notes[0] += Escape(fmt.Sprintf("# %s %s", field.Path, field.Old)) + "\n"
-			notes[1] += Escape(fmt.Sprintf("# %s %s", field.Path, field.New)) + "\n"
+			leftComments += Escape(fmt.Sprintf("# %s %s", field.Path, field.Old)) + "\n"
+			rightComments += Escape(fmt.Sprintf("# %s %s", field.Path, field.New)) + "\n"
 		}
 	}
-	var sides [2][]byte
-	sides[0], sides[1] = change.Objects()
-	for i, side := range sides {
-		if side != nil {
-			if side, err = Data(YAML, json.RawMessage(side)); err != nil {
-				return nil, nil, err
-			}
-			sides[i] = append([]byte(notes[i]), side...)
-		}
+	leftObject, rightObject := change.Objects()
+	if left, err = commentedYAML(leftComments, leftObject); err != nil {
+		return nil, nil, err
 	}
-	return sides[0], sides[1], nil
+	if right, err = commentedYAML(rightComments, rightObject); err != nil {
+		return nil, nil, err
+	}
+	return left, right, nil
+}
+
+func commentedYAML(comments string, object []byte) ([]byte, error) {
+	if object == nil {
+		return nil, nil
+	}
+	text, err := Data(YAML, json.RawMessage(object))
+	if err != nil {
+		return nil, err
+	}
+	return append([]byte(comments), text...), nil
 }
 
 // Unified writes a unified diff per object.
@@ -66,9 +74,21 @@ func (p *Printer) Unified(c *Comparison) error {
 		}
 		label := func(side Side) string { return Escape(side.name() + "/" + change.Kind + "/" + change.Name) }
 		for line := range strings.Lines(udiff.Unified(label(c.Left), label(c.Right), string(left), string(right))) {
-			lineStyle := map[byte]style{'-': red, '+': green, '@': faint}[line[0]]
-			p.spans(span{lineStyle, strings.TrimSuffix(line, "\n")})
+			p.spans(span{unifiedLineStyle(line), strings.TrimSuffix(line, "\n")})
 		}
 	}
 	return nil
+}
+
+func unifiedLineStyle(line string) style {
+	switch line[0] {
+	case '-':
+		return red
+	case '+':
+		return green
+	case '@':
+		return faint
+	default:
+		return plain
+	}
 }

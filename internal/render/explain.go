@@ -7,9 +7,9 @@ import (
 )
 
 var scopeTexts = map[validate.Scope]string{
-	validate.ScopeState:       "to the live objects until a migration has saved, then to the copy that the restore will read",
+	validate.ScopeState:       "to the live objects until the migration has saved the state, then to the copy that the restore will read",
 	validate.ScopeStart:       "while the shoot is idle or pending",
-	validate.ScopeMigration:   "while a migration is under way",
+	validate.ScopeMigration:   "while a migration is in progress",
 	validate.ScopeAny:         "at any stage",
 	validate.ScopeDestination: "with --to, at any stage",
 }

@@ -16,12 +16,12 @@ import (
 
 func (p *Printer) heading(s *inspect.Snapshot) {
 	h := headingOf(s)
-	stage := []string{string(h.Stage)}
+	stage := string(h.Stage)
 	if h.BoundTo != "" {
-		stage[0] += ", bound to " + h.BoundTo
+		stage += ", bound to " + h.BoundTo
 	}
 	if op := s.LastOperation(); op.Type != "" && op.State != gardencorev1beta1.LastOperationStateSucceeded {
-		stage = append(stage, fmt.Sprintf("(%s %s)", op.Type, op.State))
+		stage += fmt.Sprintf(" (%s %s)", op.Type, op.State)
 	}
 	seed := cmp.Or(h.Seed, "unknown")
 	switch {
@@ -37,7 +37,7 @@ func (p *Printer) heading(s *inspect.Snapshot) {
 		name += " (workerless)"
 	}
 	p.spans(span{plain, "Shoot:  "}, span{bold, name})
-	p.Line("Stage:  " + strings.Join(stage, " "))
+	p.Line("Stage:  " + stage)
 	p.Line(fmt.Sprintf("Seed:   %s, gardenlet %s", seed, cmp.Or(h.Gardenlet, "unknown")))
 }
 
@@ -58,10 +58,10 @@ func (p *Printer) Shoot(s Shown, wide bool) {
 	}
 	if leftOut := s.Used.LeftOut; len(leftOut) > 0 {
 		p.blank()
-		p.styled(red, "A migration would leave out %s:", words.Count(len(leftOut), "machine"))
+		p.styled(red, "A migration would not save %s:", words.Count(len(leftOut), "machine"))
 		lines := words.Map(leftOut, func(m inspect.LeftOut) string { return words.Short(m.Name, s.ControlPlaneNamespace) + ": " + m.Reason })
 		if !wide {
-			lines = folded(lines, oddShown)
+			lines = folded(lines, machinesShown)
 		}
 		for _, line := range lines {
 			p.paragraph(span{plain, "  "}, line)
@@ -71,7 +71,7 @@ func (p *Printer) Shoot(s Shown, wide bool) {
 
 func (p *Printer) copies(s Shown) {
 	t := newTable("COPY", "FORMAT", "MACHINES", "SIZE", "AGE", "AGREES", "NOTE")
-	t.remarks = true
+	t.wrapLast = true
 	for _, c := range s.copies() {
 		size, age, agrees := "-", "-", "no"
 		if n := storedSize(c); n > 0 {
@@ -102,7 +102,7 @@ func (p *Printer) copies(s Shown) {
 	}
 	for _, source := range []inspect.Source{inspect.SourceLive, inspect.SourceShootState} {
 		if s.Copy(source) == nil && !s.Workerless() {
-			p.paragraph(span{faint, "No " + string(source) + ": "}, WhyAbsent(s.Snapshot, source)+".")
+			p.paragraph(span{faint, "No " + string(source) + " copy: "}, WhyAbsent(s.Snapshot, source)+".")
 		}
 	}
 }
@@ -120,13 +120,13 @@ func WhyAbsent(s *inspect.Snapshot, source inspect.Source) string {
 	case source == inspect.SourceWorker:
 		return "the Worker holds no state"
 	case s.ShootState == nil && s.Saved():
-		return "the shoot has no ShootState, though its migration needs one"
+		return "the shoot has no ShootState, although its migration needs one"
 	case s.ShootState == nil:
 		return "the shoot has no ShootState; on a ManagedSeed it has one only while it migrates"
 	case source == inspect.SourceShootStateWorker:
 		return "the ShootState holds no state of the Worker"
 	case s.ShootState.MachineState != nil:
-		return "the ShootState's entry named machine-state has another type, so Gardener ignores it"
+		return "the ShootState's entry named machine-state has the wrong type, so Gardener ignores it"
 	default:
 		return "the ShootState has no machine-state entry"
 	}
@@ -137,13 +137,15 @@ func (s Shown) noteOn(c *inspect.Copy) (string, style) {
 	noteStyle := plain
 	switch harm := s.Harm(c); {
 	case harm == inspect.HarmLoss:
-		notes, noteStyle = append(notes, "duplicate"), red
+		notes = append(notes, "duplicate")
+		noteStyle = red
 	case harm != inspect.HarmNone:
-		notes, noteStyle = append(notes, "duplicate"), yellow
+		notes = append(notes, "duplicate")
+		noteStyle = yellow
 	case s.IsHandOver(c):
 		notes = append(notes, "hand-over")
 	}
-	// With one copy alone, the others that a restore might prefer are not known.
+	// If only one copy was read, the restore might prefer another one.
 	if c.Source == s.RestoreSource() && !s.Only && !c.Detached {
 		notes = append(notes, "restore reads it")
 	}
@@ -159,7 +161,7 @@ func (s Shown) noteOn(c *inspect.Copy) (string, style) {
 	return strings.Join(notes, ", "), noteStyle
 }
 
-const oddShown = 5
+const machinesShown = 5
 
 // folded keeps the first lines, and counts the rest.
 func folded(lines []string, most int) []string {
@@ -174,53 +176,65 @@ func (p *Printer) deployments(s Shown) {
 	live := s.liveMachines(s.Used)
 	for i := range s.Used.State.Deployments {
 		d := &s.Used.State.Deployments[i]
-		item, name := deploymentItem(d), words.Short(d.Name, s.ControlPlaneNamespace)
+		item := deploymentItem(d)
+		name := words.Short(d.Name, s.ControlPlaneNamespace)
 		if d.Null {
 			t.add(red, name, "-", "-", "-", "-", "null entry")
 			continue
 		}
-		var odd []string
+		var problems []string
+		notRunning := 0
 		for _, m := range d.Counted() {
-			if oddity := p.oddity(m, live[m.Name], d); oddity != "" {
-				odd = append(odd, words.Short(m.Name, s.ControlPlaneNamespace)+": "+oddity)
+			if problem := p.machineProblems(m, live[m.Name], d); problem != "" {
+				problems = append(problems, words.Short(m.Name, s.ControlPlaneNamespace)+": "+problem)
+			}
+			if isNotRunning(live[m.Name]) {
+				notRunning++
 			}
 		}
-		status := fmt.Sprintf("%d saved", item.Machines-len(odd))
+		status := fmt.Sprintf("%d saved", item.Machines-len(problems))
 		if live != nil {
-			status = fmt.Sprintf("%d healthy", item.Machines-len(odd))
+			status = fmt.Sprintf("%d healthy", item.Machines-len(problems))
 		}
-		if len(odd) > 0 {
-			status += fmt.Sprintf(", %d odd", len(odd))
+		if notRunning > 0 {
+			status += fmt.Sprintf(", %d not Running", notRunning)
+		}
+		if others := len(problems) - notRunning; others > 0 {
+			status += fmt.Sprintf(", %d with problems", others)
 		}
 		t.add(plain, name, orDash(item.Pool), orDash(item.Zone), strconv.Itoa(len(d.Sets)), fmt.Sprintf("%d/%d", item.Machines, d.Replicas), status)
 		if item.Machines != int(d.Replicas) {
 			t.paint(4, yellow)
 		}
-		for _, line := range folded(odd, oddShown) {
+		for _, line := range folded(problems, machinesShown) {
 			t.addFree(yellow, "  "+line)
 		}
 	}
 	p.table(t)
 }
 
-// oddity says what sets a machine apart from a healthy one, or "". object is nil for a stored copy.
-func (p *Printer) oddity(m *inspect.Machine, object *inspect.LiveMachine, d *inspect.Deployment) string {
-	var oddities []string
-	if object != nil && object.Phase() != machinev1alpha1.MachineRunning {
+func isNotRunning(m *inspect.LiveMachine) bool {
+	return m != nil && m.Phase() != machinev1alpha1.MachineRunning
+}
+
+// machineProblems lists what is wrong with a machine, or returns "". object is nil for a stored copy.
+func (p *Printer) machineProblems(m *inspect.Machine, object *inspect.LiveMachine, d *inspect.Deployment) string {
+	var problems []string
+	if isNotRunning(object) {
 		phase := cmp.Or(string(object.Phase()), "no phase yet")
 		if since := cmp.Or(object.DeletionTimestamp, &object.Status.CurrentStatus.LastUpdateTime); !since.IsZero() {
 			phase += " for " + words.Age(since.Time, p.Now)
 		}
-		oddities = append(oddities, phase)
+		problems = append(problems, phase)
 	}
 	if m.ProviderID == "" {
-		oddities = append(oddities, "no providerID")
+		problems = append(problems, "no providerID")
 	}
 	if m.Node == "" {
-		oddities = append(oddities, "no node")
+		problems = append(problems, "no node")
 	}
 	if !slices.ContainsFunc(d.Sets, func(set inspect.MachineSet) bool { return set.Class == m.Class }) {
-		oddities = append(oddities, "no set has its class")
+		problems = append(problems, "no MachineSet uses its class")
 	}
-	return strings.Join(oddities, ", ")
+	return strings.Join(problems, ", ")
 }

@@ -1,22 +1,23 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Heading is what every document says about a shoot.
+// Heading holds the fields about a shoot that the documents of get and check share.
 type Heading struct {
 	Namespace             string        `json:"namespace"`
 	Name                  string        `json:"name"`
 	ControlPlaneNamespace string        `json:"controlPlaneNamespace"`
 	Stage                 inspect.Stage `json:"stage"`
 	Seed                  string        `json:"seed"`
-	// BoundTo is spec.seedName, where that is another seed.
+	// BoundTo is spec.seedName, if that is another seed.
 	BoundTo   string            `json:"boundTo,omitempty"`
 	Gardenlet inspect.Gardenlet `json:"gardenlet"`
 	// Unread lists the inputs that could not be read.
@@ -31,7 +32,7 @@ func headingOf(s *inspect.Snapshot) Heading {
 	}
 }
 
-// Shown is a shoot with the copy that is to be shown in detail, which is nil if there is none.
+// Shown is a shoot to print. Used is the copy to show in detail, or nil if there is none.
 type Shown struct {
 	*inspect.Snapshot
 	Used *inspect.Copy
@@ -143,21 +144,29 @@ func (s Shown) copyItem(c *inspect.Copy) CopyItem {
 	return item
 }
 
-// storedSize does not count a file's indentation, and is 0 for an export, which keeps state inflated.
+// storedSize returns the size of a copy without a file's indentation. It is 0 for an export, whose state is uncompressed.
 func storedSize(c *inspect.Copy) int {
 	if c.Detached {
 		return 0
 	}
-	return jsonscan.CompactSize(c.Raw)
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, c.Raw); err != nil {
+		return len(c.Raw)
+	}
+	return compact.Len()
 }
 
 func deploymentItem(d *inspect.Deployment) DeploymentItem {
 	item := DeploymentItem{Name: d.Name, Null: d.Null, Replicas: d.Replicas, Sets: []string{}}
 	for _, set := range d.Sets {
-		item.Sets, item.Pool, item.Zone = append(item.Sets, set.Name), cmp.Or(item.Pool, set.Pool), cmp.Or(item.Zone, set.Zone)
+		item.Sets = append(item.Sets, set.Name)
+		item.Pool = cmp.Or(item.Pool, set.Pool)
+		item.Zone = cmp.Or(item.Zone, set.Zone)
 	}
 	for _, m := range d.Counted() {
-		item.Machines, item.Pool, item.Zone = item.Machines+1, cmp.Or(item.Pool, m.Pool), cmp.Or(item.Zone, m.Zone)
+		item.Machines++
+		item.Pool = cmp.Or(item.Pool, m.Pool)
+		item.Zone = cmp.Or(item.Zone, m.Zone)
 	}
 	return item
 }

@@ -17,36 +17,38 @@ func (p *Printer) Shoots(shoots []Shown, wide bool) {
 		return
 	}
 	t := newTable("NAMESPACE", "NAME", "STAGE", "SEED", "COPY", "MACHINES", "NOTE")
-	t.remarks = true
+	t.wrapLast = true
 	for _, s := range shoots {
 		source, machines := "-", "-"
 		if s.Used != nil {
-			source, machines = string(s.Used.Source), strconv.Itoa(len(s.Used.State.Machines))
+			source = string(s.Used.Source)
+			machines = strconv.Itoa(len(s.Used.State.Machines))
 		}
-		t.add(plain, orDash(s.Namespace), s.Name, string(s.Stage()), orDash(s.SeedName()), source, machines, s.remarks())
+		t.add(plain, orDash(s.Namespace), s.Name, string(s.Stage()), orDash(s.SeedName()), source, machines, s.notes())
 		t.paint(6, yellow)
 	}
 	p.table(t)
 }
 
-func (s Shown) remarks() string {
-	var remarks []string
-	add := func(applies bool, remark string) {
-		if applies && !slices.Contains(remarks, remark) {
-			remarks = append(remarks, remark)
+func (s Shown) notes() string {
+	var notes []string
+	add := func(applies bool, note string) {
+		if applies && !slices.Contains(notes, note) {
+			notes = append(notes, note)
 		}
 	}
 	for _, c := range s.copies() {
 		add(s.Harm(c) != inspect.HarmNone, "duplicate")
 		add(c.Format == inspect.FormatUnreadable, "unreadable")
-		add(len(c.LeftOut) > 0, fmt.Sprintf("%d left out", len(c.LeftOut)))
+		add(len(c.LeftOut) > 0, fmt.Sprintf("%d would not be saved", len(c.LeftOut)))
 		add(s.Harm(c) == inspect.HarmNone && c.Format.IsMachineState() && !s.agrees(c), string(c.Source)+" differs")
 	}
 	add(len(headingOf(s.Snapshot).Unread) > 0, "not fully read")
-	return strings.Join(remarks, ", ")
+	return strings.Join(notes, ", ")
 }
 
 func machineTable(shoots []Shown, withShoot bool) *table {
+	// The first two columns are needed only for several shoots.
 	skip := 2
 	if withShoot {
 		skip = 0
@@ -56,7 +58,8 @@ func machineTable(shoots []Shown, withShoot bool) *table {
 		if s.Used == nil {
 			continue
 		}
-		id, live := s.ID(), s.liveMachines(s.Used)
+		id := s.ID()
+		live := s.liveMachines(s.Used)
 		for _, m := range s.Used.State.Machines {
 			phase := ""
 			if object := live[m.Name]; object != nil {

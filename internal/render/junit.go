@@ -55,7 +55,7 @@ func (c *junitCounts) count(test *junitCase) {
 	}
 }
 
-// JUnit writes a suite per shoot and a case per rule. Findings milder than failOn are a case's output.
+// JUnit writes a suite per shoot and a case per rule. Findings less severe than failOn become a case's output.
 func (p *Printer) JUnit(items []CheckItem, failOn validate.Severity) error {
 	var suites junitSuites
 	for _, item := range items {
@@ -79,8 +79,11 @@ func (p *Printer) JUnit(items []CheckItem, failOn validate.Severity) error {
 		suites.Suites = append(suites.Suites, suite)
 	}
 	data, err := xml.MarshalIndent(suites, "", "  ")
+	if err != nil {
+		return err
+	}
 	p.Raw(slices.Concat([]byte(xml.Header), data, []byte("\n")))
-	return err
+	return nil
 }
 
 func (c *CheckItem) junitCase(rule string, failOn validate.Severity) junitCase {

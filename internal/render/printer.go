@@ -1,4 +1,4 @@
-// Package render writes the model and the judgements for people and for programs.
+// Package render writes snapshots, reports and plans as text, JSON, YAML and JUnit.
 //
 // Names, labels and messages come from clusters and files. Everything here escapes them, so that no
 // control sequence reaches a terminal.
@@ -21,7 +21,7 @@ import (
 type Printer struct {
 	out *bufio.Writer
 	Terminal
-	// Now is what ages are counted from.
+	// Now is the time that ages are measured against.
 	Now time.Time
 }
 
@@ -96,7 +96,8 @@ func (p *Printer) paragraph(lead span, text string) {
 	for word := range strings.SplitSeq(Escape(text), " ") {
 		if p.Width > 0 && line != "" && utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word) > room {
 			p.spans(lead, span{plain, line})
-			lead, line = span{plain, strings.Repeat(" ", indent)}, ""
+			lead = span{plain, strings.Repeat(" ", indent)}
+			line = ""
 		}
 		if line != "" {
 			line += " "
@@ -113,10 +114,11 @@ func (p *Printer) step(lead, text, command string) {
 		return
 	}
 	p.paragraph(span{plain, lead}, text+":")
-	p.styled(bold, "%s  %s", lead[:len(lead)-len(strings.TrimLeft(lead, " "))], command)
+	indent := len(lead) - len(strings.TrimLeft(lead, " "))
+	p.styled(bold, "%s  %s", lead[:indent], command)
 }
 
-// Escape spells out the characters that could drive a terminal or disguise text.
+// Escape replaces characters that could control a terminal or disguise text with escape sequences.
 func Escape(text string) string {
 	if isPrintableASCII(text) || !strings.ContainsFunc(text, unsafeRune) {
 		return text
@@ -134,7 +136,7 @@ func Escape(text string) string {
 
 func isPrintableASCII(text string) bool {
 	for i := range len(text) {
-		if text[i]-' ' > '~'-' ' {
+		if text[i] < ' ' || text[i] > '~' {
 			return false
 		}
 	}
@@ -148,7 +150,7 @@ func unsafeRune(r rune) bool {
 	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// Advice writes a sentence that leads up to a command.
+// Advice writes a sentence that introduces a command.
 func (p *Printer) Advice(text, command string) { p.step("", text, command) }
 
 // Problem writes an error or a warning, as the label says.

@@ -13,8 +13,8 @@ import (
 // table aligns cells by their visible width, which text/tabwriter cannot do with colours.
 type table struct {
 	rows []row
-	// remarks lets the last column move under its row where the terminal is too narrow for it.
-	remarks bool
+	// wrapLast moves the last cell under its row if the terminal is too narrow for it.
+	wrapLast bool
 }
 
 // cell is escaped text.
@@ -33,7 +33,7 @@ func newCell(s style, text string) cell {
 
 type row struct {
 	cells []cell
-	// free is a line between the rows, which takes no part in the alignment.
+	// free marks a line of text between the rows, which does not affect the column widths.
 	free bool
 }
 
@@ -76,8 +76,8 @@ func (p *Printer) table(t *table) {
 	}
 	for n, r := range t.rows {
 		cells := r.cells
-		moves := t.remarks && p.Width > 0 && n > 0 && !r.free && cells[last].width > max(room, 0)
-		if moves {
+		wraps := t.wrapLast && p.Width > 0 && n > 0 && !r.free && cells[last].width > max(room, 0)
+		if wraps {
 			cells = cells[:last]
 		}
 		for len(cells) > 0 && cells[len(cells)-1].text == "" {
@@ -89,7 +89,8 @@ func (p *Printer) table(t *table) {
 				_, _ = p.out.WriteString(spaces[:widths[i]-cell.width+gap])
 			}
 		}
-		if p.blank(); moves {
+		p.blank()
+		if wraps {
 			p.spans(span{plain, "  "}, r.cells[last].span)
 		}
 	}

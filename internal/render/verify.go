@@ -50,7 +50,7 @@ func (p *Printer) Verification(r *verify.Report) {
 		notes = append(notes, fmt.Sprintf("machine-controller-manager has not yet adopted %s: %s.", words.Count(len(notAdopted), "machine"), words.List(notAdopted, 2)))
 	}
 	if len(newClass) > 0 {
-		notes = append(notes, fmt.Sprintf("There is a new class for %s, which may roll them: %s.", words.Count(len(newClass), "machine"), words.List(newClass, 2)))
+		notes = append(notes, fmt.Sprintf("The MachineClass of %s has changed, which may cause a rollout: %s.", words.Count(len(newClass), "machine"), words.List(newClass, 2)))
 	}
 	if len(r.Problems)+len(notes) > 0 {
 		p.blank()
@@ -65,7 +65,7 @@ func (p *Printer) Verification(r *verify.Report) {
 	p.paragraph(span{resultStyle(r), strings.ToUpper(resultText(r)) + ": "}, Tally(r)+".")
 }
 
-// resultText does not call a shoot ok that has not been through a migration.
+// resultText returns "not moved" instead of "ok" for a shoot that has not been migrated.
 func resultText(r *verify.Report) string {
 	if r.Result == verify.OK && r.Stayed() {
 		return "not moved"
@@ -82,8 +82,11 @@ func resultStyle(r *verify.Report) style {
 
 func fateText(fate verify.Fate) string { return strings.ReplaceAll(string(fate), "-", " ") }
 
-// Tally counts the machines by their fate.
+// Tally counts the machines by their fate. For the result Unknown it returns the reason.
 func Tally(r *verify.Report) string {
+	if r.Result == verify.Unknown {
+		return r.Unknown
+	}
 	var counts []string
 	for _, fate := range verify.Fates {
 		if n := r.Counts[fate]; n > 0 {
@@ -92,9 +95,6 @@ func Tally(r *verify.Report) string {
 	}
 	if len(r.Problems) > 0 {
 		counts = append(counts, words.Count(len(r.Problems), "problem"))
-	}
-	if r.Result == verify.Unknown {
-		return r.Unknown
 	}
 	tally := cmp.Or(strings.Join(counts, ", "), "no machines")
 	if len(r.Unsettled) == 0 {
@@ -109,7 +109,7 @@ func Tally(r *verify.Report) string {
 // Verifications writes a row per shoot.
 func (p *Printer) Verifications(reports []*verify.Report) {
 	t := newTable("RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES")
-	t.remarks = true
+	t.wrapLast = true
 	for _, r := range reports {
 		t.add(plain, resultText(r), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), Tally(r))
 		t.paint(0, resultStyle(r))

@@ -10,17 +10,18 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Seen is what earlier looks at a migration have shown, and the end of it no longer does. It vouches for
-// the machines that were added after the export.
+// Seen holds copies from earlier polls of a migration that are gone by the time it ends. They are the only
+// record of machines that were added after the export.
 type Seen struct {
-	// source is the fullest copy of the source seed's machines since the binding.
+	// source is the source seed's live copy with the most machines since the binding.
 	source *inspect.Copy
 	saved  *inspect.Copy
 }
 
-// Add remembers one look.
+// Add records one poll.
 func (seen *Seen) Add(s *inspect.Snapshot) {
-	live, saved := s.Copy(inspect.SourceLive), s.Copy(inspect.SourceShootState)
+	live := s.Copy(inspect.SourceLive)
+	saved := s.Copy(inspect.SourceShootState)
 	switch {
 	case s.BoundTo() != "" && live != nil && (seen.source == nil || len(allMachines(live)) >= len(allMachines(seen.source))):
 		seen.source = live
@@ -38,32 +39,33 @@ func (in Input) savedByMigration() *inspect.Copy {
 	if in.Seen.saved != nil {
 		return in.Seen.saved
 	}
-	saved, op := in.Shoot.Copy(inspect.SourceShootState), in.Shoot.LastOperation()
+	saved := in.Shoot.Copy(inspect.SourceShootState)
+	op := in.Shoot.LastOperation()
 	if saved == nil || op.Type != gardencorev1beta1.LastOperationTypeRestore || saved.Time.Before(in.Export.Time) || saved.Time.After(op.LastUpdateTime.Time) {
 		return nil
 	}
 	return saved
 }
 
-// unvouchedAddition names a deployment that grew after the export and was saved short of its replicas. A
-// missing Machine may have had a VM, whose loss leaves no trace.
-func (in Input) unvouchedAddition() string {
+// incompleteAddition describes a deployment that grew after the export and was saved with fewer machines than
+// replicas, or returns "". A missing Machine may have had a VM, and nothing would record its loss.
+func (in Input) incompleteAddition() string {
 	saved := in.savedByMigration()
 	if saved == nil {
 		return ""
 	}
 	for _, d := range saved.State.Deployments {
 		have, want := len(d.Counted()), int(d.Replicas)
-		if have < want && len(machinesIn(in.Before, d.Name)) < want && !in.Seen.vouchesFor(saved, d.Name, want) {
-			return fmt.Sprintf("%s grew after the export, and the migration saved %d of its %d machines, so nothing shows that the others had no VM",
+		if have < want && len(machinesIn(in.Before, d.Name)) < want && !in.Seen.savedEveryVM(saved, d.Name, want) {
+			return fmt.Sprintf("%s grew after the export, and the migration saved only %d of its %d machines, so it is not known whether the others had VMs",
 				words.Short(d.Name, in.Shoot.ControlPlaneNamespace), have, want)
 		}
 	}
 	return ""
 }
 
-// vouchesFor reports whether the source had all the deployment's Machines, and each with a VM was saved.
-func (seen *Seen) vouchesFor(saved *inspect.Copy, deployment string, replicas int) bool {
+// savedEveryVM reports whether the source had all of the deployment's Machines, and every Machine with a VM was saved.
+func (seen *Seen) savedEveryVM(saved *inspect.Copy, deployment string, replicas int) bool {
 	if seen.source == nil {
 		return false
 	}

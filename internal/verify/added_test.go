@@ -9,15 +9,15 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// A deployment grows after the export, and the migration saves it one machine short.
+// A deployment grows after the export, and the migration saves one machine fewer than its replicas.
 func TestMachineAddedAfterTheExportAndNotSaved(t *testing.T) {
 	for name, c := range map[string]struct {
-		watched, hadVM bool
-		want           verify.Result
+		polled, hadVM bool
+		want          verify.Result
 	}{
-		"nobody watched":   {want: verify.Unknown},
-		"seen with a VM":   {watched: true, hadVM: true, want: verify.Unknown},
-		"seen without one": {watched: true, want: verify.OK},
+		"the source was not polled": {want: verify.Unknown},
+		"seen with a VM":            {polled: true, hadVM: true, want: verify.Unknown},
+		"seen without a VM":         {polled: true, want: verify.OK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := fixture.New().Snapshot()
@@ -29,7 +29,7 @@ func TestMachineAddedAfterTheExportAndNotSaved(t *testing.T) {
 
 			w := arrived().SetReplicas(0, 4).Save()
 			w.Shoot.Status.LastOperation.LastUpdateTime.Time = w.Now.Add(time.Minute)
-			if c.watched {
+			if c.polled {
 				source := fixture.New().SetReplicas(0, 4)
 				if m := source.AddMachine(source.Sets[0]); !c.hadVM {
 					m.Spec.ProviderID, m.Labels["node"] = "", ""
@@ -37,7 +37,8 @@ func TestMachineAddedAfterTheExportAndNotSaved(t *testing.T) {
 				in.Seen.Add(source.Pend().Snapshot())
 			}
 			w.AddMachine(w.Sets[0])
-			in.Shoot, in.Now = w.Snapshot(), w.Now
+			in.Shoot = w.Snapshot()
+			in.Now = w.Now
 
 			if report := verify.Compare(in); report.Result != c.want {
 				t.Fatalf("want %s, got %+v", c.want, report)

@@ -11,28 +11,29 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// comparison puts the forecast in terms of the export: what has become of each machine since then.
+// comparison uses the forecast to find out what has happened to each machine since the export.
 type comparison struct {
 	Input
 	forecast *inspect.Forecast
-	// strict is false for a shoot that has not been bound since its export, which is only compared.
-	strict      bool
+	// migrated is false for a shoot that has not been bound since its export. Its machines are only compared.
+	migrated    bool
 	live        map[string]*inspect.LiveMachine
 	deployments map[string]*machinev1alpha1.MachineDeployment
-	// newcomers are, by deployment, the new Machines that can still stand for a replaced one.
-	newcomers map[string][]string
+	// replacements are, by deployment, the new Machines that are not yet counted as the replacement of a missing one.
+	replacements map[string][]string
 }
 
-func newComparison(in Input, strict bool) *comparison {
+func newComparison(in Input, migrated bool) *comparison {
 	witnessed := *in.Shoot
 	witnessed.Witnesses = []*inspect.Copy{in.Before}
-	// What the migration saved also has the machines that were added after the export.
-	if saved := in.Shoot.Copy(inspect.SourceShootState); strict && in.Shoot.Stage() == inspect.StageIdle && saved != nil && !saved.Time.Before(in.Export.Time) {
+	// The state that the migration saved also has the machines that were added after the export.
+	saved := in.Shoot.Copy(inspect.SourceShootState)
+	if migrated && in.Shoot.Stage() == inspect.StageIdle && saved != nil && !saved.Time.Before(in.Export.Time) {
 		witnessed.Witnesses = append(witnessed.Witnesses, saved)
 	}
 	c := &comparison{
-		Input: in, forecast: witnessed.Forecast(), strict: strict, live: in.Shoot.Objects.MachinesByName(),
-		deployments: map[string]*machinev1alpha1.MachineDeployment{}, newcomers: map[string][]string{},
+		Input: in, forecast: witnessed.Forecast(), migrated: migrated, live: in.Shoot.Objects.MachinesByName(),
+		deployments: map[string]*machinev1alpha1.MachineDeployment{}, replacements: map[string][]string{},
 	}
 	if in.Shoot.Objects != nil {
 		for _, d := range in.Shoot.Objects.Deployments {
@@ -42,7 +43,7 @@ func newComparison(in Input, strict bool) *comparison {
 	return c
 }
 
-// allMachines includes those that gardenlet leaves out.
+// allMachines returns a copy's machines, including those that gardenlet does not save.
 func allMachines(c *inspect.Copy) []*inspect.Machine {
 	machines := slices.Clone(c.State.Machines)
 	for _, m := range c.LeftOut {
@@ -75,31 +76,16 @@ func (c *comparison) fates() []Machine {
 	for _, m := range c.forecast.Machines {
 		goneSinceSaved := m.KnownFrom == inspect.SourceExport && m.Cause == inspect.CauseMissing
 		if !expected[m.Name] && !m.InSeed && (m.Fate == inspect.FateLost || goneSinceSaved) {
-			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "the export does not have it, but its Node or the saved state does"})
+			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "it is not in the export, but it has a Node or is in the saved state"})
 		}
 	}
 	return machines
 }
 
+// present returns the result for a machine of the export that exists in the seed.
 func (c *comparison) present(before *inspect.Machine, now *inspect.LiveMachine) Machine {
-	m := Machine{Identity: before.Identity, Fate: Kept, Phase: string(now.Phase()), NotAdopted: !isAdopted(now)}
-	id, known := now.Identity(), c.forecast.Machine(before.Identity)
-	terminating := now.Phase() == machinev1alpha1.MachineTerminating
-	switch {
-	case before.ProviderID != "" && id.ProviderID != before.ProviderID:
-		m.Fate, m.Detail = Replaced, "its VM is now "+cmp.Or(id.ProviderID, "none")
-	case before.Node != "" && id.Node != "" && id.Node != before.Node:
-		m.Fate, m.Detail = Replaced, "its node is now "+id.Node
-	case terminating && known.ScaledDown:
-		m.Fate, m.Detail = ScaledDown, "the autoscaler is removing it"
-	case terminating:
-		m.Detail = "it is being deleted"
-		if c.hasArrived() && before.HasVM() {
-			m.Fate = Lost
-		}
-	case now.Phase() == machinev1alpha1.MachineFailed && c.hasArrived() && before.HasVM():
-		m.Fate, m.Detail = Replaced, "it has failed, and a new machine takes its place"
-	}
+	m := Machine{Identity: before.Identity, Phase: string(now.Phase()), NotAdopted: !isAdopted(now)}
+	m.Fate, m.Detail = c.presentFate(before, now)
 	class := now.Spec.Class.Name
 	if d := c.deployments[before.Deployment]; d != nil && class == before.Class {
 		class = d.Spec.Template.Spec.Class.Name
@@ -110,29 +96,53 @@ func (c *comparison) present(before *inspect.Machine, now *inspect.LiveMachine) 
 	return m
 }
 
-// hasArrived reports whether the seed's Machines are those after the move.
-func (c *comparison) hasArrived() bool {
+func (c *comparison) presentFate(before *inspect.Machine, now *inspect.LiveMachine) (fate Fate, detail string) {
+	id := now.Identity()
+	terminating := now.Phase() == machinev1alpha1.MachineTerminating
+	migratedWithVM := c.inDestination() && before.HasVM()
+	switch {
+	case before.ProviderID != "" && id.ProviderID != before.ProviderID:
+		return Replaced, "its providerID is now " + cmp.Or(id.ProviderID, "empty")
+	case before.Node != "" && id.Node != "" && id.Node != before.Node:
+		return Replaced, "its node is now " + id.Node
+	case terminating && c.forecast.Machine(before.Identity).ScaledDown:
+		return ScaledDown, "the autoscaler is removing it"
+	case terminating && migratedWithVM:
+		return Lost, "it is being deleted"
+	case terminating:
+		return Kept, "it is being deleted"
+	case now.Phase() == machinev1alpha1.MachineFailed && migratedWithVM:
+		return Replaced, "it has failed, and a new machine will replace it"
+	default:
+		return Kept, ""
+	}
+}
+
+// inDestination reports whether the Machines were read from the destination of a migration.
+func (c *comparison) inDestination() bool {
 	stage := c.Shoot.Stage()
-	return c.strict && stage != inspect.StagePending && stage != inspect.StageMigrating
+	return c.migrated && stage != inspect.StagePending && stage != inspect.StageMigrating
 }
 
 func isAdopted(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 && m.Phase() != "" }
 
+// unexpected returns the result for a Machine in the seed that is not in the export.
 func (c *comparison) unexpected(now *inspect.LiveMachine) Machine {
 	m := Machine{Identity: now.Identity(), Fate: New, Phase: string(now.Phase())}
 	// A restore drops the generateName that machine-controller-manager gives its own Machines.
-	restored := c.hasArrived() && now.GenerateName == "" && m.HasVM()
-	if restored && c.isGhost(now) {
-		m.Fate, m.Detail = BroughtBack, "it was gone at the time of the export, unless it was created just after"
+	restored := c.inDestination() && now.GenerateName == "" && m.HasVM()
+	if restored && c.isFromStaleEntry(now) {
+		m.Fate = BroughtBack
+		m.Detail = "it was deleted before the export, unless it was created just after it"
 		return m
 	}
-	c.newcomers[m.Deployment] = append(c.newcomers[m.Deployment], m.Name)
+	c.replacements[m.Deployment] = append(c.replacements[m.Deployment], m.Name)
 	return m
 }
 
-// isGhost tells a Machine that an old entry has brought back from one that was created between the export
-// and the migration. That one is in a deployment that the export knows, and runs within its creation timeout.
-func (c *comparison) isGhost(now *inspect.LiveMachine) bool {
+// isFromStaleEntry reports whether a restored Machine comes from an outdated entry. The alternative is that it was created
+// between the export and the migration. Then the export has its deployment, and it is Running within its creation timeout.
+func (c *comparison) isFromStaleEntry(now *inspect.LiveMachine) bool {
 	if now.Phase() == machinev1alpha1.MachineRunning {
 		return false
 	}
@@ -142,23 +152,27 @@ func (c *comparison) isGhost(now *inspect.LiveMachine) bool {
 	return now.Phase() == machinev1alpha1.MachineFailed || c.Now.Sub(now.CreationTimestamp.Time) > now.CreationTimeout()
 }
 
+// absent returns the result for a machine of the export that does not exist in the seed.
 func (c *comparison) absent(before *inspect.Machine) Machine {
 	m := Machine{Identity: before.Identity, Fate: Lost}
 	known := c.forecast.Machine(before.Identity)
+	replacements := c.replacements[m.Deployment]
 	switch {
 	case known.Cause == inspect.CauseScaledDown:
-		m.Fate, m.Detail = ScaledDown, "the autoscaler has removed it since the export"
+		m.Fate = ScaledDown
+		m.Detail = "the autoscaler removed it after the export"
 	case c.isInTransit(known):
 		m.Fate = InTransit
 	case known.Cause == inspect.CauseControllerRuns:
-		m.Detail = "machine-controller-manager has started without it"
-	case len(c.newcomers[m.Deployment]) > 0:
-		m.Fate, m.Detail = Replaced, "in its place is "+words.Short(c.newcomers[m.Deployment][0], c.Shoot.ControlPlaneNamespace)
-		c.newcomers[m.Deployment] = c.newcomers[m.Deployment][1:]
+		m.Detail = "machine-controller-manager started before it was restored"
+	case len(replacements) > 0:
+		m.Fate = Replaced
+		m.Detail = "it was replaced by " + words.Short(replacements[0], c.Shoot.ControlPlaneNamespace)
+		c.replacements[m.Deployment] = replacements[1:]
 	case c.Before.State.Machine(m.Name) == nil:
-		m.Detail = "gardenlet left it out"
+		m.Detail = "gardenlet did not save it"
 	case known.Cause == inspect.CauseDuplicate:
-		m.Detail = "the restore reads a duplicate that lacks it"
+		m.Detail = "it is not in the duplicate that the restore reads"
 	case c.Shoot.Stage().UnderWay() && known.Cause != inspect.CauseSurplus:
 		m.Detail = "it is not in the saved state"
 	case c.wasSurplus(before):
@@ -167,14 +181,14 @@ func (c *comparison) absent(before *inspect.Machine) Machine {
 	return m
 }
 
-// isInTransit reports whether the restore has yet to create the Machine, as far as anything tells.
+// isInTransit reports whether the restore is still expected to create the Machine.
 func (c *comparison) isInTransit(known *inspect.MachineForecast) bool {
 	if !c.Shoot.Stage().UnderWay() {
 		return false
 	}
-	unseen := known.Fate == inspect.FateUnknown && c.forecast.Copy == nil
+	copyNotRead := known.Fate == inspect.FateUnknown && c.forecast.Copy == nil
 	restored := known.Fate != inspect.FateLost && known.Fate != inspect.FateGone && c.forecast.Restored.Machine(known.Name) != nil
-	return unseen || restored || known.Fate == inspect.FateStuck
+	return copyNotRead || restored || known.Fate == inspect.FateStuck
 }
 
 func (c *comparison) wasSurplus(before *inspect.Machine) bool {

@@ -1,4 +1,4 @@
-// Package verify compares a shoot with an export from before its migration. It is pure.
+// Package verify compares a shoot with an export from before its migration. It reads no cluster and no file.
 package verify
 
 import (
@@ -13,22 +13,22 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Fate is what has become of a machine.
+// Fate is what has happened to a machine.
 type Fate string
 
 // The fates.
 const (
 	Kept Fate = "kept"
 	Lost Fate = "lost"
-	// Replaced is a machine whose VM or node is another now, or in whose place a new one has come.
+	// Replaced is a machine that has a different VM or node now, or that a new machine has replaced.
 	Replaced Fate = "replaced"
-	// BroughtBack is a Machine that the restore created although the export knew it to be gone.
+	// BroughtBack is a Machine that the restore created although it no longer existed at the time of the export.
 	BroughtBack Fate = "brought-back"
 	// ScaledDown is a machine that the autoscaler has removed.
 	ScaledDown Fate = "scaled-down"
 	// New is a machine that has been added since the export.
 	New Fate = "new"
-	// InTransit is a machine that is in the saved state, and that the restore has yet to create.
+	// InTransit is a machine that is in the saved state, and that the restore has not created yet.
 	InTransit Fate = "in-transit"
 )
 
@@ -56,9 +56,9 @@ type Result string
 const (
 	OK     Result = "ok"
 	Failed Result = "failed"
-	// Unfinished means that nothing is wrong so far, but the migration is under way or the machines have not settled.
+	// Unfinished means that nothing is wrong so far, but the migration is in progress or the machines have not settled.
 	Unfinished Result = "unfinished"
-	// Unknown means that something which the answer needs is not known.
+	// Unknown means that information that the result needs is missing.
 	Unknown Result = "unknown"
 )
 
@@ -68,7 +68,7 @@ type Report struct {
 	Name                  string        `json:"name"`
 	ControlPlaneNamespace string        `json:"controlPlaneNamespace"`
 	Stage                 inspect.Stage `json:"stage"`
-	// From is the seed at the time of the export, and Seed the one now.
+	// From is the seed at the time of the export, and Seed is the current seed.
 	From       string    `json:"from,omitempty"`
 	Seed       string    `json:"seed"`
 	ExportedAt time.Time `json:"exportedAt"`
@@ -87,10 +87,10 @@ type Report struct {
 	Notes    []string `json:"notes"`
 }
 
-// Input is what Compare judges.
+// Input is what Compare compares.
 type Input struct {
 	Export *inspect.Export
-	// Before is Export.Copy(), and Path the export's file.
+	// Before is Export.Copy(), and Path is the export's file.
 	Before *inspect.Copy
 	Path   string
 	Shoot  *inspect.Snapshot
@@ -100,7 +100,9 @@ type Input struct {
 
 // Moved reports whether the shoot has been bound since the export, or was migrating then.
 func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
-	from, stage, op := export.Shoot.Seed, s.Stage(), s.LastOperation()
+	from := export.Shoot.Seed
+	stage := s.Stage()
+	op := s.LastOperation()
 	restored := op.Type == gardencorev1beta1.LastOperationTypeRestore
 	switch {
 	case stage == inspect.StagePending || stage.UnderWay() || export.Shoot.Stage.UnderWay():
@@ -109,12 +111,12 @@ func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
 		// An export from a bare ShootState names no seed.
 		return restored || s.BoundAt().After(export.Time)
 	default:
-		// It may have gone to another seed and come back.
+		// The shoot may have been migrated to another seed and back.
 		return (s.Shoot != nil && from != s.SeedName()) || (restored && op.LastUpdateTime.After(export.Time))
 	}
 }
 
-// Compare tells what has become of each machine.
+// Compare reports what has happened to each machine since the export.
 func Compare(in Input) *Report {
 	s := in.Shoot
 	r := &Report{
@@ -122,9 +124,11 @@ func Compare(in Input) *Report {
 		From: in.Export.Shoot.Seed, Seed: s.SeedName(), ExportedAt: in.Export.Time, Moved: Moved(in.Export, s),
 		Counts: map[Fate]int{}, Machines: []Machine{}, Problems: []string{}, Notes: []string{}, Unsettled: []string{},
 	}
-	exported := len(in.Before.State.Machines) + len(in.Before.LeftOut)
-	if gap := s.Gap(inspect.InputObjects); gap != nil && (gap.Failed || exported > 0) {
-		r.Result, r.Unknown, r.Notes = Unknown, gap.Reason, []string{"The machines are not known: " + gap.Reason + "."}
+	gap := s.Gap(inspect.InputObjects)
+	if gap != nil && (gap.Failed || !in.exportIsEmpty()) {
+		r.Result = Unknown
+		r.Unknown = gap.Reason
+		r.Notes = []string{"The machines could not be read: " + gap.Reason + "."}
 		return r
 	}
 
@@ -137,16 +141,25 @@ func Compare(in Input) *Report {
 		r.Counts[m.Fate]++
 	}
 	r.Unsettled = append(r.Unsettled, c.unsettled()...)
-	if doom := c.doom(); doom != "" {
-		r.Problems = append(r.Problems, doom)
+	if failure := c.expectedFailure(); failure != "" {
+		r.Problems = append(r.Problems, failure)
 	}
-	r.checkSurroundings(s, c.forecast)
+	if c.forecast.GaveUp {
+		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+words.Command("check", s.Namespace, s.Name))
+	}
+	if r.Stayed() {
+		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
+	}
+	r.checkControllers(s, c.forecast)
+	r.checkWorkerState(s)
 
-	switch unknown := r.whyUnknown(in); {
+	unknown := r.whyUnknown(in)
+	switch {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
 		r.Result = Failed
 	case unknown != "":
-		r.Result, r.Unknown = Unknown, unknown
+		r.Result = Unknown
+		r.Unknown = unknown
 	case r.Stage == inspect.StagePending || r.Stage.UnderWay() || len(r.Unsettled) > 0:
 		r.Result = Unfinished
 	default:
@@ -158,10 +171,14 @@ func Compare(in Input) *Report {
 // Stayed reports whether the shoot is known not to have been bound since the export.
 func (r *Report) Stayed() bool { return !r.Moved && r.From != "" && r.Seed != "" }
 
+func (in Input) exportIsEmpty() bool {
+	return len(in.Before.State.Machines) == 0 && len(in.Before.LeftOut) == 0
+}
+
 func (r *Report) whyUnknown(in Input) string {
 	s := in.Shoot
-	if len(in.Before.State.Machines)+len(in.Before.LeftOut) == 0 && len(s.PoolMinimums()) > 0 {
-		return "the export holds no machine, though the shoot needs some, so it cannot show that they were kept"
+	if in.exportIsEmpty() && len(s.PoolMinimums()) > 0 {
+		return "the export holds no machines although the shoot needs some, so it is not known whether they were kept"
 	}
 	if gap := Unread(s); gap != nil {
 		return gap.Reason
@@ -169,25 +186,26 @@ func (r *Report) whyUnknown(in Input) string {
 	if r.Stayed() || r.Stage != inspect.StageIdle {
 		return ""
 	}
-	// The export cannot vouch for machines that were missing when it was made, and the Nodes of deleted VMs are gone.
+	// The export does not know machines that were already missing, and the Nodes of deleted VMs no longer exist.
 	exported := *in.Before
 	exported.Source = inspect.SourceLive
-	for _, short := range (&inspect.Snapshot{Shoot: s.Shoot, Copies: []*inspect.Copy{&exported}}).Forecast().Shortfalls {
+	atExport := &inspect.Snapshot{Shoot: s.Shoot, Copies: []*inspect.Copy{&exported}}
+	for _, shortfall := range atExport.Forecast().Shortfalls {
 		switch {
-		case short.Kind == inspect.ShortOfReplicas:
-			return fmt.Sprintf("the export has %d of the %d machines of %s, so it cannot show that the others had no VM",
-				short.Have, short.Want, words.Short(short.Name, s.ControlPlaneNamespace))
-		case short.Have > 0: // A pool that the export lacks wholly was added later.
-			return fmt.Sprintf("the export has %d of the %d zones of pool %s, so it cannot show that the others had no VM", short.Have, short.Want, short.Name)
+		case shortfall.Kind == inspect.ShortOfReplicas:
+			return fmt.Sprintf("the export has only %d of the %d machines of %s, so it is not known whether the others had VMs",
+				shortfall.Have, shortfall.Want, words.Short(shortfall.Name, s.ControlPlaneNamespace))
+		case shortfall.Have > 0: // A pool that is not in the export at all was added later.
+			return fmt.Sprintf("the export has only %d of the %d zones of pool %s, so it is not known whether the others had VMs", shortfall.Have, shortfall.Want, shortfall.Name)
 		}
 	}
-	return in.unvouchedAddition()
+	return in.incompleteAddition()
 }
 
 // Unread returns the first input that the verification needs and that could not be read, or nil.
 func Unread(s *inspect.Snapshot) *inspect.Gap {
 	for i, gap := range s.Gaps {
-		// The ShootState only refines the answer, and project members may not read it. The shoot's API server is down while it moves.
+		// The ShootState only refines the answer, and project members may not read it. The Nodes cannot be read during a migration.
 		optional := gap.Input == inspect.InputShootState || (gap.Input == inspect.InputNodes && s.Stage().UnderWay() && !gap.Permanent)
 		if gap.Failed && !optional {
 			return &s.Gaps[i]
@@ -196,32 +214,35 @@ func Unread(s *inspect.Snapshot) *inspect.Gap {
 	return nil
 }
 
-func (r *Report) checkSurroundings(s *inspect.Snapshot, forecast *inspect.Forecast) {
-	if forecast.GaveUp {
-		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so nothing goes on by itself. See: "+words.Command("check", s.Namespace, s.Name))
-	}
-	if r.Stayed() {
-		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
-	}
+// checkControllers reports a machine-controller-manager in the wrong seed, and the seeds that could not be checked.
+func (r *Report) checkControllers(s *inspect.Snapshot, forecast *inspect.Forecast) {
 	if gap := s.Gap(inspect.InputOtherSeeds); gap != nil && r.From != "" && r.From != r.Seed {
-		r.Notes = append(r.Notes, fmt.Sprintf("Whether machine-controller-manager is gone from %s is not known: %s.", r.From, gap.Reason))
+		r.Notes = append(r.Notes, fmt.Sprintf("It is not known whether machine-controller-manager was removed from %s: %s.", r.From, gap.Reason))
 	}
 	for _, seed := range forecast.MisplacedControllers {
-		where := "still runs in " + seed
+		where := "is still running in " + seed
 		if forecast.ControllerRuns && seed != r.Seed {
-			where = "runs in both " + seed + " and " + r.Seed
+			where = "is running in both " + seed + " and " + r.Seed
 		}
-		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager %s. Each deletes the VMs that it has no Machine for. Stop the one in %s at once.", where, seed))
+		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager %s. It deletes every VM that has no Machine in its seed. Stop it in %s immediately.", where, seed))
 	}
 	if gap := s.Gap(inspect.InputController); gap != nil && s.Stage().InDestination() {
-		r.Notes = append(r.Notes, fmt.Sprintf("Whether machine-controller-manager runs in %s is not known: %s.", r.Seed, gap.Reason))
+		r.Notes = append(r.Notes, fmt.Sprintf("It is not known whether machine-controller-manager is running in %s: %s.", r.Seed, gap.Reason))
 	}
-	if c := s.Copy(inspect.SourceWorker); c != nil && s.Stage() == inspect.StageIdle {
-		text := fmt.Sprintf("The Worker still holds %s, which the next restore would read. To remove it: %s", c.Describe(), words.Command("repair", s.Namespace, s.Name, "--apply"))
-		if harm := s.Harm(c); harm == inspect.HarmLoss {
-			r.Problems = append(r.Problems, text)
-		} else if harm != inspect.HarmNone {
-			r.Notes = append(r.Notes, fmt.Sprintf("The Worker still holds %s, which gardenlets from 1.134 would read.", c.Describe()))
-		}
+}
+
+// checkWorkerState reports state that is left in the Worker of an idle shoot.
+func (r *Report) checkWorkerState(s *inspect.Snapshot) {
+	c := s.Copy(inspect.SourceWorker)
+	if c == nil || s.Stage() != inspect.StageIdle {
+		return
+	}
+	switch s.Harm(c) {
+	case inspect.HarmNone:
+	case inspect.HarmLoss:
+		r.Problems = append(r.Problems, fmt.Sprintf("The Worker still holds %s, which the next restore would read. To remove it, run: %s",
+			c.Describe(), words.Command("repair", s.Namespace, s.Name, "--apply")))
+	default:
+		r.Notes = append(r.Notes, fmt.Sprintf("The Worker still holds %s, which gardenlet 1.134 or later would read.", c.Describe()))
 	}
 }

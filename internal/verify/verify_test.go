@@ -23,16 +23,17 @@ func compare(export *inspect.Export, s *inspect.Snapshot, now time.Time) *verify
 }
 
 func TestCompare(t *testing.T) {
-	// restoredExtra is a Machine that the export does not have, and the restore has created.
+	// restoredExtra adds a Machine that the restore has created and that is not in the export.
 	restoredExtra := func(w *fixture.World, phase machinev1alpha1.MachinePhase, age time.Duration) {
 		m := w.SetReplicas(0, 4).AddMachine(w.Sets[0])
-		m.GenerateName, m.CreationTimestamp = "", metav1.NewTime(w.Now.Add(-age))
+		m.GenerateName = ""
+		m.CreationTimestamp = metav1.NewTime(w.Now.Add(-age))
 		w.Save().SetPhase(m, phase, age)
 	}
 	inPhase := func(phase machinev1alpha1.MachinePhase) func(*fixture.World) {
 		return func(w *fixture.World) { w.SetPhase(w.Machines[0], phase, 0) }
 	}
-	instead := func(other *fixture.World) func(*fixture.World) { return func(w *fixture.World) { *w = *other } }
+	replaceWith := func(other *fixture.World) func(*fixture.World) { return func(w *fixture.World) { *w = *other } }
 	older := fixture.New().State().Older().Compressed()
 	for name, c := range map[string]struct {
 		change func(*fixture.World)
@@ -45,7 +46,7 @@ func TestCompare(t *testing.T) {
 		"another node":         {func(w *fixture.World) { w.Machines[0].Labels["node"] = "x" }, "failed: 1 replaced, 11 kept"},
 		"another machine":      {func(w *fixture.World) { w.AddMachine(w.Sets[0]); w.Machines = w.Machines[1:] }, "failed: 1 replaced, 1 new, 11 kept"},
 		"state left behind":    {func(w *fixture.World) { w.SetWorkerState(w.State().Compressed()) }, "failed: 12 kept, 1 problem"},
-		"a Node that only the Nodes know": {func(w *fixture.World) {
+		"a Node without a Machine": {func(w *fixture.World) {
 			w.AddMachine(w.Sets[0])
 			w.JoinNodes().Machines = w.Machines[:12]
 		}, "failed: 1 lost, 12 kept"},
@@ -62,24 +63,24 @@ func TestCompare(t *testing.T) {
 		"its deployment is being deleted": {
 			func(w *fixture.World) { w.Deployments[0].DeletionTimestamp = new(metav1.NewTime(w.Now)) }, "unfinished: 12 kept so far; 3 in a deployment that is being deleted",
 		},
-		"not yet adopted": {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "unfinished: 12 kept so far; 1 not adopted"},
-		"Pending":         {inPhase(machinev1alpha1.MachinePending), "unfinished: 12 kept so far; 1 Pending"},
-		"Unknown":         {inPhase(machinev1alpha1.MachineUnknown), "unfinished: 12 kept so far; 1 Unknown"},
-		"Terminating":     {inPhase(machinev1alpha1.MachineTerminating), "failed: 1 lost, 11 kept; 1 Terminating"},
-		"Failed":          {inPhase(machinev1alpha1.MachineFailed), "failed: 1 replaced, 11 kept; 1 Failed"},
-		"surplus":         {func(w *fixture.World) { w.SetReplicas(0, 1) }, "unfinished: 12 kept so far; 2 surplus"},
-		"a set's surplus": {func(w *fixture.World) { w.Sets[0].Spec.Replicas = 2 }, "unfinished: 12 kept so far; 1 surplus"},
+		"not yet adopted":  {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "unfinished: 12 kept so far; 1 not adopted"},
+		"Pending":          {inPhase(machinev1alpha1.MachinePending), "unfinished: 12 kept so far; 1 Pending"},
+		"Unknown":          {inPhase(machinev1alpha1.MachineUnknown), "unfinished: 12 kept so far; 1 Unknown"},
+		"Terminating":      {inPhase(machinev1alpha1.MachineTerminating), "failed: 1 lost, 11 kept; 1 Terminating"},
+		"Failed":           {inPhase(machinev1alpha1.MachineFailed), "failed: 1 replaced, 11 kept; 1 Failed"},
+		"surplus":          {func(w *fixture.World) { w.SetReplicas(0, 1) }, "unfinished: 12 kept so far; 2 surplus"},
+		"surplus in a set": {func(w *fixture.World) { w.Sets[0].Spec.Replicas = 2 }, "unfinished: 12 kept so far; 1 surplus"},
 		"about to roll": {
 			func(w *fixture.World) { w.AnnotateTemplate().Deployments[0].Spec.Template.Annotations = nil }, "unfinished: 12 kept so far; 3 to be replaced by a rollout",
 		},
 
 		"scaled up": {func(w *fixture.World) { w.SetReplicas(0, 4).AddMachine(w.Sets[0]) }, "ok: 1 new, 12 kept"},
-		"no VM to be had": {func(w *fixture.World) {
+		"the provider cannot create a VM": {func(w *fixture.World) {
 			m := w.SetReplicas(0, 4).AddMachine(w.Sets[0])
 			m.Spec.ProviderID, m.Labels["node"] = "", ""
 			w.SetPhase(m, machinev1alpha1.MachineCrashLoopBackOff, 0)
 		}, "ok: 1 new, 12 kept"},
-		"added before the move": {func(w *fixture.World) { restoredExtra(w, machinev1alpha1.MachineRunning, time.Hour) }, "ok: 1 new, 12 kept"},
+		"added before the migration": {func(w *fixture.World) { restoredExtra(w, machinev1alpha1.MachineRunning, time.Hour) }, "ok: 1 new, 12 kept"},
 		"added, and just restored": {
 			func(w *fixture.World) { restoredExtra(w, machinev1alpha1.MachinePending, time.Minute) }, "unfinished: 1 new, 12 kept so far; 1 Pending",
 		},
@@ -89,29 +90,29 @@ func TestCompare(t *testing.T) {
 			w.Deployments[0].Annotations = map[string]string{"node.machine.sapcloud.io/trigger-deletion-by-mcm": w.Machines[0].Name}
 			w.Machines = w.Machines[1:]
 		}, "ok: 1 scaled down, 11 kept"},
-		"scaled down after the move": {func(w *fixture.World) { w.ScaleDown(w.Now) }, "ok: 1 scaled down, 11 kept"},
-		"one scaled down, one lost":  {func(w *fixture.World) { w.ScaleDown(w.Now).Machines = w.Machines[1:] }, "failed: 1 lost, 1 scaled down, 10 kept"},
-		"scaled down before the move": {func(w *fixture.World) {
+		"scaled down after the migration": {func(w *fixture.World) { w.ScaleDown(w.Now) }, "ok: 1 scaled down, 11 kept"},
+		"one scaled down, one lost":       {func(w *fixture.World) { w.ScaleDown(w.Now).Machines = w.Machines[1:] }, "failed: 1 lost, 1 scaled down, 10 kept"},
+		"scaled down before the migration": {func(w *fixture.World) {
 			*w = *fixture.New().ScaleDown(fixture.Now).Arrive().EndRestore()
 			w.Deployments[0].Annotations, w.ShootState = nil, nil
 		}, "ok: 1 scaled down, 11 kept"},
-		"scaled down and up before the move": {func(w *fixture.World) {
+		"scaled down and up before the migration": {func(w *fixture.World) {
 			*w = *fixture.New().ScaleDown(fixture.Now).SetReplicas(0, 3)
 			w.AddMachine(w.Sets[0])
 			w.Arrive().EndRestore()
 		}, "ok: 1 scaled down, 1 new, 11 kept"},
-		"scaled down before the export": {instead(fixture.New().ScaleDown(fixture.Now.Add(-time.Minute)).Arrive().EndRestore()), "failed: 1 lost, 11 kept"},
+		"scaled down before the export": {replaceWith(fixture.New().ScaleDown(fixture.Now.Add(-time.Minute)).Arrive().EndRestore()), "failed: 1 lost, 11 kept"},
 		"priority 1 alone": {func(w *fixture.World) {
 			w.Machines[0].Annotations["machinepriority.machine.sapcloud.io"] = "1"
 			w.Save().SetReplicas(0, 2).Machines = w.Machines[1:]
 		}, "failed: 1 lost, 11 kept"},
 
-		"pending":                {instead(fixture.New().Pend()), "unfinished: 12 kept"},
-		"in transit":             {instead(fixture.New().HandOver().Restore()), "unfinished: 12 in transit"},
-		"scaled down in transit": {instead(fixture.New().ScaleDown(fixture.Now).HandOver()), "unfinished: 11 in transit, 1 scaled down"},
-		"arrived":                {instead(fixture.New().Arrive()), "unfinished: 12 kept"},
-		"not in the saved state": {instead(fixture.New().HandOver().SetSaved(older)), "failed: 4 lost, 8 in transit, 1 problem"},
-		"the controller is early": {func(w *fixture.World) {
+		"pending":                {replaceWith(fixture.New().Pend()), "unfinished: 12 kept"},
+		"in transit":             {replaceWith(fixture.New().HandOver().Restore()), "unfinished: 12 in transit"},
+		"scaled down in transit": {replaceWith(fixture.New().ScaleDown(fixture.Now).HandOver()), "unfinished: 11 in transit, 1 scaled down"},
+		"arrived":                {replaceWith(fixture.New().Arrive()), "unfinished: 12 kept"},
+		"not in the saved state": {replaceWith(fixture.New().HandOver().SetSaved(older)), "failed: 4 lost, 8 in transit, 1 problem"},
+		"the controller started too early": {func(w *fixture.World) {
 			*w = *fixture.New().HandOver().Restore()
 			w.Controller.Spec.Replicas = new(int32(1))
 		}, "failed: 12 lost, 1 problem"},
@@ -125,19 +126,19 @@ func TestCompare(t *testing.T) {
 	}
 }
 
-func TestDoomedRestoreNamesTheRepair(t *testing.T) {
+func TestExpectedFailureNamesTheRepair(t *testing.T) {
 	older := fixture.New().State().Older().Compressed()
 	rolling := fixture.New()
 	rolling.Roll()
 	for want, w := range map[string]*fixture.World{
-		"lose 12 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --apply":                fixture.New().SetWorkerState(fixture.Foreign).Migrate(),
-		"lose 4 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --apply":                 fixture.New().HandOver().SetWorkerEntry(older),
-		"lose 4 machines. To keep them, run at once: kubectl machinestate repair shop -n garden-dev --from-export shop.yaml": fixture.New().HandOver().SetSaved(older),
-		"lose 12 machines. To keep them": fixture.New().SetWorkerState(fixture.Foreign).Pend(),
-		"fewer replicas than were saved": fixture.New().Arrive().SetReplicas(0, 1),
-		"will fail on the saved state":   fixture.New().HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)),
-		"lacks the class of 3 machines":  rolling.HandOver(),
-		"will replace 3 machines":        fixture.New().AnnotateTemplate().HandOver(),
+		"lose 12 machines. To prevent this, run immediately: kubectl machinestate repair shop -n garden-dev --apply":                fixture.New().SetWorkerState(fixture.Foreign).Migrate(),
+		"lose 4 machines. To prevent this, run immediately: kubectl machinestate repair shop -n garden-dev --apply":                 fixture.New().HandOver().SetWorkerEntry(older),
+		"lose 4 machines. To prevent this, run immediately: kubectl machinestate repair shop -n garden-dev --from-export shop.yaml": fixture.New().HandOver().SetSaved(older),
+		"lose 12 machines. To prevent this":            fixture.New().SetWorkerState(fixture.Foreign).Pend(),
+		"fewer replicas than were saved":               fixture.New().Arrive().SetReplicas(0, 1),
+		"will fail on the saved state":                 fixture.New().HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)),
+		"does not have the MachineClass of 3 machines": rolling.HandOver(),
+		"will replace 3 machines":                      fixture.New().AnnotateTemplate().HandOver(),
 	} {
 		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
 		if report.Result != verify.Failed || !strings.Contains(strings.Join(report.Problems, " "), want) {
@@ -153,14 +154,14 @@ func TestShootThatHasNotMovedIsOnlyCompared(t *testing.T) {
 	if report := compare(export, w.Snapshot(), w.Now); report.Result != verify.OK || report.Moved || !report.Stayed() {
 		t.Fatalf("got %+v", report)
 	}
-	// A shoot that has left and come back is on the same seed.
+	// A shoot that was migrated away and back is on the same seed.
 	w.Now = w.Now.Add(time.Hour)
 	if report := compare(export, w.EndRestore().Snapshot(), w.Now); report.Result != verify.Unfinished || !report.Moved {
 		t.Fatalf("got %+v", report)
 	}
 }
 
-func TestNoAnswer(t *testing.T) {
+func TestUnknownResult(t *testing.T) {
 	w := arrived()
 	w.DropObjects().DropSaved()
 	if report := compare(fixture.New().DropObjects().Export(), w.Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "holds no machine") {
@@ -168,12 +169,12 @@ func TestNoAnswer(t *testing.T) {
 	}
 	short := fixture.New().SetReplicas(0, 4).Export()
 	if report := compare(short, arrived().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "3 of the 4 machines") {
-		t.Errorf("an export that is short of machines: got %+v", report)
+		t.Errorf("an export with fewer machines than replicas: got %+v", report)
 	}
 	zoneless := fixture.New()
 	zoneless.Deployments, zoneless.Sets, zoneless.Machines = zoneless.Deployments[1:], zoneless.Sets[1:], zoneless.Machines[3:]
 	if report := compare(zoneless.Export(), arrived().JoinNodes().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "1 of the 2 zones") {
-		t.Errorf("an export that lacks a zone: got %+v", report)
+		t.Errorf("an export without one of the zones: got %+v", report)
 	}
 	s := arrived().Snapshot()
 	s.Gaps = []inspect.Gap{{Input: inspect.InputOtherSeeds, Reason: "the source answered 500", Failed: true}}

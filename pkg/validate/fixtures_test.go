@@ -423,7 +423,7 @@ var fixtures = map[string][]situation{
 		{"in the source after the save", func(s *scenario) {
 			controller := s.Controller
 			s.Migrate().Save().Controller, s.Worker = controller, nil
-		}, "error", "runs in seed-a"},
+		}, "error", "is running in seed-a"},
 	},
 	validate.MigrationFailed: {
 		{"processing", func(s *scenario) { s.Migrate() }, "", ""},

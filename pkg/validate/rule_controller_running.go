@@ -26,9 +26,9 @@ func checkControllerRunning(r *run) {
 	}
 	stop := words.StopController(r.ControlPlaneNamespace)
 	for _, seed := range r.forecast.MisplacedControllers {
-		problem := "machine-controller-manager runs in " + seed + ", which the Machines have left or are leaving"
+		problem := "machine-controller-manager is running in " + seed + ", which the Machines have left or are leaving"
 		if r.forecast.ControllerRuns && seed != r.SeedName() {
-			problem = "machine-controller-manager runs in both " + seed + " and " + r.SeedName()
+			problem = "machine-controller-manager is running in both " + seed + " and " + r.SeedName()
 		}
 		r.report(hit{
 			severity: Error, objects: []string{controllerRef}, problem: problem,

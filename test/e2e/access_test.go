@@ -51,7 +51,7 @@ func TestWaysIntoASeed(t *testing.T) {
 	leftover.Spec.CloudProfile.Raw = []byte("{}")
 	must(t, land.Seeds[fixture.Destination].Client.Create(t.Context(), leftover))
 	contains(t, get(2, "--seed-context", "two"), "belongs to seed seed-b, but the shoot is on seed-a")
-	contains(t, on(t, s, 1, "check", "--to", fixture.Destination).stdout, "Seed seed-b holds leftovers of this shoot")
+	contains(t, on(t, s, 1, "check", "--to", fixture.Destination).stdout, "Seed seed-b has leftover objects of this shoot")
 }
 
 func TestPermissions(t *testing.T) {

@@ -175,7 +175,7 @@ func TestMachinesWithoutASetAreLost(t *testing.T) {
 	before := export(t, s)
 	do(t, s.MigrateAndRestore)
 	expectMachines(t, s, 9)
-	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "3 machines lost", "gardenlet left it out")
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "3 machines lost", "gardenlet did not save it")
 }
 
 // No machine-controller-manager runs here. What shows is that the restore leaves a VM without any Machine,

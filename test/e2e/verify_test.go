@@ -69,7 +69,7 @@ func TestVerifyReportsTwoControllers(t *testing.T) {
 	before := export(t, s)
 	do(t, s.MigrateAndRestore)
 	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
-	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "runs in both seed-a and seed-b")
+	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "is running in both seed-a and seed-b")
 }
 
 func TestCheckReportsTwoControllers(t *testing.T) {
@@ -79,9 +79,9 @@ func TestCheckReportsTwoControllers(t *testing.T) {
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines)
 	expectErrors(t, s)
 	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
-	contains(t, on(t, s, 1, "check").stdout, "error controller-running", "runs in both seed-a and seed-b")
-	contains(t, on(t, s, 1, "check", "--against", before).stdout, "runs in both seed-a and seed-b")
-	contains(t, on(t, s, 1, "repair").all(), "runs in both seed-a and seed-b")
+	contains(t, on(t, s, 1, "check").stdout, "error controller-running", "is running in both seed-a and seed-b")
+	contains(t, on(t, s, 1, "check", "--against", before).stdout, "is running in both seed-a and seed-b")
+	contains(t, on(t, s, 1, "repair").all(), "is running in both seed-a and seed-b")
 }
 
 func TestVerifyNeedsAnAnswerFromTheSource(t *testing.T) {
@@ -159,7 +159,7 @@ func TestCheckInTheDestinationAlone(t *testing.T) {
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
 	args := []string{"check", "--context", fixture.Destination, "-n", s.Namespace()}
 	contains(t, plugin(t, 2, args...).stdout, "UNKNOWN: the current context is a seed")
-	contains(t, plugin(t, 0, append(args, "--against", before)...).stdout, "12 coming back")
+	contains(t, plugin(t, 0, append(args, "--against", before)...).stdout, "Expect: 12 kept")
 }
 
 func TestEvacuation(t *testing.T) {

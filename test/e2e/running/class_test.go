@@ -76,7 +76,7 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	expectCount(t, logged().Deleted(), 0)
 
 	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
-	f.awaitAlarm(t, "the destination lacks the class of 2 machines")
+	f.awaitAlarm(t, "the destination does not have the MachineClass of 2 machines")
 
 	setDeploymentClass(t, s, old...)
 
@@ -116,7 +116,7 @@ func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	must(t, s.AwaitPhase(t.Context(), "", 1))
 
 	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
-	f.awaitAlarm(t, "the destination lacks the class of 1 machine")
+	f.awaitAlarm(t, "the destination does not have the MachineClass of 1 machine")
 
 	setDeploymentClass(t, s, stale)
 

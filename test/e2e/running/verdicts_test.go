@@ -183,7 +183,7 @@ func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	do(t, s.Bind, pause.Reached)
 
 	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.export)
-	f.awaitAlarm(t, "The restore will lose 1 machine. To keep them, run at once: kubectl machinestate "+repair)
+	f.awaitAlarm(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
 	plugin(t, s, 0, "repair", "--from-export", f.export, "--apply", "--backup-dir", t.TempDir())
 	pause.Resume()
 
