@@ -1,150 +1,143 @@
 // Package yamljson converts between YAML, as kubectl reads and writes it, and JSON.
+//
+// The YAML library builds a tree of the whole document, on one core and in about 25 times its size. So large
+// documents are split into chunks of sequence items, which the library handles in parallel.
 package yamljson
 
 import (
 	"bytes"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
-	"strings"
+	"sync/atomic"
 
-	"github.com/go-json-experiment/json/jsontext"
 	yamlv2 "go.yaml.in/yaml/v2"
-
-	"github.com/machinestate/machinestate/pkg/inspect"
+	"golang.org/x/sync/semaphore"
 )
 
-// maxNodes bounds a YAML file, which takes far more time and memory to parse than JSON does.
-// The export of 51,000 machines has about 2.4 million.
-const maxNodes = 3_000_000
-
-// Documents converts each document to JSON. All together may take maxBytes, however aliases expand.
+// Documents converts each document to JSON. Together they may take maxBytes with their aliases expanded.
 // Its errors never quote the input.
-func Documents(data []byte, maxBytes int) ([][]byte, error) {
-	nodes := 0
-	for _, start := range []string{"\n", ",", "[", "{", "- - "} {
-		nodes += bytes.Count(data, []byte(start))
-	}
-	if nodes > maxNodes {
-		return nil, &inspect.LimitError{Limit: fmt.Sprintf("%d lines and values of YAML; use JSON", maxNodes)}
-	}
+func Documents(text []byte, maxBytes int) ([][]byte, error) {
+	return newReader(maxBytes, defaultChunkSize).read(text)
+}
 
-	decoder := yamlv2.NewDecoder(bytes.NewReader(data))
+type reader struct {
+	chunkSize int
+	maxBytes  int
+	usedBytes atomic.Int64
+	// parsing bounds the values in the library's trees at any time.
+	parsing *semaphore.Weighted
+}
+
+func newReader(maxBytes, chunkSize int) *reader {
+	return &reader{chunkSize: chunkSize, maxBytes: maxBytes, parsing: semaphore.NewWeighted(maxValuesAtOnce)}
+}
+
+func (r *reader) read(text []byte) ([][]byte, error) {
+	if countLines(text) > maxValues || countValues(text) > maxValues {
+		return nil, errTooManyValues
+	}
+	text = normalizeLineBreaks(text)
+	if !canSplit(text) {
+		return r.parse(chunk{text: text}, &jsonWriter{})
+	}
+	documents, err := mapParallel(splitDocuments(text, r.chunkSize), r.readDocuments)
+	return slices.Concat(documents...), err
+}
+
+// readDocuments reads large documents by item, and as a whole if that fails for any reason.
+func (r *reader) readDocuments(c chunk) ([][]byte, error) {
+	if len(c.text) <= 2*r.chunkSize {
+		return r.parse(c, &jsonWriter{})
+	}
+	documents, err := r.readByItem(c)
+	if err == nil {
+		return documents, nil
+	}
+	if countValues(c.text) <= maxValuesAtOnce {
+		return r.parse(c, &jsonWriter{})
+	}
+	var invalid *syntaxError
+	if errors.As(err, &invalid) && invalid.line > 0 {
+		return nil, err
+	}
+	return nil, errTooManyValuesAtOnce
+}
+
+var errNotSplittable = errors.New("the document cannot be read by item")
+
+// readByItem parses the chunks of items, and then the outline that has a placeholder for each chunk.
+//
+// The split only looks at indentation, so the parser has to confirm it. A chunk that ends within a quoted scalar or
+// a flow collection, or that uses another chunk's anchor, does not parse. For a chunk that starts within one, or
+// within a block scalar, the placeholder does not come out as an item of a sequence.
+func (r *reader) readByItem(c chunk) ([][]byte, error) {
+	outline, chunks := splitSequences(c, r.chunkSize)
+	// An alias in the outline could refer to an anchor that a chunk defines again.
+	mayHaveAlias := bytes.ContainsRune(outline.text, '&') && bytes.ContainsRune(outline.text, '*')
+	if mayHaveAlias || countValues(outline.text) > maxValuesAtOnce {
+		return nil, errNotSplittable
+	}
+	converted, err := mapParallel(chunks, r.readItems)
+	if err != nil {
+		return nil, err
+	}
+	writer := &jsonWriter{pending: make(map[string]jsonItems, len(chunks))}
+	for i, items := range converted {
+		writer.pending[placeholder(i)] = items
+	}
+	documents, err := r.parse(outline, writer)
+	if err == nil && len(writer.pending) > 0 {
+		return nil, errNotSplittable
+	}
+	return documents, err
+}
+
+func (r *reader) readItems(c chunk) (jsonItems, error) {
+	writer := &jsonWriter{}
+	documents, err := r.parse(c, writer)
+	if err != nil {
+		return jsonItems{}, err
+	}
+	// The chunk starts with an item and has no document marker, so it is one array.
+	array := documents[0]
+	return jsonItems{text: array[1 : len(array)-1], depth: writer.deepest}, nil
+}
+
+// parse hands a chunk to the library.
+func (r *reader) parse(c chunk, writer *jsonWriter) ([][]byte, error) {
+	values := int64(countValues(c.text))
+	if values > maxValuesAtOnce {
+		return nil, errTooManyValuesAtOnce
+	}
+	if err := r.parsing.Acquire(context.Background(), values); err != nil {
+		return nil, err
+	}
+	defer r.parsing.Release(values)
+
+	decoder := yamlv2.NewDecoder(bytes.NewReader(c.text))
 	// Two dumps joined without --- repeat their keys, and the second would silently replace the first.
 	decoder.SetStrict(true)
 	var documents [][]byte
 	for {
 		var document any
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err != nil {
-			return nil, describe(err)
 		}
-		if size(document, maxBytes) > maxBytes {
-			return nil, &inspect.LimitError{Limit: fmt.Sprintf("%d MiB with YAML aliases expanded", maxBytes>>20)}
+		if err != nil {
+			return nil, redact(err, c.linesBefore)
 		}
-		converted, err := appendJSON(nil, document, 0)
+		size := expandedSize(document)
+		if r.usedBytes.Add(int64(size)) > int64(r.maxBytes) {
+			return nil, limitError(fmt.Sprintf("%d MiB with YAML aliases expanded", r.maxBytes>>20))
+		}
+		converted, err := writer.append(make([]byte, 0, size), document, 0)
 		if err != nil {
 			return nil, err
 		}
-		maxBytes -= len(converted)
 		documents = append(documents, converted)
 	}
-}
-
-// size adds up the strings, and stops once they pass limit. Aliases share one string in memory.
-func size(value any, limit int) (total int) {
-	switch v := value.(type) {
-	case string:
-		return len(v)
-	case []any:
-		for _, element := range v {
-			if total += size(element, limit); total > limit {
-				break
-			}
-		}
-	case map[any]any:
-		for key, member := range v {
-			if total += size(key, limit) + size(member, limit); total > limit {
-				break
-			}
-		}
-	}
-	return total
-}
-
-// maxDepth leaves room for the lists and objects around a state.
-const maxDepth = 2 * inspect.MaxDepth
-
-func appendJSON(out []byte, value any, depth int) (_ []byte, err error) {
-	if depth > maxDepth {
-		return nil, &inspect.LimitError{Limit: fmt.Sprintf("%d levels of nesting", maxDepth)}
-	}
-	switch v := value.(type) {
-	case string:
-		// Invalid UTF-8 is replaced, which is all that the error says.
-		out, _ = jsontext.AppendQuote(out, v)
-		return out, nil
-	case []any:
-		out = append(out, '[')
-		for i, element := range v {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			if out, err = appendJSON(out, element, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return append(out, ']'), nil
-	case map[any]any:
-		return appendObject(out, v, depth)
-	default:
-		scalar, err := json.Marshal(v)
-		if err != nil {
-			return nil, errors.New("invalid YAML: it has a value that JSON cannot hold, such as .inf or .nan")
-		}
-		return append(out, scalar...), nil
-	}
-}
-
-func appendObject(out []byte, object map[any]any, depth int) (_ []byte, err error) {
-	members := make(map[string]any, len(object))
-	for key, member := range object {
-		name, ok := key.(string)
-		if !ok {
-			name = fmt.Sprint(key)
-		}
-		members[name] = member
-	}
-	out = append(out, '{')
-	for i, key := range slices.Sorted(maps.Keys(members)) {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out, _ = jsontext.AppendQuote(out, key)
-		if out, err = appendJSON(append(out, ':'), members[key], depth+1); err != nil {
-			return nil, err
-		}
-	}
-	return append(out, '}'), nil
-}
-
-// describe keeps the parser's fixed phrases, and drops what it quotes from the input.
-func describe(err error) error {
-	var repeated *yamlv2.TypeError
-	if errors.As(err, &repeated) {
-		line, _, _ := strings.Cut(repeated.Errors[0], ":")
-		return fmt.Errorf("invalid YAML: a key is repeated near %s; if dumps were joined, put a line with --- between them", line)
-	}
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if strings.Contains(message, "excessive aliasing") {
-		return &inspect.LimitError{Limit: "YAML alias expansion"}
-	}
-	if i := strings.IndexAny(message, "`'\":"); i >= 0 && !strings.HasPrefix(message, "line ") {
-		message = strings.TrimSpace(message[:i])
-	}
-	return errors.New("invalid YAML: " + message)
 }
