@@ -7,10 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/jsonscan"
@@ -18,33 +22,31 @@ import (
 
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// Unmarshal decodes as the API server does, with case-sensitive keys. Its errors name the place and
+// Unmarshal decodes as the API server does, with case-sensitive keys. Its errors name the field and
 // never the value, which may be a secret.
 func Unmarshal[T any](data []byte, into *T) error {
-	err := json.Unmarshal(data, into, lenient)
-	if isAboutTime(err) {
-		*into = *new(T)
-		err = json.Unmarshal(data, into, lenient, respeltTimes)
-	}
-	return describe(err, data)
+	return redact(json.Unmarshal(data, into, lenient), data)
 }
 
-func describe(err error, data []byte) error {
-	var semantic *json.SemanticError
-	var syntactic *jsontext.SyntacticError
-	switch {
-	case errors.As(err, &semantic) && isAboutTime(err):
-		return fmt.Errorf("%s is no time like 2026-03-01T12:00:00Z", semantic.JSONPointer)
-	case semantic != nil:
-		return fmt.Errorf("%s has the wrong type or form: want %v", cmp.Or(semantic.JSONPointer, "the value"), semantic.GoType)
-	case errors.As(err, &syntactic):
+var timeTypes = []reflect.Type{reflect.TypeFor[metav1.Time](), reflect.TypeFor[*metav1.Time](), reflect.TypeFor[time.Time]()}
+
+// redact replaces the decoder's errors, which quote the input.
+func redact(err error, data []byte) error {
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		field := cmp.Or(semantic.JSONPointer, "the value")
+		if slices.Contains(timeTypes, semantic.GoType) {
+			return fmt.Errorf("%s is not an RFC 3339 time, such as 2026-03-01T12:00:00Z", field)
+		}
+		return fmt.Errorf("%s has the wrong type or form: want %v", field, semantic.GoType)
+	}
+	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if strings.Contains(syntactic.Err.Error(), "max depth") {
 			return errors.New("past the limit of 10000 levels of nesting")
 		}
-		return fmt.Errorf("invalid JSON in line %d", 1+bytes.Count(data[:min(int(syntactic.ByteOffset), len(data))], []byte("\n")))
-	default:
-		return err
+		before := data[:min(int(syntactic.ByteOffset), len(data))]
+		return fmt.Errorf("invalid JSON in line %d", 1+bytes.Count(before, []byte("\n")))
 	}
+	return err
 }
 
 // Parse is Unmarshal into a new object.
@@ -53,10 +55,13 @@ func Parse[T any](data []byte) (*T, error) {
 	return object, Unmarshal(data, object)
 }
 
-// KeyOf returns an object's namespace and name without decoding the rest, for lists of which most is skipped.
+// KeyOf returns an object's namespace and name without decoding the rest. It runs for every item of a list.
 func KeyOf(object []byte) types.NamespacedName {
 	metadata := jsonscan.Find(object, "metadata")
-	return types.NamespacedName{Namespace: jsonscan.String(jsonscan.Find(metadata, "namespace")), Name: jsonscan.String(jsonscan.Find(metadata, "name"))}
+	return types.NamespacedName{
+		Namespace: jsonscan.String(jsonscan.Find(metadata, "namespace")),
+		Name:      jsonscan.String(jsonscan.Find(metadata, "name")),
+	}
 }
 
 // Valid reports whether data is one JSON value.
@@ -70,23 +75,23 @@ func Split(data []byte) ([][]byte, error) {
 		value, err := decoder.ReadValue()
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, errors.New("the JSON ends too early: the file was cut short")
+			return nil, errors.New("unexpected end of JSON: the file is truncated")
 		case errors.Is(err, io.EOF):
 			return values, nil
 		case err != nil:
-			return nil, describe(err, data)
+			return nil, redact(err, data)
 		}
 		end := int(decoder.InputOffset())
 		values = append(values, data[end-len(value):end])
 	}
 }
 
-// Same reports whether two values are the same but for spacing and the order of keys.
+// Same reports whether two values are equal apart from white space and the order of keys.
 func Same(a, b []byte) bool {
 	if bytes.Equal(a, b) {
 		return true
 	}
-	// Most pairs that differ do so in length, which is far cheaper to tell. Escapes can hide equality.
+	// Comparing lengths is much cheaper, and the webhook does this for each update. Escapes change the length.
 	if jsonscan.CompactSize(a) != jsonscan.CompactSize(b) && bytes.IndexByte(a, '\\') < 0 && bytes.IndexByte(b, '\\') < 0 {
 		return false
 	}

@@ -3,48 +3,31 @@ package dump
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"sync"
 
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Files is the content of files, as kubectl or the export verb wrote them.
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Files is the content of files that kubectl or the export verb wrote. Its methods are safe for concurrent use.
 type Files struct {
-	// Notes are worth telling the user, though the files could be read.
+	// Notes are warnings for the user. They are complete once a call of Snapshots has returned.
 	Notes []string
 
-	shoots       map[snapshot.Key]*gardencorev1beta1.Shoot
-	shootStates  map[snapshot.Key]*inspect.ShootState
-	seeds        map[string]*gardencorev1beta1.Seed
-	clusters     map[string]*inspect.Cluster
-	bastions     []*snapshot.Bastion
-	managedSeeds map[string]bool
-	// nodes are by file, which ties a Node that names no Machine to the shoot of its neighbours.
-	nodes map[string][]inspect.Node
-	// selfHosted are the Clusters named kube-system, of which each self-hosted shoot has its own.
-	selfHosted []*inspect.Cluster
-	// The following are by control plane namespace.
-	workers     map[snapshot.Key]*inspect.Worker
-	objects     map[string]*inspect.Objects
-	controllers map[string]*inspect.Controller
+	input *input
 
-	exports []*ExportFile
-	bare    []bareState
-
-	seen  map[objectKey]sighting
-	found int
+	// mutex guards the shoots, which are joined and decoded on first use.
+	mutex   sync.Mutex
+	shoots  *shootIndex
+	joinErr error
 }
 
 // ExportFile is an export with the file that it came from.
@@ -53,98 +36,68 @@ type ExportFile struct {
 	Path string
 }
 
-type bareState struct {
-	copy *inspect.Copy
-	path string
-}
-
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
-
 // ReadFiles reads files and folders. Input with nothing relevant in it is an error.
 func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) {
-	f := &Files{
-		shoots: map[snapshot.Key]*gardencorev1beta1.Shoot{}, shootStates: map[snapshot.Key]*inspect.ShootState{},
-		seeds: map[string]*gardencorev1beta1.Seed{}, clusters: map[string]*inspect.Cluster{},
-		workers: map[snapshot.Key]*inspect.Worker{}, objects: map[string]*inspect.Objects{},
-		controllers: map[string]*inspect.Controller{}, seen: map[objectKey]sighting{},
-		managedSeeds: map[string]bool{}, nodes: map[string][]inspect.Node{},
-	}
+	f := &Files{input: newInput()}
+	r := &reader{input: f.input, recursive: recursive, stdin: stdin, seen: map[objectKey]seenObject{}}
 	for _, path := range paths {
-		before := f.found
-		if err := f.addPath(path, recursive, stdin); err != nil {
+		before := r.objectCount
+		if err := r.readPath(path); err != nil {
 			return nil, err
 		}
-		if f.found == before {
-			f.Notes = append(f.Notes, displayName(path)+" holds nothing about a shoot")
+		if r.objectCount == before {
+			f.Notes = append(f.Notes, displayName(path)+" has no objects of a shoot")
 		}
 	}
-	if len(f.shoots)+len(f.shootStates)+len(f.clusters)+len(f.selfHosted)+len(f.workers)+len(f.objects)+len(f.exports)+len(f.bare) == 0 {
+	if !f.input.hasShoot() {
 		return nil, fmt.Errorf("%s: found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state",
 			words.List(words.Map(paths, displayName), 3))
 	}
 	return f, nil
 }
 
-// Exports returns the exports among the files.
-func (f *Files) Exports() []*ExportFile { return f.exports }
+// Exports returns the exports in the files.
+func (f *Files) Exports() []*ExportFile { return f.input.exports }
 
-func displayName(path string) string {
-	if path == Stdin {
-		return "standard input"
-	}
-	return path
-}
+// SeedNames lists the Seeds in the files.
+func (f *Files) SeedNames(context.Context) []string { return slices.Collect(maps.Keys(f.input.seeds)) }
 
-func (f *Files) addPath(path string, recursive bool, stdin io.Reader) error {
-	if path == Stdin {
-		data, err := readAll(stdin, 0)
-		return f.addFile(displayName(path), data, err)
+// Snapshots returns the shoots that match the query. Calls share the objects and copies, but not the Snapshots.
+func (f *Files) Snapshots(_ context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.shoots == nil {
+		f.shoots = newShootIndex(f.input)
+		f.joinErr = f.shoots.join()
+		f.Notes = append(f.Notes, slices.Compact(f.shoots.warnings)...)
 	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		data, err := readFile(path)
-		return f.addFile(path, data, err)
+	if f.joinErr != nil {
+		return nil, f.joinErr
 	}
-	entries, err := os.ReadDir(path)
+	matching, err := f.shoots.match(query)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, entry := range entries {
-		child := filepath.Join(path, entry.Name())
-		wanted := slices.Contains([]string{"", ".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".txt"}, strings.ToLower(filepath.Ext(child)))
-		if info, err := os.Stat(child); err == nil && info.IsDir() {
-			wanted = recursive && entry.IsDir()
-		}
-		if !wanted || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		if err := f.addPath(child, recursive, stdin); err != nil {
-			return err
-		}
+	if err := f.shoots.decode(matching); err != nil {
+		return nil, err
 	}
-	return nil
+	snapshots := make([]*inspect.Snapshot, len(matching))
+	for i, s := range matching {
+		snapshots[i] = s.snapshotFor(query)
+	}
+	return snapshots, nil
 }
 
-func (f *Files) addFile(path string, data []byte, err error) error {
-	var values [][]byte
-	if err == nil {
-		values, err = documents(data)
+// Destinations describes the seed as a destination for each shoot, from the Seeds and Shoots in the files.
+func (f *Files) Destinations(_ context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
+	d := &inspect.Destination{
+		Name: seed, Seed: f.input.seeds[seed],
+		BindingUnknown:   "a dry run needs the garden, not files",
+		LeftoversUnknown: "files do not show leftovers in " + seed,
 	}
-	if len(values) > inspect.MaxObjects {
-		err = errTooMany
+	if d.Seed == nil {
+		d.SeedUnknown = "the input has no Seed " + seed
 	}
-	for i := 0; err == nil && i < len(values); i++ {
-		err = f.addValue(path, values[i], typeMeta{}, 0)
-	}
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
-		err = pathErr.Err
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	d.Hosted, d.Incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(f.input.shoots)), shoots)
+	return slices.Repeat([]*inspect.Destination{d}, len(shoots))
 }
-
-// SeedNames lists the Seeds among the files.
-func (f *Files) SeedNames(context.Context) []string { return slices.Collect(maps.Keys(f.seeds)) }

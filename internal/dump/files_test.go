@@ -13,11 +13,11 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	gocmp "github.com/google/go-cmp/cmp"
 	textunicode "golang.org/x/text/encoding/unicode"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/snapshot"
@@ -34,8 +34,8 @@ func read(data []byte) ([]*inspect.Snapshot, error) {
 	return files.Snapshots(context.Background(), snapshot.Query{})
 }
 
-// result is all that get would say, but for sizes, which depend on how strings are escaped.
-func result(t *testing.T, data []byte) string {
+// getOutput is what get -o json prints.
+func getOutput(t *testing.T, data []byte) string {
 	t.Helper()
 	snapshots, err := read(data)
 	if err != nil {
@@ -66,24 +66,27 @@ func utf16(t *testing.T, text string, order textunicode.Endianness, mark textuni
 	return encoded
 }
 
-// typedLists groups the objects as the API server returns them: by kind, and without their own.
+// typedLists groups the objects as the API server returns them: by kind, and without type fields.
 func typedLists(items []json.RawMessage) (lists string) {
 	for _, item := range items {
-		kind, version := jsonscan.Find(item, "kind"), jsonscan.Find(item, "apiVersion")
+		var meta metav1.TypeMeta
+		_ = json.Unmarshal(item, &meta)
 		bare, _ := jsonpatch.MergePatch(item, []byte(`{"kind":null,"apiVersion":null}`))
-		lists += fmt.Sprintf(`{"apiVersion":%s,"items":[%s],"kind":"%sList"}`, version, bare, jsonscan.String(kind))
+		lists += fmt.Sprintf(`{"apiVersion":%q,"items":[%s],"kind":"%sList"}`, meta.APIVersion, bare, meta.Kind)
 	}
 	return lists
 }
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
+func TestAcceptedFormats(t *testing.T) {
 	w := fixture.New().Save().SetWorkerEntry(fixture.Foreign)
 	w.SetWorkerState(w.State().Compressed())
-	items, list := w.Items(), toYAML(t, w.Dump())
+	items := w.Items()
+	list := toYAML(t, w.Dump())
 	each := func(separator string, text func(json.RawMessage) string) string {
 		return strings.Join(words.Map(items, text), separator)
 	}
-	asJSON, asYAML := func(item json.RawMessage) string { return string(item) }, func(item json.RawMessage) string { return toYAML(t, item) }
+	asJSON := func(item json.RawMessage) string { return string(item) }
+	asYAML := func(item json.RawMessage) string { return toYAML(t, item) }
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, w.Dump(), "", "\t")
 	crlf := strings.ReplaceAll(list, "\n", "\r\n")
@@ -100,40 +103,40 @@ just a remark
 ---
 `
 
-	want := result(t, w.Dump())
+	want := getOutput(t, w.Dump())
 	for name, file := range map[string]string{
-		"a YAML List":          list,
-		"indented JSON":        indented.String(),
-		"YAML documents":       "# saved\n---\n" + each("---\n", asYAML) + "---\n",
-		"concatenated JSON":    each("", asJSON),
-		"JSON lines":           each("\r\n", asJSON),
-		"JSON between ---":     each("\n---\n", asJSON),
-		"an array":             string(fixture.JSON(items)),
-		"a YAML sequence":      toYAML(t, fixture.JSON(items)),
-		"only items":           `{"items":` + string(fixture.JSON(items)) + `}`,
-		"typed lists":          typedLists(items),
-		"backwards":            string(fixture.List(backwards)),
-		"everything twice":     list + "---\n" + list,
-		"unrelated objects":    unrelated + list,
-		"a Markdown fence":     "\n```yaml\n" + list + "```\n",
-		"a comment over JSON":  "// saved today\n" + indented.String(),
-		"times written anew":   strings.ReplaceAll(list, "-27T12:00:00Z", "-27 13:00:00+0100"),
-		"CRLF":                 crlf,
-		"a BOM":                "\ufeff" + list,
-		"joined with BOMs":     "\ufeff" + each("\n\ufeff", asJSON),
-		"PowerShell":           utf16(t, crlf, textunicode.LittleEndian, textunicode.UseBOM),
-		"UTF-16, big-endian":   utf16(t, indented.String(), textunicode.BigEndian, textunicode.UseBOM),
-		"UTF-16 without a BOM": utf16(t, list, textunicode.LittleEndian, textunicode.IgnoreBOM),
+		"a YAML List":                       list,
+		"indented JSON":                     indented.String(),
+		"YAML documents":                    "# saved\n---\n" + each("---\n", asYAML) + "---\n",
+		"concatenated JSON":                 each("", asJSON),
+		"JSON lines":                        each("\r\n", asJSON),
+		"JSON between ---":                  each("\n---\n", asJSON),
+		"an array":                          string(fixture.JSON(items)),
+		"a YAML sequence":                   toYAML(t, fixture.JSON(items)),
+		"only items":                        `{"items":` + string(fixture.JSON(items)) + `}`,
+		"typed lists":                       typedLists(items),
+		"backwards":                         string(fixture.List(backwards)),
+		"everything twice":                  list + "---\n" + list,
+		"unrelated objects":                 unrelated + list,
+		"a Markdown fence":                  "\n```yaml\n" + list + "```\n",
+		"a fence around JSON":               "```\r" + strings.ReplaceAll(indented.String(), "\n", "\r") + "\r```",
+		"CR":                                strings.ReplaceAll(list, "\n", "\r"),
+		"CRLF":                              crlf,
+		"a BOM":                             "\ufeff" + list,
+		"UTF-16, big-endian, without a BOM": utf16(t, list, textunicode.BigEndian, textunicode.IgnoreBOM),
+		"PowerShell":                        utf16(t, crlf, textunicode.LittleEndian, textunicode.UseBOM),
+		"UTF-16, big-endian":                utf16(t, indented.String(), textunicode.BigEndian, textunicode.UseBOM),
+		"UTF-16 without a BOM":              utf16(t, list, textunicode.LittleEndian, textunicode.IgnoreBOM),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := result(t, []byte(file)); got != want {
+			if got := getOutput(t, []byte(file)); got != want {
 				t.Fatal(gocmp.Diff(want, got))
 			}
 		})
 	}
 }
 
-func TestPartsOfAShootFindEachOther(t *testing.T) {
+func TestObjectsAreJoinedByShoot(t *testing.T) {
 	w := fixture.New().Save()
 	objects := w.Items()[7:]
 	for name, c := range map[string]struct {
@@ -161,7 +164,7 @@ func TestPartsOfAShootFindEachOther(t *testing.T) {
 	}
 }
 
-func TestBrokenInput(t *testing.T) {
+func TestInvalidInput(t *testing.T) {
 	w := fixture.New().Save()
 	list := toYAML(t, w.Dump())
 	changed := fixture.New().SetWorkerState(fixture.Foreign)
@@ -170,33 +173,38 @@ func TestBrokenInput(t *testing.T) {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
 	for cause, file := range map[string]string{
-		"found no Shoot":                    "kind: ConfigMap\n",
-		"found no Shoot, ShootState":        "",
-		"ends too early":                    string(w.Dump()[:5000]),
-		"the list has no kind":              list[:strings.LastIndex(list, "\n- apiVersion")+1],
-		"put a line with --- between":       list + list,
-		"invalid YAML: line 2":              "a: b\n\t" + fixture.Canary + ": [",
-		"invalid YAML: unknown anchor":      "a: *" + fixture.Canary,
-		"invalid YAML: cannot decode":       "a: !!int " + fixture.Canary,
-		"invalid YAML: invalid map key":     "? [" + fixture.Canary + "]\n: b",
-		"invalid JSON in line 2":            "{\"a\":\n\"" + fixture.Canary + "\" \"b\"}",
-		"not text":                          "\x1f\x8b\x08\x00\x00",
-		"neither UTF-8 nor UTF-16":          "a: caf\xe9",
-		"Shoot shop: /spec/region has":      strings.Replace(string(fixture.JSON(w.Shoot)), `"north-1"`, `["`+fixture.Canary+`"]`, 1),
-		"/spec/gardener is not a list":      `{"kind":"ShootState","metadata":{"name":"a"},"spec":{"gardener":"` + fixture.Canary + `"}}`,
-		`has no kind "SHOOT"`:               strings.Replace(list, "kind: Shoot\n", "kind: SHOOT\n", 1),
-		"no-break spaces":                   "a:\u00a0b\nc: d",
-		"creationTimestamp is no time":      strings.Replace(list, "2026-02-27T12:00:00Z", "27.2.2026", 1),
-		"a Machine has no name":             `{"kind":"Machine"}`,
-		"Worker shop differs from the one":  string(w.Dump()) + string(fixture.JSON(changed.Worker)),
-		"belongs to seed seed-a":            string(fixture.JSON(w.Cluster())) + string(fixture.JSON(fixture.New().HandOver().Shoot)),
-		"digest does not match":             strings.Replace(string(fixture.JSON(w.Export())), "node-1", "node-x", 1),
-		"limit of YAML alias expansion":     laughs,
-		"MiB with YAML aliases expanded":    "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 90) + "]",
-		"limit of 500000 objects":           "[" + strings.Repeat("{},", inspect.MaxObjects) + "{}]",
-		"past the limit of 500000 objects":  strings.Repeat("{}", inspect.MaxObjects+1),
-		"limit of 8 levels of nested lists": strings.Repeat("[", 20) + strings.Repeat("]", 20),
-		"limit of 10000 levels of nesting":  strings.Repeat(`{"a":`, 20000),
+		"found no Shoot":                       "kind: ConfigMap\n",
+		"found no Shoot, ShootState, Cluster":  `{"apiVersion":"core.gardener.cloud/v1beta1","kind":"SHOOT","metadata":{"name":"a"}}`,
+		"found no Shoot, ShootState":           "",
+		"unexpected end of JSON":               string(w.Dump()[:5000]),
+		"the list has no kind":                 list[:strings.LastIndex(list, "\n- apiVersion")+1],
+		"put a line with --- between":          list + list,
+		"invalid YAML: line 2":                 "a: b\n\t" + fixture.Canary + ": [",
+		"invalid YAML: unknown anchor":         "a: *" + fixture.Canary,
+		"invalid YAML: cannot decode":          "a: !!int " + fixture.Canary,
+		"invalid YAML: invalid map key":        "? [" + fixture.Canary + "]\n: b",
+		"invalid JSON in line 2":               "{\"a\":\n\"" + fixture.Canary + "\" \"b\"}",
+		"not text":                             "\x1f\x8b\x08\x00\x00",
+		"not text in UTF-8 or UTF-16":          "a: caf\xe9",
+		"Shoot shop: /spec/region has":         strings.Replace(string(fixture.JSON(w.Shoot)), `"north-1"`, `["`+fixture.Canary+`"]`, 1),
+		"/spec/gardener is not a list":         `{"kind":"ShootState","metadata":{"name":"a"},"spec":{"gardener":"` + fixture.Canary + `"}}`,
+		"an object has no kind":                strings.Replace(list, "  kind: Shoot\n", "", 1),
+		"other text before the JSON":           "// saved today\n" + string(w.Dump()),
+		"invalid YAML: line 3":                 "```yaml\na: b\nc: d: e\n```",
+		"invalid JSON in line 3":               "{}\n{}\n\x1a",
+		"invalid YAML: control characters":     list + "\x1a",
+		"starts with a byte order mark":        list + "---\n\ufeff" + list,
+		"creationTimestamp is not an RFC 3339": strings.Replace(list, "2026-02-27T12:00:00Z", "2026-02-27 12:00:00Z", 1),
+		"a Machine has no name":                `{"kind":"Machine"}`,
+		"Worker shop differs from the one":     string(w.Dump()) + string(fixture.JSON(changed.Worker)),
+		"belongs to seed seed-a":               string(fixture.JSON(w.Cluster())) + string(fixture.JSON(fixture.New().HandOver().Shoot)),
+		"digest does not match":                strings.Replace(string(fixture.JSON(w.Export())), "node-1", "node-x", 1),
+		"limit of YAML alias expansion":        laughs,
+		"MiB with YAML aliases expanded":       "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 90) + "]",
+		"limit of 500000 objects":              "[" + strings.Repeat("{},", inspect.MaxObjects) + "{}]",
+		"past the limit of 500000 objects":     strings.Repeat("{}", inspect.MaxObjects+1),
+		"limit of 8 levels of nested lists":    strings.Repeat("[", 20) + strings.Repeat("]", 20),
+		"limit of 10000 levels of nesting":     strings.Repeat(`{"a":`, 20000),
 	} {
 		_, err := read([]byte(file))
 		if text := fmt.Sprint(err); !strings.Contains(text, cause) || strings.Contains(text, "\n") || strings.Contains(text, fixture.Canary[:7]) {
@@ -205,14 +213,14 @@ func TestBrokenInput(t *testing.T) {
 	}
 }
 
-func TestEndlessInputIsGivenUpOn(t *testing.T) {
+func TestEndlessInputIsRefused(t *testing.T) {
 	_, err := dump.ReadFiles([]string{dump.Stdin}, false, fixture.Repeat("", " ", 4*dump.MaxFileBytes, ""))
 	if want := "standard input: past the limit of 256 MiB for one file"; fmt.Sprint(err) != want {
 		t.Fatalf("got %v", err)
 	}
 }
 
-// Whatever is read can be judged, planned on and printed.
+// Any input that is accepted can be checked, repaired and printed.
 func FuzzFiles(f *testing.F) {
 	w := fixture.NewShoot("a", "b", fixture.Size{Pools: 1, Zones: 1, PerZone: 1}, fixture.Now).Save()
 	for _, item := range w.Items() {
@@ -234,7 +242,8 @@ func FuzzFiles(f *testing.F) {
 				p.Plan(s, plan)
 			}
 		}
-		if _ = p.Flush(); strings.ContainsFunc(out.String(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
+		_ = p.Flush()
+		if strings.ContainsFunc(out.String(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 			t.Fatalf("a control character in %q", &out)
 		}
 	})

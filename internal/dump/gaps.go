@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"fmt"
 	"slices"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -9,46 +10,52 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// noteGaps takes what the files lack as not known, since nothing says that it does not exist.
-func (f *Files) noteGaps(s *inspect.Snapshot) {
-	lackIf := func(absent bool, input inspect.Input, what string) {
-		if absent {
+// addGaps marks what the files lack as unknown, since it may exist in the clusters.
+func (x *shootIndex) addGaps(s *inspect.Snapshot) {
+	addGapIf := func(missing bool, input inspect.Input, what string) {
+		if missing {
 			snapshot.Skip(s, "the input has no "+what, input)
 		}
 	}
-	noMachines := s.Workerless()
-	lackIf(s.Shoot == nil, inspect.InputShoot, "Shoot")
-	lackIf(s.Seed == nil && !s.SelfHosted(), inspect.InputSeed, "Seed")
-	lackIf(s.ShootState == nil, inspect.InputShootState, "ShootState")
-	lackIf(s.Worker == nil && !noMachines, inspect.InputWorker, "Worker")
-	lackIf(s.Objects == nil && !noMachines, inspect.InputObjects, "machine objects")
-	lackIf(s.Controller == nil, inspect.InputController, "Deployment of machine-controller-manager")
-	lackIf(len(f.bastions) == 0, inspect.InputBastions, "Bastions")
+	addGapIf(s.Shoot == nil, inspect.InputShoot, "Shoot")
+	addGapIf(s.Seed == nil && !s.SelfHosted(), inspect.InputSeed, "Seed")
+	addGapIf(s.ShootState == nil, inspect.InputShootState, "ShootState")
+	addGapIf(s.Worker == nil && !s.Workerless(), inspect.InputWorker, "Worker")
+	addGapIf(s.Objects == nil && !s.Workerless(), inspect.InputObjects, "machine objects")
+	addGapIf(s.Controller == nil, inspect.InputController, "Deployment of machine-controller-manager")
+	addGapIf(len(x.input.bastions) == 0, inspect.InputBastions, "Bastions")
 	snapshot.Skip(s, "the seed's secrets and extension states are not read from files", inspect.InputPersisted)
 	snapshot.Skip(s, "files do not show other seeds", inspect.InputOtherSeeds)
-	if kind := kindLeftOut(s); kind != "" {
-		lackIf(true, inspect.InputObjects, kind+"s")
-		f.note(s.ID() + ": the input has no " + kind + "s, so live is not whole; dump machinedeployments,machinesets,machines together")
+	if kind := missingKind(s.Objects); kind != "" {
+		snapshot.Skip(s, "the input has no "+kind+"s", inspect.InputObjects)
+		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together", s.ID(), kind)
 	}
 }
 
-// kindLeftOut returns a kind of machine object that is wholly absent although the others show that there are some.
-func kindLeftOut(s *inspect.Snapshot) string {
-	o := s.Objects
+// requireNodes adds a gap if the shoot should have Nodes and the files have none.
+func requireNodes(s *inspect.Snapshot) {
+	if s.Nodes == nil && !s.Hibernated() && !s.Workerless() {
+		reason := fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID())
+		snapshot.AddGap(s, inspect.Gap{Input: inspect.InputNodes, Reason: reason, Failed: true, Permanent: true})
+	}
+}
+
+// missingKind returns a kind of which there is no object, although the other kinds show that some exist.
+func missingKind(o *inspect.Objects) string {
 	if o == nil {
 		return ""
 	}
-	ownedSets := slices.ContainsFunc(o.Sets, func(set *inspect.LiveSet) bool { return len(set.OwnerReferences) > 0 })
-	ownedMachines := slices.ContainsFunc(o.Machines, func(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 })
-	deploymentsCount := slices.ContainsFunc(o.Deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Spec.Replicas+d.Status.Replicas > 0 })
-	setsCount := slices.ContainsFunc(o.Sets, func(set *inspect.LiveSet) bool { return set.Spec.Replicas+set.Status.Replicas > 0 })
+	setsHaveOwners := slices.ContainsFunc(o.Sets, func(set *inspect.LiveSet) bool { return len(set.OwnerReferences) > 0 })
+	machinesHaveOwners := slices.ContainsFunc(o.Machines, func(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 })
+	deploymentsHaveReplicas := slices.ContainsFunc(o.Deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Spec.Replicas+d.Status.Replicas > 0 })
+	setsHaveReplicas := slices.ContainsFunc(o.Sets, func(set *inspect.LiveSet) bool { return set.Spec.Replicas+set.Status.Replicas > 0 })
 	switch {
 	// A restore creates the sets and Machines, without owners, before their deployments.
-	case len(o.Deployments) == 0 && (ownedSets || len(o.Sets) == 0 || len(o.Machines) == 0):
+	case len(o.Deployments) == 0 && (setsHaveOwners || len(o.Sets) == 0 || len(o.Machines) == 0):
 		return inspect.KindMachineDeployment
-	case len(o.Sets) == 0 && (deploymentsCount || ownedMachines):
+	case len(o.Sets) == 0 && (deploymentsHaveReplicas || machinesHaveOwners):
 		return inspect.KindMachineSet
-	case len(o.Machines) == 0 && setsCount:
+	case len(o.Machines) == 0 && setsHaveReplicas:
 		return inspect.KindMachine
 	default:
 		return ""

@@ -29,7 +29,7 @@ func selfHosted(name string) *fixture.World {
 	return w
 }
 
-// ownCluster is what a self-hosted shoot's own cluster holds, with a Cluster that is named like every other's.
+// ownCluster is a dump of a self-hosted shoot's own cluster, whose Cluster is named kube-system.
 func ownCluster(w *fixture.World) []byte {
 	cluster := w.Cluster()
 	cluster.Name = metav1.NamespaceSystem
@@ -56,7 +56,7 @@ func TestSelfHostedShootsKeepTheirOwnObjects(t *testing.T) {
 		"the other shoot's objects":     {slices.Concat(fixture.JSON(elm.Shoot), machineObjects(oak)), nil},
 		"a third shoot's objects alone": {slices.Concat(garden, machineObjects(selfHosted("ash"))), nil},
 	} {
-		// The join walks maps, so a fault would show in only some runs.
+		// The join iterates over maps, so a bug may show in only some runs.
 		for range 10 {
 			snapshots, err := read(c.input)
 			if err != nil {
@@ -78,7 +78,7 @@ func TestSelfHostedShootsKeepTheirOwnObjects(t *testing.T) {
 	}
 }
 
-func TestNodesGoToTheirShoot(t *testing.T) {
+func TestNodesAreJoinedToTheirShoot(t *testing.T) {
 	// One technical ID begins with the other.
 	short, long := fixture.New().JoinNodes(), fixture.NewShoot("dev", "shop-two", fixture.Size{Pools: 1, Zones: 1, PerZone: 2}, fixture.Now).JoinNodes()
 	for name, c := range map[string]struct {
@@ -88,6 +88,7 @@ func TestNodesGoToTheirShoot(t *testing.T) {
 		"both":             {slices.Concat(short.Dump(), long.Dump()), []int{12, 2}},
 		"twice":            {slices.Concat(short.Dump(), fixture.JSON(short.Nodes)), []int{12}},
 		"only the Shoot":   {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(short.Nodes)), []int{12}},
+		"only the state":   {slices.Concat(fixture.JSON(fixture.New().Save().ShootState), fixture.JSON(short.Nodes)), []int{12}},
 		"another's, alone": {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(long.Nodes)), []int{0}},
 	} {
 		snapshots, err := read(c.input)
@@ -104,12 +105,12 @@ func TestNodesGoToTheirShoot(t *testing.T) {
 	}
 }
 
-func TestKindThatIsLeftOutIsNotKnown(t *testing.T) {
+func TestMissingKindIsAGap(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*fixture.World)
 		want   string
 	}{
-		"whole":          {func(*fixture.World) {}, ""},
+		"complete":       {func(*fixture.World) {}, ""},
 		"hibernated":     {func(w *fixture.World) { w.Hibernate() }, ""},
 		"one is missing": {func(w *fixture.World) { w.Machines = w.Machines[1:] }, ""},
 		"no deployments": {func(w *fixture.World) { w.Deployments = nil }, "the input has no MachineDeployments"},

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -9,52 +8,106 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-func (f *Files) addNode(path, name string, value []byte) error {
-	node, err := inspect.ParseNode(value)
-	if err != nil {
-		return fmt.Errorf("Node %s: %w", name, err) //nolint:staticcheck // A kind.
+// joinNodes adds each Node to the shoot that owns it. A Node has no namespace, so one without an owner is
+// added to every shoot that owns another Node of its file.
+func (x *shootIndex) joinNodes() error {
+	type assignment struct {
+		shoot *shoot
+		node  inspect.Node
 	}
-	if node != nil {
-		f.found++
-		f.nodes[path] = append(f.nodes[path], *node)
+	assigned := map[assignment]bool{}
+	assign := func(s *shoot, node inspect.Node) {
+		if !assigned[assignment{s, node}] {
+			assigned[assignment{s, node}] = true
+			s.Nodes = append(s.Nodes, node)
+		}
+	}
+
+	finder := newNodeOwnerFinder(x)
+	for _, path := range slices.Sorted(maps.Keys(x.input.nodes)) {
+		ownersInFile := map[*shoot]bool{}
+		var unowned []inspect.Node
+		for _, node := range x.input.nodes[path] {
+			owners, err := finder.owners(&node)
+			if err != nil {
+				return err
+			}
+			if len(owners) == 0 {
+				unowned = append(unowned, node)
+				continue
+			}
+			// Of several, prefer one that owns earlier Nodes of the file.
+			owner := owners[max(slices.IndexFunc(owners, func(s *shoot) bool { return ownersInFile[s] }), 0)]
+			ownersInFile[owner] = true
+			assign(owner, node)
+		}
+		if len(ownersInFile) == 0 {
+			x.warn("ignoring %s in %s: no shoot in the input owns them", words.Count(len(unowned), "Node"), path)
+		}
+		for owner := range ownersInFile {
+			for _, node := range unowned {
+				assign(owner, node)
+			}
+		}
 	}
 	return nil
 }
 
-// attachNodes gives each Node to the shoot that owns it. A Node has no namespace, so one that no shoot
-// claims goes with the others of its file, or to every shoot that they belong to.
-func (f *Files) attachNodes(snapshots []*inspect.Snapshot) {
-	seen := map[*inspect.Snapshot]map[inspect.Node]bool{}
-	give := func(s *inspect.Snapshot, node inspect.Node) {
-		if seen[s] == nil {
-			seen[s] = map[inspect.Node]bool{}
-		}
-		if !seen[s][node] {
-			seen[s][node] = true
-			s.Nodes = append(s.Nodes, node)
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(f.nodes)) {
-		var owners []*inspect.Snapshot
-		var unclaimed []inspect.Node
-		for _, node := range f.nodes[path] {
-			owns := func(s *inspect.Snapshot) bool { return s.OwnsNode(&node) }
-			if i := slices.IndexFunc(owners, owns); i >= 0 {
-				give(owners[i], node)
-			} else if i := slices.IndexFunc(snapshots, owns); i >= 0 {
-				owners = append(owners, snapshots[i])
-				give(snapshots[i], node)
-			} else {
-				unclaimed = append(unclaimed, node)
-			}
-		}
-		if len(owners) == 0 {
-			f.note(fmt.Sprintf("%s has %s of no shoot in the input, which are left aside", path, words.Count(len(unclaimed), "Node")))
-		}
-		for _, owner := range owners {
-			for _, node := range unclaimed {
-				give(owner, node)
-			}
+// nodeOwnerFinder narrows down the shoots that have to be asked whether they own a Node.
+type nodeOwnerFinder struct {
+	shoots        *shootIndex
+	byTechnicalID map[string][]*shoot
+	// byMachine is by name and by providerID. It needs all copies decoded, so it is nil until a Node needs it.
+	byMachine map[string][]*shoot
+}
+
+func newNodeOwnerFinder(x *shootIndex) *nodeOwnerFinder {
+	f := &nodeOwnerFinder{shoots: x, byTechnicalID: map[string][]*shoot{}}
+	for _, s := range x.all {
+		if s.Shoot != nil {
+			id := s.Shoot.Status.TechnicalID
+			f.byTechnicalID[id] = append(f.byTechnicalID[id], s)
 		}
 	}
+	return f
+}
+
+func (f *nodeOwnerFinder) owners(node *inspect.Node) ([]*shoot, error) {
+	owns := func(s *shoot) bool { return s.OwnsNode(node) }
+	var candidates []*shoot
+	for i, c := range node.Machine {
+		if c == '-' {
+			candidates = append(candidates, f.byTechnicalID[node.Machine[:i]]...)
+		}
+	}
+	if owners := filter(candidates, owns); len(owners) > 0 {
+		return owners, nil
+	}
+	if f.byMachine == nil {
+		if err := f.indexMachines(); err != nil {
+			return nil, err
+		}
+	}
+	return filter(slices.Concat(f.byMachine[node.Machine], f.byMachine[node.Name], f.byMachine[node.ProviderID]), owns), nil
+}
+
+func (f *nodeOwnerFinder) indexMachines() error {
+	if err := f.shoots.decode(f.shoots.all); err != nil {
+		return err
+	}
+	f.byMachine = map[string][]*shoot{}
+	add := func(key string, s *shoot) {
+		if known := f.byMachine[key]; key != "" && (len(known) == 0 || known[len(known)-1] != s) {
+			f.byMachine[key] = append(known, s)
+		}
+	}
+	for _, s := range f.shoots.all {
+		for _, c := range s.Copies {
+			for _, m := range c.State.Machines {
+				add(m.Name, s)
+				add(m.ProviderID, s)
+			}
+		}
+	}
+	return nil
 }

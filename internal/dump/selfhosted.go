@@ -1,7 +1,7 @@
 package dump
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,33 +11,38 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Every self-hosted shoot keeps its objects in kube-system, so that namespace does not say whose they are.
+// Every self-hosted shoot keeps its objects in kube-system, so that namespace does not identify a shoot.
 
-func (j *joiner) selfHosted() []*inspect.Snapshot {
-	return slices.DeleteFunc(slices.Clone(j.all), func(s *inspect.Snapshot) bool { return s.ControlPlaneNamespace != metav1.NamespaceSystem })
+func (x *shootIndex) selfHosted() []*shoot {
+	return filter(x.all, func(s *shoot) bool { return s.ControlPlaneNamespace == metav1.NamespaceSystem })
 }
 
 // findSelfHosted finds a shoot by its name alone, which is all that its Worker has.
-func (j *joiner) findSelfHosted(namespace, name string) *inspect.Snapshot {
-	for _, s := range j.all {
-		here := s.ControlPlaneNamespace == metav1.NamespaceSystem || (s.ControlPlaneNamespace == "" && s.Shoot == nil)
-		if here && s.Name == name && (namespace == "" || s.Namespace == "") {
+func (x *shootIndex) findSelfHosted(namespace, name string) *shoot {
+	for _, s := range x.byName[name] {
+		mayBeSelfHosted := s.ControlPlaneNamespace == metav1.NamespaceSystem || (s.ControlPlaneNamespace == "" && s.Shoot == nil)
+		if mayBeSelfHosted && (namespace == "" || s.Namespace == "") {
 			return s
 		}
 	}
 	return nil
 }
 
-// ownerOfDeployment returns the one shoot whose Worker, technical ID or stored state names the deployment, or nil.
-func ownerOfDeployment(shoots []*inspect.Snapshot, deployment string) *inspect.Snapshot {
-	owners := slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool { return !namesDeployment(s, deployment) })
-	// The only shoot takes what no other could own, unless its name begins with another technical ID.
+// unnamedSelfHosted returns the shoot for objects in kube-system whose owner is not in the input.
+func (x *shootIndex) unnamedSelfHosted() *shoot {
+	return x.findOrAdd("", metav1.NamespaceSystem, metav1.NamespaceSystem)
+}
+
+// ownerOfDeployment returns the one shoot whose Worker, technical ID or decoded state names the deployment, or nil.
+func ownerOfDeployment(shoots []*shoot, deployment string) *shoot {
+	// A single shoot owns every deployment, unless the name may begin with another shoot's technical ID.
 	if len(shoots) == 1 && (shoots[0].Shoot == nil || shoots[0].Worker != nil || !strings.HasPrefix(deployment, "shoot--")) {
 		return shoots[0]
 	}
-	// Providers may name the deployments of two shoots alike. Then only the one whose Worker was dumped has any here.
+	owners := filter(shoots, func(s *shoot) bool { return namesDeployment(s.Snapshot, deployment) })
+	// A provider may give two shoots' deployments the same name. The dump then is of the shoot whose Worker it has.
 	if len(owners) > 1 {
-		owners = slices.DeleteFunc(owners, func(s *inspect.Snapshot) bool { return s.Worker == nil })
+		owners = filter(owners, func(s *shoot) bool { return s.Worker != nil })
 	}
 	if len(owners) != 1 {
 		return nil
@@ -59,41 +64,49 @@ func namesDeployment(s *inspect.Snapshot, deployment string) bool {
 	return slices.ContainsFunc(s.Copies, func(c *inspect.Copy) bool { return c.State.Deployment(deployment) != nil })
 }
 
-// ownerOf returns the shoot that a bare state belongs to.
-func (j *joiner) ownerOf(c *inspect.Copy) *inspect.Snapshot {
-	namespace := namespaceIn(c)
-	if namespace == metav1.NamespaceSystem {
-		if s := ownerOfDeployment(j.selfHosted(), c.State.Machines[0].Deployment); s != nil {
-			return s
-		}
-		return j.find("", metav1.NamespaceSystem, namespace)
+// ownerOfState returns the shoot that a bare state belongs to.
+func (x *shootIndex) ownerOfState(c *inspect.Copy) (*shoot, error) {
+	if namespace := machineNamespace(c); namespace != metav1.NamespaceSystem {
+		return x.findOrAdd("", "", namespace), nil
 	}
-	return j.find("", "", namespace)
+	shoots := x.selfHosted()
+	if err := x.decode(shoots); err != nil {
+		return nil, err
+	}
+	if s := ownerOfDeployment(shoots, c.State.Machines[0].Deployment); s != nil {
+		return s, nil
+	}
+	return x.unnamedSelfHosted(), nil
 }
 
-// joinSelfHosted deals the objects in kube-system out to their shoots, and leaves aside those that nothing places.
-func (f *Files) joinSelfHosted(j *joiner) {
-	objects, shoots := f.objects[metav1.NamespaceSystem], j.selfHosted()
+// joinSelfHosted adds the objects in kube-system to their shoots.
+func (x *shootIndex) joinSelfHosted() error {
+	objects := x.input.objects[metav1.NamespaceSystem]
+	shoots := x.selfHosted()
 	if len(shoots) == 0 && objects != nil {
-		shoots = append(shoots, j.find("", metav1.NamespaceSystem, metav1.NamespaceSystem))
+		shoots = append(shoots, x.unnamedSelfHosted())
 	}
 	if len(shoots) == 1 {
-		shoots[0].Controller = f.controllers[metav1.NamespaceSystem]
+		shoots[0].Controller = x.input.controllers[metav1.NamespaceSystem]
 	}
 	if objects == nil {
-		return
+		return nil
+	}
+	if err := x.decode(shoots); err != nil {
+		return err
 	}
 
-	aside := &inspect.Objects{}
+	unowned := &inspect.Objects{}
+	byDeployment := map[string]*inspect.Objects{}
 	objectsOf := func(deployment string) *inspect.Objects {
-		s := ownerOfDeployment(shoots, deployment)
-		if s == nil {
-			return aside
+		if byDeployment[deployment] == nil {
+			byDeployment[deployment] = unowned
+			if s := ownerOfDeployment(shoots, deployment); s != nil {
+				s.Objects = cmp.Or(s.Objects, &inspect.Objects{})
+				byDeployment[deployment] = s.Objects
+			}
 		}
-		if s.Objects == nil {
-			s.Objects = &inspect.Objects{}
-		}
-		return s.Objects
+		return byDeployment[deployment]
 	}
 	for _, d := range objects.Deployments {
 		own := objectsOf(d.Name)
@@ -107,7 +120,8 @@ func (f *Files) joinSelfHosted(j *joiner) {
 		own := objectsOf(m.Identity().Deployment)
 		own.Machines = append(own.Machines, m)
 	}
-	if count := len(aside.Deployments) + len(aside.Sets) + len(aside.Machines); count > 0 {
-		f.note(fmt.Sprintf("nothing says which self-hosted shoot owns %s in kube-system, which are left aside; pass one shoot's files at a time", words.Count(count, "machine object")))
+	if count := len(unowned.Deployments) + len(unowned.Sets) + len(unowned.Machines); count > 0 {
+		x.warn("ignoring %s in kube-system: cannot tell which self-hosted shoot owns them; pass one shoot's files at a time", words.Count(count, "machine object"))
 	}
+	return nil
 }

@@ -1,18 +1,18 @@
 package dump
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 	"unicode/utf8"
 
-	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/yamljson"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -20,116 +20,70 @@ import (
 // MaxFileBytes bounds one input file.
 const MaxFileBytes = 256 << 20
 
-var errTooLarge = &inspect.LimitError{Limit: fmt.Sprintf("%d MiB for one file", MaxFileBytes>>20)}
+const whiteSpace = " \t\r\n"
 
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // The user names the input.
-	if err != nil {
+var errFileTooLarge = &inspect.LimitError{Limit: fmt.Sprintf("%d MiB for one file", MaxFileBytes>>20)}
+
+// readText reads UTF-8 or UTF-16, and returns UTF-8.
+func readText(stream io.Reader) ([]byte, error) {
+	limited := &io.LimitedReader{R: stream, N: MaxFileBytes + 1}
+	buffered := bufio.NewReaderSize(limited, 64<<10)
+	start, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > MaxFileBytes {
-		return nil, errTooLarge
-	}
-	return readAll(file, int(info.Size()))
-}
-
-// readAll reads in pieces, so that an endless stream costs no more memory than the limit.
-func readAll(reader io.Reader, expected int) ([]byte, error) {
-	var pieces [][]byte
-	for total, size := 0, max(expected+1, 64<<10); ; size = min(2*size, 4<<20) {
-		piece := make([]byte, size)
-		n, err := io.ReadFull(reader, piece)
-		pieces = append(pieces, piece[:n])
-		switch total += n; {
-		case total > MaxFileBytes:
-			return nil, errTooLarge
-		case err == nil:
-		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, err
-		case len(pieces) == 1:
-			return pieces[0], nil
-		default:
-			return slices.Concat(pieces...), nil
-		}
-	}
-}
-
-const byteOrderMark = "\ufeff"
-
-// toUTF8 undoes what editors and shells do to text: UTF-16, byte order marks and end-of-file marks.
-func toUTF8(data []byte) ([]byte, error) {
-	var err error
+	text, err := io.ReadAll(transform.NewReader(buffered, unicode.BOMOverride(encodingWithoutMark(start).NewDecoder())))
 	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		data, err = textunicode.UTF16(textunicode.LittleEndian, textunicode.UseBOM).NewDecoder().Bytes(data)
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		data, err = textunicode.UTF16(textunicode.BigEndian, textunicode.UseBOM).NewDecoder().Bytes(data)
-	}
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
-		return nil, errors.New("it is not text")
-	}
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
-	if !utf8.Valid(data) {
-		return nil, errors.New("it is neither UTF-8 nor UTF-16: save it as UTF-8")
-	}
-	// Files that were joined keep their marks.
-	if marked := []byte("\n" + byteOrderMark); bytes.Contains(data, marked) {
-		data = bytes.ReplaceAll(data, marked, []byte("\n"))
-	}
-	return bytes.TrimSuffix(data, []byte("\x1a")), nil
-}
-
-// unwrap blanks what comes with text from a ticket or a chat: a Markdown fence, and leading // comments.
-// Line numbers stay as they are.
-func unwrap(data []byte) []byte {
-	fence := []byte("```")
-	blank := func(line []byte) { copy(line, bytes.Repeat([]byte(" "), len(bytes.TrimRight(line, "\r\n")))) }
-	fenced := false
-	for line := range bytes.Lines(data) {
-		text := bytes.TrimSpace(line)
-		if len(text) > 0 && !bytes.HasPrefix(text, fence) && !bytes.HasPrefix(text, []byte("//")) {
-			break
-		}
-		fenced = fenced || bytes.HasPrefix(text, fence)
-		if len(text) > 0 {
-			blank(line)
-		}
-	}
-	if text := bytes.TrimRight(data, " \r\n"); fenced && bytes.HasSuffix(text, fence) {
-		return text[:len(text)-len(fence)]
-	}
-	return data
-}
-
-// documents returns a file's documents as valid JSON.
-func documents(data []byte) ([][]byte, error) {
-	data, err := toUTF8(data)
-	if err != nil {
+	case err != nil:
 		return nil, err
+	case limited.N == 0:
+		return nil, errFileTooLarge
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		return nil, errors.New("it is not text in UTF-8 or UTF-16")
+	// YAML would read the mark as part of a key.
+	case bytes.Contains(text, []byte("\n\ufeff")), bytes.Contains(text, []byte("\r\ufeff")):
+		return nil, errors.New("a line starts with a byte order mark: if files were joined, pass them separately")
 	}
-	data = unwrap(data)
-	// YAML's aliases may not blow a file up by more than a little.
-	budget := min(4*len(data)+16<<20, MaxFileBytes)
-	if first := (&jsonscan.Scanner{Data: data}).Peek(); first != '{' && first != '[' {
-		values, err := yamljson.Documents(data, budget)
-		if err != nil && bytes.Contains(data, []byte("\u00a0")) {
-			err = fmt.Errorf("%w; the file has no-break spaces, as text copied from a web page does", err)
-		}
-		return values, err
+	return text, nil
+}
+
+// encodingWithoutMark recognises UTF-16 by the zero byte of its first character, which is ASCII.
+func encodingWithoutMark(start []byte) encoding.Encoding {
+	switch bytes.IndexByte(start, 0) {
+	case 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	default:
+		return encoding.Nop
 	}
-	values, jsonErr := apijson.Split(data)
-	// It may be YAML's flow style, or JSON with --- between the documents. That is not worth a second
-	// parse of a large file.
-	if jsonErr != nil && len(data) < 8<<20 {
-		if values, err := yamljson.Documents(data, budget); err == nil {
-			return values, nil
-		}
+}
+
+// stripFence removes a Markdown fence around the text, and keeps the line numbers.
+func stripFence(text []byte) []byte {
+	fence := []byte("```")
+	fenced := bytes.TrimLeft(text, whiteSpace)
+	if !bytes.HasPrefix(fenced, fence) {
+		return text
 	}
-	return values, jsonErr
+	copy(fenced, bytes.Repeat([]byte(" "), max(bytes.IndexAny(fenced, "\r\n"), 0)))
+	return bytes.TrimSuffix(bytes.TrimRight(text, whiteSpace), fence)
+}
+
+// parseDocuments returns the documents of a JSON or YAML text as valid JSON.
+func parseDocuments(text []byte) ([][]byte, error) {
+	maxExpandedBytes := min(4*len(text)+16<<20, MaxFileBytes)
+	content := bytes.TrimLeft(text, whiteSpace)
+	if !bytes.HasPrefix(content, []byte("{")) && !bytes.HasPrefix(content, []byte("[")) {
+		return yamljson.Documents(text, maxExpandedBytes)
+	}
+	documents, jsonErr := apijson.Split(text)
+	if jsonErr == nil {
+		return documents, nil
+	}
+	// YAML in flow style starts like JSON, and so do JSON documents with --- between them.
+	if documents, err := yamljson.Documents(text, maxExpandedBytes); err == nil {
+		return documents, nil
+	}
+	return nil, jsonErr
 }

@@ -42,26 +42,20 @@ type manifestList struct {
 	Items      []json.RawMessage `json:"items"`
 }
 
-// manifests lists the Machines before their sets, which would otherwise create new ones to fill up.
+// manifestPatch turns a stored object into a manifest. As a merge patch, its null status removes the object's.
+type manifestPatch struct {
+	metav1.TypeMeta
+	Metadata struct {
+		Namespace string `json:"namespace,omitempty"`
+	} `json:"metadata"`
+	Status *struct{} `json:"status"`
+}
+
+// manifests lists the Machines before their sets, which would otherwise create replacements for them.
 func manifests(s *inspect.Snapshot, state *inspect.State) ([]byte, error) {
 	list := manifestList{APIVersion: "v1", Kind: "List", Items: []json.RawMessage{}}
-	add := func(kind string, object []byte) error {
-		type metadata struct {
-			Namespace string `json:"namespace,omitempty"`
-		}
-		patch, err := json.Marshal(struct {
-			metav1.TypeMeta
-			Metadata metadata  `json:"metadata"`
-			Status   *struct{} `json:"status"`
-		}{TypeMeta: metav1.TypeMeta{APIVersion: machinev1alpha1.SchemeGroupVersion.String(), Kind: kind}, Metadata: metadata{s.ControlPlaneNamespace}})
-		if err == nil {
-			object, err = jsonpatch.MergePatch(object, patch)
-		}
-		list.Items = append(list.Items, object)
-		return err
-	}
 	for _, m := range state.Machines {
-		if err := add(inspect.KindMachine, m.JSON()); err != nil {
+		if err := list.add(inspect.KindMachine, s.ControlPlaneNamespace, m.JSON()); err != nil {
 			return nil, err
 		}
 	}
@@ -72,10 +66,25 @@ func manifests(s *inspect.Snapshot, state *inspect.State) ([]byte, error) {
 				continue
 			}
 			seen[set.Name] = true
-			if err := add(inspect.KindMachineSet, set.JSON()); err != nil {
+			if err := list.add(inspect.KindMachineSet, s.ControlPlaneNamespace, set.JSON()); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return Data(YAML, list)
+}
+
+func (l *manifestList) add(kind, namespace string, stored []byte) error {
+	fields := manifestPatch{TypeMeta: metav1.TypeMeta{APIVersion: machinev1alpha1.SchemeGroupVersion.String(), Kind: kind}}
+	fields.Metadata.Namespace = namespace
+	patch, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	manifest, err := jsonpatch.MergePatch(stored, patch)
+	if err != nil {
+		return err
+	}
+	l.Items = append(l.Items, manifest)
+	return nil
 }

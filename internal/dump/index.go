@@ -1,0 +1,150 @@
+package dump
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// shoot is a Snapshot whose copies are decoded when they are first needed.
+type shoot struct {
+	*inspect.Snapshot
+	pending []pendingCopies
+}
+
+// snapshotFor returns a Snapshot that the caller may change.
+func (s *shoot) snapshotFor(query snapshot.Query) *inspect.Snapshot {
+	own := *s.Snapshot
+	own.Copies = slices.Clone(s.Copies)
+	own.Gaps = slices.Clone(s.Gaps)
+	if query.Wants(inspect.InputNodes) {
+		requireNodes(&own)
+	}
+	return &own
+}
+
+// shootIndex finds a shoot by any of its names.
+type shootIndex struct {
+	input    *input
+	warnings []string
+	// summary names the shoots, for errors.
+	summary string
+
+	all            []*shoot
+	byKey          map[snapshot.Key]*shoot
+	byName         map[string][]*shoot
+	byControlPlane map[string]*shoot
+}
+
+func newShootIndex(in *input) *shootIndex {
+	return &shootIndex{input: in, byKey: map[snapshot.Key]*shoot{}, byName: map[string][]*shoot{}, byControlPlane: map[string]*shoot{}}
+}
+
+func (x *shootIndex) warn(format string, args ...any) {
+	x.warnings = append(x.warnings, fmt.Sprintf(format, args...))
+}
+
+func (x *shootIndex) add(snap *inspect.Snapshot) *shoot {
+	s := &shoot{Snapshot: snap}
+	x.all = append(x.all, s)
+	x.byKey[snapshot.Key{Namespace: s.Namespace, Name: s.Name}] = s
+	x.byName[s.Name] = append(x.byName[s.Name], s)
+	x.setControlPlane(s, s.ControlPlaneNamespace)
+	return s
+}
+
+// setControlPlane sets the shoot's control plane namespace, unless it has one.
+func (x *shootIndex) setControlPlane(s *shoot, namespace string) {
+	s.ControlPlaneNamespace = cmp.Or(s.ControlPlaneNamespace, namespace)
+	if s.ControlPlaneNamespace != "" && s.ControlPlaneNamespace != metav1.NamespaceSystem {
+		x.byControlPlane[s.ControlPlaneNamespace] = s
+	}
+}
+
+// findOrAdd returns the shoot of an object that has only some of its names. The others are empty.
+func (x *shootIndex) findOrAdd(namespace, name, controlPlane string) *shoot {
+	s := x.byKey[snapshot.Key{Namespace: namespace, Name: name}]
+	switch other := x.byControlPlane[controlPlane]; {
+	case controlPlane == metav1.NamespaceSystem:
+		s = cmp.Or(s, x.findSelfHosted(namespace, name))
+	case namespace == "":
+		s = other
+		// The usual form is shoot--PROJECT--NAME.
+		if parts := strings.SplitN(controlPlane, "--", 3); s == nil && len(parts) == 3 {
+			name = cmp.Or(name, parts[2])
+			s = x.findInProject(parts[1], name)
+		}
+	case s == nil && other != nil && other.Namespace == "":
+		s = other
+		s.Namespace = namespace
+	}
+	if s == nil {
+		s = x.add(&inspect.Snapshot{Namespace: namespace, Name: cmp.Or(name, controlPlane, "unnamed")})
+	}
+	x.setControlPlane(s, controlPlane)
+	return s
+}
+
+// findInProject finds a shoot whose control plane namespace is not known.
+func (x *shootIndex) findInProject(project, name string) *shoot {
+	s := cmp.Or(x.byKey[snapshot.Key{Namespace: "garden-" + project, Name: name}], x.byKey[snapshot.Key{Namespace: project, Name: name}])
+	if s == nil || s.ControlPlaneNamespace != "" {
+		return nil
+	}
+	return s
+}
+
+// match returns the shoots that the query selects, in order. None is an error.
+func (x *shootIndex) match(query snapshot.Query) ([]*shoot, error) {
+	if x.mayBeUnknownControlPlane(query.Name) || x.mayBeUnknownControlPlane(query.Namespace) {
+		if err := x.readControlPlanesFromState(); err != nil {
+			return nil, err
+		}
+	}
+	candidates := x.byName[query.Name]
+	if candidates == nil || query.Name == metav1.NamespaceSystem {
+		candidates = x.all
+	}
+	matching := filter(candidates, func(s *shoot) bool { return query.Matches(s.Snapshot) })
+	if len(matching) == 0 {
+		return nil, x.notFound(query)
+	}
+	slices.SortFunc(matching, compareShoots)
+	return matching, nil
+}
+
+func (x *shootIndex) mayBeUnknownControlPlane(name string) bool {
+	return name == metav1.NamespaceSystem || (strings.HasPrefix(name, "shoot-") && x.byName[name] == nil && x.byControlPlane[name] == nil)
+}
+
+func (x *shootIndex) notFound(query snapshot.Query) error {
+	what := "a matching shoot"
+	if query.Name != "" {
+		what = fmt.Sprintf("shoot %q", query.Name)
+	}
+	if x.summary == "" {
+		x.summary = cmp.Or(words.List(words.Map(x.all, (*shoot).ID), 5), "no shoots")
+	}
+	return fmt.Errorf("%s is %w in the input, which has %s", what, snapshot.ErrNotFound, x.summary)
+}
+
+func compareShoots(a, b *shoot) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
+}
+
+func filter(shoots []*shoot, keep func(*shoot) bool) []*shoot {
+	var kept []*shoot
+	for _, s := range shoots {
+		if keep(s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,60 @@
+package dump
+
+import (
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// input is the parsed objects of all files, before they are joined by shoot.
+type input struct {
+	shoots      map[snapshot.Key]*gardencorev1beta1.Shoot
+	shootStates map[snapshot.Key]*inspect.ShootState
+	// bastions has the names of each shoot's Bastions.
+	bastions     map[snapshot.Key][]string
+	seeds        map[string]*gardencorev1beta1.Seed
+	managedSeeds map[string]bool
+
+	// These are by control plane namespace.
+	clusters    map[string]*inspect.Cluster
+	workers     map[snapshot.Key]*inspect.Worker
+	objects     map[string]*inspect.Objects
+	controllers map[string]*inspect.Controller
+
+	// selfHostedClusters are all named kube-system.
+	selfHostedClusters []*inspect.Cluster
+	// nodes are by file.
+	nodes map[string][]inspect.Node
+
+	exports    []*ExportFile
+	bareStates []bareState
+
+	budget decodeBudget
+}
+
+// bareState is machine state without an object around it.
+type bareState struct {
+	copy *inspect.Copy
+	path string
+}
+
+func newInput() *input {
+	return &input{
+		shoots:       map[snapshot.Key]*gardencorev1beta1.Shoot{},
+		shootStates:  map[snapshot.Key]*inspect.ShootState{},
+		bastions:     map[snapshot.Key][]string{},
+		seeds:        map[string]*gardencorev1beta1.Seed{},
+		managedSeeds: map[string]bool{},
+		clusters:     map[string]*inspect.Cluster{},
+		workers:      map[snapshot.Key]*inspect.Worker{},
+		objects:      map[string]*inspect.Objects{},
+		controllers:  map[string]*inspect.Controller{},
+		nodes:        map[string][]inspect.Node{},
+	}
+}
+
+func (in *input) hasShoot() bool {
+	return len(in.shoots)+len(in.shootStates)+len(in.clusters)+len(in.selfHostedClusters)+
+		len(in.workers)+len(in.objects)+len(in.exports)+len(in.bareStates) > 0
+}

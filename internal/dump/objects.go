@@ -1,0 +1,137 @@
+package dump
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+const (
+	groupCore           = "core.gardener.cloud"
+	groupExtensions     = "extensions.gardener.cloud"
+	groupOperations     = "operations.gardener.cloud"
+	groupSeedManagement = "seedmanagement.gardener.cloud"
+	groupMachine        = "machine.sapcloud.io"
+	groupApps           = "apps"
+)
+
+type typeMeta struct{ apiVersion, kind string }
+
+func (t typeMeta) inGroup(group string) bool { return strings.HasPrefix(t.apiVersion, group+"/") }
+
+// is allows a missing apiVersion. The group matters because Cluster API has kinds of the same names.
+func (t typeMeta) is(group string, kinds ...string) bool {
+	return slices.Contains(kinds, t.kind) && (t.apiVersion == "" || t.inGroup(group))
+}
+
+func (r *reader) addObject(path string, value []byte, t typeMeta) error {
+	if t.kind == "" && slices.ContainsFunc([]string{groupCore, groupExtensions, groupOperations, groupMachine}, t.inGroup) {
+		return fmt.Errorf("an object has no kind: %s", truncatedOrEdited)
+	}
+	key := apijson.KeyOf(value)
+	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
+		return r.addNode(path, key.Name, value)
+	}
+	parse := r.parserFor(t, key)
+	if parse == nil {
+		return nil
+	}
+	if key.Name == "" {
+		return fmt.Errorf("a %s has no name: %s", t.kind, truncatedOrEdited)
+	}
+	if duplicate, err := r.recordObject(t.kind, key, path, value); duplicate || err != nil {
+		return err
+	}
+	r.objectCount++
+	if r.objectCount > inspect.MaxObjects {
+		return errTooManyObjects
+	}
+	if err := parse(value); err != nil {
+		return fmt.Errorf("%s %s: %w", t.kind, key.Name, err)
+	}
+	return nil
+}
+
+const truncatedOrEdited = "the file is truncated or was edited"
+
+func (r *reader) addNode(path, name string, value []byte) error {
+	node, err := inspect.ParseNode(value)
+	if err != nil {
+		return fmt.Errorf("Node %s: %w", name, err) //nolint:staticcheck // A kind.
+	}
+	if node != nil {
+		r.objectCount++
+		r.nodes[path] = append(r.nodes[path], *node)
+	}
+	return nil
+}
+
+// parserFor returns the function that parses and stores an object, or nil if the object is unrelated.
+func (in *input) parserFor(t typeMeta, key snapshot.Key) func([]byte) error {
+	switch {
+	case t.is(groupCore, "Shoot"):
+		return parseInto(in.shoots, key, snapshot.ParseShoot)
+	case t.is(groupCore, "ShootState"):
+		return parseInto(in.shootStates, key, inspect.ParseShootState)
+	case t.is(groupCore, "Seed"):
+		return parseInto(in.seeds, key.Name, apijson.Parse[gardencorev1beta1.Seed])
+	case t.is(groupSeedManagement, "ManagedSeed"):
+		return func([]byte) error {
+			in.managedSeeds[key.Name] = true
+			return nil
+		}
+	case t.is(groupOperations, "Bastion"):
+		return in.addBastion
+	case t.is(groupExtensions, "Cluster") && key.Name == metav1.NamespaceSystem:
+		return in.addSelfHostedCluster
+	case t.is(groupExtensions, "Cluster"):
+		return parseInto(in.clusters, key.Name, inspect.ParseCluster)
+	case t.is(groupExtensions, "Worker"):
+		return parseInto(in.workers, key, inspect.ParseWorker)
+	case t.is(groupApps, "Deployment") && key.Name == v1beta1constants.DeploymentNameMachineControllerManager:
+		return parseInto(in.controllers, key.Namespace, snapshot.ParseController)
+	case t.is(groupMachine, inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine):
+		return func(data []byte) error {
+			if in.objects[key.Namespace] == nil {
+				in.objects[key.Namespace] = &inspect.Objects{}
+			}
+			return in.objects[key.Namespace].Add(t.kind, data)
+		}
+	default:
+		return nil
+	}
+}
+
+func parseInto[K comparable, T any](objects map[K]*T, key K, parse func([]byte) (*T, error)) func([]byte) error {
+	return func(data []byte) (err error) {
+		objects[key], err = parse(data)
+		return err
+	}
+}
+
+func (in *input) addBastion(data []byte) error {
+	bastion, err := apijson.Parse[snapshot.Bastion](data)
+	if err != nil {
+		return err
+	}
+	shoot := snapshot.Key{Namespace: bastion.Metadata.Namespace, Name: bastion.Spec.ShootRef.Name}
+	in.bastions[shoot] = append(in.bastions[shoot], bastion.Metadata.Name)
+	return nil
+}
+
+func (in *input) addSelfHostedCluster(data []byte) error {
+	cluster, err := inspect.ParseCluster(data)
+	if err != nil {
+		return err
+	}
+	in.selfHostedClusters = append(in.selfHostedClusters, cluster)
+	return nil
+}
