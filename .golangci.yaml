@@ -33,8 +33,18 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/kube
           - pkg: github.com/machinestate/machinestate/internal/load
           - pkg: github.com/machinestate/machinestate/internal/render
+        operations:
+          files: ["**/internal/operations/**", "**/internal/repair/**", "**/internal/verify/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/render
+          - pkg: github.com/spf13
+          - pkg: os
+        planners:
+          files: ["**/internal/repair/**", "**/internal/verify/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/kube
         loading:
-          files: ["**/internal/load/**", "**/pkg/inspect/**", "!$test"]
+          files: ["**/internal/load/**", "**/internal/dump/**", "**/pkg/inspect/**", "!$test"]
           deny:
           - pkg: github.com/machinestate/machinestate/pkg/validate
     nolintlint:

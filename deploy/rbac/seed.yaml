@@ -14,6 +14,11 @@ rules:
   resources: [deployments]
   resourceNames: [machine-controller-manager]
   verbs: [get, list]
+# To recognise a seed that has no Cluster, such as a new one.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-identity]
+  verbs: [get]
 # For the size forecast. It stays a lower bound without the right to list secrets.
 - apiGroups: [extensions.gardener.cloud]
   resources:

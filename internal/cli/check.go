@@ -1,32 +1,28 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
-	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-type checkOptions struct {
-	selection
+type checkFlags struct {
+	inputFlags
 	to, against, output, failOn string
 	suppress                    []string
 	strict                      bool
 }
 
-func (a *app) checkCommand() *cobra.Command {
-	o := &checkOptions{failOn: string(validate.Error)}
+func newCheckCommand(g *globals) *cobra.Command {
+	f := &checkFlags{failOn: string(validate.Error)}
 	cmd := &cobra.Command{
 		Use:   "check [SHOOT]",
 		Short: "Say whether a migration will keep every machine",
@@ -34,14 +30,14 @@ func (a *app) checkCommand() *cobra.Command {
 migrating, whether the restore will bring every machine back. With --to, also
 whether it can go to that seed now. check changes nothing.
 
-The verdict is go only if the copy that decides was seen and every known machine
-comes back. Otherwise it is wait (every error passes by itself), stop, or unknown.
-Unknown has exit code 2: something could not be read, or machines may be missing
-and only a witness can tell. The witnesses are the shoot's Nodes and an export.`,
+The verdict is go only if the copy that the restore will use was read and every
+known machine comes back. Otherwise it is wait (every error is temporary), stop,
+or unknown. Unknown has exit code 2: something could not be read, or machines may
+be missing and only the shoot's Nodes or an export can show whether they are.`,
 		Example: `  # Before binding a shoot to another seed
   kubectl machinestate check shop -n garden-dev --to seed-b
 
-  # During a migration, with the export and the Nodes as witnesses
+  # During a migration, comparing with the export and the Nodes
   kubectl machinestate check shop -n garden-dev --against shop.yaml --nodes
 
   # Which shoots can leave seed-a now?
@@ -49,140 +45,92 @@ and only a witness can tell. The witnesses are the shoot's Nodes and an export.`
 
   # In a pipeline
   kubectl machinestate check -A -o junit --suppress 'stale-state=garden-dev/*'`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context(), o) },
+		RunE: runVerb(g, f),
 	}
-	a.addSelectionFlags(cmd, &o.selection)
-	cmd.Flags().StringVar(&o.to, "to", "", "Also check that the shoots can move to `SEED` now")
-	cmd.Flags().StringVar(&o.against, "against", "", "Also expect the machines of the export, or the folder of exports, at `PATH`")
-	a.addNodeFlags(cmd, &o.selection)
-	cmd.Flags().StringArrayVar(&o.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`; repeatable")
-	cmd.Flags().BoolVar(&o.strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
-	choiceFlag(cmd, &o.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse", string(validate.Error), string(validate.Warning))
-	outputFlag(cmd, &o.output, render.JSON, render.YAML, "junit", "name", render.JSONPath)
-	completeFlag(cmd, "to", a.completeSeeds(&o.selection))
+	f.addSelectionFlags(cmd, g)
+	f.addNodeFlags(cmd, g)
+	cmd.Flags().StringVar(&f.to, "to", "", "Also check that the shoots can move to `SEED` now")
+	cmd.Flags().StringVar(&f.against, "against", "", "Also expect the machines of the export, or the folder of exports, at `PATH`")
+	cmd.Flags().StringArrayVar(&f.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`; repeatable")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
+	choiceFlag(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse", string(validate.Error), string(validate.Warning))
+	outputFlag(cmd, &f.output, render.JSON, render.YAML, "junit", "name", render.JSONPath, render.GoTemplate)
+	completeFlag(cmd, "to", completeSeeds(g, &f.inputFlags))
 	completeFlag(cmd, "suppress", completeRules)
 	return cmd
 }
 
-func (a *app) check(ctx context.Context, o *checkOptions) error {
-	suppressions, err := parseSuppressions(o.suppress)
-	if err != nil {
-		return err
+func (f *checkFlags) toOptions(g *globals, args []string) (o operations.CheckOptions, err error) {
+	o = operations.CheckOptions{To: f.to, Nodes: f.wantsNodes(g), Strict: f.strict, FailOn: validate.Severity(f.failOn)}
+	if o.Suppress, err = parseSuppressions(f.suppress); err != nil {
+		return o, err
 	}
-	inputs, err := a.forecastInputs(&o.selection)
-	if err != nil {
-		return err
+	if o.Selection, err = f.selection(g, args); err != nil {
+		return o, err
 	}
-	inputs = append(inputs, inspect.InputPersisted, inspect.InputManagedSeed)
-	exports, err := a.readWitnesses(o.against, o.recursive)
-	if err != nil {
-		return err
+	if f.against != "" {
+		o.Against, err = store.ReadExports(f.against, f.recursive, g.In)
 	}
-	o.sourceSeed = exports.sourceSeed
-	if o.to != "" {
-		inputs = append(inputs, inspect.InputBastions)
-	}
-	loader, snapshots, err := a.load(ctx, &o.selection, inputs...)
-	if err != nil {
-		return err
-	}
-	if o.against != "" {
-		if err := a.addWitnesses(snapshots, exports, o.against); err != nil {
-			return err
-		}
-	}
-	destinations := make([]*inspect.Destination, len(snapshots))
-	if o.to != "" && len(snapshots) > 0 {
-		destinations = loader.Destinations(ctx, snapshots, o.to)
-	}
-
-	items := make([]render.CheckItem, len(snapshots))
-	var judging errgroup.Group
-	judging.SetLimit(runtime.GOMAXPROCS(0))
-	for i, s := range snapshots {
-		judging.Go(func() error {
-			options := validate.Options{Now: a.now, Strict: o.strict, Destination: destinations[i], Suppress: suppressions.of(s)}
-			items[i] = render.NewCheckItem(s, destinations[i], validate.Check(s, options), a.now)
-			return nil
-		})
-	}
-	_ = judging.Wait()
-	slices.SortStableFunc(items, func(x, y render.CheckItem) int {
-		return cmp.Or(cmp.Compare(y.Verdict.Rank(), x.Verdict.Rank()), cmp.Compare(len(y.Findings), len(x.Findings)))
-	})
-
-	err = a.printChecks(o, items)
-	for _, item := range items {
-		if item.Has(validate.Severity(o.failOn)) {
-			a.found()
-		}
-		for _, gap := range item.Unread {
-			a.fail(errors.New(gap.Reason))
-		}
-		if item.Verdict == validate.Unknown && len(item.Unread) == 0 {
-			a.fail(fmt.Errorf("no verdict for %s: %s", item.ID(), item.Unknown))
-		}
-	}
-	for _, s := range snapshots {
-		for _, c := range s.Copies {
-			if c.PastLimit() {
-				a.fail(unreadable(s, c))
-			}
-		}
-	}
-	return err
+	return o, err
 }
 
-func (a *app) printChecks(o *checkOptions, items []render.CheckItem) error {
+func (f *checkFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
+	options, err := f.toOptions(g, args)
+	if err != nil {
+		return nil, err
+	}
+	env, err := g.env(ctx, &f.inputFlags)
+	if err != nil {
+		return nil, err
+	}
+	result, err := operations.Check(ctx, env, options)
+	if err != nil {
+		return nil, err
+	}
+	return &result.Outcome, f.print(g.console, result, &options)
+}
+
+func (f *checkFlags) print(c *console, result *operations.CheckResult, o *operations.CheckOptions) error {
+	items := make([]render.CheckItem, len(result.Shoots))
+	for i, checked := range result.Shoots {
+		items[i] = render.NewCheckItem(checked, c.out.Now)
+	}
+	if len(items) == 0 {
+		c.info(noShootsFound)
+	}
 	switch {
-	case o.output == "name":
-		for _, item := range items {
-			if item.Ready(validate.Severity(o.failOn)) {
-				a.out.Line(item.ID())
+	case f.output == "name":
+		for _, checked := range result.Shoots {
+			if checked.Ready(o.FailOn) {
+				c.out.Line(checked.Shoot.ID())
 			}
 		}
-	case o.output == "junit":
-		return a.out.JUnit(items, validate.Severity(o.failOn))
-	case o.output != "":
-		return printData(a, o.output, render.List[render.CheckItem]{Items: items})
-	case len(items) == 1 && !o.many():
-		a.out.Check(&items[0])
+	case f.output == "junit":
+		return c.out.JUnit(items, o.FailOn)
+	case f.output != "":
+		return printData(c, f.output, render.List[render.CheckItem]{Items: items})
+	case len(items) == 1 && !o.Many():
+		c.out.Check(&items[0])
 	case len(items) > 0:
-		a.out.Fleet(items)
+		c.out.Fleet(items)
 	}
 	return nil
 }
 
-type suppression struct{ rule, glob string }
-
-type suppressions []suppression
-
-func parseSuppressions(values []string) (suppressions, error) {
-	var all suppressions
+func parseSuppressions(values []string) ([]operations.Suppression, error) {
+	var suppressions []operations.Suppression
 	for _, value := range values {
-		rule, glob, limited := strings.Cut(value, "=")
+		rule, glob, hasGlob := strings.Cut(value, "=")
 		if _, err := lookUpRule(rule); err != nil {
 			return nil, fmt.Errorf("--suppress: %w", err)
 		}
-		if !limited {
+		if !hasGlob {
 			glob = "*"
 		}
 		if _, err := path.Match(glob, ""); err != nil || glob == "" {
-			return nil, fmt.Errorf("--suppress: %q is no valid glob", glob)
+			return nil, fmt.Errorf("--suppress: %q is not a valid glob", glob)
 		}
-		all = append(all, suppression{rule, glob})
+		suppressions = append(suppressions, operations.Suppression{Rule: rule, Glob: glob})
 	}
-	return all, nil
-}
-
-// of returns the rules that are suppressed for a shoot. A glob matches NAME or NAMESPACE/NAME.
-func (all suppressions) of(s *inspect.Snapshot) (rules []string) {
-	for _, suppressed := range all {
-		byName, _ := path.Match(suppressed.glob, s.Name)
-		byID, _ := path.Match(suppressed.glob, s.ID())
-		if byName || byID {
-			rules = append(rules, suppressed.rule)
-		}
-	}
-	return rules
+	return suppressions, nil
 }

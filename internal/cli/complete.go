@@ -10,13 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// completionTimeout keeps a dead cluster from freezing the shell.
+// completionTimeout keeps an unreachable cluster from freezing the shell.
 const completionTimeout = 5 * time.Second
 
 func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
@@ -32,53 +33,57 @@ func candidates(names []string, prefix string) ([]cobra.Completion, cobra.ShellC
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
-// shootValues lists something of each selected shoot, or nothing if they cannot be read.
-func (a *app) shootValues(cmd *cobra.Command, s selection, value func(*inspect.Snapshot) string) []string {
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-	defer cancel()
-	if slices.Contains(s.files, dump.Stdin) {
-		return nil
+// completeFromInput offers names that are read from the files or the clusters, or nothing if that fails.
+func completeFromInput(g *globals, input *inputFlags, names func(context.Context, *operations.Env) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+		defer cancel()
+		if slices.Contains(input.files, dump.Stdin) {
+			return candidates(nil, prefix)
+		}
+		env, err := g.env(ctx, input)
+		// The notes on the files would be printed into the user's command line.
+		g.files = nil
+		if err != nil {
+			return candidates(nil, prefix)
+		}
+		return candidates(names(ctx, env), prefix)
 	}
-	loader, err := a.loader(ctx, &s)
-	if err != nil {
-		return nil
-	}
-	query, _ := a.query(&s)
-	snapshots, _ := loader.Snapshots(ctx, query)
-	return words.Map(snapshots, value)
 }
 
-func (a *app) completeShoots(s *selection) cobra.CompletionFunc {
+func completeShoots(g *globals, input *inputFlags) cobra.CompletionFunc {
+	complete := completeFromInput(g, input, func(ctx context.Context, env *operations.Env) []string {
+		selection, _ := input.selection(g, nil)
+		shoots, _ := operations.List(ctx, env, selection)
+		return words.Map(shoots, func(s *inspect.Snapshot) string { return s.Name })
+	})
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return candidates(nil, prefix)
 		}
-		return candidates(a.shootValues(cmd, *s, func(s *inspect.Snapshot) string { return s.Name }), prefix)
+		return complete(cmd, args, prefix)
 	}
 }
 
-func (a *app) completeNamespaces(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	files, _ := cmd.Flags().GetStringArray("filename")
-	return candidates(a.shootValues(cmd, selection{files: files, allNamespaces: true}, func(s *inspect.Snapshot) string { return s.Namespace }), prefix)
-}
-
-func (a *app) completeSeeds(s *selection) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-		defer cancel()
-		var names []string
-		if !slices.Contains(s.files, dump.Stdin) {
-			if loader, err := a.loader(ctx, s); err == nil {
-				names = loader.SeedNames(ctx)
-			}
-		}
-		return candidates(names, prefix)
+func completeNamespaces(g *globals) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		files, _ := cmd.Flags().GetStringArray("filename")
+		return completeFromInput(g, &inputFlags{files: files}, func(ctx context.Context, env *operations.Env) []string {
+			shoots, _ := operations.List(ctx, env, operations.Selection{AllNamespaces: true})
+			return words.Map(shoots, func(s *inspect.Snapshot) string { return s.Namespace })
+		})(cmd, args, prefix)
 	}
 }
 
-func (a *app) completeContexts(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	config, _ := a.kube.ToRawKubeConfigLoader().RawConfig()
-	return candidates(slices.Collect(maps.Keys(config.Contexts)), prefix)
+func completeSeeds(g *globals, input *inputFlags) cobra.CompletionFunc {
+	return completeFromInput(g, input, func(ctx context.Context, env *operations.Env) []string { return env.Loader.SeedNames(ctx) })
+}
+
+func completeContexts(g *globals) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		config, _ := g.kube.ToRawKubeConfigLoader().RawConfig()
+		return candidates(slices.Collect(maps.Keys(config.Contexts)), prefix)
+	}
 }
 
 func completeRules(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -1,26 +1,26 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-type diffOptions struct {
-	selection
-	operands  []string
+type diffFlags struct {
+	inputFlags
 	output    string
 	showNoise bool
 }
 
-func (a *app) diffCommand() *cobra.Command {
-	o := &diffOptions{}
+func newDiffCommand(g *globals) *cobra.Command {
+	f := &diffFlags{}
 	cmd := &cobra.Command{
 		Use:   "diff [SHOOT] [LEFT RIGHT]",
 		Short: "Compare two copies or files",
@@ -38,69 +38,82 @@ unified output. The exit code is 1 if there are differences.`,
 
   # Two files, as a text diff
   kubectl machinestate diff before.yaml after.yaml -o unified`,
-		Args: atMost(3),
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			shoots, _ := a.completeShoots(&o.selection)(cmd, args, prefix)
-			names, _ := candidates(append(shoots, sourceNames()...), prefix)
-			return names, cobra.ShellCompDirectiveDefault
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if o.operands = args; len(args)%2 == 1 {
-				o.shoot, o.operands = args[0], args[1:]
-			}
-			return a.diff(cmd.Context(), o)
-		},
+		RunE: runVerb(g, f),
 	}
-	o.addFileFlags(cmd)
-	outputFlag(cmd, &o.output, "summary", render.JSON, render.YAML, "merge-patch", "unified")
-	cmd.Flags().BoolVar(&o.showNoise, "show-noise", false, "Also show namespaces, null timestamps, type fields, revision annotations and repeats")
+	f.addFileFlags(cmd, g)
+	cmd.Args = atMost(3)
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		shoots, _ := completeShoots(g, &f.inputFlags)(cmd, args, prefix)
+		names, _ := candidates(append(shoots, sourceNames()...), prefix)
+		return names, cobra.ShellCompDirectiveDefault
+	}
+	outputFlag(cmd, &f.output, "summary", render.JSON, render.YAML, "merge-patch", "unified")
+	cmd.Flags().BoolVar(&f.showNoise, "show-noise", false, "Also show namespaces, null timestamps, type fields, revision annotations and repeats")
 	return cmd
 }
 
-func (a *app) diff(ctx context.Context, o *diffOptions) error {
-	sides, err := a.operands(ctx, o)
-	if err != nil || sides == nil {
-		return err
-	}
-	left, right := sides[0], sides[1]
-	if err := cmp.Or(unreadable(left.shoot, left.copy), unreadable(right.shoot, right.copy)); err != nil {
-		return err
-	}
-	for _, side := range sides {
-		if err := partial(side.shoot, side.copy); err != nil {
-			return err
+func (f *diffFlags) toOptions(g *globals, args []string) (o operations.DiffOptions, err error) {
+	o = operations.DiffOptions{Recursive: f.recursive, Stdin: g.In, ShowNoise: f.showNoise}
+	// Operands come in pairs, so an odd number of arguments starts with the shoot.
+	shootArgs := len(args) % 2
+	for _, arg := range args[shootArgs:] {
+		if slices.Contains(sourceNames(), arg) {
+			o.Operands = append(o.Operands, operations.Operand{Source: inspect.Source(arg)})
+		} else {
+			o.Operands = append(o.Operands, operations.Operand{Path: arg})
 		}
-		switch {
-		case side.copy.Format == inspect.FormatForeign:
-			a.warn("%s holds %s, which counts as no machines", cmp.Or(side.file, string(side.copy.Source)), side.copy.Describe())
-		case side.copy.Source == inspect.SourceLive && side.shoot.Stage().UnderWay():
-			a.warn("a migration is under way (%s), so live may be incomplete for now", side.shoot.Stage())
-		}
-		a.warnOfLeftOut(side.shoot, side.copy)
 	}
-	if left.shoot.Name != right.shoot.Name {
-		a.warn("comparing two shoots, %s and %s", left.shoot.ID(), right.shoot.ID())
-	}
+	o.Selection, err = f.selection(g, args[:shootArgs])
+	return o, err
+}
 
-	c := &render.Comparison{
-		Left: render.NewSide(left.copy, left.file), Right: render.NewSide(right.copy, right.file),
-		Changes:               append([]inspect.Change{}, inspect.Diff(left.copy.State, right.copy.State, inspect.DiffOptions{KeepNoise: o.showNoise})...),
-		ControlPlaneNamespace: left.shoot.ControlPlaneNamespace,
+func (f *diffFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
+	options, err := f.toOptions(g, args)
+	if err != nil {
+		return nil, err
 	}
-	if len(c.Changes) > 0 {
-		a.found()
+	var env *operations.Env
+	if options.NeedsEnv() {
+		if env, err = g.env(ctx, &f.inputFlags); err != nil {
+			return nil, err
+		}
 	}
-	switch external := os.Getenv("KUBECTL_EXTERNAL_DIFF"); {
-	case strings.TrimSpace(external) != "" && (o.output == "" || o.output == "unified"):
-		return a.externalDiff(ctx, external, c)
-	case o.output == "unified":
-		return a.out.Unified(c)
-	case o.output == "merge-patch":
-		return a.out.MergePatches(c)
-	case o.output == "" || o.output == "summary":
-		a.out.Summary(c)
+	result, err := operations.Diff(ctx, env, options)
+	if err != nil {
+		return nil, err
+	}
+	return &result.Outcome, f.print(ctx, g.console, result)
+}
+
+func (f *diffFlags) print(ctx context.Context, c *console, result *operations.DiffResult) error {
+	comparison := &render.Comparison{Changes: result.Changes}
+	isData := f.output == render.JSON || f.output == render.YAML
+	if result.NothingToCompare != "" {
+		c.info("Nothing to compare: " + result.NothingToCompare + ".")
+		if isData {
+			return printData(c, f.output, comparison)
+		}
+	}
+	if result.Sides == nil {
 		return nil
+	}
+	left, right := result.Sides[0], result.Sides[1]
+	comparison.Left = render.NewSide(left.Copy, left.Path)
+	comparison.Right = render.NewSide(right.Copy, right.Path)
+	comparison.ControlPlaneNamespace = left.Shoot.ControlPlaneNamespace
+
+	external := os.Getenv("KUBECTL_EXTERNAL_DIFF")
+	switch {
+	case isData:
+		return printData(c, f.output, comparison)
+	case f.output == "merge-patch":
+		return c.out.MergePatches(comparison)
+	case f.output != "summary" && strings.TrimSpace(external) != "":
+		return runExternalDiff(ctx, c, external, comparison)
+	case f.output == "unified":
+		return c.out.Unified(comparison)
 	default:
-		return printData(a, o.output, c)
+		c.out.Summary(comparison)
+		return nil
 	}
 }

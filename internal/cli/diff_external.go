@@ -13,9 +13,9 @@ import (
 	"github.com/machinestate/machinestate/internal/render"
 )
 
-// externalDiff calls the program as kubectl diff does: with two folders that hold a file per object.
-func (a *app) externalDiff(ctx context.Context, program string, c *render.Comparison) error {
-	ctx, stop := interruptible(ctx)
+// runExternalDiff calls the program as kubectl diff does: with two folders that hold a file per object.
+func runExternalDiff(ctx context.Context, c *console, program string, comparison *render.Comparison) error {
+	ctx, stop := cancelOnInterrupt(ctx)
 	defer stop()
 	dir, err := os.MkdirTemp("", "machinestate-diff-")
 	if err != nil {
@@ -27,17 +27,20 @@ func (a *app) externalDiff(ctx context.Context, program string, c *render.Compar
 	if err := errors.Join(os.Mkdir(folders[0], 0o700), os.Mkdir(folders[1], 0o700)); err != nil {
 		return err
 	}
-	for _, change := range c.Changes {
+	for _, change := range comparison.Changes {
 		left, right, err := render.Texts(&change)
+		if err != nil {
+			return err
+		}
 		name := atomicfile.Name(strings.ToLower(change.Kind), change.Name) + ".yaml"
-		if err := errors.Join(err, os.WriteFile(filepath.Join(folders[0], name), left, 0o600), os.WriteFile(filepath.Join(folders[1], name), right, 0o600)); err != nil {
+		if err := errors.Join(os.WriteFile(filepath.Join(folders[0], name), left, 0o600), os.WriteFile(filepath.Join(folders[1], name), right, 0o600)); err != nil {
 			return err
 		}
 	}
 
 	args := append(strings.Fields(program), folders...)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...) //nolint:gosec // The user names the program.
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.streams.In, a.streams.Out, a.streams.ErrOut
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.In, c.Out, c.ErrOut
 	// Like diff, the program exits with 1 for differences.
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 		return fmt.Errorf("KUBECTL_EXTERNAL_DIFF %q: %w", program, err)

@@ -10,7 +10,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-func (a *app) explainCommand() *cobra.Command {
+func newExplainCommand(c *console) *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use:   "explain [RULE]",
@@ -21,13 +21,13 @@ func (a *app) explainCommand() *cobra.Command {
   kubectl machinestate explain duplicate-state`,
 		Args:              atMost(1),
 		ValidArgsFunction: completeRules,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.explain(args, output) },
+		RunE:              func(_ *cobra.Command, args []string) error { return explain(c, args, output) },
 	}
 	outputFlag(cmd, &output, render.JSON, render.YAML)
 	return cmd
 }
 
-func (a *app) explain(names []string, output string) error {
+func explain(c *console, names []string, output string) error {
 	rules := validate.Rules()
 	if len(names) > 0 {
 		rule, err := lookUpRule(names[0])
@@ -38,11 +38,11 @@ func (a *app) explain(names []string, output string) error {
 	}
 	switch {
 	case output != "":
-		return printData(a, output, render.List[validate.Rule]{Items: rules})
+		return printData(c, output, render.List[validate.Rule]{Items: rules})
 	case len(names) > 0:
-		a.out.Rule(&rules[0])
+		c.out.Rule(&rules[0])
 	default:
-		a.out.Rules(rules)
+		c.out.Rules(rules)
 	}
 	return nil
 }
@@ -52,8 +52,9 @@ func lookUpRule(name string) (validate.Rule, error) {
 		return rule, nil
 	}
 	hint := "'kubectl machinestate explain' lists them"
+	word, _, _ := strings.Cut(name, "-")
 	for _, rule := range validate.Rules() {
-		if word, _, _ := strings.Cut(name, "-"); len(word) > 3 && strings.HasPrefix(rule.Name, word) {
+		if len(word) > 3 && strings.HasPrefix(rule.Name, word) {
 			hint = "did you mean " + rule.Name + "?"
 		}
 	}

@@ -13,14 +13,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-func oneOf(flag, value string, allowed ...string) error {
-	if slices.Contains(allowed, value) {
-		return nil
-	}
-	return fmt.Errorf("%s %q is unknown: use %s", flag, value, strings.Join(allowed, ", "))
-}
-
-// choice is a flag with a fixed set of values. A value that ends in = takes a jsonpath template.
+// choice is a flag with a fixed set of values. A value that ends in = is followed by a template.
 type choice struct {
 	value   *string
 	allowed []string
@@ -31,8 +24,8 @@ func (c choice) Type() string   { return "string" }
 
 func (c choice) Set(value string) (err error) {
 	*c.value = value
-	if template, ok := strings.CutPrefix(value, render.JSONPath); ok && slices.Contains(c.allowed, render.JSONPath) {
-		_, err = render.ParseJSONPath(template)
+	if kind, _, ok := strings.Cut(value, "="); ok && slices.Contains(c.allowed, kind+"=") {
+		_, err = render.TemplatePrinter(value)
 	} else if !slices.Contains(c.allowed, value) {
 		err = errors.New("use " + strings.Join(c.allowed, ", "))
 	}
@@ -40,7 +33,7 @@ func (c choice) Set(value string) (err error) {
 }
 
 func choiceFlag(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
-	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage+": "+strings.ReplaceAll(strings.Join(allowed, ", "), render.JSONPath, render.JSONPath+"TEMPLATE"))
+	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage+": "+strings.ReplaceAll(strings.Join(allowed, ", "), "=", "=TEMPLATE"))
 	completeFlag(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 

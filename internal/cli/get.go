@@ -5,16 +5,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-type getOptions struct {
-	selection
+type getFlags struct {
+	inputFlags
 	from, output string
 }
 
-func (a *app) getCommand() *cobra.Command {
-	o := &getOptions{}
+func newGetCommand(g *globals) *cobra.Command {
+	f := &getFlags{}
 	cmd := &cobra.Command{
 		Use:   "get [SHOOT]",
 		Short: "Show a shoot's copies of its machine state, and its machines",
@@ -32,48 +34,51 @@ shootstate-worker; while a migration is under way, live goes last.`,
 
   # No cluster, only a dump
   kubectl machinestate get -f dump.yaml`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.get(cmd.Context(), o) },
+		RunE: runVerb(g, f),
 	}
-	a.addSelectionFlags(cmd, &o.selection)
-	fromFlag(cmd, &o.from)
-	outputFlag(cmd, &o.output, "wide", render.JSON, render.YAML, "name", render.JSONPath)
+	f.addSelectionFlags(cmd, g)
+	fromFlag(cmd, &f.from)
+	outputFlag(cmd, &f.output, "wide", render.JSON, render.YAML, "name", render.JSONPath, render.GoTemplate)
 	return cmd
 }
 
-func (a *app) get(ctx context.Context, o *getOptions) error {
-	_, snapshots, err := a.load(ctx, &o.selection, inputsFor(o.from)...)
+func (f *getFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
+	selection, err := f.selection(g, args)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	shown := make([]render.Shown, len(snapshots))
-	for i, s := range snapshots {
-		shown[i] = render.Shown{Snapshot: s, Used: pick(s, o.from), Only: o.from != ""}
+	env, err := g.env(ctx, &f.inputFlags)
+	if err != nil {
+		return nil, err
 	}
-	single := len(shown) == 1 && !o.many()
-	switch {
-	case o.output == "name":
-		a.out.MachineNames(shown)
-		if single && o.from == "" && shown[0].Used != nil {
-			a.inform("These are the machines of " + string(shown[0].Used.Source) + ".")
-		}
-	case o.output != "" && o.output != "wide":
-		err = printData(a, o.output, render.GetDocument(shown))
-	case single:
-		a.out.Shoot(shown[0], o.output == "wide")
-	case len(shown) > 0:
-		a.out.Shoots(shown, o.output == "wide")
+	result, err := operations.Get(ctx, env, operations.GetOptions{Selection: selection, From: inspect.Source(f.from)})
+	if err != nil {
+		return nil, err
 	}
+	return &result.Outcome, f.print(g.console, result, selection.Many())
+}
 
-	a.failOnGaps(snapshots...)
-	for _, s := range shown {
-		for _, c := range s.Copies {
-			if c.Err != nil && (!s.Only || c == s.Used) {
-				a.fail(unreadable(s.Snapshot, c))
-			}
-		}
-		if single && s.Only && s.Used == nil {
-			a.fail(absent(s.Snapshot, o.from))
-		}
+func (f *getFlags) print(c *console, result *operations.GetResult, many bool) error {
+	shown := make([]render.Shown, len(result.Shoots))
+	for i, s := range result.Shoots {
+		shown[i] = render.Shown{Snapshot: s.Shoot, Used: s.Copy, Only: f.from != ""}
 	}
-	return err
+	if len(shown) == 0 {
+		c.info(noShootsFound)
+	}
+	single := len(shown) == 1 && !many
+	switch {
+	case f.output == "name":
+		c.out.MachineNames(shown)
+		if single && f.from == "" && shown[0].Used != nil {
+			c.info("These are the machines of " + string(shown[0].Used.Source) + ".")
+		}
+	case f.output != "" && f.output != "wide":
+		return printData(c, f.output, render.GetDocument(shown))
+	case single:
+		c.out.Shoot(shown[0], f.output == "wide")
+	case len(shown) > 0:
+		c.out.Shoots(shown, f.output == "wide")
+	}
+	return nil
 }

@@ -12,22 +12,18 @@ import (
 )
 
 // progressBar shows how many of several shoots are done, if standard error is a terminal.
-func (a *app) progressBar(title string) (update func(done, total int), finish func()) {
+func progressBar(c *console, title string) func(done, total int) {
 	var bar *progressbar.ProgressBar
-	update = func(done, total int) {
-		if bar == nil && total > 1 && a.terminal(a.streams.ErrOut).Width > 0 {
-			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(a.streams.ErrOut), progressbar.OptionSetDescription(title),
+	return func(done, total int) {
+		if total < 2 || c.terminal(c.ErrOut).Width == 0 {
+			return
+		}
+		if done == 0 {
+			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(c.ErrOut), progressbar.OptionSetDescription(title),
 				progressbar.OptionShowCount(), progressbar.OptionSetWidth(30), progressbar.OptionSetPredictTime(false),
 				progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 		}
-		if bar != nil {
-			_ = bar.Set(done)
-		}
-	}
-	return update, func() {
-		if bar != nil {
-			_ = bar.Finish()
-		}
+		_ = bar.Set(done)
 	}
 }
 
@@ -39,8 +35,8 @@ type statusLine struct {
 	last    string
 }
 
-func (a *app) statusLine() *statusLine {
-	return &statusLine{out: a.streams.ErrOut, width: a.terminal(a.streams.ErrOut).Width, started: time.Now()}
+func newStatusLine(c *console) *statusLine {
+	return &statusLine{out: c.ErrOut, width: c.terminal(c.ErrOut).Width, started: time.Now()}
 }
 
 const clearLine = "\r\x1b[K"
@@ -55,8 +51,8 @@ func (l *statusLine) set(text string) {
 	l.last = text
 }
 
-func (l *statusLine) finish() {
-	if l.width > 0 {
+func (l *statusLine) clear() {
+	if l.width > 0 && l.last != "" {
 		_, _ = fmt.Fprint(l.out, clearLine)
 	}
 }

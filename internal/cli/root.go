@@ -2,16 +2,18 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/version"
 )
 
@@ -19,38 +21,54 @@ import (
 const (
 	// exitFound is for differences and findings.
 	exitFound = 1
-	// exitIncomplete means that not all that was asked could be done.
+	// exitIncomplete means that part of the work could not be done.
 	exitIncomplete = 2
 )
 
 // Main runs the plugin with the process's arguments and streams, and returns the exit code.
 func Main() int {
-	// client-go's own complaints would repeat ours, and can quote response bodies.
+	// client-go's log messages would repeat our errors, and can quote response bodies.
 	klog.SetLogger(logr.Discard())
 	return Run(context.Background(), os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
 }
 
 // Run runs the plugin and returns the exit code.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	a := &app{streams: streams}
-	root := a.command()
+	c := &console{IOStreams: streams}
+	root := newRootCommand(c)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
-	if a.out != nil {
-		if flushErr := a.out.Flush(); flushErr != nil {
-			err = cmp.Or(err, fmt.Errorf("writing the output: %w", flushErr))
-		}
-	}
-	if err != nil {
-		a.fail(err)
-	}
-	return a.code
+	return c.finish(root.ExecuteContext(ctx))
 }
 
 // Command returns the command tree, for the generated reference.
-func Command() *cobra.Command { return (&app{}).command() }
+func Command() *cobra.Command { return newRootCommand(&console{}) }
 
-func (a *app) command() *cobra.Command {
+// verb is the flags of a command that runs an operation. run turns them into options, runs the operation and
+// prints its result. The outcome is nil if the operation gave no result.
+type verb interface {
+	run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error)
+}
+
+func runVerb(g *globals, v verb) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		outcome, err := v.run(cmd.Context(), g, args)
+		if outcome != nil {
+			g.outcome = *outcome
+		}
+		return err
+	}
+}
+
+// cancelOnInterrupt makes Ctrl-C cancel ctx, for a verb that has something to clean up or to report.
+// Otherwise Ctrl-C ends the process, as a second one always does.
+func cancelOnInterrupt(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func newRootCommand(c *console) *cobra.Command {
+	g := &globals{console: c}
 	root := &cobra.Command{
 		Use:         "kubectl-machinestate",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl machinestate"},
@@ -64,31 +82,31 @@ A shoot's machines can be recorded in four copies:
   worker             the Worker's .status.state
   shootstate-worker  the state in the ShootState's entry for the Worker
 
-Exit codes: 0 fine, 1 differences or findings, 2 could not do it all.`,
+Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 		Example: `  kubectl machinestate check shop -n garden-dev --to seed-b
   kubectl machinestate export shop -n garden-dev --output-file shop.yaml
   kubectl machinestate verify --against shop.yaml --wait`,
 		Version:           version.String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.start() },
+		PersistentPreRunE: func(*cobra.Command, []string) error { return g.complete() },
 	}
-	root.SetIn(a.streams.In)
-	root.SetOut(a.streams.Out)
-	root.SetErr(a.streams.ErrOut)
+	root.SetIn(c.In)
+	root.SetOut(c.Out)
+	root.SetErr(c.ErrOut)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	// kubectl completes through the kubectl_complete-machinestate shim.
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetUsageTemplate(usageTemplate)
-	a.addGlobalFlags(root)
-	root.AddCommand(a.getCommand(), a.diffCommand(), a.exportCommand(), a.checkCommand(), a.verifyCommand(), a.repairCommand(),
-		a.explainCommand(), a.versionCommand(), optionsCommand())
+	g.addFlags(root)
+	root.AddCommand(newGetCommand(g), newDiffCommand(g), newExportCommand(g), newCheckCommand(g), newVerifyCommand(g), newRepairCommand(g),
+		newExplainCommand(c), newVersionCommand(c), newOptionsCommand())
 	return root
 }
 
-// usageTemplate leaves out the flags of every verb, as kubectl does. They would bury the verb's own.
+// usageTemplate leaves out the global flags, as kubectl does. They would hide the verb's own.
 const usageTemplate = `Usage:
   {{if .HasAvailableSubCommands}}{{.CommandPath}} VERB [flags]
 
@@ -105,7 +123,7 @@ For -n, --context, --seed-context and the other flags of every verb, see
 'kubectl machinestate options'.
 `
 
-func optionsCommand() *cobra.Command {
+func newOptionsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "options",
 		Short: "List the flags that every verb takes",

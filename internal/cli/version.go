@@ -9,13 +9,13 @@ import (
 	"github.com/machinestate/machinestate/internal/version"
 )
 
-func (a *app) versionCommand() *cobra.Command {
+func newVersionCommand(c *console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			a.out.Line(fmt.Sprintf("kubectl-machinestate %s %s/%s", version.String(), runtime.GOOS, runtime.GOARCH))
+			c.out.Line(fmt.Sprintf("kubectl-machinestate %s %s/%s", version.String(), runtime.GOOS, runtime.GOARCH))
 		},
 	}
 }

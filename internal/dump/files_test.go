@@ -18,6 +18,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/snapshot"
@@ -236,7 +237,7 @@ func FuzzFiles(f *testing.F) {
 		p := render.NewPrinter(&out, render.Terminal{Width: 80}, fixture.Now)
 		for _, s := range snapshots {
 			p.Shoot(render.Shown{Snapshot: s, Used: s.DefaultCopy()}, false)
-			item := render.NewCheckItem(s, nil, validate.Check(s, validate.Options{Destination: &inspect.Destination{Seed: s.Seed}}), fixture.Now)
+			item := render.NewCheckItem(&operations.CheckedShoot{Shoot: s, Report: validate.Check(s, validate.Options{Destination: &inspect.Destination{Seed: s.Seed}})}, fixture.Now)
 			p.Check(&item)
 			if plan, err := repair.New(s, repair.Options{}); err == nil {
 				p.Plan(s, plan)

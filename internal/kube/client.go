@@ -1,8 +1,8 @@
-// Package kube talks JSON to an API server, without discovery or a scheme, and says plainly what failed.
+// Package kube sends JSON requests to an API server, without discovery or a scheme. Its errors name the
+// verb, the resource and the cluster.
 package kube
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/version"
@@ -31,12 +32,12 @@ const (
 
 // Client is a connection to one cluster.
 type Client struct {
-	// Name is the cluster as messages call it, such as "the garden".
+	// Name is the name of the cluster in messages, such as "the garden".
 	Name string
 	rest *rest.RESTClient
 }
 
-// New connects lazily. Nothing is requested before the first call.
+// New returns a client. It sends no request.
 func New(name string, config *rest.Config) (*Client, error) {
 	scheme := k8sruntime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
@@ -56,7 +57,7 @@ func New(name string, config *rest.Config) (*Client, error) {
 
 // Serves reports whether the cluster has the resource's API group.
 func (c *Client) Serves(ctx context.Context, resource Resource) (bool, error) {
-	_, err := c.repeatable(ctx, verbGet, Ref{Resource: resource}, c.rest.Get().AbsPath(resource.prefix()))
+	_, err := c.sendWithRetry(ctx, verbGet, Ref{Resource: resource}, c.rest.Get().AbsPath(resource.prefix()))
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}
@@ -65,7 +66,7 @@ func (c *Client) Serves(ctx context.Context, resource Resource) (bool, error) {
 
 // Get returns an object's JSON, or nil if it does not exist.
 func (c *Client) Get(ctx context.Context, ref Ref) ([]byte, error) {
-	data, err := c.repeatable(ctx, verbGet, ref, c.request(http.MethodGet, ref))
+	data, err := c.sendWithRetry(ctx, verbGet, ref, c.request(http.MethodGet, ref))
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -87,21 +88,21 @@ func Read[T any](ctx context.Context, c *Client, ref Ref, parse func([]byte) (*T
 
 // Create posts an object.
 func (c *Client) Create(ctx context.Context, ref Ref, body []byte) ([]byte, error) {
-	return c.once(ctx, "create", ref, withJSON(c.request(http.MethodPost, ref), body))
+	return c.send(ctx, "create", ref, withJSON(c.request(http.MethodPost, ref), body))
 }
 
 // Patch applies a JSON patch.
 func (c *Client) Patch(ctx context.Context, ref Ref, patch []byte) ([]byte, error) {
-	return c.once(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch))
+	return c.send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch))
 }
 
-// Delete deletes the object with that UID. One that is gone is no error.
+// Delete deletes the object with that UID. It succeeds if the object does not exist.
 func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 	options, err := json.Marshal(metav1.NewPreconditionDeleteOptions(string(uid)))
 	if err != nil {
 		return err
 	}
-	if _, err = c.once(ctx, "delete", ref, withJSON(c.request(http.MethodDelete, ref), options)); apierrors.IsNotFound(err) {
+	if _, err = c.send(ctx, "delete", ref, withJSON(c.request(http.MethodDelete, ref), options)); apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
@@ -111,18 +112,21 @@ func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 // asks about the same change as an update.
 func (c *Client) DryRun(ctx context.Context, ref Ref, patch []byte) error {
 	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch)
-	_, patchErr := c.repeatable(ctx, "patch", ref, request.Param("dryRun", metav1.DryRunAll))
+	_, patchErr := c.sendWithRetry(ctx, "patch", ref, request.Param("dryRun", metav1.DryRunAll))
 	if !IsPermissionDenied(patchErr) {
 		return patchErr
 	}
 	object, err := c.Get(ctx, ref.Sub(""))
+	if err != nil {
+		return err
+	}
 	if object == nil {
-		return cmp.Or(err, patchErr)
+		return patchErr
 	}
 	if object, err = jsonpatch.MergePatch(object, patch); err != nil {
 		return err
 	}
-	_, err = c.repeatable(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), object).Param("dryRun", metav1.DryRunAll))
+	_, err = c.sendWithRetry(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), object).Param("dryRun", metav1.DryRunAll))
 	return err
 }
 
@@ -141,12 +145,12 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 	return request
 }
 
-func (c *Client) once(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
+func (c *Client) send(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
 	result := request.MaxRetries(2).Do(ctx)
 	data, _ := result.Raw()
 	err := result.Error()
 	if err == nil && !apijson.Valid(data) {
-		err = errors.New("the answer is not JSON")
+		err = errors.New("the response is not JSON")
 	}
 	if err != nil {
 		return nil, &Error{Cluster: c.Name, Verb: verb, Ref: ref, Err: err}
@@ -154,19 +158,15 @@ func (c *Client) once(ctx context.Context, verb string, ref Ref, request *rest.R
 	return data, nil
 }
 
-// repeatable sends a request that changes nothing, again if the server is overloaded or restarting.
-func (c *Client) repeatable(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
-	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 4}
-	for {
-		data, err := c.once(ctx, verb, ref, request)
-		refused := verb != verbGet && verb != verbList && IsRefusal(err)
-		if err == nil || refused || !isRetriable(err) || backoff.Steps == 0 {
-			return data, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(backoff.Step()):
-		}
-	}
+var readBackoff = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 5}
+
+// sendWithRetry sends a request that changes nothing, and repeats it if the server is overloaded or restarting.
+func (c *Client) sendWithRetry(ctx context.Context, verb string, ref Ref, request *rest.Request) (data []byte, err error) {
+	isDryRun := verb != verbGet && verb != verbList
+	shouldRetry := func(err error) bool { return isRetriable(err) && (!isDryRun || !IsRefusal(err)) }
+	err = retry.OnError(readBackoff, shouldRetry, func() (err error) {
+		data, err = c.send(ctx, verb, ref, request)
+		return err
+	})
+	return data, err
 }

@@ -46,7 +46,7 @@ func (e *Error) Error() string {
 	case errors.Is(e, context.DeadlineExceeded), errors.As(e, &network) && network.Timeout():
 		return e.Cluster + " did not answer in time"
 	case network != nil:
-		return fmt.Sprintf("%s is out of reach: %v", e.Cluster, network.Err)
+		return fmt.Sprintf("%s is unreachable: %v", e.Cluster, network.Err)
 	default:
 		return fmt.Sprintf("cannot %s of %s: %s", what, e.Cluster, e.Reason())
 	}
@@ -82,7 +82,7 @@ func IsPermissionDenied(err error) bool {
 	return strings.Contains(status.Status().Message, `" cannot `) && strings.Contains(status.Status().Message, ` resource "`)
 }
 
-// IsRefusal reports whether the server understood a dry run and turned it down. Some of Gardener's
+// IsRefusal reports whether the server understood a dry run and rejected it. Some of Gardener's
 // refusals are bare errors, which arrive as a 500 without a reason.
 func IsRefusal(err error) bool {
 	var status apierrors.APIStatus
@@ -100,7 +100,7 @@ func isRetriable(err error) bool {
 }
 
 // IsPermanent reports whether waiting will not help. A server that is down or overloaded may come back. A
-// refused request, an untrusted certificate and a fault that no request has caused will stay.
+// rejected request, an untrusted certificate and any error that is not from a request are permanent.
 func IsPermanent(err error) bool {
 	var failed *Error
 	var status apierrors.APIStatus

@@ -35,6 +35,7 @@ var (
 	MachineSets        = Resource{machine, "machinesets", 500}
 	Machines           = Resource{machine, "machines", 500}
 	Deployments        = Resource{"apps/v1", "deployments", 500}
+	ConfigMaps         = Resource{"v1", "configmaps", 500}
 	Secrets            = Resource{"v1", "secrets", 500}
 	Nodes              = Resource{"v1", "nodes", 250}
 
@@ -44,7 +45,14 @@ var (
 // Extension returns the resource of a kind of Gardener extension.
 func Extension(kind string) Resource { return ForKind(extensions, kind) }
 
-// ForKind guesses the resource of a kind, which spares a discovery of the whole cluster.
+// MachineResource returns the resource of MachineDeployment, MachineSet or Machine.
+func MachineResource(kind string) Resource {
+	resource := ForKind(machine, kind)
+	resource.PageSize = Machines.PageSize
+	return resource
+}
+
+// ForKind guesses the resource of a kind, which avoids API discovery.
 func ForKind(apiVersion, kind string) Resource {
 	plural, _ := apimeta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(apiVersion, kind))
 	return Resource{apiVersion, plural.Resource, 100}

@@ -4,132 +4,136 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-const parallelDryRuns = 8
-
 // Destinations reads the Seed, looks for leftovers in it, and has the garden dry-run each binding.
-func (c *Clusters) Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
-	shared := inspect.Destination{Name: seed}
-	if c.isSeed {
-		shared.SeedUnknown, shared.BindingUnknown, shared.Failures = contextIsSeed, contextIsSeed, []string{"--to needs the garden, but the current context is a seed"}
-		return slices.Repeat([]*inspect.Destination{&shared}, len(shoots))
+func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
+	if l.Access.Garden == nil {
+		d := &inspect.Destination{
+			Name: seed, SeedUnknown: contextIsSeed, BindingUnknown: contextIsSeed,
+			Failures: []string{"--to needs the garden, but the current context is a seed"},
+		}
+		return slices.Repeat([]*inspect.Destination{d}, len(shoots))
 	}
 
+	shared := inspect.Destination{Name: seed}
 	var err error
-	if shared.Seed, err = kube.Read(ctx, c.current, kube.Seeds.Named("", seed), apijson.Parse[gardencorev1beta1.Seed]); err != nil {
-		shared.SeedUnknown = noteFailure(&shared, err, true)
+	shared.Seed, err = kube.Read(ctx, l.Access.Garden, kube.Seeds.Named("", seed), apijson.Parse[gardencorev1beta1.Seed])
+	if err != nil {
+		shared.SeedUnknown = err.Error()
+		shared.Failures = append(shared.Failures, err.Error())
 	}
 	var leftovers map[string][]string
 	if shared.Seed != nil {
-		if shared.Hosted, shared.Incoming, err = c.room(ctx, seed, shoots); err != nil {
-			shared.RoomUnknown = noteFailure(&shared, err, !kube.IsPermissionDenied(err))
+		if shared.Hosted, shared.Incoming, err = l.countRoom(ctx, seed, shoots); err != nil {
+			shared.RoomUnknown = err.Error()
+			addFailure(&shared, err, kube.IsPermissionDenied)
 		}
-		if leftovers, err = c.leftovers(ctx, seed, shoots); err != nil {
-			shared.LeftoversUnknown = "leftovers were not looked for: " + noteFailure(&shared, err, !errors.Is(err, errNoAccess))
+		if leftovers, err = l.findLeftovers(ctx, seed, shoots); err != nil {
+			shared.LeftoversUnknown = "leftovers were not looked for: " + err.Error()
+			addFailure(&shared, err, clusters.IsNoAccess)
 		}
 	}
 
 	destinations := make([]*inspect.Destination, len(shoots))
-	var dryRuns errgroup.Group
-	dryRuns.SetLimit(parallelDryRuns)
+	byShoot := map[*inspect.Snapshot]*inspect.Destination{}
 	for i, s := range shoots {
 		d := shared
-		d.Failures, d.Leftovers, destinations[i] = slices.Clone(shared.Failures), leftovers[s.ControlPlaneNamespace], &d
-		dryRuns.Go(func() error {
-			c.dryRun(ctx, s, &d)
-			return nil
-		})
+		d.Failures = slices.Clone(shared.Failures)
+		d.Leftovers = leftovers[s.ControlPlaneNamespace]
+		destinations[i] = &d
+		byShoot[s] = &d
 	}
-	_ = dryRuns.Wait()
+	parallel.ForEach(shoots, parallel.Requests, func(s *inspect.Snapshot) { l.dryRunBinding(ctx, s, byShoot[s]) })
 	return destinations
 }
 
-func noteFailure(d *inspect.Destination, err error, needed bool) string {
-	if needed {
+func addFailure(d *inspect.Destination, err error, isTolerated func(error) bool) {
+	if !isTolerated(err) {
 		d.Failures = append(d.Failures, err.Error())
 	}
-	return err.Error()
 }
 
-func (c *Clusters) dryRun(ctx context.Context, s *inspect.Snapshot, d *inspect.Destination) {
+func (l Loader) dryRunBinding(ctx context.Context, s *inspect.Snapshot, d *inspect.Destination) {
 	if d.Seed == nil {
 		d.BindingUnknown = "there is no seed to bind to"
 		return
 	}
-	name, _ := json.Marshal(d.Name)
-	err := c.current.DryRun(ctx, kube.Shoots.Named(s.Namespace, s.Name).Sub("binding"), fmt.Appendf(nil, `{"spec":{"seedName":%s}}`, name))
+	patch, _ := json.Marshal(map[string]map[string]string{"spec": {"seedName": d.Name}})
+	err := l.Access.Garden.DryRun(ctx, kube.Shoots.Named(s.Namespace, s.Name).Sub("binding"), patch)
 	var failed *kube.Error
 	switch {
 	case err == nil:
 	case kube.IsRefusal(err) && errors.As(err, &failed):
 		d.Refusal, _, _ = strings.Cut(failed.Reason(), "\n")
 	default:
-		d.BindingUnknown = noteFailure(d, err, !kube.IsPermissionDenied(err))
+		d.BindingUnknown = err.Error()
+		addFailure(d, err, kube.IsPermissionDenied)
 	}
 }
 
-func (c *Clusters) room(ctx context.Context, seed string, asked []*inspect.Snapshot) (hosted, incoming int, err error) {
-	byName := map[snapshot.Key]*gardencorev1beta1.Shoot{}
+func (l Loader) countRoom(ctx context.Context, seed string, asked []*inspect.Snapshot) (hosted, incoming int, err error) {
+	byKey := map[snapshot.Key]*gardencorev1beta1.Shoot{}
 	for _, field := range []string{"spec.seedName=", "status.seedName="} {
-		shoots, err := kube.List(ctx, c.current, kube.Shoots, kube.Query{Fields: field + seed}, snapshot.ParseShoot)
+		shoots, err := kube.List(ctx, l.Access.Garden, kube.Shoots, kube.Query{Fields: field + seed}, snapshot.ParseShoot)
 		if err != nil {
 			return 0, 0, err
 		}
 		for _, shoot := range shoots {
-			byName[snapshot.Key{Namespace: shoot.Namespace, Name: shoot.Name}] = shoot
+			byKey[snapshot.Key{Namespace: shoot.Namespace, Name: shoot.Name}] = shoot
 		}
 	}
-	hosted, incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(byName)), asked)
+	hosted, incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(byKey)), asked)
 	return hosted, incoming, nil
 }
 
-// leftovers finds, by control plane namespace, what the destination still has of shoots that are not on it.
-func (c *Clusters) leftovers(ctx context.Context, seed string, shoots []*inspect.Snapshot) (map[string][]string, error) {
+// findLeftovers returns, by control plane namespace, the objects that the destination has of shoots that are not on it.
+func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspect.Snapshot) (map[string][]string, error) {
 	shoots = slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool {
-		return s.SeedName() == seed || s.SelfHosted() || s.ControlPlaneNamespace == ""
+		return s.SeedName() == name || s.SelfHosted() || s.ControlPlaneNamespace == ""
 	})
 	if len(shoots) == 0 {
 		return nil, nil
 	}
-	destination, err := c.access.client(ctx, c.current, seedRole{name: seed})
+	seed, err := l.Access.OtherSeed(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	r := newSeedReading(destination, shoots, &sync.Mutex{})
+	b := &batch{shoots: shoots, seed: seed}
+	byName, err := b.listClusters(ctx)
+	if err != nil {
+		return nil, err
+	}
 	found := map[string][]string{}
-	clusters, err := readSome(ctx, destination, kube.Clusters, kube.Query{}, r.scope.Namespace, parseClusterSeed)
-	if err != nil {
-		return nil, err
-	}
-	for _, cluster := range clusters {
-		if cluster.Seed != nil && cluster.Seed.Name != seed {
-			return nil, fmt.Errorf("the cluster reached as seed %s is seed %s", seed, cluster.Seed.Name)
+	for _, s := range shoots {
+		cluster := byName[s.ControlPlaneNamespace]
+		if err := seed.CheckCluster(cluster); err != nil {
+			return nil, err
 		}
-		if r.byNamespace[cluster.Name] != nil {
+		if cluster != nil {
 			found[cluster.Name] = []string{"Cluster/" + cluster.Name}
 		}
 	}
-	for kind, resource := range map[string]kube.Resource{
-		extensionsv1alpha1.WorkerResource: kube.Workers, inspect.KindMachineDeployment: kube.MachineDeployments,
-		inspect.KindMachineSet: kube.MachineSets, inspect.KindMachine: kube.Machines,
-	} {
-		objects, err := listOwned(ctx, r, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + apijson.KeyOf(data).Name, nil })
+	resources := map[string]kube.Resource{extensionsv1alpha1.WorkerResource: kube.Workers}
+	for _, kind := range machineKinds {
+		resources[kind] = kube.MachineResource(kind)
+	}
+	for kind, resource := range resources {
+		objects, err := listOwned(ctx, b, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + apijson.KeyOf(data).Name, nil })
 		if err != nil && !apierrors.IsNotFound(err) {
 			return nil, err
 		}

@@ -1,28 +1,105 @@
-// Package load reads clusters into the model.
+// Package load reads clusters into the model. The table in inputs.go says what is read from where, and in which order.
 package load
 
 import (
+	"cmp"
 	"context"
+	"runtime"
+	"slices"
+	"sync"
 
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Loader is a set of files, or a garden with its seeds.
-type Loader interface {
-	Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error)
-	Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination
-	SeedNames(ctx context.Context) []string
+// Loader reads the cluster of the current context and, if that is a garden, its seeds.
+type Loader struct {
+	Access *clusters.Access
 }
 
-// CopyInputs are the inputs that hold copies.
-var CopyInputs = []inspect.Input{inspect.InputShootState, inspect.InputWorker, inspect.InputObjects}
-
-// fail records that inputs could not be read. An input that only refines an answer does not count as failed.
-func fail(s *inspect.Snapshot, err error, inputs ...inspect.Input) {
-	for _, input := range inputs {
-		optional := input == inspect.InputPersisted || input == inspect.InputController || (input == inspect.InputBastions && kube.IsPermissionDenied(err))
-		snapshot.AddGap(s, inspect.Gap{Input: input, Reason: err.Error(), Failed: !optional, Permanent: kube.IsPermanent(err)})
+// Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
+func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
+	b := &batch{access: l.Access, query: &query, gaps: &sync.Mutex{}}
+	read := b.readFromGarden
+	if l.Access.Garden == nil {
+		read = b.readFromCurrentSeed
 	}
+	err := read(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range inputs() {
+		if !query.Wants(in.name) && !in.noGapIfUnread {
+			b.skip("it was not asked for", in.name)
+		}
+	}
+	parallel.ForEach(b.shoots, runtime.GOMAXPROCS(0), (*inspect.Snapshot).DecodeCopies)
+	// A Node is deleted before its Machine, so a Node that is listed after the Machines is not left over from a deletion.
+	b.read(ctx, shootCluster, mainPhase)
+	for _, s := range b.shoots {
+		slices.SortFunc(s.Gaps, func(x, y inspect.Gap) int { return cmp.Compare(x.Input, y.Input) })
+	}
+	snapshot.Sort(b.shoots)
+	return b.shoots, ctx.Err()
+}
+
+// SeedNames lists the garden's Seeds, or nothing if they cannot be read.
+func (l Loader) SeedNames(ctx context.Context) []string {
+	if l.Access.Garden == nil {
+		return nil
+	}
+	names, _ := kube.List(ctx, l.Access.Garden, kube.Seeds, kube.Query{}, func(data []byte) (*string, error) { return new(apijson.KeyOf(data).Name), nil })
+	return words.Map(names, func(name *string) string { return *name })
+}
+
+// maxRereads bounds how often a read starts again because a migration has reached its next stage meanwhile.
+const maxRereads = 2
+
+// readFromGarden makes sure that all that is read of a migrating shoot belongs to one stage. A Shoot that
+// was pending, together with a source seed that has been emptied since, would look like a loss.
+func (b *batch) readFromGarden(ctx context.Context) (err error) {
+	for rereads := 0; ; rereads++ {
+		if b.shoots, err = b.listShoots(ctx); len(b.shoots) == 0 {
+			return err
+		}
+		var group sync.WaitGroup
+		group.Go(func() { b.read(ctx, garden, mainPhase) })
+		b.readHostSeeds(ctx)
+		group.Wait()
+		b.read(ctx, garden, latePhase, lastPhase)
+		b.read(ctx, otherSeeds, mainPhase)
+		if rereads == maxRereads || len(b.query.Inputs) == 0 || !b.stageHasChanged(ctx) {
+			return nil
+		}
+	}
+}
+
+func (b *batch) stageHasChanged(ctx context.Context) bool {
+	moving := map[string]inspect.Stage{}
+	for _, s := range b.shoots {
+		if s.Stage() != inspect.StageIdle {
+			moving[s.ID()] = s.Stage()
+		}
+	}
+	if len(moving) == 0 {
+		return false
+	}
+	current, err := b.listShoots(ctx)
+	if err != nil {
+		return false
+	}
+	for _, s := range current {
+		if moving[s.ID()] == s.Stage() {
+			delete(moving, s.ID())
+		}
+	}
+	return len(moving) > 0
 }

@@ -6,47 +6,28 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/rest"
-
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-const parallelShoots = 8
-
 // readNodes lists the Nodes in each shoot's own cluster. The copies must have been decoded.
-func (c *Clusters) readNodes(ctx context.Context, snapshots []*inspect.Snapshot) {
-	var shoots errgroup.Group
-	shoots.SetLimit(parallelShoots)
-	for _, s := range snapshots {
+func (b *batch) readNodes(ctx context.Context) error {
+	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
 		// The API server of a hibernated shoot does not run.
 		if s.Hibernated() || s.Workerless() {
-			continue
+			return
 		}
-		shoots.Go(func() error {
-			if err := c.readNodesOf(ctx, s); err != nil {
-				fail(s, fmt.Errorf("the Nodes of %s were not read: %w", s.ID(), err), inspect.InputNodes)
-			}
-			return nil
-		})
-	}
-	_ = shoots.Wait()
+		if err := b.readNodesOf(ctx, s); err != nil {
+			b.with(s).fail(fmt.Errorf("the Nodes of %s were not read: %w", s.ID(), err), inspect.InputNodes)
+		}
+	})
+	return nil
 }
 
-func (c *Clusters) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
-	access, shoot := c.access, snapshot.Key{Namespace: s.Namespace, Name: s.Name}
-	named := access.ShootContext != "" || access.ShootKubeconfig != ""
-	if !named && c.isSeed {
-		return errors.New("a viewerkubeconfig needs the garden, so pass --shoot-context or --shoot-kubeconfig")
-	}
-	client, err := access.cached(seedRole{shoot: shoot}, "the shoot's cluster", func() (*rest.Config, error) {
-		if named {
-			return access.fromKubeconfig(access.ShootKubeconfig, access.ShootContext, "the shoot")
-		}
-		return requestKubeconfig(ctx, c.current, shoot, viewerKubeconfig)
-	})
+func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
+	client, err := b.access.Shoot(ctx, snapshot.Key{Namespace: s.Namespace, Name: s.Name})
 	if err != nil {
 		return err
 	}
@@ -54,11 +35,12 @@ func (c *Clusters) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	// Another cluster's Nodes would clear a suspicion that this shoot's would confirm.
-	if named && !slices.ContainsFunc(nodes, s.OwnsNode) {
-		return errors.New("that cluster has no Node of this shoot: either all are gone, or --shoot-context or --shoot-kubeconfig leads elsewhere")
+	// The Nodes of another cluster would make this shoot's VMs look deleted.
+	if b.access.NamesShoot() && !slices.ContainsFunc(nodes, s.OwnsNode) {
+		return errors.New("that cluster has no Node of this shoot: either all are gone, or --shoot-context or --shoot-kubeconfig points to another cluster")
 	}
-	s.Nodes, s.AllNodes = make([]inspect.Node, len(nodes)), true
+	s.AllNodes = true
+	s.Nodes = make([]inspect.Node, len(nodes))
 	for i, node := range nodes {
 		s.Nodes[i] = *node
 	}

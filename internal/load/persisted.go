@@ -1,14 +1,15 @@
 package load
 
 import (
-	"cmp"
+	"bytes"
 	"context"
+	"encoding/json"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -21,89 +22,142 @@ var statefulKinds = []string{
 }
 
 // readPersisted measures what gardenlet would save besides the machines. It keeps sizes and no content.
-func (r *seedReading) readPersisted(ctx context.Context) error {
-	secrets, firstErr := listOwned(ctx, r, kube.Secrets, kube.Query{Labels: "persist=true"}, measureSecret)
-	for _, secret := range secrets {
-		secret.shoot.Persisted = append(secret.shoot.Persisted, secret.object)
-	}
+// It measures all that it may read, and returns the first error.
+func (b *batch) readPersisted(ctx context.Context) error {
+	secrets, firstErr := listOwned(ctx, b, kube.Secrets, kube.Query{Labels: "persist=true"}, measureSecret)
 	if firstErr != nil && !kube.IsPermissionDenied(firstErr) {
 		return firstErr
 	}
+	for _, secret := range secrets {
+		secret.shoot.Persisted = append(secret.shoot.Persisted, secret.object)
+	}
 	for _, kind := range statefulKinds {
-		states, err := listOwned(ctx, r, kube.Extension(kind), kube.Query{}, func(data []byte) (extensionState, error) { return measureExtension(kind, data), nil })
-		if !apierrors.IsNotFound(err) {
-			firstErr = cmp.Or(firstErr, err)
-		}
-		for _, state := range states {
-			if state.object.size.Bytes > 0 {
-				state.shoot.Persisted = append(state.shoot.Persisted, state.object.size)
-				firstErr = cmp.Or(firstErr, r.measureReferences(ctx, state.shoot, state.object.references))
-			}
+		if err := b.measureExtensions(ctx, kind); firstErr == nil {
+			firstErr = err
 		}
 	}
 	return firstErr
 }
 
-// memberSize is the size of "key":value and its comma, or 0 for an absent value.
-func memberSize(key string, value []byte) int {
+// fieldSize is the size of "key":value and its comma, or 0 for an absent value.
+func fieldSize(key string, value json.RawMessage) int {
 	if value == nil {
 		return 0
 	}
-	return len(`"":,`) + len(key) + jsonscan.CompactSize(value)
+	return len(`"":,`) + len(key) + compactSize(value)
+}
+
+func compactSize(value []byte) int {
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, value)
+	return compact.Len()
 }
 
 func measureSecret(data []byte) (inspect.Size, error) {
-	name := apijson.KeyOf(data).Name
-	size := len(`{"name":"","type":"secret","data":{}}`) + len(name) + memberSize("labels", jsonscan.Find(data, "metadata", "labels"))
-	for _, key := range []string{"data", "immutable", "type"} {
-		size += memberSize(key, jsonscan.Find(data, key))
+	var secret struct {
+		Metadata struct {
+			Name   string            `json:"name"`
+			Labels map[string]string `json:"labels"`
+		} `json:"metadata"`
+		Data      json.RawMessage `json:"data"`
+		Immutable json.RawMessage `json:"immutable"`
+		Type      json.RawMessage `json:"type"`
 	}
-	tracking := len(`"k:{\"name\":\"\"}":{".":{},"f:data":{},"f:labels":{".":{}},"f:name":{},"f:type":{}},`) + len(name)
-	for label := range jsonscan.Members(jsonscan.Find(data, "metadata", "labels")) {
-		tracking += len(`,"f:":{}`) + len(label)
+	if err := apijson.Unmarshal(data, &secret); err != nil {
+		return inspect.Size{}, err
 	}
-	return inspect.Size{Kind: inspect.SizeSecret, Name: name, Bytes: size, Tracking: tracking}, nil
+	name := secret.Metadata.Name
+	labels, err := json.Marshal(secret.Metadata.Labels)
+	size := inspect.Size{
+		Kind: inspect.SizeSecret, Name: name,
+		Bytes: len(`{"name":"","type":"secret","data":{}}`) + len(name) + fieldSize("labels", labels) +
+			fieldSize("data", secret.Data) + fieldSize("immutable", secret.Immutable) + fieldSize("type", secret.Type),
+		Tracking: len(`"k:{\"name\":\"\"}":{".":{},"f:data":{},"f:labels":{".":{}},"f:name":{},"f:type":{}},`) + len(name),
+	}
+	for label := range secret.Metadata.Labels {
+		size.Tracking += len(`,"f:":{}`) + len(label)
+	}
+	return size, err
 }
 
+// extensionState is the size of an extension's state, and the resources that the state refers to.
 type extensionState struct {
 	size       inspect.Size
-	references []reference
+	references []gardencorev1beta1.NamedResourceReference
 }
 
-type reference struct{ apiVersion, kind, name string }
-
-func measureExtension(kind string, data []byte) (state extensionState) {
-	status := jsonscan.Find(data, "status")
-	resources := jsonscan.Find(status, "resources")
-	size := memberSize("state", jsonscan.Find(status, "state")) + memberSize("resources", resources)
-	if size == 0 || jsonscan.Find(data, "metadata", "deletionTimestamp") != nil {
-		return state
+func measureExtension(kind string, data []byte) (state extensionState, err error) {
+	var extension struct {
+		Metadata struct {
+			Name              string `json:"name"`
+			DeletionTimestamp string `json:"deletionTimestamp"`
+		} `json:"metadata"`
+		Status struct {
+			State     json.RawMessage `json:"state"`
+			Resources json.RawMessage `json:"resources"`
+		} `json:"status"`
 	}
-	name := apijson.KeyOf(data).Name
+	if err := apijson.Unmarshal(data, &extension); err != nil {
+		return state, err
+	}
+	size := fieldSize("state", extension.Status.State) + fieldSize("resources", extension.Status.Resources)
+	if size == 0 || extension.Metadata.DeletionTimestamp != "" {
+		return state, nil
+	}
+	name := extension.Metadata.Name
 	state.size = inspect.Size{Kind: kind, Name: name, Bytes: size + len(`{"kind":"","name":""},`) + len(kind) + len(name)}
-	for resource := range jsonscan.Elements(resources) {
-		field := func(key string) string { return jsonscan.String(jsonscan.Find(resource, "resourceRef", key)) }
-		state.references = append(state.references, reference{field("apiVersion"), field("kind"), field("name")})
+	if extension.Status.Resources != nil {
+		err = apijson.Unmarshal(extension.Status.Resources, &state.references)
 	}
-	return state
+	return state, err
 }
 
-func (r *seedReading) measureReferences(ctx context.Context, s *inspect.Snapshot, references []reference) error {
-	if len(references) > 0 && len(r.snapshots) > 1 {
-		r.lack([]*inspect.Snapshot{s}, "the resources that extensions refer to are read only for a single shoot", inspect.InputPersisted)
+func (b *batch) measureExtensions(ctx context.Context, kind string) error {
+	states, firstErr := listOwned(ctx, b, kube.Extension(kind), kube.Query{}, func(data []byte) (extensionState, error) { return measureExtension(kind, data) })
+	if apierrors.IsNotFound(firstErr) {
 		return nil
 	}
-	for _, ref := range references {
-		object, err := r.client.Get(ctx, kube.ForKind(ref.apiVersion, ref.kind).Named(s.ControlPlaneNamespace, ref.name))
+	for _, state := range states {
+		if state.object.size.Bytes == 0 {
+			continue
+		}
+		state.shoot.Persisted = append(state.shoot.Persisted, state.object.size)
+		if err := b.measureReferences(ctx, state.shoot, state.object.references); firstErr == nil {
+			firstErr = err
+		}
+	}
+	return firstErr
+}
+
+func (b *batch) measureReferences(ctx context.Context, s *inspect.Snapshot, references []gardencorev1beta1.NamedResourceReference) error {
+	if len(references) > 0 && len(b.shoots) > 1 {
+		b.with(s).skip("the resources that extensions refer to are read only for a single shoot", inspect.InputPersisted)
+		return nil
+	}
+	for _, reference := range references {
+		ref := reference.ResourceRef
+		objectSize, err := kube.Read(ctx, b.seed.Client, kube.ForKind(ref.APIVersion, ref.Kind).Named(s.ControlPlaneNamespace, ref.Name), measureResource)
 		if err != nil {
 			return err
 		}
-		// Gardener keeps the object without what the server has set.
-		size := len(`{"apiVersion":"","kind":"","name":"","data":},`) + len(ref.apiVersion+ref.kind+ref.name) + jsonscan.CompactSize(object)
-		for _, key := range []string{"managedFields", "ownerReferences", "uid", "resourceVersion", "creationTimestamp", "generation"} {
-			size -= memberSize(key, jsonscan.Find(object, "metadata", key))
+		size := len(`{"apiVersion":"","kind":"","name":"","data":},`) + len(ref.APIVersion+ref.Kind+ref.Name)
+		if objectSize != nil {
+			size += *objectSize
 		}
-		s.Persisted = append(s.Persisted, inspect.Size{Kind: inspect.SizeResource, Name: ref.kind + "/" + ref.name, Bytes: size})
+		s.Persisted = append(s.Persisted, inspect.Size{Kind: inspect.SizeResource, Name: ref.Kind + "/" + ref.Name, Bytes: size})
 	}
 	return nil
+}
+
+// measureResource leaves out the fields that the server sets, as Gardener does.
+func measureResource(data []byte) (*int, error) {
+	var object struct {
+		Metadata map[string]json.RawMessage `json:"metadata"`
+	}
+	err := apijson.Unmarshal(data, &object)
+	size := compactSize(data)
+	for _, key := range []string{"managedFields", "ownerReferences", "uid", "resourceVersion", "creationTimestamp", "generation"} {
+		size -= fieldSize(key, object.Metadata[key])
+	}
+	return &size, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -24,21 +25,15 @@ type CheckItem struct {
 	shoot *inspect.Snapshot
 }
 
-// NewCheckItem combines a shoot, its destination if there is one, and its report.
-func NewCheckItem(s *inspect.Snapshot, destination *inspect.Destination, report *validate.Report, now time.Time) CheckItem {
-	item := CheckItem{Heading: headingOf(s), Report: report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, now), shoot: s}
-	if destination != nil {
-		item.To = destination.Name
-		for _, reason := range destination.Failures {
-			item.Unread = append(item.Unread, inspect.Gap{Input: "destination", Reason: reason, Failed: true})
-		}
+// NewCheckItem returns what check prints of a shoot.
+func NewCheckItem(c *operations.CheckedShoot, now time.Time) CheckItem {
+	s := c.Shoot
+	item := CheckItem{Heading: headingOf(s), Report: c.Report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, now), shoot: s}
+	item.Unread = c.Unread
+	if c.Destination != nil {
+		item.To = c.Destination.Name
 	}
 	return item
-}
-
-// Ready reports whether the shoot can be bound to another seed now.
-func (c *CheckItem) Ready(failOn validate.Severity) bool {
-	return c.Verdict == validate.Go && !c.Has(failOn) && c.Stage == inspect.StageIdle && !c.shoot.SelfHosted()
 }
 
 // ID returns the shoot as namespace/name.

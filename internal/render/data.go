@@ -2,25 +2,21 @@ package render
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"math"
-	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"k8s.io/client-go/util/jsonpath"
 
 	"github.com/machinestate/machinestate/internal/yamljson"
 )
 
 // The formats that Data knows.
 const (
-	JSON     = "json"
-	YAML     = "yaml"
-	JSONPath = "jsonpath="
+	JSON = "json"
+	YAML = "yaml"
+	// JSONPath and GoTemplate are followed by a template.
+	JSONPath   = "jsonpath="
+	GoTemplate = "go-template="
 )
 
 // List is the top level of every document about shoots.
@@ -28,7 +24,7 @@ type List[T any] struct {
 	Items []T `json:"items"`
 }
 
-// Data encodes a document as json, yaml or jsonpath=TEMPLATE.
+// Data encodes a document in one of the formats above.
 func Data[T any](format string, document T) ([]byte, error) {
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)
@@ -38,16 +34,17 @@ func Data[T any](format string, document T) ([]byte, error) {
 		return nil, err
 	}
 	data := buffer.Bytes()
-	if template, ok := strings.CutPrefix(format, JSONPath); ok {
-		return evaluate(template, data)
+	if format != JSON && format != YAML {
+		return executeTemplate(format, data)
 	}
-	if data = escapeJSON(data); format == YAML {
+	data = escapeJSON(data)
+	if format == YAML {
 		return toYAML(data)
 	}
 	return data, nil
 }
 
-// toYAML stays with JSON for text with characters that YAML's encoder would print as they are.
+// toYAML returns the JSON, which is YAML too, if the YAML encoder would print unsafe characters unescaped.
 func toYAML(data []byte) ([]byte, error) {
 	converted, err := yamljson.FromJSON(data)
 	if err == nil && bytes.ContainsFunc(converted, func(r rune) bool { return r != '\n' && unsafeRune(r) }) {
@@ -71,51 +68,6 @@ func escapeJSON(data []byte) []byte {
 		}
 	}
 	return escaped
-}
-
-// ParseJSONPath checks a template before any work is done.
-func ParseJSONPath(template string) (*jsonpath.JSONPath, error) {
-	path := jsonpath.New("output").AllowMissingKeys(true)
-	if err := path.Parse(template); err != nil || template == "" {
-		return nil, fmt.Errorf("invalid jsonpath template %q: %w", template, cmp.Or(err, errors.New("it is empty")))
-	}
-	return path, nil
-}
-
-func evaluate(template string, data []byte) ([]byte, error) {
-	path, err := ParseJSONPath(template)
-	if err != nil {
-		return nil, err
-	}
-	var document any
-	if err := json.Unmarshal(data, &document); err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	err = path.Execute(&out, escapeStrings(document))
-	return out.Bytes(), err
-}
-
-// escapeStrings escapes the values, so that the template's own line breaks stay.
-func escapeStrings(value any) any {
-	switch v := value.(type) {
-	case string:
-		return Escape(v)
-	case float64:
-		// jsonpath would print 1000000 as 1e+06.
-		if v == math.Trunc(v) {
-			return int64(v)
-		}
-	case []any:
-		for i := range v {
-			v[i] = escapeStrings(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = escapeStrings(v[key])
-		}
-	}
-	return value
 }
 
 // Raw writes data that Data or another encoder has made safe.

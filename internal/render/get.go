@@ -10,6 +10,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -102,33 +103,8 @@ func (p *Printer) copies(s Shown) {
 	}
 	for _, source := range []inspect.Source{inspect.SourceLive, inspect.SourceShootState} {
 		if s.Copy(source) == nil && !s.Workerless() {
-			p.paragraph(span{faint, "No " + string(source) + " copy: "}, WhyAbsent(s.Snapshot, source)+".")
+			p.paragraph(span{faint, "No " + string(source) + " copy: "}, snapshot.WhyAbsent(s.Snapshot, source)+".")
 		}
-	}
-}
-
-// WhyAbsent says why a shoot has no copy from that source.
-func WhyAbsent(s *inspect.Snapshot, source inspect.Source) string {
-	if gap := s.Gap(source.Input()); gap != nil {
-		return gap.Reason
-	}
-	switch {
-	case source == inspect.SourceLive:
-		return "the shoot has no machine objects"
-	case source == inspect.SourceWorker && s.Worker == nil:
-		return "the shoot has no Worker"
-	case source == inspect.SourceWorker:
-		return "the Worker holds no state"
-	case s.ShootState == nil && s.Saved():
-		return "the shoot has no ShootState, although its migration needs one"
-	case s.ShootState == nil:
-		return "the shoot has no ShootState; on a ManagedSeed it has one only while it migrates"
-	case source == inspect.SourceShootStateWorker:
-		return "the ShootState holds no state of the Worker"
-	case s.ShootState.MachineState != nil:
-		return "the ShootState's entry named machine-state has the wrong type, so Gardener ignores it"
-	default:
-		return "the ShootState has no machine-state entry"
 	}
 }
 

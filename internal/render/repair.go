@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -13,7 +14,7 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan) {
 	p.heading(s)
 	for i, edit := range plan.Edits {
 		p.blank()
-		p.paragraph(span{bold, fmt.Sprintf("%d. ", i+1)}, edit.Why+".")
+		p.paragraph(span{bold, fmt.Sprintf("%d. ", i+1)}, edit.Summary+".")
 		p.edit(&edit, s.ControlPlaneNamespace)
 	}
 	if len(plan.Leftovers) > 0 {
@@ -35,7 +36,7 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan) {
 	}
 	if len(plan.Remaining) > 0 {
 		p.blank()
-		p.styled(bold, "This repair cannot mend:")
+		p.styled(bold, "This repair cannot fix:")
 	}
 	for _, f := range plan.Remaining {
 		p.finding(&f, s.ControlPlaneNamespace)
@@ -57,7 +58,7 @@ func (p *Printer) edit(edit *repair.Edit, controlPlane string) {
 		return
 	}
 	p.styled(green, "   + %s: %s", edit.Source, edit.After.Describe())
-	// Against nothing, a diff would only list everything.
+	// A diff against an empty state would list every object.
 	if len(before.Deployments) > 0 {
 		p.changes(&Comparison{Changes: inspect.Diff(before, edit.After.State, inspect.DiffOptions{}), ControlPlaneNamespace: controlPlane}, "   ")
 	}
@@ -67,5 +68,41 @@ func (p *Printer) edit(edit *repair.Edit, controlPlane string) {
 func (p *Printer) Steps(steps []repair.Step) {
 	for _, step := range steps {
 		p.step("  - ", step.Text, step.Command)
+	}
+}
+
+// Backups writes where the backups are, and how to undo the repair.
+func (p *Printer) Backups(paths []string, undoCommand string) {
+	for _, path := range paths {
+		p.Line("Backed up: " + path)
+	}
+	if undoCommand != "" {
+		p.Advice("To undo", undoCommand)
+	}
+}
+
+// RepairResult writes the last lines of a repair.
+func (p *Printer) RepairResult(result *operations.RepairResult) {
+	s, plan := result.Shoot, result.Plan
+	switch {
+	case !plan.Empty():
+		p.Line("Nothing was changed. To apply the plan, add --apply.")
+		return
+	case plan.Complete() && !result.Applied:
+		p.Line("Nothing to repair.")
+	case plan.Complete() && s.Stage().UnderWay():
+		p.Line("Repaired. gardenlet continues with its next retry.")
+	case plan.Complete():
+		p.Line("Repaired.")
+	case !result.Applied:
+		p.Line("Nothing was changed.")
+	case len(plan.Remaining) > 0:
+		p.Advice("The plan was applied, but errors remain. See", words.Command("check", s.Namespace, s.Name))
+	default:
+		p.Line("The plan was applied.")
+	}
+	// A retry starts machine-controller-manager, so it is advised only if the forecast is clean.
+	if plan.GaveUp && plan.Unknown == "" && len(plan.Remaining) == 0 {
+		p.Advice("gardenlet has given up retrying, so start it again", words.Operation(s.Namespace, s.Name, "retry"))
 	}
 }

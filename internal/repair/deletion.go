@@ -16,42 +16,44 @@ type Leftover struct {
 	Meta *metav1.ObjectMeta
 }
 
-// finishDeletion frees a Migrate that was interrupted while it emptied the source. Each retry would save
-// the rest over the whole state. With no deployment left, gardenlet leaves the saved state alone.
+// finishDeletion unblocks a Migrate that was interrupted while it emptied the source seed. Each retry would
+// overwrite the complete state with the remaining objects. With no deployment left, gardenlet does not save again.
 func (p *planner) finishDeletion() error {
-	saved, live := stateOf(p.after.Copy(inspect.SourceShootState)), p.now.Copy(inspect.SourceLive)
-	if p.now.Stage() != inspect.StageMigrating || live == nil || p.now.Gap(inspect.InputObjects) != nil {
+	saved := stateOf(p.after.Copy(inspect.SourceShootState))
+	live := p.current.Copy(inspect.SourceLive)
+	if p.current.Stage() != inspect.StageMigrating || live == nil || p.current.Gap(inspect.InputObjects) != nil {
 		return nil
 	}
-	objects := p.now.Objects
-	if !p.now.Saved() || len(objects.Deployments)+len(objects.Sets)+len(objects.Machines) == 0 || len(live.State.Lacks(saved)) == 0 {
+	objects := p.current.Objects
+	if !p.current.Saved() || len(objects.Deployments)+len(objects.Sets)+len(objects.Machines) == 0 || len(live.State.Lacks(saved)) == 0 {
 		return nil
 	}
 
-	const halfEmptied = "the source seed is half emptied, but its deletion cannot be finished: "
-	if gap := p.now.Gap(inspect.InputController); gap != nil {
-		return &RefusalError{Reason: halfEmptied + "nothing shows that machine-controller-manager is gone, because " + gap.Reason}
+	const prefix = "the source seed is partly emptied, but its deletion cannot be finished: "
+	if gap := p.current.Gap(inspect.InputController); gap != nil {
+		return &RefusalError{Reason: prefix + "it is not known whether machine-controller-manager is gone, because " + gap.Reason}
 	}
-	if p.now.Controller != nil {
+	if p.current.Controller != nil {
 		return &RefusalError{
-			Reason: halfEmptied + "machine-controller-manager still exists there, and would delete the VMs with their Machines",
-			Steps:  []Step{{"Delete it in " + p.now.SeedName() + ", as gardenlet does, and run repair again", p.deleteControllerCommand()}},
+			Reason: prefix + "machine-controller-manager still exists there, and would delete the VMs with their Machines",
+			Steps:  []Step{{"Delete it in " + p.current.SeedName() + ", as gardenlet does, and run repair again", p.deleteControllerCommand()}},
 		}
 	}
-	var uncovered []string
+	var unsaved []string
 	for _, m := range objects.Machines {
-		if id, kept := m.Identity(), saved.Machine(m.Name); id.HasVM() && (kept == nil || kept.ProviderID != id.ProviderID) {
-			uncovered = append(uncovered, m.Name)
+		id := m.Identity()
+		if kept := saved.Machine(m.Name); id.HasVM() && (kept == nil || kept.ProviderID != id.ProviderID) {
+			unsaved = append(unsaved, m.Name)
 		}
 	}
-	if len(uncovered) > 0 {
+	if len(unsaved) > 0 {
 		return &RefusalError{
-			Reason: halfEmptied + "the saved state lacks " + words.List(uncovered, 4),
+			Reason: prefix + "the saved state lacks " + words.List(unsaved, 4),
 			Steps:  []Step{{"Put back an export that has every machine", p.command("repair", "--from-export", "FILE")}},
 		}
 	}
 
-	// Deployments go first: once they are gone, a retry can no longer save a part.
+	// Deployments go first: once they are gone, a retry can no longer save a partial state.
 	for _, d := range objects.Deployments {
 		p.Leftovers = append(p.Leftovers, Leftover{inspect.KindMachineDeployment, &d.ObjectMeta})
 	}
@@ -61,12 +63,12 @@ func (p *planner) finishDeletion() error {
 	for _, m := range objects.Machines {
 		p.Leftovers = append(p.Leftovers, Leftover{inspect.KindMachine, &m.ObjectMeta})
 	}
-	p.backUp(p.now.Copy(inspect.SourceShootState))
-	p.backUp(live)
+	p.addBackup(p.current.Copy(inspect.SourceShootState))
+	p.addBackup(live)
 	return nil
 }
 
 func (p *planner) deleteControllerCommand() string {
 	return fmt.Sprintf("kubectl delete deployment %s -n %s --cascade=foreground", v1beta1constants.DeploymentNameMachineControllerManager,
-		words.ShellQuote(p.now.ControlPlaneNamespace))
+		words.ShellQuote(p.current.ControlPlaneNamespace))
 }

@@ -4,149 +4,129 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/jsonpatch"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate/admission"
 )
 
-// operation is one operation of a JSON patch.
-type operation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
+const overrideLifetime = 10 * time.Minute
 
-func test(path string, value []byte) operation { return operation{"test", path, value} }
-func add(path string, value []byte) operation  { return operation{"add", path, value} }
-func remove(path string) operation             { return operation{Op: "remove", Path: path} }
+var overridePath = "/metadata/annotations/" + jsonpatch.Escape(inspect.AnnotationOverride)
 
-func quote(text string) []byte {
-	quoted, _ := json.Marshal(text)
-	return quoted
-}
-
-func toPatch(operations ...operation) (jsonpatch.Patch, error) {
-	data, err := json.Marshal(operations)
-	if err != nil {
-		return nil, err
-	}
-	return jsonpatch.DecodePatch(data)
-}
-
-const (
-	overrideLifetime = 10 * time.Minute
-	overrideReason   = "kubectl machinestate repair"
-	pathVersion      = "/metadata/resourceVersion"
-)
-
-var pathOverride = "/metadata/annotations/" + strings.ReplaceAll(inspect.AnnotationOverride, "/", "~1")
-
-func addOverride(meta *inspect.Meta, override admission.Override) operation {
+// addOverride limits the override to one resourceVersion, unless that is empty.
+func (e *Edit) addOverride(meta *inspect.Meta, resourceVersion string, now time.Time) jsonpatch.Operation {
+	override := admission.Override{Rule: e.Override, Reason: "kubectl machinestate repair", Expires: now.Add(overrideLifetime), ResourceVersion: resourceVersion}
 	if meta.Annotated {
-		return add(pathOverride, quote(override.String()))
+		return jsonpatch.Add(overridePath, override.String())
 	}
-	return add("/metadata/annotations", fmt.Appendf(nil, "{%s:%s}", quote(inspect.AnnotationOverride), quote(override.String())))
+	return jsonpatch.Add("/metadata/annotations", map[string]string{inspect.AnnotationOverride: override.String()})
 }
 
-// dropOverride takes the repair's override off again, and puts back the one that was there before.
-func dropOverride(before, now *inspect.Meta) (jsonpatch.Patch, error) {
-	restore := remove(pathOverride)
+// RemoveOverridePatch removes the repair's override, and restores the one that was there before.
+func RemoveOverridePatch(before, current *inspect.Meta) jsonpatch.Patch {
+	change := jsonpatch.Remove(overridePath)
 	if before.Override != "" {
-		restore = add(pathOverride, quote(before.Override))
+		change = jsonpatch.Add(overridePath, before.Override)
 	}
-	return toPatch(test(pathOverride, quote(now.Override)), restore)
+	return jsonpatch.Patch{jsonpatch.Test(overridePath, current.Override), change}
 }
 
-// shootStatePatch changes one entry. It fails if the ShootState is not the version that was planned on.
-// An override that it brings holds for this one write, so that gardenlet's retries cannot slip through.
-func (e *Edit) shootStatePatch(s *inspect.ShootState, now time.Time) (jsonpatch.Patch, error) {
-	operations := []operation{test(pathVersion, quote(s.ResourceVersion))}
+// ShootStatePatch changes one entry. It fails if the ShootState has changed since the plan was made.
+// Its override, if any, is valid for this one write, so that gardenlet's retries cannot use it.
+func (e *Edit) ShootStatePatch(s *inspect.ShootState, now time.Time) jsonpatch.Patch {
+	patch := jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion)}
 	if e.Override != "" {
-		operations = append(operations, addOverride(&s.Meta, admission.Override{
-			Rule: e.Override, Reason: overrideReason, Expires: now.Add(overrideLifetime), ResourceVersion: s.ResourceVersion,
-		}))
+		patch = append(patch, e.addOverride(&s.Meta, s.ResourceVersion, now))
 	}
 	if e.Source == inspect.SourceShootState {
-		return toPatch(append(operations, e.machineStateOperations(s)...)...)
+		return append(patch, e.machineStatePatch(s)...)
 	}
-	return toPatch(append(operations, e.workerEntryOperations(s)...)...)
+	return append(patch, e.workerEntryPatch(s)...)
 }
 
-func (e *Edit) machineStateOperations(s *inspect.ShootState) []operation {
-	name := quote(v1beta1constants.DataTypeMachineState)
-	if s.MachineState == nil || s.MachineState.Mistyped {
-		entry := fmt.Appendf(nil, `{"name":%s,"type":%s,"data":%s}`, name, name, e.After.Raw)
-		if s.MachineState != nil {
-			// Gardener takes the first entry of that name, and what the other holds is not known.
-			return []operation{add(fmt.Sprintf("/spec/gardener/%d", s.MachineState.Index), entry)}
-		}
-		return []operation{appendTo("/spec/gardener", s.GardenerEntries, entry)}
+func (e *Edit) value() json.RawMessage { return e.After.Raw }
+
+// shootStateEntry has the fields of an entry in .spec.gardener and of one in .spec.extensions.
+type shootStateEntry struct {
+	Kind  string          `json:"kind,omitempty"`
+	Name  string          `json:"name"`
+	Type  string          `json:"type,omitempty"`
+	Data  json.RawMessage `json:"data,omitempty"`
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+func (e *Edit) machineStatePatch(s *inspect.ShootState) jsonpatch.Patch {
+	const name = v1beta1constants.DataTypeMachineState
+	if s.MachineState == nil {
+		return appendEntry("/spec/gardener", s.GardenerEntries, shootStateEntry{Name: name, Type: name, Data: e.value()})
 	}
 	path := fmt.Sprintf("/spec/gardener/%d", s.MachineState.Index)
-	if e.After == nil {
-		return []operation{test(path+"/name", name), remove(path)}
+	switch {
+	case s.MachineState.Mistyped:
+		// Gardener reads the first entry of that name. The other one is kept, because its content is not known.
+		return jsonpatch.Patch{jsonpatch.Add(path, shootStateEntry{Name: name, Type: name, Data: e.value()})}
+	case e.After == nil:
+		return jsonpatch.Patch{jsonpatch.Test(path+"/name", name), jsonpatch.Remove(path)}
+	default:
+		return jsonpatch.Patch{jsonpatch.Test(path+"/name", name), jsonpatch.Add(path+"/data", e.value())}
 	}
-	return []operation{test(path+"/name", name), add(path+"/data", e.After.Raw)}
 }
 
-func (e *Edit) workerEntryOperations(s *inspect.ShootState) []operation {
-	kind := quote(extensionsv1alpha1.WorkerResource)
+func (e *Edit) workerEntryPatch(s *inspect.ShootState) jsonpatch.Patch {
+	const kind = extensionsv1alpha1.WorkerResource
 	if s.WorkerEntry == nil {
-		return []operation{appendTo("/spec/extensions", s.ExtensionEntries, fmt.Appendf(nil, `{"kind":%s,"name":%s,"state":%s}`, kind, quote(s.Name), e.After.Raw))}
+		return appendEntry("/spec/extensions", s.ExtensionEntries, shootStateEntry{Kind: kind, Name: s.Name, State: e.value()})
 	}
 	path := fmt.Sprintf("/spec/extensions/%d", s.WorkerEntry.Index)
-	change := remove(path)
+	change := jsonpatch.Remove(path)
 	if e.After != nil {
-		change = add(path+"/state", e.After.Raw)
+		change = jsonpatch.Add(path+"/state", e.value())
 	} else if s.WorkerEntry.HasResources {
-		change = remove(path + "/state")
+		change = jsonpatch.Remove(path + "/state")
 	}
-	return []operation{test(path+"/kind", kind), change}
+	return jsonpatch.Patch{jsonpatch.Test(path+"/kind", kind), change}
 }
 
-func appendTo(list string, length int, entry []byte) operation {
+func appendEntry(list string, length int, entry shootStateEntry) jsonpatch.Patch {
 	if length == 0 {
-		return add(list, fmt.Appendf(nil, "[%s]", entry))
+		return jsonpatch.Patch{jsonpatch.Add(list, []shootStateEntry{entry})}
 	}
-	return add(list+"/-", entry)
+	return jsonpatch.Patch{jsonpatch.Add(list+"/-", entry)}
 }
 
-// workerPatch changes .status.state. It tests the state rather than the version, which the extension's
-// progress reports keep changing.
-func (e *Edit) workerPatch(w *inspect.Worker) (jsonpatch.Patch, error) {
+// WorkerPatch changes .status.state. It tests the state rather than the resourceVersion, which changes
+// with each progress report of the extension.
+func (e *Edit) WorkerPatch(w *inspect.Worker) jsonpatch.Patch {
 	const path = "/status/state"
-	guard := test(path, w.State)
+	unchanged := jsonpatch.Test(path, json.RawMessage(w.State))
 	if w.State == nil {
-		guard = test(pathVersion, quote(w.ResourceVersion))
+		unchanged = jsonpatch.TestResourceVersion(w.ResourceVersion)
 	}
-	change := remove(path)
+	change := jsonpatch.Remove(path)
 	if e.After != nil {
-		change = add(path, e.After.Raw)
+		change = jsonpatch.Add(path, e.value())
 	}
-	return toPatch(test("/metadata/uid", quote(w.UID)), guard, change)
+	return jsonpatch.Patch{jsonpatch.Test("/metadata/uid", w.UID), unchanged, change}
 }
 
-// workerOverridePatch is a write of its own, because a write of the status cannot change annotations.
-func (e *Edit) workerOverridePatch(w *inspect.Worker, now time.Time) (jsonpatch.Patch, error) {
-	return toPatch(test(pathVersion, quote(w.ResourceVersion)),
-		addOverride(&w.Meta, admission.Override{Rule: e.Override, Reason: overrideReason, Expires: now.Add(overrideLifetime)}))
+// WorkerOverridePatch is a separate write, because a write of the status cannot change annotations.
+func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) jsonpatch.Patch {
+	return jsonpatch.Patch{jsonpatch.TestResourceVersion(w.ResourceVersion), e.addOverride(&w.Meta, "", now)}
 }
 
-// finalizerPatch removes machine-controller-manager's finalizers and no others. It is nil if there are none.
-func (l *Leftover) finalizerPatch() (jsonpatch.Patch, error) {
+// FinalizerPatch removes machine-controller-manager's finalizers and no others. It is nil if there are none.
+func (l *Leftover) FinalizerPatch() jsonpatch.Patch {
+	const path = "/metadata/finalizers"
 	kept := slices.DeleteFunc(slices.Clone(l.Meta.Finalizers), func(finalizer string) bool {
 		return finalizer == "machine.sapcloud.io/machine-controller-manager" || finalizer == "machine.sapcloud.io/machine-controller"
 	})
 	if len(kept) == len(l.Meta.Finalizers) {
-		return nil, nil
+		return nil
 	}
-	before, _ := json.Marshal(l.Meta.Finalizers)
-	after, _ := json.Marshal(kept)
-	return toPatch(test("/metadata/uid", quote(string(l.Meta.UID))), test("/metadata/finalizers", before), add("/metadata/finalizers", after))
+	return jsonpatch.Patch{jsonpatch.Test("/metadata/uid", l.Meta.UID), jsonpatch.Test(path, l.Meta.Finalizers), jsonpatch.Add(path, kept)}
 }

@@ -1,7 +1,7 @@
-// Package repair plans how to mend a shoot's machine state, and applies a plan.
+// Package repair plans how to fix a shoot's machine state. It reads and writes no cluster.
 //
-// Planning is pure. A plan changes the stored copies one write at a time, in an order in which every
-// prefix is safe, so that an interrupted repair can simply be run again.
+// A plan changes the stored copies one write at a time, and is safe to stop after any write. An
+// interrupted repair can be run again.
 package repair
 
 import (
@@ -37,7 +37,7 @@ type Plan struct {
 	Notes   []string
 	// Remaining are the errors about state that will still be there afterwards.
 	Remaining []validate.Finding
-	// Unknown says why nothing tells whether the restore will then bring every machine back.
+	// Unknown is the reason if it is not known whether the restore will then bring every machine back.
 	Unknown string
 	// GaveUp says that gardenlet no longer retries the migration.
 	GaveUp bool
@@ -46,34 +46,40 @@ type Plan struct {
 // Edit replaces, adds or removes one stored copy.
 type Edit struct {
 	Source inspect.Source
-	// Why says what the edit does, as an imperative.
-	Why string
+	// Summary says what the edit does, as an imperative.
+	Summary string
 	// Before and After are nil where there is no copy.
 	Before, After *inspect.Copy
-	// Override names the webhook's rule that the write has to lift, if any.
+	// Override names the webhook's rule that the write has to override, if any.
 	Override string
 }
 
 // Empty reports whether there is nothing to write.
 func (p *Plan) Empty() bool { return len(p.Edits)+len(p.Leftovers) == 0 }
 
+// Complete reports whether the user has nothing left to do after the plan.
+func (p *Plan) Complete() bool { return len(p.Remaining) == 0 && p.Unknown == "" && !p.GaveUp }
+
 // RefusalError says why there is no safe plan, and what the user can do.
 type RefusalError struct {
 	Reason string
 	Steps  []Step
+	// Err is set if the reason is a failed read.
+	Err error
 }
 
-// Step is a sentence, which may lead up to a command.
+// Step is a sentence, with an optional command.
 type Step struct{ Text, Command string }
 
 func (e *RefusalError) Error() string { return e.Reason }
+func (e *RefusalError) Unwrap() error { return e.Err }
 
 type planner struct {
 	Options
 	Plan
-	// now is the shoot as it is, and after as the edits so far leave it.
-	now, after *inspect.Snapshot
-	// forecast is that of now.
+	// current is the shoot as it was read, and after is the shoot with the edits so far.
+	current, after *inspect.Snapshot
+	// forecast is that of current.
 	forecast *inspect.Forecast
 }
 
@@ -81,9 +87,9 @@ type planner struct {
 func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	after := *s
 	after.Copies = slices.Clone(s.Copies)
-	p := &planner{Options: options, now: s, after: &after, forecast: s.Forecast()}
+	p := &planner{Options: options, current: s, after: &after, forecast: s.Forecast()}
 
-	steps := []func() error{p.checkInputs, p.mendSaved, p.removeDuplicates, p.finishDeletion, p.checkInTime, p.checkNothingLost}
+	steps := []func() error{p.checkInputs, p.fixSavedState, p.removeDuplicates, p.finishDeletion, p.checkNotTooLate, p.checkNothingLost}
 	if len(options.Undo) > 0 {
 		steps = []func() error{p.checkInputs, p.undo, p.checkNothingLost}
 	}
@@ -92,24 +98,24 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 			return nil, err
 		}
 	}
-	p.order()
-	p.judgeResult()
+	p.sortEdits()
+	p.checkResult()
 	return &p.Plan, nil
 }
 
-// judgeResult asks check about the shoot as the plan leaves it. What holds an idle shoot back from starting
-// a migration is not repair's matter.
-func (p *planner) judgeResult() {
+// checkResult runs check on the shoot as the plan leaves it. It ignores errors that only keep an idle shoot
+// from starting a migration.
+func (p *planner) checkResult() {
 	if p.Export != nil {
-		// It knows which of its deployments were short of a Machine without a VM.
+		// The export shows which deployments lacked only a Machine that had no VM.
 		p.after.Witnesses = append(slices.Clip(p.after.Witnesses), p.Export.Copy())
 	}
 	report := validate.Check(p.after, validate.Options{Now: p.Now})
-	bound := p.now.Stage() != inspect.StageIdle && p.now.Stage() != inspect.StageUnknown
+	bound := p.current.Stage() != inspect.StageIdle && p.current.Stage() != inspect.StageUnknown
 	for _, finding := range report.Findings {
 		rule, _ := validate.Lookup(finding.Rule)
-		costsMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || (bound && rule.Scope == validate.ScopeStart)
-		if finding.Severity == validate.Error && costsMachines && (bound || !finding.Transient) {
+		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || (bound && rule.Scope == validate.ScopeStart)
+		if finding.Severity == validate.Error && losesMachines && (bound || !finding.Transient) {
 			p.Remaining = append(p.Remaining, finding)
 		}
 	}
@@ -119,45 +125,45 @@ func (p *planner) judgeResult() {
 	case after.Unseen != "":
 		p.Unknown = after.Unseen
 	case bound && !after.Clean():
-		p.Unknown = "nothing tells whether the missing machines have VMs; the shoot's Nodes would (--nodes), or an export (--from-export)"
+		p.Unknown = "the missing machines may have VMs; pass --nodes to read the shoot's Nodes, or --from-export"
 	}
 }
 
 func (p *planner) checkInputs() error {
-	for _, gap := range p.now.Gaps {
+	for _, gap := range p.current.Gaps {
 		if gap.Failed {
-			return &RefusalError{Reason: "a repair has to see every copy: " + gap.Reason}
+			return &RefusalError{Reason: "repair must read every copy: " + gap.Reason, Err: gap.Err}
 		}
 	}
-	for _, c := range p.now.Copies {
+	for _, c := range p.current.Copies {
 		if c.PastLimit() {
 			return &RefusalError{Reason: fmt.Sprintf("%s is %v, so nothing is known about its machines", c.Source, c.Err)}
 		}
 	}
 	for _, export := range append([]*inspect.Export{p.Export}, p.Undo...) {
-		if export != nil && !export.Of(p.now) {
+		if export != nil && !export.Of(p.current) {
 			return &RefusalError{Reason: fmt.Sprintf("the export is of another shoot: %s/%s (uid %s), not %s",
-				export.Shoot.Namespace, export.Shoot.Name, cmp.Or(export.Shoot.UID, "unknown"), p.now.ID())}
+				export.Shoot.Namespace, export.Shoot.Name, cmp.Or(export.Shoot.UID, "unknown"), p.current.ID())}
 		}
 	}
-	if gap := p.now.Gap(inspect.InputShootState); gap != nil {
-		if p.now.Stage().InDestination() {
+	if gap := p.current.Gap(inspect.InputShootState); gap != nil {
+		if p.current.Stage().InDestination() {
 			return &RefusalError{Reason: "a restore can only be repaired together with its ShootState, but " + gap.Reason}
 		}
-		p.note("The ShootState was not looked at: %s.", gap.Reason)
+		p.addNote("The ShootState was not read: %s.", gap.Reason)
 	}
 	return nil
 }
 
-// set plans to store a value, or to remove the copy if raw is nil.
-func (p *planner) set(source inspect.Source, raw []byte, why string) {
-	edit := Edit{Source: source, Why: why, Before: p.now.Copy(source)}
+// addEdit plans to store a value, or to remove the copy if raw is nil.
+func (p *planner) addEdit(source inspect.Source, raw []byte, summary string) {
+	edit := Edit{Source: source, Summary: summary, Before: p.current.Copy(source)}
 	p.after.Copies = slices.DeleteFunc(p.after.Copies, func(c *inspect.Copy) bool { return c.Source == source })
 	if raw != nil {
 		edit.After = inspect.Decode(source, raw)
 		p.after.Copies = append(p.after.Copies, edit.After)
 	}
-	if p.now.Stage().UnderWay() {
+	if p.current.Stage().UnderWay() {
 		switch {
 		case source != inspect.SourceShootState && raw != nil:
 			edit.Override = validate.DuplicateState
@@ -168,36 +174,36 @@ func (p *planner) set(source inspect.Source, raw []byte, why string) {
 		edit.Override = validate.DuplicateState // The Worker's own annotation can make a seed webhook deny.
 	}
 	p.Edits = append(p.Edits, edit)
-	p.backUp(edit.Before)
+	p.addBackup(edit.Before)
 }
 
-func (p *planner) backUp(c *inspect.Copy) {
+func (p *planner) addBackup(c *inspect.Copy) {
 	if c != nil && !slices.Contains(p.Backups, c) {
 		p.Backups = append(p.Backups, c)
 	}
 }
 
-// order removes a duplicate first from where gardenlet's retries copy it from: from the Worker in the
-// source seed, and from the ShootState in the destination. The saved state comes before both, since
+// sortEdits removes a duplicate first from the place that gardenlet's retries copy it from: the Worker in
+// the source seed, and the ShootState in the destination. The saved state is written before both, because
 // they may hold the only other record.
-func (p *planner) order() {
+func (p *planner) sortEdits() {
 	order := []inspect.Source{inspect.SourceShootState, inspect.SourceWorker, inspect.SourceShootStateWorker}
-	if p.now.Stage().InDestination() {
+	if p.current.Stage().InDestination() {
 		order[1], order[2] = order[2], order[1]
 	}
 	slices.SortStableFunc(p.Edits, func(a, b Edit) int { return cmp.Compare(slices.Index(order, a.Source), slices.Index(order, b.Source)) })
 }
 
-func (p *planner) note(format string, args ...any) {
+func (p *planner) addNote(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
 func (p *planner) command(verb string, args ...string) string {
-	return words.Command(verb, p.now.Namespace, p.now.Name, args...)
+	return words.Command(verb, p.current.Namespace, p.current.Name, args...)
 }
 
-func (p *planner) names(machines []*inspect.Machine) string {
-	return words.List(words.Map(machines, func(m *inspect.Machine) string { return words.Short(m.Name, p.now.ControlPlaneNamespace) }), 4)
+func (p *planner) shortNames(machines []*inspect.Machine) string {
+	return words.List(words.Map(machines, func(m *inspect.Machine) string { return words.Short(m.Name, p.current.ControlPlaneNamespace) }), 4)
 }
 
 func stateOf(c *inspect.Copy) *inspect.State {

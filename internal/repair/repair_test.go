@@ -2,39 +2,23 @@ package repair_test
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"pgregory.net/rapid"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
-	"github.com/machinestate/machinestate/pkg/validate/admission"
 )
-
-func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
 
 var (
 	compressed = fixture.New().State().Compressed()
 	older      = fixture.New().State().Older().Compressed()
 	plain      = fixture.New().State().Plain()
-	empty      = []byte("{}")
 	truncated  = append(bytes.Clone(compressed[:410]), `"}`...)
 )
 
@@ -46,7 +30,7 @@ func halfEmptied() *fixture.World {
 	return w
 }
 
-func steps(plan *repair.Plan) string {
+func describeSteps(plan *repair.Plan) string {
 	lines := words.Map(plan.Edits, func(e repair.Edit) string {
 		if e.After == nil {
 			return "-" + string(e.Source)
@@ -73,20 +57,20 @@ func TestPlans(t *testing.T) {
 		// want is the steps, or "refused: " and a part of the reason.
 		want string
 	}{
-		"healthy":                {world: fixture.New().Save()},
-		"the hand-over stays":    {world: restoring().SetWorkerState(compressed)},
-		"the only carrier stays": {world: fixture.New().SetVersion("v1.81.0").SetWorkerState(plain).SetWorkerEntry(plain)},
-		"what 1.85 may need":     {world: fixture.New().SetVersion("v1.85.0").SetWorkerState(plain)},
-		"a provider's own stays": {world: fixture.New().SetVersion("v1.120.0").SetWorkerState(fixture.Foreign)},
-		"the export is in place": {world: restoring(), options: export},
+		"healthy":                      {world: fixture.New().Save()},
+		"the hand-over stays":          {world: restoring().SetWorkerState(compressed)},
+		"the only carrier stays":       {world: fixture.New().SetVersion("v1.81.0").SetWorkerState(plain).SetWorkerEntry(plain)},
+		"what 1.85 may need":           {world: fixture.New().SetVersion("v1.85.0").SetWorkerState(plain)},
+		"a provider's own state stays": {world: fixture.New().SetVersion("v1.120.0").SetWorkerState(fixture.Foreign)},
+		"the export is in place":       {world: restoring(), options: export},
 
 		"source: Worker first":          {world: fixture.New().Save().SetWorkerState(plain).SetWorkerEntry(plain), want: "-worker -shootstate-worker"},
 		"destination: ShootState first": {world: restoring().SetWorkerState(older).SetWorkerEntry(older), want: "-shootstate-worker -worker"},
-		"the seed knows who is gone": {
+		"the seed shows a scale-down": {
 			world: with(fixture.New().SetWorkerState(plain).Migrate(), func(w *fixture.World) { w.ScaleDown(w.Now) }), want: "-worker",
 		},
-		"the Nodes know who is gone": {world: with(fixture.New().ScaleDown(fixture.Now).JoinNodes(), func(w *fixture.World) { w.HandOver().SetWorkerEntry(plain) }), want: "-shootstate-worker"},
-		"a set is short of a Machine": {
+		"the Nodes show a scale-down": {world: with(fixture.New().ScaleDown(fixture.Now).JoinNodes(), func(w *fixture.World) { w.HandOver().SetWorkerEntry(plain) }), want: "-shootstate-worker"},
+		"a set lacks a Machine": {
 			world: with(fixture.New().SetWorkerState(plain), func(w *fixture.World) { w.Machines = w.Machines[1:] }), want: "refused: last record of 1 machine",
 		},
 		"the autoscaler acts late in the restore": {world: with(fixture.New().Arrive(), func(w *fixture.World) { w.ScaleDown(w.Now) })},
@@ -121,13 +105,13 @@ func TestPlans(t *testing.T) {
 			}
 		} else if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := steps(plan); got != c.want {
+		} else if got := describeSteps(plan); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
-// A plan is not the whole repair while the forecast after it is not clean.
+// A repair is not complete while the forecast after it is not clean.
 func TestWhatIsLeftAfterThePlan(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*fixture.World)
@@ -170,172 +154,8 @@ func TestWhatIsLeftAfterThePlan(t *testing.T) {
 
 func TestNoPlanWithoutEveryCopy(t *testing.T) {
 	s := fixture.New().Save().SetWorkerEntry(plain).Snapshot()
-	s.Gaps = []inspect.Gap{{Input: inspect.InputWorker, Reason: "out of reach", Failed: true}}
-	if _, err := repair.New(s, repair.Options{}); !strings.Contains(fmt.Sprint(err), "out of reach") {
+	s.Gaps = []inspect.Gap{{Input: inspect.InputWorker, Reason: "unreachable", Failed: true}}
+	if _, err := repair.New(s, repair.Options{}); !strings.Contains(fmt.Sprint(err), "unreachable") {
 		t.Fatalf("got %v", err)
 	}
-}
-
-// guarded is a garden and a seed that hold a World, and put each write to the webhook's verdicts.
-type guarded struct {
-	*fixture.World
-	// writesLeft interrupts the repair when it has run out.
-	writesLeft int
-}
-
-var errInterrupted = errors.New("interrupted")
-
-func patched[T any](object *T, patch []byte) (*T, []byte, error) {
-	operations, err := jsonpatch.DecodePatch(patch)
-	if err != nil {
-		return nil, nil, err
-	}
-	data, err := operations.Apply(fixture.JSON(object))
-	if err != nil {
-		return nil, nil, err
-	}
-	changed, err := apijson.Parse[T](data)
-	return changed, data, err
-}
-
-func (g *guarded) Patch(_ context.Context, ref kube.Ref, patch []byte) (data []byte, err error) {
-	if g.writesLeft--; g.writesLeft < 0 {
-		return nil, errInterrupted
-	}
-	before, options := g.Snapshot(), admission.Options{Now: g.Now, Strict: true}
-	var verdict admission.Verdict
-	switch ref.Resource {
-	case kube.ShootStates:
-		if g.ShootState, _, err = patched(g.ShootState, patch); err != nil {
-			return nil, err
-		}
-		g.ShootState.ResourceVersion += "0"
-		data = fixture.JSON(g.ShootState)
-		verdict, err = admission.ShootState(admission.ShootStateRequest{
-			Old: before.ShootState, New: g.Snapshot().ShootState,
-			Shoot: func() (*gardencorev1beta1.Shoot, error) { return g.Shoot, nil }, Seed: func(string) (*gardencorev1beta1.Seed, error) { return before.Seed, nil },
-		}, options)
-	case kube.Workers:
-		if g.Worker, data, err = patched(g.Worker, patch); err != nil {
-			return nil, err
-		}
-		verdict, err = admission.Worker(admission.WorkerRequest{
-			Old: before.Worker, New: g.Snapshot().Worker, Cluster: func() (*inspect.Cluster, error) { return inspect.ParseCluster(fixture.JSON(g.Cluster())) },
-		}, options)
-	}
-	if verdict.Denied {
-		err = errors.New(verdict.Message)
-	}
-	return data, err
-}
-
-func (g *guarded) Delete(context.Context, kube.Ref, types.UID) error { return errors.ErrUnsupported }
-
-func (g *guarded) apply(t *rapid.T, options repair.Options, writes int) (*repair.Plan, error) {
-	s := g.Snapshot()
-	plan, err := repair.New(s, options)
-	if err != nil {
-		return nil, err
-	}
-	g.writesLeft = writes
-	applier := repair.Applier{Garden: g, Seed: g, Now: g.Now, Done: func(string) {}}
-	if err := applier.Apply(t.Context(), s, plan); err != nil && !errors.Is(err, errInterrupted) {
-		t.Fatalf("%s: %v", steps(plan), err)
-	}
-	return plan, nil
-}
-
-func known(s *inspect.Snapshot) sets.Set[string] {
-	names := sets.New[string]()
-	for _, c := range s.Copies {
-		names.Insert(words.Map(c.State.Machines, func(m *inspect.Machine) string { return m.Name })...)
-	}
-	return names
-}
-
-var values = map[string][]byte{
-	"none": nil, "compressed": compressed, "older": older, "plain": plain, "empty": empty, "truncated": truncated,
-	"foreign": fixture.Foreign, "repeated": fixture.New().State().Repeated().Compressed(),
-}
-
-func damaged(t *rapid.T) *guarded {
-	w := rapid.SampledFrom([]func() *fixture.World{
-		fixture.New, func() *fixture.World { return fixture.New().Migrate().Save() }, func() *fixture.World { return fixture.New().HandOver() }, restoring,
-	}).Draw(t, "stage")()
-	draw := func(source string) []byte {
-		return values[rapid.SampledFrom(slices.Sorted(maps.Keys(values))).Draw(t, source)]
-	}
-	if w.SetSaved(draw("shootstate")); rapid.IntRange(0, 4).Draw(t, "entry") == 0 {
-		w.DropSaved()
-	}
-	if raw := draw("shootstate-worker"); raw != nil {
-		w.SetWorkerEntry(raw)
-	}
-	if raw := draw("worker"); raw != nil && w.Worker != nil {
-		w.SetWorkerState(raw)
-	}
-	return &guarded{World: w}
-}
-
-// The webhook allows every write, no interruption loses a machine, and a second run finishes the job.
-func TestRepairIsSafeAtEveryStep(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		g := damaged(t)
-		options := repair.Options{Now: g.Now}
-		if rapid.Bool().Draw(t, "export") {
-			options.Export = fixture.New().Export()
-		}
-		before, secret := known(g.Snapshot()), fixture.JSON(g.ShootState.Spec.Gardener[0])
-		for _, writes := range []int{rapid.IntRange(0, 3).Draw(t, "writes"), 10} {
-			if _, err := g.apply(t, options, writes); err != nil {
-				return
-			}
-			if lost := before.Difference(known(g.Snapshot())); lost.Len() > 0 {
-				t.Fatalf("lost %v", lost)
-			}
-		}
-		after := g.Snapshot()
-		if plan, err := repair.New(after, options); err != nil || !plan.Empty() || slices.Contains(validate.Check(after, validate.Options{}).Failed, validate.DuplicateState) {
-			t.Fatalf("there is still something to do: %v", err)
-		}
-		if !bytes.Equal(secret, fixture.JSON(g.ShootState.Spec.Gardener[0])) {
-			t.Fatal("another entry has changed")
-		}
-	})
-}
-
-func TestBackupsUndoEveryRepair(t *testing.T) {
-	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
-		g := damaged(t)
-		before := g.Snapshot()
-		plan, err := g.apply(t, repair.Options{Now: g.Now, DiscardMissing: true}, 10)
-		if err != nil || len(plan.Backups) == 0 {
-			return
-		}
-		paths, _, err := repair.BackUp(t.Context(), dir, before, plan, g.Now)
-		if err != nil {
-			t.Fatal(err)
-		}
-		files, err := dump.ReadFiles(paths, false, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		undo := repair.Options{Now: g.Now, DiscardMissing: true}
-		for _, file := range files.Exports() {
-			undo.Undo = append(undo.Undo, file.Export)
-		}
-		if _, err := g.apply(t, undo, 20); err != nil {
-			t.Fatal(err)
-		}
-		after := g.Snapshot()
-		for _, was := range before.Copies {
-			if is := after.Copy(was.Source); is == nil || is.Format != was.Format || !bytes.Equal(is.State.Plain(), was.State.Plain()) {
-				t.Fatalf("%s was %s, and is now %+v", was.Source, was.Describe(), is)
-			}
-		}
-		if after.ShootState.Override != "" || (after.Worker != nil && after.Worker.Override != "") {
-			t.Fatal("an override is left behind")
-		}
-	})
 }

@@ -18,9 +18,9 @@ func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
 }
 
 // seedKeeps reports whether the seed has the Machine and will keep it. Once the state is saved, the source
-// seed's objects are about to go.
+// seed's objects are about to be deleted.
 func (p *planner) seedKeeps(m *inspect.Machine) bool {
-	return p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.now.Stage().InDestination())
+	return p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.current.Stage().InDestination())
 }
 
 // checkNothingLost refuses a plan that removes the last record of a machine which may still exist.
@@ -34,19 +34,19 @@ func (p *planner) checkNothingLost() error {
 		switch {
 		case len(lost) == 0:
 		case p.DiscardMissing:
-			p.note("Only the backup will know %s of %s. If they still exist, their VMs will be deleted: %s.", words.Count(len(lost), "machine"), edit.Source, p.names(lost))
+			p.addNote("Only the backup will record %s of %s. If they still exist, their VMs will be deleted: %s.", words.Count(len(lost), "machine"), edit.Source, p.shortNames(lost))
 		default:
-			return p.conflict(edit.Source, lost)
+			return p.refuseLoss(edit.Source, lost)
 		}
 	}
 	return nil
 }
 
-func (p *planner) conflict(source inspect.Source, lost []*inspect.Machine) error {
-	refusal := &RefusalError{Reason: fmt.Sprintf("%s holds the last record of %s, and nothing tells whether they still exist: %s",
-		source, words.Count(len(lost), "machine"), p.names(lost))}
+func (p *planner) refuseLoss(source inspect.Source, lost []*inspect.Machine) error {
+	refusal := &RefusalError{Reason: fmt.Sprintf("%s holds the last record of %s, and it is not known whether they still exist: %s",
+		source, words.Count(len(lost), "machine"), p.shortNames(lost))}
 	add := func(text, command string) { refusal.Steps = append(refusal.Steps, Step{text, command}) }
-	add("Look their VMs up at the provider, by the providerIDs in", p.command("get", "--from", string(source), "-o", "wide"))
+	add("Look up their VMs at the provider. This lists the providerIDs", p.command("get", "--from", string(source), "-o", "wide"))
 	if source != inspect.SourceShootState {
 		add("If they exist, "+string(source)+" is right. Keep it", p.command("export", "--from", string(source), "--output-file", "FILE"))
 		add("and make it the saved state", p.command("repair", "--from-export", "FILE"))
@@ -55,10 +55,10 @@ func (p *planner) conflict(source inspect.Source, lost []*inspect.Machine) error
 	return refusal
 }
 
-// checkInTime refuses to go on as if nothing had happened once machine-controller-manager has seen the
-// destination without some of the machines.
-func (p *planner) checkInTime() error {
-	s := p.now
+// checkNotTooLate refuses the plan if machine-controller-manager has already run in the destination
+// without some of the machines.
+func (p *planner) checkNotTooLate() error {
+	s := p.current
 	restored := s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || p.Export != nil)
 	if (!s.Stage().InDestination() && !restored) || s.Objects == nil || s.Gap(inspect.InputObjects) != nil {
 		return nil
@@ -67,7 +67,7 @@ func (p *planner) checkInTime() error {
 	if len(wanted.Machines) == 0 && !s.Hibernated() {
 		wanted = stateOf(s.Copy(inspect.SourceShootState))
 	}
-	forecast := p.forecastOfBoth()
+	forecast := p.forecastWithOldState()
 	missing := slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool {
 		known := forecast.Machine(m.Identity)
 		return known.InSeed || known.Cause == inspect.CauseScaledDown || known.Cause == inspect.CauseSurplus
@@ -76,31 +76,31 @@ func (p *planner) checkInTime() error {
 		return nil
 	}
 	if gap := s.Gap(inspect.InputController); gap != nil && !restored {
-		p.note("If machine-controller-manager already runs in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
+		p.addNote("If machine-controller-manager already runs in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
 		return nil
 	}
 	if !forecast.ControllerRuns && !restored {
 		return nil
 	}
 	if restored && p.Export == nil && len(s.Objects.Machines) > 0 {
-		// The autoscaler may have removed them since, and a duplicate still has to go.
-		p.note("The restore has ended, and %s of the saved state are not in %s. If it lost them, it is too late for a repair: %s.",
-			words.Count(len(missing), "machine"), s.SeedName(), p.names(missing))
+		// The autoscaler may have removed them since, and a duplicate still has to be removed.
+		p.addNote("The restore has ended, and %s of the saved state are not in %s. If it lost them, it is too late for a repair: %s.",
+			words.Count(len(missing), "machine"), s.SeedName(), p.shortNames(missing))
 		return nil
 	}
-	return p.tooLate(missing, restored)
+	return p.refuseTooLate(missing, restored)
 }
 
-func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
-	why := "machine-controller-manager already runs in " + p.now.SeedName()
+func (p *planner) refuseTooLate(missing []*inspect.Machine, restored bool) error {
+	why := "machine-controller-manager already runs in " + p.current.SeedName()
 	if restored {
-		why = "no restore is left to run in " + p.now.SeedName()
+		why = "the restore has already ended in " + p.current.SeedName()
 	}
 	refusal := &RefusalError{
 		Reason: fmt.Sprintf("too late: %s, and %s are not there: %s. machine-controller-manager deletes their VMs when it starts, and every 30 minutes",
-			why, words.Count(len(missing), "machine"), p.names(missing)),
+			why, words.Count(len(missing), "machine"), p.shortNames(missing)),
 		Steps: []Step{
-			{"Stop it at once in that seed, and keep gardenlet from starting it again", words.StopController(p.now.ControlPlaneNamespace)},
+			{"Stop it at once in that seed, and keep gardenlet from starting it again", words.StopController(p.current.ControlPlaneNamespace)},
 			{"Ask the provider which VMs are left. A deleted one cannot be brought back, and is replaced by a new node.", ""},
 			{"If any are left, run this command again. The restore's next retry creates their Machines.", ""},
 		},
@@ -114,10 +114,10 @@ func (p *planner) tooLate(missing []*inspect.Machine, restored bool) error {
 	return refusal
 }
 
-// forecastOfBoth is the forecast after the edits, which also knows the machines of the saved state that they replace.
-func (p *planner) forecastOfBoth() *inspect.Forecast {
+// forecastWithOldState is the forecast after the edits, with the replaced saved state as a witness.
+func (p *planner) forecastWithOldState() *inspect.Forecast {
 	both := *p.after
-	if saved := p.now.Copy(inspect.SourceShootState); saved != nil {
+	if saved := p.current.Copy(inspect.SourceShootState); saved != nil {
 		both.Witnesses = append(slices.Clip(both.Witnesses), saved)
 	}
 	return both.Forecast()

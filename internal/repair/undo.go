@@ -8,7 +8,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// undo puts each backup back into the place that it was made of.
+// undo puts each backup back into the copy that it was taken from.
 func (p *planner) undo() error {
 	for _, backup := range p.Undo {
 		c := backup.Copy()
@@ -16,20 +16,20 @@ func (p *planner) undo() error {
 		if c.Format == inspect.FormatCompressed {
 			raw = c.State.Compressed()
 		}
-		current := p.now.Copy(c.Source)
+		current := p.current.Copy(c.Source)
 		switch {
 		case c.Source == inspect.SourceLive:
 			return &RefusalError{
-				Reason: "an export of live has no place to go back to",
+				Reason: "an export of live is not a backup of a stored copy",
 				Steps:  []Step{{"To make it the saved state", p.command("repair", "--from-export", "FILE")}},
 			}
 		case slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Source == c.Source }):
 			return &RefusalError{Reason: fmt.Sprintf("two backups are of %s: pass one", c.Source)}
-		case c.Source == inspect.SourceWorker && p.now.Worker == nil, c.Source != inspect.SourceWorker && p.now.ShootState == nil:
+		case c.Source == inspect.SourceWorker && p.current.Worker == nil, c.Source != inspect.SourceWorker && p.current.ShootState == nil:
 			return &RefusalError{Reason: fmt.Sprintf("the object that held %s no longer exists", c.Source)}
 		case current != nil && current.Format == c.Format && apijson.Same(content(current), content(c)):
 		default:
-			p.set(c.Source, raw, fmt.Sprintf("Put the backup of %s back", c.Source))
+			p.addEdit(c.Source, raw, fmt.Sprintf("Put the backup of %s back", c.Source))
 		}
 	}
 	return nil

@@ -61,3 +61,9 @@ func AdoptCluster(s *inspect.Snapshot, cluster *inspect.Cluster, where string) e
 	s.Seed = cmp.Or(s.Seed, cluster.Seed)
 	return nil
 }
+
+// GapError is an input that an operation needs and that could not be read. It wraps the error of the read.
+type GapError struct{ inspect.Gap }
+
+func (e *GapError) Error() string { return e.Reason }
+func (e *GapError) Unwrap() error { return e.Err }

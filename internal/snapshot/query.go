@@ -21,7 +21,7 @@ type Query struct {
 	Inputs []inspect.Input
 	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".
 	SourceSeed func(*inspect.Snapshot) string
-	// Progress, if set, is told how many of the shoots have been read.
+	// Progress, if set, is told how many of the shoots have been read, from 0 to total.
 	Progress func(done, total int)
 }
 

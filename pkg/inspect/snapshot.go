@@ -81,6 +81,8 @@ type Gap struct {
 	Failed bool `json:"failed"`
 	// Permanent says that trying again will fail too, as after a denied permission.
 	Permanent bool `json:"-"`
+	// Err is the error of the read, if one was tried.
+	Err error `json:"-"`
 }
 
 // Gap returns why an input is not known, or nil if it is.

@@ -39,7 +39,7 @@ func TestWaysIntoASeed(t *testing.T) {
 	contains(t, get(0, "--seed-context", "two", "--seed-context", "seed-a=one"), found)
 	contains(t, get(0, "--seed-kubeconfig", own), found)
 	contains(t, get(2), "no way to reach seed seed-a", "--seed-context seed-a=CONTEXT", "Stage:  idle")
-	contains(t, get(2, "--seed-context", "two"), "has no Cluster "+s.Namespace())
+	contains(t, get(2, "--seed-context", "two"), `context "two" is not seed seed-a`)
 	contains(t, get(2, "--seed-context", "three"), `context "three" for seed seed-a does not exist`)
 	contains(t, plugin(t, 0, "get", "--context", fixture.Source, "-n", s.Namespace()).stdout, found, "Shoot:  "+s.Key().String(), "the current context is a seed")
 	contains(t, on(t, s, 0, "get", "--context", fixture.Source).stdout, found)
@@ -50,7 +50,7 @@ func TestWaysIntoASeed(t *testing.T) {
 	leftover.Spec.Seed.Raw = fixture.JSON(fixture.NewSeed(fixture.Destination))
 	leftover.Spec.CloudProfile.Raw = []byte("{}")
 	must(t, land.Seeds[fixture.Destination].Client.Create(t.Context(), leftover))
-	contains(t, get(2, "--seed-context", "two"), "belongs to seed seed-b, but the shoot is on seed-a")
+	contains(t, get(2, "--seed-context", "two"), "belongs to seed seed-b")
 	contains(t, on(t, s, 1, "check", "--to", fixture.Destination).stdout, "Seed seed-b has leftover objects of this shoot")
 }
 

@@ -7,18 +7,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	gocmp "github.com/google/go-cmp/cmp"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/clock"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/load"
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair"
-	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -195,23 +196,41 @@ func TestRepairSaysWhenItIsTooLate(t *testing.T) {
 	expectMachines(t, s, 12)
 }
 
+// The emptied source seed has no Worker, so the duplicate in the destination's would go unseen.
+func TestRepairRefusesAStaleSeedContext(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	do(t, duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s)...)
+	do(t, s.RestoreWorker)
+	for _, stale := range []string{fixture.Source, fixture.Destination + "=" + fixture.Source} {
+		contains(t, on(t, s, 2, "repair", "--apply", "--seed-context", stale).stderr, `context "seed-a" is not seed seed-b`)
+	}
+	applyRepair(t, s, "--seed-context", fixture.Destination)
+	do(t, s.RestoreAll)
+	expectMachines(t, s, 12)
+}
+
+// beforeFirstWrite is an observer that runs between a repair's reads and its writes.
+type beforeFirstWrite func() error
+
+func (beforeFirstWrite) Planned(*inspect.Snapshot, *repair.Plan, bool) {}
+func (f beforeFirstWrite) BackedUp([]string, string) error             { return f() }
+func (beforeFirstWrite) Applied(string)                                {}
+
 func TestRepairFailsCleanlyOnAConcurrentChange(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	do(t, writeState(s, fixture.Foreign), s.Backup)
-	clusters, err := load.Connect(t.Context(), land.Garden.Config, &load.SeedAccess{
-		Loader: clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land.Kubeconfig}, &clientcmd.ConfigOverrides{}),
-	})
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land.Kubeconfig}, &clientcmd.ConfigOverrides{})
+	access, err := clusters.Connect(t.Context(), land.Garden.Config, kubeconfig, clusters.Options{})
 	must(t, err)
+	env := &operations.Env{Loader: load.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
 	applyAfter := func(change step) error {
-		snapshots, err := clusters.Snapshots(t.Context(), snapshot.Query{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name, Inputs: load.CopyInputs})
-		must(t, err)
-		plan, err := repair.New(snapshots[0], repair.Options{Now: time.Now()})
-		must(t, err)
-		seed, err := clusters.Seed(t.Context(), snapshots[0])
-		must(t, err)
-		do(t, change)
-		return (&repair.Applier{Garden: clusters.Garden(), Seed: seed, Now: time.Now(), Done: func(string) {}}).Apply(t.Context(), snapshots[0], plan)
+		_, err := operations.Repair(t.Context(), env, operations.RepairOptions{
+			Selection: operations.Selection{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name}, Apply: true, BackupDir: t.TempDir(),
+			Observer: beforeFirstWrite(func() error { return change(t.Context()) }),
+		})
+		return err
 	}
 
 	for _, change := range []step{writeState(s, []byte(`{"other":1}`)), setWorkerEntry(s, []byte(`{"other":2}`))} {

@@ -129,7 +129,7 @@ func TestAContextThatLeadsToTheDestinationIsNoSecondController(t *testing.T) {
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines)
 	on(t, s, 0, "check", "--seed-context", "seed-a=seed-b")
 	do(t, s.FinishRestore, s.AdoptMachines)
-	contains(t, plugin(t, 2, "verify", "--against", before, "--seed-context", "seed-a=seed-b").stdout, "UNKNOWN", "the way into seed seed-a leads to seed seed-b")
+	contains(t, plugin(t, 2, "verify", "--against", before, "--seed-context", "seed-a=seed-b").stdout, "UNKNOWN", `context "seed-b" is not seed seed-a`)
 }
 
 func TestCheckReadsAgainWhenTheStageChanges(t *testing.T) {

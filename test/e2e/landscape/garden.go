@@ -62,6 +62,16 @@ func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) e
 		return err
 	}
 	seed.Status = status
+	if cluster := l.Seeds[seed.Name]; cluster != nil {
+		identity := seed.Name + "-identity"
+		seed.Status.ClusterIdentity = &identity
+		if err := cluster.Client.Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.ClusterIdentity},
+			Data:       map[string]string{v1beta1constants.ClusterIdentity: identity},
+		}); err != nil {
+			return err
+		}
+	}
 	return l.Garden.Client.Status().Update(ctx, seed)
 }
 

@@ -1,0 +1,121 @@
+// Package clusters connects to the garden, to seeds and to shoots. It checks that a seed is the one that
+// was asked for, because another seed looks like one in which the shoot has no machines.
+package clusters
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
+)
+
+// Options say how to reach seeds and shoots.
+type Options struct {
+	// SeedContexts and SeedKubeconfigs are the values of the flags, each [SEED=]VALUE.
+	SeedContexts, SeedKubeconfigs []string
+	// ShootContext and ShootKubeconfig point to one shoot's own cluster.
+	ShootContext, ShootKubeconfig string
+	// Admin requests write access to a ManagedSeed.
+	Admin bool
+}
+
+// NamesShoot reports whether a flag points to a shoot's own cluster.
+func (o Options) NamesShoot() bool { return o.ShootContext != "" || o.ShootKubeconfig != "" }
+
+// Access holds the connections of one run. It is safe for concurrent use.
+type Access struct {
+	Options
+	// Garden is nil if the current context is a seed, and CurrentSeed is nil if it is a garden.
+	Garden      *kube.Client
+	CurrentSeed *Seed
+
+	kubeconfig clientcmd.ClientConfig
+	timeout    time.Duration
+	seeds      cache[seedKey, *Seed]
+	shoots     cache[snapshot.Key, *kube.Client]
+}
+
+// Connect finds out whether config, the current context of kubeconfig, is a garden or a seed.
+func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options Options) (*Access, error) {
+	current, err := kube.New("the cluster of the current context", config)
+	if err != nil {
+		return nil, err
+	}
+	a := &Access{Options: options, kubeconfig: kubeconfig, timeout: config.Timeout}
+	isGarden, err := current.Serves(ctx, kube.Shoots)
+	if err != nil {
+		return nil, err
+	}
+	if isGarden {
+		current.Name = "the garden"
+		a.Garden = current
+		return a, nil
+	}
+	isSeed, err := current.Serves(ctx, kube.Clusters)
+	if err != nil {
+		return nil, err
+	}
+	if !isSeed {
+		return nil, ErrNotGardenOrSeed
+	}
+	current.Name = "the seed"
+	a.CurrentSeed = &Seed{Client: current}
+	return a, nil
+}
+
+// Shoot returns a client for a shoot's own cluster.
+func (a *Access) Shoot(ctx context.Context, shoot snapshot.Key) (*kube.Client, error) {
+	return a.shoots.get(shoot, func() (*kube.Client, error) {
+		config, err := a.shootConfig(ctx, shoot)
+		if err != nil {
+			return nil, err
+		}
+		return a.newClient("the shoot's cluster", config)
+	})
+}
+
+func (a *Access) shootConfig(ctx context.Context, shoot snapshot.Key) (*rest.Config, error) {
+	switch {
+	case a.NamesShoot():
+		return a.loadKubeconfig(a.ShootKubeconfig, a.ShootContext, "the shoot")
+	case a.Garden == nil:
+		return nil, &NoAccessError{Cluster: "the shoot's cluster", Reason: "a viewerkubeconfig needs the garden", Flag: "--shoot-context or --shoot-kubeconfig"}
+	default:
+		return a.requestKubeconfig(ctx, shoot, viewerKubeconfig)
+	}
+}
+
+func (a *Access) newClient(name string, config *rest.Config) (*kube.Client, error) {
+	config.Timeout = a.timeout
+	return kube.New(name, config)
+}
+
+// cache keeps connections for half the lifetime of a kubeconfig that the garden issues. It does not keep errors.
+type cache[K comparable, V any] struct{ entries sync.Map }
+
+type cacheEntry[V any] struct {
+	sync.Mutex
+	value   V
+	expires time.Time
+}
+
+func (c *cache[K, V]) get(key K, connect func() (V, error)) (V, error) {
+	stored, _ := c.entries.LoadOrStore(key, &cacheEntry[V]{})
+	entry := stored.(*cacheEntry[V])
+	entry.Lock()
+	defer entry.Unlock()
+	if time.Now().Before(entry.expires) {
+		return entry.value, nil
+	}
+	value, err := connect()
+	if err == nil {
+		entry.value = value
+		entry.expires = time.Now().Add(kubeconfigLifetime / 2)
+	}
+	return value, err
+}

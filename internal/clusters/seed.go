@@ -1,0 +1,120 @@
+package clusters
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/kube"
+)
+
+// Seed is a connection to a seed, or to the cluster of a self-hosted shoot.
+type Seed struct {
+	*kube.Client
+	name string
+	// origin describes the context or kubeconfig, for messages.
+	origin string
+	// named is true if the user tied the context or kubeconfig to this seed's name.
+	named bool
+	// unverified is why nothing showed which seed this is. It is nil for a verified seed.
+	unverified error
+}
+
+type seedKey struct {
+	name   string
+	isHost bool
+}
+
+// HostSeed returns the seed that holds a shoot's machines. Only that seed uses the flags without SEED=.
+// The name is empty for a self-hosted shoot.
+func (a *Access) HostSeed(ctx context.Context, name string) (*Seed, error) {
+	if a.CurrentSeed != nil {
+		return a.CurrentSeed, nil
+	}
+	return a.seed(ctx, seedKey{name: name, isHost: true})
+}
+
+// OtherSeed returns a seed that does not hold the shoot, such as a destination. It needs the garden.
+func (a *Access) OtherSeed(ctx context.Context, name string) (*Seed, error) {
+	return a.seed(ctx, seedKey{name: name})
+}
+
+// IsConfigured reports whether a flag or a context names the seed, so that the garden need not issue a kubeconfig.
+func (a *Access) IsConfigured(seed string) bool {
+	return flagValue(a.SeedContexts, seed) != "" || flagValue(a.SeedKubeconfigs, seed) != "" || a.hasContext(seed)
+}
+
+func (a *Access) seed(ctx context.Context, key seedKey) (*Seed, error) {
+	return a.seeds.get(key, func() (*Seed, error) {
+		contextName := flagValue(a.SeedContexts, key.name)
+		path := flagValue(a.SeedKubeconfigs, key.name)
+		if contextName != "" || path != "" {
+			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, path, contextName)
+		}
+		contextName = flagValue(a.SeedContexts, "")
+		path = flagValue(a.SeedKubeconfigs, "")
+		switch {
+		case key.isHost && (contextName != "" || path != ""):
+			return a.connectSeed(ctx, &Seed{name: key.name, named: contextName == key.name}, path, contextName)
+		case a.hasContext(key.name):
+			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, "", key.name)
+		case key.name == "":
+			return nil, &NoAccessError{Cluster: "a self-hosted shoot's own cluster", Reason: "it has no seed", Flag: "--seed-context CONTEXT"}
+		default:
+			return a.connectManagedSeed(ctx, key.name)
+		}
+	})
+}
+
+func (a *Access) connectSeed(ctx context.Context, seed *Seed, path, contextName string) (*Seed, error) {
+	seed.origin = fmt.Sprintf("context %q", contextName)
+	if contextName == "" {
+		seed.origin = fmt.Sprintf("kubeconfig %q", path)
+	}
+	clusterName := "seed " + seed.name
+	if seed.name == "" {
+		clusterName = "the shoot's own cluster"
+	}
+	config, err := a.loadKubeconfig(path, contextName, clusterName)
+	if err != nil {
+		return nil, err
+	}
+	if seed.Client, err = a.newClient(clusterName, config); err != nil {
+		return nil, err
+	}
+	if seed.name != "" {
+		if err := seed.verify(ctx, a.Garden); err != nil {
+			return nil, err
+		}
+	}
+	return seed, nil
+}
+
+// connectManagedSeed needs no verification, because the garden issues the kubeconfig for that very seed.
+func (a *Access) connectManagedSeed(ctx context.Context, name string) (*Seed, error) {
+	config, err := a.managedSeedConfig(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	client, err := a.newClient("seed "+name, config)
+	if err != nil {
+		return nil, err
+	}
+	return &Seed{Client: client, name: name, origin: "the shoot of ManagedSeed " + name}, nil
+}
+
+// flagValue returns the last value for the seed. An empty seed selects the value without SEED=.
+func flagValue(values []string, seed string) string {
+	found := ""
+	for _, value := range values {
+		name, target, qualified := strings.Cut(value, "=")
+		if !qualified || strings.ContainsAny(name, `/\:`) {
+			name = ""
+			target = value
+		}
+		if name == seed {
+			found = target
+		}
+	}
+	return found
+}

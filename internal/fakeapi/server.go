@@ -1,0 +1,173 @@
+// Package fakeapi is a garden and seeds in memory, for unit tests. It serves get, list and JSON patch.
+package fakeapi
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/kube"
+)
+
+// Request is a request for a resource. Name is empty for a list.
+type Request struct {
+	Method, Resource, Namespace, Name string
+}
+
+// Server is one API server. It ignores selectors.
+type Server struct {
+	URL string
+
+	groups    []string
+	mutex     sync.Mutex
+	objects   map[string]json.RawMessage
+	requests  []Request
+	intercept func(Request) *apierrors.StatusError
+}
+
+func newServer(t *testing.T, groups ...string) *Server {
+	s := &Server{groups: groups, objects: map[string]json.RawMessage{}}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// Put stores an object, given as JSON.
+func (s *Server) Put(object []byte) {
+	var meta metav1.PartialObjectMetadata
+	if err := json.Unmarshal(object, &meta); err != nil {
+		panic(err)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.objects[path.Join(kube.ForKind(meta.APIVersion, meta.Kind).Plural, meta.Namespace, meta.Name)] = object
+}
+
+// Clear deletes every object.
+func (s *Server) Clear() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	clear(s.objects)
+}
+
+// Intercept calls a function before each request. If it returns an error, that is the response.
+func (s *Server) Intercept(intercept func(Request) *apierrors.StatusError) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.intercept = intercept
+}
+
+// Forbid denies every request for the resources.
+func (s *Server) Forbid(resources ...string) {
+	s.Intercept(func(r Request) *apierrors.StatusError {
+		if slices.Contains(resources, r.Resource) {
+			return apierrors.NewForbidden(schema.GroupResource{Resource: r.Resource}, r.Name, errors.New("no role"))
+		}
+		return nil
+	})
+}
+
+// Requests returns the requests so far, in order.
+func (s *Server) Requests() []Request {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.requests)
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	body, err := s.serve(r)
+	if err != nil {
+		status := err.Status()
+		status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+		w.WriteHeader(int(status.Code))
+		body = fixture.JSON(status)
+	}
+	_, _ = w.Write(body) //nolint:gosec // JSON for a test's client.
+}
+
+func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
+	notFound := apierrors.NewNotFound(schema.GroupResource{}, r.URL.Path)
+	// The path is /apis/GROUP/VERSION[/namespaces/NAMESPACE]/RESOURCE[/NAME], and the core group has no name.
+	parts := strings.Split(strings.Replace(r.URL.Path, "/api/", "/apis//", 1), "/")
+	group, parts := parts[2], parts[4:]
+	if !slices.Contains(s.groups, group) {
+		return nil, notFound
+	}
+	if len(parts) == 0 {
+		return []byte("{}"), nil
+	}
+	request := Request{Method: r.Method}
+	if parts[0] == "namespaces" {
+		request.Namespace = parts[1]
+		parts = parts[2:]
+	}
+	request.Resource = parts[0]
+	if len(parts) > 1 {
+		request.Name = parts[1]
+	}
+
+	s.mutex.Lock()
+	s.requests = append(s.requests, request)
+	intercept := s.intercept
+	s.mutex.Unlock()
+	if intercept != nil {
+		if err := intercept(request); err != nil {
+			return nil, err
+		}
+	}
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	key := path.Join(request.Resource, request.Namespace, request.Name)
+	switch {
+	case request.Name == "":
+		limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+		return s.list(key+"/", limit), nil
+	case s.objects[key] == nil:
+		return nil, notFound
+	case r.Method == http.MethodPatch:
+		if err := s.patch(key, r.Body); err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+	}
+	return s.objects[key], nil
+}
+
+func (s *Server) list(prefix string, limit int) []byte {
+	items := []json.RawMessage{}
+	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
+		if strings.HasPrefix(key, prefix) && len(items) < limit {
+			items = append(items, s.objects[key])
+		}
+	}
+	return fixture.List(items)
+}
+
+func (s *Server) patch(key string, body io.Reader) error {
+	var patch jsonpatch.Patch
+	if err := json.NewDecoder(body).Decode(&patch); err != nil {
+		return err
+	}
+	object, err := patch.Apply(s.objects[key])
+	if err == nil {
+		s.objects[key] = object
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package load
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// batch is a set of shoots that are read together, with one request per kind.
+type batch struct {
+	access *clusters.Access
+	query  *snapshot.Query
+	shoots []*inspect.Snapshot
+	// seed is set while the seed that holds these shoots is read.
+	seed *clusters.Seed
+	// gaps guards the shoots' Gaps. Every other field of a Snapshot has one writer.
+	gaps *sync.Mutex
+}
+
+// with returns a batch of some of the shoots.
+func (b *batch) with(shoots ...*inspect.Snapshot) *batch {
+	part := *b
+	part.shoots = shoots
+	return &part
+}
+
+// wanted returns the inputs to read from a place.
+func (b *batch) wanted(from place) []input {
+	return slices.DeleteFunc(inputs(), func(in input) bool { return in.from != from || (!in.always && !b.query.Wants(in.name)) })
+}
+
+// read reads the wanted inputs of a place, one phase after another.
+func (b *batch) read(ctx context.Context, from place, phases ...phase) {
+	for _, current := range phases {
+		var group sync.WaitGroup
+		for _, in := range b.wanted(from) {
+			inputPhase := mainPhase
+			if in.phase != nil {
+				inputPhase = in.phase(b.shoots)
+			}
+			if inputPhase != current {
+				continue
+			}
+			group.Go(func() {
+				if err := in.read(b, ctx); err != nil {
+					b.fail(err, in.name)
+				}
+			})
+		}
+		group.Wait()
+	}
+}
+
+// fail records that an input could not be read.
+func (b *batch) fail(err error, name inspect.Input) {
+	tolerated := slices.ContainsFunc(inputs(), func(in input) bool { return in.name == name && in.tolerates != nil && in.tolerates(err) })
+	b.addGap(inspect.Gap{Input: name, Reason: err.Error(), Failed: !tolerated, Permanent: clusters.IsPermanent(err), Err: err})
+}
+
+// skip records that an input was not looked for.
+func (b *batch) skip(reason string, name inspect.Input) {
+	b.addGap(inspect.Gap{Input: name, Reason: reason})
+}
+
+// skipPlace records that no input of a place was looked for.
+func (b *batch) skipPlace(reason string, from place) {
+	for _, in := range inputs() {
+		if in.from == from && !in.noGapIfUnread {
+			b.skip(reason, in.name)
+		}
+	}
+}
+
+// failPlace records that the wanted inputs of a place could not be read.
+func (b *batch) failPlace(err error, from place) {
+	for _, in := range b.wanted(from) {
+		b.fail(err, in.name)
+	}
+}
+
+func (b *batch) addGap(gap inspect.Gap) {
+	b.gaps.Lock()
+	defer b.gaps.Unlock()
+	for _, s := range b.shoots {
+		snapshot.AddGap(s, gap)
+	}
+}
+
+// common returns the value that all shoots share, or "". It narrows a list to one namespace or name.
+func (b *batch) common(value func(*inspect.Snapshot) string) string {
+	first := value(b.shoots[0])
+	if slices.ContainsFunc(b.shoots, func(s *inspect.Snapshot) bool { return value(s) != first }) {
+		return ""
+	}
+	return first
+}
+
+// bySeed groups the shoots that include accepts by the seed that holds them.
+func (b *batch) bySeed(include func(*inspect.Snapshot) bool) []*batch {
+	var batches []*batch
+	byName := map[string]*batch{}
+	for _, s := range b.shoots {
+		if !include(s) {
+			continue
+		}
+		if byName[s.SeedName()] == nil {
+			byName[s.SeedName()] = b.with()
+			batches = append(batches, byName[s.SeedName()])
+		}
+		hosted := byName[s.SeedName()]
+		hosted.shoots = append(hosted.shoots, s)
+	}
+	return batches
+}

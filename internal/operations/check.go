@@ -1,0 +1,165 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+
+	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// CheckOptions are the options of Check.
+type CheckOptions struct {
+	Selection
+	// To, if set, is the seed that the shoots are to move to.
+	To string
+	// Against, if set, and the Nodes are witnesses.
+	Against *store.Exports
+	Nodes   bool
+
+	Strict   bool
+	Suppress []Suppression
+	// FailOn is the least severity that counts as Found.
+	FailOn validate.Severity
+}
+
+// Suppression hides a rule's findings for the shoots whose NAME or NAMESPACE/NAME matches the glob.
+type Suppression struct{ Rule, Glob string }
+
+// CheckedShoot is a shoot with its report. Destination is nil without CheckOptions.To.
+type CheckedShoot struct {
+	Shoot       *inspect.Snapshot
+	Destination *inspect.Destination
+	Report      *validate.Report
+	// Unread lists the failed reads, of the destination too.
+	Unread []inspect.Gap
+}
+
+// Ready reports whether the shoot can be bound to another seed now.
+func (c *CheckedShoot) Ready(failOn validate.Severity) bool {
+	return c.Report.Verdict == validate.Go && !c.Report.Has(failOn) && c.Shoot.Stage() == inspect.StageIdle && !c.Shoot.SelfHosted()
+}
+
+// CheckResult has the selected shoots, worst verdict first.
+type CheckResult struct {
+	Outcome
+	Shoots []*CheckedShoot
+}
+
+// Check judges whether a migration keeps every machine of the selected shoots. It changes nothing.
+func Check(ctx context.Context, env *Env, o CheckOptions) (*CheckResult, error) {
+	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
+	if o.To != "" {
+		query.Inputs = append(query.Inputs, inspect.InputBastions)
+	}
+	if o.Against != nil {
+		query.SourceSeed = o.Against.SourceSeed
+	}
+	shoots, err := env.load(ctx, o.Selection, query)
+	if err != nil {
+		return nil, err
+	}
+	result := &CheckResult{}
+	if len(shoots) == 0 {
+		return result, nil
+	}
+	if o.Against != nil {
+		if err := result.addWitnesses(shoots, o.Against); err != nil {
+			return nil, err
+		}
+	}
+	destinations := make([]*inspect.Destination, len(shoots))
+	if o.To != "" {
+		destinations = env.Loader.Destinations(ctx, shoots, o.To)
+	}
+	for i, s := range shoots {
+		result.Shoots = append(result.Shoots, &CheckedShoot{Shoot: s, Destination: destinations[i]})
+	}
+
+	now := env.now()
+	parallel.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *CheckedShoot) {
+		c.check(validate.Options{Now: now, Strict: o.Strict, Destination: c.Destination, Suppress: suppressedRules(c.Shoot, o.Suppress)})
+	})
+	slices.SortStableFunc(result.Shoots, func(x, y *CheckedShoot) int {
+		return cmp.Or(cmp.Compare(y.Report.Verdict.Rank(), x.Report.Verdict.Rank()), cmp.Compare(len(y.Report.Findings), len(x.Report.Findings)))
+	})
+	for _, c := range result.Shoots {
+		result.conclude(c, o.FailOn)
+	}
+	return result, nil
+}
+
+func (c *CheckedShoot) check(options validate.Options) {
+	c.Report = validate.Check(c.Shoot, options)
+	c.Unread = slices.DeleteFunc(slices.Clone(c.Shoot.Gaps), func(gap inspect.Gap) bool { return !gap.Failed })
+	if c.Destination == nil {
+		return
+	}
+	for _, reason := range c.Destination.Failures {
+		c.Unread = append(c.Unread, inspect.Gap{Input: "destination", Reason: reason, Failed: true})
+	}
+}
+
+func (r *CheckResult) conclude(c *CheckedShoot, failOn validate.Severity) {
+	if c.Report.Has(failOn) {
+		r.Found = true
+	}
+	r.failOnGaps(c.Unread)
+	if c.Report.Verdict == validate.Unknown && len(c.Unread) == 0 {
+		r.fail(fmt.Errorf("no verdict for %s: %s", c.Shoot.ID(), c.Report.Unknown))
+	}
+	// Any other copy that cannot be decoded is a finding.
+	for _, stored := range c.Shoot.Copies {
+		if stored.PastLimit() {
+			r.fail(checkDecoded(c.Shoot, stored))
+		}
+	}
+}
+
+// addWitnesses gives each shoot its export. Among several shoots, one without an export gets a warning.
+func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Exports) error {
+	var without []string
+	for _, s := range shoots {
+		files := exports.Of(s)
+		if len(files) == 0 {
+			without = append(without, s.ID())
+			continue
+		}
+		if len(files) > 1 {
+			return twoExportsError(files[0], files[1], s.ID())
+		}
+		witness, err := witnessOf(files[0])
+		if err != nil {
+			return err
+		}
+		s.Witnesses = []*inspect.Copy{witness}
+	}
+	if len(without) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("%s holds no export of %s", exports.Path, words.List(without, 3))
+	if len(without) == len(shoots) {
+		return err
+	}
+	r.warn("%v", err)
+	return nil
+}
+
+func suppressedRules(s *inspect.Snapshot, suppressions []Suppression) []string {
+	var rules []string
+	for _, suppression := range suppressions {
+		matchesName, _ := path.Match(suppression.Glob, s.Name)
+		matchesID, _ := path.Match(suppression.Glob, s.ID())
+		if matchesName || matchesID {
+			rules = append(rules, suppression.Rule)
+		}
+	}
+	return rules
+}

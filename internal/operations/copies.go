@@ -1,0 +1,65 @@
+package operations
+
+import (
+	"fmt"
+
+	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// selectCopy returns the copy from that source, or the default copy if the source is empty. It may be nil.
+func selectCopy(s *inspect.Snapshot, from inspect.Source) *inspect.Copy {
+	if from == "" {
+		return s.DefaultCopy()
+	}
+	return s.Copy(from)
+}
+
+// noCopyError says why selectCopy has returned nil.
+func noCopyError(s *inspect.Snapshot, from inspect.Source) error {
+	if from == "" {
+		return fmt.Errorf("%s has no copy of its machine state: %s, and %s",
+			s.ID(), snapshot.WhyAbsent(s, inspect.SourceLive), snapshot.WhyAbsent(s, inspect.SourceShootState))
+	}
+	if gap := s.Gap(from.Input()); gap != nil && gap.Failed {
+		return &snapshot.GapError{Gap: *gap}
+	}
+	return fmt.Errorf("%s has no %s copy: %s", s.ID(), from, snapshot.WhyAbsent(s, from))
+}
+
+func checkDecoded(s *inspect.Snapshot, c *inspect.Copy) error {
+	if c.Err != nil {
+		return fmt.Errorf("the %s copy of %s cannot be decoded: %w", c.Source, s.ID(), c.Err)
+	}
+	return nil
+}
+
+// checkComplete also fails for a live copy from a dump that lacks one of the three kinds.
+func checkComplete(s *inspect.Snapshot, c *inspect.Copy) error {
+	if gap := s.Gap(inspect.InputObjects); gap != nil && c.Source == inspect.SourceLive && !c.Detached {
+		return fmt.Errorf("the live copy of %s is incomplete: %w", s.ID(), &snapshot.GapError{Gap: *gap})
+	}
+	return checkDecoded(s, c)
+}
+
+func (o *Outcome) warnOfLeftOut(s *inspect.Snapshot, c *inspect.Copy) {
+	if len(c.LeftOut) > 0 {
+		names := words.Map(c.LeftOut, func(m inspect.LeftOut) string { return words.Short(m.Name, s.ControlPlaneNamespace) })
+		o.warn("left out %s of %s that gardenlet would not save: %s", words.Count(len(names), "machine"), s.ID(), words.List(names, 3))
+	}
+}
+
+// witnessOf returns the machines of an export.
+func witnessOf(file *dump.ExportFile) (*inspect.Copy, error) {
+	c := file.Copy()
+	if !c.Format.IsMachineState() {
+		return nil, fmt.Errorf("%s holds %s, so there are no machines to look for", file.Path, c.Describe())
+	}
+	return c, nil
+}
+
+func twoExportsError(first, second *dump.ExportFile, shoot string) error {
+	return fmt.Errorf("%s and %s are both exports of %s: pass one of them", first.Path, second.Path, shoot)
+}

@@ -1,0 +1,185 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Operand is one side of a diff: a source of the selected shoot, or else a file.
+type Operand struct {
+	Source inspect.Source
+	Path   string
+}
+
+// DiffOptions are the options of Diff.
+type DiffOptions struct {
+	Selection
+	// Operands has two elements, or none to compare the saved state with the seed.
+	Operands  []Operand
+	Recursive bool
+	Stdin     io.Reader
+	ShowNoise bool
+}
+
+// NeedsEnv is false if both operands are files.
+func (o *DiffOptions) NeedsEnv() bool {
+	return len(o.Operands) == 0 || slices.ContainsFunc(o.Operands, func(operand Operand) bool { return operand.Source != "" })
+}
+
+// DiffSide is a resolved Operand. Path is empty for a source.
+type DiffSide struct {
+	ShootCopy
+	Path string
+}
+
+// DiffResult has the differences between two copies.
+type DiffResult struct {
+	Outcome
+	// Sides is nil if nothing was compared. If that is not an error, NothingToCompare says why.
+	Sides            []DiffSide
+	NothingToCompare string
+	Changes          []inspect.Change
+}
+
+// Diff compares two copies. env may be nil unless the options need it.
+func Diff(ctx context.Context, env *Env, o DiffOptions) (*DiffResult, error) {
+	result := &DiffResult{Changes: []inspect.Change{}}
+	resolve := result.resolveOperands
+	if len(o.Operands) == 0 {
+		resolve = result.selectDefaultSides
+	}
+	if err := resolve(ctx, env, &o); err != nil {
+		return nil, err
+	}
+	if result.Sides == nil {
+		return result, nil
+	}
+
+	for _, side := range result.Sides {
+		if err := checkComplete(side.Shoot, side.Copy); err != nil {
+			return nil, err
+		}
+		switch stage := side.Shoot.Stage(); {
+		case side.Copy.Format == inspect.FormatForeign:
+			result.warn("%s holds %s, which counts as no machines", cmp.Or(side.Path, string(side.Copy.Source)), side.Copy.Describe())
+		case side.Copy.Source == inspect.SourceLive && stage.UnderWay():
+			result.warn("a migration is under way (%s), so live may be incomplete for now", stage)
+		}
+		result.warnOfLeftOut(side.Shoot, side.Copy)
+	}
+	left, right := result.Sides[0], result.Sides[1]
+	if left.Shoot.Name != right.Shoot.Name {
+		result.warn("comparing two shoots, %s and %s", left.Shoot.ID(), right.Shoot.ID())
+	}
+	result.Changes = append(result.Changes, inspect.Diff(left.Copy.State, right.Copy.State, inspect.DiffOptions{KeepNoise: o.ShowNoise})...)
+	result.Found = len(result.Changes) > 0
+	return result, nil
+}
+
+func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptions) error {
+	r.Sides = make([]DiffSide, len(o.Operands))
+	var inputs []inspect.Input
+	var files errgroup.Group
+	for i, operand := range o.Operands {
+		if operand.Source != "" {
+			inputs = append(inputs, operand.Source.Input())
+			continue
+		}
+		files.Go(func() (err error) {
+			r.Sides[i], err = readFileSide(ctx, operand.Path, o)
+			return err
+		})
+	}
+	if err := files.Wait(); err != nil || len(inputs) == 0 {
+		return err
+	}
+
+	selection := o.Selection
+	// A file names its shoot, and usually the namespace too.
+	switch named := cmp.Or(r.Sides[0].Shoot, r.Sides[1].Shoot); {
+	case named == nil:
+	case named.Namespace != "" && o.Namespace == "" && (o.Name == "" || o.Name == named.Name):
+		selection = Selection{Namespace: named.Namespace, Name: named.Name}
+	case o.Name == "" && env.Access != nil:
+		selection.Name = named.Name
+	}
+	s, err := env.loadOne(ctx, selection, inputs...)
+	if err != nil {
+		return err
+	}
+	for i, operand := range o.Operands {
+		if operand.Source == "" {
+			continue
+		}
+		if s.Copy(operand.Source) == nil {
+			return noCopyError(s, operand.Source)
+		}
+		r.Sides[i].ShootCopy = ShootCopy{s, s.Copy(operand.Source)}
+	}
+	r.failOnGaps(s.Gaps)
+	return nil
+}
+
+func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, error) {
+	files, err := dump.ReadFiles([]string{path}, o.Recursive, o.Stdin)
+	if errors.Is(err, fs.ErrNotExist) {
+		sources := words.Map(inspect.Sources(), func(s inspect.Source) string { return string(s) })
+		return DiffSide{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(sources, ", "))
+	}
+	if err != nil {
+		return DiffSide{}, err
+	}
+	// The only shoot of a file is used whatever its name, so that two shoots can be compared.
+	env := &Env{Loader: files}
+	s, err := env.loadOne(ctx, Selection{})
+	if err != nil && o.Name != "" {
+		s, err = env.loadOne(ctx, o.Selection)
+	}
+	if err == nil && s.DefaultCopy() == nil {
+		err = noCopyError(s, "")
+	}
+	if err != nil {
+		return DiffSide{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return DiffSide{ShootCopy: ShootCopy{s, s.DefaultCopy()}, Path: path}, nil
+}
+
+func (r *DiffResult) selectDefaultSides(ctx context.Context, env *Env, o *DiffOptions) error {
+	s, err := env.loadOne(ctx, o.Selection, copyInputs("")...)
+	if err != nil {
+		return err
+	}
+	r.failOnGaps(s.Gaps)
+	live := s.Copy(inspect.SourceLive)
+	worker := s.Copy(inspect.SourceWorker)
+	left := cmp.Or(s.Copy(inspect.SourceShootState), s.Copy(inspect.SourceShootStateWorker))
+	if left == nil && worker != nil {
+		left = live
+	}
+	right := cmp.Or(worker, live)
+	switch {
+	case left != nil && right != nil:
+		r.Sides = []DiffSide{{ShootCopy: ShootCopy{s, left}}, {ShootCopy: ShootCopy{s, right}}}
+	case len(r.Errors) > 0:
+	case left != nil && !s.Workerless():
+		return noCopyError(s, inspect.SourceLive)
+	case left == nil && s.Saved() && len(s.PoolMinimums()) > 0:
+		return noCopyError(s, inspect.SourceShootState)
+	default:
+		r.NothingToCompare = snapshot.WhyAbsent(s, inspect.SourceShootState)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+// Package operations does what the verbs offer: it loads shoots, judges them and writes to clusters and files.
+//
+// An operation prints nothing. It returns a value with an Outcome, or an error if it has nothing to show.
+// One that takes long reports its progress through callbacks.
+package operations
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Loader is a set of files, or a garden with its seeds. It is safe for concurrent use.
+type Loader interface {
+	// Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
+	Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error)
+	// Destinations returns what is known about moving each of the shoots to the seed.
+	Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination
+	// SeedNames lists the seeds that can be read.
+	SeedNames(ctx context.Context) []string
+}
+
+// Env is what an operation works with.
+type Env struct {
+	Loader Loader
+	// Access is nil if Loader reads files.
+	Access *clusters.Access
+	// Namespace is the kubeconfig's, for a selection that names none.
+	Namespace string
+	Clock     clock.Clock
+	// AsOf, if set, replaces the clock's time for judging ages and timeouts.
+	AsOf time.Time
+	// Progress, if set, is told how many of the selected shoots have been read.
+	Progress func(done, total int)
+}
+
+func (e *Env) now() time.Time {
+	if e.AsOf.IsZero() {
+		return e.Clock.Now()
+	}
+	return e.AsOf
+}
+
+// Outcome is the part of a result that decides the exit code.
+type Outcome struct {
+	// Found means differences, findings, or something left to do.
+	Found    bool
+	Warnings []string
+	// Errors are the parts of the work that could not be done.
+	Errors []error
+}
+
+func (o *Outcome) warn(format string, args ...any) {
+	o.Warnings = append(o.Warnings, fmt.Sprintf(format, args...))
+}
+
+// fail records err unless it is nil.
+func (o *Outcome) fail(err error) {
+	if err != nil {
+		o.Errors = append(o.Errors, err)
+	}
+}
+
+func (o *Outcome) failOnGaps(gaps []inspect.Gap) {
+	for _, gap := range gaps {
+		if gap.Failed {
+			o.fail(&snapshot.GapError{Gap: gap})
+		}
+	}
+}

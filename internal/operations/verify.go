@@ -1,0 +1,209 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// VerifyOptions are the options of Verify.
+type VerifyOptions struct {
+	// Selection picks among the exports. Its Seed is the seed at the time of the export, or now.
+	Selection
+	Against *store.Exports
+	Nodes   bool
+	// Wait, if set, follows the migrations to their end.
+	Wait *WaitOptions
+}
+
+// VerifyResult has a report for each shoot that could be read, worst result first.
+type VerifyResult struct {
+	Outcome
+	Reports []*verify.Report
+}
+
+// Verify compares shoots with exports from before their migration.
+func Verify(ctx context.Context, env *Env, o VerifyOptions) (*VerifyResult, error) {
+	result := &VerifyResult{Reports: []*verify.Report{}}
+	verifications, err := result.selectExports(ctx, env, &o)
+	if err != nil {
+		return nil, err
+	}
+	var waitErr error
+	if o.Wait != nil {
+		waitErr = follow(ctx, env, verifications, o.Wait)
+	} else {
+		updateAll(ctx, verifications)
+	}
+
+	for _, v := range verifications {
+		if v.report != nil {
+			result.Reports = append(result.Reports, v.report)
+		}
+		result.conclude(v, o.Wait != nil)
+	}
+	var timeout *TimeoutError
+	if errors.As(waitErr, &timeout) && timeout.AllFailed {
+		result.warn("%v", timeout)
+	} else {
+		result.fail(waitErr)
+	}
+	order := []verify.Result{verify.Failed, verify.Unknown, verify.Unfinished, verify.OK}
+	slices.SortStableFunc(result.Reports, func(x, y *verify.Report) int { return slices.Index(order, x.Result) - slices.Index(order, y.Result) })
+	return result, nil
+}
+
+func (r *VerifyResult) conclude(v *verification, waited bool) {
+	switch {
+	case v.err != nil && waited && v.hasFailed():
+		r.warn("%v", v.err)
+		r.Found = true
+	case v.err != nil:
+		r.fail(v.err)
+	case v.report == nil:
+	case v.hasFailed():
+		r.Found = true
+	case v.report.Result == verify.Unknown:
+		r.fail(errors.New(v.report.Unknown))
+	case v.report.Result == verify.OK || waited:
+	case hasGivenUp(v.Shoot):
+		r.fail(&GaveUpError{v.Shoot})
+	case v.report.Stage == inspect.StageIdle:
+		r.fail(fmt.Errorf("the machines of %s have not settled: pass --wait to follow them", v.Shoot.ID()))
+	default:
+		r.fail(fmt.Errorf("the migration of %s is still under way: pass --wait to follow it", v.Shoot.ID()))
+	}
+}
+
+// selectExports returns a verification for each export that the user means.
+func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOptions) ([]*verification, error) {
+	var onSeed []*inspect.Snapshot
+	if o.Seed != "" {
+		var err error
+		onSeed, err = env.Loader.Snapshots(ctx, snapshot.Query{Namespace: o.Namespace, Seed: o.Seed})
+		// The seed may have been emptied and deleted.
+		if err != nil && !errors.Is(err, snapshot.ErrNotFound) {
+			return nil, err
+		}
+	}
+	isOnSeed := map[*dump.ExportFile]bool{}
+	for _, s := range onSeed {
+		for _, file := range o.Against.Of(s) {
+			isOnSeed[file] = true
+		}
+	}
+
+	var verifications []*verification
+	selected := map[string]*dump.ExportFile{}
+	anyExportedFromSeed := false
+	for _, file := range o.Against.All {
+		shoot := &file.Shoot
+		matchesName := o.Name == "" || o.Name == shoot.Name
+		matchesNamespace := o.Namespace == "" || shoot.Namespace == "" || o.Namespace == shoot.Namespace || o.Namespace == shoot.ControlPlaneNamespace
+		matchesSeed := o.Seed == "" || o.Seed == shoot.Seed || isOnSeed[file]
+		if !matchesName || !matchesNamespace || !matchesSeed {
+			continue
+		}
+		id := shoot.Namespace + "/" + shoot.Name
+		if selected[id] != nil {
+			return nil, twoExportsError(selected[id], file, id)
+		}
+		selected[id] = file
+		before, err := witnessOf(file)
+		if err != nil {
+			return nil, err
+		}
+		shoot.Namespace = cmp.Or(shoot.Namespace, o.Namespace)
+		anyExportedFromSeed = anyExportedFromSeed || shoot.Seed == o.Seed
+		verifications = append(verifications, &verification{
+			Input: verify.Input{Export: file.Export, Before: before, Path: file.Path, Now: env.now()},
+			env:   env, inputs: forecastInputs(o.Nodes),
+		})
+	}
+	if len(verifications) == 0 {
+		return nil, fmt.Errorf("%s holds no export of %s", o.Against.Path, cmp.Or(o.Name, o.Seed, "any shoot"))
+	}
+	// If the seed is being emptied, a shoot without an export would move unverified.
+	for _, s := range onSeed {
+		if anyExportedFromSeed && len(o.Against.Of(s)) == 0 && !s.Workerless() {
+			r.fail(fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path))
+		}
+	}
+	return verifications, nil
+}
+
+// verification is one shoot to verify, with what is known of it so far.
+type verification struct {
+	verify.Input
+	env    *Env
+	inputs []inspect.Input
+	report *verify.Report
+	// err is why the last read failed.
+	err error
+}
+
+func (v *verification) hasFailed() bool { return v.report != nil && v.report.Result == verify.Failed }
+
+func updateAll(ctx context.Context, verifications []*verification) {
+	parallel.ForEach(verifications, parallel.Requests, func(v *verification) { v.err = v.update(ctx) })
+}
+
+func (v *verification) read(ctx context.Context, inputs ...inspect.Input) (*inspect.Snapshot, error) {
+	exported := v.Export.Shoot
+	shoots, err := v.env.Loader.Snapshots(ctx, snapshot.Query{
+		Namespace: exported.Namespace, Name: exported.Name, Inputs: inputs,
+		SourceSeed: func(*inspect.Snapshot) string { return exported.Seed },
+	})
+	if err != nil {
+		return nil, err
+	}
+	s, err := onlyShoot(shoots)
+	if err == nil && !v.Export.Of(s) {
+		return nil, fmt.Errorf("the export is of another shoot named %s, which is %w", s.ID(), snapshot.ErrNotFound)
+	}
+	return s, err
+}
+
+// update reads the shoot where it is now, and compares it with its export.
+func (v *verification) update(ctx context.Context) error {
+	s, err := v.read(ctx, v.inputs...)
+	if err != nil {
+		return err
+	}
+	gap := verify.Unread(s)
+	// A failed result stays if the machines cannot be read again.
+	keepFailure := v.hasFailed() && gap != nil && s.Gap(inspect.InputObjects) != nil
+	if !keepFailure {
+		v.Shoot = s
+		v.Seen.Add(s)
+		v.report = verify.Compare(v.Input)
+	}
+	if gap != nil {
+		return &snapshot.GapError{Gap: *gap}
+	}
+	return nil
+}
+
+func hasGivenUp(s *inspect.Snapshot) bool {
+	return s.Stage().UnderWay() && s.LastOperation().State == gardencorev1beta1.LastOperationStateFailed
+}
+
+// GaveUpError means that gardenlet has stopped retrying a migration.
+type GaveUpError struct{ Shoot *inspect.Snapshot }
+
+func (e *GaveUpError) Error() string {
+	s := e.Shoot
+	return fmt.Sprintf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), words.Command("check", s.Namespace, s.Name))
+}

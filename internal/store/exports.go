@@ -1,0 +1,57 @@
+package store
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Exports are the exports in a file or a folder.
+type Exports struct {
+	Path string
+	All  []*dump.ExportFile
+
+	byName map[string][]*dump.ExportFile
+}
+
+// ReadExports reads a file, a folder or standard input.
+func ReadExports(path string, recursive bool, stdin io.Reader) (*Exports, error) {
+	files, err := dump.ReadFiles([]string{path}, recursive, stdin)
+	if err != nil {
+		return nil, err
+	}
+	exports := &Exports{Path: path, All: files.Exports(), byName: map[string][]*dump.ExportFile{}}
+	for _, e := range exports.All {
+		exports.byName[e.Shoot.Name] = append(exports.byName[e.Shoot.Name], e)
+	}
+	return exports, nil
+}
+
+// ReadExport reads a file that must hold exactly one export.
+func ReadExport(path string, stdin io.Reader) (*inspect.Export, error) {
+	exports, err := ReadExports(path, false, stdin)
+	if err != nil {
+		return nil, err
+	}
+	if n := len(exports.All); n != 1 {
+		return nil, fmt.Errorf("%s holds %s, not one: make one from a dump with 'kubectl machinestate export -f'", path, words.Count(n, "export"))
+	}
+	return exports.All[0].Export, nil
+}
+
+// Of returns the exports of a shoot.
+func (e *Exports) Of(s *inspect.Snapshot) []*dump.ExportFile {
+	return slices.DeleteFunc(slices.Clone(e.byName[s.Name]), func(file *dump.ExportFile) bool { return !file.Of(s) })
+}
+
+// SourceSeed returns the seed that a shoot was on when it was exported, or "".
+func (e *Exports) SourceSeed(s *inspect.Snapshot) string {
+	if files := e.Of(s); len(files) > 0 {
+		return files[0].Shoot.Seed
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+// Package store saves exports and backups in files, and finds the export of a shoot among them.
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/atomicfile"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Target is where exports are saved: one file, or a folder with a file per shoot.
+type Target struct {
+	Path     string
+	IsFolder bool
+	// Extension, such as ".yaml", ends the names of the files in a folder.
+	Extension string
+	Overwrite bool
+}
+
+// IsFolder reports whether the path is a folder, or is written like one.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return (err == nil && info.IsDir()) || (path != "" && os.IsPathSeparator(path[len(path)-1]))
+}
+
+// CreateFolder creates the target as a folder that only the user can read.
+func (t *Target) CreateFolder() error { return os.MkdirAll(t.Path, 0o700) }
+
+// Save writes a shoot's export, and returns the file's path. The error for a file that exists is an fs.ErrExist.
+func (t *Target) Save(ctx context.Context, s *inspect.Snapshot, data []byte) (string, error) {
+	path := t.Path
+	if t.IsFolder {
+		path = filepath.Join(path, atomicfile.Name(cmp.Or(s.Namespace, s.ControlPlaneNamespace), s.Name)+t.Extension)
+	}
+	return path, atomicfile.Write(ctx, path, data, t.Overwrite)
+}
+
+// BackUp exports a copy into a new file in dir, and returns the file's path.
+func BackUp(ctx context.Context, dir string, s *inspect.Snapshot, c *inspect.Copy, now time.Time) (string, error) {
+	export, err := inspect.NewExport(s, c, now)
+	if err != nil {
+		return "", err
+	}
+	data, err := json.MarshalIndent(export, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	base := filepath.Join(dir, atomicfile.Name(s.Namespace, s.Name, string(c.Source), now.UTC().Format("20060102-150405")))
+	path := base + ".json"
+	for n := 2; ; n++ {
+		if err := atomicfile.Write(ctx, path, append(data, '\n'), false); !errors.Is(err, fs.ErrExist) {
+			return path, err
+		}
+		path = fmt.Sprintf("%s-%d.json", base, n)
+	}
+}
