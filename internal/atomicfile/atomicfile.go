@@ -1,8 +1,7 @@
-// Package atomicfile writes private files that appear whole or not at all.
+// Package atomicfile writes files atomically, readable only by their owner.
 package atomicfile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +11,11 @@ import (
 	"strings"
 )
 
-// Write writes a file with mode 0600. Unless overwrite is set, an existing file is an fs.ErrExist.
-// Nothing is left behind if it fails or ctx ends first.
+// Write writes a file with mode 0600. If the file exists and overwrite is false, it returns fs.ErrExist.
+// It leaves no file behind if it fails or ctx is canceled.
 func Write(ctx context.Context, path string, data []byte, overwrite bool) (err error) {
 	defer func() {
-		// The name of the temporary file would only confuse.
+		// Report the path that the caller gave, not that of the temporary file.
 		var pathErr *fs.PathError
 		var linkErr *os.LinkError
 		if errors.As(err, &pathErr) {
@@ -37,8 +36,10 @@ func Write(ctx context.Context, path string, data []byte, overwrite bool) (err e
 	}
 	defer func() { _ = os.Remove(temp.Name()) }()
 
-	_, err = temp.Write(data)
-	if err = cmp.Or(err, temp.Sync(), temp.Close(), ctx.Err()); err != nil {
+	if err := writeAndClose(temp, data); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if !overwrite {
@@ -53,7 +54,19 @@ func Write(ctx context.Context, path string, data []byte, overwrite bool) (err e
 	return os.Rename(temp.Name(), path)
 }
 
-// Name joins parts into a file name that is safe on every system and cannot leave its folder.
+func writeAndClose(file *os.File, data []byte) error {
+	_, err := file.Write(data)
+	if err == nil {
+		err = file.Sync()
+	}
+	closeErr := file.Close()
+	if err != nil {
+		return err
+	}
+	return closeErr
+}
+
+// Name joins parts into a file name that is valid on every system and cannot point outside its directory.
 // Different parts give different names.
 func Name(parts ...string) string {
 	var name strings.Builder

@@ -16,11 +16,11 @@ func TestWrite(t *testing.T) {
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, step := range []struct {
-		ctx        context.Context
-		data       string
-		overwrite  bool
-		err        error
-		afterwards string
+		ctx       context.Context
+		data      string
+		overwrite bool
+		err       error
+		content   string
 	}{
 		{interrupted, "never", false, context.Canceled, ""},
 		{t.Context(), "first", false, nil, "first"},
@@ -31,7 +31,7 @@ func TestWrite(t *testing.T) {
 		err := Write(step.ctx, path, []byte(step.data), step.overwrite)
 		content, _ := os.ReadFile(path)
 		entries, _ := os.ReadDir(dir)
-		if !errors.Is(err, step.err) || string(content) != step.afterwards || len(entries) != min(len(content), 1) {
+		if !errors.Is(err, step.err) || string(content) != step.content || len(entries) != min(len(content), 1) {
 			t.Fatalf("%s: got %v, with %q in %v", step.data, err, content, entries)
 		}
 	}
@@ -40,7 +40,7 @@ func TestWrite(t *testing.T) {
 	}
 }
 
-func TestNamesStayInTheirFolderAndApart(t *testing.T) {
+func TestNamesAreLocalAndDistinct(t *testing.T) {
 	seen := map[string]bool{}
 	for _, parts := range [][]string{{"..", ".."}, {"a/../../b"}, {`a\b`}, {"/etc"}, {"a", "b"}, {"a_b"}, {"a%5Fb"}, {"A"}, {"a"}, {"-rf"}, {"\x1b[2J"}} {
 		name := Name(parts...)

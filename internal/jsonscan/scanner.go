@@ -1,6 +1,10 @@
 // Package jsonscan finds the boundaries of JSON values without decoding or copying them.
 //
-// It does not validate. Callers hand what it finds to a real decoder, or have validated it before.
+// Use it only where a benchmark shows that a decoder is too slow: decoding machine state and checking its
+// limits, the webhook's requests, and work that is repeated for each item of a large list. Everywhere else,
+// decode into a struct with apijson.Unmarshal.
+//
+// It does not validate. Callers either validate the input first, or pass the values to a decoder.
 package jsonscan
 
 import (
@@ -9,7 +13,7 @@ import (
 	"math/bits"
 )
 
-// maxPlain bounds the strings that PlainString accepts. Names and labels are far shorter.
+// maxPlain is the maximum length of the strings that PlainString accepts. Names and labels are far shorter.
 const maxPlain = 1024
 
 // Scanner is a position in a JSON text.
@@ -50,7 +54,7 @@ var plainByte = func() (table [256]bool) {
 	return table
 }()
 
-// PlainString consumes a short string of printable ASCII without escapes, which stands for itself.
+// PlainString consumes a short string of printable ASCII without escapes, which needs no decoding.
 func (s *Scanner) PlainString() ([]byte, bool) {
 	if s.Peek() != '"' {
 		return nil, false
@@ -58,8 +62,8 @@ func (s *Scanner) PlainString() ([]byte, bool) {
 	rest := s.Data[s.Pos+1:]
 	i := 0
 	for ; i+8 <= len(rest); i += 8 {
-		if odd := notPlain(binary.LittleEndian.Uint64(rest[i:])); odd != 0 {
-			i += bits.TrailingZeros64(odd) / 8
+		if mask := nonPlainMask(binary.LittleEndian.Uint64(rest[i:])); mask != 0 {
+			i += bits.TrailingZeros64(mask) / 8
 			break
 		}
 	}
@@ -73,8 +77,8 @@ func (s *Scanner) PlainString() ([]byte, bool) {
 	return rest[:i], true
 }
 
-// notPlain tests eight bytes at once. The lowest bit of the result is in the first byte that is not plain.
-func notPlain(word uint64) uint64 {
+// nonPlainMask tests eight bytes at once. The lowest set bit of the result is in the first byte that is not plain.
+func nonPlainMask(word uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	quotes, backslashes := word^(ones*'"'), word^(ones*'\\')
 	return (word | (word + ones) | (word - ones*' ') | (quotes - ones) | (backslashes - ones)) & highs
@@ -118,7 +122,8 @@ func (s *Scanner) Array(element func() bool) bool {
 // Value consumes any value and returns it with the depth of its nesting. It is empty if none comes next.
 func (s *Scanner) Value() (value []byte, depth int) {
 	s.Peek()
-	start, open := s.Pos, 0
+	start := s.Pos
+	open := 0
 	for s.Pos < len(s.Data) {
 		switch s.Data[s.Pos] {
 		case '"':
@@ -149,9 +154,10 @@ func (s *Scanner) Value() (value []byte, depth int) {
 	return s.Data[start:s.Pos], depth
 }
 
-// SkipString moves from an opening quote to behind the closing one, or to the end.
+// SkipString moves from an opening quote to just after the closing one, or to the end of the data.
 func (s *Scanner) SkipString() {
-	for s.Pos++; ; {
+	s.Pos++
+	for {
 		i := bytes.IndexByte(s.Data[s.Pos:], '"')
 		if i < 0 {
 			s.Pos = len(s.Data)

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestPlainStringKnowsEveryByteAtEveryPlace(t *testing.T) {
+func TestPlainStringWithEveryByteAtEveryOffset(t *testing.T) {
 	for c := range 256 {
 		for at := range 20 {
 			text := []byte(strings.Repeat("a", 20))
@@ -18,7 +18,8 @@ func TestPlainStringKnowsEveryByteAtEveryPlace(t *testing.T) {
 			if c == '"' {
 				want = text[:at]
 			}
-			if wantOK := c >= ' ' && c <= '~' && c != '\\'; ok != wantOK || (ok && !bytes.Equal(got, want)) {
+			wantOK := c >= ' ' && c <= '~' && c != '\\'
+			if ok != wantOK || (ok && !bytes.Equal(got, want)) {
 				t.Fatalf("byte %#x at %d: got %q, %v", c, at, got, ok)
 			}
 		}

@@ -1,4 +1,4 @@
-// Package words phrases counts, lists, sizes and ages the same way everywhere.
+// Package words formats counts, lists, sizes and ages the same way everywhere.
 package words
 
 import (
@@ -17,15 +17,15 @@ func Count[N int | int32](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// List joins the first most items, and counts the rest.
-func List(items []string, most int) string { return Join(items, ", ", most) }
+// List joins up to limit items with commas, and appends the number of the remaining ones.
+func List(items []string, limit int) string { return Join(items, ", ", limit) }
 
 // Join is List with another separator.
-func Join(items []string, separator string, most int) string {
-	if len(items) <= most {
+func Join(items []string, separator string, limit int) string {
+	if len(items) <= limit {
 		return strings.Join(items, separator)
 	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:most], separator), separator, len(items)-most)
+	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:limit], separator), separator, len(items)-limit)
 }
 
 // Bytes returns a size in binary units.
@@ -43,12 +43,12 @@ func Bytes(n int) string {
 // Age returns the time since then as kubectl shows it.
 func Age(then, now time.Time) string { return duration.HumanDuration(max(now.Sub(then), 0)) }
 
-// Clip shortens text to about most bytes.
-func Clip(text string, most int) string {
-	if len(text) <= most {
+// Clip shortens text to about limit bytes.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:most], "") + "..."
+	return strings.ToValidUTF8(text[:limit], "") + "..."
 }
 
 // Map returns text(item) for each item.
@@ -60,7 +60,7 @@ func Map[T any](items []T, text func(T) string) []string {
 	return texts
 }
 
-// ShellQuote makes text one word of a POSIX shell, so that a printed command can be pasted safely.
+// ShellQuote quotes text as one word for a POSIX shell, so that a printed command is safe to paste.
 func ShellQuote(text string) string {
 	safe := func(r rune) bool {
 		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("-_./:=@+,", r)

@@ -13,10 +13,10 @@ const (
 	annotationMarked          = "machine.sapcloud.io/marked-for-deletion-time"
 )
 
-// MarkedByAutoscaler names the Machines that the cluster autoscaler has asked the deployment to delete.
+// MarkedByAutoscaler returns the names of the Machines that the cluster autoscaler has marked for deletion.
 func MarkedByAutoscaler(d *machinev1alpha1.MachineDeployment) []string {
 	var names []string
-	// Each item is a name, in newer versions followed by ~ and a time.
+	// Each item is a name. Newer versions append ~ and a time.
 	for item := range strings.SplitSeq(d.Annotations[annotationTriggerDeletion], ",") {
 		if name, _, _ := strings.Cut(strings.TrimSpace(item), "~"); name != "" {
 			names = append(names, name)
@@ -26,15 +26,17 @@ func MarkedByAutoscaler(d *machinev1alpha1.MachineDeployment) []string {
 }
 
 // LastScaled returns when the cluster autoscaler last changed the deployment's replicas, or zero.
-func LastScaled(d *machinev1alpha1.MachineDeployment) time.Time { return scaledAt(d.Annotations) }
+func LastScaled(d *machinev1alpha1.MachineDeployment) time.Time {
+	return parseLastScaled(d.Annotations)
+}
 
-func scaledAt(annotations map[string]string) time.Time {
+func parseLastScaled(annotations map[string]string) time.Time {
 	t, _ := time.Parse(time.RFC3339, annotations[annotationLastScaled])
 	return t
 }
 
-// MarkedForDeletion reports whether the Machine was first in line for a scale-down when it was saved.
-// That does not show that one happened: people also set the priority by hand.
+// MarkedForDeletion reports whether the saved Machine would be deleted first in a scale-down.
+// It does not prove a scale-down, because operators also set the priority by hand.
 func (m *Machine) MarkedForDeletion() bool {
 	annotations := m.Annotations()
 	return annotations[annotationPriority] == "1" || annotations[annotationMarked] != ""

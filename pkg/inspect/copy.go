@@ -21,7 +21,7 @@ const (
 	SourceShootStateWorker Source = "shootstate-worker"
 )
 
-// The witnesses that a MachineForecast can name besides the four sources. No restore reads them.
+// The other records that a MachineForecast can name. They show which VMs exist, but a restore never reads them.
 const (
 	// SourceNodes is the shoot's Nodes.
 	SourceNodes Source = "nodes"
@@ -34,7 +34,7 @@ func Sources() []Source {
 	return []Source{SourceLive, SourceShootState, SourceWorker, SourceShootStateWorker}
 }
 
-// Input names what has to be read to know the source.
+// Input returns the input that contains the source.
 func (s Source) Input() Input {
 	switch s {
 	case SourceLive:
@@ -78,13 +78,13 @@ type Copy struct {
 	State *State
 	// Raw is the stored value. It is nil for SourceLive.
 	Raw []byte
-	// Err says why the copy is unreadable. It is a *LimitError if decoding was given up.
+	// Err is why the copy is unreadable. It is a *LimitError if the copy exceeds a decoding limit.
 	Err error
 	// Time is when the copy was written, if that is known.
 	Time time.Time
 	// LeftOut lists the Machines that gardenlet would not save. Only SourceLive has any.
 	LeftOut []LeftOut
-	// Detached marks a copy from an export or a bare state file, whose format says nothing about the cluster.
+	// Detached is true for a copy from an export or a bare state file. Its format may differ from the cluster's.
 	Detached bool
 }
 
@@ -94,7 +94,7 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// Describe says in a few words what the copy holds, such as "plain state with 12 machines".
+// Describe returns a short summary of the copy, such as "plain state with 12 machines".
 func (c *Copy) Describe() string {
 	switch c.Format {
 	case FormatForeign:
@@ -108,9 +108,9 @@ func (c *Copy) Describe() string {
 	}
 }
 
-// Restorable returns the machines that today's restore would create from the copy: none unless it is
-// compressed, and none of an entry without a set. The result has only Machines. c may be nil.
-// Snapshot.Forecast also knows the gardenlet's version and the shoot's pools.
+// Restorable returns the machines that the newest gardenlet would restore from the copy. It restores only
+// compressed state, and skips entries without a MachineSet. Only the result's Machines are set. c may be nil.
+// Snapshot.Forecast also takes the gardenlet's version and the shoot's pools into account.
 func (c *Copy) Restorable() *State {
 	s := &Snapshot{}
 	if c != nil && c.Format == FormatCompressed {

@@ -14,7 +14,7 @@ import (
 
 // Decoder decodes stored machine state. The zero value keeps everything, within the package's limits.
 type Decoder struct {
-	// MaxInflatedBytes and MaxObjects replace the constants of the same name, unless they are zero.
+	// MaxInflatedBytes and MaxObjects override the constants of the same name, unless they are zero.
 	MaxInflatedBytes int
 	MaxObjects       int
 	// IdentitiesOnly drops the objects' JSON, which is most of the memory. Such a state can be
@@ -25,8 +25,8 @@ type Decoder struct {
 // Decode decodes a stored value with the zero Decoder.
 func Decode(source Source, raw []byte) *Copy { return Decoder{}.Decode(source, raw) }
 
-// Decode classifies and decodes a stored value. The format is FormatCompressed only where Gardener's own
-// decoder succeeds, and the machines are then the same. What cannot be decoded has FormatUnreadable.
+// Decode detects the format of a stored value and decodes it. The format is FormatCompressed only if Gardener's
+// decoder would succeed, and both then find the same machines. A value that fails to decode has FormatUnreadable.
 func (d Decoder) Decode(source Source, raw []byte) *Copy {
 	d.MaxInflatedBytes = cmp.Or(d.MaxInflatedBytes, MaxInflatedBytes)
 	d.MaxObjects = cmp.Or(d.MaxObjects, MaxObjects)
@@ -46,7 +46,7 @@ func (d Decoder) Decode(source Source, raw []byte) *Copy {
 	return &Copy{Source: source, Format: format, State: state, Raw: raw}
 }
 
-// unwrap tells the format, and returns the gzip stream or the plain JSON in it.
+// unwrap detects the format, and returns the gzip stream or the plain JSON.
 func (d Decoder) unwrap(raw []byte) (Format, []byte, error) {
 	if jsonscan.IsNull(raw) {
 		return FormatEmpty, nil, nil
@@ -54,7 +54,7 @@ func (d Decoder) unwrap(raw []byte) (Format, []byte, error) {
 	if len(raw) > d.MaxInflatedBytes {
 		return FormatUnreadable, nil, limitf("%d MiB inflated", d.MaxInflatedBytes>>20)
 	}
-	if stream := usualEnvelope(raw); len(stream) > 0 {
+	if stream := decodeEnvelopeFast(raw); len(stream) > 0 {
 		return FormatCompressed, stream, nil
 	}
 
@@ -80,13 +80,13 @@ func (d Decoder) unwrap(raw []byte) (Format, []byte, error) {
 	err := json.Unmarshal(raw, &envelope)
 	var syntax *json.SyntaxError
 	// A provider's own JSON may have a field named state as well.
-	meantAsEnvelope := bytes.HasPrefix(state, []byte(`"H4sI`)) || (members == 1 && bytes.HasPrefix(state, []byte(`"`)))
+	looksLikeEnvelope := bytes.HasPrefix(state, []byte(`"H4sI`)) || (members == 1 && bytes.HasPrefix(state, []byte(`"`)))
 	switch {
 	case errors.As(err, &syntax):
 		return FormatUnreadable, nil, fmt.Errorf("not JSON: %w", err)
-	case err != nil && meantAsEnvelope:
+	case err != nil && looksLikeEnvelope:
 		return FormatUnreadable, nil, fmt.Errorf("not base64: %w", err)
-	case err == nil && len(envelope.State) > 0 && (meantAsEnvelope || bytes.HasPrefix(envelope.State, gzipMagic)):
+	case err == nil && len(envelope.State) > 0 && (looksLikeEnvelope || bytes.HasPrefix(envelope.State, gzipMagic)):
 		return FormatCompressed, envelope.State, nil
 	case plain:
 		return FormatPlain, raw, nil
@@ -97,8 +97,8 @@ func (d Decoder) unwrap(raw []byte) (Format, []byte, error) {
 	}
 }
 
-// usualEnvelope returns the stream of exactly {"state": "BASE64"}, and nil for anything else.
-func usualEnvelope(raw []byte) (stream []byte) {
+// decodeEnvelopeFast returns the gzip stream if raw is exactly {"state": "BASE64"}, and otherwise nil.
+func decodeEnvelopeFast(raw []byte) (stream []byte) {
 	s := jsonscan.Scanner{Data: raw}
 	ok := s.Object(func(key []byte) bool {
 		if string(key) != "state" || !s.Eat('"') {
@@ -139,20 +139,20 @@ func (d Decoder) decodeCompressed(stream []byte) (*State, error) {
 }
 
 func (d Decoder) decodePlain(plain []byte) (*State, error) {
-	// The fast path counts as it goes. Very large state is measured before anything is built from it.
-	if len(plain) > trustedSize {
-		if err := checkShape(plain, d.MaxObjects); err != nil {
+	// The fast decoder checks the limits while it allocates, so very large state is checked beforehand.
+	if len(plain) > maxUncheckedSize {
+		if err := checkLimits(plain, d.MaxObjects); err != nil {
 			return nil, err
 		}
 	}
 	state, ok := decodeFast(plain, d.MaxObjects)
 	if !ok {
-		if err := checkShape(plain, d.MaxObjects); err != nil {
+		if err := checkLimits(plain, d.MaxObjects); err != nil {
 			return nil, err
 		}
 		var err error
 		if state, err = decodeGeneral(plain); err != nil {
-			return nil, fmt.Errorf("the content does not decode: %w", err)
+			return nil, fmt.Errorf("cannot decode the content: %w", err)
 		}
 	}
 	state.index()

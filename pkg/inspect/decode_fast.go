@@ -12,40 +12,41 @@ import (
 )
 
 const (
-	// slowBudget is how much the fast path hands to encoding/json before it leaves the whole state to
-	// decodeGeneral, which is preceded by a check of the limits.
-	slowBudget = 16 << 20
-	maxMemos   = 32
+	// maxSlowBytes limits how much the fast decoder passes to encoding/json. Beyond that it stops, and the
+	// state goes through checkLimits and decodeGeneral.
+	maxSlowBytes     = 16 << 20
+	maxCachedMembers = 32
 )
 
-// fastDecoder reads state in the shape that Gardener writes, and gives up on any other.
+// fastDecoder decodes state in the form that Gardener writes. Its methods return false for any other form.
 //
-// Machines differ from their neighbours in name, node and providerID. It reads those three itself. Every
-// other member is decoded once by encoding/json into MCM's type, and after that recognised by its bytes.
+// Consecutive Machines usually differ only in name, node and providerID, so it reads those three itself. It
+// decodes every other member once with encoding/json, and reuses the result while the bytes stay the same.
 type fastDecoder struct {
 	jsonscan.Scanner
-	objectsLeft int
-	slowLeft    int
-	memos       []memo
-	machines    []Machine
-	nameLabel   string
+	objectsLeft   int
+	slowBytesLeft int
+	cache         []cachedMember
+	machines      []Machine
+	nameLabel     string
 }
 
-// memo is the last value seen for one member of a Machine, and what it says about the Machine.
-type memo struct {
+// cachedMember is the last value seen for one member of a Machine, and the fields decoded from it.
+type cachedMember struct {
 	parent     string
 	key, value []byte
-	says       Machine
+	decoded    Machine
 }
 
 func decodeFast(plain []byte, maxObjects int) (*State, bool) {
-	d := &fastDecoder{Scanner: jsonscan.Scanner{Data: plain}, objectsLeft: maxObjects, slowLeft: slowBudget}
-	state, names := &State{}, map[string]bool{}
+	d := &fastDecoder{Scanner: jsonscan.Scanner{Data: plain}, objectsLeft: maxObjects, slowBytesLeft: maxSlowBytes}
+	state := &State{}
+	names := map[string]bool{}
 	var seen keySet
 	ok := d.Object(func(key []byte) bool {
 		return string(key) == keyDeployments && seen.add(0) && d.Object(func(key []byte) bool {
 			entry := Deployment{Name: string(key)}
-			if names[entry.Name] || !d.count() || !d.entry(&entry) {
+			if names[entry.Name] || !d.countObject() || !d.entry(&entry) {
 				return false
 			}
 			names[entry.Name] = true
@@ -56,16 +57,18 @@ func decodeFast(plain []byte, maxObjects int) (*State, bool) {
 	return state, ok && d.AtEnd()
 }
 
-// keySet notices a repeated key.
+// keySet detects repeated keys. Each key has one bit.
 type keySet uint8
 
+// add records a key, and reports whether it is new.
 func (k *keySet) add(bit int) bool {
 	first := *k&(1<<bit) == 0
 	*k |= 1 << bit
 	return first
 }
 
-func (d *fastDecoder) count() bool {
+// countObject counts one object, and reports whether the state is still within the limit.
+func (d *fastDecoder) countObject() bool {
 	d.objectsLeft--
 	return d.objectsLeft >= 0
 }
@@ -83,9 +86,11 @@ func (d *fastDecoder) entry(entry *Deployment) bool {
 			return seen.add(0) && d.Array(func() bool {
 				raw, ok := d.slowObject()
 				set := storedSet{}
-				ok = ok && d.count() && set.UnmarshalJSON(raw) == nil
+				if !ok || !d.countObject() || set.UnmarshalJSON(raw) != nil {
+					return false
+				}
 				entry.Sets = append(entry.Sets, set.set)
-				return ok
+				return true
 			})
 		case keyMachines:
 			d.machines = d.machines[:0]
@@ -97,11 +102,11 @@ func (d *fastDecoder) entry(entry *Deployment) bool {
 	})
 }
 
-// slowValue consumes a value that encoding/json is to decode, if the limits allow it.
-func (d *fastDecoder) slowValue(surrounding int) ([]byte, bool) {
+// slowValue consumes a value for encoding/json to decode, and reports whether it is within the limits.
+func (d *fastDecoder) slowValue(outerDepth int) ([]byte, bool) {
 	raw, depth := d.Value()
-	d.slowLeft -= len(raw)
-	return raw, d.slowLeft >= 0 && len(raw) <= MaxObjectBytes && surrounding+depth <= MaxDepth
+	d.slowBytesLeft -= len(raw)
+	return raw, d.slowBytesLeft >= 0 && len(raw) <= MaxObjectBytes && outerDepth+depth <= MaxDepth
 }
 
 func (d *fastDecoder) slowObject() ([]byte, bool) {
@@ -115,7 +120,7 @@ func (d *fastDecoder) machine() bool {
 	d.Peek()
 	start := d.Pos
 	var m Machine
-	if d.usualMachine(&m) {
+	if d.machineFast(&m) {
 		m.raw = d.Data[start:d.Pos]
 	} else {
 		d.Pos = start
@@ -127,10 +132,10 @@ func (d *fastDecoder) machine() bool {
 		m = stored.machine
 	}
 	d.machines = append(d.machines, m)
-	return d.count() && len(m.raw) <= MaxObjectBytes
+	return d.countObject() && len(m.raw) <= MaxObjectBytes
 }
 
-func (d *fastDecoder) usualMachine(m *Machine) bool {
+func (d *fastDecoder) machineFast(m *Machine) bool {
 	var seen keySet
 	return d.Object(func(key []byte) bool {
 		switch string(key) {
@@ -138,20 +143,20 @@ func (d *fastDecoder) usualMachine(m *Machine) bool {
 			return seen.add(0) && d.Object(func(key []byte) bool {
 				switch string(key) {
 				case "name":
-					return d.text(&m.Name)
+					return d.plainText(&m.Name)
 				case "labels":
 					return d.labels(m)
 				}
-				return !foldsTo(key, "name", "labels") && d.remembered("metadata", key) != nil
+				return !equalsAnyFold(key, "name", "labels") && d.cachedValue("metadata", key) != nil
 			})
 		case "spec":
 			return seen.add(1) && d.spec(m)
 		case "status":
-			// A node in the status is rare, and counts only without the label.
-			says := d.remembered("", key)
-			return says != nil && says.Node == ""
+			// A node name in the status is rare, so it is left to encoding/json.
+			decoded := d.cachedValue("", key)
+			return decoded != nil && decoded.Node == ""
 		case "kind", "apiVersion":
-			return d.remembered("", key) != nil
+			return d.cachedValue("", key) != nil
 		}
 		return false
 	})
@@ -177,62 +182,62 @@ func (d *fastDecoder) spec(m *Machine) bool {
 	var seen keySet
 	return d.Object(func(key []byte) bool {
 		if string(key) == "providerID" {
-			return d.text(&m.ProviderID)
+			return d.plainText(&m.ProviderID)
 		}
-		says := d.remembered("spec", key)
+		decoded := d.cachedValue("spec", key)
 		switch {
-		case says == nil:
+		case decoded == nil:
 			return false
 		case string(key) == "class":
-			m.Class = says.Class
+			m.Class = decoded.Class
 			return seen.add(0)
 		case string(key) == "nodeTemplate":
-			m.Pool, m.Zone = says.Pool, says.Zone
+			m.Pool, m.Zone = decoded.Pool, decoded.Zone
 			return seen.add(1)
 		}
-		return !foldsTo(key, "providerID", "class", "nodeTemplate")
+		return !equalsAnyFold(key, "providerID", "class", "nodeTemplate")
 	})
 }
 
-func (d *fastDecoder) text(into *string) bool {
+func (d *fastDecoder) plainText(into *string) bool {
 	value, ok := d.PlainString()
 	*into = string(value)
 	return ok
 }
 
-func foldsTo(key []byte, names ...string) bool {
+func equalsAnyFold(key []byte, names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return len(key) == len(name) && bytes.EqualFold(key, []byte(name)) })
 }
 
-// remembered consumes a member's value, and returns what a Machine with only that member decodes to.
-// It returns nil if that fails.
-func (d *fastDecoder) remembered(parent string, key []byte) *Machine {
+// cachedValue consumes a member's value, and returns a Machine decoded from that member alone.
+// It returns nil if the value is invalid or exceeds a limit.
+func (d *fastDecoder) cachedValue(parent string, key []byte) *Machine {
 	i := 0
-	for i < len(d.memos) && (d.memos[i].parent != parent || !bytes.Equal(d.memos[i].key, key)) {
+	for i < len(d.cache) && (d.cache[i].parent != parent || !bytes.Equal(d.cache[i].key, key)) {
 		i++
 	}
 	d.Peek()
-	// If the old value is only the start of a longer number, the caller fails on the digit that follows.
-	if i < len(d.memos) && bytes.HasPrefix(d.Data[d.Pos:], d.memos[i].value) {
-		d.Pos += len(d.memos[i].value)
-		return &d.memos[i].says
+	// If the cached value is only the start of a longer number, the caller fails on the next digit.
+	if i < len(d.cache) && bytes.HasPrefix(d.Data[d.Pos:], d.cache[i].value) {
+		d.Pos += len(d.cache[i].value)
+		return &d.cache[i].decoded
 	}
 
 	value, ok := d.slowValue(objectDepth + 2)
-	if !ok || i == maxMemos {
+	if !ok || i == maxCachedMembers {
 		return nil
 	}
-	alone := slices.Concat([]byte(`{"`), key, []byte(`":`), value, []byte(`}`))
+	document := slices.Concat([]byte(`{"`), key, []byte(`":`), value, []byte(`}`))
 	if parent != "" {
-		alone = slices.Concat([]byte(`{"`+parent+`":`), alone, []byte(`}`))
+		document = slices.Concat([]byte(`{"`+parent+`":`), document, []byte(`}`))
 	}
 	var machine machinev1alpha1.Machine
-	if json.Unmarshal(alone, &machine) != nil {
+	if json.Unmarshal(document, &machine) != nil {
 		return nil
 	}
-	if i == len(d.memos) {
-		d.memos = append(d.memos, memo{})
+	if i == len(d.cache) {
+		d.cache = append(d.cache, cachedMember{})
 	}
-	d.memos[i] = memo{parent: parent, key: key, value: value, says: machineOf(&machine, alone)}
-	return &d.memos[i].says
+	d.cache[i] = cachedMember{parent: parent, key: key, value: value, decoded: machineOf(&machine, document)}
+	return &d.cache[i].decoded
 }

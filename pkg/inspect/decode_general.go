@@ -18,8 +18,8 @@ const (
 	keyMachines    = "machines"
 )
 
-// decodeGeneral decodes any plain state. It uses encoding/json and MCM's types as Gardener does, and so
-// shares their treatment of letter case, repeated keys and wrong types.
+// decodeGeneral decodes any plain state. Like Gardener, it uses encoding/json and machine-controller-manager's
+// types, so it treats letter case, repeated keys and wrong types the same way.
 func decodeGeneral(plain []byte) (*State, error) {
 	var document *struct{ MachineDeployments map[string]*storedEntry }
 	if err := json.Unmarshal(plain, &document); err != nil {
@@ -72,51 +72,52 @@ func (e *storedEntry) UnmarshalJSON(data []byte) error {
 }
 
 type storedSet struct {
-	layers
+	mergedJSON
 	set MachineSet
 }
 
 func (s *storedSet) UnmarshalJSON(data []byte) error {
-	set, err := decodeOver[machinev1alpha1.MachineSet](&s.layers, data)
+	set, err := mergeAndDecode[machinev1alpha1.MachineSet](&s.mergedJSON, data)
 	s.set = machineSetOf(set, s.raw)
 	return err
 }
 
 type storedMachine struct {
-	layers
+	mergedJSON
 	machine Machine
 }
 
 func (m *storedMachine) UnmarshalJSON(data []byte) error {
-	machine, err := decodeOver[machinev1alpha1.Machine](&m.layers, data)
+	machine, err := mergeAndDecode[machinev1alpha1.Machine](&m.mergedJSON, data)
 	m.machine = machineOf(machine, m.raw)
 	return err
 }
 
-// layers is the JSON that was decoded into one element of a list. Where a list's key is repeated,
-// encoding/json decodes the second list over the first, which is the same as joining their objects.
-type layers struct {
+// mergedJSON is all JSON that was decoded into one element of a list. If a list's key is repeated,
+// encoding/json decodes the second list into the first, which has the same effect as merging their objects.
+type mergedJSON struct {
 	raw   []byte
 	count int
 }
 
-// decodeOver adds a layer. It keeps data, which json.Unmarshal passes as a part of its input.
-func decodeOver[T machinev1alpha1.Machine | machinev1alpha1.MachineSet](l *layers, data []byte) (*T, error) {
+// mergeAndDecode appends the members of data to merged, and decodes the result. It keeps data without a
+// copy, which is safe because json.Unmarshal passes a slice of its input.
+func mergeAndDecode[T machinev1alpha1.Machine | machinev1alpha1.MachineSet](merged *mergedJSON, data []byte) (*T, error) {
 	object := new(T)
-	l.count++
+	merged.count++
 	switch {
-	case l.count > maxRepeats:
+	case merged.count > maxRepeats:
 		return object, limitf("%d repeats of a key", maxRepeats)
 	case string(data) == "null" || isEmptyObject(data):
-	case l.raw != nil && data[0] == '{':
-		l.raw = slices.Concat(l.raw[:len(l.raw)-1], []byte(","), data[1:])
+	case merged.raw != nil && data[0] == '{':
+		merged.raw = slices.Concat(merged.raw[:len(merged.raw)-1], []byte(","), data[1:])
 	default:
-		l.raw = data
+		merged.raw = data
 	}
-	if l.raw == nil {
+	if merged.raw == nil {
 		return object, nil
 	}
-	return object, json.Unmarshal(l.raw, object)
+	return object, json.Unmarshal(merged.raw, object)
 }
 
 func isEmptyObject(data []byte) bool {

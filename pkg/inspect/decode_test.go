@@ -23,25 +23,25 @@ func TestFormats(t *testing.T) {
 		machines int
 		cause    string
 	}{
-		"compressed":               {compressed, inspect.FormatCompressed, 12, ""},
-		"indented":                 {strings.Replace(compressed, `{"state":`, "{\n  \"state\" : ", 1), inspect.FormatCompressed, 12, ""},
-		"key in capitals":          {strings.Replace(compressed, "state", "STATE", 1), inspect.FormatCompressed, 12, ""},
-		"escaped slashes":          {strings.ReplaceAll(compressed, "/", `\/`), inspect.FormatCompressed, 12, ""},
-		"plain":                    {string(state.Plain()), inspect.FormatPlain, 12, ""},
-		"repeats count once":       {string(fixture.New().State().Repeated().Compressed()), inspect.FormatCompressed, 12, ""},
-		"compressed nothing":       {string(fixture.Compress([]byte("{}"))), inspect.FormatCompressed, 0, ""},
-		"null":                     {"null", inspect.FormatEmpty, 0, ""},
-		"absent":                   {"", inspect.FormatEmpty, 0, ""},
-		"empty object":             {"{ }", inspect.FormatEmpty, 0, ""},
-		"foreign":                  {string(fixture.Foreign), inspect.FormatForeign, 0, ""},
-		"foreign with a state":     {`{"state":"ready","zone":"a"}`, inspect.FormatForeign, 0, ""},
-		"foreign list":             {`[1]`, inspect.FormatForeign, 0, ""},
-		"truncated":                {compressed[:410] + `"}`, inspect.FormatUnreadable, 0, "truncated"},
-		"not base64":               {`{"state":"!!"}`, inspect.FormatUnreadable, 0, "not base64"},
-		"not gzip":                 {`{"state":"bm90IGEgZ3ppcCBzdHJlYW0="}`, inspect.FormatUnreadable, 0, "not a gzip stream"},
-		"not JSON":                 {`{"state":`, inspect.FormatUnreadable, 0, "not JSON"},
-		"null inside":              {string(fixture.Compress([]byte("null"))), inspect.FormatUnreadable, 0, "panic"},
-		"wrong type far from name": {`{"machineDeployments":{"a":{"machines":[{"spec":{"drainTimeout":"soon"}}]}}}`, inspect.FormatUnreadable, 0, "soon"},
+		"compressed":              {compressed, inspect.FormatCompressed, 12, ""},
+		"indented":                {strings.Replace(compressed, `{"state":`, "{\n  \"state\" : ", 1), inspect.FormatCompressed, 12, ""},
+		"key in capitals":         {strings.Replace(compressed, "state", "STATE", 1), inspect.FormatCompressed, 12, ""},
+		"escaped slashes":         {strings.ReplaceAll(compressed, "/", `\/`), inspect.FormatCompressed, 12, ""},
+		"plain":                   {string(state.Plain()), inspect.FormatPlain, 12, ""},
+		"repeats count once":      {string(fixture.New().State().Repeated().Compressed()), inspect.FormatCompressed, 12, ""},
+		"compressed empty object": {string(fixture.Compress([]byte("{}"))), inspect.FormatCompressed, 0, ""},
+		"null":                    {"null", inspect.FormatEmpty, 0, ""},
+		"absent":                  {"", inspect.FormatEmpty, 0, ""},
+		"empty object":            {"{ }", inspect.FormatEmpty, 0, ""},
+		"foreign":                 {string(fixture.Foreign), inspect.FormatForeign, 0, ""},
+		"foreign with a state":    {`{"state":"ready","zone":"a"}`, inspect.FormatForeign, 0, ""},
+		"foreign list":            {`[1]`, inspect.FormatForeign, 0, ""},
+		"truncated":               {compressed[:410] + `"}`, inspect.FormatUnreadable, 0, "truncated"},
+		"not base64":              {`{"state":"!!"}`, inspect.FormatUnreadable, 0, "not base64"},
+		"not gzip":                {`{"state":"bm90IGEgZ3ppcCBzdHJlYW0="}`, inspect.FormatUnreadable, 0, "not a gzip stream"},
+		"not JSON":                {`{"state":`, inspect.FormatUnreadable, 0, "not JSON"},
+		"null inside":             {string(fixture.Compress([]byte("null"))), inspect.FormatUnreadable, 0, "panic"},
+		"invalid unrelated field": {`{"machineDeployments":{"a":{"machines":[{"spec":{"drainTimeout":"soon"}}]}}}`, inspect.FormatUnreadable, 0, "soon"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := decode([]byte(c.raw))
@@ -52,24 +52,24 @@ func TestFormats(t *testing.T) {
 	}
 }
 
-func TestRepeatedMachineCountsUnderItsNameLabel(t *testing.T) {
+func TestRepeatedMachineBelongsToDeploymentInNameLabel(t *testing.T) {
 	const machine = `{"metadata":{"name":"m","labels":{"name":"b"}}}`
 	state := decode([]byte(`{"machineDeployments":{"a":{"machines":[` + machine + `]},"b":{"machines":[` + machine + `]},"c":{"machines":[` + machine + `]}}}`)).State
 	if len(state.Machines) != 1 || state.Machines[0].Deployment != "b" || len(state.Repeats()) != 2 {
 		t.Fatalf("got %+v with %d repeats", state.Machines, len(state.Repeats()))
 	}
 	if tidy := state.Tidied(); len(tidy.Repeats()) != 0 || !tidy.Agrees(state) || len(state.Repeats()) != 2 {
-		t.Fatal("tidying must drop the repeats, and leave the original alone")
+		t.Fatal("Tidied must drop the repeats, and must not change the original")
 	}
 }
 
-func TestNodeOfVeryOldState(t *testing.T) {
+func TestNodeNameInStatus(t *testing.T) {
 	state := decode([]byte(`{"machineDeployments":{"a":{"machines":[{"metadata":{"name":"m"},"status":{"node":"old"}},
 		{"metadata":{"name":"n","labels":{"node":"label"}},"status":{"node":"old"}}]}}}`)).State
 	if state.Machines[0].Node != "old" || state.Machines[1].Node != "label" {
 		t.Fatalf("got nodes %q and %q", state.Machines[0].Node, state.Machines[1].Node)
 	}
-	// gardenlet's hand-over has lost the field, and must still count as the same state.
+	// gardenlet's hand-over drops the field, and must still count as the same state.
 	if handedOver := decode(bytes.ReplaceAll(state.Plain(), []byte(`"node":"old"`), nil)).State; !handedOver.Agrees(state) {
 		t.Fatalf("got %+v", handedOver.Machines)
 	}
@@ -94,7 +94,7 @@ func TestLimits(t *testing.T) {
 }
 
 // The size in a gzip trailer is only that of the stream's last member.
-func TestStreamOfSeveralMembers(t *testing.T) {
+func TestMultiMemberGzipStream(t *testing.T) {
 	plain := fixture.New().State().Plain()
 	var stream []byte
 	for _, part := range [][]byte{plain[:len(plain)-10], plain[len(plain)-10:]} {
@@ -132,7 +132,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		again := decode(c.State.Compressed())
 		if again.Err != nil || !again.State.Agrees(c.State) || len(inspect.Diff(c.State, again.State, inspect.DiffOptions{KeepNoise: true})) > 0 {
-			t.Fatalf("the state does not survive encoding: %v", again.Err)
+			t.Fatalf("the state differs after encoding and decoding: %v", again.Err)
 		}
 	})
 }

@@ -9,7 +9,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 )
 
-// ChangeType says on which sides an object exists.
+// ChangeType says whether an object was added, removed or changed.
 type ChangeType string
 
 // The types of change, from left to right.
@@ -35,10 +35,10 @@ type Change struct {
 	keepNoise   bool
 }
 
-// DiffOptions tune Diff.
+// DiffOptions configures Diff.
 type DiffOptions struct {
-	// KeepNoise also reports what depends on the writer: namespaces, type fields, null and empty
-	// values, revision annotations and repeats.
+	// KeepNoise also reports differences that depend on which program wrote the state: namespaces, type fields,
+	// null and empty values, revision annotations and repeats.
 	KeepNoise bool
 }
 
@@ -55,18 +55,18 @@ func Diff(left, right *State, options DiffOptions) []Change {
 	return append(changes, options.diffKind(KindMachine, left.machines(), right.machines())...)
 }
 
-// comparand is an object of any kind. Lists of them are sorted by name and have each name once.
-type comparand struct {
+// diffObject is an object of any kind. Lists of them are sorted by name and have each name once.
+type diffObject struct {
 	Identity
 	json  []byte
 	times int
 }
 
-func (s *State) entries() []comparand {
-	list := make([]comparand, len(s.Deployments))
+func (s *State) entries() []diffObject {
+	list := make([]diffObject, len(s.Deployments))
 	for i := range s.Deployments {
 		d := &s.Deployments[i]
-		list[i] = comparand{Identity: Identity{Name: d.Name, Deployment: d.Name}, json: d.appendJSON(nil, false), times: 1}
+		list[i] = diffObject{Identity: Identity{Name: d.Name, Deployment: d.Name}, json: d.appendJSON(nil, false), times: 1}
 		if d.Null {
 			list[i].json = []byte(`{"null":true}`)
 		}
@@ -74,56 +74,64 @@ func (s *State) entries() []comparand {
 	return list
 }
 
-func (s *State) sets() []comparand {
-	var list []comparand
+func (s *State) sets() []diffObject {
+	var list []diffObject
 	for _, d := range s.Deployments {
 		for i := range d.Sets {
-			list = append(list, comparand{Identity: Identity{Name: d.Sets[i].Name, Deployment: d.Name}, json: d.Sets[i].JSON(), times: 1})
+			list = append(list, diffObject{Identity: Identity{Name: d.Sets[i].Name, Deployment: d.Name}, json: d.Sets[i].JSON(), times: 1})
 		}
 	}
-	slices.SortStableFunc(list, func(a, b comparand) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(list, func(a, b comparand) bool { return a.Name == b.Name })
+	slices.SortStableFunc(list, func(a, b diffObject) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(list, func(a, b diffObject) bool { return a.Name == b.Name })
 }
 
-func (s *State) machines() []comparand {
+func (s *State) machines() []diffObject {
 	repeats := map[string]int{}
 	for _, m := range s.Repeats() {
 		repeats[m.Name]++
 	}
-	list := make([]comparand, len(s.Machines))
+	list := make([]diffObject, len(s.Machines))
 	for i, m := range s.Machines {
-		list[i] = comparand{Identity: m.Identity, json: m.JSON(), times: 1 + repeats[m.Name]}
+		list[i] = diffObject{Identity: m.Identity, json: m.JSON(), times: 1 + repeats[m.Name]}
 	}
 	return list
 }
 
-func (o DiffOptions) diffKind(kind string, left, right []comparand) []Change {
+func (o DiffOptions) diffKind(kind string, left, right []diffObject) []Change {
 	var changes []Change
 	for len(left) > 0 || len(right) > 0 {
 		change := Change{Kind: kind, keepNoise: o.KeepNoise}
 		var subject Identity
 		switch {
 		case len(right) == 0 || (len(left) > 0 && left[0].Name < right[0].Name):
-			change.Type, change.left, subject = Removed, left[0].json, left[0].Identity
+			change.Type = Removed
+			change.left = left[0].json
+			subject = left[0].Identity
 			left = left[1:]
 		case len(left) == 0 || right[0].Name < left[0].Name:
-			change.Type, change.right, subject = Added, right[0].json, right[0].Identity
+			change.Type = Added
+			change.right = right[0].json
+			subject = right[0].Identity
 			right = right[1:]
 		default:
-			change.Type, change.left, change.right = Changed, left[0].json, right[0].json
+			change.Type = Changed
+			change.left, change.right = left[0].json, right[0].json
 			change.Fields = o.fields(kind, &left[0], &right[0])
 			subject = Identity{Name: right[0].Name, Deployment: right[0].Deployment}
 			left, right = left[1:], right[1:]
 		}
 		if change.Type != Changed || len(change.Fields) > 0 {
-			change.Name, change.Deployment, change.Node, change.ProviderID = subject.Name, subject.Deployment, subject.Node, subject.ProviderID
+			change.Name = subject.Name
+			change.Deployment = subject.Deployment
+			change.Node = subject.Node
+			change.ProviderID = subject.ProviderID
 			changes = append(changes, change)
 		}
 	}
 	return changes
 }
 
-func (o DiffOptions) fields(kind string, left, right *comparand) []FieldChange {
+func (o DiffOptions) fields(kind string, left, right *diffObject) []FieldChange {
 	var changes []FieldChange
 	if !bytes.Equal(left.json, right.json) {
 		changes = compareTrees("", comparedTree(left.json, o.KeepNoise), comparedTree(right.json, o.KeepNoise))

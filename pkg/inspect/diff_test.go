@@ -53,7 +53,7 @@ func TestDiff(t *testing.T) {
 	}
 }
 
-func TestNoiseIsIgnoredUnlessAskedFor(t *testing.T) {
+func TestDiffIgnoresNoiseByDefault(t *testing.T) {
 	w := fixture.New()
 	w.Machines[0].Spec.MachineConfiguration = &machinev1alpha1.MachineConfiguration{MachineDrainTimeout: &metav1.Duration{Duration: time.Hour}}
 	plain := string(w.State().Plain())
@@ -65,9 +65,12 @@ func TestNoiseIsIgnoredUnlessAskedFor(t *testing.T) {
 		"duration":       strings.ReplaceAll(plain, `1h0m0s`, `60m`),
 		"repeats":        string(w.State().Repeated().Plain()),
 	} {
-		left, right := decode([]byte(plain)).State, decode([]byte(noisy)).State
-		if quiet, loud := inspect.Diff(left, right, inspect.DiffOptions{}), inspect.Diff(left, right, inspect.DiffOptions{KeepNoise: true}); len(quiet) > 0 || len(loud) == 0 {
-			t.Errorf("%s: got %v, and with noise %d changes", name, describe(quiet), len(loud))
+		left := decode([]byte(plain)).State
+		right := decode([]byte(noisy)).State
+		withoutNoise := inspect.Diff(left, right, inspect.DiffOptions{})
+		withNoise := inspect.Diff(left, right, inspect.DiffOptions{KeepNoise: true})
+		if len(withoutNoise) > 0 || len(withNoise) == 0 {
+			t.Errorf("%s: got %v, and %d changes with KeepNoise", name, describe(withoutNoise), len(withNoise))
 		}
 	}
 }

@@ -1,10 +1,10 @@
-// Package inspect is the model of a Gardener shoot's machine state. It touches no cluster.
+// Package inspect models the machine state of a Gardener shoot. It does not access any cluster.
 //
-// A shoot's machines can be recorded in four places, each a [Source]. [Decode] turns what is stored in
-// one of them into a [Copy], and [Objects.Copy] derives the copy that gardenlet would save now. A
-// [Snapshot] holds all that is known about one shoot, and answers which [Stage] of a migration it is
-// in. [Snapshot.Forecast] says what a migration makes of each machine. [Diff] compares two states, and an
-// [Export] keeps one.
+// A shoot's machines can be recorded in four places, each a [Source]. [Decode] turns the value stored in
+// one of them into a [Copy], and [Objects.Copy] computes the copy that gardenlet would save now. A
+// [Snapshot] holds everything that is known about one shoot, including the [Stage] of its migration.
+// [Snapshot.Forecast] predicts what happens to each machine in a migration. [Diff] compares two states,
+// and an [Export] stores one.
 //
-// No type here can hold a ShootState's secrets: [ParseShootState] drops them.
+// No type in this package can hold a ShootState's secrets: [ParseShootState] drops them.
 package inspect

@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-// The standard library's best compression is what Gardener uses, so sizes come out the same.
+// Gardener uses the standard library's best compression. Using the same gives the same sizes.
 var writers = sync.Pool{New: func() any {
 	w, _ := gzip.NewWriterLevel(nil, gzip.BestCompression)
 	return w
@@ -29,7 +29,7 @@ func (s *State) Plain() []byte {
 // Compressed encodes the state in FormatCompressed, which is what Gardener's restore reads.
 func (s *State) Compressed() []byte {
 	var plain, stream bytes.Buffer
-	// Neither call can fail: the JSON was validated when it was decoded, and a Buffer takes all.
+	// These calls cannot fail: the JSON was validated when it was decoded, and writes to a Buffer succeed.
 	_ = json.Compact(&plain, s.Plain())
 	w, _ := writers.Get().(*gzip.Writer)
 	defer writers.Put(w)

@@ -21,7 +21,7 @@ const (
 	ExportKind       = "MachineStateExport"
 )
 
-// Export is one copy of a shoot's machine state, in a form to keep.
+// Export is one copy of a shoot's machine state, in a stable format for storing in a file.
 type Export struct {
 	APIVersion string        `json:"apiVersion"`
 	Kind       string        `json:"kind"`
@@ -39,7 +39,7 @@ type Export struct {
 	State json.RawMessage `json:"state"`
 }
 
-// ExportedShoot says whose state an Export holds, and where the shoot was at the time.
+// ExportedShoot identifies the shoot of an Export, and its seed and stage at the time.
 type ExportedShoot struct {
 	Namespace             string    `json:"namespace"`
 	Name                  string    `json:"name"`
@@ -80,7 +80,7 @@ func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
 	return e, err
 }
 
-// digest hashes the canonical JSON of RFC 8785, so that it survives YAML and reformatting.
+// digest hashes the canonical JSON of RFC 8785, so that converting to YAML or reformatting does not change it.
 func (e *Export) digest() (string, error) {
 	head, err := json.Marshal([]any{e.Shoot.Namespace, e.Shoot.Name, append([]LeftOut{}, e.LeftOut...)})
 	if err != nil {
@@ -89,7 +89,7 @@ func (e *Export) digest() (string, error) {
 	covered := jsontext.Value(slices.Concat(head[:len(head)-1], []byte(","), e.State, []byte("]")))
 	if err := covered.Canonicalize(jsontext.AllowInvalidUTF8(true)); err != nil {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return "", errors.New("the state repeats a key, which an export cannot keep; only -o raw can hold it")
+			return "", errors.New("the state has a duplicate key, which an export cannot store; use -o raw")
 		}
 		return "", errors.New("the state is not JSON")
 	}
@@ -97,7 +97,7 @@ func (e *Export) digest() (string, error) {
 	return "sha256:" + hex.EncodeToString(sum[:]), nil
 }
 
-// ParseExport reads an export's JSON, and refuses it unless its digest matches.
+// ParseExport reads an export's JSON. It returns an error if the digest does not match.
 func ParseExport(data []byte) (*Export, error) {
 	e := &Export{}
 	if err := apijson.Unmarshal(data, e); err != nil {
@@ -131,14 +131,16 @@ func (e *Export) Copy() *Copy {
 	if c.Format == FormatPlain && e.Format.IsMachineState() {
 		c.Format = e.Format
 	}
-	c.LeftOut, c.Time, c.Detached = e.LeftOut, e.SavedAt, true
+	c.LeftOut = e.LeftOut
+	c.Time = e.SavedAt
+	c.Detached = true
 	if c.Time.IsZero() {
 		c.Time = e.Time
 	}
 	return c
 }
 
-// Of reports whether the export was made of that shoot. A name that either side lacks is not compared.
+// Of reports whether the export belongs to that shoot. Fields that are empty on either side are not compared.
 func (e *Export) Of(s *Snapshot) bool {
 	same := func(a, b string) bool { return a == "" || b == "" || a == b }
 	return e.Shoot.Name == s.Name && same(e.Shoot.Namespace, s.Namespace) && same(e.Shoot.ControlPlaneNamespace, s.ControlPlaneNamespace) &&

@@ -47,7 +47,7 @@ func TestLiveKeepsUnknownFields(t *testing.T) {
 	}
 }
 
-// The files in testdata are never made anew: users have stored exports and backups like them.
+// Never regenerate the files in testdata: users have stored exports and backups like them.
 func TestStoredExportsStillOpen(t *testing.T) {
 	for file, want := range map[string]string{
 		"v1-live.json":    "live objects: 1 machine, 1 left out",

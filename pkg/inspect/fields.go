@@ -22,8 +22,8 @@ type FieldChange struct {
 }
 
 func (f FieldChange) String() string {
-	show := func(value json.RawMessage) string { return cmp.Or(string(value), "(none)") }
-	return f.Path + ": " + show(f.Old) + " -> " + show(f.New)
+	format := func(value json.RawMessage) string { return cmp.Or(string(value), "(none)") }
+	return f.Path + ": " + format(f.Old) + " -> " + format(f.New)
 }
 
 // Effect is the consequence of a changed field.
@@ -86,8 +86,8 @@ func effectOf(kind, path string) Effect {
 	}
 }
 
-// causesRollout knows which fields of a template machine-controller-manager compares. It copies the
-// others, such as the node template and the timeouts, into the existing machines.
+// causesRollout reports whether machine-controller-manager replaces machines when that field changes. It copies
+// the other fields of a template, such as the node template and the timeouts, into the existing machines.
 func causesRollout(path string) bool {
 	field, ok := strings.CutPrefix(path, "spec.template.")
 	if !ok || field == "metadata.labels.machine-template-hash" {

@@ -7,7 +7,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 )
 
-// Fate is what a migration makes of a machine.
+// Fate is what happens to a machine in a migration.
 type Fate string
 
 // The fates.
@@ -18,11 +18,11 @@ const (
 	FateLost Fate = "lost"
 	// FateReplaced means that the Machine comes back, and is then replaced by a new one.
 	FateReplaced Fate = "replaced"
-	// FateStuck means that the VM stays, and the restore does not end.
+	// FateStuck means that the VM keeps running, and the restore never finishes.
 	FateStuck Fate = "stuck"
 	// FateGone means that there is no VM to lose.
 	FateGone Fate = "gone"
-	// FateUnknown means that nothing tells.
+	// FateUnknown means that the inputs are not enough to decide.
 	FateUnknown Fate = "unknown"
 )
 
@@ -31,15 +31,15 @@ type Cause string
 
 // The causes.
 const (
-	// CauseMissing means that the copy which the restore reads does not have the machine.
+	// CauseMissing means that the machine is missing from the copy that the restore reads.
 	CauseMissing Cause = "missing"
 	// CauseLeftOut means that the seed has the Machine, and gardenlet does not save it.
 	CauseLeftOut Cause = "left-out"
 	// CauseDuplicate means that the restore reads a duplicate which does not have the machine.
 	CauseDuplicate Cause = "duplicate"
-	// CauseOnlyInDuplicate means that nothing but a duplicate, whose age is not known, has the machine.
+	// CauseOnlyInDuplicate means that the machine is only in a duplicate, whose age is unknown.
 	CauseOnlyInDuplicate Cause = "only-in-duplicate"
-	// CauseUnrestorable means that the restore fails on the copy, or passes over it or the machine's entry.
+	// CauseUnrestorable means that the restore fails on the copy, or ignores the copy or the machine's entry.
 	CauseUnrestorable Cause = "unrestorable"
 	// CauseNotWanted means that the destination does not ask for the machine's deployment.
 	CauseNotWanted Cause = "not-wanted"
@@ -74,20 +74,20 @@ type MachineForecast struct {
 	// Identity has no name for a Node that does not name its Machine.
 	Identity
 	Fate Fate
-	// Cause is set for FateComesBack only if the machine may be removed afterwards, as it would be without a migration.
+	// With FateComesBack, Cause is set only if the machine may be deleted later, as it would be without a migration.
 	Cause Cause
-	// KnownFrom is the best record of the machine.
+	// KnownFrom is the most reliable source that has the machine.
 	KnownFrom Source
-	// InSeed says that the seed which holds the shoot has the Machine, with this VM.
+	// InSeed is true if the shoot's current seed has the Machine, with this VM.
 	InSeed bool
-	// ScaledDown says that the autoscaler has removed the machine since a witness saw it, or is removing it.
+	// ScaledDown is true if the autoscaler is removing the machine, or has removed it since a witness was taken.
 	ScaledDown bool
 
 	template Template
 	hasNode  bool
 }
 
-// Shortfall is a sign of machines that no copy or witness names.
+// Shortfall is a count that is lower than expected. It suggests machines that are in no copy or witness.
 type Shortfall struct {
 	Kind ShortfallKind
 	// Name is the deployment for ShortOfReplicas, and else the pool.
@@ -108,37 +108,37 @@ const (
 	ShortOfMinimum ShortfallKind = "minimum"
 )
 
-// Forecast is what the running migration makes of a shoot's machines or, if none runs, what one would.
+// Forecast predicts what happens to a shoot's machines in the running migration, or in one that starts now.
 type Forecast struct {
-	// Saved says that the stored copies decide, and no longer the objects in the source seed.
+	// Saved is true if the forecast is based on the stored copies, and not on the objects in the source seed.
 	Saved bool
-	// Copy is the copy that decides: SourceLive before the save, and then the one that the restore reads.
-	// It is nil if there is none, or if it was not seen.
+	// Copy is the copy that the forecast is based on: SourceLive before the save, and afterwards the one that the
+	// restore reads. It is nil if there is none, or if it was not read.
 	Copy *Copy
-	// Unseen says which part of what decides was not read. It is empty if all was.
+	// Unseen describes a required input that was not read. It is empty if all of them were read.
 	Unseen string
-	// Restored has the Machines that the restore creates, and nothing else.
+	// Restored has the Machines that the restore creates. Its other fields are empty.
 	Restored *State
-	// Machines has every machine that any copy or witness knows, sorted by name. A name occurs once per VM.
+	// Machines has every machine in any copy or witness, sorted by name. A name occurs once per VM.
 	Machines []MachineForecast
-	// Shortfalls are those that no witness has settled.
+	// Shortfalls lists the shortfalls that no witness explains.
 	Shortfalls []Shortfall
 	// PoolChanges are pending changes that the restore would apply to pools with machines.
 	PoolChanges []PoolChange
-	// ControllerRuns says that machine-controller-manager is known to run in the seed that holds the shoot.
+	// ControllerRuns is true if machine-controller-manager is known to run in the shoot's current seed.
 	ControllerRuns bool
-	// MisplacedControllers names the seeds in which it runs although they do not keep the Machines.
+	// MisplacedControllers names the seeds in which it runs although the Machines do not stay there.
 	MisplacedControllers []string
-	// GaveUp says that gardenlet no longer retries the migration.
+	// GaveUp is true if gardenlet has stopped retrying the migration.
 	GaveUp bool
 }
 
-// Forecast judges every machine that a copy or a witness knows. It changes nothing in the Snapshot.
+// Forecast predicts the fate of every machine in any copy or witness. It does not change the Snapshot.
 func (s *Snapshot) Forecast() *Forecast {
 	f := newForecaster(s)
-	f.Unseen = f.unseen()
+	f.Unseen = f.describeMissingInput()
 	f.MisplacedControllers = slices.Clone(s.ControllersElsewhere)
-	// gardenlet has the Worker migrate only once the source's controller is gone.
+	// gardenlet migrates the Worker only after it has deleted the controller in the source seed.
 	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns && (s.Worker == nil || s.Worker.Migrated()) {
 		f.MisplacedControllers = append(f.MisplacedControllers, s.SeedName())
 	}
@@ -150,7 +150,7 @@ func (s *Snapshot) Forecast() *Forecast {
 	return f.Forecast
 }
 
-// Restored returns the Forecast's field of that name, for a caller that has no time for the rest.
+// Restored returns Forecast().Restored, and is faster because it computes nothing else.
 func (s *Snapshot) Restored() *State { return newForecaster(s).Restored }
 
 func newForecaster(s *Snapshot) *forecaster {
@@ -167,22 +167,23 @@ func newForecaster(s *Snapshot) *forecaster {
 type forecaster struct {
 	*Forecast
 	shoot *Snapshot
-	// read is what the restore ends up reading. Before the save, that can be a duplicate or an old backup.
-	read     *Copy
+	// restoreCopy is the copy that the restore reads. Before the save, it can be a duplicate or an old backup.
+	restoreCopy *Copy
+	// readable is true if the restore can decode restoreCopy.
 	readable bool
-	// arrived says that the seed's objects are the destination's.
-	arrived bool
-	// controllerHasRun says that machine-controller-manager has started in the destination. From then on, the
-	// Machines that are there decide.
+	// inDestination is true if the Snapshot's seed objects are from the destination seed.
+	inDestination bool
+	// controllerHasRun is true if machine-controller-manager has started in the destination. From then on, only
+	// the Machines that exist there keep their VMs.
 	controllerHasRun bool
 	// extraZones names the entries for zones that their pool no longer has.
 	extraZones map[string]bool
 	// inSeed has the seed's Machines by name.
 	inSeed map[string]*LiveMachine
-	// byName has the positions in Machines.
+	// byName maps a machine's name to its indexes in Machines.
 	byName map[string][]int
-	// nodesAgree says that the Nodes were read, and are all of them as far as that shows.
-	nodesAgree bool
+	// nodesComplete is true if the Nodes were read and none appears to be missing.
+	nodesComplete bool
 }
 
 // Machine returns the forecast for a machine, or nil. An Identity without a providerID matches any VM.
@@ -207,8 +208,8 @@ func (f *Forecast) With(fates ...Fate) []*MachineForecast {
 	return machines
 }
 
-// Clean reports whether all that decides was seen, every machine comes back or was gone already, and
-// nothing points to others.
+// Clean reports whether all required inputs were read, every machine comes back or was already gone, and
+// there are no shortfalls.
 func (f *Forecast) Clean() bool {
 	return f.Unseen == "" && len(f.Shortfalls) == 0 && len(f.With(FateLost, FateReplaced, FateStuck, FateUnknown)) == 0
 }

@@ -9,45 +9,46 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// arrival is what a deployment's machines meet in the destination.
-type arrival struct {
-	// class is the only MachineClass that exists there. It is empty if that is not known.
+// destinationDeployment describes a MachineDeployment as it will be in the destination seed.
+type destinationDeployment struct {
+	// class is the deployment's only MachineClass in the destination. It is empty if unknown.
 	class string
 	// replacedSets are the selectors of the sets whose template differs from the deployment's by an annotation.
 	replacedSets []labels.Selector
-	// removable is how many more machines than replicas were saved, and hasSurplus says that some of those are left.
-	removable      int
+	// removable is how many more machines than replicas were saved.
+	removable int
+	// hasSurplus is true if there are still more machines than replicas.
 	hasSurplus     bool
 	tooFewReplicas bool
 }
 
 func (f *forecaster) judgeMachines() {
-	arrivals := map[string]*arrival{}
+	deployments := map[string]*destinationDeployment{}
 	shared := f.sharedIdentities()
 	fails := f.restoreFails()
 	for i := range f.Machines {
 		m := &f.Machines[i]
-		if arrivals[m.Deployment] == nil {
-			arrivals[m.Deployment] = f.arrivalOf(m.Deployment)
+		if deployments[m.Deployment] == nil {
+			deployments[m.Deployment] = f.forecastDeployment(m.Deployment)
 		}
-		restored := m.KnownFrom != SourceNodes && f.Restored.withVM(m.Identity) != nil
+		restored := m.KnownFrom != SourceNodes && f.Restored.findMachine(m.Identity) != nil
 		switch {
 		case f.Copy == nil && f.Unseen != "":
-			m.Fate, m.Cause = f.judgeUnseen(m)
+			m.Fate, m.Cause = f.judgeWithoutCopy(m)
 		case shared[m.Name] && restored:
 			m.Fate, m.Cause = FateLost, CauseSharedIdentity
-		case f.arrived && m.InSeed:
-			m.Fate, m.Cause = f.judgeArrived(m, arrivals[m.Deployment])
+		case f.inDestination && m.InSeed:
+			m.Fate, m.Cause = f.judgeInDestination(m, deployments[m.Deployment])
 		case !restored:
 			m.Fate, m.Cause = f.judgeMissing(m)
 		case f.controllerHasRun:
-			m.Fate, m.Cause = f.judgeTooLate(m, arrivals[m.Deployment])
-		case f.isGhost(m):
+			m.Fate, m.Cause = f.judgeAbsentFromDestination(m, deployments[m.Deployment])
+		case f.isRestoredWithoutVM(m):
 			m.Fate, m.Cause = FateGone, CauseMissing
 		default:
-			m.Fate, m.Cause = f.judgeReturning(m, arrivals[m.Deployment])
+			m.Fate, m.Cause = f.judgeRestored(m, deployments[m.Deployment])
 		}
-		// A restore that fails never starts machine-controller-manager, so the VMs wait.
+		// A failing restore never starts machine-controller-manager, so the VMs keep running.
 		if fails && m.Fate != FateGone && m.Fate != FateUnknown {
 			m.Fate, m.Cause = FateStuck, CauseUnrestorable
 		}
@@ -55,68 +56,74 @@ func (f *forecaster) judgeMachines() {
 }
 
 func (f *forecaster) restoreFails() bool {
-	if f.read == nil || f.controllerHasRun {
+	if f.restoreCopy == nil || f.controllerHasRun {
 		return false
 	}
-	return (f.read.Format == FormatUnreadable && !f.read.PastLimit()) || slices.ContainsFunc(f.read.State.Deployments, func(d Deployment) bool { return d.Null })
+	return (f.restoreCopy.Format == FormatUnreadable && !f.restoreCopy.PastLimit()) || slices.ContainsFunc(f.restoreCopy.State.Deployments, func(d Deployment) bool { return d.Null })
 }
 
-// sharedIdentities names the restored Machines that have the providerID or the node of another.
+// sharedIdentities returns the names of the restored Machines that share a providerID or a node with another.
 func (f *forecaster) sharedIdentities() map[string]bool {
 	shared := map[string]bool{}
-	for _, valueOf := range []func(*Machine) string{func(m *Machine) string { return m.ProviderID }, func(m *Machine) string { return m.Node }} {
+	markShared := func(valueOf func(*Machine) string) {
 		first := make(map[string]string, len(f.Restored.Machines))
 		for _, m := range f.Restored.Machines {
-			if other, taken := first[valueOf(m)]; taken {
-				shared[other], shared[m.Name] = true, true
+			if other, seen := first[valueOf(m)]; seen {
+				shared[other] = true
+				shared[m.Name] = true
 			} else if valueOf(m) != "" {
 				first[valueOf(m)] = m.Name
 			}
 		}
 	}
+	markShared(func(m *Machine) string { return m.ProviderID })
+	markShared(func(m *Machine) string { return m.Node })
 	return shared
 }
 
-func (f *forecaster) arrivalOf(deployment string) *arrival {
-	a, inSeed := &arrival{}, f.deploymentInSeed(deployment)
+func (f *forecaster) forecastDeployment(deployment string) *destinationDeployment {
+	dest := &destinationDeployment{}
+	inSeed := f.deploymentInSeed(deployment)
 	var entry *Deployment
-	if f.read != nil {
-		entry = f.read.State.Deployment(deployment)
+	if f.restoreCopy != nil {
+		entry = f.restoreCopy.State.Deployment(deployment)
 	}
-	// The restore keeps the template annotations of a deployment that is already there.
+	// The restore keeps the template annotations of a deployment that already exists.
 	var annotations map[string]string
 	if inSeed != nil {
-		a.class = inSeed.Spec.Template.Spec.Class.Name
-		if f.arrived {
+		dest.class = inSeed.Spec.Template.Spec.Class.Name
+		if f.inDestination {
 			annotations = inSeed.Spec.Template.Annotations
 		}
 	}
 	if entry == nil {
-		return a
+		return dest
 	}
 
 	newest := -1
 	for _, set := range entry.Sets {
 		if inSeed == nil && set.revision > newest {
-			a.class, newest = set.Class, set.revision
+			dest.class = set.Class
+			newest = set.revision
 		}
 		if selector, err := metav1.LabelSelectorAsSelector(set.Selector); err == nil && !maps.Equal(f.templateAnnotations(&set), annotations) {
-			a.replacedSets = append(a.replacedSets, selector)
+			dest.replacedSets = append(dest.replacedSets, selector)
 		}
 	}
-	machines, replicas := entry.Counted(), min(int(entry.Replicas), entry.replicasOfSets())
-	a.removable = len(machines) - replicas
-	a.tooFewReplicas = f.arrived && f.hasTooFewReplicas(entry, len(machines))
+	machines := entry.Counted()
+	replicas := min(int(entry.Replicas), entry.replicasOfSets())
+	dest.removable = len(machines) - replicas
+	dest.tooFewReplicas = f.inDestination && f.hasTooFewReplicas(entry, len(machines))
 	if f.controllerHasRun {
 		machines = slices.DeleteFunc(machines, func(m *Machine) bool { return f.isLeaving(f.find(m.Identity)) })
 	}
-	a.hasSurplus = len(machines) > replicas
-	return a
+	dest.hasSurplus = len(machines) > replicas
+	return dest
 }
 
-// templateAnnotations prefers the set in the destination, which the restore leaves as it is.
+// templateAnnotations returns those of the set in the destination if it exists, because the restore does not update it.
 func (f *forecaster) templateAnnotations(set *MachineSet) map[string]string {
-	if f.arrived && f.shoot.Objects != nil {
+	if f.inDestination && f.shoot.Objects != nil {
 		if i := slices.IndexFunc(f.shoot.Objects.Sets, func(s *LiveSet) bool { return s.Name == set.Name }); i >= 0 {
 			return f.shoot.Objects.Sets[i].Spec.Template.Annotations
 		}
@@ -124,7 +131,8 @@ func (f *forecaster) templateAnnotations(set *MachineSet) map[string]string {
 	return set.templateAnnotations
 }
 
-// hasTooFewReplicas notices a deployment, or its one set, that an earlier try of the restore has created from another copy.
+// hasTooFewReplicas reports whether the deployment, or its only set, exists in the destination with fewer replicas
+// than were saved. That happens when an earlier attempt of the restore created it from another copy.
 func (f *forecaster) hasTooFewReplicas(entry *Deployment, machines int) bool {
 	d := f.deploymentInSeed(entry.Name)
 	if d == nil || f.shoot.Hibernated() || !LastScaled(d).IsZero() {
@@ -139,10 +147,10 @@ func (f *forecaster) hasTooFewReplicas(entry *Deployment, machines int) bool {
 	})
 }
 
-// judgeUnseen says what holds whatever the copy is.
-func (f *forecaster) judgeUnseen(m *MachineForecast) (Fate, Cause) {
+// judgeWithoutCopy judges a machine when the copy that the restore reads is unknown.
+func (f *forecaster) judgeWithoutCopy(m *MachineForecast) (Fate, Cause) {
 	switch {
-	case m.ScaledDown && !m.InSeed && f.shoot.Gap(InputObjects) == nil && !f.restoreIsAhead():
+	case m.ScaledDown && !m.InSeed && f.shoot.Gap(InputObjects) == nil && !f.restoreIsPending():
 		return FateGone, CauseScaledDown
 	case f.controllerHasRun && f.shoot.Gap(InputObjects) == nil && !m.InSeed && m.HasVM():
 		return FateLost, CauseControllerRuns
@@ -151,23 +159,24 @@ func (f *forecaster) judgeUnseen(m *MachineForecast) (Fate, Cause) {
 	}
 }
 
-// judgeArrived judges a Machine that is in the destination.
-func (f *forecaster) judgeArrived(m *MachineForecast, a *arrival) (Fate, Cause) {
-	fate, cause := f.judgeReturning(m, a)
+// judgeInDestination judges a Machine that exists in the destination.
+func (f *forecaster) judgeInDestination(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
+	fate, cause := f.judgeRestored(m, dest)
 	switch {
 	case f.inSeed[m.Name].Phase() != machinev1alpha1.MachineTerminating || fate == FateStuck || fate == FateReplaced:
 		return fate, cause
 	case !m.HasVM():
 		return FateGone, CauseNoVM
-	case a.tooFewReplicas:
+	case dest.tooFewReplicas:
 		return FateLost, CauseTooFewReplicas
 	default:
-		return a.judgeRemoved(m, CauseTerminating)
+		return dest.judgeRemoved(m, CauseTerminating)
 	}
 }
 
-// judgeTooLate judges a saved Machine that machine-controller-manager has not found in the destination.
-func (f *forecaster) judgeTooLate(m *MachineForecast, a *arrival) (Fate, Cause) {
+// judgeAbsentFromDestination judges a saved Machine that is absent from the destination although
+// machine-controller-manager has started there.
+func (f *forecaster) judgeAbsentFromDestination(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
 	switch {
 	case f.shoot.Gap(InputObjects) != nil:
 		return FateUnknown, ""
@@ -176,37 +185,37 @@ func (f *forecaster) judgeTooLate(m *MachineForecast, a *arrival) (Fate, Cause) 
 	case m.hasNode || f.deploymentInSeed(m.Deployment) == nil:
 		return FateLost, CauseControllerRuns
 	default:
-		return a.judgeRemoved(m, CauseControllerRuns)
+		return dest.judgeRemoved(m, CauseControllerRuns)
 	}
 }
 
-// judgeRemoved takes a machine for lost unless a scale-down accounts for it.
-func (a *arrival) judgeRemoved(m *MachineForecast, otherwise Cause) (Fate, Cause) {
-	a.removable--
+// judgeRemoved treats a removed machine as lost, unless a scale-down or a surplus explains the removal.
+func (dest *destinationDeployment) judgeRemoved(m *MachineForecast, otherwise Cause) (Fate, Cause) {
+	dest.removable--
 	switch {
 	case m.ScaledDown:
 		return FateGone, CauseScaledDown
-	case a.removable >= 0:
+	case dest.removable >= 0:
 		return FateGone, CauseSurplus
 	default:
 		return FateLost, otherwise
 	}
 }
 
-// isGhost reports whether the restore creates a Machine whose VM is gone, from an entry that has outlived it.
-func (f *forecaster) isGhost(m *MachineForecast) bool {
-	if m.InSeed || m.hasNode || f.read.Source == SourceLive {
+// isRestoredWithoutVM reports whether the restore creates the Machine from an outdated entry, after its VM was deleted.
+func (f *forecaster) isRestoredWithoutVM(m *MachineForecast) bool {
+	if m.InSeed || m.hasNode || f.restoreCopy.Source == SourceLive {
 		return false
 	}
 	onlyInDuplicate := m.KnownFrom == SourceWorker || m.KnownFrom == SourceShootStateWorker
 	if f.Saved {
-		return f.shoot.Hibernated() || (onlyInDuplicate && f.nodesAgree && !f.isCurrent(m))
+		return f.shoot.Hibernated() || (onlyInDuplicate && f.nodesComplete && !f.isCurrent(m))
 	}
 	return f.shoot.Hibernated() || f.isGoneFromSeed(m)
 }
 
-// judgeReturning judges a machine whose Machine will be in the destination when machine-controller-manager starts.
-func (f *forecaster) judgeReturning(m *MachineForecast, a *arrival) (Fate, Cause) {
+// judgeRestored judges a Machine that will exist in the destination when machine-controller-manager starts.
+func (f *forecaster) judgeRestored(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
 	var phase machinev1alpha1.MachinePhase
 	if m.InSeed {
 		phase = f.inSeed[m.Name].Phase()
@@ -217,11 +226,11 @@ func (f *forecaster) judgeReturning(m *MachineForecast, a *arrival) (Fate, Cause
 		return FateStuck, CausePoolChange
 	case len(changes) > 0:
 		return FateUnknown, CausePoolChange
-	case a.class != "" && m.template.Class != "" && m.template.Class != a.class:
+	case dest.class != "" && m.template.Class != "" && m.template.Class != dest.class:
 		return FateStuck, CauseStaleClass
-	case f.inReplacedSet(m, a):
+	case f.inReplacedSet(m, dest):
 		return FateReplaced, CauseTemplateAnnotation
-	case a.tooFewReplicas:
+	case dest.tooFewReplicas:
 		return FateUnknown, CauseTooFewReplicas
 	case f.shoot.Hibernated():
 		return FateComesBack, CauseHibernated
@@ -229,18 +238,18 @@ func (f *forecaster) judgeReturning(m *MachineForecast, a *arrival) (Fate, Cause
 		return FateComesBack, CauseTerminating
 	case phase == machinev1alpha1.MachineUnknown || phase == machinev1alpha1.MachineFailed:
 		return FateComesBack, CauseUnhealthy
-	case a.hasSurplus:
+	case dest.hasSurplus:
 		return FateComesBack, CauseSurplus
 	default:
 		return FateComesBack, ""
 	}
 }
 
-func (f *forecaster) inReplacedSet(m *MachineForecast, a *arrival) bool {
-	saved := m.machineIn(f.read)
-	if saved == nil || len(a.replacedSets) == 0 {
+func (f *forecaster) inReplacedSet(m *MachineForecast, dest *destinationDeployment) bool {
+	saved := m.machineIn(f.restoreCopy)
+	if saved == nil || len(dest.replacedSets) == 0 {
 		return false
 	}
-	own := labels.Set(saved.Labels())
-	return slices.ContainsFunc(a.replacedSets, func(selector labels.Selector) bool { return selector.Matches(own) })
+	machineLabels := labels.Set(saved.Labels())
+	return slices.ContainsFunc(dest.replacedSets, func(selector labels.Selector) bool { return selector.Matches(machineLabels) })
 }

@@ -6,23 +6,23 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 )
 
-// collectMachines lists every machine once, with the best record that has it.
+// collectMachines lists every machine once. It reads the sources from the most reliable to the least.
 func (f *forecaster) collectMachines() {
 	s := f.shoot
 	size := max(len(f.inSeed), len(f.Restored.Machines))
-	f.Machines, f.byName = make([]MachineForecast, 0, size), make(map[string][]int, size)
+	f.Machines = make([]MachineForecast, 0, size)
+	f.byName = make(map[string][]int, size)
 	if s.Objects != nil {
 		for _, m := range s.Objects.Machines {
 			f.add(m.Identity(), templateOf(&m.Spec), SourceLive).InSeed = true
 		}
 	}
-	// The ShootState's entry is a record of the present once it is saved, and else an old backup.
-	saved, live := s.Copy(SourceShootState), s.Copy(SourceLive)
+	// The ShootState's entry is current after the save. Before that it is an old backup.
 	if f.Saved {
-		f.addCopy(saved, SourceShootState)
-		f.addCopy(f.read, s.RestoreSource())
+		f.addCopy(s.Copy(SourceShootState), SourceShootState)
+		f.addCopy(f.restoreCopy, s.RestoreSource())
 	}
-	if live != nil && live.Detached && !f.Saved {
+	if live := s.Copy(SourceLive); live != nil && live.Detached && !f.Saved {
 		f.addCopy(live, SourceLive)
 	}
 	for _, witness := range f.witnesses() {
@@ -34,7 +34,7 @@ func (f *forecaster) collectMachines() {
 	f.addNodes()
 }
 
-// witnesses includes an export of live that is in the input, once live no longer decides.
+// witnesses returns the Snapshot's Witnesses. After the save, an export of live in the input is one too.
 func (f *forecaster) witnesses() []*Copy {
 	if live := f.shoot.Copy(SourceLive); f.Saved && live != nil && live.Detached {
 		return append(slices.Clip(f.shoot.Witnesses), live)
@@ -63,7 +63,7 @@ func (f *forecaster) add(id Identity, template Template, source Source) *Machine
 	return &f.Machines[len(f.Machines)-1]
 }
 
-// find is Forecast.Machine for the list that is not sorted yet.
+// find is like Forecast.Machine, but works before the list is sorted.
 func (f *forecaster) find(id Identity) *MachineForecast {
 	for _, i := range f.byName[id.Name] {
 		if id.ProviderID == "" || id.ProviderID == f.Machines[i].ProviderID {
@@ -87,7 +87,7 @@ func (f *forecaster) addNodes() {
 	delete(byVM, "")
 	for i := range nodes {
 		node := &nodes[i]
-		if m := f.machineOn(node, slices.Concat(byVM[node.ProviderID], f.byName[node.Machine], byVM[node.Name])); m != nil {
+		if m := f.findMachineOfNode(node, slices.Concat(byVM[node.ProviderID], f.byName[node.Machine], byVM[node.Name])); m != nil {
 			m.hasNode = true
 			continue
 		}
@@ -95,10 +95,11 @@ func (f *forecaster) addNodes() {
 			Identity: node.identity(), KnownFrom: SourceNodes, template: Template{Pool: node.Pool, Zone: node.Zone}, hasNode: true,
 		})
 	}
-	f.nodesAgree = f.shoot.AllNodes || f.nodesCoverEveryDeployment()
+	f.nodesComplete = f.shoot.AllNodes || f.nodesCoverEveryDeployment()
 }
 
-// nodesCoverEveryDeployment notices a selection of the Nodes: it has none of a deployment whose machines have joined.
+// nodesCoverEveryDeployment reports whether every deployment with a joined machine has at least one Node.
+// If not, the input has only some of the Nodes.
 func (f *forecaster) nodesCoverEveryDeployment() bool {
 	covered := map[string]bool{}
 	for _, m := range f.Machines {
@@ -111,7 +112,7 @@ func (f *forecaster) nodesCoverEveryDeployment() bool {
 	})
 }
 
-func (f *forecaster) machineOn(node *Node, candidates []int) *MachineForecast {
+func (f *forecaster) findMachineOfNode(node *Node, candidates []int) *MachineForecast {
 	for _, i := range candidates {
 		if node.runsOn(f.Machines[i].Identity) {
 			return &f.Machines[i]
@@ -120,8 +121,8 @@ func (f *forecaster) machineOn(node *Node, candidates []int) *MachineForecast {
 	return nil
 }
 
-// withVM returns the state's Machine of that name, unless it has another VM.
-func (s *State) withVM(id Identity) *Machine {
+// findMachine returns the Machine with that name, or nil if there is none or it has a different VM.
+func (s *State) findMachine(id Identity) *Machine {
 	if m := s.Machine(id.Name); m != nil && (id.ProviderID == "" || m.ProviderID == id.ProviderID) {
 		return m
 	}
@@ -133,5 +134,5 @@ func (m *MachineForecast) machineIn(c *Copy) *Machine {
 	if c == nil || m.KnownFrom == SourceNodes {
 		return nil
 	}
-	return c.State.withVM(m.Identity)
+	return c.State.findMachine(m.Identity)
 }

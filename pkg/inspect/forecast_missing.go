@@ -2,54 +2,54 @@ package inspect
 
 import "slices"
 
-// judgeMissing judges a machine that the restore does not create. It is lost if it has a VM, so the
-// question is how fresh the best record of it is.
+// judgeMissing judges a machine that the restore does not create. It is lost if its VM still exists, so the
+// result depends on how recent the record of the machine is.
 func (f *forecaster) judgeMissing(m *MachineForecast) (Fate, Cause) {
 	s := f.shoot
 	switch {
 	case !m.HasVM():
 		return FateGone, CauseNoVM
 	case m.hasNode || m.InSeed:
-		return FateLost, f.whyMissing(m)
+		return FateLost, f.missingCause(m)
 	case m.ScaledDown:
 		return FateGone, CauseScaledDown
 	case s.Hibernated() || s.Workerless():
 		return FateGone, CauseMissing
 	case f.isCurrent(m):
-		return FateLost, f.whyMissing(m)
-	case f.nodesAgree || (!f.Saved && f.isGoneFromSeed(m)):
+		return FateLost, f.missingCause(m)
+	case f.nodesComplete || (!f.Saved && f.isGoneFromSeed(m)):
 		return FateGone, CauseMissing
 	case m.KnownFrom == SourceWorker || m.KnownFrom == SourceShootStateWorker:
 		return FateUnknown, CauseOnlyInDuplicate
 	case m.KnownFrom == SourceExport && !f.mayBeReplaced(m):
-		return FateLost, f.whyMissing(m)
+		return FateLost, f.missingCause(m)
 	default:
 		return FateUnknown, CauseMissing
 	}
 }
 
-// isCurrent reports whether the machine is in a record that was made for this migration. A duplicate is
-// of unknown age, and counts only where nothing else was saved.
+// isCurrent reports whether the machine is in a record that was made for this migration. The age of a
+// duplicate is unknown, so it is used only if nothing else was saved.
 func (f *forecaster) isCurrent(m *MachineForecast) bool {
 	if !f.Saved || m.KnownFrom == SourceLive {
 		return m.KnownFrom == SourceLive
 	}
 	saved := f.shoot.Copy(SourceShootState)
-	onlyRecord := (saved == nil || len(saved.State.Machines) == 0) && m.machineIn(f.read) != nil
+	onlyRecord := (saved == nil || len(saved.State.Machines) == 0) && m.machineIn(f.restoreCopy) != nil
 	return m.KnownFrom == SourceShootState || m.machineIn(f.handOver()) != nil || onlyRecord
 }
 
-// handOver returns the Worker's state if nothing but gardenlet's hand-over can have put it there, or nil.
+// handOver returns the Worker's state if it can only be gardenlet's hand-over, and otherwise nil.
 func (f *forecaster) handOver() *Copy {
-	if !f.arrived || f.shoot.Copy(SourceShootStateWorker) != nil {
+	if !f.inDestination || f.shoot.Copy(SourceShootStateWorker) != nil {
 		return nil
 	}
 	return f.shoot.Copy(SourceWorker)
 }
 
-func (f *forecaster) whyMissing(m *MachineForecast) Cause {
-	if saved := m.machineIn(f.read); saved != nil {
-		return f.whyPassedOver(saved)
+func (f *forecaster) missingCause(m *MachineForecast) Cause {
+	if saved := m.machineIn(f.restoreCopy); saved != nil {
+		return f.skipCause(saved)
 	}
 	intended := f.Copy
 	if f.Saved {
@@ -65,23 +65,23 @@ func (f *forecaster) whyMissing(m *MachineForecast) Cause {
 	}
 }
 
-// isGoneFromSeed reports whether the source seed shows that a machine which it lacks was removed in the
-// usual way: its deployment has all its machines, or there should be no such deployment.
+// isGoneFromSeed reports whether a machine that is absent from the source seed was deleted normally: its
+// deployment has all the machines that it needs, or is no longer wanted.
 func (f *forecaster) isGoneFromSeed(m *MachineForecast) bool {
 	s := f.shoot
 	if f.Copy == nil {
 		return false
 	}
 	if d := f.Copy.State.Deployment(m.Deployment); d != nil {
-		return f.Copy.countOf(d) >= d.wantedMachines()
+		return f.Copy.countMachines(d) >= d.wantedMachines()
 	}
-	// Where all objects are gone, the orphan collector has taken the VMs, unless it is stopped.
-	collected := len(f.Copy.State.Deployments) == 0 && len(f.inSeed) == 0 && f.ControllerRuns && !s.Stage().UnderWay()
-	return collected || !s.wants(m.Deployment, m.template.Pool)
+	// If all objects are gone and the controller runs, its orphan collector has deleted the VMs.
+	vmsDeleted := len(f.Copy.State.Deployments) == 0 && len(f.inSeed) == 0 && f.ControllerRuns && !s.Stage().UnderWay()
+	return vmsDeleted || !s.wantsDeployment(m.Deployment, m.template.Pool)
 }
 
-// countOf counts the deployment's Machines, also those that gardenlet leaves out.
-func (c *Copy) countOf(d *Deployment) int {
+// countMachines counts the deployment's Machines, including those that gardenlet does not save.
+func (c *Copy) countMachines(d *Deployment) int {
 	count := len(d.Counted())
 	for _, m := range c.LeftOut {
 		if m.Deployment == d.Name {
@@ -101,13 +101,13 @@ func (d *Deployment) replicasOfSets() (replicas int) {
 	return replicas
 }
 
-// mayBeReplaced reports whether a witness's machine may have been replaced before the save: its deployment
-// was saved whole, with a machine that the witness does not have. An older copy looks the same.
+// mayBeReplaced reports whether a witness's machine may have been replaced before the save: its deployment was
+// saved with enough machines, and one of them is not in any witness. An outdated copy would look the same.
 func (f *forecaster) mayBeReplaced(m *MachineForecast) bool {
-	if !f.Saved || f.read == nil {
+	if !f.Saved || f.restoreCopy == nil {
 		return false
 	}
-	d := f.read.State.Deployment(m.Deployment)
+	d := f.restoreCopy.State.Deployment(m.Deployment)
 	if d == nil || len(d.Counted()) < d.wantedMachines() {
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 )
 
-// findScaleDowns marks the machines that the autoscaler has removed since a witness, or the saved state, had them.
+// findScaleDowns marks the machines of a witness, or of the saved state, that the autoscaler has removed since.
 func (f *forecaster) findScaleDowns() {
 	for _, witness := range f.witnesses() {
 		f.findScaleDownsSince(witness)
@@ -27,7 +27,7 @@ func (f *forecaster) findScaleDownsSince(before *Copy) {
 			}
 		}
 		if len(leaving) > 0 {
-			f.explainLeaving(before, d, leaving)
+			f.markScaledDown(before, d, leaving)
 		}
 	}
 }
@@ -37,46 +37,47 @@ func (f *forecaster) isLeaving(m *MachineForecast) bool {
 	if m.InSeed {
 		return f.inSeed[m.Name].Phase() == machinev1alpha1.MachineTerminating
 	}
-	return !m.hasNode && (!f.restoreIsAhead() || m.machineIn(f.shoot.Copy(SourceShootState)) == nil)
+	return !m.hasNode && (!f.restoreIsPending() || m.machineIn(f.shoot.Copy(SourceShootState)) == nil)
 }
 
-// restoreIsAhead reports whether the Machines of the saved state are yet to be created.
-func (f *forecaster) restoreIsAhead() bool { return f.Saved && !f.controllerHasRun }
+// restoreIsPending reports whether the Machines of the saved state are yet to be created.
+func (f *forecaster) restoreIsPending() bool { return f.Saved && !f.controllerHasRun }
 
-// explainLeaving takes the autoscaler's own marks as proof. Priority 1 counts only if the replicas fell,
-// and fewer replicas only if the autoscaler has acted: an old copy that was restored has fewer too.
-func (f *forecaster) explainLeaving(before *Copy, d *Deployment, leaving []*MachineForecast) {
-	fell, removed := f.replicasFell(before, d)
-	explain := func(m *MachineForecast) {
+// markScaledDown sets ScaledDown on the leaving machines that a scale-down explains. The autoscaler's own marks
+// are proof. Priority 1 counts only if the replicas dropped. A drop alone counts only if the autoscaler has
+// changed the replicas, because restoring an old copy lowers them too.
+func (f *forecaster) markScaledDown(before *Copy, d *Deployment, leaving []*MachineForecast) {
+	replicaDrop, removedByAutoscaler := f.measureScaleDown(before, d)
+	mark := func(m *MachineForecast) {
 		m.ScaledDown = true
-		fell--
-		removed--
+		replicaDrop--
+		removedByAutoscaler--
 	}
-	var unexplained []*MachineForecast
+	var remaining []*MachineForecast
 	for _, m := range leaving {
-		if marked, _ := f.marks(before, m); marked {
-			explain(m)
+		if marked, _ := f.deletionMarks(before, m); marked {
+			mark(m)
 		} else {
-			unexplained = append(unexplained, m)
+			remaining = append(remaining, m)
 		}
 	}
-	unexplained = slices.DeleteFunc(unexplained, func(m *MachineForecast) bool {
-		_, firstInLine := f.marks(before, m)
-		if !firstInLine || fell <= 0 {
+	remaining = slices.DeleteFunc(remaining, func(m *MachineForecast) bool {
+		_, hasPriorityOne := f.deletionMarks(before, m)
+		if !hasPriorityOne || replicaDrop <= 0 {
 			return false
 		}
-		explain(m)
+		mark(m)
 		return true
 	})
-	for _, m := range unexplained {
-		if removed > 0 {
-			explain(m)
+	for _, m := range remaining {
+		if removedByAutoscaler > 0 {
+			mark(m)
 		}
 	}
 }
 
-// marks reports whether the autoscaler has marked the machine, and whether it has priority 1.
-func (f *forecaster) marks(before *Copy, m *MachineForecast) (marked, firstInLine bool) {
+// deletionMarks reports whether the autoscaler has marked the machine, and whether it has priority 1.
+func (f *forecaster) deletionMarks(before *Copy, m *MachineForecast) (marked, hasPriorityOne bool) {
 	var records []map[string]string
 	for _, c := range []*Copy{before, f.shoot.Copy(SourceShootState)} {
 		if record := m.machineIn(c); record != nil {
@@ -88,26 +89,26 @@ func (f *forecaster) marks(before *Copy, m *MachineForecast) (marked, firstInLin
 	}
 	for _, annotations := range records {
 		marked = marked || annotations[annotationMarked] != ""
-		firstInLine = firstInLine || annotations[annotationPriority] == "1"
+		hasPriorityOne = hasPriorityOne || annotations[annotationPriority] == "1"
 	}
 	if d := f.deploymentInSeed(m.Deployment); d != nil && slices.Contains(MarkedByAutoscaler(d), m.Name) {
 		marked = true
 	}
-	return marked, firstInLine
+	return marked, hasPriorityOne
 }
 
-// replicasFell returns by how many machines a deployment has shrunk since before, and how many of its
-// machines the autoscaler's changes account for.
-func (f *forecaster) replicasFell(before *Copy, d *Deployment) (fell, removed int) {
-	had := before.countOf(d)
+// measureScaleDown returns how far a deployment's replicas have dropped below its machines in before, and how
+// many removed machines the autoscaler's changes explain.
+func (f *forecaster) measureScaleDown(before *Copy, d *Deployment) (replicaDrop, removedByAutoscaler int) {
+	machinesBefore := before.countMachines(d)
 	isNew := func(name string) bool {
 		return before.State.Machine(name) == nil && !slices.ContainsFunc(before.LeftOut, func(m LeftOut) bool { return m.Name == name })
 	}
-	// A machine that was added before the migration hides the removal of another from the replicas.
-	account := func(now *Deployment, added func(*Machine) bool) {
-		if !now.scaledAt().Before(before.Time) && !now.scaledAt().IsZero() {
-			newcomers := slices.DeleteFunc(now.Counted(), func(m *Machine) bool { return !isNew(m.Name) || !added(m) })
-			removed = max(removed, min(had, int(d.Replicas))-int(now.Replicas)+len(newcomers))
+	// New machines are counted too, because each one offsets a removal in the number of replicas.
+	countRemoved := func(current *Deployment, added func(*Machine) bool) {
+		if !current.scaledAt().Before(before.Time) && !current.scaledAt().IsZero() {
+			newMachines := slices.DeleteFunc(current.Counted(), func(m *Machine) bool { return !isNew(m.Name) || !added(m) })
+			removedByAutoscaler = max(removedByAutoscaler, min(machinesBefore, int(d.Replicas))-int(current.Replicas)+len(newMachines))
 		}
 	}
 
@@ -115,19 +116,19 @@ func (f *forecaster) replicasFell(before *Copy, d *Deployment) (fell, removed in
 	if c := f.shoot.Copy(SourceShootState); c != nil && !c.Time.Before(before.Time) {
 		saved = c.State.Deployment(d.Name)
 	}
-	// What the autoscaler did later does not explain a machine that the save has dropped.
-	savedShort := saved != nil && saved != d && len(saved.Counted()) < min(had, int(saved.Replicas))
-	if live := f.shoot.Copy(SourceLive); live != nil && !live.Detached && live.State.Deployment(d.Name) != nil && !savedShort {
-		now := live.State.Deployment(d.Name)
-		fell = had - int(now.Replicas)
+	// A later scale-down does not explain a machine that is missing from the saved state.
+	savedIncomplete := saved != nil && saved != d && len(saved.Counted()) < min(machinesBefore, int(saved.Replicas))
+	if live := f.shoot.Copy(SourceLive); live != nil && !live.Detached && live.State.Deployment(d.Name) != nil && !savedIncomplete {
+		current := live.State.Deployment(d.Name)
+		replicaDrop = machinesBefore - int(current.Replicas)
 		// A restore drops the generateName that machine-controller-manager gives its own Machines.
-		account(now, func(m *Machine) bool { return f.inSeed[m.Name] != nil && f.inSeed[m.Name].GenerateName == "" })
+		countRemoved(current, func(m *Machine) bool { return f.inSeed[m.Name] != nil && f.inSeed[m.Name].GenerateName == "" })
 	}
 	if saved != nil {
-		fell = had - int(saved.Replicas)
-		account(saved, func(*Machine) bool { return true })
+		replicaDrop = machinesBefore - int(saved.Replicas)
+		countRemoved(saved, func(*Machine) bool { return true })
 	}
-	return fell, removed
+	return replicaDrop, removedByAutoscaler
 }
 
 // scaledAt returns when the autoscaler last changed the replicas, or zero.

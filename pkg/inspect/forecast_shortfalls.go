@@ -6,19 +6,26 @@ import (
 	"slices"
 )
 
-// findShortfalls looks for signs of machines that no record names. The Nodes settle all of them, since a
-// VM that has joined has a Node. Another witness settles one by naming the machines that make up for it.
+// findShortfalls looks for counts that suggest machines which are in no record. A complete list of Nodes rules
+// those out, because every VM that has joined has a Node. Another witness explains a shortfall if it has the
+// missing machines.
 func (f *forecaster) findShortfalls() {
 	s := f.shoot
 	wanted, actual := s.Hibernation()
-	if f.nodesAgree || wanted || actual || (f.Copy == nil && (f.Unseen != "" || s.SelfHosted())) || (f.Copy != nil && f.Copy.PastLimit()) {
+	if f.nodesComplete || wanted || actual {
+		return
+	}
+	if f.Copy == nil && (f.Unseen != "" || s.SelfHosted()) {
+		return
+	}
+	if f.Copy != nil && f.Copy.PastLimit() {
 		return
 	}
 	state := &State{}
-	if c := f.intended(); c != nil {
+	if c := f.intendedCopy(); c != nil {
 		state = c.State
 	}
-	byDeployment, byPool := f.countNamed(state)
+	byDeployment, byPool := f.countKnownMachines(state)
 	for i := range state.Deployments {
 		d := &state.Deployments[i]
 		if want := d.wantedMachines(); byDeployment[d.Name] < want {
@@ -42,24 +49,26 @@ func (f *forecaster) findShortfalls() {
 	}
 }
 
-// intended returns the copy that the restore is meant to read. Before the save that is never a duplicate.
-func (f *forecaster) intended() *Copy {
-	if !f.Saved && f.read != nil && f.read.Source != SourceShootState {
+// intendedCopy returns the copy that the restore is meant to read. Before the save that is never a duplicate.
+func (f *forecaster) intendedCopy() *Copy {
+	if !f.Saved && f.restoreCopy != nil && f.restoreCopy.Source != SourceShootState {
 		return f.Copy
 	}
-	return f.read
+	return f.restoreCopy
 }
 
-// countNamed counts the machines whose fate is told. Those that were created in the destination make up for none.
-func (f *forecaster) countNamed(state *State) (byDeployment, byPool map[string]int) {
-	byDeployment, byPool = map[string]int{}, map[string]int{}
+// countKnownMachines counts the machines that the forecast accounts for. Machines that were newly created in
+// the destination do not count.
+func (f *forecaster) countKnownMachines(state *State) (byDeployment, byPool map[string]int) {
+	byDeployment = map[string]int{}
+	byPool = map[string]int{}
 	for i := range f.Machines {
 		m := &f.Machines[i]
 		counts := m.Fate == FateLost || m.Cause == CauseNoVM
 		if m.InSeed {
-			counts = !f.arrived || f.inSeed[m.Name].GenerateName == ""
+			counts = !f.inDestination || f.inSeed[m.Name].GenerateName == ""
 		}
-		if !counts && state.withVM(m.Identity) == nil {
+		if !counts && state.findMachine(m.Identity) == nil {
 			continue
 		}
 		pool := m.template.Pool
@@ -72,7 +81,7 @@ func (f *forecaster) countNamed(state *State) (byDeployment, byPool map[string]i
 	return byDeployment, byPool
 }
 
-// findMissingZones expects a deployment for each zone of each pool, even if that has no machines.
+// findMissingZones expects a deployment for each zone of each pool, even for a zone without machines.
 func (f *forecaster) findMissingZones(state *State) {
 	s := f.shoot
 	poolOf := map[string]string{}
@@ -87,7 +96,7 @@ func (f *forecaster) findMissingZones(state *State) {
 	for _, witness := range f.witnesses() {
 		add(witness.State)
 	}
-	// The Machines of a deployment that gardenlet leaves out are judged by name.
+	// A deployment that gardenlet does not save is not a shortfall, because its Machines are reported one by one.
 	if !f.Saved && s.Objects != nil {
 		for _, m := range s.Objects.Machines {
 			poolOf[m.Labels[labelName]] = cmp.Or(poolOf[m.Labels[labelName]], templateOf(&m.Spec).Pool)
@@ -103,7 +112,7 @@ func (f *forecaster) findMissingZones(state *State) {
 		zones[pool.Name] = len(pool.Zones)
 	}
 	// In the source, a pool or zone that gardenlet has not applied yet has no deployment.
-	if !f.arrived && s.Worker != nil && len(s.Worker.pools) > 0 {
+	if !f.inDestination && s.Worker != nil && len(s.Worker.pools) > 0 {
 		clear(zones)
 		for _, pool := range s.Worker.pools {
 			zones[pool.Name] = len(pool.Zones)

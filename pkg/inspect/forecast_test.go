@@ -14,8 +14,8 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// outcome counts the machines by fate and cause, but for those that simply come back.
-func outcome(f *inspect.Forecast) string {
+// summarize counts the machines by fate and cause, except those that come back with no cause.
+func summarize(f *inspect.Forecast) string {
 	counts := map[string]int{}
 	for _, m := range f.Machines {
 		if m.Cause != "" || m.Fate != inspect.FateComesBack {
@@ -63,32 +63,34 @@ func TestForecast(t *testing.T) {
 		"unhealthy": {
 			change: func(w *fixture.World) { w.SetPhase(w.Machines[0], machinev1alpha1.MachineUnknown, 0) }, want: "1 comes-back/unhealthy",
 		},
-		"replaced since the backup": {change: func(w *fixture.World) { replaceOne(w.Save()) }, want: "1 gone/missing"},
-		"an entry that survives":    {change: func(w *fixture.World) { w.Save().DropObjects() }, want: "12 gone/missing"},
+		"replaced since the backup":   {change: func(w *fixture.World) { replaceOne(w.Save()) }, want: "1 gone/missing"},
+		"a backup of deleted objects": {change: func(w *fixture.World) { w.Save().DropObjects() }, want: "12 gone/missing"},
 
-		"a foreign duplicate":     {change: func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }, want: "12 lost/duplicate"},
-		"a harmless duplicate":    {change: func(w *fixture.World) { w.SetVersion("v1.133.0").SetWorkerState(older) }},
-		"an older duplicate":      {change: func(w *fixture.World) { w.HandOver().SetWorkerEntry(older) }, want: "4 lost/duplicate"},
-		"a duplicate with more":   {change: func(w *fixture.World) { w.HandOver().SetSaved(older).SetWorkerEntry(fixture.New().State().Plain()) }, want: "8 lost/unrestorable, 4 unknown/only-in-duplicate"},
-		"an entry without a set":  {change: saveEdited(func(state *fixture.State) { state.Entry(0).MachineSets = nil }), want: "3 lost/unrestorable"},
-		"a null entry":            {change: saveEdited(func(state *fixture.State) { state.MachineDeployments["x"] = nil }), want: "12 stuck/unrestorable"},
-		"saved with a surplus":    {change: func(w *fixture.World) { w.SetReplicas(0, 2).HandOver() }, want: "3 comes-back/surplus"},
-		"the surplus has gone":    {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[1:] }, want: "1 gone/surplus"},
-		"more than that has gone": {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[2:] }, want: "1 gone/surplus, 1 lost/controller-runs"},
+		"a foreign duplicate":               {change: func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }, want: "12 lost/duplicate"},
+		"a harmless duplicate":              {change: func(w *fixture.World) { w.SetVersion("v1.133.0").SetWorkerState(older) }},
+		"an older duplicate":                {change: func(w *fixture.World) { w.HandOver().SetWorkerEntry(older) }, want: "4 lost/duplicate"},
+		"a larger duplicate":                {change: func(w *fixture.World) { w.HandOver().SetSaved(older).SetWorkerEntry(fixture.New().State().Plain()) }, want: "8 lost/unrestorable, 4 unknown/only-in-duplicate"},
+		"an entry without a set":            {change: saveEdited(func(state *fixture.State) { state.Entry(0).MachineSets = nil }), want: "3 lost/unrestorable"},
+		"a null entry":                      {change: saveEdited(func(state *fixture.State) { state.MachineDeployments["x"] = nil }), want: "12 stuck/unrestorable"},
+		"saved with a surplus":              {change: func(w *fixture.World) { w.SetReplicas(0, 2).HandOver() }, want: "3 comes-back/surplus"},
+		"the surplus was deleted":           {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[1:] }, want: "1 gone/surplus"},
+		"more than the surplus was deleted": {change: func(w *fixture.World) { w.SetReplicas(0, 2).Arrive().Machines = w.Machines[2:] }, want: "1 gone/surplus, 1 lost/controller-runs"},
 
 		"the controller has run, and is stopped": {change: func(w *fixture.World) {
-			w.Arrive().Machines, w.Controller.Spec.Replicas = w.Machines[1:], new(int32(0))
+			w.Arrive()
+			w.Machines = w.Machines[1:]
+			w.Controller.Spec.Replicas = new(int32(0))
 		}, want: "1 lost/controller-runs"},
 		"a zone is gone from the spec":                       {change: func(w *fixture.World) { w.HandOver().Shoot.Spec.Provider.Workers[0].Zones = fixture.Zones[:1] }, want: "3 lost/not-wanted"},
 		"a pool that was never applied":                      {change: addConfinedPool, want: "1 short/zones"},
 		"a pool that was never applied, as the export shows": {change: addConfinedPool, export: true},
-		"a selection of the Nodes":                           {change: func(w *fixture.World) { w.JoinNodes().Nodes = w.Nodes[3:]; dropOne(w) }, want: "1 short/replicas"},
-		"one short":                                          {change: dropOne, want: "1 short/replicas"},
-		"one short of the export":                            {change: dropOne, export: true, want: "1 lost/missing"},
-		"one short of the Nodes":                             {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
-		"one short, without a Node":                          {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
-		"one short since the export":                         {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
-		"new Machines make up for none": {change: func(w *fixture.World) {
+		"only some of the Nodes":                             {change: func(w *fixture.World) { w.JoinNodes().Nodes = w.Nodes[3:]; dropOne(w) }, want: "1 short/replicas"},
+		"one machine missing":                                {change: dropOne, want: "1 short/replicas"},
+		"one missing that is in the export":                  {change: dropOne, export: true, want: "1 lost/missing"},
+		"one missing that has a Node":                        {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
+		"one missing that has no Node":                       {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
+		"one missing that was added after the export":        {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
+		"a new Machine does not hide a shortfall": {change: func(w *fixture.World) {
 			w.SetReplicas(0, 4).Arrive().AddMachine(w.Sets[0])
 		}, want: "1 short/replicas"},
 		"replaced since the export, or an older copy": {change: func(w *fixture.World) { replaceOne(w); w.HandOver() }, export: true, want: "1 unknown/missing"},
@@ -100,8 +102,8 @@ func TestForecast(t *testing.T) {
 			change: func(w *fixture.World) { w.JoinNodes().ScaleDown(w.Now).HandOver() }, export: true, want: "1 lost/missing",
 		},
 
-		"a Node that spells its providerID otherwise": {change: func(w *fixture.World) { w.JoinNodes().Nodes[0].Spec.ProviderID = "cloud:///subscriptions/1/vm" }},
-		"a Node that names no Machine":                {change: func(w *fixture.World) { delete(w.JoinNodes().Nodes[0].Labels, "node.gardener.cloud/machine-name") }},
+		"a Node with another providerID format": {change: func(w *fixture.World) { w.JoinNodes().Nodes[0].Spec.ProviderID = "cloud:///subscriptions/1/vm" }},
+		"a Node without a Machine label":        {change: func(w *fixture.World) { delete(w.JoinNodes().Nodes[0].Labels, "node.gardener.cloud/machine-name") }},
 		"a Node that joined with no controller": {change: func(w *fixture.World) {
 			delete(w.JoinNodes().Nodes[0].Labels, "node.gardener.cloud/machine-name")
 			w.SetReplicas(0, 2).Machines = w.Machines[1:]
@@ -109,7 +111,11 @@ func TestForecast(t *testing.T) {
 		"a Node whose address an old Machine had": {change: func(w *fixture.World) {
 			w.JoinNodes().Nodes[0].Labels["node.gardener.cloud/machine-name"] = w.Machines[0].Name + "x"
 		}, want: "1 lost/missing"},
-		"a Node of no pool": {change: func(w *fixture.World) { w.JoinNodes().Nodes[0].Labels, w.Nodes[0].Name = nil, "virtual" }},
+		"a Node without a pool": {change: func(w *fixture.World) {
+			node := w.JoinNodes().Nodes[0]
+			node.Name = "virtual"
+			node.Labels = nil
+		}},
 	} {
 		w := fixture.New()
 		export := w.Export().Copy()
@@ -120,13 +126,13 @@ func TestForecast(t *testing.T) {
 		}
 		forecast := s.Forecast()
 		clean := !strings.Contains(c.want, "lost") && !strings.Contains(c.want, "stuck") && !strings.Contains(c.want, "unknown") && !strings.Contains(c.want, "short")
-		if got := outcome(forecast); got != c.want || forecast.Clean() != clean {
+		if got := summarize(forecast); got != c.want || forecast.Clean() != clean {
 			t.Errorf("%s: got %q and clean %v, want %q", name, got, forecast.Clean(), c.want)
 		}
 	}
 }
 
-func TestZoneComesFromAnyProvidersLabel(t *testing.T) {
+func TestZoneFromProviderLabel(t *testing.T) {
 	for _, key := range []string{"topology.kubernetes.io/zone", "topology.gke.io/zone", "topology.disk.csi.azure.com/zone", "topology.cinder.csi.openstack.org/zone"} {
 		w := fixture.New()
 		w.Machines[0].Spec.NodeTemplateSpec.Labels = map[string]string{key: "south-2", "example.com/zone": "not a topology"}

@@ -9,12 +9,12 @@ import (
 // Gardenlet is a gardenlet version, such as "v1.155.2". An empty or unparsable one counts as the newest.
 type Gardenlet string
 
-// Harm is what a duplicate does to a migration.
+// Harm is how a duplicate, which is state in a Worker or in the ShootState's entry for it, affects a migration.
 type Harm int
 
 // The degrees of harm.
 const (
-	// HarmNone is state that belongs where it is.
+	// HarmNone is state that is expected in that place.
 	HarmNone Harm = iota
 	// HarmTolerated is a duplicate that Gardener's own components may write.
 	HarmTolerated
@@ -26,15 +26,15 @@ const (
 
 // Behaviour is how a range of gardenlet versions treats the Worker's .status.state.
 type Behaviour struct {
-	// ReadsWorker says that the restore prefers the Worker's state to the ShootState's.
+	// ReadsWorker is true if the restore prefers the Worker's state to the ShootState's.
 	ReadsWorker bool
-	// ReadsShootState says that the restore knows the machine-state entry.
+	// ReadsShootState is true if the restore supports the ShootState's machine-state entry.
 	ReadsShootState bool
-	// Reads is the only format that the restore understands. It takes any other for empty.
+	// Reads is the only format that the restore decodes. It treats any other format as empty.
 	Reads Format
 	// HandsOver is the format that gardenlet writes into the destination's Worker, if any.
 	HandsOver Format
-	// MachineStateInWorker and OtherStateInWorker say what either does there, the hand-over aside.
+	// MachineStateInWorker and OtherStateInWorker are the harm of such state in a Worker, except for the hand-over.
 	MachineStateInWorker, OtherStateInWorker Harm
 }
 
@@ -51,7 +51,7 @@ var behaviours = []struct {
 	}},
 }
 
-// Behaviour looks the version up.
+// Behaviour returns how this version treats the Worker's state.
 func (g Gardenlet) Behaviour() Behaviour {
 	minor, _, known := g.Release()
 	for _, row := range behaviours {
@@ -62,7 +62,7 @@ func (g Gardenlet) Behaviour() Behaviour {
 	return behaviours[len(behaviours)-1].Behaviour
 }
 
-// Release returns the x and y of v1.x.y. A pre-release counts as the release that it leads to.
+// Release returns the x and y of v1.x.y. It ignores a pre-release suffix.
 func (g Gardenlet) Release() (minor, patch uint64, known bool) {
 	version, err := semver.NewVersion(string(g))
 	if err != nil || version.Major() != 1 {
@@ -80,7 +80,7 @@ func (g Gardenlet) Between(first, last uint64) bool {
 // RepeatsMachines reports whether each saved entry also holds the Machines of all entries before it.
 func (g Gardenlet) RepeatsMachines() bool { return g.Between(82, 128) }
 
-// HarmInWorker says what state of that format does in a Worker, or in the ShootState's entry for it.
+// HarmInWorker returns the harm of state in that format in a Worker, or in the ShootState's entry for it.
 func (b Behaviour) HarmInWorker(format Format) Harm {
 	if format.IsMachineState() {
 		return b.MachineStateInWorker

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// trustedSize is the most that is allocated on the word of a gzip trailer. Larger streams are
-	// measured first, so that one past the limit costs no memory.
-	trustedSize = 64 << 20
-	// maxRatio is the best that deflate can do. A trailer that claims more is damaged.
+	// maxUncheckedSize is the most that is allocated from the size in the gzip trailer, which is not trusted.
+	// Larger streams are measured first, so that one that exceeds the limit uses no memory.
+	maxUncheckedSize = 64 << 20
+	// maxRatio is the highest compression ratio of deflate. A trailer with a larger size is corrupt.
 	maxRatio      = 1032
 	maxPooledSize = 16 << 20
 )
@@ -42,21 +42,21 @@ func returnBuffer(buffer []byte) {
 
 // inflate decompresses stream, into buffer if that is large enough.
 func inflate(stream, buffer []byte, limit int) ([]byte, error) {
-	claimed := 0
+	trailerSize := 0
 	if len(stream) >= 4 {
-		claimed = int(binary.LittleEndian.Uint32(stream[len(stream)-4:]))
+		trailerSize = int(binary.LittleEndian.Uint32(stream[len(stream)-4:]))
 	}
-	if claimed > min(limit, trustedSize, len(stream)*maxRatio) || claimed < 0 {
-		claimed = 0
+	if trailerSize > min(limit, maxUncheckedSize, len(stream)*maxRatio) || trailerSize < 0 {
+		trailerSize = 0
 	}
-	plain, size, err := inflateUpTo(stream, buffer, claimed, limit)
-	if err == nil && size > claimed {
+	plain, size, err := inflateUpTo(stream, buffer, trailerSize, limit)
+	if err == nil && size > trailerSize {
 		plain, _, err = inflateUpTo(stream, buffer, size, limit)
 	}
 	return plain, err
 }
 
-// inflateUpTo keeps the first keep bytes of the content, and returns the size of all of it.
+// inflateUpTo returns the first keep bytes of the content, and the size of the whole content.
 func inflateUpTo(stream, buffer []byte, keep, limit int) (kept []byte, size int, err error) {
 	reader, _ := readers.Get().(*gzip.Reader)
 	defer readers.Put(reader)

@@ -7,15 +7,15 @@ import (
 	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
-// The limits of decoding. Gardener has none, and a few hundred kilobytes of gzip can hold gigabytes.
+// The decoding limits. Gardener has none, but a few hundred kilobytes of gzip can hold gigabytes.
 const (
-	// MaxInflatedBytes bounds a state's plain JSON.
+	// MaxInflatedBytes limits the size of a state's plain JSON.
 	MaxInflatedBytes = 256 << 20
-	// MaxObjects bounds the entries, sets and machines of a state, together.
+	// MaxObjects limits the total number of entries, sets and machines in a state.
 	MaxObjects = 500_000
-	// MaxDepth bounds the nesting of JSON.
+	// MaxDepth limits the nesting of JSON.
 	MaxDepth = 100
-	// MaxObjectBytes bounds one set or machine. The API server takes no larger request.
+	// MaxObjectBytes limits the size of one set or machine. The API server rejects larger requests.
 	MaxObjectBytes = 3 << 20
 )
 
@@ -24,11 +24,11 @@ const (
 	objectDepth = 4
 	// entryFields is how many fields an entry has.
 	entryFields = 3
-	// maxRepeats bounds how often a list's key may be repeated, since each repeat decodes all before it.
+	// maxRepeats limits how often a list's key may be repeated, because each repeat decodes the earlier ones again.
 	maxRepeats = 16
 )
 
-// LimitError says that input is past a limit, and so was not judged.
+// LimitError means that the input exceeds a limit, and so was not checked.
 type LimitError struct {
 	// Limit names the limit and its value.
 	Limit string
@@ -36,7 +36,7 @@ type LimitError struct {
 
 func (e *LimitError) Error() string { return "past the limit of " + e.Limit }
 
-// PastLimit reports whether the copy is unreadable only because decoding was given up.
+// PastLimit reports whether the copy is unreadable only because it exceeds a decoding limit.
 func (c *Copy) PastLimit() bool {
 	var limit *LimitError
 	return errors.As(c.Err, &limit)
@@ -44,14 +44,14 @@ func (c *Copy) PastLimit() bool {
 
 func limitf(format string, value int) error { return &LimitError{Limit: fmt.Sprintf(format, value)} }
 
-// checkShape enforces the limits on plain state in one pass that allocates nothing.
-func checkShape(plain []byte, maxObjects int) error {
+// checkLimits checks plain state against the limits, in one pass and without allocating.
+func checkLimits(plain []byte, maxObjects int) error {
 	s := jsonscan.Scanner{Data: plain}
 	var depth, objects, fields, start int
-	opened := false
+	valueFollows := false
 	for c := s.Peek(); s.Pos < len(plain); c = s.Peek() {
 		// A value begins after an opening bracket or a comma.
-		if opened && c != '}' && c != ']' && depth <= objectDepth {
+		if valueFollows && c != '}' && c != ']' && depth <= objectDepth {
 			if depth == 2 || depth == objectDepth {
 				objects++
 			} else {
@@ -62,17 +62,19 @@ func checkShape(plain []byte, maxObjects int) error {
 			}
 			start = s.Pos
 		}
-		opened = c == '{' || c == '[' || c == ','
+		valueFollows = c == '{' || c == '[' || c == ','
 		switch c {
 		case '"':
 			s.SkipString()
 			continue
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return limitf("%d levels of nesting", MaxDepth)
 			}
 		case '}', ']':
-			if depth--; depth == objectDepth && s.Pos-start > MaxObjectBytes {
+			depth--
+			if depth == objectDepth && s.Pos-start > MaxObjectBytes {
 				return limitf("%d MiB for one object", MaxObjectBytes>>20)
 			}
 		}

@@ -14,15 +14,15 @@ import (
 func (o *Objects) Copy() *Copy {
 	setsOf := map[string][]*LiveSet{}
 	for _, set := range o.Sets {
-		for _, owner := range filedUnder(&set.ObjectMeta, KindMachineDeployment) {
+		for _, owner := range ownerNames(&set.ObjectMeta, KindMachineDeployment) {
 			setsOf[owner] = append(setsOf[owner], set)
 		}
 	}
-	// Gardener files machines under names of sets and of deployments in one map.
+	// Gardener uses one map for both set names and deployment names.
 	machinesOf := map[string][]*LiveMachine{}
 	for _, m := range o.Machines {
 		if isProvisioned(m) {
-			for _, owner := range filedUnder(&m.ObjectMeta, KindMachineSet) {
+			for _, owner := range ownerNames(&m.ObjectMeta, KindMachineSet) {
 				machinesOf[owner] = append(machinesOf[owner], m)
 			}
 		}
@@ -36,12 +36,12 @@ func (o *Objects) Copy() *Copy {
 		entry := Deployment{Name: d.Name, Replicas: d.Spec.Replicas, lastScaled: LastScaled(d)}
 		machines := slices.Clone(machinesOf[d.Name])
 		for _, set := range setsOf[d.Name] {
-			entry.Sets = append(entry.Sets, machineSetOf(&set.MachineSet, set.saved()))
+			entry.Sets = append(entry.Sets, machineSetOf(&set.MachineSet, set.savedJSON()))
 			machines = append(machines, machinesOf[set.Name]...)
 		}
 		entry.Machines = make([]Machine, len(machines))
 		for i, m := range machines {
-			entry.Machines[i] = machineOf(&m.Machine, m.saved())
+			entry.Machines[i] = machineOf(&m.Machine, m.savedJSON())
 		}
 		state.Deployments = append(state.Deployments, entry)
 	}
@@ -49,7 +49,7 @@ func (o *Objects) Copy() *Copy {
 	live := &Copy{Source: SourceLive, Format: FormatObjects, State: state.index()}
 	for _, m := range o.Machines {
 		if state.Machine(m.Name) == nil {
-			live.LeftOut = append(live.LeftOut, LeftOut{Identity: m.Identity(), Reason: o.whyLeftOut(m)})
+			live.LeftOut = append(live.LeftOut, LeftOut{Identity: m.Identity(), Reason: o.leftOutReason(m)})
 		}
 	}
 	slices.SortFunc(live.LeftOut, func(a, b LeftOut) int { return cmp.Compare(a.Name, b.Name) })
@@ -61,9 +61,9 @@ func isProvisioned(m *LiveMachine) bool {
 	return labelled || m.Spec.ProviderID != ""
 }
 
-// filedUnder returns the names that Gardener groups an object by: its owners of that kind or, only if it
-// has no owner at all, its name label.
-func filedUnder(meta *metav1.ObjectMeta, ownerKind string) []string {
+// ownerNames returns the names that Gardener groups an object by: its owners of that kind or, if it has no
+// owner at all, its name label.
+func ownerNames(meta *metav1.ObjectMeta, ownerKind string) []string {
 	if name, ok := meta.Labels[labelName]; ok && len(meta.OwnerReferences) == 0 {
 		return []string{name}
 	}
@@ -76,17 +76,17 @@ func filedUnder(meta *metav1.ObjectMeta, ownerKind string) []string {
 	return names
 }
 
-func (o *Objects) whyLeftOut(m *LiveMachine) string {
-	owners := filedUnder(&m.ObjectMeta, KindMachineSet)
+func (o *Objects) leftOutReason(m *LiveMachine) string {
+	owners := ownerNames(&m.ObjectMeta, KindMachineSet)
 	switch {
 	case !isProvisioned(m):
 		return "it has neither a node label nor a providerID"
 	case len(owners) == 0 && len(m.OwnerReferences) > 0:
-		return "its owner is no MachineSet"
+		return "its owner is not a MachineSet"
 	case len(owners) == 0:
 		return "it has neither an owner nor a name label"
 	case len(m.OwnerReferences) > 0 && slices.ContainsFunc(o.Sets, func(s *LiveSet) bool { return s.Name == owners[0] }):
-		return fmt.Sprintf("its MachineSet %s belongs to no existing MachineDeployment", owners[0])
+		return fmt.Sprintf("its MachineSet %s does not belong to an existing MachineDeployment", owners[0])
 	case len(m.OwnerReferences) > 0:
 		return fmt.Sprintf("its MachineSet %s does not exist", owners[0])
 	case slices.ContainsFunc(o.Deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Name == owners[0] }):
@@ -101,7 +101,7 @@ var (
 	emptyMachineStatus, _ = json.Marshal(machinev1alpha1.MachineStatus{})
 )
 
-func (s *LiveSet) saved() []byte {
+func (s *LiveSet) savedJSON() []byte {
 	spec := s.rawSpec
 	if spec == nil {
 		spec, _ = json.Marshal(&s.Spec)
@@ -109,7 +109,7 @@ func (s *LiveSet) saved() []byte {
 	return savedObject(KindMachineSet, &s.ObjectMeta, spec, emptySetStatus)
 }
 
-func (m *LiveMachine) saved() []byte {
+func (m *LiveMachine) savedJSON() []byte {
 	spec := m.rawSpec
 	if spec == nil {
 		spec, _ = json.Marshal(&m.Spec)
@@ -117,9 +117,9 @@ func (m *LiveMachine) saved() []byte {
 	return savedObject(KindMachine, &m.ObjectMeta, spec, emptyMachineStatus)
 }
 
-// savedObject keeps what Gardener keeps: no status, and four fields of the metadata.
+// savedObject encodes an object as Gardener saves it: with an empty status and four fields of the metadata.
 func savedObject(kind string, meta *metav1.ObjectMeta, spec, status []byte) []byte {
-	kept, _ := json.Marshal(&metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations})
-	types := `,"kind":"` + kind + `","apiVersion":"` + machinev1alpha1.SchemeGroupVersion.String() + `","spec":`
-	return slices.Concat([]byte(`{"metadata":`), kept, []byte(types), spec, []byte(`,"status":`), status, []byte(`}`))
+	savedMeta, _ := json.Marshal(&metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations})
+	typeFields := `,"kind":"` + kind + `","apiVersion":"` + machinev1alpha1.SchemeGroupVersion.String() + `","spec":`
+	return slices.Concat([]byte(`{"metadata":`), savedMeta, []byte(typeFields), spec, []byte(`,"status":`), status, []byte(`}`))
 }

@@ -6,7 +6,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 )
 
-// BoundAt returns when the Shoot was last bound to a seed, or zero if its managedFields are not there.
+// BoundAt returns when the Shoot was last bound to a seed, or zero if the Shoot has no managedFields.
 func (s *Snapshot) BoundAt() (at time.Time) {
 	if s.Shoot == nil {
 		return at
@@ -19,9 +19,9 @@ func (s *Snapshot) BoundAt() (at time.Time) {
 	return at
 }
 
-// MigrationStart returns the time from which a ShootState counts as saved for the running migration,
-// or zero. No backup runs after the binding, so that is the mark. The constraint and the retry cycle can
-// each start anew during Migrate, so without the binding's time the earlier of the two stands in.
+// MigrationStart returns the time from which a ShootState counts as saved by the running migration, or zero.
+// That is the time of the binding, because no backup runs after it. If that time is unknown, it is the earlier of
+// the ReadyForMigration constraint and the start of the retry cycle, because either can be reset during Migrate.
 func (s *Snapshot) MigrationStart() time.Time {
 	start := s.BoundAt()
 	if s.Shoot == nil || !start.IsZero() {
@@ -32,15 +32,16 @@ func (s *Snapshot) MigrationStart() time.Time {
 			start = constraint.LastTransitionTime.Time
 		}
 	}
-	// Until gardenlet has observed the binding, the cycle is that of an earlier operation.
-	cycle, observed := s.Shoot.Status.RetryCycleStartTime, s.Shoot.Status.ObservedGeneration == s.Shoot.Generation
+	cycle := s.Shoot.Status.RetryCycleStartTime
+	// Until gardenlet has observed the binding, the retry cycle belongs to an earlier operation.
+	observed := s.Shoot.Status.ObservedGeneration == s.Shoot.Generation
 	if cycle != nil && (start.IsZero() || (observed && cycle.Time.Before(start))) {
 		return cycle.Time
 	}
 	return start
 }
 
-// Saved reports whether a migration has saved the state, so that the seed's objects no longer count.
+// Saved reports whether a migration has saved the state. From then on, changes in the source seed are not restored.
 func (s *Snapshot) Saved() bool {
 	op := s.LastOperation()
 	done := op.State == gardencorev1beta1.LastOperationStateSucceeded
@@ -48,7 +49,7 @@ func (s *Snapshot) Saved() bool {
 	case StageHandedOver, StageRestoring:
 		return true
 	case StagePending:
-		// The shoot was bound anew before the last migration ended.
+		// The shoot was bound again before the last migration ended.
 		return op.Type == gardencorev1beta1.LastOperationTypeMigrate || (op.Type == gardencorev1beta1.LastOperationTypeRestore && !done)
 	case StageMigrating:
 		start := s.MigrationStart()
@@ -58,7 +59,8 @@ func (s *Snapshot) Saved() bool {
 	}
 }
 
-// SourceOrder lists the sources by preference. While a migration is under way, the seed may be half empty.
+// SourceOrder lists the sources by preference. During a migration live comes last, because the seed may have
+// only some of the objects.
 func (s *Snapshot) SourceOrder() []Source {
 	order := Sources()
 	if s.Stage().UnderWay() {
@@ -77,18 +79,17 @@ func (s *Snapshot) DefaultCopy() *Copy {
 	return nil
 }
 
-// RestoreSource returns the source whose content a restore would end up reading. Before the save, a
-// Worker's state travels on in the ShootState, and SourceShootState is written anew from SourceLive.
+// RestoreSource returns the source whose content a restore would read. The save copies a Worker's state into
+// the ShootState, and overwrites SourceShootState with SourceLive.
 func (s *Snapshot) RestoreSource() Source {
 	behaviour := s.Gardenlet().Behaviour()
 	if !behaviour.ReadsWorker {
 		return SourceShootState
 	}
-	inWorker, inEntry := s.Copy(SourceWorker) != nil, s.Copy(SourceShootStateWorker) != nil
 	switch {
-	case inWorker:
+	case s.Copy(SourceWorker) != nil:
 		return SourceWorker
-	case inEntry || !behaviour.ReadsShootState:
+	case s.Copy(SourceShootStateWorker) != nil || !behaviour.ReadsShootState:
 		return SourceShootStateWorker
 	default:
 		return SourceShootState
@@ -96,9 +97,9 @@ func (s *Snapshot) RestoreSource() Source {
 }
 
 // IsHandOver reports whether c is the copy that gardenlet passes to the extension during a restore.
-// Where the ShootState is not known, the right format at the right stage has to do.
+// If the ShootState is unknown, only the format and the stage are checked.
 func (s *Snapshot) IsHandOver(c *Copy) bool {
-	if c.Source != SourceWorker || c.Format != s.Gardenlet().Behaviour().HandsOver || !s.restoresWorker() {
+	if c.Source != SourceWorker || c.Format != s.Gardenlet().Behaviour().HandsOver || !s.isRestoringWorker() {
 		return false
 	}
 	if saved := s.Copy(SourceShootState); saved != nil && !s.SelfHosted() {
@@ -107,14 +108,14 @@ func (s *Snapshot) IsHandOver(c *Copy) bool {
 	return s.ShootState == nil || s.SelfHosted()
 }
 
-func (s *Snapshot) restoresWorker() bool {
+func (s *Snapshot) isRestoringWorker() bool {
 	if s.Shoot == nil {
 		return s.Worker != nil && s.Worker.IsRestoring()
 	}
 	return s.Stage().InDestination()
 }
 
-// Harm says what a copy does to a migration by being where it is.
+// Harm returns how a copy in that source affects a migration.
 func (s *Snapshot) Harm(c *Copy) Harm {
 	if (c.Source != SourceWorker && c.Source != SourceShootStateWorker) || s.IsHandOver(c) {
 		return HarmNone

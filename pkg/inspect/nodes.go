@@ -45,7 +45,7 @@ func ParseNode(data []byte) (*Node, error) {
 	}, nil
 }
 
-// identity derives the deployment from the Machine's name, which adds a suffix each for the set and itself.
+// identity derives the deployment's name from the Machine's, which is DEPLOYMENT-SETSUFFIX-MACHINESUFFIX.
 func (n *Node) identity() Identity {
 	id := Identity{Name: n.Machine, Node: n.Name, ProviderID: n.ProviderID}
 	if parts := strings.Split(n.Machine, "-"); len(parts) > 2 {
@@ -54,8 +54,8 @@ func (n *Node) identity() Identity {
 	return id
 }
 
-// runsOn reports whether the Node is on the Machine's VM. Some providers spell a Node's providerID
-// differently from its Machine's, so the node name is enough.
+// runsOn reports whether the Node is on the Machine's VM. Some providers format a Node's providerID
+// differently from its Machine's, so a matching node name is enough.
 func (n *Node) runsOn(m Identity) bool {
 	sameVM := m.Node == n.Name || (m.ProviderID != "" && m.ProviderID == n.ProviderID)
 	if n.Machine == "" {
@@ -68,7 +68,7 @@ func (n *Node) runsOn(m Identity) bool {
 func (s *Snapshot) OwnsNode(n *Node) bool {
 	if n.Machine == "" {
 		return slices.ContainsFunc(s.Copies, func(c *Copy) bool {
-			// Node names can be addresses, which repeat from shoot to shoot.
+			// A node name alone does not match: it can be an IP address that other shoots use too.
 			return slices.ContainsFunc(c.State.Machines, func(m *Machine) bool { return m.Name == n.Name || (m.ProviderID != "" && m.ProviderID == n.ProviderID) })
 		})
 	}
@@ -78,7 +78,7 @@ func (s *Snapshot) OwnsNode(n *Node) bool {
 	return slices.ContainsFunc(s.Copies, func(c *Copy) bool { return c.State.Machine(n.Machine) != nil })
 }
 
-// zoneOf reads the well-known label or, as most providers set only that, their CSI driver's.
+// zoneOf reads the well-known zone label, or else the CSI driver's, which is the only one that most providers set.
 func zoneOf(labels map[string]string) string {
 	if zone := labels[corev1.LabelTopologyZone]; zone != "" {
 		return zone

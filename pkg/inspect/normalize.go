@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// tree is a decoded JSON object. Stored objects can have fields that no type here knows.
+// tree is a decoded JSON object. It is untyped because stored objects can have fields that this package does not know.
 type tree = map[string]any
 
 func decodeTree(data []byte) tree {
@@ -20,7 +20,7 @@ func decodeTree(data []byte) tree {
 	return object
 }
 
-// noisyAnnotations are rewritten by machine-controller-manager as it goes, to no effect on any VM.
+// noisyAnnotations are updated by machine-controller-manager during normal operation, and do not affect any VM.
 var noisyAnnotations = []string{
 	annotationRevision,
 	"deployment.kubernetes.io/revision-history",
@@ -36,7 +36,7 @@ const (
 	defaultPriority    = "3"
 )
 
-// removeNoise drops what differs between two writers of the same object.
+// removeNoise removes the fields that depend on which program wrote the object.
 func removeNoise(object tree) {
 	delete(object, "kind")
 	delete(object, "apiVersion")
@@ -52,7 +52,7 @@ func removeNoise(object tree) {
 	pruneEmpty(object)
 }
 
-// pruneEmpty drops what a Go writer may omit, and spells durations one way.
+// pruneEmpty removes the empty values that a Go encoder may omit, and normalizes durations.
 func pruneEmpty(object tree) {
 	for key, value := range object {
 		empty := false

@@ -36,7 +36,7 @@ type LiveMachine struct {
 	rawSpec []byte
 }
 
-// Identity returns the Machine's identity, with the deployment that its name label gives.
+// Identity returns the Machine's identity. The deployment is taken from its name label.
 func (m *LiveMachine) Identity() Identity {
 	return Identity{Name: m.Name, Deployment: m.Labels[labelName], Node: m.Labels[labelNode], ProviderID: m.Spec.ProviderID}
 }
@@ -57,7 +57,7 @@ func (m *LiveMachine) CreationTimeout() time.Duration {
 	return 20 * time.Minute
 }
 
-// MachinesByName indexes the Machines. It is empty for nil.
+// MachinesByName returns the Machines by name. o may be nil.
 func (o *Objects) MachinesByName() map[string]*LiveMachine {
 	if o == nil {
 		return nil
@@ -91,10 +91,11 @@ func (o *Objects) Add(kind string, data []byte) error {
 		if err := apijson.Unmarshal(data, &m.Machine); err != nil {
 			return err
 		}
-		m.ManagedFields, m.Status.Conditions = nil, nil
+		m.ManagedFields = nil
+		m.Status.Conditions = nil
 		o.Machines = append(o.Machines, m)
 	default:
-		return fmt.Errorf("%q is no kind of machine object", kind)
+		return fmt.Errorf("%q is not a kind of machine object", kind)
 	}
 	return nil
 }

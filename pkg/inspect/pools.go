@@ -35,18 +35,18 @@ type workerPool struct {
 // PoolChange is a difference between a pool in the Shoot and what gardenlet last applied to the Worker.
 type PoolChange struct {
 	Pool string
-	// Field is empty if the pool was removed. Applied and Wanted are empty where they are not for display.
+	// Field is empty if the pool was removed. Applied and Wanted are empty for values that are not shown.
 	Field, Applied, Wanted string
 }
 
-// The fields of a PoolChange that do not lead to another MachineClass alone.
+// The fields of a PoolChange that change the deployments. Every other field changes the MachineClass.
 const (
 	fieldZones   = "zones"
 	fieldMaximum = "maximum for a zone"
 )
 
-// pendingPoolChanges lists the changes that cost machines, among those that wait for the maintenance
-// window. They do not raise the Shoot's generation, yet a restore applies them.
+// pendingPoolChanges lists the changes that wait for the maintenance window and would delete machines.
+// Such changes do not increase the Shoot's generation, but a restore applies them.
 func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 	if s.Worker == nil || !s.confinesChanges() {
 		return nil
@@ -65,7 +65,8 @@ func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 		}
 		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec.Kubernetes)...)
 		for zone, d := range entries[applied.Name] {
-			before, after := shareOf(applied.Maximum, applied.Zones, zone), shareOf(wanted.Maximum, wanted.Zones, zone)
+			before := zoneShare(applied.Maximum, applied.Zones, zone)
+			after := zoneShare(wanted.Maximum, wanted.Zones, zone)
 			if zone < max(len(wanted.Zones), 1) && after < before && after < len(d.Counted()) {
 				changes = append(changes, PoolChange{applied.Name, fieldMaximum, strconv.Itoa(before), strconv.Itoa(after)})
 			}
@@ -78,8 +79,8 @@ func (s *Snapshot) confinesChanges() bool {
 	return s.Shoot != nil && s.Shoot.Spec.Maintenance != nil && ptr.Deref(s.Shoot.Spec.Maintenance.ConfineSpecUpdateRollout, false)
 }
 
-// shareOf returns a zone's part of a pool's total. The first zones get the remainder.
-func shareOf(total int32, zones []string, zone int) int {
+// zoneShare returns a zone's part of a pool's total. The first zones get the remainder.
+func zoneShare(total int32, zones []string, zone int) int {
 	count := max(len(zones), 1)
 	if zone < int(total)%count {
 		return int(total)/count + 1
@@ -87,7 +88,7 @@ func shareOf(total int32, zones []string, zone int) int {
 	return int(total) / count
 }
 
-// entriesByPool keeps the entries sorted by name, which is the order of their zones.
+// entriesByPool groups the entries by pool. They stay sorted by name, which is the order of their zones.
 func (s *State) entriesByPool() map[string][]*Deployment {
 	entries := map[string][]*Deployment{}
 	for i := range s.Deployments {
@@ -97,16 +98,17 @@ func (s *State) entriesByPool() map[string][]*Deployment {
 	return entries
 }
 
-// wants reports whether the Worker and the Shoot ask for a deployment of that pool, as far as either is known.
-func (s *Snapshot) wants(deployment, pool string) bool {
+// wantsDeployment reports whether the Worker lists the deployment and the Shoot has its pool. What is unknown
+// is not checked.
+func (s *Snapshot) wantsDeployment(deployment, pool string) bool {
 	if s.Worker != nil && len(s.Worker.Wanted) > 0 && !slices.Contains(s.Worker.Wanted, deployment) {
 		return false
 	}
 	return s.Shoot == nil || pool == "" || s.pool(pool) != nil
 }
 
-// extraZones names a pool's entries beyond its number of zones. Providers number the deployments by zone,
-// so the last ones go. Where the Worker lists the deployments of the current spec, that decides instead.
+// extraZones returns the names of the entries beyond their pool's number of zones. Providers number deployments
+// by zone, so the last ones are deleted. It returns nil if the Worker lists the deployments of the current spec.
 func (s *Snapshot) extraZones(state *State) map[string]bool {
 	if s.Shoot == nil || (s.Worker != nil && len(s.Worker.Wanted) > 0 && (s.Stage().InDestination() || !s.confinesChanges())) {
 		return nil
@@ -131,14 +133,15 @@ func (s *Snapshot) pool(name string) *gardencorev1beta1.Worker {
 	return nil
 }
 
-// comparePool compares the zones, which name the deployments, and what goes into the name of the class.
+// comparePool compares the zones, which determine the deployments' names, and the fields that determine the
+// MachineClass's name.
 func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) (changes []PoolChange) {
 	compare := func(field, before, after string) {
 		if before != after {
 			changes = append(changes, PoolChange{applied.Name, field, before, after})
 		}
 	}
-	// A zone that is added at the end renames no deployment.
+	// Adding a zone at the end does not rename any deployment.
 	if len(wanted.Zones) < len(applied.Zones) || !slices.Equal(applied.Zones, wanted.Zones[:len(applied.Zones)]) {
 		compare(fieldZones, strings.Join(applied.Zones, ","), strings.Join(wanted.Zones, ","))
 	}
@@ -146,7 +149,8 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernet
 	if image := wanted.Machine.Image; image != nil {
 		compare("image", applied.MachineImage.Name+" "+applied.MachineImage.Version, image.Name+" "+ptr.Deref(image.Version, applied.MachineImage.Version))
 	}
-	before, after := ptr.Deref(applied.Volume, extensionsv1alpha1.Volume{}), ptr.Deref(wanted.Volume, gardencorev1beta1.Volume{})
+	before := ptr.Deref(applied.Volume, extensionsv1alpha1.Volume{})
+	after := ptr.Deref(wanted.Volume, gardencorev1beta1.Volume{})
 	compare("volume size", before.Size, after.VolumeSize)
 	compare("volume type", ptr.Deref(before.Type, ""), ptr.Deref(after.Type, ""))
 	if !ptr.Equal(before.Encrypted, after.Encrypted) {
@@ -159,12 +163,12 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernet
 		compare("container runtime", cri, string(wanted.CRI.Name))
 	}
 
-	own := ptr.Deref(wanted.Kubernetes, gardencorev1beta1.WorkerKubernetes{})
+	poolKubernetes := ptr.Deref(wanted.Kubernetes, gardencorev1beta1.WorkerKubernetes{})
 	if applied.KubernetesVersion != nil {
-		compare("Kubernetes version", minorVersion(*applied.KubernetesVersion), minorVersion(ptr.Deref(own.Version, kubernetes.Version)))
+		compare("Kubernetes version", minorVersion(*applied.KubernetesVersion), minorVersion(ptr.Deref(poolKubernetes.Version, kubernetes.Version)))
 	}
 	// Older gardenlets record neither the update strategy nor the kubelet's configuration.
-	if applied.UpdateStrategy != nil && !sameKubelet(applied.KubeletConfig, cmp.Or(own.Kubelet, kubernetes.Kubelet)) {
+	if applied.UpdateStrategy != nil && !sameKubelet(applied.KubeletConfig, cmp.Or(poolKubernetes.Kubelet, kubernetes.Kubelet)) {
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "kubelet configuration"})
 	}
 	if !apijson.Same(ptr.Deref(applied.ProviderConfig, k8sruntime.RawExtension{}).Raw, ptr.Deref(wanted.ProviderConfig, k8sruntime.RawExtension{}).Raw) {
@@ -177,13 +181,13 @@ func sameDataVolume(a extensionsv1alpha1.DataVolume, b gardencorev1beta1.DataVol
 	return a.Name == b.Name && a.Size == b.VolumeSize && ptr.Equal(a.Type, b.Type) && ptr.Equal(a.Encrypted, b.Encrypted)
 }
 
-// sameKubelet compares the fields that roll a pool.
+// sameKubelet compares the fields whose change causes a rolling update.
 func sameKubelet(a, b *gardencorev1beta1.KubeletConfig) bool {
-	rolling := func(config *gardencorev1beta1.KubeletConfig) gardencorev1beta1.KubeletConfig {
+	rolloutFields := func(config *gardencorev1beta1.KubeletConfig) gardencorev1beta1.KubeletConfig {
 		all := ptr.Deref(config, gardencorev1beta1.KubeletConfig{})
 		return gardencorev1beta1.KubeletConfig{KubeReserved: all.KubeReserved, EvictionHard: all.EvictionHard, CPUManagerPolicy: all.CPUManagerPolicy}
 	}
-	return equality.Semantic.DeepEqual(rolling(a), rolling(b))
+	return equality.Semantic.DeepEqual(rolloutFields(a), rolloutFields(b))
 }
 
 func minorVersion(version string) string {

@@ -24,7 +24,7 @@ type object = map[string]any
 
 var (
 	names = rapid.SampledFrom([]string{"a", "b", "c", "d", "e"})
-	// Text that YAML and JSON each have their own trouble with.
+	// The samples need quoting or escaping in YAML or JSON.
 	texts = rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"yes", "null", "<<", "1e3", "0x1f", "2026-01-01", "a: b", " x ", "\n", "~", "1:20", "=", "\u2028"}))
 )
 
@@ -46,7 +46,8 @@ func states(t *rapid.T, label string) object {
 	}
 	deployments := object{}
 	for _, name := range rapid.SliceOfNDistinct(names, 0, 3, rapid.ID).Draw(t, label) {
-		if deployments[name] = nil; rapid.IntRange(0, 9).Draw(t, "null") > 0 {
+		deployments[name] = nil
+		if rapid.IntRange(0, 9).Draw(t, "null") > 0 {
 			deployments[name] = object{
 				"replicas": rapid.IntRange(1, 3).Draw(t, "replicas"), "future": unknownField().Draw(t, "field"),
 				"machineSets": append(objects(name), object{"metadata": object{"name": name}}), "machines": append(objects(""), object{"metadata": object{"name": name + name}}),
@@ -69,7 +70,7 @@ func shuffled(t *rapid.T, state object) object {
 	return state
 }
 
-func TestExportThenReadIsTheIdentity(t *testing.T) {
+func TestExportRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		plain := fixture.JSON(states(t, "state"))
 		original := decode(fixture.Compress(plain))
@@ -87,7 +88,7 @@ func TestExportThenReadIsTheIdentity(t *testing.T) {
 				t.Fatal(err)
 			}
 			read := snapshots[0].DefaultCopy()
-			// Every byte of the input but for its order must still be there.
+			// The order may change, but no byte of the input may be lost.
 			if read.Format != inspect.FormatCompressed || !apijson.Same(read.State.Plain(), original.State.Plain()) || len(original.State.Plain()) != len(plain) {
 				t.Fatalf("%s:\n%s\nbecame\n%s", format, plain, read.State.Plain())
 			}
@@ -98,7 +99,8 @@ func TestExportThenReadIsTheIdentity(t *testing.T) {
 func TestOrderDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		state := states(t, "state")
-		left, right := decode(fixture.JSON(state)).State, decode(fixture.JSON(shuffled(t, state))).State
+		left := decode(fixture.JSON(state)).State
+		right := decode(fixture.JSON(shuffled(t, state))).State
 		for _, other := range []*inspect.State{left, right} {
 			if changes := inspect.Diff(left, other, inspect.DiffOptions{KeepNoise: true}); len(changes) > 0 || !bytes.Equal(left.Plain(), other.Plain()) {
 				t.Fatalf("got %v, or another encoding", describe(changes))
@@ -109,7 +111,8 @@ func TestOrderDoesNotMatter(t *testing.T) {
 
 func TestMergePatchTurnsLeftIntoRight(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		left, right := decode(fixture.JSON(states(t, "left"))).State, decode(fixture.JSON(states(t, "right"))).State
+		left := decode(fixture.JSON(states(t, "left"))).State
+		right := decode(fixture.JSON(states(t, "right"))).State
 		machines := map[string][]byte{}
 		for _, m := range left.Machines {
 			machines[m.Name] = m.JSON()

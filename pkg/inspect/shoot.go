@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// NewSnapshot starts the Snapshot of a Shoot.
+// NewSnapshot returns a Snapshot that has only the Shoot.
 func NewSnapshot(shoot *gardencorev1beta1.Shoot) *Snapshot {
 	s := &Snapshot{Namespace: shoot.Namespace, Name: shoot.Name, ControlPlaneNamespace: shoot.Status.TechnicalID, Shoot: shoot}
 	if s.SelfHosted() {
@@ -30,7 +30,7 @@ func (s *Snapshot) SeedName() string {
 	return ptr.Deref(s.Shoot.Status.SeedName, ptr.Deref(s.Shoot.Spec.SeedName, ""))
 }
 
-// BoundTo returns spec.seedName where that is not the seed which holds the machines, or "".
+// BoundTo returns spec.seedName if it differs from SeedName, and otherwise "".
 func (s *Snapshot) BoundTo() string {
 	if s.Shoot == nil || ptr.Deref(s.Shoot.Spec.SeedName, "") == s.SeedName() {
 		return ""
@@ -38,8 +38,8 @@ func (s *Snapshot) BoundTo() string {
 	return ptr.Deref(s.Shoot.Spec.SeedName, "")
 }
 
-// Gardenlet returns the version of the responsible gardenlet. The Shoot's own record can lag behind the
-// Seed's, so it counts only where there is no seed.
+// Gardenlet returns the version of the responsible gardenlet. The version in the Shoot's status can be older
+// than the Seed's, so it is used only for self-hosted shoots.
 func (s *Snapshot) Gardenlet() Gardenlet {
 	switch {
 	case s.Seed != nil && s.Seed.Status.Gardener != nil:
@@ -69,7 +69,7 @@ func (s *Snapshot) Workerless() bool {
 	return s.Shoot != nil && len(s.Shoot.Spec.Provider.Workers) == 0
 }
 
-// Hibernation returns whether the shoot is meant to be hibernated, and whether it is.
+// Hibernation returns whether hibernation is enabled in the spec, and whether the status reports it.
 func (s *Snapshot) Hibernation() (wanted, actual bool) {
 	if s.Shoot == nil {
 		return false, false
@@ -77,15 +77,16 @@ func (s *Snapshot) Hibernation() (wanted, actual bool) {
 	return s.Shoot.Spec.Hibernation != nil && ptr.Deref(s.Shoot.Spec.Hibernation.Enabled, false), s.Shoot.Status.IsHibernated
 }
 
-// Hibernated reports whether the shoot is asleep and meant to stay so. It has no machines then.
+// Hibernated reports whether the shoot is hibernated in both spec and status. It has no machines then.
 func (s *Snapshot) Hibernated() bool {
 	wanted, actual := s.Hibernation()
 	return wanted && actual
 }
 
-// expectsMachines reports whether the shoot is known to be awake, with machines that Gardener manages.
+// expectsMachines reports whether the shoot is known not to be hibernated, and Gardener manages its machines.
 func (s *Snapshot) expectsMachines() bool {
-	if wanted, actual := s.Hibernation(); s.Shoot == nil || wanted || actual {
+	wanted, actual := s.Hibernation()
+	if s.Shoot == nil || wanted || actual {
 		return false
 	}
 	return !s.SelfHosted() || s.Shoot.Spec.CredentialsBindingName != nil || s.Shoot.Spec.SecretBindingName != nil //nolint:staticcheck // Old shoots still use it.

@@ -12,7 +12,7 @@ import (
 	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
-// AnnotationOverride lifts one of the webhook's rules for a while. See package admission.
+// AnnotationOverride disables one of the webhook's rules for a limited time. See package admission.
 const AnnotationOverride = "machinestate.gardener.cloud/override"
 
 // Meta is the part of an object's metadata that is safe to keep. Other annotations can hold the
@@ -22,7 +22,7 @@ type Meta struct {
 	// Operation, Timestamp and Override are the values of gardener.cloud/operation,
 	// gardener.cloud/timestamp and AnnotationOverride.
 	Operation, Timestamp, Override string
-	// Annotated says that the object has any annotation.
+	// Annotated is true if the object has any annotation.
 	Annotated bool
 }
 
@@ -72,9 +72,10 @@ type Entry struct {
 	Index int
 	// State is nil if it is absent or null, or if the entry is Mistyped.
 	State []byte
-	// Mistyped marks an entry named machine-state of another type. It hides any later one from Gardener.
+	// Mistyped is true for an entry that is named machine-state but has another type. Gardener then ignores
+	// any later entry of that name.
 	Mistyped bool
-	// HasResources says that a Worker entry refers to resources.
+	// HasResources is true if a Worker entry refers to resources.
 	HasResources bool
 }
 
@@ -82,10 +83,10 @@ type Entry struct {
 type Size struct {
 	// Kind is "metadata", "machine-state", "secret", "resource" or the kind of an extension.
 	Kind string
-	// Name tells the parts of one kind apart. It is not for display.
+	// Name distinguishes the parts of one kind. It must not be shown.
 	Name  string
 	Bytes int
-	// Tracking is what the part adds to the managedFields of a ShootState that does not have it yet.
+	// Tracking is how many bytes the part adds to the managedFields of a ShootState that does not have it yet.
 	Tracking int
 }
 

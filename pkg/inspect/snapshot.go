@@ -17,7 +17,7 @@ type Snapshot struct {
 	Shoot *gardencorev1beta1.Shoot
 	// Seed is the seed in status.seedName.
 	Seed *gardencorev1beta1.Seed
-	// BoundSeed is the seed in spec.seedName, where that is another one and was read.
+	// BoundSeed is the seed in spec.seedName, if that differs from Seed and was read.
 	BoundSeed  *gardencorev1beta1.Seed
 	ShootState *ShootState
 	Worker     *Worker
@@ -26,7 +26,7 @@ type Snapshot struct {
 	Controller *Controller
 	// ControllersElsewhere names the other seeds in which it runs for this shoot.
 	ControllersElsewhere []string
-	// ManagedSeed says that Seed is known to be a ManagedSeed, where no periodic backup runs.
+	// ManagedSeed is true if Seed is known to be a ManagedSeed, where no periodic backup runs.
 	ManagedSeed bool
 	// Bastions names the shoot's Bastions.
 	Bastions []string
@@ -37,17 +37,17 @@ type Snapshot struct {
 	Copies []*Copy
 	Gaps   []Gap
 
-	// Nodes are the Nodes of the shoot's pools. They are nil, and not merely empty, unless they were read.
+	// Nodes are the Nodes of the shoot's pools. Nil means that they were not read, and empty that there are none.
 	Nodes []Node
-	// AllNodes says that Nodes were listed in the cluster. Those from a file may be a selection.
+	// AllNodes is true if Nodes were listed in the cluster. A file may have only some of them.
 	AllNodes bool
-	// Witnesses are copies that no restore reads, such as an export. They tell which VMs there were.
+	// Witnesses are copies that no restore reads, such as an export. They show which VMs existed.
 	Witnesses []*Copy
 }
 
 // Controller is the Deployment of machine-controller-manager.
 type Controller struct {
-	// Replicas is the larger of the wanted and the existing pods.
+	// Replicas is the larger of the desired and the current number of pods.
 	Replicas int32
 }
 
@@ -77,9 +77,9 @@ const (
 type Gap struct {
 	Input  Input  `json:"input"`
 	Reason string `json:"reason"`
-	// Failed says that reading was tried and failed, as opposed to files that just lack the input.
+	// Failed is true if a request failed, and false if the input is only missing from the files.
 	Failed bool `json:"failed"`
-	// Permanent says that trying again will fail too, as after a denied permission.
+	// Permanent is true if a retry would fail too, for example after a denied permission.
 	Permanent bool `json:"-"`
 	// Err is the error of the read, if one was tried.
 	Err error `json:"-"`

@@ -58,20 +58,23 @@ func TestVersionTable(t *testing.T) {
 
 func TestSaved(t *testing.T) {
 	noConstraint := func(w *fixture.World, cycle *metav1.Time) *fixture.World {
-		w.Shoot.Status.Constraints, w.Shoot.Status.RetryCycleStartTime = nil, cycle
+		w.Shoot.Status.Constraints = nil
+		w.Shoot.Status.RetryCycleStartTime = cycle
 		return w
 	}
 	restarted := fixture.New().Migrate().Save()
 	restarted.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(fixture.Now.Add(5 * time.Hour)))
-	// flapped has the constraint, and after a gardenlet update the retry cycle too, start anew after the save.
-	flapped := func(cycle time.Duration) *fixture.World {
+	// constraintReset resets the constraint after the save. A gardenlet update also resets the retry cycle.
+	constraintReset := func(cycle time.Duration) *fixture.World {
 		w := fixture.New().Migrate().Save()
-		w.Shoot.Status.Constraints[0], w.Shoot.Status.RetryCycleStartTime = fixture.ReadyForMigration(w.Now.Add(time.Minute)), new(metav1.NewTime(w.Now.Add(cycle)))
+		w.Shoot.Status.Constraints[0] = fixture.ReadyForMigration(w.Now.Add(time.Minute))
+		w.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(w.Now.Add(cycle)))
 		return w
 	}
 	bound := fixture.Now.Add(time.Hour)
 	unobserved := fixture.New().Save().Migrate()
-	unobserved.Shoot.Status.ObservedGeneration, unobserved.Shoot.Status.RetryCycleStartTime = 1, new(metav1.NewTime(fixture.Now))
+	unobserved.Shoot.Status.ObservedGeneration = 1
+	unobserved.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(fixture.Now))
 	for name, c := range map[string]struct {
 		world *fixture.World
 		want  bool
@@ -79,14 +82,14 @@ func TestSaved(t *testing.T) {
 		"idle":                              {fixture.New().Save(), false},
 		"pending":                           {fixture.New().Save().Pend(), false},
 		"a backup from before":              {fixture.New().Save().Migrate(), false},
-		"in the very same second":           {fixture.New().Migrate().Save(), true},
+		"in the same second":                {fixture.New().Migrate().Save(), true},
 		"a new retry cycle":                 {restarted, true},
 		"only a retry cycle":                {noConstraint(fixture.New().Migrate().Save(), new(metav1.NewTime(fixture.Now))), true},
-		"all but the binding has moved on":  {flapped(time.Minute).RecordBinding(bound), true},
-		"the constraint has flapped":        {flapped(0), true},
+		"constraint and cycle were reset":   {constraintReset(time.Minute).RecordBinding(bound), true},
+		"the constraint was reset":          {constraintReset(0), true},
 		"a backup after an earlier binding": {fixture.New().Save().RecordBinding(bound).RecordBinding(fixture.Now.Add(-time.Hour)).Migrate(), false},
 		"a cycle from before the binding":   {unobserved, false},
-		"neither":                           {noConstraint(fixture.New().Migrate().Save(), nil), false},
+		"no constraint and no cycle":        {noConstraint(fixture.New().Migrate().Save(), nil), false},
 		"handed over":                       {fixture.New().HandOver(), true},
 	} {
 		if got := c.world.Snapshot().Saved(); got != c.want {
@@ -121,7 +124,7 @@ func TestShootStateKeepsOnlyTheCopies(t *testing.T) {
 		t.Fatalf("got %+v and %+v", s.MachineState, s.WorkerEntry)
 	}
 
-	// A secret of that name hides the real entry from Gardener, and must not be taken for state.
+	// A secret of that name hides the real entry from Gardener, and must not be treated as state.
 	w.ShootState.Spec.Gardener[0].Name = "machine-state"
 	if _, exists := parse().Stored(inspect.SourceShootState); exists {
 		t.Fatal("an entry of another type counts as a copy")
@@ -134,10 +137,13 @@ func TestLeftOut(t *testing.T) {
 			delete(m.Labels, "node")
 			m.Spec.ProviderID = ""
 		},
-		"does not exist": func(w *fixture.World, _ *machinev1alpha1.Machine) { w.Sets = w.Sets[1:] },
-		"belongs to no existing MachineDeployment": func(w *fixture.World, _ *machinev1alpha1.Machine) { w.Deployments = w.Deployments[1:] },
-		"its owner is no MachineSet":               func(_ *fixture.World, m *machinev1alpha1.Machine) { m.OwnerReferences[0].Kind = "Other" },
-		"has no MachineSet":                        func(w *fixture.World, m *machinev1alpha1.Machine) { w.Sets, m.OwnerReferences = w.Sets[1:], nil },
+		"does not exist":                 func(w *fixture.World, _ *machinev1alpha1.Machine) { w.Sets = w.Sets[1:] },
+		"does not belong to an existing": func(w *fixture.World, _ *machinev1alpha1.Machine) { w.Deployments = w.Deployments[1:] },
+		"its owner is not a MachineSet":  func(_ *fixture.World, m *machinev1alpha1.Machine) { m.OwnerReferences[0].Kind = "Other" },
+		"has no MachineSet": func(w *fixture.World, m *machinev1alpha1.Machine) {
+			w.Sets = w.Sets[1:]
+			m.OwnerReferences = nil
+		},
 		"neither an owner nor a name label": func(_ *fixture.World, m *machinev1alpha1.Machine) {
 			delete(m.Labels, "name")
 			m.OwnerReferences = nil

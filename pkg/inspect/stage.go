@@ -21,14 +21,15 @@ const (
 	StageUnknown Stage = "unknown"
 )
 
-// StageOf tells the stage from the Shoot's seed names and last operation.
+// StageOf derives the stage from the Shoot's seed names and last operation.
 func StageOf(shoot *gardencorev1beta1.Shoot) Stage {
 	if shoot == nil {
 		return StageUnknown
 	}
 	op := ptr.Deref(shoot.Status.LastOperation, gardencorev1beta1.LastOperation{})
 	done := op.State == gardencorev1beta1.LastOperationStateSucceeded
-	wanted, current := ptr.Deref(shoot.Spec.SeedName, ""), ptr.Deref(shoot.Status.SeedName, "")
+	wanted := ptr.Deref(shoot.Spec.SeedName, "")
+	current := ptr.Deref(shoot.Status.SeedName, "")
 	moving := wanted != "" && current != "" && wanted != current
 
 	switch {

@@ -35,14 +35,14 @@ type State struct {
 // Deployment is the entry of one MachineDeployment.
 type Deployment struct {
 	Name string
-	// Null marks an entry that is stored as null.
+	// Null is true for an entry that is stored as null.
 	Null     bool
 	Replicas int32
 	// Sets and Machines are sorted by name. Machines includes repeats.
 	Sets     []MachineSet
 	Machines []Machine
 
-	// lastScaled is the autoscaler's last change. Only an entry of SourceLive has it.
+	// lastScaled is when the autoscaler last changed the replicas. It is set only for SourceLive.
 	lastScaled time.Time
 	unknown    map[string]json.RawMessage
 }
@@ -54,10 +54,10 @@ type MachineSet struct {
 	Selector *metav1.LabelSelector
 	Template
 
-	// revision is the highest for the set that the deployment last rolled out to.
+	// revision is highest for the deployment's current set.
 	revision            int
 	templateAnnotations map[string]string
-	// scaledAt is the autoscaler's last change. The set keeps it through a migration, and the deployment does not.
+	// scaledAt is when the autoscaler last changed the replicas. A migration keeps it on the set, but not on the deployment.
 	scaledAt time.Time
 	raw      []byte
 }
@@ -84,10 +84,10 @@ type Template struct {
 type Machine struct {
 	Identity
 	Template
-	// Repeat marks an occurrence that does not count, because the Machine is stored elsewhere too.
+	// Repeat is true for an extra occurrence of a Machine that is stored several times.
 	Repeat bool
 
-	// nodeInStatus marks a node that Gardener drops when it encodes the state again.
+	// nodeInStatus is true if Node comes from .status.node, which Gardener drops when it encodes the state again.
 	nodeInStatus bool
 	nameLabel    string
 	raw          []byte
@@ -135,7 +135,7 @@ func (d *Deployment) Counted() []*Machine {
 	return machines
 }
 
-// Repeats returns the occurrences of Machines beyond the one that counts.
+// Repeats returns the extra occurrences of Machines that are stored several times.
 func (s *State) Repeats() []*Machine {
 	var repeats []*Machine
 	for _, d := range s.Deployments {
@@ -152,7 +152,7 @@ func (s *State) Repeats() []*Machine {
 func (s *State) Lacks(other *State) []*Machine {
 	var missing []*Machine
 	for _, m := range other.Machines {
-		if own := s.Machine(m.Name); own == nil || (m.ProviderID != "" && own.ProviderID != m.ProviderID) {
+		if found := s.Machine(m.Name); found == nil || (m.ProviderID != "" && found.ProviderID != m.ProviderID) {
 			missing = append(missing, m)
 		}
 	}
@@ -176,17 +176,17 @@ func (m *Machine) restoredIdentity() Identity {
 
 // Tidied returns the state without null entries and repeats.
 func (s *State) Tidied() *State {
-	tidy := &State{unknown: s.unknown}
+	result := &State{unknown: s.unknown}
 	for _, d := range s.Deployments {
 		if !d.Null {
 			d.Machines = slices.DeleteFunc(slices.Clone(d.Machines), func(m Machine) bool { return m.Repeat })
-			tidy.Deployments = append(tidy.Deployments, d)
+			result.Deployments = append(result.Deployments, d)
 		}
 	}
-	return tidy.index()
+	return result.index()
 }
 
-// index sorts the state, so that nothing depends on the stored order, and decides which repeat counts.
+// index sorts the state, so that nothing depends on the stored order. It fills Machines and marks the repeats.
 func (s *State) index() *State {
 	slices.SortFunc(s.Deployments, func(a, b Deployment) int { return cmp.Compare(a.Name, b.Name) })
 	total := 0
@@ -199,7 +199,8 @@ func (s *State) index() *State {
 			return cmp.Or(cmp.Compare(a.Name, b.Name), bytes.Compare(a.raw, b.raw))
 		})
 		for i := range d.Machines {
-			d.Machines[i].Deployment, d.Machines[i].Repeat = d.Name, false
+			d.Machines[i].Deployment = d.Name
+			d.Machines[i].Repeat = false
 		}
 		slices.SortFunc(d.Machines, func(a, b Machine) int { return compareMachines(&a, &b) })
 		for i := range d.Machines {
@@ -214,13 +215,15 @@ func (s *State) index() *State {
 	return s
 }
 
-// compareMachines orders by name, and among repeats puts the one under its own deployment first.
+// compareMachines orders by name. Among repeats, the one stored under its own deployment comes first.
 func compareMachines(a, b *Machine) int {
 	if a.Name != b.Name {
 		return cmp.Compare(a.Name, b.Name)
 	}
-	if aHome, bHome := a.nameLabel == a.Deployment, b.nameLabel == b.Deployment; aHome != bHome {
-		if aHome {
+	aMatchesLabel := a.nameLabel == a.Deployment
+	bMatchesLabel := b.nameLabel == b.Deployment
+	if aMatchesLabel != bMatchesLabel {
+		if aMatchesLabel {
 			return -1
 		}
 		return 1
@@ -266,6 +269,6 @@ func machineSetOf(s *machinev1alpha1.MachineSet, raw []byte) MachineSet {
 	revision, _ := strconv.Atoi(s.Annotations[annotationRevision])
 	return MachineSet{
 		Name: s.Name, Replicas: s.Spec.Replicas, Selector: s.Spec.Selector, Template: templateOf(&s.Spec.Template.Spec),
-		revision: revision, templateAnnotations: s.Spec.Template.Annotations, scaledAt: scaledAt(s.Annotations), raw: raw,
+		revision: revision, templateAnnotations: s.Spec.Template.Annotations, scaledAt: parseLastScaled(s.Annotations), raw: raw,
 	}
 }

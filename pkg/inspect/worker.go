@@ -11,7 +11,7 @@ import (
 	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
-// Worker is what matters of a Worker extension resource.
+// Worker has the parts of a Worker extension resource that affect a migration.
 type Worker struct {
 	Meta
 	// State is .status.state, or nil if that is absent or null.
@@ -19,7 +19,7 @@ type Worker struct {
 	// Wanted names the MachineDeployments that the provider extension last asked for.
 	Wanted        []string
 	LastOperation *gardencorev1beta1.LastOperation
-	// LastError is the description in .status.lastError. It is the extension's text, and may quote anything.
+	// LastError is the description in .status.lastError. The extension writes it, and it may contain secrets.
 	LastError string
 	// Bytes is the size of the Worker's JSON without State.
 	Bytes int
@@ -56,7 +56,7 @@ func ParseWorker(data []byte) (*Worker, error) {
 	return w, nil
 }
 
-// Restored reports whether the provider extension has ended its restore, with no other asked for.
+// Restored reports whether the provider extension has finished its restore, and no other restore is requested.
 func (w *Worker) Restored() bool {
 	return w != nil && w.LastOperation != nil && !w.IsRestoring() &&
 		w.LastOperation.Type == gardencorev1beta1.LastOperationTypeRestore && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
@@ -67,8 +67,8 @@ func (w *Worker) IsRestoring() bool {
 	return w.Operation == v1beta1constants.GardenerOperationWaitForState || w.Operation == v1beta1constants.GardenerOperationRestore
 }
 
-// Migrated reports whether the provider extension has ended its part of Migrate, which gardenlet asks for
-// only after machine-controller-manager is gone.
+// Migrated reports whether the provider extension has finished its part of Migrate. gardenlet requests that
+// only after it has deleted machine-controller-manager.
 func (w *Worker) Migrated() bool {
 	return w != nil && w.LastOperation != nil &&
 		w.LastOperation.Type == gardencorev1beta1.LastOperationTypeMigrate && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
