@@ -1,4 +1,4 @@
-// Package decoder holds the project's decoder to Gardener's. It needs no server.
+// Package decoder compares the project's decoder with Gardener's. It needs no server.
 package decoder
 
 import (
@@ -17,16 +17,17 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/jsonscan"
+
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
 
-// agree checks that state is compressed only where Gardener reads it, with the same content.
-func agree(t rapid.TB, raw []byte) {
+// checkAgreement checks that state is FormatCompressed exactly if Gardener can decode it, and that the content is the same.
+func checkAgreement(t rapid.TB, raw []byte) {
 	t.Helper()
 	ours := inspect.Decode(inspect.SourceShootState, raw)
 	if ours.PastLimit() {
@@ -68,8 +69,8 @@ func agree(t rapid.TB, raw []byte) {
 			got = append(got, fmt.Sprintf("%q set %q %d %q %s", d.Name, set.Name, set.Replicas, set.Class, fixture.JSON(set.Selector)))
 		}
 		for _, m := range d.Machines {
-			// Today's Gardener has no field for the node of very old state.
-			if m.Node == jsonscan.String(jsonscan.Find(m.JSON(), "status", "node")) {
+			// Gardener ignores the .status.node of very old state.
+			if m.Node == nodeInStatus(m.JSON()) {
 				var typed machinev1alpha1.Machine
 				_ = json.Unmarshal(m.JSON(), &typed)
 				m.Node = typed.Labels["node"]
@@ -80,14 +81,26 @@ func agree(t rapid.TB, raw []byte) {
 	slices.Sort(want)
 	slices.Sort(got)
 	if diff := gocmp.Diff(want, got); diff != "" {
-		t.Fatalf("Gardener reads something else:\n%s", diff)
+		t.Fatalf("the content differs (-Gardener +ours):\n%s", diff)
 	}
-	if lean := (inspect.Decoder{IdentitiesOnly: true}).Decode(inspect.SourceShootState, raw); !lean.State.Agrees(ours.State) {
-		t.Fatal("identities alone come out differently")
+	if identities := (inspect.Decoder{IdentitiesOnly: true}).Decode(inspect.SourceShootState, raw); !identities.State.Agrees(ours.State) {
+		t.Fatal("IdentitiesOnly gives different machines")
 	}
 }
 
-var tricky = []string{
+func nodeInStatus(data []byte) string {
+	var machine struct {
+		Status struct {
+			Node string `json:"node"`
+		} `json:"status"`
+	}
+	if apijson.Unmarshal(data, &machine) != nil {
+		return ""
+	}
+	return machine.Status.Node
+}
+
+var edgeCases = []string{
 	`{"MACHINEDEPLOYMENTS":{"a":{"Replicas":1,"MACHINES":[{"Metadata":{"NAME":"m","Labels":{"node":"n"}},"SPEC":{"providerid":"p"}}]}}}`,
 	`{"machineDeployments":{"a":{"machineſ":[{"ſpec":{"claſs":{"name":"c"}},"\u006detadata":{"name":"m"}}]}}}`,
 	`{"machineDeployments":{"a":{"machines":[{"metadata":{"name":"m"}},{"metadata":{"name":"n"}}],"machines":[{}],"machines":[null,{"spec":{"providerID":"p"}}]}}}`,
@@ -101,23 +114,23 @@ var tricky = []string{
 
 func FuzzAgreesWithGardener(f *testing.F) {
 	state := fixture.NewShoot("a", "b", fixture.Size{Pools: 1, Zones: 1, PerZone: 2}, fixture.Now).State()
-	for _, seed := range append(tricky, string(state.Plain()), string(state.Compressed())) {
+	for _, seed := range append(edgeCases, string(state.Plain()), string(state.Compressed())) {
 		f.Add([]byte(seed))
 	}
 	writer := gzip.NewWriter(nil)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		agree(t, data)
+		checkAgreement(t, data)
 		var stream bytes.Buffer
 		writer.Reset(&stream)
 		_, _ = writer.Write(data)
 		_ = writer.Close()
-		agree(t, fixture.JSON(map[string][]byte{"state": stream.Bytes()}))
-		agree(t, fixture.JSON(map[string][]byte{"state": data}))
+		checkAgreement(t, fixture.JSON(map[string][]byte{"state": stream.Bytes()}))
+		checkAgreement(t, fixture.JSON(map[string][]byte{"state": data}))
 	})
 }
 
-// Mutating bytes seldom makes valid JSON with a key in another case or twice, so this draws those on purpose.
-func TestAgreesOnOddKeys(t *testing.T) {
+// Fuzzing rarely produces valid JSON with a repeated key or one in another letter case, so this test generates them.
+func TestAgreesOnRepeatedAndUppercaseKeys(t *testing.T) {
 	children := map[string][]string{
 		"": {"machineDeployments"}, "machineDeployments": {"a", "b"}, "a": {"replicas", "machines", "machineSets"}, "b": {"machines"},
 		"machines": {"metadata", "spec", "status", "kind"}, "machineSets": {"metadata", "spec"}, "metadata": {"name", "labels", "annotations"},
@@ -136,22 +149,22 @@ func TestAgreesOnOddKeys(t *testing.T) {
 		return "{" + strings.Join(members, ",") + "}"
 	}
 	value = func(t *rapid.T, key string) string {
-		switch odd := rapid.IntRange(0, 60).Draw(t, "odd"); {
-		case odd >= 57:
-			return []string{"null", "null", "{}", "7"}[odd-57]
+		switch choice := rapid.IntRange(0, 60).Draw(t, "choice"); {
+		case choice >= 57:
+			return []string{"null", "null", "{}", "7"}[choice-57]
 		case key == "replicas":
-			return strconv.Itoa(odd)
+			return strconv.Itoa(choice)
 		case key == "machines" || key == "machineSets":
-			return "[" + strings.Join(words.Map(make([]int, odd%3), func(int) string { return object(t, key) }), ",") + "]"
+			return "[" + strings.Join(words.Map(make([]int, choice%3), func(int) string { return object(t, key) }), ",") + "]"
 		case children[key] != nil:
 			return object(t, key)
 		default:
-			return []string{`"x"`, `"y"`, `"z"`, `""`, `"\u0078"`}[odd%5]
+			return []string{`"x"`, `"y"`, `"z"`, `""`, `"\u0078"`}[choice%5]
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
-			agree(t, fixture.Compress([]byte(object(t, ""))))
+			checkAgreement(t, fixture.Compress([]byte(object(t, ""))))
 		}
 	})
 }

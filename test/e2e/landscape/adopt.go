@@ -11,10 +11,11 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
-// AdoptMachines leaves the restored Machines owned by their sets and Running, for a shoot whose steps are
-// played without machine-controller-manager.
+// AdoptMachines gives each restored Machine its set as owner and the phase Running. It replaces
+// machine-controller-manager, which does not run for a Shoot.
 func (s *Shoot) AdoptMachines(ctx context.Context) error {
-	c, sets := s.Seed().Client, &machinev1alpha1.MachineSetList{}
+	c := s.Seed().Client
+	sets := &machinev1alpha1.MachineSetList{}
 	if err := c.List(ctx, sets, client.InNamespace(s.Namespace())); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func (s *RunningShoot) ScaleUp(ctx context.Context, deployment string, by int32)
 }
 
 // ScaleDown removes these Machines from a MachineDeployment as cluster-autoscaler does: one write marks them,
-// notes the time and lowers the replicas. Unlike the autoscaler it does not drain first, and ignores the minimum.
+// records the time and lowers the replicas. Unlike the autoscaler it does not drain first, and ignores the minimum.
 func (s *RunningShoot) ScaleDown(ctx context.Context, deployment string, machines ...string) error {
 	now := time.Now().UTC().Format(time.RFC3339)
 	return s.EditDeployment(ctx, deployment, func(d *machinev1alpha1.MachineDeployment) {

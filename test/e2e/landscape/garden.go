@@ -1,7 +1,6 @@
 package landscape
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -29,7 +28,7 @@ const LabelProject = "landscape/project"
 // NextImageTag is a newer version of fixture.Image. A pool that changes to it gets a new class.
 const NextImageTag = "1.1.0"
 
-func (l *Landscape) furnishGarden(ctx context.Context) error {
+func (l *Landscape) populateGarden(ctx context.Context) error {
 	profile := &gardencorev1beta1.CloudProfile{
 		ObjectMeta: metav1.ObjectMeta{Name: fixture.Provider},
 		Spec: gardencorev1beta1.CloudProfileSpec{
@@ -48,11 +47,20 @@ func (l *Landscape) furnishGarden(ctx context.Context) error {
 	for _, zone := range fixture.Zones {
 		profile.Spec.Regions[0].Zones = append(profile.Spec.Regions[0].Zones, gardencorev1beta1.AvailabilityZone{Name: zone})
 	}
-	return cmp.Or(
-		l.Garden.Client.Create(ctx, profile),
-		l.AddProject(ctx, OpenProject), l.AddProject(ctx, GuardedProject),
-		l.AddSeed(ctx, fixture.NewSeed(fixture.Source)), l.AddSeed(ctx, fixture.NewSeed(fixture.Destination)),
-	)
+	if err := l.Garden.Client.Create(ctx, profile); err != nil {
+		return err
+	}
+	for _, project := range []string{OpenProject, GuardedProject} {
+		if err := l.AddProject(ctx, project); err != nil {
+			return err
+		}
+	}
+	for _, seed := range []string{fixture.Source, fixture.Destination} {
+		if err := l.AddSeed(ctx, fixture.NewSeed(seed)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AddSeed registers a Seed with its status.
@@ -83,22 +91,26 @@ func ProjectNamespace(project string) string {
 	return "garden-" + project
 }
 
-// AddProject creates a project with all that a shoot needs.
+// AddProject creates a project with the namespace and credentials that a shoot needs.
 func (l *Landscape) AddProject(ctx context.Context, name string) error {
 	namespace := ProjectNamespace(name)
 	if err := l.Garden.EnsureNamespace(ctx, namespace, map[string]string{v1beta1constants.ProjectName: name, LabelProject: name}); err != nil {
 		return err
 	}
-	c := l.Garden.Client
-	return cmp.Or(
-		c.Create(ctx, &gardencorev1beta1.Project{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: gardencorev1beta1.ProjectSpec{Namespace: &namespace}}),
-		c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "credentials"}}),
-		c.Create(ctx, &securityv1alpha1.CredentialsBinding{
+	for _, object := range []client.Object{
+		&gardencorev1beta1.Project{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: gardencorev1beta1.ProjectSpec{Namespace: &namespace}},
+		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "credentials"}},
+		&securityv1alpha1.CredentialsBinding{
 			ObjectMeta:     metav1.ObjectMeta{Namespace: namespace, Name: fixture.Provider},
 			Provider:       securityv1alpha1.CredentialsBindingProvider{Type: fixture.Provider},
 			CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: namespace, Name: "credentials"},
-		}),
-	)
+		},
+	} {
+		if err := l.Garden.Client.Create(ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // EnsureNamespace creates a namespace, unless it exists.
@@ -106,18 +118,19 @@ func (c *Cluster) EnsureNamespace(ctx context.Context, name string, labels map[s
 	return client.IgnoreAlreadyExists(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}))
 }
 
-// Eventually tries until try succeeds. Informers, and with them admission and RBAC, lag behind writes.
+// Eventually calls try until it succeeds. Admission and RBAC use informers, so they see a write only after a delay.
 func Eventually(ctx context.Context, try func() error) error {
 	return poll(ctx, 50*time.Millisecond, time.Minute, try)
 }
 
 func poll(ctx context.Context, interval, timeout time.Duration, try func() error) error {
 	var last error
-	if wait.PollUntilContextTimeout(ctx, interval, timeout, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, interval, timeout, true, func(context.Context) (bool, error) {
 		last = try()
 		return last == nil, nil
-	}) != nil {
-		return cmp.Or(last, ctx.Err())
+	})
+	if last != nil {
+		return last
 	}
-	return nil
+	return err
 }

@@ -41,23 +41,23 @@ func (l *Landscape) WriteKubeconfig(current string, contexts map[string]*rest.Co
 	return path, clientcmd.WriteToFile(*kubeconfig, path)
 }
 
-// addContext gives a context of the landscape's kubeconfig a second name.
+// addContext adds an existing context to the landscape's kubeconfig under another name.
 func (l *Landscape) addContext(name, existing string) error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	l.kubeconfigMutex.Lock()
+	defer l.kubeconfigMutex.Unlock()
 	kubeconfig, err := clientcmd.LoadFromFile(l.Kubeconfig)
 	if err != nil {
 		return err
 	}
 	kubeconfig.Contexts[name] = kubeconfig.Contexts[existing]
-	// Other tests read the file meanwhile.
+	// Replace the file atomically, because other tests may be reading it.
 	if err := clientcmd.WriteToFile(*kubeconfig, l.Kubeconfig+".new"); err != nil {
 		return err
 	}
 	return os.Rename(l.Kubeconfig+".new", l.Kubeconfig)
 }
 
-// AsServiceAccount returns a configuration with a token of that ServiceAccount, and nothing else.
+// AsServiceAccount returns a configuration whose only credential is a token of that ServiceAccount.
 func (c *Cluster) AsServiceAccount(ctx context.Context, namespace, name string) (*rest.Config, error) {
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 3600))}}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}

@@ -1,6 +1,6 @@
-// Package landscape runs a garden and two seeds on loopback, with the real API servers, and plays
-// gardenlet and a provider extension by calling Gardener's own code. A Shoot moves one step at a time, when
-// it is told to. A RunningShoot has VMs and controllers, and moves by itself.
+// Package landscape runs a garden and two seeds on loopback, with the real API servers. It simulates gardenlet
+// and a provider extension by calling Gardener's code. A test migrates a Shoot by calling each step. A
+// RunningShoot has VMs and controllers, which migrate it.
 package landscape
 
 import (
@@ -10,7 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+
 	"strings"
 	"sync"
 	"time"
@@ -29,15 +29,16 @@ import (
 
 // Landscape is a garden with the seeds fixture.Source and fixture.Destination.
 type Landscape struct {
+	stopper
+
 	Garden *Cluster
 	Seeds  map[string]*Cluster
-	// Kubeconfig has a context per cluster, named like it. The garden's is the current one.
+	// Kubeconfig has a context per cluster, with the cluster's name. The current context is the garden.
 	Kubeconfig string
-	// Dir is a scratch folder, and Root the repository.
+	// Dir is a temporary directory, and Root is the root of the repository.
 	Dir, Root string
 
-	mutex sync.Mutex
-	stops []func() error
+	kubeconfigMutex sync.Mutex
 	// buildMCM builds cmd/mcm when the first running shoot needs it.
 	buildMCM func() error
 }
@@ -77,30 +78,13 @@ func Start(ctx context.Context) (_ *Landscape, err error) {
 			err = errors.Join(err, l.Stop())
 		}
 	}()
-	for _, step := range []func(context.Context) error{l.build, l.startServers, l.writeKubeconfig, l.furnishGarden} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	if err := Steps(ctx, l.build, l.startServers, l.writeKubeconfig, l.populateGarden); err != nil {
+		return nil, err
 	}
 	return l, nil
 }
 
-func (l *Landscape) onStop(stop func() error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.stops = append(l.stops, stop)
-}
-
-// Stop ends every process that the landscape has started.
-func (l *Landscape) Stop() (err error) {
-	for _, stop := range slices.Backward(l.stops) {
-		err = errors.Join(err, stop())
-	}
-	l.stops = nil
-	return err
-}
-
-// ModuleDir returns where a module's files are.
+// ModuleDir returns the directory of a Go module.
 func ModuleDir(ctx context.Context, module string) (string, error) {
 	out, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module).Output()
 	if err != nil {
@@ -132,7 +116,7 @@ func (l *Landscape) goBuild(ctx context.Context, dir string, args ...string) err
 func (l *Landscape) Bin(name string) string { return filepath.Join(l.Dir, "bin", name) }
 
 func newEnvironment(crds ...string) *envtest.Environment {
-	// Never the user's own cluster, whatever the environment says.
+	// UseExistingCluster is set so that no environment variable can point the tests at the user's cluster.
 	return &envtest.Environment{
 		UseExistingCluster: new(false), CRDDirectoryPaths: crds, ErrorIfCRDPathMissing: true,
 		ControlPlaneStartTimeout: startTimeout, ControlPlaneStopTimeout: time.Minute,
@@ -154,7 +138,7 @@ func (l *Landscape) startServers(ctx context.Context) error {
 	garden := &gardenerenvtest.GardenerTestEnvironment{
 		Environment: newEnvironment(), UseExistingGardener: new(false),
 		GardenerAPIServer: &gardenerenvtest.GardenerAPIServer{Args: []string{
-			// These need objects that have nothing to do with a migration. ShootValidator stays.
+			// These plugins need objects that are unrelated to a migration. ShootValidator stays enabled.
 			"--disable-admission-plugins=DeletionConfirmation,ResourceReferenceManager,ExtensionValidator,ShootQuotaValidator,SeedValidator,ShootDNS,ManagedSeed,ManagedSeedShoot",
 		}},
 	}
@@ -166,7 +150,8 @@ func (l *Landscape) startServers(ctx context.Context) error {
 	stderr := os.Stderr
 	os.Stderr = logFile
 	l.Garden, err = l.startCluster("garden", garden.Environment, garden.Start, garden.Stop)
-	if os.Stderr = stderr; err != nil {
+	os.Stderr = stderr
+	if err != nil {
 		logged, _ := os.ReadFile(logFile.Name())
 		return fmt.Errorf("%w\n%s", err, logged)
 	}

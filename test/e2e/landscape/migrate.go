@@ -1,7 +1,6 @@
 package landscape
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -30,14 +29,14 @@ func Steps(ctx context.Context, steps ...func(context.Context) error) error {
 	return nil
 }
 
-// earlier is the clock of a backup from an hour ago.
-type earlier struct{ clock.RealClock }
+// hourAgoClock dates a backup an hour in the past.
+type hourAgoClock struct{ clock.RealClock }
 
-func (earlier) Now() time.Time { return time.Now().Add(-time.Hour) }
+func (hourAgoClock) Now() time.Time { return time.Now().Add(-time.Hour) }
 
-// Backup is gardenlet's periodic backup.
+// Backup runs gardenlet's periodic backup.
 func (s *Shoot) Backup(ctx context.Context) error {
-	return shootstate.Deploy(ctx, earlier{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), true)
+	return shootstate.Deploy(ctx, hourAgoClock{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), true)
 }
 
 // BindTo changes the shoot's seed.
@@ -57,22 +56,27 @@ func (s *Shoot) BindTo(ctx context.Context, seed string) error {
 // Bind binds the shoot to the destination.
 func (s *Shoot) Bind(ctx context.Context) error { return s.BindTo(ctx, fixture.Destination) }
 
-func (s *Shoot) begin(ctx context.Context, operation gardencorev1beta1.LastOperationType, constraints ...gardencorev1beta1.Condition) error {
+func (s *Shoot) beginOperation(ctx context.Context, operation gardencorev1beta1.LastOperationType, constraints ...gardencorev1beta1.Condition) error {
 	return s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
 		status.LastOperation = fixture.Operation(operation, gardencorev1beta1.LastOperationStateProcessing, time.Now())
-		status.ObservedGeneration, status.RetryCycleStartTime, status.Constraints = s.Shoot.Generation, new(metav1.Now()), constraints
+		status.ObservedGeneration = s.Shoot.Generation
+		status.RetryCycleStartTime = new(metav1.Now())
+		status.Constraints = constraints
 	})
 }
 
-// BeginMigrate is the start of Migrate, up to where machine-controller-manager is gone.
+// BeginMigrate starts Migrate and deletes machine-controller-manager.
 func (s *Shoot) BeginMigrate(ctx context.Context) error {
-	if err := s.begin(ctx, gardencorev1beta1.LastOperationTypeMigrate, fixture.ReadyForMigration(time.Now())); err != nil {
+	if err := s.beginOperation(ctx, gardencorev1beta1.LastOperationTypeMigrate, fixture.ReadyForMigration(time.Now())); err != nil {
 		return err
 	}
-	return cmp.Or(s.SyncCluster(ctx), client.IgnoreNotFound(s.Seed().Client.Delete(ctx, s.Controller.DeepCopy())))
+	if err := s.SyncCluster(ctx); err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(s.Seed().Client.Delete(ctx, s.Controller.DeepCopy()))
 }
 
-// MigrateWorker has Gardener's code ask the extension to migrate, and answers as the extension.
+// MigrateWorker requests the Worker's migration with Gardener's code, and reports success as the extension would.
 func (s *Shoot) MigrateWorker(ctx context.Context) error {
 	worker, err := s.CurrentWorker(ctx)
 	if err != nil {
@@ -81,11 +85,11 @@ func (s *Shoot) MigrateWorker(ctx context.Context) error {
 	if err := gardenerextensions.MigrateExtensionObject(ctx, s.Seed().Client, worker); err != nil {
 		return err
 	}
-	return s.succeed(ctx, gardencorev1beta1.LastOperationTypeMigrate)
+	return s.finishWorkerOperation(ctx, gardencorev1beta1.LastOperationTypeMigrate)
 }
 
-// succeed ends an operation as the extension does: first the status, then the annotation.
-func (s *Shoot) succeed(ctx context.Context, operation gardencorev1beta1.LastOperationType) error {
+// finishWorkerOperation reports success as the extension does: it updates the status, then removes the annotation.
+func (s *Shoot) finishWorkerOperation(ctx context.Context, operation gardencorev1beta1.LastOperationType) error {
 	if err := s.PatchWorkerStatus(ctx, func(status *extensionsv1alpha1.WorkerStatus) {
 		status.LastOperation = fixture.Operation(operation, gardencorev1beta1.LastOperationStateSucceeded, time.Now())
 	}); err != nil {
@@ -95,7 +99,7 @@ func (s *Shoot) succeed(ctx context.Context, operation gardencorev1beta1.LastOpe
 	return s.Seed().Client.Patch(ctx, s.Worker.DeepCopy(), patch)
 }
 
-// SaveState has Gardener's code save the ShootState, as Migrate does on every try.
+// SaveState saves the ShootState with Gardener's code, as every attempt of Migrate does.
 func (s *Shoot) SaveState(ctx context.Context) error {
 	return shootstate.Deploy(ctx, clock.RealClock{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), false)
 }
@@ -106,7 +110,10 @@ func (s *Shoot) ShallowDelete(ctx context.Context, objects ...client.Object) err
 	for _, object := range objects {
 		object, _ = object.DeepCopyObject().(client.Object)
 		err := c.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`)))
-		if err := cmp.Or(client.IgnoreNotFound(err), client.IgnoreNotFound(c.Delete(ctx, object))); err != nil {
+		if client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		if err := c.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -129,24 +136,28 @@ func (s *Shoot) DeleteObjects(ctx context.Context) error {
 	return nil
 }
 
-// HandOver is the rest of Migrate: it empties the source, and passes the shoot on.
+// HandOver finishes Migrate: it deletes the objects in the source seed, and sets status.seedName to the destination.
 func (s *Shoot) HandOver(ctx context.Context) error {
 	cluster := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace()}}
-	if err := cmp.Or(s.DeleteObjects(ctx), s.ShallowDelete(ctx, s.Worker, cluster)); err != nil {
+	if err := s.DeleteObjects(ctx); err != nil {
+		return err
+	}
+	if err := s.ShallowDelete(ctx, s.Worker, cluster); err != nil {
 		return err
 	}
 	return s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
-		status.SeedName, status.RetryCycleStartTime = s.Shoot.Spec.SeedName, nil
+		status.SeedName = s.Shoot.Spec.SeedName
+		status.RetryCycleStartTime = nil
 		status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateSucceeded, time.Now())
 	})
 }
 
-// MigrateAndSave goes from an idle shoot to the saved state.
+// MigrateAndSave migrates an idle shoot until its state is saved.
 func (s *Shoot) MigrateAndSave(ctx context.Context) error {
 	return Steps(ctx, s.Bind, s.BeginMigrate, s.MigrateWorker, s.SaveState)
 }
 
-// MigrateAndRestore is a whole migration to the destination.
+// MigrateAndRestore runs a whole migration to the destination.
 func (s *Shoot) MigrateAndRestore(ctx context.Context) error {
 	return Steps(ctx, s.MigrateAndSave, s.HandOver, s.RestoreAll)
 }

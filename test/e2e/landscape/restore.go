@@ -1,7 +1,6 @@
 package landscape
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -20,18 +19,21 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
-// BeginRestore is the start of Restore, up to a machine-controller-manager at no replicas.
+// BeginRestore starts Restore and deploys machine-controller-manager with zero replicas.
 func (s *Shoot) BeginRestore(ctx context.Context) error {
-	if err := s.begin(ctx, gardencorev1beta1.LastOperationTypeRestore); err != nil {
+	if err := s.beginOperation(ctx, gardencorev1beta1.LastOperationTypeRestore); err != nil {
+		return err
+	}
+	if err := s.prepareNamespace(ctx); err != nil {
 		return err
 	}
 	controller := s.Controller.DeepCopy()
 	controller.Spec.Replicas = new(int32(0))
-	return cmp.Or(s.prepareNamespace(ctx), client.IgnoreAlreadyExists(s.Seed().Client.Create(ctx, controller)))
+	return client.IgnoreAlreadyExists(s.Seed().Client.Create(ctx, controller))
 }
 
-// RestoreWorker is one try of gardenlet's restore step, in Gardener's code. A panic is an error, as it is in
-// gardenlet's flow.
+// RestoreWorker runs one attempt of gardenlet's restore step with Gardener's code. Like gardenlet, it turns a
+// panic into an error.
 func (s *Shoot) RestoreWorker(ctx context.Context) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
@@ -56,7 +58,7 @@ func (s *Shoot) RestoreWorker(ctx context.Context) (err error) {
 		})
 }
 
-// RestoreMachines is the extension's restore, in Gardener's code. It ends by starting machine-controller-manager.
+// RestoreMachines runs the extension's restore with Gardener's code, which then scales up machine-controller-manager.
 func (s *Shoot) RestoreMachines(ctx context.Context) error {
 	c := s.Seed().Client
 	if err := s.PatchWorkerStatus(ctx, func(status *extensionsv1alpha1.WorkerStatus) {
@@ -77,7 +79,10 @@ func (s *Shoot) RestoreMachines(ctx context.Context) error {
 
 // FinishRestore reports the Worker ready, clears its state, and ends the operation.
 func (s *Shoot) FinishRestore(ctx context.Context) error {
-	if err := cmp.Or(s.succeed(ctx, gardencorev1beta1.LastOperationTypeRestore), s.WriteWorkerState(ctx, nil)); err != nil {
+	if err := s.finishWorkerOperation(ctx, gardencorev1beta1.LastOperationTypeRestore); err != nil {
+		return err
+	}
+	if err := s.WriteWorkerState(ctx, nil); err != nil {
 		return err
 	}
 	return s.EndRestore(ctx)
@@ -85,13 +90,16 @@ func (s *Shoot) FinishRestore(ctx context.Context) error {
 
 // EndRestore ends the operation without touching the Worker, as gardenlet does under skip-readiness.
 func (s *Shoot) EndRestore(ctx context.Context) error {
-	return cmp.Or(s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
+	if err := s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
 		status.RetryCycleStartTime = nil
 		status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateSucceeded, time.Now())
-	}), s.SyncCluster(ctx))
+	}); err != nil {
+		return err
+	}
+	return s.SyncCluster(ctx)
 }
 
-// RestoreAll is a whole Restore. Like gardenlet, it tries the Worker again after a failure.
+// RestoreAll runs a whole Restore. Like gardenlet, it retries the Worker after a failure.
 func (s *Shoot) RestoreAll(ctx context.Context) error {
 	return Steps(ctx, s.BeginRestore, func(ctx context.Context) error {
 		if s.RestoreWorker(ctx) == nil {
@@ -101,7 +109,7 @@ func (s *Shoot) RestoreAll(ctx context.Context) error {
 	}, s.RestoreMachines, s.AdoptMachines, s.FinishRestore)
 }
 
-// provider is the part of a provider extension that says which deployments it wants.
+// provider is the part of a provider extension that generates the wanted deployments.
 type provider struct {
 	// The restore calls none of the other methods.
 	genericactuator.WorkerDelegate

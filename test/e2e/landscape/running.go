@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
+
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -26,7 +25,7 @@ type ShootOptions struct {
 	// Pools are made with Pool. A shoot without any is workerless.
 	Pools []gardencorev1beta1.Worker
 	// OwnSeeds gives the shoot two Seed objects that no other shoot uses, so that a test may change them.
-	// The usual API servers are behind them, and the landscape's kubeconfig gets contexts with their names.
+	// They use the same API servers as the shared seeds, and the landscape's kubeconfig gets contexts with their names.
 	OwnSeeds bool
 	// DeleteShootState deletes the ShootState after a restore, as on a ManagedSeed.
 	DeleteShootState bool
@@ -44,18 +43,20 @@ func Pool(name string, zones, minimum, maximum int32) gardencorev1beta1.Worker {
 	}
 }
 
-// RunningShoot is a shoot with VMs, an API server of its own, and controllers that act by themselves. They
-// see no other shoot.
+// RunningShoot is a shoot with VMs, its own API server, and running controllers that watch only this shoot.
+// Stop stops them, and leaves the shoot's objects in the garden and the seeds.
 type RunningShoot struct {
-	// Key is that of the Shoot and of its ShootState.
+	stopper
+
+	// Key is the key of the Shoot and of its ShootState.
 	Key client.ObjectKey
 	// Namespace is the control plane namespace.
 	Namespace string
 	// Source is the seed that the shoot is created on, and Destination the other one.
 	Source, Destination *Cluster
-	// Cluster is the shoot's own. Its Config and Client work at all times.
+	// Cluster is the shoot's API server. Its Config and Client work even when Kubeconfig does not.
 	Cluster *Cluster
-	// Kubeconfig is an administrator's for Cluster. Like a viewerkubeconfig, it does not work while the shoot
+	// Kubeconfig is an admin kubeconfig for Cluster. Like a viewerkubeconfig, it does not work while the shoot
 	// is hibernated, nor from gardenlet.DeleteAPIServer until gardenlet.DeployAPIServer.
 	Kubeconfig string
 
@@ -73,9 +74,6 @@ type RunningShoot struct {
 	// ctx ends when the shoot is stopped.
 	ctx                   context.Context
 	stopControllerManager func() error
-
-	mutex sync.Mutex
-	stops []func() error
 }
 
 // StartShoot creates a shoot on the source seed, and waits until it has settled. It runs until Stop, or
@@ -100,36 +98,19 @@ func (l *Landscape) StartShoot(ctx context.Context, options ShootOptions) (*Runn
 	return s, nil
 }
 
-func (s *RunningShoot) onStop(stop func() error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.stops = append(s.stops, stop)
-}
-
-// Stop ends the shoot's controllers and processes. Its objects stay in the garden and in the seeds.
-func (s *RunningShoot) Stop() (err error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, stop := range slices.Backward(s.stops) {
-		err = errors.Join(err, stop())
-	}
-	s.stops = nil
-	return err
-}
-
 func (s *RunningShoot) addOwnSeeds(ctx context.Context) (err error) {
 	if !s.options.OwnSeeds {
 		return nil
 	}
-	if s.Source, err = s.l.addSeedName(ctx, s.options.Name+"-a", s.Source); err != nil {
+	if s.Source, err = s.l.addSeedAlias(ctx, s.options.Name+"-a", s.Source); err != nil {
 		return err
 	}
-	s.Destination, err = s.l.addSeedName(ctx, s.options.Name+"-b", s.Destination)
+	s.Destination, err = s.l.addSeedAlias(ctx, s.options.Name+"-b", s.Destination)
 	return err
 }
 
-// addSeedName registers a seed's API server once more, under another name.
-func (l *Landscape) addSeedName(ctx context.Context, name string, seed *Cluster) (*Cluster, error) {
+// addSeedAlias registers a seed's API server as a second Seed with another name.
+func (l *Landscape) addSeedAlias(ctx context.Context, name string, seed *Cluster) (*Cluster, error) {
 	if err := l.AddSeed(ctx, fixture.NewSeed(name)); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
 
-// Await tries until try succeeds. It is Eventually at the pace of machine-controller-manager.
+// Await is like Eventually, with a timeout that is long enough for machine-controller-manager.
 func Await(ctx context.Context, try func() error) error {
 	return poll(ctx, 300*time.Millisecond, 4*time.Minute, try)
 }
@@ -33,7 +33,8 @@ func (s *RunningShoot) AwaitOperation(ctx context.Context, kind gardencorev1beta
 		if err != nil {
 			return err
 		}
-		if last := shoot.Status.LastOperation; last == nil || last.Type != kind || last.State != state {
+		last := shoot.Status.LastOperation
+		if last == nil || last.Type != kind || last.State != state {
 			return fmt.Errorf("the last operation is not %s %s: %v", kind, state, last)
 		}
 		return nil
@@ -83,7 +84,7 @@ func (s *RunningShoot) AwaitPhase(ctx context.Context, phase machinev1alpha1.Mac
 	})
 }
 
-// AwaitSucceeded waits until gardenlet has nothing left to do. Machines may still come and go.
+// AwaitSucceeded waits until gardenlet has nothing left to do. Machines may still be created or deleted.
 func (s *RunningShoot) AwaitSucceeded(ctx context.Context) error {
 	return Await(ctx, func() error { return s.checkSucceeded(ctx) })
 }
@@ -105,7 +106,7 @@ func (s *RunningShoot) checkSucceeded(ctx context.Context) error {
 	if !hasSucceeded(shoot) {
 		return fmt.Errorf("gardenlet has not finished generation %d: %v", shoot.Generation, shoot.Status.LastOperation)
 	}
-	// gardenlet's last write is that of the Cluster.
+	// gardenlet updates the Cluster last.
 	seed, err := s.Seed(ctx)
 	if err != nil {
 		return err
@@ -180,7 +181,7 @@ func (s *RunningShoot) checkMachines(ctx context.Context) error {
 			return err
 		}
 		if node.Labels[machineutils.MachineLabelKey] != m.Name {
-			return fmt.Errorf("the Node of %s has no label with that name", m.Name)
+			return fmt.Errorf("the Node of %s is not labelled with the Machine's name", m.Name)
 		}
 	}
 	return nil

@@ -50,15 +50,15 @@ func (s *RunningShoot) startCluster(ctx context.Context) error {
 	return Steps(ctx, s.publishCAs, s.grantViewers)
 }
 
-// publishCAs gives gardener-apiserver what it needs to answer shoots/viewerkubeconfig, and makes the shoot's
-// API server trust the answer. The API server reloads its client CAs when the file changes.
+// publishCAs creates the CAs that gardener-apiserver needs for shoots/viewerkubeconfig, and makes the shoot's
+// API server trust the client CA. The API server reloads its client CAs when the file changes.
 func (s *RunningShoot) publishCAs(ctx context.Context) error {
 	ca, err := (&secrets.CertificateSecretConfig{Name: "ca-client", CommonName: "ca-client", CertType: secrets.CACert}).GenerateCertificate()
 	if err != nil {
 		return err
 	}
-	trusted := s.Cluster.Env.ControlPlane.APIServer.Configure().Get("client-ca-file").Get(nil)[0]
-	file, err := os.OpenFile(trusted, os.O_WRONLY|os.O_APPEND, 0)
+	clientCAFile := s.Cluster.Env.ControlPlane.APIServer.Configure().Get("client-ca-file").Get(nil)[0]
+	file, err := os.OpenFile(clientCAFile, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

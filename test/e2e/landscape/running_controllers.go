@@ -35,8 +35,8 @@ func newManager(cluster *Cluster, watched cache.Options) (manager.Manager, error
 	})
 }
 
-// background starts run. Calling stop ends its context, and waits for it to return.
-func background(ctx context.Context, run func(context.Context) error) (stop func() error) {
+// runInBackground calls run in a goroutine. stop cancels its context, and waits for it to return.
+func runInBackground(ctx context.Context, run func(context.Context) error) (stop func() error) {
 	ctx, cancel := context.WithCancel(ctx)
 	result := make(chan error, 1)
 	go func() { result <- run(ctx) }()
@@ -69,7 +69,7 @@ func (s *RunningShoot) startControllers(context.Context) error {
 			_, _ = fmt.Fprintln(&s.Log, time.Now().Format("15:04:05.000"), line)
 		}, funcr.Options{LogInfoLevel: new("")}),
 	})
-	s.onStop(background(s.ctx, func(ctx context.Context) error {
+	s.onStop(runInBackground(s.ctx, func(ctx context.Context) error {
 		s.Gardenlet.Run(ctx)
 		return nil
 	}))
@@ -96,12 +96,12 @@ func (s *RunningShoot) startControllerManager() error {
 	if err := (&shootstatecontroller.Reconciler{}).AddToManager(mgr); err != nil {
 		return err
 	}
-	s.stopControllerManager = background(s.ctx, mgr.Start)
+	s.stopControllerManager = runInBackground(s.ctx, mgr.Start)
 	return nil
 }
 
-// RestartControllerManager restarts gardener-controller-manager for this shoot. Its migration controller
-// looks at a shoot no more once it has set ReadyForMigration to True. After a restart it does, every five seconds.
+// RestartControllerManager restarts gardener-controller-manager for this shoot. Its migration controller stops
+// checking a shoot once it has set ReadyForMigration to True. After a restart it checks every five seconds.
 func (s *RunningShoot) RestartControllerManager(context.Context) error {
 	if err := s.stopControllerManager(); err != nil {
 		return err
@@ -133,7 +133,7 @@ func (s *RunningShoot) startSeedControllers(seed *Cluster) error {
 	if err != nil {
 		return err
 	}
-	// The extension uses only this one's API reader, so it is never started.
+	// The extension uses only the API reader of this manager, so the manager is never started.
 	garden, err := s.newGardenManager()
 	if err != nil {
 		return err
@@ -144,9 +144,9 @@ func (s *RunningShoot) startSeedControllers(seed *Cluster) error {
 	if err := s.Extension.AddToManager(s.ctx, mgr, garden); err != nil {
 		return err
 	}
-	s.onStop(background(s.ctx, mgr.Start))
+	s.onStop(runInBackground(s.ctx, mgr.Start))
 	return nil
 }
 
-// MCMRunning says whether the shoot's machine-controller-manager has a process in that seed.
+// MCMRunning reports whether the shoot's machine-controller-manager has a process in that seed.
 func (s *RunningShoot) MCMRunning(seed *Cluster) bool { return s.runners[seed.Name].Running() }

@@ -11,7 +11,7 @@ import (
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,7 +51,7 @@ func (s *RunningShoot) RequestOperation(ctx context.Context, operation string) e
 	})
 }
 
-// EditShootState changes the ShootState, as a person or a defect would.
+// EditShootState changes the ShootState, to simulate a manual edit or a bug.
 func (s *RunningShoot) EditShootState(ctx context.Context, change func(*gardencorev1beta1.ShootState)) error {
 	return edit(ctx, s.l.Garden.Client, s.Key, change)
 }
@@ -80,19 +80,10 @@ func (s *RunningShoot) WriteWorkerState(ctx context.Context, raw []byte) error {
 	if err != nil {
 		return err
 	}
-	worker, err := s.Worker(ctx)
-	if err != nil {
-		return err
-	}
-	patch := client.MergeFrom(worker.DeepCopy())
-	worker.Status.State = nil
-	if raw != nil {
-		worker.Status.State = &k8sruntime.RawExtension{Raw: raw}
-	}
-	return seed.Client.Status().Patch(ctx, worker, patch)
+	return writeWorkerState(ctx, seed, client.ObjectKey{Namespace: s.Namespace, Name: s.Key.Name}, raw)
 }
 
-// Backup is gardenlet's periodic backup. It is dated an hour ago, so that it never shares a second with a binding.
+// Backup runs gardenlet's periodic backup. It is dated an hour ago, so that it is always older than a binding.
 func (s *RunningShoot) Backup(ctx context.Context) error {
 	shoot, err := s.Shoot(ctx)
 	if err != nil {
@@ -102,7 +93,7 @@ func (s *RunningShoot) Backup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return shootstate.Deploy(ctx, earlier{}, s.l.Garden.Client, seed.Client, shoot, s.Namespace, true)
+	return shootstate.Deploy(ctx, hourAgoClock{}, s.l.Garden.Client, seed.Client, shoot, s.Namespace, true)
 }
 
 // BindTo changes the shoot's seed, and does not wait for gardenlet.

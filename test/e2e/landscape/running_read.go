@@ -31,7 +31,7 @@ func (s *RunningShoot) ShootState(ctx context.Context) (*gardencorev1beta1.Shoot
 	return state, s.l.Garden.Client.Get(ctx, s.Key, state)
 }
 
-// Seed returns the seed that the Shoot's status names. The methods for Workers and machine objects use it.
+// Seed returns the seed in the Shoot's status. The methods for Workers and machine objects read from it.
 func (s *RunningShoot) Seed(ctx context.Context) (*Cluster, error) {
 	shoot, err := s.Shoot(ctx)
 	if err != nil {
@@ -92,7 +92,7 @@ func (s *RunningShoot) Machines(ctx context.Context) ([]machinev1alpha1.Machine,
 	return list.Items, err
 }
 
-// Describe returns the ends of the logs, for the message of a failed test.
+// Describe returns the last lines of the logs, for the message of a failed test.
 func (s *RunningShoot) Describe() string {
 	text := fmt.Sprintf("gardenlet:\n%s\nmachine-controller-manager:\n%s", lastLines(s.Log.String(), 60), lastLines(s.MCMLog.String(), 60))
 	if s.Cloud != nil {

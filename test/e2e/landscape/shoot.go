@@ -1,7 +1,6 @@
 package landscape
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,8 +20,8 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
-// Shoot is a fixture that exists in the landscape. World.Shoot follows the garden. The World's other
-// objects stay as they were created, and so tell what there should be.
+// Shoot is a fixture that exists in the landscape. World.Shoot is updated from the garden. The World's other
+// objects stay as they were created, so tests can use them as the expected state.
 type Shoot struct {
 	*fixture.World
 	l *Landscape
@@ -33,20 +32,20 @@ func (l *Landscape) NewShoot(ctx context.Context, project, name string) (*Shoot,
 	return l.Create(ctx, fixture.NewShoot(project, name, fixture.Small, time.Now().Truncate(time.Second)))
 }
 
-// Create creates the World's Shoot and its objects in the seed. It makes no ShootState.
+// Create creates the World's Shoot and its objects in the seed. It does not create a ShootState.
 func (l *Landscape) Create(ctx context.Context, w *fixture.World) (*Shoot, error) {
 	s := &Shoot{World: w, l: l}
 	status := w.Shoot.Status
 	if err := Eventually(ctx, func() error { return l.Garden.Client.Create(ctx, w.Shoot) }); err != nil {
 		return nil, err
 	}
-	if err := s.UpdateStatus(ctx, func(own *gardencorev1beta1.ShootStatus) { *own = status }); err != nil {
+	if err := s.UpdateStatus(ctx, func(current *gardencorev1beta1.ShootStatus) { *current = status }); err != nil {
 		return nil, err
 	}
 	if s.Seed() == nil {
 		return s, nil
 	}
-	if err := cmp.Or(s.prepareNamespace(ctx), s.createObjects(ctx)); err != nil {
+	if err := Steps(ctx, s.prepareNamespace, s.createObjects); err != nil {
 		return nil, fmt.Errorf("creating %s in its seed: %w", w.Shoot.Name, err)
 	}
 	return s, nil
@@ -76,14 +75,20 @@ func (s *Shoot) prepareNamespace(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace(), Name: "ca", Labels: map[string]string{"persist": "true", "managed-by": "secrets-manager"}},
 		Data:       map[string][]byte{"ca.key": []byte(fixture.Canary)},
 	}
-	return cmp.Or(client.IgnoreAlreadyExists(s.Seed().Client.Create(ctx, secret)), s.SyncCluster(ctx))
+	if err := s.Seed().Client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	return s.SyncCluster(ctx)
 }
 
-// SyncCluster has Gardener's code write the Cluster.
+// SyncCluster writes the Cluster with Gardener's code.
 func (s *Shoot) SyncCluster(ctx context.Context) error {
-	profile, seed := &gardencorev1beta1.CloudProfile{}, &gardencorev1beta1.Seed{}
-	garden := s.l.Garden.Client
-	if err := cmp.Or(garden.Get(ctx, client.ObjectKey{Name: fixture.Provider}, profile), garden.Get(ctx, client.ObjectKey{Name: s.Seed().Name}, seed)); err != nil {
+	profile := &gardencorev1beta1.CloudProfile{}
+	if err := s.l.Garden.Client.Get(ctx, client.ObjectKey{Name: fixture.Provider}, profile); err != nil {
+		return err
+	}
+	seed := &gardencorev1beta1.Seed{}
+	if err := s.l.Garden.Client.Get(ctx, client.ObjectKey{Name: s.Seed().Name}, seed); err != nil {
 		return err
 	}
 	return gardenerextensions.SyncClusterResourceToSeed(ctx, s.Seed().Client, s.Namespace(), s.Shoot, profile, seed)
@@ -138,19 +143,28 @@ func (s *Shoot) CurrentWorker(ctx context.Context) (*extensionsv1alpha1.Worker, 
 
 // PatchWorkerStatus changes the Worker's status as gardenlet and extensions do, with a merge patch.
 func (s *Shoot) PatchWorkerStatus(ctx context.Context, change func(*extensionsv1alpha1.WorkerStatus)) error {
-	worker, err := s.CurrentWorker(ctx)
-	if err != nil {
+	return patchWorkerStatus(ctx, s.Seed(), client.ObjectKeyFromObject(s.Worker), change)
+}
+
+func patchWorkerStatus(ctx context.Context, seed *Cluster, key client.ObjectKey, change func(*extensionsv1alpha1.WorkerStatus)) error {
+	worker := &extensionsv1alpha1.Worker{}
+	if err := seed.Client.Get(ctx, key, worker); err != nil {
 		return err
 	}
 	patch := client.MergeFrom(worker.DeepCopy())
 	change(&worker.Status)
-	return s.Seed().Client.Status().Patch(ctx, worker, patch)
+	return seed.Client.Status().Patch(ctx, worker, patch)
 }
 
 // WriteWorkerState writes .status.state, as a provider extension that keeps state there does. nil clears it.
 func (s *Shoot) WriteWorkerState(ctx context.Context, raw []byte) error {
-	return s.PatchWorkerStatus(ctx, func(status *extensionsv1alpha1.WorkerStatus) {
-		if status.State = nil; raw != nil {
+	return writeWorkerState(ctx, s.Seed(), client.ObjectKeyFromObject(s.Worker), raw)
+}
+
+func writeWorkerState(ctx context.Context, seed *Cluster, key client.ObjectKey, raw []byte) error {
+	return patchWorkerStatus(ctx, seed, key, func(status *extensionsv1alpha1.WorkerStatus) {
+		status.State = nil
+		if raw != nil {
 			status.State = &k8sruntime.RawExtension{Raw: raw}
 		}
 	})
@@ -162,14 +176,9 @@ func (s *Shoot) CurrentShootState(ctx context.Context) (*gardencorev1beta1.Shoot
 	return state, s.l.Garden.Client.Get(ctx, s.Key(), state)
 }
 
-// EditShootState changes the ShootState, as a person or a defect would.
+// EditShootState changes the ShootState, to simulate a manual edit or a bug.
 func (s *Shoot) EditShootState(ctx context.Context, change func(*gardencorev1beta1.ShootState)) error {
-	state, err := s.CurrentShootState(ctx)
-	if err != nil {
-		return err
-	}
-	change(state)
-	return s.l.Garden.Client.Update(ctx, state)
+	return edit(ctx, s.l.Garden.Client, s.Key(), change)
 }
 
 // CurrentMachines lists the Machines in the seed that holds the shoot.

@@ -11,7 +11,7 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-// writeExamples dumps one shoot before its migration, and again when its restore is about to go wrong.
+// writeExamples dumps one shoot before its migration, and again during a restore that will lose machines.
 func (d *demo) writeExamples(ctx context.Context, dir string) error {
 	s, err := d.NewShoot(ctx, landscape.OpenProject, "shop")
 	if err != nil {
@@ -43,7 +43,7 @@ func (d *demo) writeExamples(ctx context.Context, dir string) error {
 		s.MigrateAndSave, s.HandOver, s.BeginRestore,
 		func(ctx context.Context) error {
 			if s.RestoreWorker(ctx) == nil {
-				return errors.New("the first try of this restore should fail")
+				return errors.New("the first attempt of this restore succeeded, but should have failed")
 			}
 			return nil
 		},

@@ -14,8 +14,8 @@ import (
 )
 
 func main() {
-	stay := flag.Bool("stay", false, "keep the landscape up afterwards, until Ctrl-C")
-	examples := flag.String("examples", "", "write example dumps into this folder, instead of showing anything")
+	stay := flag.Bool("stay", false, "keep the landscape running after the demo, until Ctrl-C")
+	examples := flag.String("examples", "", "write example dumps to this directory instead of running the demo")
 	flag.Parse()
 	if err := run(*stay, *examples); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
@@ -43,7 +43,7 @@ func run(stay bool, examples string) (err error) {
 	if err := landscape.Steps(ctx, d.healthy, d.unguarded, d.guarded); err != nil || !stay {
 		return err
 	}
-	fmt.Printf("\nThe landscape stays up until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl machinestate get -A\n",
+	fmt.Printf("\nThe landscape keeps running until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl machinestate get -A\n",
 		l.Kubeconfig, l.Bin(""), os.Getenv("KUBEBUILDER_ASSETS"))
 	<-ctx.Done()
 	return nil

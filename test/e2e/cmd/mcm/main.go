@@ -47,7 +47,7 @@ func main() {
 }
 
 func loadConfig(path string) *rest.Config {
-	// Without a path client-go would look for a cluster of its own choice.
+	// Without a path client-go would fall back to the user's kubeconfig.
 	kubeconfig, err := clientcmd.LoadFromFile(path)
 	if err != nil {
 		log.Fatal(err)
@@ -56,16 +56,16 @@ func loadConfig(path string) *rest.Config {
 	if err != nil {
 		log.Fatal(err)
 	}
-	// Gardener's values.
+	// The same limits as in Gardener.
 	config.QPS = 150
 	config.Burst = 200
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	return config
 }
 
-// awaitFinalizers lets the controller of Machines start first. In a pod either controller may. A set that
-// deletes a restored Machine before it has a finalizer leaves its VM to the orphan collector, so without
-// this order a VM would go undrained in some runs.
+// awaitFinalizers lets the Machine controller start first, although in a pod either controller may. If a set
+// deletes a restored Machine before it has a finalizer, the orphan collector deletes the VM without a drain.
+// The fixed order keeps that from happening in only some runs.
 func awaitFinalizers(control *rest.Config, namespace string) {
 	machines := machineclient.SimpleClientBuilder{ClientConfig: control}.ClientOrDie("mcm").MachineV1alpha1().Machines(namespace)
 	_ = wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
@@ -78,7 +78,7 @@ func awaitFinalizers(control *rest.Config, namespace string) {
 func runManager(control, target *rest.Config, namespace string) error {
 	options := manageroptions.NewMCMServer()
 	options.Namespace = namespace
-	// Gardener has a minute, which a test would spend waiting for a deployment to freeze or thaw.
+	// Gardener uses a minute. Tests would have to wait that long for a deployment to freeze or unfreeze.
 	options.SafetyOptions.MachineSafetyOvershootingPeriod.Duration = 2 * time.Second
 	return managerapp.StartControllers(options, rest.CopyConfig(control), rest.CopyConfig(target),
 		machineclient.SimpleClientBuilder{ClientConfig: control},
@@ -91,7 +91,7 @@ func runManager(control, target *rest.Config, namespace string) error {
 func runProvider(control, target *rest.Config, namespace string, driver cloud.Driver) error {
 	options := provideroptions.NewMCServer()
 	options.Namespace = namespace
-	// Gardener's value.
+	// The same period as in Gardener.
 	options.SafetyOptions.MachineSafetyOrphanVMsPeriod.Duration = 30 * time.Minute
 	return providerapp.StartControllers(options, rest.CopyConfig(control), rest.CopyConfig(target),
 		machineclient.SimpleClientBuilder{ClientConfig: control},

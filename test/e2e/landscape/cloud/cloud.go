@@ -64,7 +64,7 @@ func (c *Cloud) VMs() []VM {
 	return vms
 }
 
-// Log returns all that has happened so far. It only grows, so Log()[n:] is what came after a Log of length n.
+// Log returns all events so far. Events are only appended, so Log()[n:] is what happened after a Log of length n.
 func (c *Cloud) Log() Log {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -81,7 +81,7 @@ func (c *Cloud) HoldJoining() (release func()) { return c.joining.hold() }
 func (c *Cloud) HoldDeletion() (release func()) { return c.deletion.hold() }
 
 func (c *Cloud) create(ctx context.Context, request createRequest) (VM, error) {
-	if err := c.creation.pass(ctx); err != nil {
+	if err := c.creation.wait(ctx); err != nil {
 		return VM{}, err
 	}
 	id := strings.ToLower(rand.Text()[:12])
@@ -96,8 +96,8 @@ func (c *Cloud) create(ctx context.Context, request createRequest) (VM, error) {
 	return vm, nil
 }
 
-// initialize starts a VM. One that joined on creation could be early enough for machine-controller-manager
-// to take its Node for a stale one.
+// initialize starts a VM. If it joined on creation, its Node could appear so early that
+// machine-controller-manager would treat it as stale.
 func (c *Cloud) initialize(_ context.Context, ref reference) (VM, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -123,7 +123,7 @@ func (c *Cloud) get(_ context.Context, ref reference) (VM, error) {
 }
 
 func (c *Cloud) delete(ctx context.Context, request deleteRequest) (VM, error) {
-	if err := c.deletion.pass(ctx); err != nil {
+	if err := c.deletion.wait(ctx); err != nil {
 		return VM{}, err
 	}
 	c.mutex.Lock()
@@ -141,7 +141,7 @@ func (c *Cloud) delete(ctx context.Context, request deleteRequest) (VM, error) {
 	return *vm, nil
 }
 
-// find goes by the Machine's name only without a providerID. The caller holds the mutex.
+// find looks up a VM by providerID or, if that is empty, by Machine name. The caller must hold the mutex.
 func (c *Cloud) find(ref reference) *VM {
 	for _, vm := range c.vms {
 		if vm.ProviderID == ref.ProviderID || ref.ProviderID == "" && vm.Machine == ref.Machine {

@@ -43,7 +43,7 @@ func (d Driver) GetMachineStatus(ctx context.Context, r *driver.GetMachineStatus
 	return &driver.GetMachineStatusResponse{ProviderID: vm.ProviderID, NodeName: vm.Node}, err
 }
 
-// DeleteMachine implements driver.Driver. The orphan collector makes up a Machine, which has no UID.
+// DeleteMachine implements driver.Driver. The orphan collector passes a placeholder Machine without a UID.
 func (d Driver) DeleteMachine(ctx context.Context, r *driver.DeleteMachineRequest) (*driver.DeleteMachineResponse, error) {
 	_, err := call[VM](ctx, d.URL+pathDelete, deleteRequest{VM: referenceTo(r.Machine), Orphan: r.Machine.UID == ""})
 	return &driver.DeleteMachineResponse{}, err

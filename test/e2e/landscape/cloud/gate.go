@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// gate lets requests pass unless it is held.
+// gate blocks requests while it is held.
 type gate struct {
 	mutex sync.Mutex
 	holds int
@@ -30,8 +30,8 @@ func (g *gate) hold() (release func()) {
 	})
 }
 
-// pass waits for the gate to open. A request whose sender is gone by then has no effect.
-func (g *gate) pass(ctx context.Context) error {
+// wait blocks until the gate is open. It returns an error if ctx ends, so that a canceled request has no effect.
+func (g *gate) wait(ctx context.Context) error {
 	g.mutex.Lock()
 	opened := g.opened
 	g.mutex.Unlock()

@@ -21,9 +21,9 @@ type Event struct {
 	Time   time.Time
 	Action Action
 	VM     VM
-	// Drained says that the Node's Pod was gone before the deletion. It is false for a VM that never joined.
+	// Drained is true if the Node's Pod was gone before the deletion. It is false for a VM that never joined.
 	Drained bool
-	// Orphan says that the orphan collector deleted the VM, because it had no Machine.
+	// Orphan is true if the orphan collector deleted the VM, because it had no Machine.
 	Orphan bool
 }
 

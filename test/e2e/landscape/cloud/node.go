@@ -15,7 +15,7 @@ import (
 
 // boot tries to join until it succeeds, as a kubelet does.
 func (c *Cloud) boot(providerID string) {
-	if c.joining.pass(c.ctx) != nil {
+	if c.joining.wait(c.ctx) != nil {
 		return
 	}
 	_ = wait.PollUntilContextCancel(c.ctx, time.Second, true, func(ctx context.Context) (bool, error) {

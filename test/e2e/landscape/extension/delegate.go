@@ -39,14 +39,14 @@ func (f delegateFactory) WorkerDelegate(_ context.Context, w *extensionsv1alpha1
 		}
 		for i, zone := range pool.Zones {
 			name := DeploymentName(w.Namespace, pool.Name, i+1)
-			d.groups = append(d.groups, group{pool: pool, zone: zone, zoneIndex: i, deployment: name, class: name + "-" + hash})
+			d.poolZones = append(d.poolZones, poolZone{pool: pool, zone: zone, zoneIndex: i, deployment: name, class: name + "-" + hash})
 		}
 	}
 	return d, nil
 }
 
-// group is one zone of one pool.
-type group struct {
+// poolZone is one zone of one pool.
+type poolZone struct {
 	pool              extensionsv1alpha1.WorkerPool
 	zone              string
 	zoneIndex         int
@@ -54,29 +54,30 @@ type group struct {
 }
 
 type delegate struct {
-	seed   client.Client
-	worker *extensionsv1alpha1.Worker
-	groups []group
+	seed      client.Client
+	worker    *extensionsv1alpha1.Worker
+	poolZones []poolZone
 }
 
 func (d *delegate) GenerateMachineDeployments(context.Context) (worker.MachineDeployments, error) {
 	var deployments worker.MachineDeployments
-	for _, g := range d.groups {
-		pool := g.pool
-		index, zones := int32(g.zoneIndex), int32(len(pool.Zones))
+	for _, z := range d.poolZones {
+		pool := z.pool
+		index := int32(z.zoneIndex)
+		zones := int32(len(pool.Zones))
 		update := machinev1alpha1.UpdateConfiguration{
 			MaxSurge:       new(worker.DistributePositiveIntOrPercent(index, pool.MaxSurge, zones, pool.Maximum)),
 			MaxUnavailable: new(worker.DistributePositiveIntOrPercent(index, pool.MaxUnavailable, zones, pool.Minimum)),
 		}
 		deployments = append(deployments, worker.MachineDeployment{
-			Name: g.deployment, PoolName: pool.Name, ClassName: g.class, SecretName: g.class,
+			Name: z.deployment, PoolName: pool.Name, ClassName: z.class, SecretName: z.class,
 			Minimum: worker.DistributeOverZones(index, pool.Minimum, zones),
 			Maximum: worker.DistributeOverZones(index, pool.Maximum, zones),
 			Strategy: machinev1alpha1.MachineDeploymentStrategy{
 				Type:          machinev1alpha1.RollingUpdateMachineDeploymentStrategyType,
 				RollingUpdate: &machinev1alpha1.RollingUpdateMachineDeployment{UpdateConfiguration: update},
 			},
-			Labels:      utils.MergeStringMaps(pool.Labels, map[string]string{LabelZone: g.zone}),
+			Labels:      utils.MergeStringMaps(pool.Labels, map[string]string{LabelZone: z.zone}),
 			Annotations: pool.Annotations, Taints: pool.Taints,
 			MachineConfiguration: genericactuator.ReadMachineConfiguration(pool),
 		})
@@ -85,21 +86,21 @@ func (d *delegate) GenerateMachineDeployments(context.Context) (worker.MachineDe
 }
 
 func (d *delegate) DeployMachineClasses(ctx context.Context) error {
-	for _, g := range d.groups {
-		if err := d.deployClass(ctx, g); err != nil {
+	for _, z := range d.poolZones {
+		if err := d.deployClass(ctx, z); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *delegate) deployClass(ctx context.Context, g group) error {
+func (d *delegate) deployClass(ctx context.Context, z poolZone) error {
 	namespace := d.worker.Namespace
-	userData, err := worker.FetchUserData(ctx, d.seed, namespace, g.pool)
+	userData, err := worker.FetchUserData(ctx, d.seed, namespace, z.pool)
 	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: g.class}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: z.class}}
 	if _, err := controllerutils.GetAndCreateOrMergePatch(ctx, d.seed, secret, func() error {
 		metav1.SetMetaDataLabel(&secret.ObjectMeta, v1beta1constants.GardenerPurpose, v1beta1constants.GardenPurposeMachineClass)
 		secret.Data = map[string][]byte{"userData": userData}
@@ -107,14 +108,14 @@ func (d *delegate) deployClass(ctx context.Context, g group) error {
 	}); err != nil {
 		return err
 	}
-	class := &machinev1alpha1.MachineClass{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: g.class}}
+	class := &machinev1alpha1.MachineClass{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: z.class}}
 	_, err = controllerutils.GetAndCreateOrMergePatch(ctx, d.seed, class, func() error {
 		class.Provider = fixture.Provider
-		class.ProviderSpec = runtime.RawExtension{Raw: fixture.JSON(g.pool.MachineImage)}
+		class.ProviderSpec = runtime.RawExtension{Raw: fixture.JSON(z.pool.MachineImage)}
 		class.SecretRef = &corev1.SecretReference{Namespace: namespace, Name: secret.Name}
 		class.CredentialsSecretRef = &d.worker.Spec.SecretRef
 		class.NodeTemplate = &machinev1alpha1.NodeTemplate{
-			Capacity: g.pool.NodeTemplate.Capacity, InstanceType: g.pool.MachineType, Region: d.worker.Spec.Region, Zone: g.zone,
+			Capacity: z.pool.NodeTemplate.Capacity, InstanceType: z.pool.MachineType, Region: d.worker.Spec.Region, Zone: z.zone,
 		}
 		return nil
 	})

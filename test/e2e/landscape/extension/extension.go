@@ -20,8 +20,8 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
-// defaultTimeout is shorter than Gardener's five minutes. A pass that creates a class waits in vain if the old
-// set is gone before it looks, and only the next pass succeeds.
+// defaultTimeout is shorter than Gardener's five minutes. If the old set is deleted before a pass that creates a
+// class has seen it, that pass waits until the timeout, and only the next one succeeds.
 const defaultTimeout = 2 * time.Minute
 
 // Extension reconciles the Workers of one shoot, in any number of seeds.
@@ -33,42 +33,42 @@ type Extension struct {
 func (e *Extension) AddToManager(ctx context.Context, mgr manager.Manager, garden cluster.Cluster) error {
 	actuator := genericactuator.NewActuator(mgr, garden, delegateFactory{seed: mgr.GetClient()}, nil)
 	return worker.Add(ctx, mgr, worker.AddArgs{
-		Actuator:   boundedActuator{Actuator: actuator, extension: e},
+		Actuator:   timeoutActuator{Actuator: actuator, extension: e},
 		Predicates: worker.DefaultPredicates(ctx, mgr, false),
 		Type:       fixture.Provider,
 	})
 }
 
-// SetTimeout says how long a pass waits for machines, also one that is waiting now. The Worker then reports
-// the error, and the next pass begins. Zero means the default.
+// SetTimeout sets how long a pass waits for machines, including a pass that is already waiting. The Worker then
+// reports the error, and the next pass begins. Zero means the default.
 func (e *Extension) SetTimeout(timeout time.Duration) { e.timeout.Store(int64(timeout)) }
 
-func (e *Extension) runBounded(ctx context.Context, pass func(context.Context) error) error {
-	began := time.Now()
-	bounded, cancel := context.WithCancel(ctx)
+func (e *Extension) runWithTimeout(ctx context.Context, pass func(context.Context) error) error {
+	start := time.Now()
+	passCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go wait.UntilWithContext(bounded, func(context.Context) {
-		if time.Since(began) > cmp.Or(time.Duration(e.timeout.Load()), defaultTimeout) {
+	go wait.UntilWithContext(passCtx, func(context.Context) {
+		if time.Since(start) > cmp.Or(time.Duration(e.timeout.Load()), defaultTimeout) {
 			cancel()
 		}
 	}, 100*time.Millisecond)
-	err := pass(bounded)
+	err := pass(passCtx)
 	if err != nil {
-		// The status write of a failed restore triggers the next pass, which would keep a core busy.
-		time.Sleep(time.Until(began.Add(time.Second)))
+		// The status write of a failed restore triggers the next pass at once. Wait, to avoid a busy loop.
+		time.Sleep(time.Until(start.Add(time.Second)))
 	}
 	return err
 }
 
-type boundedActuator struct {
+type timeoutActuator struct {
 	worker.Actuator
 	extension *Extension
 }
 
-func (a boundedActuator) Reconcile(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
-	return a.extension.runBounded(ctx, func(ctx context.Context) error { return a.Actuator.Reconcile(ctx, log, w, c) })
+func (a timeoutActuator) Reconcile(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
+	return a.extension.runWithTimeout(ctx, func(ctx context.Context) error { return a.Actuator.Reconcile(ctx, log, w, c) })
 }
 
-func (a boundedActuator) Restore(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
-	return a.extension.runBounded(ctx, func(ctx context.Context) error { return a.Actuator.Restore(ctx, log, w, c) })
+func (a timeoutActuator) Restore(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
+	return a.extension.runWithTimeout(ctx, func(ctx context.Context) error { return a.Actuator.Restore(ctx, log, w, c) })
 }

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// attempt is one try of an operation, in one seed. It works from the Shoot's spec as it was at its beginning.
+// attempt is one run of an operation, in one seed. It uses the Shoot's spec from when it began.
 type attempt struct {
 	gardenlet *Gardenlet
 	operation gardencorev1beta1.LastOperationType
@@ -81,17 +81,19 @@ func (a *attempt) run(ctx context.Context) error {
 		return errors.Join(err, a.reportUnhealthySeed(ctx, err))
 	}
 
-	first, last := BeginReconcile, Finish
+	first := BeginReconcile
+	last := Finish
 	tasks := a.reconcileTasks()
 	switch {
 	case v1beta1helper.ShouldPrepareShootForMigration(a.shoot):
-		first, last = BeginMigrate, HandOver
+		first = BeginMigrate
+		last = HandOver
 		tasks = a.migrateTasks()
 	case a.operation == gardencorev1beta1.LastOperationTypeRestore:
 		first = BeginRestore
 	}
 
-	// Until the status is written, a failure is one that the Shoot does not show.
+	// A failure before the status is written is not recorded in the Shoot.
 	if err := a.runTask(ctx, task{step: first, run: a.reportStart}); err != nil {
 		return err
 	}
@@ -122,7 +124,7 @@ func (a *attempt) checkSeed() error {
 	return fmt.Errorf("seed has failing conditions: %v", types)
 }
 
-// prepare makes the attempt's only read of the ShootState, and syncs the Cluster.
+// prepare reads the ShootState, which happens only once per attempt, and syncs the Cluster.
 func (a *attempt) prepare(ctx context.Context) error {
 	if a.operation == gardencorev1beta1.LastOperationTypeRestore {
 		a.state = &gardencorev1beta1.ShootState{}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// severeThreshold is how long gardenlet waits on a Worker that reports an error. Gardener has 30 seconds.
+	// severeThreshold is how long gardenlet waits on a Worker that reports an error. Gardener uses 30 seconds.
 	severeThreshold = 3 * time.Second
 	userDataSecret  = "user-data"
 )
@@ -37,7 +37,7 @@ func (a *attempt) initComponents() error {
 	return nil
 }
 
-// operatingSystemConfigs gives each pool the secret name that its hash, and so its class, is made from.
+// operatingSystemConfigs returns each pool's secret name, which determines the pool's hash and so its class.
 func operatingSystemConfigs(shoot *gardencorev1beta1.Shoot, version *semver.Version) map[string]*operatingsystemconfig.OperatingSystemConfigs {
 	configs := map[string]*operatingsystemconfig.OperatingSystemConfigs{}
 	for _, pool := range shoot.Spec.Provider.Workers {

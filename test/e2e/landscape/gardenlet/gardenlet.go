@@ -1,6 +1,6 @@
-// Package gardenlet stands in for the gardenlets of one shoot's seeds. It keeps the real order of the steps
-// that concern machines, and calls Gardener's components. It does without the botanist, which needs the
-// module of dependency-watchdog.
+// Package gardenlet simulates the gardenlets of one shoot's seeds. It runs the steps that concern machines in
+// the real order, and calls Gardener's components. It does not use Gardener's botanist package, which would
+// add a dependency on dependency-watchdog.
 package gardenlet
 
 import (
@@ -27,7 +27,7 @@ const (
 // Seed is what gardenlet needs of a seed.
 type Seed struct {
 	Client client.Client
-	// MCMRunning says whether the shoot's machine-controller-manager has a process there.
+	// MCMRunning reports whether the shoot's machine-controller-manager has a process there.
 	MCMRunning func() bool
 }
 
@@ -37,13 +37,13 @@ type APIServer interface {
 	URL() string
 }
 
-// Config says which shoot a Gardenlet looks after, and where.
+// Config configures a Gardenlet.
 type Config struct {
 	Shoot     client.ObjectKey
 	Garden    client.Client
 	Seeds     map[string]Seed
 	APIServer APIServer
-	// NamespaceLabels go on the control plane namespace.
+	// NamespaceLabels are set on the control plane namespace.
 	NamespaceLabels map[string]string
 	// DeleteShootState deletes the ShootState after a restore, as the gardenlet of a ManagedSeed does.
 	DeleteShootState bool
@@ -56,8 +56,8 @@ type Gardenlet struct {
 	config Config
 	hooks  hooks
 	giveUp atomic.Bool
-	// interruption has the Machines after which the next deletion fails.
-	interruption atomic.Pointer[[]string]
+	// interruptAfter lists the Machines that the next DeleteMachines step deletes before it fails.
+	interruptAfter atomic.Pointer[[]string]
 }
 
 // New returns a Gardenlet that does nothing until Run.

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// ErrInjected is the error of a step that was told to fail.
+// ErrInjected is the error of a step that a test has made fail.
 var ErrInjected = errors.New("injected failure")
 
 // Hook runs in gardenlet's goroutine. gardenlet waits for it, and its error fails the step.
@@ -61,17 +61,18 @@ func (g *Gardenlet) FailOnceAt(step Step) {
 	})
 }
 
-// Pause holds gardenlet before a step, once.
+// Pause blocks gardenlet before a step, once.
 type Pause struct {
 	step    Step
 	reached chan struct{}
 	resume  func()
 }
 
-// PauseBefore holds gardenlet the next time that it gets to the step. If an earlier Pause holds it there
-// now, that is the next attempt.
+// PauseBefore pauses gardenlet the next time that it reaches the step. If it is already paused there, the new
+// Pause applies to the next attempt.
 func (g *Gardenlet) PauseBefore(step Step) *Pause {
-	reached, resumed := make(chan struct{}), make(chan struct{})
+	reached := make(chan struct{})
+	resumed := make(chan struct{})
 	markReached := sync.OnceFunc(func() { close(reached) })
 	remove := g.Before(step, func(ctx context.Context) error {
 		markReached()
@@ -88,7 +89,7 @@ func (g *Gardenlet) PauseBefore(step Step) *Pause {
 	})}
 }
 
-// Reached waits until gardenlet is held.
+// Reached waits until gardenlet is paused.
 func (p *Pause) Reached(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
 	defer cancel()
@@ -96,9 +97,9 @@ func (p *Pause) Reached(ctx context.Context) error {
 	case <-p.reached:
 		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("gardenlet did not get to %q: %w", p.step, ctx.Err())
+		return fmt.Errorf("gardenlet did not reach %q: %w", p.step, ctx.Err())
 	}
 }
 
-// Resume lets gardenlet go on.
+// Resume lets gardenlet continue.
 func (p *Pause) Resume() { p.resume() }

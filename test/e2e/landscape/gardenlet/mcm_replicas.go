@@ -21,26 +21,27 @@ func (a *attempt) deployMCM(ctx context.Context) error {
 	return a.mcm.Deploy(ctx)
 }
 
-// mcmReplicas chooses as gardenlet does, where no dependency-watchdog runs. A first Restore leaves the start
-// to the extension. A retry starts machine-controller-manager itself once a deployment reports machines.
+// mcmReplicas returns the replicas that gardenlet sets when dependency-watchdog does not run. In the first attempt
+// of a Restore, the extension starts machine-controller-manager. In a retry, gardenlet starts it if a deployment
+// reports machines.
 func (a *attempt) mcmReplicas(ctx context.Context) (int32, error) {
 	deployments := &machinev1alpha1.MachineDeploymentList{}
 	if err := a.seed.Client.List(ctx, deployments, client.InNamespace(a.namespace)); err != nil {
 		return 0, err
 	}
 	hasMachines := slices.ContainsFunc(deployments.Items, func(d machinev1alpha1.MachineDeployment) bool { return d.Status.Replicas > 0 })
-	wantsSleep := v1beta1helper.HibernationIsEnabled(a.shoot)
-	asleep := a.shoot.Status.IsHibernated
+	hibernationEnabled := v1beta1helper.HibernationIsEnabled(a.shoot)
+	hibernated := a.shoot.Status.IsHibernated
 	restoring := a.operation == gardencorev1beta1.LastOperationTypeRestore
 	creating := a.operation == gardencorev1beta1.LastOperationTypeCreate
-	staysAsleep := wantsSleep && (asleep || restoring || creating)
+	staysHibernated := hibernationEnabled && (hibernated || restoring || creating)
 
 	switch {
-	case staysAsleep && hasMachines:
+	case staysHibernated && hasMachines:
 		return kubernetesutils.CurrentReplicaCountForDeployment(ctx, a.seed.Client, a.namespace, v1beta1constants.DeploymentNameMachineControllerManager)
 	case hasMachines:
 		return 1, nil
-	case wantsSleep && (asleep || creating), restoring && wantsSleep == asleep:
+	case hibernationEnabled && (hibernated || creating), restoring && hibernationEnabled == hibernated:
 		return 0, nil
 	default:
 		return 1, nil

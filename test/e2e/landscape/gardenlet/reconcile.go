@@ -17,7 +17,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
-// reconcileTasks are those of Create, Reconcile and Restore.
+// reconcileTasks returns the tasks of Create, Reconcile and Restore.
 func (a *attempt) reconcileTasks() []task {
 	workerless := v1beta1helper.IsWorkerless(a.shoot)
 	restoring := a.operation == gardencorev1beta1.LastOperationTypeRestore
@@ -62,8 +62,8 @@ func (a *attempt) deployNamespace(ctx context.Context) error {
 
 func (a *attempt) deployAPIServer(ctx context.Context) error {
 	server := a.gardenlet.config.APIServer
-	staysAsleep := v1beta1helper.HibernationIsEnabled(a.shoot) && a.shoot.Status.IsHibernated
-	server.SetReachable(!staysAsleep)
+	staysHibernated := v1beta1helper.HibernationIsEnabled(a.shoot) && a.shoot.Status.IsHibernated
+	server.SetReachable(!staysHibernated)
 	return a.patchStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
 		status.AdvertisedAddresses = []gardencorev1beta1.ShootAdvertisedAddress{{Name: v1beta1constants.AdvertisedAddressExternal, URL: server.URL()}}
 	})
@@ -75,7 +75,7 @@ func (a *attempt) stopAPIServer(context.Context) error {
 }
 
 func (a *attempt) deployWorker(ctx context.Context) error {
-	// Gardener tells the Worker's next report from its last by times in seconds, so they must not share one.
+	// Gardener recognizes a new Worker status by a timestamp in whole seconds, so wait for the next second.
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	if a.operation == gardencorev1beta1.LastOperationTypeRestore {
 		return a.worker.Restore(ctx, a.state)

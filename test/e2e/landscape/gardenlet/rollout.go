@@ -28,7 +28,7 @@ func poolsToRoll(shoot *gardencorev1beta1.Shoot) []string {
 	return pools
 }
 
-// requestRollouts annotates the templates of the pools' deployments, and notes it in the Shoot's status.
+// requestRollouts annotates the templates of the pools' deployments, and records that in the Shoot's status.
 // Nothing ever removes that annotation.
 func (a *attempt) requestRollouts(ctx context.Context, shoot *gardencorev1beta1.Shoot) error {
 	now := metav1.Now()

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// InterruptDeletion fails the next DeleteMachines half way: it deletes these Machines, and nothing else.
-func (g *Gardenlet) InterruptDeletion(machines ...string) { g.interruption.Store(&machines) }
+// InterruptDeletion makes the next DeleteMachines step delete only these Machines, and then fail.
+func (g *Gardenlet) InterruptDeletion(machines ...string) { g.interruptAfter.Store(&machines) }
 
 // deleteMachines deletes the machine objects and leaves the VMs alone.
 func (a *attempt) deleteMachines(ctx context.Context) error {
-	if machines := a.gardenlet.interruption.Swap(nil); machines != nil {
+	if machines := a.gardenlet.interruptAfter.Swap(nil); machines != nil {
 		return a.deleteSomeMachines(ctx, *machines)
 	}
 	for _, list := range []client.ObjectList{

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const willRetry = " Operation will be retried."
+const retrySuffix = " Operation will be retried."
 
-// patchStatus keeps the attempt's own spec, whatever the answer has.
+// patchStatus patches the Shoot's status. The attempt keeps its spec, even if the response has a newer one.
 func (a *attempt) patchStatus(ctx context.Context, change func(*gardencorev1beta1.ShootStatus)) error {
 	shoot := a.shoot.DeepCopy()
 	change(&shoot.Status)
@@ -38,7 +38,7 @@ func (a *attempt) lastOperation(state gardencorev1beta1.LastOperationState, prog
 	return &gardencorev1beta1.LastOperation{Type: a.operation, State: state, Progress: progress, Description: description, LastUpdateTime: metav1.Now()}
 }
 
-// reportStart is an update and no patch, so it fails if the Shoot has changed since the attempt read it.
+// reportStart uses an update instead of a patch, so it fails if the Shoot has changed since the attempt read it.
 func (a *attempt) reportStart(ctx context.Context) error {
 	shoot := a.shoot.DeepCopy()
 	status := &shoot.Status
@@ -80,7 +80,7 @@ func (a *attempt) clearLastError(ctx context.Context, taskID string) {
 	}
 }
 
-// reportSuccess is also the hand-over: one patch says Migrate Succeeded and names the destination.
+// reportSuccess also performs the hand-over: one patch sets Migrate Succeeded and status.seedName.
 func (a *attempt) reportSuccess(ctx context.Context) error {
 	migrated := v1beta1helper.ShouldPrepareShootForMigration(a.shoot)
 	if !migrated && a.skipsReadiness() {
@@ -112,22 +112,22 @@ func (a *attempt) reportError(ctx context.Context, failure, causes error) error 
 	err := a.patchStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
 		progress := status.LastOperation.Progress
 		status.LastErrors = wrapped.LastErrors
-		status.LastOperation = a.lastOperation(gardencorev1beta1.LastOperationStateError, progress, wrapped.Description+willRetry)
+		status.LastOperation = a.lastOperation(gardencorev1beta1.LastOperationStateError, progress, wrapped.Description+retrySuffix)
 		if failed {
 			status.LastOperation = a.lastOperation(gardencorev1beta1.LastOperationStateFailed, progress, wrapped.Description)
 			status.RetryCycleStartTime = nil
 		}
 	})
 	if err == nil && failed {
-		// The Cluster shows Failed, which stops the extension, and never Error.
+		// gardenlet syncs the Cluster on Failed, which stops the extension, but not on Error.
 		err = a.syncCluster(ctx)
 	}
 	return errors.Join(failure, err)
 }
 
-// reportUnhealthySeed records an error without beginning the operation. It never turns into Failed.
+// reportUnhealthySeed records an error without beginning the operation. The state never becomes Failed.
 func (a *attempt) reportUnhealthySeed(ctx context.Context, cause error) error {
-	description := fmt.Sprintf("Shoot cannot be reconciled on seed: %v%s", cause, willRetry)
+	description := fmt.Sprintf("Shoot cannot be reconciled on seed: %v%s", cause, retrySuffix)
 	last := ptr.Deref(a.shoot.Status.LastOperation, gardencorev1beta1.LastOperation{})
 	if last.Description == description {
 		return nil

@@ -3,7 +3,7 @@ package gardenlet
 // Step is a part of an attempt that hooks can run before. Its value shows in the Shoot's status.
 type Step string
 
-// The steps of Migrate, in their order. The status says Migrate only after BeginMigrate, which also syncs
+// The steps of Migrate, in their order. The last operation is Migrate only after BeginMigrate, which also syncs
 // the Cluster.
 const (
 	BeginMigrate         Step = "Beginning Migrate"

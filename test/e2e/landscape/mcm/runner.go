@@ -1,5 +1,5 @@
-// Package mcm runs machine-controller-manager as a process while its Deployment has replicas. It stands in
-// for a seed's Deployment controller and kubelet.
+// Package mcm runs machine-controller-manager as a process while its Deployment has replicas. It replaces
+// a seed's Deployment controller and kubelet.
 package mcm
 
 import (
@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// restartPeriod is how long a process that has crashed stays down at most.
+// restartPeriod is the longest time until a crashed process is restarted.
 const restartPeriod = 5 * time.Second
 
 // Runner runs the machine-controller-manager of one control plane namespace in one seed.
@@ -63,7 +63,7 @@ func (r *Runner) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	return reconcile.Result{RequeueAfter: restartPeriod}, reportReplicas(ctx, r.Client, deployment, replicas)
 }
 
-// Running says whether the process is alive.
+// Running reports whether the process is alive.
 func (r *Runner) Running() bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -89,7 +89,7 @@ func (r *Runner) start(ctx context.Context) error {
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.Program, r.Args...)
 	cmd.Stdout = r.Log
 	cmd.Stderr = r.Log
-	// The program exits when this pipe closes, which it does however this process ends.
+	// The program exits when this pipe closes, which also happens if this process is killed.
 	if _, err := cmd.StdinPipe(); err != nil {
 		return err
 	}

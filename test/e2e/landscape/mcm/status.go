@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// reportReplicas writes the status of a Deployment whose pods are all ready. Both conditions are true at
-// no replicas too.
+// reportReplicas writes the status of a Deployment whose pods are all ready. Both conditions are also true with
+// zero replicas.
 func reportReplicas(ctx context.Context, c client.Client, deployment *appsv1.Deployment, replicas int32) error {
 	if deployment.Status.ObservedGeneration == deployment.Generation {
 		return nil
