@@ -51,6 +51,9 @@ func TestAPI(t *testing.T) {
 			t.Errorf("%s: %s", path, message)
 		}
 	}
+	if t.Failed() {
+		return
+	}
 
 	// Each case makes the baseline declare something that the tree does not have.
 	const inspect = module + "pkg/inspect"

@@ -88,6 +88,9 @@ func TestPromises(t *testing.T) {
 	for _, message := range parsePromises(baseline).brokenBy(current) {
 		t.Error(message)
 	}
+	if t.Failed() {
+		return
+	}
 
 	// Each case makes a line of the baseline promise something that the tree does not have.
 	for _, c := range []struct{ old, changed, want string }{
