@@ -1,14 +1,13 @@
 VERSION   ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo v0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null))
-PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 IMAGE     ?= machinestate-webhook:$(VERSION)
 ARCH      ?= amd64
 FUZZTIME  ?= 1m
 
 export CGO_ENABLED ?= 0
-# A cache that another checkout has filled reports that checkout's files.
+# One cache per checkout: a shared one reports findings with another checkout's paths.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.release=$(VERSION)
-# Runs the rest of a recipe's line in the end-to-end module, with the API servers at hand.
+# Prefix for a command that runs in the end-to-end module and needs the API servers.
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
 
 .DEFAULT_GOAL := help
@@ -46,10 +45,10 @@ baseline: ## Record what the commit or tag RELEASE offers, for test/compat to co
 		tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && git archive $$commit | tar -x -C "$$tree" && \
 		go test ./test/compat -count=1 -tree "$$tree" -record $$commit
 
-examples: ## Make the dumps in examples/ anew, on real API servers
+examples: ## Regenerate the dumps in examples/ on real API servers
 	$(E2E) go run ./cmd/demo -examples ../../examples
 
-demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them up
+demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them running
 	@$(E2E) go run ./cmd/demo $(if $(STAY),-stay)
 
 bench: ## Run the benchmarks; needs Linux and jq, and fetches yq; RUN=regexp picks some
@@ -59,13 +58,13 @@ fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for 
 	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./pkg/inspect
 	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/dump
 	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/server
-	@# go test -fuzz would compile all of Gardener again, with coverage.
+	@# Instrument only this project: go test -fuzz would recompile all of Gardener with coverage.
 	cd test/e2e && go test -c -gcflags='github.com/machinestate/...=-d=libfuzzer' -o ../../bin/decoder.test ./decoder
 	cd test/e2e/decoder && ../../../bin/decoder.test -test.run '^$$' -test.fuzz FuzzAgreesWithGardener -test.fuzztime $(FUZZTIME) \
 		-test.fuzzminimizetime 100x -test.fuzzcachedir ../../../bin/corpus
 
-dist: ## Write archives, checksums, the chart and a krew manifest into dist/; BASE_URL is where you will host them
-	go run ./hack/dist -version '$(VERSION)' -ldflags '$(LDFLAGS)' -base-url '$(BASE_URL)' $(PLATFORMS)
+dist: ## Write archives, checksums, the chart and a krew manifest into dist/; BASE_URL is where you will host them, PLATFORMS='OS/ARCH ...' picks some
+	VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' PLATFORMS='$(PLATFORMS)' BASE_URL='$(BASE_URL)' hack/dist.sh
 
 image: ## Write the webhook's image into dist/, named IMAGE, without a Docker daemon
 	GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(LDFLAGS)' -o bin/linux-$(ARCH)/ ./cmd/webhook

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Prints the path of a tool, after fetching it into .tools/ if need be: from conda-forge where micromamba
-# exists, and else through Go. "servers" is the folder with kube-apiserver, etcd and kubectl.
+# Prints the path of a tool, and first installs it into .tools/ if it is missing: from conda-forge if micromamba
+# is installed, otherwise with Go. "servers" is the folder with kube-apiserver, etcd and kubectl.
 set -eu
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
@@ -11,7 +11,7 @@ goreleaser=2.11.2
 yq=4.53.2
 setup_envtest=v0.25.3
 
-# conda DIR PACKAGE... succeeds if the packages are in DIR afterwards.
+# conda DIR PACKAGE... installs the packages into DIR, and fails without micromamba.
 conda() {
 	dir=$1
 	shift

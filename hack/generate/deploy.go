@@ -1,13 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 
-	"github.com/machinestate/machinestate/internal/archive"
+	"github.com/klauspost/compress/gzip"
 )
 
 const chartDir = "deploy/chart"
@@ -76,7 +78,46 @@ spec:
 `
 
 func (f files) addRegistration() error {
-	chart, err := archive.Chart(chartDir, "")
+	chart, err := packageChart()
+	if err != nil {
+		return fmt.Errorf("packaging the chart: %w", err)
+	}
 	f["deploy/gardener/registration.yaml"] = fmt.Appendf(nil, registration, notice, base64.StdEncoding.EncodeToString(chart))
-	return err
+	return nil
+}
+
+func packageChart() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "chart")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	cmd := exec.CommandContext(context.Background(), "hack/package-chart.sh", "--version", "0.0.0-dev", "--destination", dir)
+	cmd.Stderr = os.Stderr
+	if err := cmd.Run(); err != nil {
+		return nil, err
+	}
+	archive, err := os.ReadFile(filepath.Join(dir, "machinestate-webhook-0.0.0-dev.tgz"))
+	if err != nil {
+		return nil, err
+	}
+	return recompress(archive)
+}
+
+// recompress uses the compressor that go.mod pins. Helm's output depends on the Go release that built Helm,
+// which would make the generated file differ between machines.
+func recompress(archive []byte) ([]byte, error) {
+	r, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	if _, err := r.WriteTo(w); err != nil {
+		return nil, err
+	}
+	if err := w.Close(); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
 }

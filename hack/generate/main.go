@@ -1,4 +1,4 @@
-// Command generate writes the files that are derived from others, or checks that they are current.
+// Command generate writes the generated docs and manifests, or checks that they are current.
 package main
 
 import (

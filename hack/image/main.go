@@ -1,22 +1,21 @@
-// Command image packs the webhook into an image that holds nothing else and does not run as root.
+// Command image packs the webhook into an image that has no base image and does not run as root.
 package main
 
 import (
+	"archive/tar"
 	"bytes"
-	"cmp"
 	"flag"
 	"io"
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	registryv1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
-
-	"github.com/machinestate/machinestate/internal/archive"
 )
 
 func main() {
@@ -37,15 +36,7 @@ func write(tag, arch, program, out string) error {
 	if err != nil {
 		return err
 	}
-	data, err := os.ReadFile(program)
-	if err != nil {
-		return err
-	}
-	content, err := archive.Tar(archive.File{Name: "webhook", Mode: 0o555, Data: data})
-	if err != nil {
-		return err
-	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil })
+	layer, err := programLayer(program)
 	if err != nil {
 		return err
 	}
@@ -59,5 +50,29 @@ func write(tag, arch, program, out string) error {
 	if image, err = mutate.AppendLayers(image, layer); err != nil {
 		return err
 	}
-	return cmp.Or(os.MkdirAll(filepath.Dir(out), 0o755), tarball.WriteToFile(out, reference, image))
+	if err := os.MkdirAll(filepath.Dir(out), 0o755); err != nil {
+		return err
+	}
+	return tarball.WriteToFile(out, reference, image)
+}
+
+// programLayer holds the program as /webhook. Its time is fixed, so the same program gives the same digest.
+func programLayer(program string) (registryv1.Layer, error) {
+	data, err := os.ReadFile(program)
+	if err != nil {
+		return nil, err
+	}
+	var content bytes.Buffer
+	w := tar.NewWriter(&content)
+	header := &tar.Header{Name: "webhook", Mode: 0o555, Size: int64(len(data)), ModTime: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
+	if err := w.WriteHeader(header); err != nil {
+		return nil, err
+	}
+	if _, err := w.Write(data); err != nil {
+		return nil, err
+	}
+	if err := w.Close(); err != nil {
+		return nil, err
+	}
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content.Bytes())), nil })
 }
