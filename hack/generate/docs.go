@@ -18,9 +18,9 @@ func rulesPage() []byte {
 ` + "`check`, `explain` and the webhook" + ` share these rules. An error means lost machines or a stuck migration.
 
 - A rule that lacks its input is reported as skipped, never as passed.
-- A finding that passes by itself is transient. If all errors are, the verdict is wait.
-- Findings with one cause fold into one, which names the rules that it explains.
-- A migration overwrites an idle shoot's backup, so what is wrong with that is a warning. Duplicates are the exception.
+- A temporary finding is marked transient. If all errors are temporary, the verdict is wait.
+- Findings with the same cause are merged into one, which lists the other rules under "Also causes".
+- A migration overwrites an idle shoot's backup, so a problem in that backup is only a warning, unless it is a duplicate.
 
 | Rule | Fires when |
 |---|---|

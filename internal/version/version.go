@@ -1,4 +1,4 @@
-// Package version tells which release a binary is.
+// Package version reports the release that a binary was built from.
 package version
 
 import "runtime/debug"
