@@ -26,13 +26,17 @@ func (e *syntaxError) Error() string {
 	return fmt.Sprintf("invalid YAML: line %d: %s", e.line, e.problem)
 }
 
+func isUnknownAnchor(err error) bool {
+	invalid, ok := errors.AsType[*syntaxError](err)
+	return ok && invalid.problem == "unknown anchor"
+}
+
 var linePrefix = regexp.MustCompile(`^line (\d+): `)
 
 // redact keeps the library's fixed phrases, and drops what it quotes from the input.
 func redact(err error, linesBefore int) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	var repeated *yamlv2.TypeError
-	if errors.As(err, &repeated) {
+	if repeated, ok := errors.AsType[*yamlv2.TypeError](err); ok {
 		message = linePrefix.FindString(repeated.Errors[0]) + repeatedKey
 	}
 	if match := linePrefix.FindStringSubmatch(message); match != nil {

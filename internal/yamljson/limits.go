@@ -19,10 +19,21 @@ const (
 var (
 	errTooManyValues       = limitError(fmt.Sprintf("%d lines or values of YAML; use JSON", maxValues))
 	errTooManyValuesAtOnce = limitError(fmt.Sprintf("%d values of YAML that cannot be read one list item at a time; use JSON", maxValuesAtOnce))
+	errTooManyObjects      = limitError(fmt.Sprintf("%d objects", inspect.MaxObjects))
 	errTooDeep             = limitError(fmt.Sprintf("%d levels of nesting", maxDepth))
 )
 
 func limitError(limit string) error { return &inspect.LimitError{Limit: limit} }
+
+// WithinLimits reports whether the text has few enough lines and values for Documents.
+func WithinLimits(text []byte) bool {
+	return countLines(text) <= maxValues && countValues(text) <= maxValues
+}
+
+// countObjects counts the document markers, and the items of sequences at the left margin as kubectl writes them.
+func countObjects(text []byte) int {
+	return max(bytes.Count(text, []byte("\n---")), bytes.Count(text, []byte("\n- ")))
+}
 
 func countLines(text []byte) int {
 	lines := -bytes.Count(text, []byte("\r\n"))

@@ -15,6 +15,8 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // Documents converts each document to JSON. Together they may take maxBytes with their aliases expanded.
@@ -36,10 +38,14 @@ func newReader(maxBytes, chunkSize int) *reader {
 }
 
 func (r *reader) read(text []byte) ([][]byte, error) {
-	if countLines(text) > maxValues || countValues(text) > maxValues {
+	if !WithinLimits(text) {
 		return nil, errTooManyValues
 	}
 	text = normalizeLineBreaks(text)
+	// The caller would refuse that many too, but only after seconds of parsing.
+	if countObjects(text) > inspect.MaxObjects {
+		return nil, errTooManyObjects
+	}
 	if !canSplit(text) {
 		return r.parse(chunk{text: text}, &jsonWriter{})
 	}
@@ -47,7 +53,7 @@ func (r *reader) read(text []byte) ([][]byte, error) {
 	return slices.Concat(documents...), err
 }
 
-// readDocuments reads large documents by item, and as a whole if that fails for any reason.
+// readDocuments reads large documents by item, and as a whole if that fails and the limit allows it.
 func (r *reader) readDocuments(c chunk) ([][]byte, error) {
 	if len(c.text) <= 2*r.chunkSize {
 		return r.parse(c, &jsonWriter{})
@@ -59,11 +65,10 @@ func (r *reader) readDocuments(c chunk) ([][]byte, error) {
 	if countValues(c.text) <= maxValuesAtOnce {
 		return r.parse(c, &jsonWriter{})
 	}
-	var invalid *syntaxError
-	if errors.As(err, &invalid) && invalid.line > 0 {
-		return nil, err
+	if errors.Is(err, errNotSplittable) || isUnknownAnchor(err) {
+		return nil, errTooManyValuesAtOnce
 	}
-	return nil, errTooManyValuesAtOnce
+	return nil, err
 }
 
 var errNotSplittable = errors.New("the document cannot be read by item")

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 const testMaxBytes = 16 << 20
@@ -136,6 +137,8 @@ func TestLimits(t *testing.T) {
 	texts := map[string]error{
 		strings.Repeat("- a: b\n", maxValues/2+1):         errTooManyValues,
 		"[" + strings.Repeat("a,", maxValuesAtOnce) + "]": errTooManyValuesAtOnce,
+		strings.Repeat("- a\r", inspect.MaxObjects+2):     errTooManyObjects,
+		strings.Repeat("---\n", inspect.MaxObjects+2):     errTooManyObjects,
 		strings.Repeat("- ", maxDepth+1) + "a":            errTooDeep,
 	}
 	for _, lineBreak := range []string{"\n", "\r", nextLine, lineSeparator, paragraphSeparator} {

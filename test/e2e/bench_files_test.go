@@ -1,12 +1,12 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
-	"time"
 
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 
@@ -15,7 +15,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// unpack is what an operator without the plugin types.
+// unpack is the pipeline that extracts the state without the plugin.
 func unpack(path string) string {
 	return `jq -r '.spec.gardener[] | select(.name == "machine-state") | .data.state' ` + path + ` | base64 -d | gunzip`
 }
@@ -70,8 +70,9 @@ func BenchmarkDecode(b *testing.B) {
 
 // Here the peer is the same command on a tenth of the machines.
 func BenchmarkTenTimesTheSize(b *testing.B) {
-	small, huge := largeWorld(), fixture.NewShoot("dev", "huge", fixture.Size{Pools: 20, Zones: 3, PerZone: 850}, fixture.Now)
-	paths := [2]string{writeShootState(b, huge, asGardenerStores(b, huge.State())), writeShootState(b, small, asGardenerStores(b, small.State()))}
+	small, huge := largeWorld(), hugeWorld()
+	smallPath := writeShootState(b, small, asGardenerStores(b, small.State()))
+	hugePath := writeShootState(b, huge, asGardenerStores(b, huge.State()))
 	for name, args := range map[string]func(path string) []string{
 		"get":   func(path string) []string { return []string{"get", "-o", "wide", "-f", path} },
 		"diff":  func(path string) []string { return []string{"diff", path, path} },
@@ -80,24 +81,51 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			code := 0
 			if name == "check" {
-				code = 1 // That state passes etcd's limit.
+				code = 1 // That state exceeds etcd's limit.
 			}
-			race(b, 5, runs(b, code, pluginPath(), args(paths[0])...), runs(b, 0, pluginPath(), args(paths[1])...))
-			b.ReportMetric(memoryOf(b, pluginPath(), args(paths[0])...), "MiB")
-			b.ReportMetric(memoryOf(b, pluginPath(), args(paths[1])...), "peer-MiB")
+			race(b, 5, runs(b, code, pluginPath(), args(hugePath)...), runs(b, 0, pluginPath(), args(smallPath)...))
+			b.ReportMetric(memoryOf(b, pluginPath(), args(hugePath)...), "MiB")
+			b.ReportMetric(memoryOf(b, pluginPath(), args(smallPath)...), "peer-MiB")
 		})
 	}
+}
+
+// Here the peer is the same command on a fifth of the shoots, so 0.2 times as fast is linear.
+func BenchmarkVerifyFleetFromFiles(b *testing.B) {
+	argsFor := func(shoots int) []string {
+		var items []json.RawMessage
+		var exports []byte
+		for i := range shoots {
+			w := fixture.NewShoot("dev", fmt.Sprint("s", i), fixture.Small, fixture.Now).Save().JoinNodes()
+			items = append(items, w.Items()...)
+			exports = append(exports, fixture.JSON(w.Export())...)
+		}
+		return []string{"verify", "-f", writeInput(b, "fleet.json", fixture.List(items)), "--against", writeInput(b, "exports.json", exports)}
+	}
+	all, fifth := argsFor(1000), argsFor(200)
+	race(b, 3, runs(b, 0, pluginPath(), all...), runs(b, 0, pluginPath(), fifth...))
+	b.ReportMetric(memoryOf(b, pluginPath(), all...), "MiB")
+}
+
+// Each state inflates to 48 MiB. One shoot is answered, and all are refused.
+func BenchmarkTwentyLargeStates(b *testing.B) {
+	machine := string(fixture.JSON(fixture.New().State().Entry(0).Machines[0]))
+	state := fixture.CompressStream(fixture.Repeat(`{"machineDeployments":{"a":{"machines":[`, machine+",", 48<<20/len(machine), machine+`]}}}`))
+	var items []json.RawMessage
+	for i := range 20 {
+		items = append(items, fixture.JSON(fixture.NewShoot("dev", fmt.Sprint("s", i), fixture.Small, fixture.Now).SetSaved(state).ShootState))
+	}
+	list := fixture.List(items)
+	b.Logf("the file has %s", words.Bytes(len(list)))
+	path := writeInput(b, "shootstates.json", list)
+	b.Run("one", func(b *testing.B) { measure(b, 0, "get", "s7", "-f", path) })
+	b.Run("all", func(b *testing.B) { measure(b, 2, "get", "-A", "-f", path) })
 }
 
 func BenchmarkPastTheLimits(b *testing.B) {
 	for name, raw := range pastLimits() {
 		b.Run(name, func(b *testing.B) {
-			args := []string{"get", "-f", writeShootState(b, fixture.New(), raw)}
-			start := time.Now()
-			runs(b, 2, pluginPath(), args...)()
-			b.ReportMetric(milliseconds(time.Since(start)), "ms")
-			b.ReportMetric(memoryOf(b, pluginPath(), args...), "MiB")
-			b.ReportMetric(0, "ns/op")
+			measure(b, 2, "get", "-f", writeShootState(b, fixture.New(), raw))
 		})
 	}
 }

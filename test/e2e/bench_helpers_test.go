@@ -20,7 +20,7 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-// The benchmarks take turns with their peers within one run, and report medians. Run each once: -benchtime 1x.
+// Each benchmark alternates with its peer within one run, and reports medians. Run each once: -benchtime 1x.
 
 func percentile(samples []time.Duration, p float64) time.Duration {
 	return slices.Sorted(slices.Values(samples))[int(float64(len(samples)-1)*p)]
@@ -28,14 +28,15 @@ func percentile(samples []time.Duration, p float64) time.Duration {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// race times both in turns, after one round to warm up.
+// race times both alternately, after one round to warm up.
 func race(b *testing.B, rounds int, ours, peer func()) {
 	b.Helper()
 	var samples [2][]time.Duration
 	for round := range rounds + 1 {
 		for i, run := range []func(){ours, peer} {
 			start := time.Now()
-			if run(); round > 0 {
+			run()
+			if round > 0 {
 				samples[i] = append(samples[i], time.Since(start))
 			}
 		}
@@ -47,7 +48,7 @@ func race(b *testing.B, rounds int, ours, peer func()) {
 	b.ReportMetric(float64(other)/float64(own), "times-as-fast")
 }
 
-// command returns a program whose output is thrown away.
+// command returns a program whose output is discarded.
 func command(b *testing.B, program string, args ...string) *exec.Cmd {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), program, args...)
@@ -55,11 +56,13 @@ func command(b *testing.B, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// runs returns a function that runs the program and expects that exit code.
 func runs(b *testing.B, code int, program string, args ...string) func() {
 	b.Helper()
 	return func() {
 		cmd := command(b, program, args...)
-		if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+		err := cmd.Run()
+		if cmd.ProcessState.ExitCode() != code {
 			b.Fatalf("%v: %v, want exit code %d", cmd.Args, err, code)
 		}
 	}
@@ -78,7 +81,7 @@ func peakMiB(pid int) float64 {
 	return kib / 1024
 }
 
-// memoryOf runs a program, and looks at its peak every millisecond.
+// memoryOf runs a program, and samples its peak memory every millisecond.
 func memoryOf(b *testing.B, program string, args ...string) (mib float64) {
 	b.Helper()
 	cmd := command(b, program, args...)
@@ -95,6 +98,23 @@ func memoryOf(b *testing.B, program string, args ...string) (mib float64) {
 	}
 }
 
+// measure reports the time and the peak memory of the plugin, in two runs.
+func measure(b *testing.B, code int, args ...string) {
+	b.Helper()
+	start := time.Now()
+	runs(b, code, pluginPath(), args...)()
+	b.ReportMetric(milliseconds(time.Since(start)), "ms")
+	b.ReportMetric(memoryOf(b, pluginPath(), args...), "MiB")
+	b.ReportMetric(0, "ns/op")
+}
+
+func writeInput(b *testing.B, name string, data []byte) string {
+	b.Helper()
+	path := filepath.Join(b.TempDir(), name)
+	must(b, os.WriteFile(path, data, 0o600))
+	return path
+}
+
 func pluginPath() string { return land.Bin("kubectl-machinestate") }
 
 // writeShootState writes what kubectl get shootstate -o json prints.
@@ -102,9 +122,7 @@ func writeShootState(b *testing.B, w *fixture.World, raw []byte) string {
 	b.Helper()
 	data, err := json.MarshalIndent(w.SetSaved(raw).ShootState, "", "    ")
 	must(b, err)
-	path := filepath.Join(b.TempDir(), "shootstate.json")
-	must(b, os.WriteFile(path, data, 0o600))
-	return path
+	return writeInput(b, "shootstate.json", data)
 }
 
 // asGardenerStores compresses with Gardener's own code.
@@ -121,7 +139,12 @@ func largeWorld() *fixture.World {
 	return fixture.NewShoot(landscape.OpenProject, fmt.Sprintf("big%d", shoots.Add(1)), fixture.Large, time.Now().Truncate(time.Second))
 }
 
-// pastLimits are states that are given up on, by the limit that they pass.
+// hugeWorld has 51,000 machines.
+func hugeWorld() *fixture.World {
+	return fixture.NewShoot("dev", "huge", fixture.Size{Pools: 20, Zones: 3, PerZone: 850}, fixture.Now)
+}
+
+// pastLimits returns states by the limit that they exceed.
 func pastLimits() map[string][]byte {
 	const head, tail = `{"machineDeployments":{"a":{"machines":[`, `{}]}}}`
 	return map[string][]byte{
