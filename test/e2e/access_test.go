@@ -22,10 +22,11 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-func TestWaysIntoASeed(t *testing.T) {
+func TestSeedAccess(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
-	source, destination := land.Seeds[fixture.Source].Config, land.Seeds[fixture.Destination].Config
+	source := land.Seeds[fixture.Source].Config
+	destination := land.Seeds[fixture.Destination].Config
 	kubeconfig, err := land.WriteKubeconfig("garden", map[string]*rest.Config{"garden": land.Garden.Config, "one": source, "two": destination})
 	must(t, err)
 	own, err := land.WriteKubeconfig("x", map[string]*rest.Config{"x": source})
@@ -80,7 +81,7 @@ func TestPermissions(t *testing.T) {
 	contains(t, r.stderr, "forbidden: you may not get shootstates.core.gardener.cloud in namespace garden-dev of the garden")
 }
 
-// This test is not parallel: a ManagedSeed gives the others a way into the seed that they must not have.
+// This test is not parallel: a ManagedSeed would give other tests access to the seed that they must not have.
 func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	makeManaged(t, s.Seed())
@@ -107,10 +108,12 @@ func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 // makeManaged registers the seed as a shoot whose client CA the seed's API server trusts.
 func makeManaged(t *testing.T, seed *landscape.Cluster) {
 	t.Helper()
-	ctx, garden := t.Context(), land.Garden.Client
+	ctx := t.Context()
+	garden := land.Garden.Client
 	must(t, land.AddProject(ctx, "garden"))
 	w := fixture.NewShoot("garden", "host", fixture.Small, time.Now())
-	w.Shoot.Namespace, w.Shoot.Spec.SeedName, w.Shoot.Status.SeedName = "garden", nil, nil
+	w.Shoot.Namespace = "garden"
+	w.Shoot.Spec.SeedName, w.Shoot.Status.SeedName = nil, nil
 	w.Shoot.Status.AdvertisedAddresses = []gardencorev1beta1.ShootAdvertisedAddress{{Name: "external", URL: strings.TrimSuffix(seed.Config.Host, "/")}}
 	create(t, w)
 

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/ed25519"
 	"encoding/json"
 	"errors"
@@ -36,26 +35,31 @@ func TestDestination(t *testing.T) {
 		change func(*gardencorev1beta1.Seed)
 		rule   string
 		text   string
-		// accepted says that Gardener takes the binding all the same.
+		// accepted says that Gardener accepts the binding despite the problem.
 		accepted bool
 	}{
 		"tainted":   {func(s *gardencorev1beta1.Seed) { s.Spec.Taints = []gardencorev1beta1.SeedTaint{{Key: "reserved"}} }, validate.DestinationRefused, "taints", false},
 		"no-backup": {func(s *gardencorev1beta1.Seed) { s.Spec.Backup = nil }, validate.DestinationRefused, "backup", false},
 		"older":     {func(s *gardencorev1beta1.Seed) { s.Status.Gardener.Version = "v1.154.0" }, validate.DestinationNotReady, "runs Gardener v1.154.0", true},
-		"sick":      {func(s *gardencorev1beta1.Seed) { s.Status.Conditions[0].Status = gardencorev1beta1.ConditionUnknown }, validate.DestinationNotReady, "GardenletReady is Unknown", true},
+		"unready":   {func(s *gardencorev1beta1.Seed) { s.Status.Conditions[0].Status = gardencorev1beta1.ConditionUnknown }, validate.DestinationNotReady, "GardenletReady is Unknown", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			seed := fixture.NewSeed(name)
 			c.change(seed)
 			must(t, land.AddSeed(t.Context(), seed))
-			// Admission learns of the Seed through an informer.
+			// Admission reads the Seed from an informer cache, which may be behind.
 			must(t, landscape.Eventually(t.Context(), func() error {
 				bound := s.Shoot.DeepCopy()
 				bound.Spec.SeedName = &name
 				err := land.Garden.Client.SubResource("binding").Update(t.Context(), bound, client.DryRunAll)
-				if (err == nil) != c.accepted || (err != nil && !strings.Contains(err.Error(), c.text)) {
-					return fmt.Errorf("the dry run: %w", cmp.Or(err, errors.New("accepted")))
+				switch {
+				case c.accepted:
+					return err
+				case err == nil:
+					return errors.New("the dry run was accepted")
+				case !strings.Contains(err.Error(), c.text):
+					return fmt.Errorf("the dry run was refused for another reason: %w", err)
 				}
 				return nil
 			}))
@@ -70,7 +74,7 @@ func TestDestination(t *testing.T) {
 	contains(t, on(t, s, 1, "check", "--to", fixture.Source).stdout, "it is already on seed-a")
 }
 
-func TestBastionHoldsAMigration(t *testing.T) {
+func TestBastionBlocksAMigration(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	key, _, err := ed25519.GenerateKey(nil)
@@ -87,11 +91,14 @@ func TestBastionHoldsAMigration(t *testing.T) {
 	contains(t, on(t, s, 1, "check", "--to", fixture.Destination).stdout, "error not-migratable", "Bastion/jump")
 }
 
-func TestOrdinaryShootsRaiseNoAlarm(t *testing.T) {
+func TestWorkerlessAndHibernatedShootsHaveNoFindings(t *testing.T) {
 	t.Parallel()
 	workerless := newWorld(landscape.OpenProject).DropObjects()
 	spec := &workerless.Shoot.Spec
-	workerless.Worker, spec.Provider.Workers, spec.CredentialsBindingName, spec.Networking = nil, nil, nil, &gardencorev1beta1.Networking{Services: spec.Networking.Services}
+	workerless.Worker = nil
+	spec.Provider.Workers = nil
+	spec.CredentialsBindingName = nil
+	spec.Networking = &gardencorev1beta1.Networking{Services: spec.Networking.Services}
 	for _, w := range []*fixture.World{workerless, newWorld(landscape.OpenProject).Hibernate()} {
 		s := create(t, w)
 		do(t, s.Backup)

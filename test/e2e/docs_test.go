@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -37,20 +36,26 @@ func blocks(t *testing.T, page, comment string) (scripts []string) {
 func shell(t *testing.T, script string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Env, cmd.Dir = land.Kubectl(t.Context()).Env, t.TempDir()
+	cmd.Env = land.Kubectl(t.Context()).Env
+	cmd.Dir = t.TempDir()
 	return execute(t, cmd, 0).all()
 }
 
-// playGardenlet migrates the shoot once somebody has bound it.
-func playGardenlet(ctx context.Context, s *landscape.Shoot) error {
-	return landscape.Steps(ctx, func(ctx context.Context) error {
-		return landscape.Eventually(ctx, func() error {
-			if err := land.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil || inspect.StageOf(s.Shoot) != inspect.StagePending {
-				return cmp.Or(err, errors.New("nobody has bound the shoot"))
-			}
-			return nil
-		})
-	}, s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
+// migrateOnceBound waits until the shoot is bound, and then runs gardenlet's steps.
+func migrateOnceBound(ctx context.Context, s *landscape.Shoot) error {
+	err := landscape.Eventually(ctx, func() error {
+		if err := land.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil {
+			return err
+		}
+		if inspect.StageOf(s.Shoot) != inspect.StagePending {
+			return errors.New("the shoot is not bound yet")
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return landscape.Steps(ctx, s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
 }
 
 func TestRunbook(t *testing.T) {
@@ -60,18 +65,20 @@ func TestRunbook(t *testing.T) {
 	do(t, shop.Backup)
 	contains(t, shell(t, blocks(t, "formats.md", "runbook")[0]), "GO: ")
 
-	ready, held := newWorld(landscape.GuardedProject), newWorld(landscape.GuardedProject).SetWorkerState(fixture.Foreign)
-	ready.Shoot.Labels, held.Shoot.Labels = map[string]string{"wave": "1"}, map[string]string{"wave": "1"}
-	create(t, held)
+	ready := newWorld(landscape.GuardedProject)
+	ready.Shoot.Labels = map[string]string{"wave": "1"}
+	blocked := newWorld(landscape.GuardedProject).SetWorkerState(fixture.Foreign)
+	blocked.Shoot.Labels = map[string]string{"wave": "1"}
+	create(t, blocked)
 	for i, s := range []*landscape.Shoot{shop, create(t, ready)} {
 		var gardenlet errgroup.Group
-		gardenlet.Go(func() error { return playGardenlet(t.Context(), s) })
+		gardenlet.Go(func() error { return migrateOnceBound(t.Context(), s) })
 		contains(t, shell(t, blocks(t, "migrating.md", "runbook")[i]), "OK: 12 kept.")
 		must(t, gardenlet.Wait())
 	}
 }
 
-// The values of each helm command must render, and the two parts of the garden role must add up.
+// The values of each helm command must render, and together they must install both roles completely.
 func TestHelmCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
 	var kinds []string
@@ -87,12 +94,13 @@ func TestHelmCommandsInTheDocs(t *testing.T) {
 			}
 		}
 	}
-	if slices.Sort(kinds); len(kinds) != 4 || len(slices.Compact(kinds)) != 4 {
+	slices.Sort(kinds)
+	if len(kinds) != 4 || len(slices.Compact(kinds)) != 4 {
 		t.Fatalf("want a Deployment and a configuration for each role: %v", kinds)
 	}
 }
 
-// As a dry run, since other tests need these webhooks.
+// The command runs as a dry run, because other tests need these webhooks.
 func TestEmergencyRemovalFindsTheWebhook(t *testing.T) {
 	t.Parallel()
 	contains(t, shell(t, strings.TrimSpace(blocks(t, "webhook.md", "removal")[0])+" --dry-run=server"), `"guard-prod-garden" deleted`)

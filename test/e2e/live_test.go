@@ -21,7 +21,8 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-func gardenersState(t testing.TB, raw []byte) *shootstate.MachineState {
+// decodeSorted decodes state with Gardener's code, and sorts each deployment's machines by name.
+func decodeSorted(t testing.TB, raw []byte) *shootstate.MachineState {
 	t.Helper()
 	state, err := shootstate.UnmarshalMachineState(raw)
 	must(t, err)
@@ -31,11 +32,12 @@ func gardenersState(t testing.TB, raw []byte) *shootstate.MachineState {
 	return state
 }
 
-// scramble gives objects the owners, labels and gaps that decide what Gardener saves.
+// scramble randomly changes or removes the owners, labels and objects that determine what Gardener saves.
 func scramble(w *fixture.World, random *rand.Rand) {
-	chance := func() bool { return random.IntN(7) == 0 }
-	reown := func(meta *metav1.ObjectMeta, kind string) {
-		set, d := w.Sets[random.IntN(len(w.Sets))], w.Deployments[random.IntN(len(w.Deployments))]
+	sometimes := func() bool { return random.IntN(7) == 0 }
+	changeOwner := func(meta *metav1.ObjectMeta, kind string) {
+		set := w.Sets[random.IntN(len(w.Sets))]
+		d := w.Deployments[random.IntN(len(w.Deployments))]
 		other := metav1.OwnerReference{APIVersion: "machine.sapcloud.io/v1alpha1", Kind: kind, Name: []string{set.Name, d.Name, "missing"}[random.IntN(3)], UID: "other"}
 		switch random.IntN(10) {
 		case 0, 1:
@@ -47,34 +49,34 @@ func scramble(w *fixture.World, random *rand.Rand) {
 		case 4:
 			meta.OwnerReferences[0].Kind = "Stranger"
 		}
-		if chance() {
+		if sometimes() {
 			delete(meta.Labels, "name")
-		} else if chance() {
+		} else if sometimes() {
 			meta.Labels["name"] = other.Name
 		}
 	}
 	for _, set := range w.Sets {
-		reown(&set.ObjectMeta, "MachineDeployment")
+		changeOwner(&set.ObjectMeta, "MachineDeployment")
 	}
 	for _, m := range w.Machines {
-		reown(&m.ObjectMeta, "MachineSet")
+		changeOwner(&m.ObjectMeta, "MachineSet")
 		if random.IntN(3) == 0 {
 			delete(m.Labels, "node")
-		} else if chance() {
+		} else if sometimes() {
 			m.Labels["node"] = ""
 		}
 		if random.IntN(3) == 0 {
 			m.Spec.ProviderID = ""
 		}
-		if chance() {
+		if sometimes() {
 			m.Spec.MachineConfiguration = &machinev1alpha1.MachineConfiguration{MachineHealthTimeout: &metav1.Duration{Duration: time.Hour}}
 		}
-		if chance() {
+		if sometimes() {
 			w.SetPhase(m, machinev1alpha1.MachineTerminating, time.Minute)
 		}
 	}
-	w.Sets = slices.DeleteFunc(w.Sets, func(*machinev1alpha1.MachineSet) bool { return chance() })
-	w.Deployments = slices.DeleteFunc(w.Deployments, func(*machinev1alpha1.MachineDeployment) bool { return chance() })
+	w.Sets = slices.DeleteFunc(w.Sets, func(*machinev1alpha1.MachineSet) bool { return sometimes() })
+	w.Deployments = slices.DeleteFunc(w.Deployments, func(*machinev1alpha1.MachineDeployment) bool { return sometimes() })
 }
 
 func TestLiveIsWhatGardenerSaves(t *testing.T) {
@@ -92,7 +94,8 @@ func TestLiveIsWhatGardenerSaves(t *testing.T) {
 				stored = entry.Data.Raw
 			}
 		}
-		want, got := gardenersState(t, stored), gardenersState(t, []byte(on(t, s, 0, "export", "--from", "live", "-o", "raw").stdout))
+		want := decodeSorted(t, stored)
+		got := decodeSorted(t, []byte(on(t, s, 0, "export", "--from", "live", "-o", "raw").stdout))
 		if !bytes.Equal(fixture.JSON(want), fixture.JSON(got)) {
 			t.Fatalf("seed %d: live differs from what Gardener has saved:\n%s", seed, gocmp.Diff(want, got))
 		}
@@ -108,19 +111,21 @@ func TestLiveIsWhatGardenerSaves(t *testing.T) {
 			slices.ContainsFunc(live.LeftOut, func(m inspect.LeftOut) bool { return names.Has(m.Name) || m.Reason == "" }) {
 			t.Fatalf("seed %d: Gardener has saved %d of %d, but live has %d and leaves out %v", seed, names.Len(), len(w.Machines), len(live.Machines), live.LeftOut)
 		}
-		saved, leftOut = saved+names.Len(), leftOut+len(live.LeftOut)
+		saved += names.Len()
+		leftOut += len(live.LeftOut)
 	}
 	if saved < 100 || leftOut < 100 {
-		t.Fatalf("the objects are too one-sided to prove much: %d saved, %d left out", saved, leftOut)
+		t.Fatalf("want at least 100 machines saved and 100 left out, got %d and %d", saved, leftOut)
 	}
 }
 
-func TestExportsFitTheirReaders(t *testing.T) {
+func TestKubectlAndGardenerReadTheExports(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
-	raw, manifests := on(t, s, 0, "export", "-o", "raw").stdout, on(t, s, 0, "export", "-o", "manifests").stdout
+	raw := on(t, s, 0, "export", "-o", "raw").stdout
+	manifests := on(t, s, 0, "export", "-o", "manifests").stdout
 
-	// What kubectl prints gives the same answer as the cluster.
+	// A dump from kubectl has the same state as the cluster.
 	dump := execute(t, land.Kubectl(t.Context(), "--context", fixture.Source, "get", "workers,mcd,mcs,mc", "-n", s.Namespace(), "-o", "yaml"), 0).stdout
 	fromDump := land.Kubectl(t.Context(), "machinestate", "diff", "-f", "-", export(t, s), "live", "-n", s.Namespace())
 	fromDump.Stdin = strings.NewReader(dump)

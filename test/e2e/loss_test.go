@@ -18,9 +18,9 @@ func TestHealthyMigrationKeepsEveryMachine(t *testing.T) {
 	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
 		do(t, s.Backup)
 		before := export(t, s)
-		// gardenlet may retry at any point, so the steps that it repeats come twice.
-		for _, step := range []struct {
-			run   func(context.Context) error
+		// gardenlet may retry at any point, so the steps that it can repeat run twice.
+		for _, c := range []struct {
+			run   step
 			stage inspect.Stage
 		}{
 			{s.Bind, inspect.StagePending},
@@ -42,9 +42,9 @@ func TestHealthyMigrationKeepsEveryMachine(t *testing.T) {
 			{s.AdoptMachines, inspect.StageRestoring},
 			{s.FinishRestore, inspect.StageIdle},
 		} {
-			do(t, step.run)
-			if item := check(t, s, 0, "--fail-on", "warning"); item.Stage != step.stage || item.Verdict != validate.Go {
-				t.Fatalf("stage %s with verdict %s, want %s with go", item.Stage, item.Verdict, step.stage)
+			do(t, c.run)
+			if item := check(t, s, 0, "--fail-on", "warning"); item.Stage != c.stage || item.Verdict != validate.Go {
+				t.Fatalf("stage %s with verdict %s, want %s with go", item.Stage, item.Verdict, c.stage)
 			}
 			contains(t, on(t, s, 0, "repair").stdout, "Nothing to repair.")
 		}
@@ -63,24 +63,22 @@ func TestHibernatedShootMigratesUnderTheWebhooks(t *testing.T) {
 	expectMachines(t, s, 0)
 }
 
-// damage is a way to lose machines, made in the landscape up to where the restore is next.
+// damage is a way to lose machines. Its steps run the migration up to the restore.
 type damage struct {
-	name string
-	make func(s *landscape.Shoot) []step
+	name  string
+	steps func(s *landscape.Shoot) []step
 	// rule is the error that check reports.
 	rule string
-	// restored is how many machines Gardener's restore brings back, unless it fails with stalls on each try.
-	restored int
-	stalls   string
-	// needsExport says that only an export can mend it.
+	// restored is how many machines Gardener restores. If restoreError is set, every attempt fails with that text.
+	restored     int
+	restoreError string
+	// needsExport says that the repair needs an export.
 	needsExport bool
 }
 
-type step = func(context.Context) error
-
 func duplicateInSource(raw func(*landscape.Shoot) []byte) func(*landscape.Shoot) []step {
 	return func(s *landscape.Shoot) []step {
-		// The first try of the restore fails, after it has copied the duplicate into the Worker.
+		// The first attempt of the restore fails, after it has copied the duplicate into the Worker.
 		return []step{writeState(s, raw(s)), overriding(s, validate.DuplicateState, s.MigrateAndSave, s.HandOver, s.BeginRestore,
 			fails(s.RestoreWorker, "already contains state of Worker"))}
 	}
@@ -112,29 +110,29 @@ func deleteSeven(s *landscape.Shoot) step {
 }
 
 var damages = []damage{
-	{name: "plain duplicate", rule: validate.DuplicateState, make: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })},
-	{name: "foreign duplicate", rule: validate.DuplicateState, make: duplicateInSource(func(*landscape.Shoot) []byte { return fixture.Foreign })},
-	{name: "empty duplicate", rule: validate.DuplicateState, make: duplicateInSource(func(*landscape.Shoot) []byte { return []byte("{}") })},
-	{name: "older duplicate", rule: validate.DuplicateState, restored: 8, make: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Older().Compressed() })},
-	{name: "duplicate removed from the ShootState only", rule: validate.DuplicateState, make: func(s *landscape.Shoot) []step {
+	{name: "plain duplicate", rule: validate.DuplicateState, steps: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })},
+	{name: "foreign duplicate", rule: validate.DuplicateState, steps: duplicateInSource(func(*landscape.Shoot) []byte { return fixture.Foreign })},
+	{name: "empty duplicate", rule: validate.DuplicateState, steps: duplicateInSource(func(*landscape.Shoot) []byte { return []byte("{}") })},
+	{name: "older duplicate", rule: validate.DuplicateState, restored: 8, steps: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Older().Compressed() })},
+	{name: "duplicate removed from the ShootState only", rule: validate.DuplicateState, steps: func(s *landscape.Shoot) []step {
 		return append(duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s), setWorkerEntry(s, nil))
 	}},
-	{name: "saved again after 7 deletions", rule: validate.IncompleteState, restored: 5, needsExport: true, make: func(s *landscape.Shoot) []step {
+	{name: "saved again after 7 deletions", rule: validate.IncompleteState, restored: 5, needsExport: true, steps: func(s *landscape.Shoot) []step {
 		return []step{s.MigrateAndSave, deleteSeven(s), overriding(s, validate.IncompleteState, s.SaveState), s.HandOver}
 	}},
-	{name: "null entry", rule: validate.EmptyState, needsExport: true, make: savedAs(func(*landscape.Shoot) []byte { return []byte("null") })},
-	{name: "only a plain Worker entry", rule: validate.LegacyStateOnly, make: func(s *landscape.Shoot) []step {
+	{name: "null entry", rule: validate.EmptyState, needsExport: true, steps: savedAs(func(*landscape.Shoot) []byte { return []byte("null") })},
+	{name: "only a plain Worker entry", rule: validate.LegacyStateOnly, steps: func(s *landscape.Shoot) []step {
 		return append(savedAs(func(*landscape.Shoot) []byte { return nil })(s), overriding(s, validate.DuplicateState, setWorkerEntry(s, s.State().Plain())))
 	}},
-	{name: "null deployment", rule: validate.UnrestorableDeployment, stalls: "panic", needsExport: true,
-		make: savedAs(edited(func(state *fixture.State) { state.MachineDeployments[state.Names()[0]] = nil }))},
+	{name: "null deployment", rule: validate.UnrestorableDeployment, restoreError: "panic", needsExport: true,
+		steps: savedAs(edited(func(state *fixture.State) { state.MachineDeployments[state.Names()[0]] = nil }))},
 	{name: "deployment without a set", rule: validate.UnrestorableDeployment, restored: 9, needsExport: true,
-		make: savedAs(edited(func(state *fixture.State) { state.Entry(0).MachineSets = nil }))},
-	{name: "truncated", rule: validate.UnreadableState, stalls: "failed decompressing", needsExport: true,
-		make: savedAs(func(s *landscape.Shoot) []byte { return append(s.State().Compressed()[:410], `"}`...) })},
+		steps: savedAs(edited(func(state *fixture.State) { state.Entry(0).MachineSets = nil }))},
+	{name: "truncated", rule: validate.UnreadableState, restoreError: "failed decompressing", needsExport: true,
+		steps: savedAs(func(s *landscape.Shoot) []byte { return append(s.State().Compressed()[:410], `"}`...) })},
 }
 
-// Each input that a rule about saved state refuses really makes Gardener's restore lose machines or stall.
+// Each saved state that check reports as an error really makes Gardener's restore lose machines or fail.
 func TestRefusedStateLosesMachines(t *testing.T) {
 	t.Parallel()
 	for _, d := range damages {
@@ -142,10 +140,10 @@ func TestRefusedStateLosesMachines(t *testing.T) {
 			t.Parallel()
 			s := newShoot(t, landscape.OpenProject)
 			before := export(t, s)
-			do(t, d.make(s)...)
+			do(t, d.steps(s)...)
 			expectErrors(t, s, d.rule)
-			if d.stalls != "" {
-				do(t, fails(s.RestoreAll, d.stalls), fails(s.RestoreAll, d.stalls))
+			if d.restoreError != "" {
+				do(t, fails(s.RestoreAll, d.restoreError), fails(s.RestoreAll, d.restoreError))
 			} else {
 				do(t, s.RestoreAll)
 				contains(t, plugin(t, 1, "verify", "--against", before).stdout, fmt.Sprintf("FAILED: %d lost", 12-d.restored))
@@ -178,8 +176,8 @@ func TestMachinesWithoutASetAreLost(t *testing.T) {
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "3 machines lost", "gardenlet did not save it")
 }
 
-// No machine-controller-manager runs here. What shows is that the restore leaves a VM without any Machine,
-// which is what its orphan collector deletes.
+// No machine-controller-manager runs here. The test shows that the restore leaves a VM without a Machine,
+// which the orphan collector would delete.
 func TestSharedProviderIDLeavesAVMWithoutAMachine(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
@@ -201,7 +199,7 @@ func TestSharedProviderIDLeavesAVMWithoutAMachine(t *testing.T) {
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "1 machine replaced")
 }
 
-func TestStaleEntryBringsBackMachinesThatAreGone(t *testing.T) {
+func TestStaleEntryRestoresDeletedMachines(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	do(t, s.Backup, s.DeleteObjects)

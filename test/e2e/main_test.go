@@ -112,7 +112,7 @@ func withAndWithoutWebhooks(t *testing.T, test func(t *testing.T, s *landscape.S
 	}
 }
 
-// expectMachines counts the Machines in the shoot's seed that are as they were created.
+// expectMachines expects that many Machines in the shoot's seed, all with their original name, providerID and node.
 func expectMachines(t testing.TB, s *landscape.Shoot, want int) {
 	t.Helper()
 	machines, err := s.CurrentMachines(t.Context())

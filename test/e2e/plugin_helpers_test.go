@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -41,7 +39,7 @@ func execute(t testing.TB, cmd *exec.Cmd, code int) result {
 		t.Fatalf("%v: %v, want exit code %d:\n%s", cmd.Args[1:], err, code, r.all())
 	}
 	if slices.Contains(cmd.Args, "machinestate") && fixture.Leaks(r.all()) {
-		t.Fatalf("%v has shown a secret", cmd.Args[1:])
+		t.Fatalf("%v printed a secret", cmd.Args[1:])
 	}
 	return r
 }
@@ -113,7 +111,10 @@ func as(t testing.TB, roles ...string) string {
 
 func grant(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, roles ...string) {
 	t.Helper()
-	file := map[bool]string{true: "garden.yaml", false: "seed.yaml"}[cluster == land.Garden]
+	file := "seed.yaml"
+	if cluster == land.Garden {
+		file = "garden.yaml"
+	}
 	manifest, err := os.ReadFile(filepath.Join(land.Root, "deploy", "rbac", file))
 	must(t, err)
 	objects, err := landscape.ParseObjects(manifest)
@@ -130,13 +131,15 @@ func grant(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, rol
 	}
 }
 
-// awaitRole waits until the authorizer has seen a binding. A role that this cluster lacks grants nothing.
+// awaitRole waits until the authorizer has seen a binding. It does not wait for a role that this cluster does not have.
 func awaitRole(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, name string) {
 	t.Helper()
 	role := &rbacv1.ClusterRole{}
-	if err := cluster.Client.Get(t.Context(), client.ObjectKey{Name: name}, role); apierrors.IsNotFound(err) {
+	err := cluster.Client.Get(t.Context(), client.ObjectKey{Name: name}, role)
+	if apierrors.IsNotFound(err) {
 		return
 	}
+	must(t, err)
 	rule := role.Rules[0]
 	spec := authorizationv1.SubjectAccessReviewSpec{
 		User: "system:serviceaccount:default:" + subject.Name, Groups: []string{subject.Name},
@@ -144,8 +147,11 @@ func awaitRole(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject,
 	}
 	must(t, landscape.Eventually(t.Context(), func() error {
 		review := &authorizationv1.SubjectAccessReview{Spec: spec}
-		if err := cluster.Client.Create(t.Context(), review); err != nil || !review.Status.Allowed {
-			return cmp.Or(err, errors.New(name+" is not granted yet"))
+		if err := cluster.Client.Create(t.Context(), review); err != nil {
+			return err
+		}
+		if !review.Status.Allowed {
+			return fmt.Errorf("%s is not granted yet", name)
 		}
 		return nil
 	}))

@@ -48,7 +48,7 @@ func shootState(t *testing.T, s *landscape.Shoot) *gardencorev1beta1.ShootState 
 	return state
 }
 
-func TestRepairBringsEveryMachineBack(t *testing.T) {
+func TestRepairKeepsEveryMachine(t *testing.T) {
 	t.Parallel()
 	repairer := as(t, "machinestate-reader", "machinestate-repairer")
 	for _, d := range damages {
@@ -56,7 +56,7 @@ func TestRepairBringsEveryMachineBack(t *testing.T) {
 			t.Parallel()
 			withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
 				before := export(t, s)
-				do(t, d.make(s)...)
+				do(t, d.steps(s)...)
 				args := []string{"--kubeconfig", repairer}
 				if d.needsExport {
 					args = append(args, "--from-export", before)
@@ -69,7 +69,7 @@ func TestRepairBringsEveryMachineBack(t *testing.T) {
 
 				applyRepair(t, s, args...)
 				repaired := shootState(t, s)
-				if diff := gocmp.Diff(damaged.Spec.Gardener[0], repaired.Spec.Gardener[0]) + gocmp.Diff(damaged.Annotations, repaired.Annotations); diff != "" {
+				if !gocmp.Equal(damaged.Spec.Gardener[0], repaired.Spec.Gardener[0]) || !gocmp.Equal(damaged.Annotations, repaired.Annotations) {
 					t.Fatal("the secret's entry or the annotations have changed")
 				}
 				contains(t, applyRepair(t, s, args...).stdout, "Nothing to repair.")
@@ -134,13 +134,13 @@ func TestRepairCanBeUndone(t *testing.T) {
 		if entry := shootState(t, s).Spec.Extensions[0]; entry.State != nil || !slices.Equal(entry.Resources, resources) {
 			t.Fatalf("want the Worker's entry with its resources and without state, got %+v", entry)
 		}
-		// The undone repair leaves the error that it had mended.
+		// The exit code is 1, because the undo restores the duplicate.
 		plugin(t, 1, append(strings.Fields(undo[1]), "--backup-dir", t.TempDir())...)
 		worker, err := s.CurrentWorker(t.Context())
 		must(t, err)
 		undone := shootState(t, s)
 		if !apijson.Same(worker.Status.State.Raw, fixture.Foreign) || !apijson.Same(fixture.JSON(undone.Spec), fixture.JSON(damaged.Spec)) {
-			t.Fatal("the undo has not put both copies back")
+			t.Fatal("the undo did not restore both copies")
 		}
 		if worker.Annotations[inspect.AnnotationOverride]+undone.Annotations[inspect.AnnotationOverride] != "" {
 			t.Fatal("an override is left behind")
@@ -165,13 +165,15 @@ func TestRepairStopsAtAConflictUntilTheUserChooses(t *testing.T) {
 	})
 }
 
-func TestRepairBringsItsOwnOverride(t *testing.T) {
+func TestRepairOverridesTheWebhook(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)
 	before := export(t, s)
 	do(t, savedAs(edited(func(state *fixture.State) {
 		ghost := state.Entry(0).Machines[0].DeepCopy()
-		ghost.Name, ghost.Spec.ProviderID, ghost.Labels["node"] = "ghost", "gone", "gone"
+		ghost.Name = "ghost"
+		ghost.Spec.ProviderID = "gone"
+		ghost.Labels["node"] = "gone"
 		state.Entry(0).Machines = append(state.Entry(0).Machines, *ghost)
 	}))(s)...)
 	contains(t, on(t, s, 2, "repair", "--from-export", before).stderr, "last record of 1 machine")
@@ -241,7 +243,7 @@ func TestRepairFailsCleanlyOnAConcurrentChange(t *testing.T) {
 		contains(t, err.Error(), "safe to run repair again")
 	}
 	contains(t, string(shootState(t, s).Spec.Extensions[0].State.Raw), `"other":2`)
-	// That was an interruption between the two writes.
+	// The last repair stopped between its two writes. Running it again completes it.
 	applyRepair(t, s)
 	expectErrors(t, s)
 }

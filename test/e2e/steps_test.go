@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +18,9 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-func setSaved(s *landscape.Shoot, raw []byte) func(context.Context) error {
+type step = func(context.Context) error
+
+func setSaved(s *landscape.Shoot, raw []byte) step {
 	return func(ctx context.Context) error {
 		return s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) {
 			state.Spec.Gardener = slices.DeleteFunc(state.Spec.Gardener, func(e gardencorev1beta1.GardenerResourceData) bool { return e.Name == "machine-state" })
@@ -31,43 +31,52 @@ func setSaved(s *landscape.Shoot, raw []byte) func(context.Context) error {
 	}
 }
 
-func setWorkerEntry(s *landscape.Shoot, raw []byte) func(context.Context) error {
+func setWorkerEntry(s *landscape.Shoot, raw []byte) step {
 	return func(ctx context.Context) error {
 		return s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) {
-			if state.Spec.Extensions = nil; raw != nil {
+			state.Spec.Extensions = nil
+			if raw != nil {
 				state.Spec.Extensions = []gardencorev1beta1.ExtensionResourceState{{Kind: "Worker", Name: &s.Shoot.Name, State: &k8sruntime.RawExtension{Raw: raw}}}
 			}
 		})
 	}
 }
 
-func writeState(s *landscape.Shoot, raw []byte) func(context.Context) error {
+func writeState(s *landscape.Shoot, raw []byte) step {
 	return func(ctx context.Context) error { return s.WriteWorkerState(ctx, raw) }
 }
 
 // fails turns a step that must fail with that text into one that succeeds.
-func fails(step func(context.Context) error, text string) func(context.Context) error {
+func fails(run step, text string) step {
 	return func(ctx context.Context) error {
-		if err := step(ctx); err == nil || !strings.Contains(err.Error(), text) {
-			return fmt.Errorf("want an error with %q, got: %w", text, cmp.Or(err, errors.New("none")))
+		err := run(ctx)
+		if err == nil {
+			return fmt.Errorf("want an error with %q, got none", text)
+		}
+		if !strings.Contains(err.Error(), text) {
+			return fmt.Errorf("want an error with %q, got: %w", text, err)
 		}
 		return nil
 	}
 }
 
 // overriding runs steps under an override on the Shoot, which the Cluster passes on to the seed.
-func overriding(s *landscape.Shoot, rule string, steps ...func(context.Context) error) func(context.Context) error {
-	annotate := func(value *string) func(context.Context) error {
+func overriding(s *landscape.Shoot, rule string, steps ...step) step {
+	annotate := func(value *string) step {
 		return func(ctx context.Context) error {
 			patch := fixture.JSON(landscape.Values{"metadata": landscape.Values{"annotations": map[string]*string{inspect.AnnotationOverride: value}}})
-			if err := land.Garden.Client.Patch(ctx, s.Shoot, client.RawPatch(types.MergePatchType, patch)); err != nil || inspect.StageOf(s.Shoot) == inspect.StageHandedOver {
+			if err := land.Garden.Client.Patch(ctx, s.Shoot, client.RawPatch(types.MergePatchType, patch)); err != nil {
 				return err
+			}
+			// No seed has a Cluster at this stage.
+			if inspect.StageOf(s.Shoot) == inspect.StageHandedOver {
+				return nil
 			}
 			return s.SyncCluster(ctx)
 		}
 	}
-	override := admission.Override{Rule: rule, Reason: "to make the damage", Expires: time.Now().Add(time.Hour)}.String()
+	override := admission.Override{Rule: rule, Reason: "test setup", Expires: time.Now().Add(time.Hour)}.String()
 	return func(ctx context.Context) error {
-		return landscape.Steps(ctx, slices.Concat([]func(context.Context) error{annotate(&override)}, steps, []func(context.Context) error{annotate(nil)})...)
+		return landscape.Steps(ctx, slices.Concat([]step{annotate(&override)}, steps, []step{annotate(nil)})...)
 	}
 }

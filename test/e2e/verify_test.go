@@ -29,7 +29,7 @@ func TestVerifyFollowsAMigration(t *testing.T) {
 	var stdout, stderr landscape.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	must(t, cmd.Start())
-	sees := func(text string) step {
+	awaitOutput := func(text string) step {
 		return func(ctx context.Context) error {
 			return landscape.Eventually(ctx, func() error {
 				if !strings.Contains(stderr.String(), text) {
@@ -40,17 +40,17 @@ func TestVerifyFollowsAMigration(t *testing.T) {
 		}
 	}
 
-	do(t, sees("waiting for the binding"), s.Bind, sees("pending on seed-a"))
+	do(t, awaitOutput("waiting for the binding"), s.Bind, awaitOutput("pending on seed-a"))
 	proxy.setFault(func(w http.ResponseWriter, _ *http.Request) bool {
 		http.Error(w, "restarting", http.StatusServiceUnavailable)
 		return true
 	})
-	do(t, sees("retrying"))
+	do(t, awaitOutput("retrying"))
 	proxy.setFault(nil)
-	do(t, s.BeginMigrate, s.MigrateWorker, s.SaveState, sees("migrating on seed-a"), s.HandOver, sees("handed-over on seed-b"))
+	do(t, s.BeginMigrate, s.MigrateWorker, s.SaveState, awaitOutput("migrating on seed-a"), s.HandOver, awaitOutput("handed-over on seed-b"))
 	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 in transit", "pass --wait")
-	do(t, s.BeginRestore, s.RestoreWorker, sees("12 in transit"), s.RestoreMachines, s.FinishRestore)
-	do(t, sees("idle on seed-b: 12 kept so far; 12 not adopted"), s.AdoptMachines)
+	do(t, s.BeginRestore, s.RestoreWorker, awaitOutput("12 in transit"), s.RestoreMachines, s.FinishRestore)
+	do(t, awaitOutput("idle on seed-b: 12 kept so far; 12 not adopted"), s.AdoptMachines)
 	if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v:\n%s%s", err, &stdout, &stderr)
 	}
@@ -84,7 +84,7 @@ func TestCheckReportsTwoControllers(t *testing.T) {
 	contains(t, on(t, s, 1, "repair").all(), "is running in both seed-a and seed-b")
 }
 
-func TestVerifyNeedsAnAnswerFromTheSource(t *testing.T) {
+func TestVerifyIsUnknownWhenTheSourceSeedFails(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
@@ -102,12 +102,12 @@ func TestVerifyNeedsAnAnswerFromTheSource(t *testing.T) {
 	answer(http.StatusInternalServerError)
 	contains(t, plugin(t, 2, args...).stdout, "UNKNOWN: machine-controller-manager may still run in the source seed")
 	contains(t, plugin(t, 2, append(args, "--wait", "--timeout", "4s")...).stderr, "timed out")
-	// Waiting does not help with this one. The default timeout is an hour.
+	// Waiting does not fix a missing permission, so verify must exit before its default timeout of an hour.
 	answer(http.StatusForbidden)
 	contains(t, plugin(t, 2, append(args, "--wait")...).stderr, "forbidden: you may not get deployments.apps")
 }
 
-func TestVerifyEndsWithoutAWayIntoTheSeed(t *testing.T) {
+func TestVerifyEndsWithoutAccessToTheSeed(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
@@ -115,14 +115,14 @@ func TestVerifyEndsWithoutAWayIntoTheSeed(t *testing.T) {
 	contains(t, plugin(t, 2, "verify", "--against", before).all(), "UNFINISHED: 12 kept", "pass --wait")
 	do(t, s.BeginMigrate)
 	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-a=nowhere", "--seed-context", "seed-b=nowhere").stderr, `context "nowhere" for seed seed-a does not exist`)
-	// With a way into the destination, the restore can still be watched.
+	// With access to the destination, the restore can still be watched.
 	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--timeout", "3s", "--seed-context", "seed-a=nowhere").stderr, "timed out after 3s")
 	do(t, s.MigrateWorker, s.SaveState, s.HandOver, s.BeginRestore)
 	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--timeout", "3s", "--seed-context", "seed-a=nowhere").stderr, "timed out after 3s")
 	contains(t, plugin(t, 2, "verify", "--against", before, "--wait", "--seed-context", "seed-b=nowhere").stderr, `context "nowhere" for seed seed-b does not exist`)
 }
 
-func TestAContextThatLeadsToTheDestinationIsNoSecondController(t *testing.T) {
+func TestSourceContextThatPointsToTheDestination(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
@@ -136,7 +136,7 @@ func TestCheckReadsAgainWhenTheStageChanges(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	do(t, s.Bind)
-	// The whole of Migrate falls between the read of the Shoot and those of the seed.
+	// All of Migrate runs after check has read the Shoot, and before it reads the seed.
 	proxy := newFaultyProxy(t, s.Seed())
 	migrate := sync.OnceValue(func() error {
 		return landscape.Steps(t.Context(), s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver)
@@ -152,7 +152,7 @@ func TestCheckReadsAgainWhenTheStageChanges(t *testing.T) {
 	}
 }
 
-func TestCheckInTheDestinationAlone(t *testing.T) {
+func TestCheckWithOnlyTheDestinationSeed(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
@@ -166,7 +166,9 @@ func TestEvacuation(t *testing.T) {
 	t.Parallel()
 	const project = "leaving"
 	must(t, land.AddProject(t.Context(), project))
-	healthy, duplicated, rolling := newShoot(t, project), newShoot(t, project), newWorld(project)
+	healthy := newShoot(t, project)
+	duplicated := newShoot(t, project)
+	rolling := newWorld(project)
 	rolling.Roll()
 	create(t, rolling)
 	do(t, writeState(duplicated, fixture.Foreign))

@@ -50,7 +50,7 @@ func expectNodePerVM(t *testing.T, s *landscape.RunningShoot, kubeconfig []byte)
 			Pool: node.Labels[v1beta1constants.LabelWorkerPool], Zone: node.Labels[corev1.LabelTopologyZone], Initialized: true, Joined: true,
 		}
 		if !slices.Contains(vms, described) || described.Pool != pool || !slices.Contains(fixture.Zones, described.Zone) {
-			t.Fatalf("no VM is %+v: %+v", described, vms)
+			t.Fatalf("no VM matches %+v: %+v", described, vms)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 func startRolledByAnnotation(t *testing.T) *landscape.RunningShoot {
 	t.Helper()
 	options := oneZone(2)
-	// Both at once halves the time of the rollout.
+	// Replacing both VMs at the same time halves the time of the rollout.
 	options.Pools[0].MaxSurge = new(intstr.FromInt32(2))
 	s := start(t, options)
 	first := machinesWithVMs(s)
@@ -36,11 +36,11 @@ func TestRolloutAnnotationReplacesEveryVM(t *testing.T) {
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	f.awaitAlarm(t, "The restore will replace 2 machines")
+	f.awaitMessage(t, "The restore will replace 2 machines")
 	pause.Resume()
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectEvents(t, logged().Drained(), before...)
 	expectCount(t, logged().Created(), len(before))
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-// awaitStuckRestore waits until the extension has given up on a whole pass of the restore, and the Shoot says so.
-// A healthy pass takes about half as long.
+// awaitStuckRestore waits until the extension has timed out on an attempt of the restore, and the Shoot reports it.
+// A healthy attempt takes about half as long.
 func awaitStuckRestore(t *testing.T, s *landscape.RunningShoot) {
 	t.Helper()
 	s.Extension.SetTimeout(15 * time.Second)
@@ -37,7 +37,7 @@ func setDeploymentClass(t *testing.T, s *landscape.RunningShoot, machines ...str
 }
 
 // startMidRollout returns a shoot that rolls to a new image, and its two old Machines. One new Machine is
-// Pending until release. The Reconcile keeps timing out, which lets gardenlet get to a binding.
+// Pending until release is called. The Reconcile keeps timing out, so gardenlet can start a migration.
 func startMidRollout(t *testing.T) (s *landscape.RunningShoot, old []string, release func()) {
 	t.Helper()
 	s = start(t, oneZone(2))
@@ -65,7 +65,7 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 
 	bindAndRelease(t, s, release)
 	awaitStuckRestore(t, s)
-	// The rollout deletes one old Machine or both, and gets no further.
+	// The rollout deletes one old Machine or both, and then is stuck.
 	must(t, landscape.Await(t.Context(), func() error {
 		machines, err := s.Machines(t.Context())
 		if err == nil && !slices.ContainsFunc(machines, func(m machinev1alpha1.Machine) bool { return m.DeletionTimestamp != nil }) {
@@ -76,17 +76,17 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	expectCount(t, logged().Deleted(), 0)
 
 	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
-	f.awaitAlarm(t, "the destination does not have the MachineClass of 2 machines")
+	f.awaitMessage(t, "the destination does not have the MachineClass of 2 machines")
 
 	setDeploymentClass(t, s, old...)
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectEvents(t, logged().Deleted(), old...)
 	expectCount(t, logged().Undrained(), 0)
 }
 
-// startWithStaleClass returns a shoot of three VMs, and the one Machine whose class is not its deployment's.
+// startWithStaleClass returns a shoot of three VMs, and the one Machine that has a different class than its deployment.
 // That class exists in the source, and no restore will create it.
 func startWithStaleClass(t *testing.T) (s *landscape.RunningShoot, stale string) {
 	t.Helper()
@@ -116,11 +116,11 @@ func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	must(t, s.AwaitPhase(t.Context(), "", 1))
 
 	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
-	f.awaitAlarm(t, "the destination does not have the MachineClass of 1 machine")
+	f.awaitMessage(t, "the destination does not have the MachineClass of 1 machine")
 
 	setDeploymentClass(t, s, stale)
 
 	f.expectResult(t, verify.OK)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectCount(t, logged(), 0)
 }

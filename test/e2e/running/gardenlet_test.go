@@ -82,7 +82,7 @@ func TestAttemptKeepsTheShootStateThatItHasRead(t *testing.T) {
 	expectCount(t, logged(), 0)
 }
 
-func TestSeedConditionsHoldAMigration(t *testing.T) {
+func TestSeedConditionsBlockAMigration(t *testing.T) {
 	t.Parallel()
 	options := oneZone(2)
 	options.OwnSeeds = true
@@ -107,7 +107,7 @@ func TestSeedConditionsHoldAMigration(t *testing.T) {
 	before := readyForMigration(t, s)
 	flapReadyForMigration(t, s)
 	if after := readyForMigration(t, s); !after.LastTransitionTime.After(before.LastTransitionTime.Time) {
-		t.Fatalf("ReadyForMigration should have moved on from %s", before.LastTransitionTime)
+		t.Fatalf("the transition time of ReadyForMigration should be after %s", before.LastTransitionTime)
 	}
 	pause.Resume()
 	do(t, s.AwaitSettled)
@@ -152,7 +152,7 @@ func TestHibernatedShootMigratesAndWakesUp(t *testing.T) {
 	do(t, s.Bind)
 
 	f.expectResult(t, verify.OK)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	if !readShoot(t, s).Status.IsHibernated || s.MCMRunning(s.Destination) {
 		t.Fatal("the shoot should be hibernated, without machine-controller-manager")
 	}

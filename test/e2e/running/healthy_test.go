@@ -24,7 +24,7 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 			do(t, s.Bind)
 
 			f.expectResult(t, verify.OK)
-			expectForecastHeld(t, item, logged())
+			expectForecastCorrect(t, item, logged())
 			expectCount(t, logged(), 0)
 			expectCount(t, s.Cloud.Log(), 4)
 			if s.MCMRunning(s.Source) || !s.MCMRunning(s.Destination) {
@@ -52,16 +52,17 @@ func TestPausedDeploymentKeepsItsVMs(t *testing.T) {
 	do(t, s.Bind)
 
 	f.expectResult(t, verify.OK)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectCount(t, logged(), 0)
 }
 
 // startScalingUp returns a shoot with two Running Machines, one whose VM has not joined, and one without a VM.
-// They stay so until release.
+// They stay in these states until release is called.
 func startScalingUp(t *testing.T) (s *landscape.RunningShoot, release func()) {
 	t.Helper()
 	s = start(t, oneZone(2))
-	ctx, deployment := t.Context(), s.DeploymentName(pool, 1)
+	ctx := t.Context()
+	deployment := s.DeploymentName(pool, 1)
 	releaseJoining := s.Cloud.HoldJoining()
 	must(t, s.ScaleUp(ctx, deployment, 1))
 	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachinePending, 1))
@@ -74,7 +75,7 @@ func startScalingUp(t *testing.T) (s *landscape.RunningShoot, release func()) {
 	}
 }
 
-func TestScaleUpGoesOnInTheDestination(t *testing.T) {
+func TestScaleUpContinuesInTheDestination(t *testing.T) {
 	t.Parallel()
 	s, release := startScalingUp(t)
 	logged := recordCloud(s)
@@ -84,7 +85,7 @@ func TestScaleUpGoesOnInTheDestination(t *testing.T) {
 	bindAndRelease(t, s, release)
 
 	f.expectResult(t, verify.OK)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectCount(t, logged().Deleted(), 0)
 	expectCount(t, logged().Created(), 1)
 }

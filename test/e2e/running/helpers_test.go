@@ -36,7 +36,7 @@ func twoZones(project string) landscape.ShootOptions {
 	return landscape.ShootOptions{Project: project, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 2, 4, 8)}}
 }
 
-// oneZone is a shoot without webhooks that starts with the minimum of VMs, and can have five.
+// oneZone is a shoot without webhooks that starts with its minimum number of VMs, and has a maximum of five.
 func oneZone(minimum int32) landscape.ShootOptions {
 	return landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, minimum, 5)}}
 }
@@ -66,7 +66,7 @@ func machinesWithVMs(s *landscape.RunningShoot) []string {
 	return names
 }
 
-// recordCloud returns a function that gives what the cloud has logged since now.
+// recordCloud returns a function that returns the cloud's events from this point on.
 func recordCloud(s *landscape.RunningShoot) func() cloud.Log {
 	before := len(s.Cloud.Log())
 	return func() cloud.Log { return s.Cloud.Log()[before:] }
@@ -87,14 +87,14 @@ func expectCount(t *testing.T, events cloud.Log, want int) {
 	}
 }
 
-// expectLost expects that the orphan collector has deleted these Machines' VMs undrained, and that no other is deleted.
+// expectLost expects that the orphan collector deleted these Machines' VMs without a drain, and that no other VM was deleted.
 func expectLost(t *testing.T, events cloud.Log, machines ...string) {
 	t.Helper()
 	expectEvents(t, events.Deleted(), machines...)
 	expectEvents(t, events.Undrained().Orphans(), machines...)
 }
 
-// bindAndRelease binds the shoot, and lifts the cloud's holds while no machine-controller-manager runs. It
+// bindAndRelease binds the shoot, and releases the cloud's holds while no machine-controller-manager runs. It
 // returns when gardenlet is about to hand the state to the Worker.
 func bindAndRelease(t *testing.T, s *landscape.RunningShoot, releases ...func()) {
 	t.Helper()

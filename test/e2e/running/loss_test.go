@@ -31,16 +31,16 @@ func TestDuplicateInTheWorkerLosesEveryVM(t *testing.T) {
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	f.awaitAlarm(t, "4 machines")
+	f.awaitMessage(t, "4 machines")
 	pause.Resume()
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectLost(t, logged(), before...)
 	expectCount(t, logged().Created(), len(before))
 }
 
-func TestWebhookHoldsADuplicateInTheSource(t *testing.T) {
+func TestWebhookBlocksAMigrationWithADuplicate(t *testing.T) {
 	t.Parallel()
 	s := startWithDuplicate(t, landscape.GuardedProject)
 	logged := recordCloud(s)
@@ -65,11 +65,11 @@ func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
 	do(t, s.Bind, pause.Reached)
 	expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--nodes")
 	item := expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--against", f.export)
-	f.awaitAlarm(t, "The restore will lose 2 machines")
+	f.awaitMessage(t, "The restore will lose 2 machines")
 	pause.Resume()
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectLost(t, logged(), deleted...)
 	expectCount(t, logged().Created(), len(deleted))
 }
@@ -88,15 +88,15 @@ func TestLossOfAMachineAddedAfterTheExportIsNotOK(t *testing.T) {
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	f.awaitAlarm(t, "restoring on")
+	f.awaitMessage(t, "restoring on")
 	pause.Resume()
 
 	f.expectResult(t, verify.Unknown)
 	expectLost(t, f.logged(), added...)
 }
 
-// startWithMissingMachine returns a shoot of three VMs, and the name of the Machine that one of them has lost.
-// Its machine-controller-manager is at no replicas, or it would have deleted that VM already.
+// startWithMissingMachine returns a shoot of three VMs, and the name of the Machine that was removed from one of them.
+// Its machine-controller-manager is scaled to zero. Otherwise it would have deleted that VM already.
 func startWithMissingMachine(t *testing.T) (s *landscape.RunningShoot, missing string) {
 	t.Helper()
 	s = start(t, oneZone(3))
@@ -121,9 +121,9 @@ func TestVMWithoutAMachineIsDeletedWhenMCMStarts(t *testing.T) {
 	expectCount(t, logged(), 0)
 	pause.Resume()
 
-	// The export was made without that machine, so it cannot say more.
+	// That machine was already missing from the export, so verify cannot report it as lost.
 	f.expectResult(t, verify.Unknown)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectLost(t, logged(), missing)
 	expectCount(t, logged().Created(), 1)
 }

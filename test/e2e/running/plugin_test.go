@@ -56,7 +56,7 @@ func runCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*
 	return item, nil
 }
 
-// expectVerdict expects that verdict of check, and a finding of the rule unless that is empty.
+// expectVerdict expects this verdict from check and, unless rule is empty, a finding of that rule.
 func expectVerdict(t *testing.T, s *landscape.RunningShoot, verdict validate.Verdict, rule string, args ...string) *render.CheckItem {
 	t.Helper()
 	item, err := runCheck(t.Context(), s, args...)
@@ -67,11 +67,13 @@ func expectVerdict(t *testing.T, s *landscape.RunningShoot, verdict validate.Ver
 	return item
 }
 
-// expectForecastHeld expects that the VMs which check called lost or replaced were deleted, and none that it called safe.
-func expectForecastHeld(t *testing.T, item *render.CheckItem, events cloud.Log) {
+// expectForecastCorrect expects that as many VMs were deleted as check forecast as lost or replaced, and none that it forecast as safe.
+func expectForecastCorrect(t *testing.T, item *render.CheckItem, events cloud.Log) {
 	t.Helper()
-	fates, deleted := item.Machines, len(events.Deleted())
-	if certain := fates.Lost + fates.Replaced; deleted < certain || deleted > certain+fates.Stuck+fates.AtRisk {
+	fates := item.Machines
+	deleted := len(events.Deleted())
+	certain := fates.Lost + fates.Replaced
+	if deleted < certain || deleted > certain+fates.Stuck+fates.AtRisk {
 		t.Fatalf("check forecast %+v, but the cloud has logged:\n%s", fates, events)
 	}
 	if orphans := len(events.Orphans()); orphans != fates.Lost {
@@ -79,7 +81,7 @@ func expectForecastHeld(t *testing.T, item *render.CheckItem, events cloud.Log) 
 	}
 }
 
-// follower is a verify --wait that runs beside the migration.
+// follower is a verify --wait that runs during the migration.
 type follower struct {
 	// export is the path of the export that it verifies against.
 	export string
@@ -89,10 +91,10 @@ type follower struct {
 	stdout, stderr landscape.Buffer
 	exited         chan struct{}
 	code           int
-	// atExit is what the cloud had logged when verify gave its answer.
+	// atExit is what the cloud had logged when verify exited.
 	atExit cloud.Log
-	// alarmed says that the test expects verify to raise an alarm.
-	alarmed bool
+	// errorsAllowed says that the test has waited for a message, so an error on standard error is allowed.
+	errorsAllowed bool
 }
 
 // follow exports the shoot and starts verify --wait, as an operator does before the binding.
@@ -105,26 +107,27 @@ func follow(t *testing.T, s *landscape.RunningShoot) *follower {
 	must(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait()
-		f.code, f.atExit = cmd.ProcessState.ExitCode(), f.logged()
+		f.code = cmd.ProcessState.ExitCode()
+		f.atExit = f.logged()
 		close(f.exited)
 	}()
 	return f
 }
 
-// awaitAlarm waits until verify has said the text while it is still waiting.
-func (f *follower) awaitAlarm(t *testing.T, text string) {
+// awaitMessage waits until verify has printed the text on standard error.
+func (f *follower) awaitMessage(t *testing.T, text string) {
 	t.Helper()
-	f.alarmed = true
+	f.errorsAllowed = true
 	must(t, landscape.Await(t.Context(), func() error {
 		if !strings.Contains(f.stderr.String(), text) {
-			return fmt.Errorf("verify has not said %q:\n%s", text, &f.stderr)
+			return fmt.Errorf("verify has not printed %q:\n%s", text, &f.stderr)
 		}
 		return nil
 	}))
 }
 
-// expectResult waits for verify's answer and for the shoot to settle. It expects that no VM was deleted
-// after the answer, and that verify names exactly the machines whose VMs were.
+// expectResult waits for verify to exit and for the shoot to settle. It expects that no VM was deleted
+// after verify exited, and that verify names exactly the machines whose VMs were deleted.
 func (f *follower) expectResult(t *testing.T, result verify.Result) *verify.Report {
 	t.Helper()
 	<-f.exited
@@ -149,8 +152,8 @@ func (f *follower) expectResult(t *testing.T, result verify.Result) *verify.Repo
 		}
 	}
 	expectEvents(t, f.logged().Deleted(), gone...)
-	if result == verify.OK && !f.alarmed && strings.Contains(f.stderr.String(), "error: ") {
-		t.Fatalf("verify has raised a false alarm:\n%s", &f.stderr)
+	if result == verify.OK && !f.errorsAllowed && strings.Contains(f.stderr.String(), "error: ") {
+		t.Fatalf("verify printed an error for a healthy migration:\n%s", &f.stderr)
 	}
 	return report
 }

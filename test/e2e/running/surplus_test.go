@@ -12,7 +12,7 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
 
-// expectOneSurplusDrained does not say which VM goes. After a restore all Machines look alike to their set.
+// expectOneSurplusDrained does not check which VM is deleted. After a restore, a set can choose any of its Machines.
 func expectOneSurplusDrained(t *testing.T, events cloud.Log) {
 	t.Helper()
 	expectCount(t, events, 1)
@@ -32,7 +32,7 @@ func startTerminating(t *testing.T) (s *landscape.RunningShoot, release func()) 
 	return s, release
 }
 
-func TestTerminatingMachineComesBackAsSurplus(t *testing.T) {
+func TestTerminatingMachineIsRestoredAsSurplus(t *testing.T) {
 	t.Parallel()
 	s, release := startTerminating(t)
 	logged := recordCloud(s)
@@ -42,16 +42,17 @@ func TestTerminatingMachineComesBackAsSurplus(t *testing.T) {
 	bindAndRelease(t, s, release)
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectOneSurplusDrained(t, logged())
 }
 
 // startWithLowReplicas returns a shoot with two replicas and three Running Machines. Its
-// machine-controller-manager is at no replicas.
+// machine-controller-manager is scaled to zero.
 func startWithLowReplicas(t *testing.T) *landscape.RunningShoot {
 	t.Helper()
 	s := start(t, oneZone(2))
-	ctx, deployment := t.Context(), s.DeploymentName(pool, 1)
+	ctx := t.Context()
+	deployment := s.DeploymentName(pool, 1)
 	must(t, s.ScaleUp(ctx, deployment, 1))
 	do(t, s.AwaitSettled)
 	must(t, s.ScaleMCM(ctx, 0))
@@ -59,7 +60,7 @@ func startWithLowReplicas(t *testing.T) *landscape.RunningShoot {
 	return s
 }
 
-func TestReplicasBelowTheMachinesCostTheSurplus(t *testing.T) {
+func TestMachinesAboveTheReplicasAreDeleted(t *testing.T) {
 	t.Parallel()
 	s := startWithLowReplicas(t)
 	logged := recordCloud(s)
@@ -69,22 +70,23 @@ func TestReplicasBelowTheMachinesCostTheSurplus(t *testing.T) {
 	do(t, s.Bind)
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	expectOneSurplusDrained(t, logged())
 }
 
-// startFrozen returns a shoot that the autoscaler has scaled from five VMs to one, and the Machines that go.
+// startFrozen returns a shoot that the autoscaler has scaled from five VMs to one, and the Machines that it removes.
 // They are Terminating, and the deployment is frozen, until release.
-func startFrozen(t *testing.T) (s *landscape.RunningShoot, going []string, release func()) {
+func startFrozen(t *testing.T) (s *landscape.RunningShoot, removed []string, release func()) {
 	t.Helper()
 	s = start(t, oneZone(1))
-	ctx, deployment := t.Context(), s.DeploymentName(pool, 1)
+	ctx := t.Context()
+	deployment := s.DeploymentName(pool, 1)
 	must(t, s.ScaleUp(ctx, deployment, 4))
 	do(t, s.AwaitSettled)
-	going = machinesWithVMs(s)[1:]
+	removed = machinesWithVMs(s)[1:]
 	release = s.Cloud.HoldDeletion()
-	must(t, s.ScaleDown(ctx, deployment, going...))
-	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, len(going)))
+	must(t, s.ScaleDown(ctx, deployment, removed...))
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, len(removed)))
 	must(t, landscape.Await(ctx, func() error {
 		d, err := s.Deployment(ctx, deployment)
 		if err == nil && d.Labels["freeze"] != "True" {
@@ -92,32 +94,32 @@ func startFrozen(t *testing.T) (s *landscape.RunningShoot, going []string, relea
 		}
 		return err
 	}))
-	return s, going, release
+	return s, removed, release
 }
 
-func TestLargeScaleDownFreezesAndThaws(t *testing.T) {
+func TestLargeScaleDownFreezesAndUnfreezes(t *testing.T) {
 	t.Parallel()
-	s, going, release := startFrozen(t)
+	s, removed, release := startFrozen(t)
 	logged := recordCloud(s)
 	expectVerdict(t, s, validate.Wait, validate.FrozenDeployment)
 	f := follow(t, s)
 
 	release()
 	do(t, s.AwaitSettled)
-	expectEvents(t, logged().Drained(), going...)
+	expectEvents(t, logged().Drained(), removed...)
 
 	expectVerdict(t, s, validate.Go, "", "--fail-on", "warning")
 
 	do(t, s.Bind)
 
 	f.expectResult(t, verify.OK)
-	expectEvents(t, logged(), going...)
+	expectEvents(t, logged(), removed...)
 }
 
-// The autoscaler's marks are saved, so the same four Machines go in the destination.
-func TestMoveDuringALargeScaleDown(t *testing.T) {
+// The autoscaler's marks are saved, so the same four Machines are deleted in the destination.
+func TestMigrationDuringALargeScaleDown(t *testing.T) {
 	t.Parallel()
-	s, going, release := startFrozen(t)
+	s, removed, release := startFrozen(t)
 	logged := recordCloud(s)
 	item := expectVerdict(t, s, validate.Wait, validate.FrozenDeployment)
 	f := follow(t, s)
@@ -125,6 +127,6 @@ func TestMoveDuringALargeScaleDown(t *testing.T) {
 	bindAndRelease(t, s, release)
 
 	f.expectResult(t, verify.OK)
-	expectForecastHeld(t, item, logged())
-	expectEvents(t, logged(), going...)
+	expectForecastCorrect(t, item, logged())
+	expectEvents(t, logged(), removed...)
 }

@@ -43,10 +43,10 @@ func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	expectCount(t, logged().Created(), len(unknown))
 
 	f.expectResult(t, verify.Failed)
-	expectForecastHeld(t, item, logged())
+	expectForecastCorrect(t, item, logged())
 	deleted := logged().Deleted()
 	expectEvents(t, deleted, unknown...)
-	// One at a time, there would be a minute between them.
+	// If they were replaced one at a time, there would be a minute between them.
 	if apart := deleted[1].Time.Sub(deleted[0].Time); apart > 30*time.Second {
 		t.Fatalf("the VMs were deleted %s apart", apart)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
-// check races a gardenlet that retries, so that steps fall between its reads.
+// check runs in a loop while gardenlet retries, so that gardenlet's steps happen between its reads.
 func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	t.Parallel()
 	options := twoZones(landscape.GuardedProject)
@@ -46,7 +46,7 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	}
 }
 
-func TestScaleDownBetweenExportAndBindingIsNoLoss(t *testing.T) {
+func TestScaleDownBetweenExportAndBindingIsNotALoss(t *testing.T) {
 	t.Parallel()
 	options := oneZone(2)
 	options.DeleteShootState = true
@@ -68,7 +68,7 @@ func TestScaleDownBetweenExportAndBindingIsNoLoss(t *testing.T) {
 	}
 }
 
-func TestNodesClearAPoolBelowItsMinimum(t *testing.T) {
+func TestWitnessShowsThatAPoolBelowItsMinimumIsHarmless(t *testing.T) {
 	t.Parallel()
 	s := start(t, oneZone(2))
 	release := s.Cloud.HoldCreation()
@@ -112,7 +112,7 @@ func TestPendingRemovalOfAPoolLosesItsVMs(t *testing.T) {
 
 	f.expectResult(t, verify.Failed)
 	expectCount(t, f.logged().Undrained(), 2)
-	expectForecastHeld(t, item, f.logged())
+	expectForecastCorrect(t, item, f.logged())
 }
 
 func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
@@ -130,14 +130,14 @@ func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
 	must(t, s.AwaitError(t.Context(), "denied the request: [incomplete-state]"))
 
 	if item := expectVerdict(t, s, validate.Go, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
-		t.Fatalf("want the saved state judged, and the denial shown: %+v", item)
+		t.Fatalf("want the saved state checked, and the denial shown: %+v", item)
 	}
 	plugin(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
 	f.expectResult(t, verify.OK)
 	expectCount(t, f.logged(), 0)
 }
 
-func TestUnhealthySourceSeedIsAStop(t *testing.T) {
+func TestCheckSaysStopForAnUnhealthySourceSeed(t *testing.T) {
 	t.Parallel()
 	options := oneZone(1)
 	options.OwnSeeds = true
@@ -173,7 +173,7 @@ func TestVerifyEndsWhenGardenletGivesUp(t *testing.T) {
 	expectCount(t, f.logged(), 0)
 }
 
-// The repair that verify names while it waits saves the VMs.
+// The repair command that verify prints while it waits saves the VMs.
 func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.OpenProject))
@@ -183,7 +183,7 @@ func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	do(t, s.Bind, pause.Reached)
 
 	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.export)
-	f.awaitAlarm(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
+	f.awaitMessage(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
 	plugin(t, s, 0, "repair", "--from-export", f.export, "--apply", "--backup-dir", t.TempDir())
 	pause.Resume()
 
