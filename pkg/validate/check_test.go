@@ -79,7 +79,8 @@ func TestVerdictsAndFolding(t *testing.T) {
 		"workerless":    {func(s *scenario) { s.DropObjects().DropSaved().Worker, s.Shoot.Spec.Provider.Workers = nil, nil }, validate.Go, nil},
 		"self-hosted":   {(*scenario).selfHosted, validate.Go, nil},
 		"a pool at zero": {func(s *scenario) {
-			s.Shoot.Spec.Provider.Workers[0].Minimum, s.Machines = 0, s.Machines[6:]
+			s.Shoot.Spec.Provider.Workers[0].Minimum = 0
+			s.Machines = s.Machines[6:]
 			s.SetReplicas(0, 0).SetReplicas(1, 0).HandOver()
 		}, validate.Go, nil},
 		"during the hand-over": {func(s *scenario) { s.HandOver().Restore() }, validate.Go, nil},

@@ -91,7 +91,9 @@ func (s *scenario) setUnknown(m *machinev1alpha1.Machine, since time.Duration, c
 func (s *scenario) addMachineWithoutVM() {
 	m := s.AddMachine(s.Sets[0])
 	delete(m.Labels, "node")
-	m.Spec.ProviderID, m.Status, m.CreationTimestamp = "", machinev1alpha1.MachineStatus{}, metav1.NewTime(s.Now)
+	m.Spec.ProviderID = ""
+	m.Status = machinev1alpha1.MachineStatus{}
+	m.CreationTimestamp = metav1.NewTime(s.Now)
 	s.Deployments[0].Spec.Replicas, s.Sets[0].Spec.Replicas = 4, 4
 }
 
@@ -222,7 +224,7 @@ var fixtures = map[string][]situation{
 	validate.StaleState: {
 		{"just past 6 hours", func(s *scenario) { s.Save().Now = s.Now.Add(6*time.Hour + 20*time.Minute) }, "", ""},
 		{"overdue", func(s *scenario) { s.Save().Now = s.Now.Add(9 * time.Hour) }, "warning", "9h old"},
-		{"a leftover on a ManagedSeed", func(s *scenario) { s.Save().Now, s.managed = s.Now.Add(90*time.Hour), true }, "", ""},
+		{"a leftover on a ManagedSeed", func(s *scenario) { s.Save().Now = s.Now.Add(90 * time.Hour); s.managed = true }, "", ""},
 		{"empty", func(s *scenario) { s.DropSaved() }, "warning", "holds no machine"},
 		{"empty while hibernated", func(s *scenario) { s.Hibernate().DropSaved() }, "", ""},
 		{"machines gone", func(s *scenario) { s.Save().DropObjects() }, "warning", "12 machines"},
@@ -300,7 +302,7 @@ var fixtures = map[string][]situation{
 		{"bound", func(s *scenario) { s.Pend() }, "", ""},
 		{"reconciling", func(s *scenario) { s.SetOperation(reconcile, processing) }, "error transient", "Processing"},
 		{"changed", func(s *scenario) { s.Shoot.Generation++ }, "error transient", "generation 2"},
-		{"waking up", func(s *scenario) { s.Shoot.Status.IsHibernated, s.Shoot.Generation = true, 2 }, "error transient", "waking up"},
+		{"waking up", func(s *scenario) { s.Shoot.Status.IsHibernated = true; s.Shoot.Generation++ }, "error transient", "waking up"},
 		{"not waking up", func(s *scenario) { s.Shoot.Status.IsHibernated = true }, "error", "no reconcile is pending"},
 		{"stalled", func(s *scenario) { s.SetOperation(reconcile, processing).Now = s.Now.Add(3 * time.Hour) }, "error", "not progressed for 3h"},
 		{"failed", func(s *scenario) { s.SetOperation(reconcile, gardencorev1beta1.LastOperationStateFailed) }, "error", "Failed"},
@@ -332,7 +334,8 @@ var fixtures = map[string][]situation{
 			s.withDestination().Seed.Annotations = map[string]string{"shoot.gardener.cloud/emergency-stop-reconciliations": "true"}
 		}, "error", "emergency stop"},
 		{"enforces other zones", func(s *scenario) {
-			s.withDestination().Seed.Spec.Settings, s.Seeds[1].Spec.Provider.Zones = enforcing, []string{"south"}
+			s.withDestination().Seed.Spec.Settings = enforcing
+			s.Seeds[1].Spec.Provider.Zones = []string{"south"}
 		}, "error", "enforces its zones"},
 		{"no backup bucket", func(s *scenario) { s.withDestination().Seed.Status.Conditions[2].Status = "False" }, "error", "BackupBucketsReady is False"},
 		{"leftovers", func(s *scenario) { s.withDestination().Leftovers = []string{"Machine/x"} }, "error", "leftover objects"},
@@ -422,7 +425,8 @@ var fixtures = map[string][]situation{
 		{"without one Machine", func(s *scenario) { s.Arrive().Machines = s.Machines[1:] }, "error", "without 1 machine"},
 		{"in the source after the save", func(s *scenario) {
 			controller := s.Controller
-			s.Migrate().Save().Controller, s.Worker = controller, nil
+			s.Migrate().Save().Controller = controller
+			s.Worker = nil
 		}, "error", "is running in seed-a"},
 	},
 	validate.MigrationFailed: {
@@ -437,7 +441,8 @@ var fixtures = map[string][]situation{
 	validate.SeedNotReady: {
 		{"ready", healthy, "", ""},
 		{"being deleted", func(s *scenario) {
-			s.Seeds[0].Status.Conditions[1].Status, s.Seeds[0].DeletionTimestamp = "False", new(metav1.NewTime(s.Now))
+			s.Seeds[0].Status.Conditions[1].Status = "False"
+			s.Seeds[0].DeletionTimestamp = new(metav1.NewTime(s.Now))
 		}, "", ""},
 		{"unhealthy", func(s *scenario) { s.Seeds[0].Status.Conditions[1].Status = "False" }, "error", "SeedSystemComponentsHealthy is False"},
 		{"stopped", func(s *scenario) {
