@@ -22,27 +22,30 @@ const (
 	caLifetime   = 10 * 365 * day
 	certLifetime = 365 * day
 	renewAhead   = 90 * day
-	// clockSkew is how far certificates are dated back.
+	// clockSkew is how far certificates are backdated.
 	clockSkew = time.Hour
-	// overlap is how long a replaced CA stays trusted, so that every replica has time to move on.
+	// overlap is how long a replaced CA stays trusted, so that every replica has time to load the new certificate.
 	overlap = time.Hour
 )
 
 var serverAuth = &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 
-// renew returns the Secret's data with a CA and a certificate that are good for renewAhead.
+// renew returns the Secret's data with a CA and a certificate that stay valid for at least renewAhead.
 func renew(data map[string][]byte, host string, now time.Time) (_ map[string][]byte, renewed bool, err error) {
+	generator := &rotator.CertRotator{CAName: caName, CAOrganization: "machinestate", DNSName: host, ExtKeyUsages: serverAuth}
 	due := now.Add(renewAhead)
-	maker := &rotator.CertRotator{CAName: caName, CAOrganization: "machinestate", DNSName: host, ExtKeyUsages: serverAuth}
 	ca := parseCA(data)
-	if valid, _ := rotator.ValidCert(data[keyCA], data[keyCA], data[keyCAKey], caName, nil, due); !valid || ca == nil {
-		if ca, err = maker.CreateCACert(now.Add(-clockSkew), now.Add(caLifetime)); err != nil {
+	caValid, _ := rotator.ValidCert(data[keyCA], data[keyCA], data[keyCAKey], caName, nil, due)
+	certValid, _ := rotator.ValidCert(data[keyCA], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey], host, serverAuth, due)
+	switch {
+	case ca == nil || !caValid:
+		if ca, err = generator.CreateCACert(now.Add(-clockSkew), now.Add(caLifetime)); err != nil {
 			return nil, false, err
 		}
-	} else if valid, _ := rotator.ValidCert(data[keyCA], data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey], host, serverAuth, due); valid {
+	case certValid:
 		return data, false, nil
 	}
-	certificate, key, err := maker.CreateCertPEM(ca, now.Add(-clockSkew), now.Add(certLifetime))
+	certificate, key, err := generator.CreateCertPEM(ca, now.Add(-clockSkew), now.Add(certLifetime))
 	return map[string][]byte{keyCA: ca.CertPEM, keyCAKey: ca.KeyPEM, corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key}, true, err
 }
 
@@ -58,8 +61,8 @@ func parseCA(data map[string][]byte) *rotator.KeyPairArtifacts {
 	return &rotator.KeyPairArtifacts{Cert: pair.Leaf, Key: key, CertPEM: data[keyCA], KeyPEM: data[keyCAKey]}
 }
 
-// bundle returns the CAs to trust: the current one and, for a while after it was made, those before it.
-func bundle(ca, published []byte, now time.Time) []byte {
+// caBundle returns the CAs to trust: the current one and, during the overlap, those published before it.
+func caBundle(ca, published []byte, now time.Time) []byte {
 	current, err := certutil.ParseCertsPEM(ca)
 	switch {
 	case err != nil || now.After(current[0].NotBefore.Add(clockSkew+overlap)):

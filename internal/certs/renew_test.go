@@ -2,7 +2,6 @@ package certs
 
 import (
 	"bytes"
-	"errors"
 	"testing"
 	"time"
 )
@@ -30,18 +29,21 @@ func TestRenew(t *testing.T) {
 	}
 }
 
-func TestBundleKeepsTheOldCAForAWhile(t *testing.T) {
+func TestCABundleKeepsTheOldCADuringTheOverlap(t *testing.T) {
 	now := time.Now()
 	old, _, err := renew(nil, "a.svc", now.Add(-day))
-	current, _, otherErr := renew(nil, "a.svc", now)
-	if err := errors.Join(err, otherErr); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
-	both := bundle(current[keyCA], old[keyCA], now)
-	if !bytes.Contains(both, old[keyCA]) || !bytes.Contains(both, current[keyCA]) || !bytes.Equal(bundle(current[keyCA], both, now), both) {
-		t.Fatal("both CAs must be trusted, and stay so")
+	current, _, err := renew(nil, "a.svc", now)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if !bytes.Equal(bundle(current[keyCA], both, now.Add(2*overlap)), current[keyCA]) || !bytes.Equal(bundle(current[keyCA], []byte("junk"), now), current[keyCA]) {
-		t.Fatal("the old CA must go in the end, and junk at once")
+	both := caBundle(current[keyCA], old[keyCA], now)
+	if !bytes.Contains(both, old[keyCA]) || !bytes.Contains(both, current[keyCA]) || !bytes.Equal(caBundle(current[keyCA], both, now), both) {
+		t.Fatal("want both CAs in the bundle, and no change on the next refresh")
+	}
+	if !bytes.Equal(caBundle(current[keyCA], both, now.Add(2*overlap)), current[keyCA]) || !bytes.Equal(caBundle(current[keyCA], []byte("junk"), now), current[keyCA]) {
+		t.Fatal("want the old CA removed after the overlap, and invalid PEM at once")
 	}
 }
