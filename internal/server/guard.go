@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"net/http"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -24,20 +22,13 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate/admission"
 )
 
-// The webhook's paths.
-const (
-	PathWorker     = "/validate-worker"
-	PathBinding    = "/validate-binding"
-	PathShootState = "/validate-shootstate"
-)
-
 // Guard turns admission requests into verdicts, and verdicts into responses, logs and metrics.
 type Guard struct {
 	Mode     Mode
 	Strict   bool
 	Deadline time.Duration
 	Log      *slog.Logger
-	// Cluster is the guarded one. Garden is optional, and for the seed role.
+	// Cluster is the guarded cluster. Garden is optional, and only the seed role uses it.
 	Cluster, Garden *kube.Client
 	// Decode replaces the bounded decoder, so that a benchmark can compare another.
 	Decode func(context.Context, inspect.Source, []byte) *inspect.Copy
@@ -45,41 +36,46 @@ type Guard struct {
 	metrics *metrics
 }
 
-// judge is one of the verdicts, with the parsing of its request.
-type judge func(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error)
-
-// Handlers returns the role's handlers by path.
+// Handlers registers the metrics, and returns the role's handlers by path.
 func (g *Guard) Handlers(role string, registry prometheus.Registerer) map[string]http.Handler {
-	judges := map[string]judge{PathWorker: g.judgeWorker}
-	if role == roleGarden {
-		judges = map[string]judge{PathBinding: g.judgeBinding, PathShootState: g.judgeShootState}
-	}
 	if g.Decode == nil {
-		g.Decode = newLanes().decode
+		g.Decode = newDecodeLimiter().decode
 	}
-	g.metrics = newMetrics(registry, g.Mode, slices.Collect(maps.Keys(judges)))
-	bodies := newBodyBudget()
+	g.metrics = newMetrics(registry, g.Mode)
+	bodies := newBodyLimiter()
 	handlers := map[string]http.Handler{}
-	for path, judge := range judges {
-		handlers[path] = g.metrics.timed(path, bodies.limit(&cradmission.Webhook{
+	for _, route := range routes {
+		if route.role != role {
+			continue
+		}
+		handlers[route.path] = g.metrics.instrument(route, bodies.wrap(&cradmission.Webhook{
 			Handler: cradmission.HandlerFunc(func(ctx context.Context, request cradmission.Request) cradmission.Response {
-				return g.handle(ctx, path, judge, &request.AdmissionRequest)
+				return g.handle(ctx, route, &request.AdmissionRequest)
 			}),
-			// Its errors about a request that it cannot decode may quote the request.
+			// controller-runtime's errors about a request that it cannot decode may quote the request.
 			LogConstructor: func(logr.Logger, *cradmission.Request) logr.Logger { return logr.Discard() },
 		}))
 	}
 	return handlers
 }
 
-var errPanic = errors.New("the webhook has panicked")
+func (g *Guard) handle(ctx context.Context, route route, request *admissionv1.AdmissionRequest) cradmission.Response {
+	verdict, err := g.evaluate(ctx, route, request)
+	// A dry run gets the same response, but is neither logged nor counted.
+	if !ptr.Deref(request.DryRun, false) {
+		g.record(route.path, request, verdict, err)
+	}
+	return g.respond(verdict, err)
+}
 
-func (g *Guard) evaluate(ctx context.Context, judge judge, request *admissionv1.AdmissionRequest) (verdict admission.Verdict, err error) {
+var errPanic = errors.New("the webhook panicked")
+
+func (g *Guard) evaluate(ctx context.Context, route route, request *admissionv1.AdmissionRequest) (verdict admission.Verdict, err error) {
 	defer func() {
 		if recover() != nil {
 			// The panic's value is left out, since it could hold anything.
 			g.Log.Error("Panic", "stack", string(debug.Stack()))
-			verdict, err = admission.Verdict{}, errPanic
+			err = errPanic
 		}
 	}()
 	if request.Operation != admissionv1.Create && request.Operation != admissionv1.Update {
@@ -87,19 +83,14 @@ func (g *Guard) evaluate(ctx context.Context, judge judge, request *admissionv1.
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.Deadline)
 	defer cancel()
-	return judge(ctx, request, admission.Options{Now: time.Now(), Strict: g.Strict, Decode: func(source inspect.Source, raw []byte) *inspect.Copy {
+	decode := func(source inspect.Source, raw []byte) *inspect.Copy {
 		g.metrics.stateBytes.WithLabelValues(string(source)).Observe(float64(len(raw)))
 		return g.Decode(ctx, source, raw)
-	}})
+	}
+	return route.review(g, ctx, request, admission.Options{Now: time.Now(), Strict: g.Strict, Decode: decode})
 }
 
-func (g *Guard) handle(ctx context.Context, path string, judge judge, request *admissionv1.AdmissionRequest) cradmission.Response {
-	verdict, err := g.evaluate(ctx, judge, request)
-	// A dry run gets the same answer, and leaves no trace in the logs or the counters.
-	if !ptr.Deref(request.DryRun, false) {
-		g.record(path, request, verdict, err)
-	}
-
+func (g *Guard) respond(verdict admission.Verdict, err error) cradmission.Response {
 	response := cradmission.Allowed("")
 	if verdict.Rule != "" {
 		response.AuditAnnotations = map[string]string{"rule": verdict.Rule, "verdict": outcomeOf(verdict), "mode": string(g.Mode)}
@@ -107,24 +98,25 @@ func (g *Guard) handle(ctx context.Context, path string, judge judge, request *a
 	if verdict.Override != nil {
 		response.AuditAnnotations["override"] = verdict.Override.String()
 	}
-	// A warning is one line, and only a denial needs the way out that follows the first.
+	// A warning must be one line. The other lines only say how to get past a denial.
 	firstLine, _, _ := strings.Cut(verdict.Message, "\n")
 	switch {
 	case verdict.Denied && g.Mode == Enforce:
-		response.Allowed, response.Result = false, cradmission.Denied(verdict.Message).Result
+		response.Allowed = false
+		response.Result = cradmission.Denied(verdict.Message).Result
 	case verdict.Denied && g.Mode == Warn:
-		response.Warnings = append(response.Warnings, warning("Would be denied in mode enforce: "+firstLine))
+		response.Warnings = append(response.Warnings, sanitizeWarning("Would be denied in mode enforce: "+firstLine))
 	case verdict.Rule != "" && g.Mode != Audit:
-		response.Warnings = append(response.Warnings, warning(firstLine))
+		response.Warnings = append(response.Warnings, sanitizeWarning(firstLine))
 	}
 	if err != nil {
-		response.Warnings = append(response.Warnings, warning("machinestate could not check this request, and allows it: "+err.Error()))
+		response.Warnings = append(response.Warnings, sanitizeWarning("machinestate could not check this request, and allows it: "+err.Error()))
 	}
 	return response
 }
 
-// warning drops what the API server refuses to pass on.
-func warning(text string) string {
+// sanitizeWarning shortens the text and replaces control characters. Otherwise the API server drops it.
+func sanitizeWarning(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

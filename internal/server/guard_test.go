@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -27,33 +26,40 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// harness is a Guard in front of an API server that holds a World. The real ones are in the end-to-end tests.
+// harness is a Guard in front of a fake API server. The end-to-end tests use real ones.
 type harness struct {
 	*Guard
 	handlers map[string]http.Handler
 	registry *prometheus.Registry
 	log      bytes.Buffer
-	// api, if set, answers in the World's place.
+	// api may be replaced before the first request.
 	api http.HandlerFunc
+}
+
+// serveWorld answers each get with the World's object of that resource.
+func serveWorld(w *fixture.World) http.HandlerFunc {
+	objects := map[string][]byte{
+		"clusters":    fixture.JSON(w.Cluster()),
+		"shoots":      fixture.JSON(w.Shoot),
+		"seeds":       fixture.JSON(w.Seeds[0]),
+		"shootstates": fixture.JSON(w.ShootState),
+	}
+	return func(out http.ResponseWriter, r *http.Request) {
+		_, _ = out.Write(objects[filepath.Base(filepath.Dir(r.URL.Path))])
+	}
 }
 
 func newHarness(t testing.TB, w *fixture.World, guard Guard) *harness {
 	t.Helper()
-	h := &harness{Guard: &guard, registry: prometheus.NewRegistry()}
-	objects := map[string][]byte{"clusters": fixture.JSON(w.Cluster()), "shoots": fixture.JSON(w.Shoot), "seeds": fixture.JSON(w.Seeds[0]), "shootstates": fixture.JSON(w.ShootState)}
-	api := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		if h.api != nil {
-			h.api(out, r)
-			return
-		}
-		_, _ = out.Write(objects[filepath.Base(filepath.Dir(r.URL.Path))])
-	}))
+	h := &harness{Guard: &guard, registry: prometheus.NewRegistry(), api: serveWorld(w)}
+	api := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { h.api(out, r) }))
 	t.Cleanup(api.Close)
-	var err error
-	if h.Cluster, err = kube.New("the cluster", &rest.Config{Host: api.URL}); err != nil {
-		t.Fatal(err)
-	}
-	h.Mode, h.Deadline, h.Log = cmp.Or(h.Mode, Enforce), cmp.Or(h.Deadline, time.Minute), slog.New(slog.NewJSONHandler(&h.log, nil))
+	cluster, err := kube.New("the cluster", &rest.Config{Host: api.URL})
+	must(t, err)
+	h.Cluster = cluster
+	h.Mode = cmp.Or(h.Mode, Enforce)
+	h.Deadline = cmp.Or(h.Deadline, time.Minute)
+	h.Log = slog.New(slog.NewJSONHandler(&h.log, nil))
 	h.handlers = h.Handlers(roleSeed, prometheus.NewRegistry())
 	maps.Copy(h.handlers, h.Handlers(roleGarden, h.registry))
 	return h
@@ -65,7 +71,8 @@ func review(old, current []byte, dryRun bool) []byte {
 
 func (h *harness) post(t testing.TB, path string, body []byte) *admissionv1.AdmissionResponse {
 	t.Helper()
-	request, recorder := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, bytes.NewReader(body)), httptest.NewRecorder()
+	recorder := httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, bytes.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
 	h.handlers[path].ServeHTTP(recorder, request)
 	var answer admissionv1.AdmissionReview
@@ -111,39 +118,52 @@ func TestModesShareOneEvaluation(t *testing.T) {
 func TestWhatCannotBeCheckedIsAllowed(t *testing.T) {
 	hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 	forbid := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }
-	explode := func(context.Context, inspect.Source, []byte) *inspect.Copy { panic(fixture.Canary) }
+	panicking := func(context.Context, inspect.Source, []byte) *inspect.Copy { panic(fixture.Canary) }
 	for name, c := range map[string]struct {
-		guard        Guard
-		api          http.HandlerFunc
-		body         []byte
-		reason, says string
+		guard           Guard
+		api             http.HandlerFunc
+		body            []byte
+		reason, warning string
 	}{
 		"a hanging API":  {Guard{Deadline: 50 * time.Millisecond}, hang, overwrite(older, false), reasonAPI, "did not answer in time"},
 		"no permission":  {Guard{}, forbid, overwrite(older, false), reasonAPI, "may not get shoots"},
-		"a panic":        {Guard{Decode: explode}, nil, overwrite(older, false), reasonPanic, "panicked"},
+		"a panic":        {Guard{Decode: panicking}, nil, overwrite(older, false), reasonPanic, "panicked"},
 		"past the limit": {Guard{}, nil, overwrite(fixture.CompressStream(fixture.Repeat("", " ", 257<<20, "")), false), reasonLimit, "256 MiB inflated"},
+		"no object":      {Guard{}, nil, review([]byte("{}"), []byte("null"), false), reasonRequest, "has no object"},
 		"a wrong object": {Guard{}, nil, review([]byte("{}"), []byte(`{"metadata":{"annotations":{"a":["`+fixture.Canary+`"]}}}`), false), reasonRequest, "cannot be parsed"},
 	} {
 		h := newHarness(t, saved(), c.guard)
-		h.api = c.api
+		if c.api != nil {
+			h.api = c.api
+		}
 		r := h.post(t, PathShootState, c.body)
-		if !r.Allowed || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], c.says) || fixture.Leaks(h.log.String()+r.Warnings[0]) ||
+		if !r.Allowed || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], c.warning) || fixture.Leaks(h.log.String()+r.Warnings[0]) ||
 			!strings.Contains(h.metricsText(), `errors_total{path="/validate-shootstate",reason="`+c.reason+`"} 1`) {
 			t.Errorf("%s: got %+v\n%s", name, r, &h.log)
 		}
 	}
 }
 
-func TestLargeStateDoesNotHoldUpTheUsual(t *testing.T) {
-	l := newLanes()
-	large := fixture.CompressStream(fixture.Repeat("", " ", usualInflatedBytes, "{}"))
+func TestCreateHasNoOldObject(t *testing.T) {
+	created := fixture.JSON(saved().SetWorkerEntry(fixture.Foreign).ShootState)
+	body := bytes.Replace(review([]byte("null"), created, false), []byte("UPDATE"), []byte("CREATE"), 1)
+	r := newHarness(t, saved(), Guard{}).post(t, PathShootState, body)
+	// A ShootState that does not exist yet cannot be annotated.
+	if r.Allowed || !strings.Contains(r.Result.Message, "kubectl annotate --overwrite shoot shop") {
+		t.Fatalf("got %+v", r)
+	}
+}
+
+func TestLargeStateDoesNotDelayNormalState(t *testing.T) {
+	l := newDecodeLimiter()
+	large := fixture.CompressStream(fixture.Repeat("", " ", normalInflatedBytes, "{}"))
 	if c := l.decode(t.Context(), inspect.SourceWorker, large); c.Err != nil {
 		t.Fatalf("large state within the limits: %v", c.Err)
 	}
 
-	// With the lane for large state full, more of it is turned away at once, and the usual goes on.
-	if !l.large.TryAcquire(1) || !l.queue.TryAcquire(largeQueue) {
-		t.Fatal("the lane was not released")
+	// With the queue full, large state is rejected at once, and normal state is still decoded.
+	if !l.large.TryAcquire(1) || !l.largeQueue.TryAcquire(largeQueueLength) {
+		t.Fatal("the queue was not released")
 	}
 	if c := l.decode(t.Context(), inspect.SourceWorker, large); !c.PastLimit() {
 		t.Fatalf("got %s", c.Describe())
@@ -153,38 +173,30 @@ func TestLargeStateDoesNotHoldUpTheUsual(t *testing.T) {
 	}
 }
 
-func TestLargeBodiesDoNotHoldUpSmallOnes(t *testing.T) {
-	budget := newBodyBudget()
-	handler := budget.limit(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) }))
-	budget.large.TryAcquire(bodyBudgetSize)
-	givenUp, cancel := context.WithCancel(t.Context())
+func TestLargeBodiesDoNotDelaySmallOnes(t *testing.T) {
+	limiter := newBodyLimiter()
+	handler := limiter.wrap(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) }))
+	limiter.large.TryAcquire(largeBodyBudget)
+	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for size, want := range map[int]int{smallBody: http.StatusOK, smallBody + 1: http.StatusServiceUnavailable} {
 		recorder := httptest.NewRecorder()
-		if handler.ServeHTTP(recorder, httptest.NewRequestWithContext(givenUp, http.MethodPost, "/", bytes.NewReader(make([]byte, size)))); recorder.Code != want {
+		handler.ServeHTTP(recorder, httptest.NewRequestWithContext(cancelled, http.MethodPost, "/", bytes.NewReader(make([]byte, size))))
+		if recorder.Code != want {
 			t.Errorf("%d bytes: got %d", size, recorder.Code)
-		}
-	}
-}
-
-func TestReadiness(t *testing.T) {
-	stopping, stop := context.WithCancel(t.Context())
-	defer stop()
-	handshake := errors.New("no certificate")
-	handler := probes(stopping, func(*http.Request) error { return handshake })
-	for i, change := range []func(){func() {}, func() { handshake = nil }, stop} {
-		change()
-		recorder := httptest.NewRecorder()
-		if handler.ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/readyz", http.NoBody)); (recorder.Code == http.StatusOK) != (i == 1) {
-			t.Errorf("step %d: got %d", i, recorder.Code)
 		}
 	}
 }
 
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
-		"--role=shoot --cert-dir=x": `--role "shoot" is unknown`, "--mode=block --cert-dir=x": `--mode "block" is unknown`,
-		"--role=seed": "either --cert-dir or --cert-secret", "--cert-secret=a/b": "needs --cert-host", "--nonsense": "unknown flag",
+		"--role=shoot --cert-dir=x":      `--role "shoot" is unknown`,
+		"--mode=block --cert-dir=x":      `--mode "block" is unknown`,
+		"--role=seed":                    "either --cert-dir or --cert-secret",
+		"--cert-secret=a/b":              "needs --cert-host",
+		"--cert-dir=x --drain-delay=-1s": "must not be negative",
+		"--cert-dir=x serve":             `unexpected argument "serve"`,
+		"--nonsense":                     "unknown flag",
 	} {
 		var stderr bytes.Buffer
 		if code := Main(strings.Fields(args), &stderr); code != 2 || !strings.Contains(stderr.String(), want) {
@@ -196,17 +208,19 @@ func TestBadFlags(t *testing.T) {
 func FuzzHandlers(f *testing.F) {
 	w := fixture.NewShoot("a", "b", fixture.Size{Pools: 1, Zones: 1, PerZone: 1}, fixture.Now).Migrate().Save()
 	h := newHarness(f, w, Guard{})
-	shootState, worker, shoot := fixture.JSON(w.ShootState), fixture.JSON(w.Worker), fixture.JSON(w.Shoot)
+	shootState := fixture.JSON(w.ShootState)
+	worker := fixture.JSON(w.Worker)
+	shoot := fixture.JSON(w.Shoot)
 	w.Shoot.Spec.SeedName = new("other")
 	f.Add(uint8(0), worker, fixture.JSON(w.SetWorkerState(w.State().Plain()).Worker))
-	f.Add(uint8(1), shootState, fixture.JSON(w.SetSaved(nil).SetWorkerEntry(w.State().Plain()).ShootState))
-	f.Add(uint8(2), shoot, fixture.JSON(w.Shoot))
+	f.Add(uint8(2), shootState, fixture.JSON(w.SetSaved(nil).SetWorkerEntry(w.State().Plain()).ShootState))
+	f.Add(uint8(1), shoot, fixture.JSON(w.Shoot))
 	f.Fuzz(func(t *testing.T, which uint8, old, current []byte) {
 		if !json.Valid(old) || !json.Valid(current) {
 			return
 		}
 		h.log.Reset()
-		r := h.post(t, []string{PathWorker, PathShootState, PathBinding}[which%3], review(old, current, false))
+		r := h.post(t, routes[int(which)%len(routes)].path, review(old, current, false))
 		// Only a rule may deny. A review that cannot be decoded has no UID, and counts as a failed call.
 		if strings.Contains(h.log.String(), `"msg":"Panic"`) || (!r.Allowed && r.UID != "" && r.AuditAnnotations["rule"] == "") {
 			t.Fatalf("got %+v\n%s", r, &h.log)

@@ -11,81 +11,96 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// softMemoryLimit keeps the collector from letting the heap double while one large state is decoded.
+// softMemoryLimit keeps the garbage collector from doubling the heap while a large state is decoded.
 const softMemoryLimit = 400 << 20
 
 const (
-	// Usual state has up to about 14,000 machines.
-	usualInflatedBytes = 16 << 20
-	usualObjects       = 50_000
-	usualDecodes       = 4
-	// largeQueue is how many requests may be in the lane for large state, the one at work included.
-	largeQueue = 3
+	// State of normal size has up to about 14,000 machines.
+	normalInflatedBytes = 16 << 20
+	normalObjects       = 50_000
+	normalDecodes       = 4
+	// largeQueueLength counts the large state that is being decoded, and those that wait.
+	largeQueueLength = 3
 )
 
-// lanes bounds the memory of decoding. Large state takes turns in a lane of its own, so that it cannot
-// hold up the usual kind.
-type lanes struct {
-	usual, large, queue *semaphore.Weighted
+// decodeLimiter bounds the memory of decoding. Large states are decoded one at a time, in a queue of
+// their own, so that they do not delay states of normal size.
+type decodeLimiter struct {
+	normal, large, largeQueue *semaphore.Weighted
 }
 
-func newLanes() *lanes {
-	return &lanes{usual: semaphore.NewWeighted(usualDecodes), large: semaphore.NewWeighted(1), queue: semaphore.NewWeighted(largeQueue)}
-}
-
-func (l *lanes) decode(ctx context.Context, source inspect.Source, raw []byte) *inspect.Copy {
-	busy := &inspect.Copy{
-		Source: source, Format: inspect.FormatUnreadable, State: &inspect.State{},
-		Err: &inspect.LimitError{Limit: "what the webhook decodes at once"},
+func newDecodeLimiter() *decodeLimiter {
+	return &decodeLimiter{
+		normal:     semaphore.NewWeighted(normalDecodes),
+		large:      semaphore.NewWeighted(1),
+		largeQueue: semaphore.NewWeighted(largeQueueLength),
 	}
-	in := func(lane *semaphore.Weighted, decode func() *inspect.Copy) *inspect.Copy {
-		if lane.Acquire(ctx, 1) != nil {
-			return busy
+}
+
+func (l *decodeLimiter) decode(ctx context.Context, source inspect.Source, raw []byte) *inspect.Copy {
+	c, ok := l.decodeNormal(ctx, source, raw)
+	if ok && c.PastLimit() {
+		c, ok = l.decodeLarge(ctx, source, raw)
+	}
+	if !ok {
+		return &inspect.Copy{
+			Source: source, Format: inspect.FormatUnreadable, State: &inspect.State{},
+			Err: &inspect.LimitError{Limit: "concurrent decodes in the webhook"},
 		}
-		defer lane.Release(1)
-		return decode()
 	}
+	return c
+}
 
-	c := in(l.usual, func() *inspect.Copy {
-		return inspect.Decoder{IdentitiesOnly: true, MaxInflatedBytes: usualInflatedBytes, MaxObjects: usualObjects}.Decode(source, raw)
-	})
-	if c == busy || !c.PastLimit() {
-		return c
+// decodeNormal returns false if ctx ends while it waits.
+func (l *decodeLimiter) decodeNormal(ctx context.Context, source inspect.Source, raw []byte) (*inspect.Copy, bool) {
+	if l.normal.Acquire(ctx, 1) != nil {
+		return nil, false
 	}
-	if !l.queue.TryAcquire(1) {
-		return busy
+	defer l.normal.Release(1)
+	return inspect.Decoder{IdentitiesOnly: true, MaxInflatedBytes: normalInflatedBytes, MaxObjects: normalObjects}.Decode(source, raw), true
+}
+
+// decodeLarge returns false if the queue is full, or if ctx ends while it waits.
+func (l *decodeLimiter) decodeLarge(ctx context.Context, source inspect.Source, raw []byte) (*inspect.Copy, bool) {
+	if !l.largeQueue.TryAcquire(1) {
+		return nil, false
 	}
-	defer l.queue.Release(1)
-	return in(l.large, func() *inspect.Copy {
-		// Otherwise the next decode would add its buffer to this one's.
-		defer debug.FreeOSMemory()
-		return inspect.Decoder{IdentitiesOnly: true}.Decode(source, raw)
-	})
+	defer l.largeQueue.Release(1)
+	if l.large.Acquire(ctx, 1) != nil {
+		return nil, false
+	}
+	defer l.large.Release(1)
+	// Otherwise the next decode would allocate its buffer while this one is still resident.
+	defer debug.FreeOSMemory()
+	return inspect.Decoder{IdentitiesOnly: true}.Decode(source, raw), true
 }
 
 const (
-	// maxBody is what controller-runtime reads at most: two objects of 3 MiB and the rest.
+	// maxBody is the most that controller-runtime reads: two objects of 3 MiB, and the rest of the review.
 	maxBody = 7 << 20
-	// A request of up to smallBody is counted apart, so that it never queues behind large ones.
-	smallBody      = 128 << 10
-	bodyBudgetSize = 32 << 20
-	bodyTimeout    = 10 * time.Second
+	// Bodies of up to smallBody have a budget of their own, so that they never queue behind large ones.
+	smallBody       = 128 << 10
+	smallBodyBudget = 16 << 20
+	largeBodyBudget = 32 << 20
+	bodyTimeout     = 10 * time.Second
 )
 
-// bodyBudget bounds the request bodies in memory. A request that waits has not been read yet.
-type bodyBudget struct{ small, large *semaphore.Weighted }
+// bodyLimiter bounds the request bodies in memory. A request waits before its body is read.
+type bodyLimiter struct{ small, large *semaphore.Weighted }
 
-func newBodyBudget() bodyBudget {
-	return bodyBudget{small: semaphore.NewWeighted(bodyBudgetSize / 2), large: semaphore.NewWeighted(bodyBudgetSize)}
+func newBodyLimiter() bodyLimiter {
+	return bodyLimiter{small: semaphore.NewWeighted(smallBodyBudget), large: semaphore.NewWeighted(largeBodyBudget)}
 }
 
-func (b bodyBudget) limit(next http.Handler) http.Handler {
+func (l bodyLimiter) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		budget, size := b.large, min(r.ContentLength, maxBody)
+		budget := l.large
+		size := min(r.ContentLength, maxBody)
 		if size < 0 {
 			size = maxBody
 		} else if size <= smallBody {
-			budget, size = b.small, max(size, smallBody/8)
+			budget = l.small
+			size = max(size, smallBody/8)
 		}
 		if !budget.TryAcquire(size) {
 			// After this long, the API server has given up and applied its failure policy.
@@ -97,7 +112,7 @@ func (b bodyBudget) limit(next http.Handler) http.Handler {
 			}
 		}
 		defer budget.Release(size)
-		// A client that stops sending must not keep its share.
+		// A client that stops sending must not keep its part of the budget.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
 		next.ServeHTTP(w, r)
 	})

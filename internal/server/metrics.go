@@ -9,7 +9,6 @@ import (
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
-	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 const metricPrefix = "machinestate_webhook_"
@@ -28,10 +27,10 @@ const (
 	reasonRequest = "request"
 )
 
-func newMetrics(registry prometheus.Registerer, mode Mode, paths []string) *metrics {
+func newMetrics(registry prometheus.Registerer, mode Mode) *metrics {
 	m := &metrics{
 		verdicts: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: metricPrefix + "verdicts_total", Help: "Verdicts without dry runs. Only in mode enforce does denied reject the request.",
+			Name: metricPrefix + "verdicts_total", Help: "Verdicts, excluding dry runs. A denied request is rejected only in mode enforce.",
 			ConstLabels: prometheus.Labels{"mode": string(mode)},
 		}, []string{"path", "verdict", "rule"}),
 		errors: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -47,23 +46,6 @@ func newMetrics(registry prometheus.Registerer, mode Mode, paths []string) *metr
 		}, []string{"source"}),
 	}
 	registry.MustRegister(m.verdicts, m.errors, m.duration, m.stateBytes)
-
-	// increase() misses the first event of a series that does not start at 0.
-	rules := map[string][]string{
-		PathWorker:     {validate.DuplicateState},
-		PathBinding:    {validate.DuplicateState, validate.NotMigratable},
-		PathShootState: {validate.DuplicateState, validate.IncompleteState},
-	}
-	for _, path := range paths {
-		for _, rule := range rules[path] {
-			for _, outcome := range []string{outcomeDenied, outcomeOverridden, outcomeWarned} {
-				m.verdicts.WithLabelValues(path, outcome, rule)
-			}
-		}
-		for _, reason := range []string{reasonPanic, reasonLimit, reasonAPI, reasonRequest} {
-			m.errors.WithLabelValues(path, reason)
-		}
-	}
 	return m
 }
 
@@ -82,8 +64,18 @@ func reasonOf(err error) string {
 	}
 }
 
-func (m *metrics) timed(path string, next http.Handler) http.Handler {
-	duration := m.duration.WithLabelValues(path)
+// instrument times a route's requests, and creates its series: increase() misses the first event of a
+// series that does not start at 0.
+func (m *metrics) instrument(route route, next http.Handler) http.Handler {
+	for _, rule := range route.rules {
+		for _, outcome := range []string{outcomeDenied, outcomeOverridden, outcomeWarned} {
+			m.verdicts.WithLabelValues(route.path, outcome, rule)
+		}
+	}
+	for _, reason := range []string{reasonPanic, reasonLimit, reasonAPI, reasonRequest} {
+		m.errors.WithLabelValues(route.path, reason)
+	}
+	duration := m.duration.WithLabelValues(route.path)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		next.ServeHTTP(w, r)
@@ -91,7 +83,7 @@ func (m *metrics) timed(path string, next http.Handler) http.Handler {
 	})
 }
 
-func expiryGauge(certificates certificateSource) prometheus.GaugeFunc {
+func newExpiryGauge(certificates certificateSource) prometheus.GaugeFunc {
 	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: metricPrefix + "certificate_expiry_timestamp_seconds", Help: "When the serving certificate expires, or 0 without one.",
 	}, func() float64 {

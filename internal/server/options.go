@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strconv"
@@ -10,10 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/machinestate/machinestate/internal/certs"
 	"github.com/machinestate/machinestate/internal/kube"
 )
 
@@ -23,32 +21,30 @@ const (
 	roleGarden = "garden"
 )
 
-// Mode is what becomes of a denial.
+// Mode says what the webhook does with a denial.
 type Mode string
 
 // The modes. All three evaluate, log and count alike.
 const (
-	// Enforce denies.
+	// Enforce rejects the request.
 	Enforce Mode = "enforce"
-	// Warn allows, and tells the client.
+	// Warn allows the request, with a warning to the client.
 	Warn Mode = "warn"
-	// Audit allows, and tells only the logs.
+	// Audit allows the request, and only logs the denial.
 	Audit Mode = "audit"
 )
 
-// off is the address of a listener that is not wanted.
-const off = "0"
-
 type options struct {
 	role, mode                   string
-	strict                       bool
+	strict, version              bool
 	kubeconfig, gardenKubeconfig string
 
 	address, metricsAddress, healthAddress string
 	deadline, drainDelay                   time.Duration
 
-	certDir, certSecret string
-	issuer              certs.Issuer
+	certDir, certSecret, certHost string
+	webhookConfiguration          string
+	certCheckInterval             time.Duration
 }
 
 // Flags returns the webhook's flags, for the generated reference.
@@ -68,16 +64,27 @@ func (o *options) flags() *pflag.FlagSet {
 	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second, "How long to go on serving after SIGTERM, until the Service has dropped the pod")
 	f.StringVar(&o.certDir, "cert-dir", "", "Folder with tls.crt and tls.key, which are reloaded when they change")
 	f.StringVar(&o.certSecret, "cert-secret", "", "Issue and rotate the certificate in this Secret of the guarded cluster, as NAMESPACE/NAME")
-	f.StringVar(&o.issuer.Host, "cert-host", "", "With --cert-secret: the DNS name to issue the certificate for")
-	f.StringVar(&o.issuer.Configuration, "webhook-configuration", "", "With --cert-secret: the ValidatingWebhookConfiguration to publish the CA in")
-	f.DurationVar(&o.issuer.Interval, "cert-check-interval", 10*time.Second, "With --cert-secret: how often to look at the Secret")
-	f.Bool("version", false, "Print the version")
+	f.StringVar(&o.certHost, "cert-host", "", "With --cert-secret: the DNS name to issue the certificate for")
+	f.StringVar(&o.webhookConfiguration, "webhook-configuration", "", "With --cert-secret: the ValidatingWebhookConfiguration to publish the CA in")
+	f.DurationVar(&o.certCheckInterval, "cert-check-interval", 10*time.Second, "With --cert-secret: how often to look at the Secret")
+	f.BoolVar(&o.version, "version", false, "Print the version")
 	return f
 }
 
+func (o *options) parse(args []string, usage io.Writer) error {
+	flags := o.flags()
+	flags.SetOutput(usage)
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	return o.validate()
+}
+
 func (o *options) validate() error {
-	namespace, name, _ := strings.Cut(o.certSecret, "/")
-	o.issuer.Secret = kube.Secrets.Named(namespace, name)
+	secret := o.certSecretRef()
 	switch {
 	case o.role != roleSeed && o.role != roleGarden:
 		return fmt.Errorf("--role %q is unknown: use seed or garden", o.role)
@@ -87,10 +94,10 @@ func (o *options) validate() error {
 		return errors.New("--garden-kubeconfig is for the seed role: the garden role reads the garden through --kubeconfig")
 	case (o.certDir == "") == (o.certSecret == ""):
 		return errors.New("pass either --cert-dir or --cert-secret")
-	case o.certSecret != "" && (namespace == "" || name == "" || o.issuer.Host == "" || o.issuer.Configuration == ""):
+	case o.certSecret != "" && (secret.Namespace == "" || secret.Name == "" || o.certHost == "" || o.webhookConfiguration == ""):
 		return errors.New("--cert-secret takes NAMESPACE/NAME, and needs --cert-host and --webhook-configuration")
-	case o.deadline <= 0 || o.issuer.Interval <= 0 || o.drainDelay < 0:
-		return errors.New("--deadline and --cert-check-interval must be more than 0, and --drain-delay no less")
+	case o.deadline <= 0 || o.certCheckInterval <= 0 || o.drainDelay < 0:
+		return errors.New("--deadline and --cert-check-interval must be positive, and --drain-delay must not be negative")
 	default:
 		return nil
 	}
@@ -105,15 +112,7 @@ func (o *options) hostPort() (string, int, error) {
 	return host, port, nil
 }
 
-func connect(name, kubeconfig string) (*kube.Client, error) {
-	config, err := rest.InClusterConfig()
-	if kubeconfig != "" {
-		config, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
-	} else if errors.Is(err, rest.ErrNotInCluster) {
-		return nil, errors.New("this is no pod, so pass --kubeconfig")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig of %s: %w", name, err)
-	}
-	return kube.New(name, config)
+func (o *options) certSecretRef() kube.Ref {
+	namespace, name, _ := strings.Cut(o.certSecret, "/")
+	return kube.Secrets.Named(namespace, name)
 }
