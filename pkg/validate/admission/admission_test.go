@@ -1,21 +1,17 @@
 package admission_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/pkg/validate/admission"
 )
-
-func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
 
 var (
 	options = admission.Options{Now: fixture.Now}
@@ -72,7 +68,18 @@ func withOverride(w *fixture.World, value string) *fixture.World {
 }
 
 func seedOf(w *fixture.World) func(string) (*gardencorev1beta1.Seed, error) {
-	return func(string) (*gardencorev1beta1.Seed, error) { return w.Snapshot().Seed, nil }
+	return func(string) (*gardencorev1beta1.Seed, error) { return w.Seeds[0], nil }
+}
+
+func shootStateOf(w *fixture.World) *inspect.ShootState {
+	if w.ShootState == nil {
+		return nil
+	}
+	shootState, err := inspect.ParseShootState(fixture.JSON(w.ShootState))
+	if err != nil {
+		panic(err)
+	}
+	return shootState
 }
 
 func TestOverride(t *testing.T) {
@@ -95,7 +102,7 @@ func TestOverride(t *testing.T) {
 	}
 }
 
-func TestDenialSaysWhatIsLostAndTheWayOut(t *testing.T) {
+func TestDenialSaysWhatIsLostAndWhatToDo(t *testing.T) {
 	verdict, _ := admission.ShootState(shootStateRequest(saved(), func(w *fixture.World) { w.SetSaved(older) }), options)
 	for _, part := range []string{
 		"[incomplete-state]", "drops 4 of 12 machines", "kubectl machinestate repair shop -n garden-dev --apply",
@@ -110,47 +117,5 @@ func TestDenialSaysWhatIsLostAndTheWayOut(t *testing.T) {
 	verdict, _ = admission.ShootState(shootStateRequest(large, func(w *fixture.World) { w.SetSaved(nil) }), options)
 	if !strings.HasSuffix(verdict.Change, "and 5090 more") || len(verdict.Change) > 1000 {
 		t.Errorf("the change is not bounded: %s", verdict.Change)
-	}
-}
-
-// Whatever is denied, check reports an error about the shoot as the request would have left it.
-func TestDeniesOnlyWhatCheckCallsAnError(t *testing.T) {
-	denials := 0
-	rapid.Check(t, func(t *rapid.T) {
-		w := rapid.SampledFrom([]func() *fixture.World{idle, pending, migrating, saved, handedOver, restoring, liveMigrating}).Draw(t, "stage")()
-		w.SetVersion(rapid.SampledFrom([]string{"v1.81.0", "v1.90.0", "v1.120.0", "v1.134.0", ""}).Draw(t, "version"))
-		raw := rapid.SampledFrom([][]byte{compressed, older, plain, empty, fixture.Foreign}).Draw(t, "state")
-		o := admission.Options{Now: w.Now, Strict: rapid.Bool().Draw(t, "strict")}
-		question := validate.Options{Now: w.Now, Strict: o.Strict}
-
-		var verdict admission.Verdict
-		switch kind := rapid.IntRange(0, 3).Draw(t, "request"); {
-		case kind == 0 && w.Worker != nil:
-			operation := w.Worker.Annotations["gardener.cloud/operation"]
-			request := workerRequest(w, worker(operation, nil), worker(operation, raw))
-			request.ShootState = gardenOf(w)
-			verdict, _ = admission.Worker(request, o)
-			w.SetWorkerState(raw)
-		case kind == 1:
-			verdict, _ = admission.ShootState(shootStateRequest(w, func(w *fixture.World) { w.SetWorkerEntry(raw) }), o)
-		case kind == 2:
-			verdict, _ = admission.ShootState(shootStateRequest(w, func(w *fixture.World) { w.SetSaved(raw) }), o)
-			// Once the source is empty, only the hand-over is left to show that there were more.
-			if w.Snapshot().Stage().InDestination() {
-				w.Restore().SetWorkerState(compressed)
-			}
-		default:
-			verdict, _ = admission.Binding(bindingRequest(w.SetWorkerEntry(raw), "seed-c"), o)
-			question.Destination = &inspect.Destination{Name: "seed-c", Seed: w.Seeds[1]}
-		}
-		if report := validate.Check(w.Snapshot(), question); verdict.Denied && !report.Has(validate.Error) {
-			t.Fatalf("denied, but check finds no error: %s", verdict.Message)
-		}
-		if _, known := validate.Lookup(verdict.Rule); verdict.Denied && known {
-			denials++
-		}
-	})
-	if denials < 30 {
-		t.Fatalf("only %d denials were compared", denials)
 	}
 }

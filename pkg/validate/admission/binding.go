@@ -20,42 +20,43 @@ type BindingRequest struct {
 	Seed func(name string) (*gardencorev1beta1.Seed, error)
 }
 
-// Binding judges a change of a shoot's seed.
+// Binding validates a change of a shoot's seed.
 func Binding(r BindingRequest, o Options) (Verdict, error) {
 	s := inspect.NewSnapshot(r.Old)
-	from, to := ptr.Deref(r.Old.Spec.SeedName, ""), ptr.Deref(r.New.Spec.SeedName, "")
+	from := ptr.Deref(r.Old.Spec.SeedName, "")
+	to := ptr.Deref(r.New.Spec.SeedName, "")
 	stage := s.Stage()
 	if from == "" || from == to || stage == inspect.StageLiveMigrating || (stage == inspect.StagePending && to == s.SeedName()) {
 		return Verdict{}, nil
 	}
 	holders := []inspect.Meta{shootMeta(r.New), shootMeta(r.Old)}
-	where := target("shoot", s.Namespace, s.Name)
+	target := kubectlTarget("shoot", s.Namespace, s.Name)
 
-	// This denial needs nothing from the ShootState but an override, so an error there does not lift it.
+	// The first denial reads the ShootState only for an override, so it stands if that read fails.
 	shootState, err := r.ShootState()
 	if shootState != nil {
 		holders = append(holders, shootState.Meta)
 	}
 	if stage.UnderWay() {
-		return o.decide(objection{
-			severity: validate.Error, rule: validate.NotMigratable, stopped: true, target: where,
-			problem: fmt.Sprintf("The shoot is on its way to %s (%s). If the seed changes now, Gardener starts "+
-				"machine-controller-manager with no restore, and every VM is deleted.", from, stage),
-			resolve: "Let this migration end, then bind again. To see what holds it: " + words.Command("check", s.Namespace, s.Name),
-			change:  fmt.Sprintf("spec.seedName: %s -> %s", from, to),
+		return o.decide(&violation{
+			severity: validate.Error, rule: validate.NotMigratable, controllerStopped: true, overrideTarget: target,
+			problem: fmt.Sprintf("The shoot is already being migrated to %s (%s). If the seed changes now, Gardener starts "+
+				"machine-controller-manager without a restore, and every VM is deleted.", from, stage),
+			remedy: "Wait until this migration has finished, then bind again. To see what blocks it: " + words.Command("check", s.Namespace, s.Name),
+			change: fmt.Sprintf("spec.seedName: %s -> %s", from, to),
 		}, holders...), nil
 	}
 	if err != nil {
 		return Verdict{}, fmt.Errorf("reading the ShootState: %w", err)
 	}
 
-	objection, found, err := o.duplicateEntry(s, shootState, r.Seed, "The ShootState's entry for the Worker holds a duplicate:")
-	if !found {
+	v, err := o.checkWorkerEntry(s, shootState, r.Seed, "The ShootState's entry for the Worker holds a duplicate:")
+	if v == nil {
 		return Verdict{}, err
 	}
 	if inspect.NewSnapshot(r.New).WantsLiveMigration() {
-		objection.severity = validate.Warning
+		v.severity = validate.Warning
 	}
-	objection.target = where
-	return o.decide(objection, holders...), nil
+	v.overrideTarget = target
+	return o.decide(v, holders...), nil
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// duplicate objects to a copy that validate calls a duplicate. doing says what the request does with it.
-func (o Options) duplicate(s *inspect.Snapshot, c *inspect.Copy, doing string) (objection, bool) {
+// checkDuplicate returns a violation if package validate counts the copy as a duplicate, and else nil.
+// prefix starts the message, and says what the request does with the copy.
+func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix string) *violation {
 	severity := validate.DuplicateSeverity(s, c, o.Strict)
 	if severity == "" {
-		return objection{}, false
+		return nil
 	}
 	before := &inspect.State{}
 	loss := "A restore would read it in place of the saved state, and the VM of every machine that it lacks would be deleted."
@@ -25,15 +26,15 @@ func (o Options) duplicate(s *inspect.Snapshot, c *inspect.Copy, doing string) (
 		}
 	}
 	if s.Harm(c) != inspect.HarmLoss {
-		loss = "This gardenlet ignores it, but from 1.134 on a restore reads it in place of the saved state, and VMs get deleted."
+		loss = "This gardenlet ignores it, but from 1.134 on a restore reads it in place of the saved state, and VMs are deleted."
 	}
-	return objection{
+	return &violation{
 		severity: severity,
 		rule:     validate.DuplicateState,
-		problem:  fmt.Sprintf("%s %s. %s", doing, c.Describe(), loss),
-		resolve:  "To remove duplicates: " + words.Command("repair", s.Namespace, s.Name, "--apply"),
+		problem:  fmt.Sprintf("%s %s. %s", prefix, c.Describe(), loss),
+		remedy:   "To remove duplicates: " + words.Command("repair", s.Namespace, s.Name, "--apply"),
 		change:   fmt.Sprintf("%s, %s: %s", c.Source, c.Format, describeChange(before, c.State)),
-	}, true
+	}
 }
 
 // addSaved adds the ShootState and its machine-state entry to the snapshot.
@@ -50,32 +51,34 @@ func (o Options) addSaved(s *inspect.Snapshot, shootState *inspect.ShootState) e
 	return err
 }
 
-// duplicateEntry objects to the state in the ShootState's entry for the Worker.
-func (o Options) duplicateEntry(s *inspect.Snapshot, shootState *inspect.ShootState, seed func(string) (*gardencorev1beta1.Seed, error), doing string) (objection, bool, error) {
+// seedReader returns a Seed, or nil if there is none.
+type seedReader func(name string) (*gardencorev1beta1.Seed, error)
+
+// checkWorkerEntry checks the state in the ShootState's entry for the Worker.
+func (o Options) checkWorkerEntry(s *inspect.Snapshot, shootState *inspect.ShootState, readSeed seedReader, prefix string) (*violation, error) {
 	raw, ok := shootState.Stored(inspect.SourceShootStateWorker)
 	if !ok {
-		return objection{}, false, nil
+		return nil, nil
 	}
 	c, err := o.decode(inspect.SourceShootStateWorker, raw)
 	if err != nil {
-		return objection{}, false, err
+		return nil, err
 	}
 	if name := s.SeedName(); name != "" {
-		if s.Seed, err = seed(name); err != nil {
-			return objection{}, false, fmt.Errorf("reading the Seed: %w", err)
+		if s.Seed, err = readSeed(name); err != nil {
+			return nil, fmt.Errorf("reading the Seed: %w", err)
 		}
 	}
 	if err := o.addSaved(s, shootState); err != nil {
-		return objection{}, false, err
+		return nil, err
 	}
-	found, ok := o.duplicate(s, c, doing)
-	return found, ok, nil
+	return o.checkDuplicate(s, c, prefix), nil
 }
 
-// restoredFrom asks the forecast which Machines the shoot's restore would create if these were its copies.
+// restoredFrom returns the Machines that the shoot's restore would create from these copies.
 func restoredFrom(s *inspect.Snapshot, copies ...*inspect.Copy) *inspect.State {
 	stored := &inspect.Snapshot{Seed: s.Seed, Copies: copies}
-	// Before the save, the Shoot would turn the question to the seed's objects, which a request does not have.
+	// Given a Shoot that is still in the source, the forecast would need the seed's objects, which a request lacks.
 	if s.Stage().InDestination() {
 		stored.Shoot = s.Shoot
 	}

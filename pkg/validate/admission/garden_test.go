@@ -16,12 +16,13 @@ import (
 func bindingRequest(w *fixture.World, seed string) admission.BindingRequest {
 	bound := w.Shoot.DeepCopy()
 	bound.Spec.SeedName = &seed
-	return admission.BindingRequest{Old: w.Shoot, New: bound, Seed: seedOf(w), ShootState: func() (*inspect.ShootState, error) { return w.Snapshot().ShootState, nil }}
+	return admission.BindingRequest{Old: w.Shoot, New: bound, Seed: seedOf(w), ShootState: func() (*inspect.ShootState, error) { return shootStateOf(w), nil }}
 }
 
 func TestBinding(t *testing.T) {
 	unscheduled := idle().SetWorkerEntry(plain)
-	unscheduled.Shoot.Spec.SeedName, unscheduled.Shoot.Status.SeedName = nil, nil
+	unscheduled.Shoot.Spec.SeedName = nil
+	unscheduled.Shoot.Status.SeedName = nil
 	resourcesOnly := idle().SetWorkerEntry(nil)
 	resourcesOnly.ShootState.Spec.Extensions[1].State = nil
 	for name, c := range map[string]struct {
@@ -37,10 +38,10 @@ func TestBinding(t *testing.T) {
 		"back while migrating":     {migrating(), "seed-a", denied},
 		"while handed over":        {handedOver(), "seed-a", denied},
 		"while restoring":          {restoring(), "seed-c", denied},
-		"under a live migration":   {liveMigrating().SetWorkerEntry(plain), "seed-c", allowed},
+		"during a live migration":  {liveMigrating().SetWorkerEntry(plain), "seed-c", allowed},
 		"a duplicate":              {idle().SetWorkerEntry(empty), "seed-b", denied},
 		"a harmless duplicate":     {idle().SetVersion("v1.120.0").SetWorkerEntry(plain), "seed-b", warned},
-		"the only carrier":         {idle().SetVersion("v1.81.0").SetWorkerEntry(plain), "seed-b", allowed},
+		"the only copy, in 1.81":   {idle().SetVersion("v1.81.0").SetWorkerEntry(plain), "seed-b", allowed},
 		"an override":              {withOverride(restoring(), override(validate.NotMigratable)), "seed-c", overridden},
 		"another rule's override":  {withOverride(restoring(), override(validate.DuplicateState)), "seed-c", denied},
 		"a duplicate past a limit": {idle().SetWorkerEntry(tooDeep), "seed-b", unchecked},
@@ -52,9 +53,9 @@ func TestBinding(t *testing.T) {
 }
 
 func shootStateRequest(w *fixture.World, write func(*fixture.World)) admission.ShootStateRequest {
-	request := admission.ShootStateRequest{Old: w.Snapshot().ShootState, Seed: seedOf(w), Shoot: func() (*gardencorev1beta1.Shoot, error) { return w.Shoot, nil }}
+	request := admission.ShootStateRequest{Old: shootStateOf(w), Seed: seedOf(w), Shoot: func() (*gardencorev1beta1.Shoot, error) { return w.Shoot, nil }}
 	write(w)
-	request.New = w.Snapshot().ShootState
+	request.New = shootStateOf(w)
 	return request
 }
 
@@ -63,13 +64,14 @@ func TestShootState(t *testing.T) {
 	duplicate := func(raw []byte) func(*fixture.World) { return func(w *fixture.World) { w.SetWorkerEntry(raw) } }
 	withoutConstraint := func(cycle *metav1.Time) *fixture.World {
 		w := saved()
-		w.Shoot.Status.Constraints, w.Shoot.Status.RetryCycleStartTime = nil, cycle
+		w.Shoot.Status.Constraints = nil
+		w.Shoot.Status.RetryCycleStartTime = cycle
 		return w
 	}
 	flapped := saved()
 	flapped.RecordBinding(flapped.Now).Shoot.Status.Constraints[0] = fixture.ReadyForMigration(flapped.Now.Add(time.Minute))
-	setless := fixture.New().State()
-	setless.Entry(0).MachineSets = nil
+	withoutSets := fixture.New().State()
+	withoutSets.Entry(0).MachineSets = nil
 	for name, c := range map[string]struct {
 		world *fixture.World
 		write func(*fixture.World)
@@ -82,15 +84,15 @@ func TestShootState(t *testing.T) {
 		"saved again":                      {saved(), save(fixture.New().State().Repeated().Compressed()), allowed},
 		"more machines":                    {saved().SetSaved(older), save(compressed), allowed},
 		"saved again, smaller":             {saved(), save(older), denied},
-		"nulled":                           {handedOver(), save(nil), denied},
+		"set to null":                      {handedOver(), save(nil), denied},
 		"removed":                          {restoring(), func(w *fixture.World) { w.DropSaved() }, denied},
-		"retyped":                          {restoring(), func(w *fixture.World) { w.ShootState.Spec.Gardener[1].Type = "x" }, denied},
+		"type changed":                     {restoring(), func(w *fixture.World) { w.ShootState.Spec.Gardener[1].Type = "x" }, denied},
 		"made plain":                       {restoring(), save(plain), denied},
-		"a set removed":                    {restoring(), save(setless.Compressed()), denied},
+		"a set removed":                    {restoring(), save(withoutSets.Compressed()), denied},
 		"after the constraint has flapped": {flapped, save(older), denied},
-		"by the retry cycle":               {withoutConstraint(new(metav1.NewTime(fixture.Now))), save(older), denied},
-		"with no sign of its start":        {withoutConstraint(nil), save(older), warned},
-		"under a live migration":           {liveMigrating(), save(older), allowed},
+		"start taken from the retry cycle": {withoutConstraint(new(metav1.NewTime(fixture.Now))), save(older), denied},
+		"start of the migration unknown":   {withoutConstraint(nil), save(older), warned},
+		"during a live migration":          {liveMigrating(), save(older), allowed},
 		"past the limits":                  {saved(), save(tooDeep), unchecked},
 
 		"a duplicate, idle":       {idle(), duplicate(plain), warned},

@@ -28,22 +28,23 @@ func (o Override) String() string {
 	return string(value)
 }
 
-// ActiveOverride returns the holder's override if it would lift its rule for the next write, or nil.
+// ActiveOverride returns the holder's override if it applies to the next write, or nil.
 func ActiveOverride(holder inspect.Meta, now time.Time) *Override {
-	var named Override
-	if json.Unmarshal([]byte(holder.Override), &named) != nil {
+	var unchecked Override
+	if json.Unmarshal([]byte(holder.Override), &unchecked) != nil {
 		return nil
 	}
-	override, _ := parseOverride(holder, named.Rule, now)
+	override, _ := parseOverride(holder, unchecked.Rule, now)
 	return override
 }
 
-// parseOverride returns the holder's override if it lifts the rule now. Its errors complete "An override is set, but".
+// parseOverride returns the holder's override if it applies to the rule now. Its errors complete the sentence "An override is set, but".
 func parseOverride(holder inspect.Meta, rule string, now time.Time) (*Override, error) {
 	var o Override
-	switch err := json.Unmarshal([]byte(holder.Override), &o); {
-	case err != nil:
+	if json.Unmarshal([]byte(holder.Override), &o) != nil {
 		return nil, errors.New("it is not JSON with rule, reason and an RFC 3339 time in expires")
+	}
+	switch {
 	case o.Rule != rule:
 		return nil, errors.New("it names another rule")
 	case strings.TrimSpace(o.Reason) == "":

@@ -22,15 +22,15 @@ type ShootStateRequest struct {
 	Seed func(name string) (*gardencorev1beta1.Seed, error)
 }
 
-// ShootState judges a write of a ShootState.
+// ShootState validates a write of a ShootState.
 func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 	oldState, _ := r.Old.Stored(inspect.SourceShootState)
 	newState, _ := r.New.Stored(inspect.SourceShootState)
 	oldEntry, _ := r.Old.Stored(inspect.SourceShootStateWorker)
 	newEntry, _ := r.New.Stored(inspect.SourceShootStateWorker)
-	replaces := oldState != nil && !apijson.Same(oldState, newState)
-	duplicates := newEntry != nil && !apijson.Same(oldEntry, newEntry)
-	if !replaces && !duplicates {
+	replacesState := oldState != nil && !apijson.Same(oldState, newState)
+	writesEntry := newEntry != nil && !apijson.Same(oldEntry, newEntry)
+	if !replacesState && !writesEntry {
 		return Verdict{}, nil
 	}
 
@@ -39,36 +39,39 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 		return Verdict{}, fmt.Errorf("reading the Shoot: %w", err)
 	}
 	s := &inspect.Snapshot{Namespace: r.New.Namespace, Name: r.New.Name, Shoot: shoot, ShootState: r.Old}
-	var objections []objection
-	var failure error
-	if replaces && s.Stage().UnderWay() {
-		objection, found, err := o.dropped(s, oldState, newState, r.Seed)
-		if failure = err; found {
-			objections = append(objections, objection)
+	var violations []*violation
+	var errs []error
+	if replacesState && s.Stage().UnderWay() {
+		v, err := o.checkDroppedMachines(s, oldState, newState, r.Seed)
+		errs = append(errs, err)
+		if v != nil {
+			violations = append(violations, v)
 		}
 	}
-	if duplicates {
-		objection, found, err := o.duplicateEntry(s, r.New, r.Seed, "The write puts a duplicate into the ShootState's entry for the Worker:")
-		if failure = errors.Join(failure, err); found {
+	if writesEntry {
+		v, err := o.checkWorkerEntry(s, r.New, r.Seed, "The write puts a duplicate into the ShootState's entry for the Worker:")
+		errs = append(errs, err)
+		if v != nil {
 			if !s.Stage().UnderWay() {
-				objection.severity = validate.Warning
+				v.severity = validate.Warning
 			}
-			objections = append(objections, objection)
+			violations = append(violations, v)
 		}
 	}
 
-	// An override lifts one rule, so the other can still deny.
+	// An override applies to one rule, so the other can still deny.
 	holder := r.New.Meta
 	if r.Old != nil {
 		holder.ResourceVersion = r.Old.ResourceVersion
 	}
 	var verdict Verdict
-	for _, objection := range objections {
-		objection.stopped, objection.target = true, target("shootstate", s.Namespace, s.Name)
-		if objection.rule == validate.DuplicateState && r.Old == nil {
-			objection.target = target("shoot", s.Namespace, s.Name)
+	for _, v := range violations {
+		v.controllerStopped = true
+		v.overrideTarget = kubectlTarget("shootstate", s.Namespace, s.Name)
+		if v.rule == validate.DuplicateState && r.Old == nil {
+			v.overrideTarget = kubectlTarget("shoot", s.Namespace, s.Name)
 		}
-		next := o.decide(objection, holder, shootMeta(shoot))
+		next := o.decide(v, holder, shootMeta(shoot))
 		if next.Denied {
 			return next, nil
 		}
@@ -76,42 +79,44 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 			verdict = next
 		}
 	}
-	return verdict, failure
+	return verdict, errors.Join(errs...)
 }
 
-// dropped objects to a write that drops machines from the state saved for this migration.
-func (o Options) dropped(s *inspect.Snapshot, oldRaw, newRaw []byte, seed func(string) (*gardencorev1beta1.Seed, error)) (objection, bool, error) {
+// checkDroppedMachines returns a violation if the write drops machines from the state saved for this migration.
+func (o Options) checkDroppedMachines(s *inspect.Snapshot, oldRaw, newRaw []byte, readSeed seedReader) (*violation, error) {
 	severity := validate.Error
 	if !s.Saved() {
 		if !s.MigrationStart().IsZero() {
-			return objection{}, false, nil // The migration's first save replaces an older backup.
+			return nil, nil // The migration's first save replaces an older backup.
 		}
 		severity = validate.Warning
 	}
 	oldCopy, err := o.decode(inspect.SourceShootState, oldRaw)
 	if err != nil {
-		return objection{}, false, err
+		return nil, err
 	}
 	newCopy, err := o.decode(inspect.SourceShootState, newRaw)
 	if err != nil {
-		return objection{}, false, err
+		return nil, err
 	}
-	before, after := restoredFrom(s, oldCopy), restoredFrom(s, newCopy)
+	before := restoredFrom(s, oldCopy)
+	after := restoredFrom(s, newCopy)
 	lost := len(after.Lacks(before))
 	if lost == 0 {
-		return objection{}, false, nil
+		return nil, nil
 	}
-	// A Seed that cannot be read has an unknown version, and so a restore that reads this entry.
-	if s.Seed, _ = seed(s.SeedName()); !s.Gardenlet().Behaviour().ReadsShootState {
-		return objection{}, false, nil
+	// If the Seed cannot be read, its version is unknown, and the restore is assumed to read this entry.
+	s.Seed, _ = readSeed(s.SeedName())
+	if !s.Gardenlet().Behaviour().ReadsShootState {
+		return nil, nil
 	}
-	resolve := "To free the migration: " + words.Command("repair", s.Namespace, s.Name, "--apply")
+	remedy := "To unblock the migration: " + words.Command("repair", s.Namespace, s.Name, "--apply")
 	if s.Stage().InDestination() {
-		resolve = "To replace the saved state safely: " + words.Command("repair", s.Namespace, s.Name, "--from-export", "FILE")
+		remedy = "To replace the saved state safely: " + words.Command("repair", s.Namespace, s.Name, "--from-export", "FILE")
 	}
-	return objection{
-		severity: severity, rule: validate.IncompleteState, resolve: resolve, change: describeChange(before, after),
-		problem: fmt.Sprintf("The write drops %d of %s from the state saved for this migration. Their VMs would be deleted, undrained.",
+	return &violation{
+		severity: severity, rule: validate.IncompleteState, remedy: remedy, change: describeChange(before, after),
+		problem: fmt.Sprintf("The write drops %d of %s from the state saved for this migration. Their VMs would be deleted without a drain.",
 			lost, words.Count(len(before.Machines), "machine")),
-	}, true, nil
+	}, nil
 }

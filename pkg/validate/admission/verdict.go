@@ -2,7 +2,6 @@ package admission
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -17,7 +16,7 @@ type Options struct {
 	Now time.Time
 	// Strict denies a duplicate that only a later gardenlet would read.
 	Strict bool
-	// Decode replaces inspect.Decode, for a caller that bounds the work. Identities are enough.
+	// Decode replaces inspect.Decode, for a caller that limits the work. It only needs to decode identities.
 	Decode func(inspect.Source, []byte) *inspect.Copy
 }
 
@@ -33,36 +32,36 @@ func (o Options) decode(source inspect.Source, raw []byte) (*inspect.Copy, error
 	return c, nil
 }
 
-// Verdict is the answer to a request. The zero value allows it without a word.
+// Verdict is the answer to a request. The zero value allows it with no warning.
 type Verdict struct {
 	Denied bool
 	// Rule and Message are set for a denial and for a warning.
 	Rule    string
 	Message string
-	// Change says, within a bounded length, what the request would change. It holds only machine names.
+	// Change summarizes what the request would change. Its length is limited, and it quotes only machine names.
 	Change string
-	// Override is what has lifted a denial, which is then a warning.
+	// Override is set if an override turned a denial into a warning.
 	Override *Override
 }
 
-// objection is a verdict before overrides.
-type objection struct {
+// violation is a broken rule, before overrides are applied.
+type violation struct {
 	severity validate.Severity
 	rule     string
-	// problem says what is wrong and what would be lost, and resolve how to go on.
-	problem, resolve string
-	change           string
-	// stopped says that the migration is past the point where machine-controller-manager is stopped.
-	stopped bool
-	// target is the kubectl arguments for the object that takes an override.
-	target string
+	// problem says what is wrong and what would be lost.
+	problem string
+	remedy  string
+	change  string
+	// controllerStopped says that the migration has already stopped machine-controller-manager.
+	controllerStopped bool
+	// overrideTarget is the object to annotate with an override, as kubectl arguments.
+	overrideTarget string
 }
 
-// decide turns an objection into a verdict. holders are the objects that may carry an override.
-func (o Options) decide(objection objection, holders ...inspect.Meta) Verdict {
-	verdict := Verdict{Rule: objection.rule, Change: objection.change}
-	verdict.Message = fmt.Sprintf("[%s] %s %s", objection.rule, objection.problem, objection.resolve)
-	if objection.severity != validate.Error {
+// decide turns a violation into a verdict. holders are the objects that may carry an override.
+func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
+	verdict := Verdict{Rule: v.rule, Change: v.change, Message: fmt.Sprintf("[%s] %s %s", v.rule, v.problem, v.remedy)}
+	if v.severity != validate.Error {
 		return verdict
 	}
 
@@ -71,27 +70,27 @@ func (o Options) decide(objection objection, holders ...inspect.Meta) Verdict {
 		if holder.Override == "" {
 			continue
 		}
-		override, err := parseOverride(holder, objection.rule, o.Now)
+		override, err := parseOverride(holder, v.rule, o.Now)
 		if err == nil {
 			verdict.Override = override
-			verdict.Message = fmt.Sprintf("[%s] Allowed by an override until %s: %s", objection.rule, override.Expires.Format(time.RFC3339), objection.problem)
+			verdict.Message = fmt.Sprintf("[%s] Allowed by an override until %s: %s", v.rule, override.Expires.Format(time.RFC3339), v.problem)
 			return verdict
 		}
-		rejected = fmt.Sprintf(" An override is set, but %v.", err)
+		rejected = fmt.Sprintf("An override is set, but %v. ", err)
 	}
 
 	verdict.Denied = true
-	if objection.stopped {
+	if v.controllerStopped {
 		verdict.Message += "\nmachine-controller-manager is already stopped. gardenlet retries for 12 hours; after that, " +
 			"annotate the Shoot with gardener.cloud/operation=retry."
 	}
-	example := Override{Rule: objection.rule, Reason: "WHY", Expires: o.Now.Add(time.Hour).UTC().Truncate(time.Hour).Add(time.Hour)}
-	verdict.Message += fmt.Sprintf("\n%sTo accept the loss instead: kubectl annotate --overwrite %s %s", strings.TrimPrefix(rejected+" ", " "), objection.target,
+	example := Override{Rule: v.rule, Reason: "WHY", Expires: o.Now.Add(2 * time.Hour).UTC().Truncate(time.Hour)}
+	verdict.Message += fmt.Sprintf("\n%sTo accept the loss instead: kubectl annotate --overwrite %s %s", rejected, v.overrideTarget,
 		words.ShellQuote(inspect.AnnotationOverride+"="+example.String()))
 	return verdict
 }
 
-func target(resource, namespace, name string) string {
+func kubectlTarget(resource, namespace, name string) string {
 	return resource + " " + words.ShellQuote(name) + " -n " + words.ShellQuote(namespace)
 }
 
@@ -104,7 +103,7 @@ func shootMeta(shoot *gardencorev1beta1.Shoot) inspect.Meta {
 
 const namesShown = 10
 
-// describeChange lists the machines that after lacks, and those that it adds.
+// describeChange lists the machines that are removed and added.
 func describeChange(before, after *inspect.State) string {
 	names := func(machines []*inspect.Machine) string {
 		return words.List(words.Map(machines, func(m *inspect.Machine) string { return words.Clip(m.Name, 253) }), namesShown)

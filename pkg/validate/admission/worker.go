@@ -21,18 +21,18 @@ type WorkerRequest struct {
 	// Cluster returns the Cluster named like the Worker's namespace, or nil if there is none.
 	Cluster func() (*inspect.Cluster, error)
 	// ShootState returns a shoot's ShootState, or nil if there is none. Without this function, any
-	// compressed state passes as the hand-over.
+	// compressed state is accepted as the hand-over.
 	ShootState func(namespace, name string) (*inspect.ShootState, error)
 }
 
-// Worker judges a write of a Worker.
+// Worker validates a write of a Worker.
 func Worker(r WorkerRequest, o Options) (Verdict, error) {
 	old := cmp.Or(r.Old, &inspect.Worker{})
 	written := !apijson.Same(old.State, r.New.State)
 	// gardenlet renews the timestamp when it sets the same operation again on a retry.
-	starts := (r.New.Operation == v1beta1constants.GardenerOperationMigrate || r.New.Operation == v1beta1constants.GardenerOperationRestore) &&
+	startsOperation := (r.New.Operation == v1beta1constants.GardenerOperationMigrate || r.New.Operation == v1beta1constants.GardenerOperationRestore) &&
 		(r.New.Operation != old.Operation || r.New.Timestamp != old.Timestamp)
-	if r.New.State == nil || (!written && !starts) {
+	if r.New.State == nil || (!written && !startsOperation) {
 		return Verdict{}, nil
 	}
 
@@ -46,47 +46,47 @@ func Worker(r WorkerRequest, o Options) (Verdict, error) {
 		return Verdict{}, err
 	}
 
-	// The hand-over is written once, into an empty Worker that waits for it. Then the restore is started on it.
+	// The hand-over is written once, into an empty Worker that waits for it. It is still there when the restore starts.
 	handOver := stage.InDestination() && c.Format == s.Gardenlet().Behaviour().HandsOver
 	if written {
 		handOver = handOver && old.State == nil && r.New.Operation == v1beta1constants.GardenerOperationWaitForState
 	} else {
 		handOver = handOver && r.New.Operation == v1beta1constants.GardenerOperationRestore
 	}
-	doing := "The write puts a duplicate into the Worker's .status.state:"
+	prefix := "The write puts a duplicate into the Worker's .status.state:"
 	if !written {
-		doing = "The Worker is to " + r.New.Operation + ", but its .status.state holds a duplicate:"
+		prefix = "The operation " + r.New.Operation + " is set on the Worker, but its .status.state holds a duplicate:"
 	}
 	if handOver {
 		if matches, err := o.matchesSaved(r, s, c); matches || err != nil {
 			return Verdict{}, err
 		}
-		doing = "The state handed over to the Worker is not the ShootState's machine-state entry, but"
+		prefix = "The state handed over to the Worker is not the ShootState's machine-state entry. It is"
 	}
 
-	// What is left is no hand-over, so it is judged as if no restore were running.
+	// The state is not the hand-over, so it is checked as if no restore were running.
 	shoot := s.Shoot
 	s.Shoot = withoutOperation(shoot)
-	objection, found := o.duplicate(s, c, doing)
-	if !found {
+	v := o.checkDuplicate(s, c, prefix)
+	if v == nil {
 		return Verdict{}, nil
 	}
-	if stage == inspect.StageLiveMigrating || (stage == inspect.StageIdle && !starts) {
-		objection.severity = validate.Warning
+	if stage == inspect.StageLiveMigrating || (stage == inspect.StageIdle && !startsOperation) {
+		v.severity = validate.Warning
 	}
-	if written && !stage.InDestination() && objection.severity == validate.Error {
-		objection.resolve = "Update what writes it, most likely the provider extension. " + objection.resolve
+	if written && !stage.InDestination() && v.severity == validate.Error {
+		v.remedy = "Update the component that writes it, most likely the provider extension. " + v.remedy
 	}
-	objection.stopped = stage.UnderWay()
-	objection.target = target("workers.extensions.gardener.cloud", r.New.Namespace, r.New.Name)
+	v.controllerStopped = stage.UnderWay()
+	v.overrideTarget = kubectlTarget("workers.extensions.gardener.cloud", r.New.Namespace, r.New.Name)
 	holders := []inspect.Meta{r.New.Meta, shootMeta(shoot)}
 	if s.ShootState != nil {
 		holders = append(holders, s.ShootState.Meta)
 	}
-	return o.decide(objection, holders...), nil
+	return o.decide(v, holders...), nil
 }
 
-// workerSnapshot takes the stage from the Cluster or, where that is missing or lags, from the Worker.
+// workerSnapshot takes the stage from the Cluster or, if that is missing or stale, from the Worker.
 func workerSnapshot(w *inspect.Worker, cluster *inspect.Cluster) (*inspect.Snapshot, inspect.Stage) {
 	s := &inspect.Snapshot{Name: w.Name}
 	if cluster != nil && cluster.Shoot != nil {
@@ -95,7 +95,8 @@ func workerSnapshot(w *inspect.Worker, cluster *inspect.Cluster) (*inspect.Snaps
 	if cluster != nil {
 		s.Seed = cluster.Seed
 	}
-	switch stage := s.Stage(); {
+	stage := s.Stage()
+	switch {
 	case stage != inspect.StageIdle && stage != inspect.StageUnknown:
 		return s, stage
 	case w.Operation == v1beta1constants.GardenerOperationMigrate:
@@ -116,8 +117,8 @@ func withoutOperation(shoot *gardencorev1beta1.Shoot) *gardencorev1beta1.Shoot {
 	return &idle
 }
 
-// matchesSaved compares the hand-over with the garden, if that can be asked. A self-hosted shoot's state
-// does not come from there.
+// matchesSaved compares the hand-over with the ShootState, if the garden can be read. A self-hosted shoot's
+// state does not come from the garden.
 func (o Options) matchesSaved(r WorkerRequest, s *inspect.Snapshot, c *inspect.Copy) (bool, error) {
 	if r.ShootState == nil || s.SelfHosted() || r.New.Namespace == metav1.NamespaceSystem || c.Format != inspect.FormatCompressed {
 		return true, nil

@@ -29,7 +29,7 @@ func workerRequest(w *fixture.World, old, current *inspect.Worker) admission.Wor
 }
 
 func gardenOf(w *fixture.World) func(string, string) (*inspect.ShootState, error) {
-	return func(string, string) (*inspect.ShootState, error) { return w.Snapshot().ShootState, nil }
+	return func(string, string) (*inspect.ShootState, error) { return shootStateOf(w), nil }
 }
 
 const waiting = "wait-for-state"
@@ -42,20 +42,20 @@ func TestWorker(t *testing.T) {
 		old, new *inspect.Worker
 		want     string
 	}{
-		"created":                        {restoring(), nil, worker(waiting, nil), allowed},
-		"removed":                        {migrating(), worker("migrate", plain), worker("migrate", nil), allowed},
-		"left as it was":                 {migrating(), worker("migrate", plain), worker("migrate", plain), allowed},
-		"left but for its spelling":      {migrating(), worker("", []byte(`{"a":1,"b":2}`)), worker("", []byte(`{"b":2, "a":1}`)), allowed},
-		"reconciled with a duplicate":    {migrating(), worker("", plain), worker("reconcile", plain), allowed},
-		"migrate":                        {migrating(), worker("", nil), worker("migrate", nil), allowed},
-		"migrate with a duplicate":       {migrating(), worker("", compressed), worker("migrate", compressed), denied},
-		"migrate again with a duplicate": {migrating(), worker("migrate", plain), retried, denied},
-		"migrate under a stale Cluster":  {idle(), worker("", empty), worker("migrate", empty), denied},
-		"migrate without a Cluster":      {nil, worker("", empty), worker("migrate", empty), denied},
-		"written in the source":          {migrating(), worker("", nil), worker("", fixture.Foreign), denied},
-		"written while pending":          {pending(), worker("", nil), worker("", compressed), denied},
-		"written while idle":             {idle(), worker("", nil), worker("", plain), warned},
-		"written under a live migration": {liveMigrating(), worker("migrate", nil), worker("migrate", plain), warned},
+		"created":                         {restoring(), nil, worker(waiting, nil), allowed},
+		"removed":                         {migrating(), worker("migrate", plain), worker("migrate", nil), allowed},
+		"unchanged":                       {migrating(), worker("migrate", plain), worker("migrate", plain), allowed},
+		"only reformatted":                {migrating(), worker("", []byte(`{"a":1,"b":2}`)), worker("", []byte(`{"b":2, "a":1}`)), allowed},
+		"reconciled with a duplicate":     {migrating(), worker("", plain), worker("reconcile", plain), allowed},
+		"migrate":                         {migrating(), worker("", nil), worker("migrate", nil), allowed},
+		"migrate with a duplicate":        {migrating(), worker("", compressed), worker("migrate", compressed), denied},
+		"migrate again with a duplicate":  {migrating(), worker("migrate", plain), retried, denied},
+		"migrate with a stale Cluster":    {idle(), worker("", empty), worker("migrate", empty), denied},
+		"migrate without a Cluster":       {nil, worker("", empty), worker("migrate", empty), denied},
+		"written in the source":           {migrating(), worker("", nil), worker("", fixture.Foreign), denied},
+		"written while pending":           {pending(), worker("", nil), worker("", compressed), denied},
+		"written while idle":              {idle(), worker("", nil), worker("", plain), warned},
+		"written during a live migration": {liveMigrating(), worker("migrate", nil), worker("migrate", plain), warned},
 
 		"hand-over":                     {restoring(), worker(waiting, nil), worker(waiting, compressed), allowed},
 		"hand-over without a Cluster":   {nil, worker(waiting, nil), worker(waiting, compressed), allowed},
@@ -96,7 +96,7 @@ func TestHandOverIsComparedWithTheGarden(t *testing.T) {
 	selfHosted := restoring()
 	selfHosted.Shoot.Spec.Provider.Workers[0].ControlPlane = &gardencorev1beta1.WorkerControlPlane{}
 	moved := []byte(strings.ReplaceAll(string(plain), `"namespace":"shoot--dev--shop"`, `"namespace":"elsewhere"`))
-	unreachable := func(string, string) (*inspect.ShootState, error) { return nil, errors.New("out of reach") }
+	unreachable := func(string, string) (*inspect.ShootState, error) { return nil, errors.New("unreachable") }
 	for name, c := range map[string]struct {
 		world  *fixture.World
 		garden func(string, string) (*inspect.ShootState, error)
@@ -109,7 +109,7 @@ func TestHandOverIsComparedWithTheGarden(t *testing.T) {
 		"on another node":      {restoring(), gardenOf(restoring()), fixture.Compress(bytes.Replace(plain, []byte("node-0"), []byte("node-x"), 1)), denied},
 		"nothing saved":        {restoring(), gardenOf(restoring().DropSaved()), compressed, denied},
 		"self-hosted":          {selfHosted, unreachable, older, allowed},
-		"garden out of reach":  {restoring(), unreachable, older, unchecked},
+		"garden unreachable":   {restoring(), unreachable, older, unchecked},
 	} {
 		for _, request := range []admission.WorkerRequest{
 			workerRequest(c.world, worker(waiting, nil), worker(waiting, c.state)),
@@ -117,7 +117,7 @@ func TestHandOverIsComparedWithTheGarden(t *testing.T) {
 		} {
 			request.ShootState = c.garden
 			if got := outcome(admission.Worker(request, options)); got != c.want {
-				t.Errorf("%s, under %s: %s, want %s", name, request.New.Operation, got, c.want)
+				t.Errorf("%s, operation %s: %s, want %s", name, request.New.Operation, got, c.want)
 			}
 		}
 	}
