@@ -1,6 +1,6 @@
 # seed guards Workers. garden guards bindings and ShootStates.
 role: seed
-# enforce denies. warn allows and tells the client. audit allows and only logs.
+# enforce denies. warn allows, with a warning to the client. audit allows and only logs.
 mode: enforce
 # Deny a duplicate with gardenlet 1.92 to 1.133 too.
 strict: false
@@ -26,7 +26,7 @@ parts:
   runtime: true
   # Webhook configuration, ServiceAccount, RBAC and the self-managed certificate.
   registration: true
-# Secret in the runtime cluster whose key "kubeconfig" leads to the guarded cluster, if that is another.
+# Secret in the runtime cluster whose key "kubeconfig" is for the guarded cluster, if the pods run in another.
 kubeconfigSecret: ""
 # Register by this URL, without a path. With kubeconfigSecret it defaults to https://NAME.NAMESPACE.
 url: ""
@@ -36,12 +36,12 @@ url: ""
 gardenKubeconfigSecret: ""
 
 certificates:
-  # self issues and rotates them. cert-manager asks for one. secret mounts secretName.
+  # self: the webhook issues and rotates them. cert-manager: cert-manager does. secret: secretName is mounted.
   source: self
   secretName: ""
   # PEM of the CA. Needed with secret, and with cert-manager if the parts are in two clusters.
   caBundle: ""
-  # For cert-manager. By default a CA that the chart has it create.
+  # For cert-manager. By default the chart adds a self-signed CA.
   issuerRef: {}
 
 service:
@@ -64,7 +64,7 @@ tolerations: []
 # A ServiceMonitor and a PrometheusRule, for the Prometheus operator.
 alerts:
   enabled: false
-  # What your Prometheus selects them by.
+  # Labels by which your Prometheus selects them.
   labels: {}
 
 # Set by Gardener when it rolls the chart out.

@@ -46,14 +46,14 @@ https://{{ include "name" . }}.{{ .Release.Namespace }}{{ if ne (int .Values.ser
 
 {{/*
 gardener-resource-manager would revert an injected caBundle, so it is told to ignore the configuration.
-To roll out changes all the same, the name then follows the content.
+Its name then includes a hash of its content, so that changes are still rolled out.
 */}}
-{{- define "keptFromResourceManager" -}}
+{{- define "ignoredByResourceManager" -}}
 {{- if and .Values.gardener (not .Values.certificates.caBundle) }}true{{ end -}}
 {{- end }}
 
 {{- define "configurationName" -}}
-{{ include "name" . }}{{ if include "keptFromResourceManager" . }}-{{ include "webhooks" . | sha256sum | trunc 8 }}{{ end }}
+{{ include "name" . }}{{ if include "ignoredByResourceManager" . }}-{{ include "webhooks" . | sha256sum | trunc 8 }}{{ end }}
 {{- end }}
 
 {{- define "gardenKubeconfig" -}}

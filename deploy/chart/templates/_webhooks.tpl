@@ -7,8 +7,8 @@ backup, and those must never wait for the webhook.
 {{- if eq .Values.role "seed" }}
   {{- $operation := "object.metadata.?annotations[?'gardener.cloud/operation'].orValue('')" }}
   {{- $migrating := printf "%s in ['migrate', 'wait-for-state', 'restore']" $operation }}
-  {{- range $name, $during := dict "workers" true "idle-workers" false }}
-- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-worker" "mayFail" $during) | nindent 2 | trim }}
+  {{- range $name, $whileMigrating := dict "workers" true "idle-workers" false }}
+- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-worker" "useFailurePolicy" $whileMigrating) | nindent 2 | trim }}
   rules:
   - apiGroups: [extensions.gardener.cloud]
     apiVersions: [v1alpha1]
@@ -18,17 +18,17 @@ backup, and those must never wait for the webhook.
   matchConditions:
   - name: holds-state
     expression: has(object.status) && has(object.status.state)
-  - name: writes-it-or-starts-on-it
+  - name: changes-state-or-starts-operation
     expression: >-
       !has(oldObject.status) || !has(oldObject.status.state) || oldObject.status.state != object.status.state ||
       ({{ $operation }} in ['migrate', 'restore'] &&
       ['gardener.cloud/operation', 'gardener.cloud/timestamp'].exists(key,
       object.metadata.?annotations[?key].orValue('') != oldObject.metadata.?annotations[?key].orValue('')))
-  - name: {{ ternary "migrating" "not-migrating" $during }}
-    expression: {{ ternary $migrating (printf "!(%s)" $migrating) $during | quote }}
+  - name: {{ ternary "migrating" "not-migrating" $whileMigrating }}
+    expression: {{ ternary $migrating (printf "!(%s)" $migrating) $whileMigrating | quote }}
   {{- end }}
 {{- else }}
-- {{ include "webhook" (dict "root" $ "name" "bindings" "path" "/validate-binding" "mayFail" true) | nindent 2 | trim }}
+- {{ include "webhook" (dict "root" $ "name" "bindings" "path" "/validate-binding" "useFailurePolicy" true) | nindent 2 | trim }}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -38,15 +38,15 @@ backup, and those must never wait for the webhook.
   matchConditions:
   - name: changes-the-seed
     expression: has(oldObject.spec.seedName) && object.spec.?seedName.orValue('') != oldObject.spec.seedName
-  - name: is-no-way-back-while-pending
+  - name: not-binding-back-while-pending
     expression: >-
       object.spec.?seedName.orValue('') != oldObject.?status.?seedName.orValue('') ||
       (oldObject.?status.?lastOperation.?type.orValue('') == 'Migrate' &&
       oldObject.?status.?lastOperation.?state.orValue('') != 'Succeeded')
   {{- /* gardener-controller-manager holds this finalizer from the start of Migrate to the end of Restore. */}}
   {{- $migrating := "'core.gardener.cloud/shootstate' in object.metadata.?finalizers.orValue([])" }}
-  {{- range $name, $during := dict "shootstates" true "idle-shootstates" false }}
-- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-shootstate" "mayFail" $during) | nindent 2 | trim }}
+  {{- range $name, $whileMigrating := dict "shootstates" true "idle-shootstates" false }}
+- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-shootstate" "useFailurePolicy" $whileMigrating) | nindent 2 | trim }}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -54,7 +54,7 @@ backup, and those must never wait for the webhook.
     operations: [CREATE, UPDATE]
     scope: Namespaced
   matchConditions:
-  - name: replaces-machine-state-or-writes-a-workers
+  - name: changes-machine-state-or-worker-state
     expression: >-
       (oldObject != null && oldObject.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state') &&
       oldObject.spec.gardener.filter(e, e.name == 'machine-state') !=
@@ -62,8 +62,8 @@ backup, and those must never wait for the webhook.
       (object.?spec.?extensions.orValue([]).exists(e, e.kind == 'Worker' && has(e.state)) && (oldObject == null ||
       object.spec.extensions.filter(e, e.kind == 'Worker') !=
       oldObject.?spec.?extensions.orValue([]).filter(e, e.kind == 'Worker')))
-  - name: {{ ternary "migrating" "not-migrating" $during }}
-    expression: {{ ternary $migrating (printf "!(%s)" $migrating) $during | quote }}
+  - name: {{ ternary "migrating" "not-migrating" $whileMigrating }}
+    expression: {{ ternary $migrating (printf "!(%s)" $migrating) $whileMigrating | quote }}
   {{- end }}
 {{- end }}
 {{- end }}
@@ -72,7 +72,7 @@ backup, and those must never wait for the webhook.
 name: {{ .name }}.machinestate.gardener.cloud
 admissionReviewVersions: [v1]
 sideEffects: None
-failurePolicy: {{ ternary .root.Values.failurePolicy "Ignore" .mayFail }}
+failurePolicy: {{ ternary .root.Values.failurePolicy "Ignore" .useFailurePolicy }}
 timeoutSeconds: {{ .root.Values.timeoutSeconds }}
 clientConfig:
   {{- with include "url" .root }}

@@ -29,7 +29,7 @@ spec:
       labels: {severity: critical}
       annotations:
         summary: No replica of the machine state webhook is up.
-        description: {{ ternary "Migrations wait until it is back." "Migrations go ahead unguarded." (eq .Values.failurePolicy "Fail") }}
+        description: {{ ternary "Migrations wait until it is back." "Migrations continue unchecked." (eq .Values.failurePolicy "Fail") }}
     - alert: MachineStateDenied
       expr: sum by (path, rule, mode) (increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="denied"}[30m])) > 0
       labels: {severity: critical}
@@ -40,7 +40,7 @@ spec:
       expr: sum by (path, rule) (increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="overridden"}[30m])) > 0
       labels: {severity: info}
       annotations:
-        summary: An override has lifted a denial.
+        summary: An override allowed a write that would have been denied.
         description: The webhook's log has the user and the reason.
     - alert: MachineStateUnchecked
       expr: sum by (path, reason) (increase(machinestate_webhook_errors_total{ {{- $job -}} }[30m])) > 0

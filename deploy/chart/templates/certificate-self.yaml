@@ -1,5 +1,5 @@
 {{- if and .Values.parts.registration (eq .Values.certificates.source "self") }}
-# The webhook fills this Secret. Having it exist spares the permission to create Secrets.
+# The webhook fills this Secret. The chart creates it, so that the webhook needs no permission to create Secrets.
 apiVersion: v1
 kind: Secret
 metadata:

@@ -3,7 +3,7 @@
 {{- if and $split (not .Values.kubeconfigSecret) }}
   {{- fail "with the parts in two clusters, both installs need kubeconfigSecret" }}
 {{- else if and (eq $certificates.source "self") $certificates.caBundle }}
-  {{- fail "certificates.caBundle does not go with certificates.source=self, which publishes its own" }}
+  {{- fail "certificates.caBundle cannot be used with certificates.source=self, which publishes its own CA" }}
 {{- else if and (not $certificates.caBundle) (or (eq $certificates.source "secret") (and (eq $certificates.source "cert-manager") $split)) }}
   {{- fail "certificates.caBundle is needed with source=secret, and with cert-manager in another cluster" }}
 {{- end }}
@@ -15,12 +15,12 @@ metadata:
   labels:
     {{- include "labels" . | nindent 4 }}
   {{- $injected := and (eq $certificates.source "cert-manager") (not $certificates.caBundle) }}
-  {{- if or $injected (include "keptFromResourceManager" .) }}
+  {{- if or $injected (include "ignoredByResourceManager" .) }}
   annotations:
     {{- if $injected }}
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "name" . }}
     {{- end }}
-    {{- if include "keptFromResourceManager" . }}
+    {{- if include "ignoredByResourceManager" . }}
     resources.gardener.cloud/ignore: "true"
     {{- end }}
   {{- end }}

@@ -12,7 +12,7 @@ metadata:
     app.kubernetes.io/component: garden
 ---
 # Source: machinestate-webhook/templates/certificate-self.yaml
-# The webhook fills this Secret. Having it exist spares the permission to create Secrets.
+# The webhook fills this Secret. The chart creates it, so that the webhook needs no permission to create Secrets.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -125,7 +125,7 @@ webhooks:
   matchConditions:
   - name: changes-the-seed
     expression: has(oldObject.spec.seedName) && object.spec.?seedName.orValue('') != oldObject.spec.seedName
-  - name: is-no-way-back-while-pending
+  - name: not-binding-back-while-pending
     expression: >-
       object.spec.?seedName.orValue('') != oldObject.?status.?seedName.orValue('') ||
       (oldObject.?status.?lastOperation.?type.orValue('') == 'Migrate' &&
@@ -144,7 +144,7 @@ webhooks:
     operations: [CREATE, UPDATE]
     scope: Namespaced
   matchConditions:
-  - name: replaces-machine-state-or-writes-a-workers
+  - name: changes-machine-state-or-worker-state
     expression: >-
       (oldObject != null && oldObject.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state') &&
       oldObject.spec.gardener.filter(e, e.name == 'machine-state') !=
@@ -168,7 +168,7 @@ webhooks:
     operations: [CREATE, UPDATE]
     scope: Namespaced
   matchConditions:
-  - name: replaces-machine-state-or-writes-a-workers
+  - name: changes-machine-state-or-worker-state
     expression: >-
       (oldObject != null && oldObject.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state') &&
       oldObject.spec.gardener.filter(e, e.name == 'machine-state') !=

@@ -37,7 +37,7 @@ metadata:
     app.kubernetes.io/component: seed
 ---
 # Source: machinestate-webhook/templates/certificate-self.yaml
-# The webhook fills this Secret. Having it exist spares the permission to create Secrets.
+# The webhook fills this Secret. The chart creates it, so that the webhook needs no permission to create Secrets.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -267,7 +267,7 @@ webhooks:
   matchConditions:
   - name: holds-state
     expression: has(object.status) && has(object.status.state)
-  - name: writes-it-or-starts-on-it
+  - name: changes-state-or-starts-operation
     expression: >-
       !has(oldObject.status) || !has(oldObject.status.state) || oldObject.status.state != object.status.state ||
       (object.metadata.?annotations[?'gardener.cloud/operation'].orValue('') in ['migrate', 'restore'] &&
@@ -295,7 +295,7 @@ webhooks:
   matchConditions:
   - name: holds-state
     expression: has(object.status) && has(object.status.state)
-  - name: writes-it-or-starts-on-it
+  - name: changes-state-or-starts-operation
     expression: >-
       !has(oldObject.status) || !has(oldObject.status.state) || oldObject.status.state != object.status.state ||
       (object.metadata.?annotations[?'gardener.cloud/operation'].orValue('') in ['migrate', 'restore'] &&
