@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -37,10 +36,13 @@ func startTarget(b *testing.B, peer, role string) *target {
 	must(b, err)
 	dir := b.TempDir()
 	must(b, errors.Join(os.WriteFile(filepath.Join(dir, "tls.crt"), certificate, 0o600), os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600)))
-	program, args := land.Bin("webhook"), []string{"--cert-dir=" + dir, "--kubeconfig=" + land.Kubeconfig, "--role=" + role}
-	if peer != "" {
+	program := land.Bin("webhook")
+	args := []string{"--cert-dir=" + dir, "--kubeconfig=" + land.Kubeconfig}
+	if peer == "" {
+		args = append(args, "--role="+role)
+	} else {
 		b.Setenv(peerVariable, peer)
-		program, args = os.Args[0], args[:2]
+		program = os.Args[0]
 	}
 	replica, err := landscape.StartReplica(b.Context(), program, args...)
 	must(b, err)
@@ -55,8 +57,8 @@ func review[T any](old, current T) []byte {
 		fixture.JSON(old), fixture.JSON(current))
 }
 
-// load sends a fixed number of requests, each of which must be allowed, with a warning or without as told.
-func (t *target) load(ctx context.Context, path string, body []byte, clients, each int, warns bool) ([]time.Duration, error) {
+// load sends a fixed number of requests. Each must be allowed, and have a warning only if wantWarning is set.
+func (t *target) load(ctx context.Context, path string, body []byte, clients, each int, wantWarning bool) ([]time.Duration, error) {
 	latencies := make([]time.Duration, clients*each)
 	var group errgroup.Group
 	for c := range clients {
@@ -74,8 +76,11 @@ func (t *target) load(ctx context.Context, path string, body []byte, clients, ea
 				}
 				answer, err := io.ReadAll(response.Body)
 				latencies[c*each+i] = time.Since(start)
-				if err = cmp.Or(err, response.Body.Close()); err != nil || !bytes.Contains(answer, []byte(`"allowed":true`)) || bytes.Contains(answer, []byte("warnings")) != warns {
-					return fmt.Errorf("a request has failed: %s: %w", answer, err)
+				if err := errors.Join(err, response.Body.Close()); err != nil {
+					return err
+				}
+				if !bytes.Contains(answer, []byte(`"allowed":true`)) || bytes.Contains(answer, []byte("warnings")) != wantWarning {
+					return fmt.Errorf("unexpected response: %s", answer)
 				}
 			}
 			return nil
@@ -92,19 +97,22 @@ func BenchmarkWebhookLeavesStateAlone(b *testing.B) {
 	for round := range 21 {
 		for i, t := range targets {
 			latencies, err := t.load(b.Context(), server.PathWorker, body, 4, 250, false)
-			if must(b, err); round > 0 {
+			must(b, err)
+			// The first round warms up.
+			if round > 0 {
 				samples[i] = append(samples[i], latencies...)
 			}
 		}
 	}
-	own, other := percentile(samples[0], 0.99), percentile(samples[1], 0.99)
+	own := percentile(samples[0], 0.99)
+	other := percentile(samples[1], 0.99)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(milliseconds(own), "p99-ms")
 	b.ReportMetric(milliseconds(other), "peer-p99-ms")
 	b.ReportMetric(float64(own)/float64(other), "times-the-p99")
 }
 
-// savedAgain returns the review of a migrating shoot's ShootState being saved a second time.
+// savedAgain returns a function that builds the review of a migrating shoot's second save.
 func savedAgain(b *testing.B) func(raw []byte) []byte {
 	b.Helper()
 	w := largeWorld()
@@ -125,7 +133,8 @@ func savedAgain(b *testing.B) func(raw []byte) []byte {
 func BenchmarkWebhookShootStateUpdate(b *testing.B) {
 	const clients, each = 16, 2
 	body := savedAgain(b)(nil)
-	ours, peer := startTarget(b, "", "garden"), startTarget(b, peerGardener, "")
+	ours := startTarget(b, "", "garden")
+	peer := startTarget(b, peerGardener, "")
 	send := func(t *target) func() {
 		return func() {
 			_, err := t.load(b.Context(), server.PathShootState, body, clients, each, false)
@@ -137,10 +146,11 @@ func BenchmarkWebhookShootStateUpdate(b *testing.B) {
 	b.ReportMetric(peakMiB(peer.Process.Pid), "peer-MiB")
 }
 
-// 24 clients send state past the limits, while one more sends the usual update.
+// 24 clients send state past the limits, while one more sends a normal update.
 func BenchmarkWebhookPastTheLimits(b *testing.B) {
-	bodyWith, ours := savedAgain(b), startTarget(b, "", "garden")
-	usual := bodyWith(nil)
+	bodyWith := savedAgain(b)
+	ours := startTarget(b, "", "garden")
+	normal := bodyWith(nil)
 	var flood errgroup.Group
 	for _, raw := range pastLimits() {
 		body := bodyWith(raw)
@@ -149,8 +159,8 @@ func BenchmarkWebhookPastTheLimits(b *testing.B) {
 			return err
 		})
 	}
-	latencies, err := ours.load(b.Context(), server.PathShootState, usual, 1, 15, false)
-	must(b, cmp.Or(err, flood.Wait()))
+	latencies, err := ours.load(b.Context(), server.PathShootState, normal, 1, 15, false)
+	must(b, errors.Join(err, flood.Wait()))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(milliseconds(slices.Max(latencies)), "usual-worst-ms")
 	b.ReportMetric(peakMiB(ours.Process.Pid), "MiB")

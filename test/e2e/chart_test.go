@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -49,7 +48,7 @@ func start(t *testing.T, w *landscape.Webhook) *landscape.Replica {
 }
 
 func servedCertificate(ctx context.Context, replica *landscape.Replica) ([]byte, error) {
-	// This only looks at which certificate is served. The API server does the verifying.
+	// This only reads the certificate. The API server verifies it.
 	connection, err := (&tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}).DialContext(ctx, "tcp", replica.Address)
 	if err != nil {
 		return nil, err
@@ -59,15 +58,18 @@ func servedCertificate(ctx context.Context, replica *landscape.Replica) ([]byte,
 	return secured.ConnectionState().PeerCertificates[0].Raw, nil
 }
 
-// awaitNewCertificate waits until the replicas serve one and the same certificate, other than old.
+// awaitNewCertificate waits until the replicas all serve the same certificate, other than old.
 func awaitNewCertificate(t *testing.T, old []byte, replicas ...*landscape.Replica) (current []byte) {
 	t.Helper()
 	must(t, landscape.Eventually(t.Context(), func() error {
 		current = nil
 		for _, replica := range replicas {
 			served, err := servedCertificate(t.Context(), replica)
-			if err != nil || bytes.Equal(served, old) || (current != nil && !bytes.Equal(served, current)) {
-				return cmp.Or(err, errors.New("not every replica serves the new certificate"))
+			if err != nil {
+				return err
+			}
+			if bytes.Equal(served, old) || (current != nil && !bytes.Equal(served, current)) {
+				return errors.New("not every replica serves the new certificate")
 			}
 			current = served
 		}
@@ -76,8 +78,8 @@ func awaitNewCertificate(t *testing.T, old []byte, replicas ...*landscape.Replic
 	return current
 }
 
-// steadily sends, until stop is called, writes that only a webhook that answers can deny.
-func steadily(t *testing.T, s *landscape.Shoot) (stop func()) {
+// sendDeniedWrites sends writes until stop is called. Each must be denied, which shows that the webhook answered.
+func sendDeniedWrites(t *testing.T, s *landscape.Shoot) (stop func()) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	var group errgroup.Group
@@ -86,8 +88,12 @@ func steadily(t *testing.T, s *landscape.Shoot) (stop func()) {
 		group.Go(func() error {
 			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 				err := s.Seed().Client.Status().Patch(t.Context(), s.Worker.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`)), client.DryRunAll)
-				if sent.Add(1); err == nil || !strings.Contains(err.Error(), "denied the request: [duplicate-state]") {
-					return fmt.Errorf("request %d did not get the webhook's answer: %w", sent.Load(), cmp.Or(err, errors.New("allowed")))
+				n := sent.Add(1)
+				if err == nil {
+					return fmt.Errorf("request %d was allowed", n)
+				}
+				if !strings.Contains(err.Error(), "denied the request: [duplicate-state]") {
+					return fmt.Errorf("request %d did not get the webhook's answer: %w", n, err)
 				}
 			}
 			return nil
@@ -122,7 +128,7 @@ func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
 	w := install(t, seed, project, landscape.Values{"failurePolicy": "Fail"})
 	replicas := []*landscape.Replica{start(t, w), start(t, w)}
 	do(t, w.Active)
-	stop := steadily(t, migratingShoot(t, project))
+	stop := sendDeniedWrites(t, migratingShoot(t, project))
 
 	restartInTurn := func() {
 		for i, replica := range replicas {
@@ -168,10 +174,11 @@ func TestGivenCertificateIsServedAndReloaded(t *testing.T) {
 	awaitNewCertificate(t, first, replica)
 }
 
-// Even with failurePolicy Fail, a webhook that is down holds up nothing but migrations.
+// Even with failurePolicy Fail, a webhook that is down blocks only migrations.
 func TestWebhookThatIsDown(t *testing.T) {
 	t.Parallel()
-	const project, unreachable = "down", "failed calling webhook"
+	const project = "down"
+	const unreachable = "failed calling webhook"
 	must(t, land.AddProject(t.Context(), project))
 	for _, cluster := range []*landscape.Cluster{land.Garden, land.Seeds[fixture.Source]} {
 		w := install(t, cluster, project, landscape.Values{"failurePolicy": "Fail"})
@@ -179,11 +186,15 @@ func TestWebhookThatIsDown(t *testing.T) {
 		do(t, w.Active)
 		must(t, replica.Kill())
 	}
-	ctx, s := t.Context(), newShoot(t, project)
+	ctx := t.Context()
+	s := newShoot(t, project)
 	annotate := func(operation string) step {
 		return func(ctx context.Context) error {
 			worker, err := s.CurrentWorker(ctx)
-			return cmp.Or(err, gardenerextensions.AnnotateObjectWithOperation(ctx, s.Seed().Client, worker, operation))
+			if err != nil {
+				return err
+			}
+			return gardenerextensions.AnnotateObjectWithOperation(ctx, s.Seed().Client, worker, operation)
 		}
 	}
 	progress := func(ctx context.Context) error {
@@ -204,7 +215,8 @@ func TestWebhookThatIsDown(t *testing.T) {
 	must(t, s.ShallowDelete(ctx, s.Worker))
 
 	unscheduled := newWorld(project)
-	unscheduled.Shoot.Spec.SeedName, unscheduled.Shoot.Status.SeedName = nil, nil
+	unscheduled.Shoot.Spec.SeedName = nil
+	unscheduled.Shoot.Status.SeedName = nil
 	fresh := create(t, unscheduled)
 	must(t, fresh.BindTo(ctx, fixture.Source))
 	// As if it had been bound away from there while the webhook was up.
@@ -212,7 +224,7 @@ func TestWebhookThatIsDown(t *testing.T) {
 	must(t, fresh.BindTo(ctx, fixture.Destination))
 }
 
-func TestMigrationGoesOnWhileTheWebhookIsDown(t *testing.T) {
+func TestMigrationContinuesWhileTheWebhookIsDown(t *testing.T) {
 	t.Parallel()
 	const project = "ignored"
 	must(t, land.AddProject(t.Context(), project))

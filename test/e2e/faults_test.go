@@ -22,7 +22,7 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-// faultyProxy stands between the plugin and one real API server, and records or disturbs its requests.
+// faultyProxy sits between the plugin and one real API server. It records requests and injects faults.
 type faultyProxy struct {
 	cluster *landscape.Cluster
 	url     string
@@ -67,7 +67,7 @@ func (p *faultyProxy) matching(pattern string) []string {
 	return slices.DeleteFunc(slices.Clone(p.requests), func(request string) bool { return !expression.MatchString(request) })
 }
 
-// kubeconfig is the landscape's, with this cluster behind the proxy.
+// kubeconfig writes the landscape's kubeconfig, with this cluster behind the proxy.
 func (p *faultyProxy) kubeconfig(t *testing.T) string {
 	t.Helper()
 	contexts := map[string]*rest.Config{}
@@ -82,7 +82,8 @@ func (p *faultyProxy) kubeconfig(t *testing.T) string {
 
 func writeStatus(w http.ResponseWriter, err *apierrors.StatusError) bool {
 	status := err.Status()
-	status.APIVersion, status.Kind = "v1", "Status"
+	status.APIVersion = "v1"
+	status.Kind = "Status"
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(status.Code))
 	_, _ = w.Write(fixture.JSON(status))
@@ -95,7 +96,7 @@ func TestAPIFaults(t *testing.T) {
 	do(t, s.Backup)
 	machines := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/machines") }
 
-	t.Run("overload and errors that pass", func(t *testing.T) {
+	t.Run("overload and temporary errors", func(t *testing.T) {
 		t.Parallel()
 		proxy := newFaultyProxy(t, s.Seed())
 		var calls atomic.Int32
@@ -106,7 +107,7 @@ func TestAPIFaults(t *testing.T) {
 		contains(t, on(t, s, 0, "diff", "--kubeconfig", proxy.kubeconfig(t)).stdout, "+++ live (12 machines)")
 	})
 
-	t.Run("an error that stays", func(t *testing.T) {
+	t.Run("a permanent error", func(t *testing.T) {
 		t.Parallel()
 		proxy := newFaultyProxy(t, s.Seed())
 		proxy.setFault(func(w http.ResponseWriter, r *http.Request) bool {
@@ -150,10 +151,11 @@ func TestAPIFaults(t *testing.T) {
 		})
 		contains(t, on(t, s, 2, "get", "--kubeconfig", proxy.kubeconfig(t)).stderr, "seed seed-a does not serve the Machine API")
 
-		// For a self-hosted shoot, that is no error.
+		// For a self-hosted shoot, that is not an error.
 		selfHosted := newWorld(landscape.OpenProject)
 		selfHosted.Shoot.Spec.Provider.Workers[0].ControlPlane = &gardencorev1beta1.WorkerControlPlane{}
-		selfHosted.Shoot.Spec.SeedName, selfHosted.Shoot.Status.SeedName = nil, nil
+		selfHosted.Shoot.Spec.SeedName = nil
+		selfHosted.Shoot.Status.SeedName = nil
 		must(t, gardenerextensions.SyncClusterResourceToSeed(t.Context(), s.Seed().Client, "kube-system", selfHosted.Shoot, &gardencorev1beta1.CloudProfile{}, nil))
 		r := plugin(t, 0, "check", "--kubeconfig", proxy.kubeconfig(t), "--context", fixture.Source, "-n", "kube-system")
 		contains(t, r.stdout, "none (self-hosted)", "does not serve the Machine API", "GO: ")
@@ -167,7 +169,8 @@ func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 	for i := range 4 {
 		w := newWorld(project)
 		w.Shoot.Labels = map[string]string{"suite": "fleet"}
-		if s := create(t, w); i == 0 {
+		s := create(t, w)
+		if i == 0 {
 			do(t, s.MigrateAndRestore)
 		}
 	}

@@ -20,16 +20,17 @@ import (
 
 const retryHint = "gardenlet retries for 12 hours"
 
-// logged waits until the webhook of a cluster has logged the text, and returns how often.
-func logged(t *testing.T, cluster, text string) (times int) {
+// logged waits until the webhook of a cluster has logged the text, and returns the number of occurrences.
+func logged(t *testing.T, cluster, text string) (count int) {
 	t.Helper()
 	must(t, landscape.Eventually(t.Context(), func() error {
-		if times = strings.Count(guards[cluster].Log.String(), text); times == 0 {
+		count = strings.Count(guards[cluster].Log.String(), text)
+		if count == 0 {
 			return fmt.Errorf("no %s in:\n%s", text, &guards[cluster].Log)
 		}
 		return nil
 	}))
-	return times
+	return count
 }
 
 // repairFrom runs the repair command that a denial names.
@@ -90,7 +91,7 @@ func TestDuplicateCannotEnterTheShootStateDuringAMigration(t *testing.T) {
 	expectMachines(t, s, 12)
 }
 
-func TestOlderCopyCannotPassAsTheHandOver(t *testing.T) {
+func TestOlderCopyIsNotAcceptedAsTheHandOver(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)
 	do(t, s.MigrateAndSave, s.HandOver, overriding(s, validate.DuplicateState, setWorkerEntry(s, s.State().Older().Compressed())), s.BeginRestore)
@@ -104,7 +105,7 @@ func TestOlderCopyCannotPassAsTheHandOver(t *testing.T) {
 	expectMachines(t, s, 12)
 }
 
-func TestSeedCannotChangeInMidMigration(t *testing.T) {
+func TestSeedCannotChangeDuringAMigration(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)
 	back := func(ctx context.Context) error { return s.BindTo(ctx, fixture.Source) }
@@ -135,7 +136,8 @@ func TestRetriedMigrateCannotOverwriteTheSavedState(t *testing.T) {
 
 	// A gardenlet that is updated aborts the operation and begins a new retry cycle, and the constraint flaps.
 	must(t, s.UpdateStatus(t.Context(), func(status *gardencorev1beta1.ShootStatus) {
-		status.LastOperation.State, status.RetryCycleStartTime = gardencorev1beta1.LastOperationStateAborted, new(metav1.NewTime(time.Now().Add(time.Minute)))
+		status.LastOperation.State = gardencorev1beta1.LastOperationStateAborted
+		status.RetryCycleStartTime = new(metav1.NewTime(time.Now().Add(time.Minute)))
 		status.Constraints[0] = fixture.ReadyForMigration(time.Now().Add(time.Minute))
 	}))
 	err := s.SaveState(t.Context())
@@ -174,7 +176,7 @@ func TestStateLeftAfterTheRestoreIsADuplicate(t *testing.T) {
 }
 
 // An extension that cannot be updated in time writes its state under an override, and repair removes it.
-func TestWayForwardForAnExtensionThatWritesState(t *testing.T) {
+func TestOverrideAndRepairForAnExtensionThatWritesState(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)
 	write := writeState(s, s.State().Plain())

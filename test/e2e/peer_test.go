@@ -36,14 +36,16 @@ const peerVariable = "MACHINESTATE_PEER"
 const (
 	// peerAllowAll is a controller-runtime webhook that allows everything.
 	peerAllowAll = "allow-all"
-	// peerGardener is the project's handler on Gardener's decoder.
+	// peerGardener is the project's handler with Gardener's decoder.
 	peerGardener = "gardener-decoder"
 )
 
 func servePeer() int {
 	flags := pflag.NewFlagSet("peer", pflag.ExitOnError)
-	address, health := flags.String("bind-address", "", ""), flags.String("health-probe-bind-address", "", "")
-	certDir, kubeconfig := flags.String("cert-dir", "", ""), flags.String("kubeconfig", "", "")
+	address := flags.String("bind-address", "", "")
+	health := flags.String("health-probe-bind-address", "", "")
+	certDir := flags.String("cert-dir", "", "")
+	kubeconfig := flags.String("kubeconfig", "", "")
 	flags.String("metrics-bind-address", "", "")
 	_ = flags.Parse(os.Args[1:])
 	crlog.SetLogger(logr.Discard())
@@ -77,7 +79,8 @@ func decodeWithGardener(_ context.Context, source inspect.Source, raw []byte) *i
 	c := &inspect.Copy{Source: source, Format: inspect.FormatCompressed, State: &inspect.State{}}
 	decoded, err := shootstate.UnmarshalMachineState(raw)
 	if err != nil {
-		c.Format, c.Err = inspect.FormatUnreadable, err
+		c.Format = inspect.FormatUnreadable
+		c.Err = err
 		return c
 	}
 	for _, name := range slices.Sorted(maps.Keys(decoded.MachineDeployments)) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,30 +33,33 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-// gardenerValues are those that gardenlet mixes into a ControllerDeployment's.
+// gardenerValues are the values that gardenlet adds to those of a ControllerDeployment.
 var gardenerValues = landscape.Values{
 	"version": fixture.Version, "clusterTypes": landscape.Values{"seedCluster": true}, "gardenlet": landscape.Values{"featureGates": landscape.Values{}},
 	"garden": landscape.Values{"clusterIdentity": "garden", "genericKubeconfigSecretName": "generic-garden-kubeconfig"},
 	"seed":   landscape.Values{"name": fixture.Destination, "spec": fixture.NewSeed(fixture.Destination).Spec},
 }
 
-// This goes gardenlet's way: the garden's ControllerDeployment, Gardener's renderer and kubeconfig
+// This follows gardenlet's steps: the garden's ControllerDeployment, Gardener's renderer and kubeconfig
 // injection, and gardener-resource-manager's own reconciler. It is not parallel, because this webhook
 // sees every namespace.
 func TestGardenerRollsTheChartOut(t *testing.T) {
 	const namespace = "extension-machinestate"
-	ctx, seed := t.Context(), land.Seeds[fixture.Destination]
+	ctx := t.Context()
+	seed := land.Seeds[fixture.Destination]
 	execute(t, land.Kubectl(ctx, "create", "-f", filepath.Join(land.Root, "deploy", "gardener", "registration.yaml")), 0)
-	deployment, registration := &gardencorev1.ControllerDeployment{}, &gardencorev1beta1.ControllerRegistration{}
+	deployment := &gardencorev1.ControllerDeployment{}
+	registration := &gardencorev1beta1.ControllerRegistration{}
 	key := client.ObjectKey{Name: "machinestate-webhook"}
-	must(t, cmp.Or(land.Garden.Client.Get(ctx, key, deployment), land.Garden.Client.Get(ctx, key, registration)))
+	must(t, land.Garden.Client.Get(ctx, key, deployment))
+	must(t, land.Garden.Client.Get(ctx, key, registration))
 	if d := registration.Spec.Deployment; *d.Policy != gardencorev1beta1.ControllerDeploymentPolicyAlways || d.SeedSelector == nil || !*deployment.InjectGardenKubeconfig {
 		t.Fatalf("want policy Always, a seed selector and an injected kubeconfig: %+v", d)
 	}
 	must(t, seed.EnsureNamespace(ctx, namespace, nil))
 
 	rollOut := func(extra landscape.Values) (container corev1.Container) {
-		// Under the name of the plain manifests it would collide with their test.
+		// The default name would collide with the test of the plain manifests.
 		values := landscape.Values{"gardener": gardenerValues, "name": "rolled-out"}
 		must(t, json.Unmarshal(deployment.Helm.Values.Raw, &values))
 		maps.Copy(values, extra)
@@ -106,7 +108,8 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 
 func reconcileManagedResource(t *testing.T, seed *landscape.Cluster, namespace string, data map[string][]byte) {
 	t.Helper()
-	ctx, meta := t.Context(), metav1.ObjectMeta{Namespace: namespace, Name: "chart"}
+	ctx := t.Context()
+	meta := metav1.ObjectMeta{Namespace: namespace, Name: "chart"}
 	secret := &corev1.Secret{ObjectMeta: meta}
 	_, err := controllerutils.GetAndCreateOrMergePatch(ctx, seed.Client, secret, func() error {
 		secret.Data = data
@@ -120,8 +123,9 @@ func reconcileManagedResource(t *testing.T, seed *landscape.Cluster, namespace s
 		SourceClient: seed.Client, TargetClient: seed.Client, TargetScheme: landscape.Scheme, TargetRESTMapper: seed.Client.RESTMapper(),
 		Clock: clock.RealClock{}, ClassFilter: predicate.NewClassFilter(""), RequeueAfterOnDeletionPending: new(time.Second),
 	}
-	reconciler.Config.SyncPeriod, reconciler.Config.ManagedByLabelValue = &metav1.Duration{Duration: time.Minute}, new("gardener")
-	// It comes back sooner while it waits for old objects to go.
+	reconciler.Config.SyncPeriod = &metav1.Duration{Duration: time.Minute}
+	reconciler.Config.ManagedByLabelValue = new("gardener")
+	// The reconciler requeues sooner while it waits for old objects to be deleted.
 	must(t, landscape.Eventually(ctx, func() error {
 		result, err := reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(secret)})
 		if err == nil && result.RequeueAfter != time.Minute {

@@ -42,11 +42,14 @@ func (l *Landscape) Render(namespace string, values Values) ([]*unstructured.Uns
 // ParseObjects reads YAML documents.
 func ParseObjects(manifest []byte) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
-	for decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(manifest)); ; {
+	decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(manifest))
+	for {
 		var content map[string]any
-		if err := decoder.Decode(&content); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&content)
+		if errors.Is(err, io.EOF) {
 			return objects, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if len(content) > 0 {
@@ -67,7 +70,7 @@ func Find[T any](objects []*unstructured.Unstructured, kind string) *T {
 }
 
 // Apply creates the objects, and fails on any field that the server does not know. A webhook configuration
-// is narrowed to the namespaces of one project, and is otherwise the chart's own.
+// is limited to the namespaces of one project, and is otherwise unchanged.
 func (c *Cluster) Apply(ctx context.Context, project string, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
 		object = object.DeepCopy()

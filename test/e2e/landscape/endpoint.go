@@ -63,7 +63,8 @@ func (e *endpoint) close() error {
 func (e *endpoint) forward(ctx context.Context, front net.Conn) {
 	defer func() { _ = front.Close() }()
 	e.mutex.Lock()
-	reachable, down := e.reachable, e.down
+	reachable := e.reachable
+	down := e.down
 	e.mutex.Unlock()
 	if !reachable {
 		return

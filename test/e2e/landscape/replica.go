@@ -14,6 +14,9 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 )
 
 // Buffer is a bytes.Buffer that can be read while it is written.
@@ -49,14 +52,15 @@ func listen(ctx context.Context) (net.Listener, error) {
 }
 
 // StartReplica starts a program with the webhook's flags for its addresses, and waits until it is ready.
-func StartReplica(ctx context.Context, program string, args ...string) (r *Replica, err error) {
-	// Something else can take a free port before the program does.
-	for range 3 {
-		if r, err = startReplica(ctx, program, slices.Clone(args)); err == nil || !strings.Contains(err.Error(), "address already in use") {
-			break
-		}
-	}
-	return r, err
+func StartReplica(ctx context.Context, program string, args ...string) (*Replica, error) {
+	// Another process can take a free port before the program does.
+	isPortTaken := func(err error) bool { return strings.Contains(err.Error(), "address already in use") }
+	var replica *Replica
+	err := retry.OnError(wait.Backoff{Steps: 3}, isPortTaken, func() (err error) {
+		replica, err = startReplica(ctx, program, slices.Clone(args))
+		return err
+	})
+	return replica, err
 }
 
 func startReplica(ctx context.Context, program string, args []string) (*Replica, error) {
@@ -67,14 +71,16 @@ func startReplica(ctx context.Context, program string, args []string) (*Replica,
 		if err != nil {
 			return nil, err
 		}
-		*address, listeners = listener.Addr().String(), append(listeners, listener)
+		listeners = append(listeners, listener)
+		*address = listener.Addr().String()
 		args = append(args, flag+*address)
 	}
 	for _, listener := range listeners {
 		_ = listener.Close()
 	}
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), program, args...)
-	cmd.Stdout, cmd.Stderr = &r.Log, &r.Log
+	cmd.Stdout = &r.Log
+	cmd.Stderr = &r.Log
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -86,7 +92,7 @@ func startReplica(ctx context.Context, program string, args []string) (*Replica,
 		exited()
 	}()
 	if err := Eventually(running, func() error { return r.Ready(running) }); err != nil {
-		return nil, errors.Join(fmt.Errorf("the webhook did not get ready: %w\n%s", err, &r.Log), r.Kill())
+		return nil, errors.Join(fmt.Errorf("the webhook did not become ready: %w\n%s", err, &r.Log), r.Kill())
 	}
 	return r, nil
 }
@@ -108,7 +114,7 @@ func fetch(ctx context.Context, url string) (string, error) {
 	return string(body), err
 }
 
-// Ready is the readiness probe.
+// Ready runs the readiness probe.
 func (r *Replica) Ready(ctx context.Context) error {
 	_, err := fetch(ctx, "http://"+r.HealthAddress+"/readyz")
 	return err

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// service stands in for a Service: it spreads connections over the replicas whose probes pass, and like
-// a real one it learns of a change only a little later.
+// service simulates a Service. It spreads connections over the ready replicas and, like a real one,
+// notices a change of readiness with a delay.
 type service struct {
 	listener net.Listener
 	mutex    sync.Mutex
@@ -43,7 +43,7 @@ func (s *service) port() int {
 	return address.Port
 }
 
-// watch adds a replica that is ready, and drops it when it no longer is.
+// watch adds a replica that is ready, and removes it when its probe fails.
 func (s *service) watch(replica *Replica) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -61,9 +61,10 @@ func (s *service) watch(replica *Replica) {
 func (s *service) pick() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.next++; len(s.ready) == 0 {
+	if len(s.ready) == 0 {
 		return ""
 	}
+	s.next++
 	return s.ready[s.next%len(s.ready)].Address
 }
 

@@ -3,7 +3,6 @@ package landscape
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -18,11 +17,11 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
-// Install says how to install the chart.
+// Install holds the options for installing the chart.
 type Install struct {
-	// Cluster is the guarded one. In the garden, the chart's runtime part goes to the source seed.
+	// Cluster is the guarded cluster. For the garden, the chart's runtime part goes to the source seed.
 	Cluster *Cluster
-	// Project is the one whose shoots the webhook sees.
+	// Project limits the webhook to the shoots of that project.
 	Project string
 	Values  Values
 	// CompareWithGarden gives a seed's webhook a kubeconfig of the garden.
@@ -59,7 +58,8 @@ func (l *Landscape) Install(ctx context.Context, install Install) (*Webhook, err
 		w.Name += "-garden"
 	}
 	if install.CompareWithGarden {
-		values["gardenKubeconfigSecret"], w.mounts["/var/run/machinestate/garden/kubeconfig"] = "garden", l.Kubeconfig
+		values["gardenKubeconfigSecret"] = "garden"
+		w.mounts["/var/run/machinestate/garden/kubeconfig"] = l.Kubeconfig
 	}
 	maps.Copy(values, install.Values)
 	for cluster, part := range parts {
@@ -92,14 +92,17 @@ func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) er
 			object.Object["spec"] = Values{"type": "ExternalName", "externalName": "localhost"}
 		}
 	}
-	return cmp.Or(cluster.EnsureNamespace(ctx, w.Namespace, nil), cluster.Apply(ctx, w.install.Project, objects))
+	if err := cluster.EnsureNamespace(ctx, w.Namespace, nil); err != nil {
+		return err
+	}
+	return cluster.Apply(ctx, w.install.Project, objects)
 }
 
-// Mount makes a path of the container lead to one of this machine.
+// Mount maps a path in the container to a local path.
 func (w *Webhook) Mount(containerPath, path string) { w.mounts[containerPath] = path }
 
-// Start runs a replica with the Deployment's arguments and the ServiceAccount's token, until it is ready.
-// Only the addresses and the pace of certificate checks differ.
+// Start runs a replica with the Deployment's arguments and the ServiceAccount's token, and waits until it
+// is ready. Only the addresses and the interval of certificate checks differ.
 func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 	args := []string{"--kubeconfig=" + guardedKubeconfig}
 	args = append(args, w.Deployment.Spec.Template.Spec.Containers[0].Args...)
@@ -117,9 +120,10 @@ func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 	return replica, nil
 }
 
-// Active waits until the API server calls the webhook, which it shows by a warning about a duplicate.
+// Active waits until the API server calls the webhook, by sending dry runs of a duplicate until one gets a warning.
 func (w *Webhook) Active(ctx context.Context) error {
-	cluster, probe := w.install.Cluster, fixture.NewShoot(w.install.Project, "probe", fixture.Small, time.Now())
+	cluster := w.install.Cluster
+	probe := fixture.NewShoot(w.install.Project, "probe", fixture.Small, time.Now())
 	warnings := &Warnings{}
 	c, err := cluster.WithWarnings(warnings)
 	if err != nil {
@@ -131,8 +135,10 @@ func (w *Webhook) Active(ctx context.Context) error {
 		return c.Create(ctx, state, client.DryRunAll)
 	}
 	if cluster != w.l.Garden {
-		if err := cmp.Or(cluster.EnsureNamespace(ctx, probe.Namespace(), map[string]string{LabelProject: w.install.Project}),
-			client.IgnoreAlreadyExists(createWithStatus(ctx, c, probe.Worker, false))); err != nil {
+		if err := cluster.EnsureNamespace(ctx, probe.Namespace(), map[string]string{LabelProject: w.install.Project}); err != nil {
+			return err
+		}
+		if err := createWithStatus(ctx, c, probe.Worker, false); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
 		write = func() error {
@@ -140,8 +146,11 @@ func (w *Webhook) Active(ctx context.Context) error {
 		}
 	}
 	return Eventually(ctx, func() error {
-		if err := write(); err != nil || !strings.Contains(warnings.String(), "[duplicate-state]") {
-			return fmt.Errorf("%s does not call the webhook: %w; warnings: %s", cluster.Name, cmp.Or(err, errors.New("no error")), warnings)
+		if err := write(); err != nil {
+			return fmt.Errorf("probing the webhook of %s: %w", cluster.Name, err)
+		}
+		if !strings.Contains(warnings.String(), "[duplicate-state]") {
+			return fmt.Errorf("%s does not call the webhook; warnings: %s", cluster.Name, warnings)
 		}
 		return nil
 	})
@@ -166,7 +175,7 @@ func (l *Landscape) Guard(ctx context.Context, project string) (map[string]*Repl
 	return replicas, nil
 }
 
-// Warnings collects what API servers warn of.
+// Warnings collects the warnings of API servers.
 type Warnings struct{ Buffer }
 
 // HandleWarningHeaderWithContext implements rest.WarningHandlerWithContext.
