@@ -25,8 +25,9 @@ install: ## Install the plugin and its completion into GOBIN
 
 test: test-unit test-e2e ## Run all tests
 
-test-unit: ## Run the unit and command line tests
-	go test ./...
+test-unit: ## Run the unit, command line and compatibility tests with the race detector; needs a C compiler
+	@# make lint runs go vet. Here it would analyse every dependency a second time.
+	CGO_ENABLED=1 go test -race -vet=off ./...
 
 test-e2e: ## Run the tests against real API servers; RUN=regexp picks some
 	$(E2E) go test -count=1 -timeout 30m -p 1 -parallel 4 -run '$(RUN)' ./...
