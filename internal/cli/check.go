@@ -45,7 +45,7 @@ be missing and only the shoot's Nodes or an export can show whether they are.`,
 
   # In a pipeline
   kubectl machinestate check -A -o junit --suppress 'stale-state=garden-dev/*'`,
-		RunE: runVerb(g, f),
+		RunE: runVerb(g, f, operations.Check),
 	}
 	f.addSelectionFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
@@ -74,23 +74,7 @@ func (f *checkFlags) toOptions(g *globals, args []string) (o operations.CheckOpt
 	return o, err
 }
 
-func (f *checkFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
-	options, err := f.toOptions(g, args)
-	if err != nil {
-		return nil, err
-	}
-	env, err := g.env(ctx, &f.inputFlags)
-	if err != nil {
-		return nil, err
-	}
-	result, err := operations.Check(ctx, env, options)
-	if err != nil {
-		return nil, err
-	}
-	return &result.Outcome, f.print(g.console, result, &options)
-}
-
-func (f *checkFlags) print(c *console, result *operations.CheckResult, o *operations.CheckOptions) error {
+func (f *checkFlags) print(_ context.Context, c *console, o operations.CheckOptions, result *operations.CheckResult) error {
 	items := make([]render.CheckItem, len(result.Shoots))
 	for i, checked := range result.Shoots {
 		items[i] = render.NewCheckItem(checked, c.out.Now)

@@ -41,7 +41,7 @@ func completeFromInput(g *globals, input *inputFlags, names func(context.Context
 		if slices.Contains(input.files, dump.Stdin) {
 			return candidates(nil, prefix)
 		}
-		env, err := g.env(ctx, input)
+		env, err := input.env(ctx, g)
 		// The notes on the files would be printed into the user's command line.
 		g.files = nil
 		if err != nil {

@@ -26,7 +26,8 @@ type console struct {
 	genericiooptions.IOStreams
 	color string
 	// out is nil until the flags have been parsed.
-	out *render.Printer
+	out    *render.Printer
+	status statusLine
 	// files are the files of -f, whose notes are printed at the end.
 	files *dump.Files
 	// outcome is that of the verb's operation.
@@ -40,6 +41,7 @@ func (c *console) open(now time.Time) {
 		terminal.Width = columns
 	}
 	c.out = render.NewPrinter(c.Out, terminal, now)
+	c.status = statusLine{out: c.ErrOut, width: c.terminal(c.ErrOut).Width, started: time.Now()}
 }
 
 func (c *console) terminal(stream io.Writer) render.Terminal {
@@ -57,6 +59,7 @@ func (c *console) toStderr(write func(*render.Printer)) {
 	if c.out != nil {
 		_ = c.out.Flush()
 	}
+	c.status.clear()
 	p := render.NewPrinter(c.ErrOut, c.terminal(c.ErrOut), time.Time{})
 	write(p)
 	_ = p.Flush()

@@ -15,8 +15,9 @@ import (
 
 type diffFlags struct {
 	inputFlags
-	output    string
-	showNoise bool
+	output       string
+	showNoise    bool
+	fileOperands int
 }
 
 func newDiffCommand(g *globals) *cobra.Command {
@@ -38,7 +39,7 @@ unified output. The exit code is 1 if there are differences.`,
 
   # Two files, as a text diff
   kubectl machinestate diff before.yaml after.yaml -o unified`,
-		RunE: runVerb(g, f),
+		RunE: runVerb(g, f, operations.Diff),
 	}
 	f.addFileFlags(cmd, g)
 	cmd.Args = atMost(3)
@@ -61,31 +62,22 @@ func (f *diffFlags) toOptions(g *globals, args []string) (o operations.DiffOptio
 			o.Operands = append(o.Operands, operations.Operand{Source: inspect.Source(arg)})
 		} else {
 			o.Operands = append(o.Operands, operations.Operand{Path: arg})
+			f.fileOperands++
 		}
 	}
 	o.Selection, err = f.selection(g, args[:shootArgs])
 	return o, err
 }
 
-func (f *diffFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
-	options, err := f.toOptions(g, args)
-	if err != nil {
-		return nil, err
+// env reads no kubeconfig if both operands are files.
+func (f *diffFlags) env(ctx context.Context, g *globals) (*operations.Env, error) {
+	if f.fileOperands == 2 {
+		return &operations.Env{}, nil
 	}
-	var env *operations.Env
-	if options.NeedsEnv() {
-		if env, err = g.env(ctx, &f.inputFlags); err != nil {
-			return nil, err
-		}
-	}
-	result, err := operations.Diff(ctx, env, options)
-	if err != nil {
-		return nil, err
-	}
-	return &result.Outcome, f.print(ctx, g.console, result)
+	return f.inputFlags.env(ctx, g)
 }
 
-func (f *diffFlags) print(ctx context.Context, c *console, result *operations.DiffResult) error {
+func (f *diffFlags) print(ctx context.Context, c *console, _ operations.DiffOptions, result *operations.DiffResult) error {
 	comparison := &render.Comparison{Changes: result.Changes}
 	isData := f.output == render.JSON || f.output == render.YAML
 	if result.NothingToCompare != "" {

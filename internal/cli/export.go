@@ -36,7 +36,7 @@ Machines and MachineSets for kubectl create.`,
 
   # One file per shoot, before emptying a seed
   kubectl machinestate export --seed seed-a --output-file before/`,
-		RunE: runVerb(g, f),
+		RunE: runVerb(g, f, interruptible(operations.Export)),
 	}
 	f.addSelectionFlags(cmd, g)
 	fromFlag(cmd, &f.from)
@@ -67,26 +67,7 @@ func (f *exportFlags) toOptions(g *globals, args []string) (o operations.ExportO
 	return o, nil
 }
 
-func (f *exportFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
-	options, err := f.toOptions(g, args)
-	if err != nil {
-		return nil, err
-	}
-	env, err := g.env(ctx, &f.inputFlags)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := cancelOnInterrupt(ctx)
-	defer stop()
-	result, err := operations.Export(ctx, env, options)
-	if err != nil {
-		return nil, err
-	}
-	printExports(g.console, result)
-	return &result.Outcome, nil
-}
-
-func printExports(c *console, result *operations.ExportResult) {
+func (*exportFlags) print(_ context.Context, c *console, _ operations.ExportOptions, result *operations.ExportResult) error {
 	if result.Selected == 0 {
 		c.info(noShootsFound)
 	}
@@ -98,4 +79,5 @@ func printExports(c *console, result *operations.ExportResult) {
 		}
 		c.info(line + ".")
 	}
+	return nil
 }

@@ -34,7 +34,7 @@ shootstate-worker; while a migration is under way, live goes last.`,
 
   # No cluster, only a dump
   kubectl machinestate get -f dump.yaml`,
-		RunE: runVerb(g, f),
+		RunE: runVerb(g, f, operations.Get),
 	}
 	f.addSelectionFlags(cmd, g)
 	fromFlag(cmd, &f.from)
@@ -42,23 +42,12 @@ shootstate-worker; while a migration is under way, live goes last.`,
 	return cmd
 }
 
-func (f *getFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
+func (f *getFlags) toOptions(g *globals, args []string) (operations.GetOptions, error) {
 	selection, err := f.selection(g, args)
-	if err != nil {
-		return nil, err
-	}
-	env, err := g.env(ctx, &f.inputFlags)
-	if err != nil {
-		return nil, err
-	}
-	result, err := operations.Get(ctx, env, operations.GetOptions{Selection: selection, From: inspect.Source(f.from)})
-	if err != nil {
-		return nil, err
-	}
-	return &result.Outcome, f.print(g.console, result, selection.Many())
+	return operations.GetOptions{Selection: selection, From: inspect.Source(f.from)}, err
 }
 
-func (f *getFlags) print(c *console, result *operations.GetResult, many bool) error {
+func (f *getFlags) print(_ context.Context, c *console, o operations.GetOptions, result *operations.GetResult) error {
 	shown := make([]render.Shown, len(result.Shoots))
 	for i, s := range result.Shoots {
 		shown[i] = render.Shown{Snapshot: s.Shoot, Used: s.Copy, Only: f.from != ""}
@@ -66,7 +55,7 @@ func (f *getFlags) print(c *console, result *operations.GetResult, many bool) er
 	if len(shown) == 0 {
 		c.info(noShootsFound)
 	}
-	single := len(shown) == 1 && !many
+	single := len(shown) == 1 && !o.Many()
 	switch {
 	case f.output == "name":
 		c.out.MachineNames(shown)

@@ -67,11 +67,11 @@ func (g *globals) complete() error {
 }
 
 // env reads the files of -f, or else connects to the current context.
-func (g *globals) env(ctx context.Context, input *inputFlags) (*operations.Env, error) {
+func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, error) {
 	env := &operations.Env{Clock: clock.RealClock{}, AsOf: g.asOf, Progress: progressBar(g.console, "Reading seeds")}
 	var err error
-	if len(input.files) > 0 {
-		g.files, err = dump.ReadFiles(input.files, input.recursive, g.In)
+	if len(f.files) > 0 {
+		g.files, err = dump.ReadFiles(f.files, f.recursive, g.In)
 		env.Loader = g.files
 		return env, err
 	}

@@ -35,10 +35,6 @@ type statusLine struct {
 	last    string
 }
 
-func newStatusLine(c *console) *statusLine {
-	return &statusLine{out: c.ErrOut, width: c.terminal(c.ErrOut).Width, started: time.Now()}
-}
-
 const clearLine = "\r\x1b[K"
 
 func (l *statusLine) set(text string) {
@@ -54,5 +50,6 @@ func (l *statusLine) set(text string) {
 func (l *statusLine) clear() {
 	if l.width > 0 && l.last != "" {
 		_, _ = fmt.Fprint(l.out, clearLine)
+		l.last = ""
 	}
 }

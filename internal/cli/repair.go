@@ -40,7 +40,7 @@ if it refuses, or if it cannot tell whether the restore will keep every machine.
 
   # The saved state is empty or incomplete
   kubectl machinestate repair shop -n garden-dev --from-export shop.yaml --apply`,
-		RunE: runVerb(g, f),
+		RunE: runVerb(g, f, interruptible(operations.Repair)),
 	}
 	f.addFileFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
@@ -60,6 +60,7 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 	case len(args) == 0 && len(f.files) == 0:
 		return o, errors.New("name the shoot: kubectl machinestate repair SHOOT")
 	}
+	g.clusters.Admin = f.apply
 	o = operations.RepairOptions{
 		Nodes: f.wantsNodes(g), Plan: repair.Options{DiscardMissing: f.discardMissing},
 		Apply: f.apply, BackupDir: f.backupDir, Observer: repairPrinter{g.out},
@@ -80,24 +81,9 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 	return o, err
 }
 
-func (f *repairFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
-	options, err := f.toOptions(g, args)
-	if err != nil {
-		return nil, err
-	}
-	g.clusters.Admin = f.apply
-	env, err := g.env(ctx, &f.inputFlags)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stop := cancelOnInterrupt(ctx)
-	defer stop()
-	result, err := operations.Repair(ctx, env, options)
-	if err != nil {
-		return nil, err
-	}
-	g.out.RepairResult(result)
-	return &result.Outcome, nil
+func (*repairFlags) print(_ context.Context, c *console, _ operations.RepairOptions, result *operations.RepairResult) error {
+	c.out.RepairResult(result)
+	return nil
 }
 
 // repairPrinter prints each step of a repair as it happens.

@@ -5,15 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 
-	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/version"
 )
 
@@ -42,30 +39,6 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 
 // Command returns the command tree, for the generated reference.
 func Command() *cobra.Command { return newRootCommand(&console{}) }
-
-// verb is the flags of a command that runs an operation. run turns them into options, runs the operation and
-// prints its result. The outcome is nil if the operation gave no result.
-type verb interface {
-	run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error)
-}
-
-func runVerb(g *globals, v verb) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		outcome, err := v.run(cmd.Context(), g, args)
-		if outcome != nil {
-			g.outcome = *outcome
-		}
-		return err
-	}
-}
-
-// cancelOnInterrupt makes Ctrl-C cancel ctx, for a verb that has something to clean up or to report.
-// Otherwise Ctrl-C ends the process, as a second one always does.
-func cancelOnInterrupt(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
-}
 
 func newRootCommand(c *console) *cobra.Command {
 	g := &globals{console: c}

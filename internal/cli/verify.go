@@ -39,7 +39,7 @@ migration is under way or machines have not settled, and if something is not kno
 
   # Every shoot that was on seed-a
   kubectl machinestate verify --seed seed-a --against before/`,
-		RunE: runVerb(g, f),
+		RunE: runVerb(g, f, interruptible(operations.Verify)),
 	}
 	f.addFileFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
@@ -64,47 +64,26 @@ func (f *verifyFlags) toOptions(g *globals, args []string) (o operations.VerifyO
 	if o.Selection, err = f.selection(g, args); err != nil {
 		return o, err
 	}
+	if f.wait {
+		o.Wait = &operations.WaitOptions{
+			Timeout:    f.timeout,
+			OnProgress: func(progress operations.Progress) { g.status.set(render.WaitProgress(progress)) },
+			OnAlarm: func(s *inspect.Snapshot, problem string) {
+				g.toStderr(func(p *render.Printer) { p.Problem("error", s.ID()+": "+problem) })
+			},
+		}
+	}
 	o.Nodes = f.wantsNodes(g)
 	o.Against, err = store.ReadExports(f.against, f.recursive, g.In)
 	return o, err
 }
 
-func (f *verifyFlags) run(ctx context.Context, g *globals, args []string) (*operations.Outcome, error) {
-	options, err := f.toOptions(g, args)
-	if err != nil {
-		return nil, err
-	}
-	env, err := g.env(ctx, &f.inputFlags)
-	if err != nil {
-		return nil, err
-	}
-	line := newStatusLine(g.console)
-	if f.wait {
-		var stop context.CancelFunc
-		ctx, stop = cancelOnInterrupt(ctx)
-		defer stop()
-		options.Wait = &operations.WaitOptions{
-			Timeout:    f.timeout,
-			OnProgress: func(progress operations.Progress) { line.set(render.WaitProgress(progress)) },
-			OnAlarm: func(s *inspect.Snapshot, problem string) {
-				line.clear()
-				g.toStderr(func(p *render.Printer) { p.Problem("error", s.ID()+": "+problem) })
-			},
-		}
-	}
-	result, err := operations.Verify(ctx, env, options)
-	line.clear()
-	if err != nil {
-		return nil, err
-	}
-	return &result.Outcome, f.print(g.console, result.Reports, options.Many())
-}
-
-func (f *verifyFlags) print(c *console, reports []*verify.Report, many bool) error {
+func (f *verifyFlags) print(_ context.Context, c *console, o operations.VerifyOptions, result *operations.VerifyResult) error {
+	reports := result.Reports
 	switch {
 	case f.output != "":
 		return printData(c, f.output, render.List[*verify.Report]{Items: reports})
-	case len(reports) == 1 && !many:
+	case len(reports) == 1 && !o.Many():
 		c.out.Verification(reports[0])
 	case len(reports) > 0:
 		c.out.Verifications(reports)

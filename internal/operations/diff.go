@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -34,11 +33,6 @@ type DiffOptions struct {
 	ShowNoise bool
 }
 
-// NeedsEnv is false if both operands are files.
-func (o *DiffOptions) NeedsEnv() bool {
-	return len(o.Operands) == 0 || slices.ContainsFunc(o.Operands, func(operand Operand) bool { return operand.Source != "" })
-}
-
 // DiffSide is a resolved Operand. Path is empty for a source.
 type DiffSide struct {
 	ShootCopy
@@ -54,7 +48,7 @@ type DiffResult struct {
 	Changes          []inspect.Change
 }
 
-// Diff compares two copies. env may be nil unless the options need it.
+// Diff compares two copies. It does not use env if both operands are files.
 func Diff(ctx context.Context, env *Env, o DiffOptions) (*DiffResult, error) {
 	result := &DiffResult{Changes: []inspect.Change{}}
 	resolve := result.resolveOperands

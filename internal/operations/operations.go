@@ -56,6 +56,9 @@ type Outcome struct {
 	Errors []error
 }
 
+// GetOutcome returns the Outcome of a result that embeds one.
+func (o *Outcome) GetOutcome() Outcome { return *o }
+
 func (o *Outcome) warn(format string, args ...any) {
 	o.Warnings = append(o.Warnings, fmt.Sprintf(format, args...))
 }
