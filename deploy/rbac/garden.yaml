@@ -11,7 +11,7 @@ rules:
 - apiGroups: [operations.gardener.cloud]
   resources: [bastions]
   verbs: [list]
-# The way into a ManagedSeed, and with --nodes into a shoot. A viewerkubeconfig gives read access to
+# To reach a ManagedSeed, and with --nodes a shoot. A viewerkubeconfig gives read access to
 # every shoot in the namespaces where this role is bound.
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [managedseeds]

@@ -14,7 +14,7 @@ rules:
   resources: [deployments]
   resourceNames: [machine-controller-manager]
   verbs: [get, list]
-# To recognise a seed that has no Cluster, such as a new one.
+# To verify that a context points to the right seed.
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [cluster-identity]

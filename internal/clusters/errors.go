@@ -37,20 +37,28 @@ func (e *WrongSeedError) Error() string {
 	return fmt.Sprintf("%s is not seed %s: %s; pass --seed-context %s=CONTEXT", e.Origin, e.Seed, e.Evidence, e.Seed)
 }
 
-// UnverifiedSeedError means that nothing shows which seed a cluster is. It ends when gardenlet creates a Cluster there.
+// UnverifiedSeedError means that nothing shows which seed a cluster is. It ends when gardenlet creates the
+// shoot's Cluster there.
 type UnverifiedSeedError struct {
-	// Origin is the context or kubeconfig, and Cause is why the cluster identity could not be compared.
-	Seed, Origin string
-	Cause        error
+	// Origin is the context or kubeconfig, and OtherSeed is set if a Cluster there names another seed.
+	Seed, Origin, OtherSeed string
+	// Cause is why the cluster identity could not be compared.
+	Cause error
 }
 
 func (e *UnverifiedSeedError) Error() string {
-	return fmt.Sprintf("cannot verify that %s is seed %s: it has no Cluster of this shoot, and its cluster identity is not known (%v); "+
-		"check the context, or try again in a moment", e.Origin, e.Seed, e.Cause)
+	evidence := "no Cluster there names a seed"
+	if e.OtherSeed != "" {
+		evidence = "a Cluster there belongs to seed " + e.OtherSeed
+	}
+	return fmt.Sprintf("cannot verify that %s is seed %s: %s, and its cluster identity is not known (%v)", e.Origin, e.Seed, evidence, e.Cause)
+}
+
+// IsUnverified reports whether err is an UnverifiedSeedError.
+func IsUnverified(err error) bool {
+	var unverified *UnverifiedSeedError
+	return errors.As(err, &unverified)
 }
 
 // IsPermanent reports whether waiting will not help.
-func IsPermanent(err error) bool {
-	var unverified *UnverifiedSeedError
-	return !errors.As(err, &unverified) && kube.IsPermanent(err)
-}
+func IsPermanent(err error) bool { return !IsUnverified(err) && kube.IsPermanent(err) }

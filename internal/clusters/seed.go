@@ -11,13 +11,14 @@ import (
 // Seed is a connection to a seed, or to the cluster of a self-hosted shoot.
 type Seed struct {
 	*kube.Client
+	// Unverified is an *UnverifiedSeedError if nothing showed which seed this is, and else nil.
+	Unverified error
+
 	name string
 	// origin describes the context or kubeconfig, for messages.
 	origin string
-	// named is true if the user tied the context or kubeconfig to this seed's name.
+	// named is true if the user tied the context or kubeconfig to this seed's name, and no Cluster contradicts it.
 	named bool
-	// unverified is why nothing showed which seed this is. It is nil for a verified seed.
-	unverified error
 }
 
 type seedKey struct {

@@ -19,10 +19,14 @@ import (
 
 var errNoIdentity = errors.New("the Seed or the cluster has none")
 
-// verify checks which seed the cluster is. Any Cluster resource names the seed that holds it. A seed
-// without one, or with a leftover from an earlier name, is recognised by its cluster identity.
+// verify checks which seed the cluster is. The cluster identity decides, since seeds of two landscapes can have
+// the same name. If that cannot be read, the Cluster resources are the evidence: each names the seed that holds it.
 func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
-	// One of two has a seed: only a self-hosted shoot's Cluster has none.
+	identityErr := s.compareIdentity(ctx, garden)
+	if !errors.Is(identityErr, errNoIdentity) && !kube.IsPermissionDenied(identityErr) {
+		return identityErr
+	}
+	// The limit is 2 because the first can be the Cluster of a self-hosted shoot, which names no seed.
 	sample, err := kube.List(ctx, s.Client, kube.Clusters, kube.Query{Limit: 2}, ParseClusterSeed)
 	if apierrors.IsNotFound(err) {
 		return s.wrongSeed("it does not serve " + kube.Clusters.String())
@@ -30,28 +34,22 @@ func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
 	if err != nil && !kube.IsPermissionDenied(err) {
 		return err
 	}
-	var mismatch error
+	unverified := &UnverifiedSeedError{Seed: s.name, Origin: s.origin, Cause: identityErr}
+	s.Unverified = unverified
 	for _, cluster := range sample {
 		if cluster.Seed == nil {
 			continue
 		}
-		if mismatch = s.CheckCluster(cluster); mismatch == nil {
+		// This does not prove a wrong seed: the Cluster may be left over from an earlier name of the right one.
+		if cluster.Seed.Name != s.name {
+			unverified.OtherSeed = cluster.Seed.Name
+			s.Unverified = unverified
+			s.named = false
 			return nil
 		}
+		s.Unverified = nil
 	}
-
-	err = s.compareIdentity(ctx, garden)
-	switch {
-	case err == nil:
-		return nil
-	case mismatch != nil:
-		return mismatch
-	case errors.Is(err, errNoIdentity) || kube.IsPermissionDenied(err):
-		s.unverified = &UnverifiedSeedError{Seed: s.name, Origin: s.origin, Cause: err}
-		return nil
-	default:
-		return err
-	}
+	return nil
 }
 
 // compareIdentity compares the ConfigMap kube-system/cluster-identity with the Seed's status.
@@ -67,7 +65,7 @@ func (s *Seed) compareIdentity(ctx context.Context, garden *kube.Client) error {
 	if err != nil {
 		return err
 	}
-	if configMap == nil {
+	if configMap == nil || configMap.Data[v1beta1constants.ClusterIdentity] == "" {
 		return errNoIdentity
 	}
 	if identity := configMap.Data[v1beta1constants.ClusterIdentity]; identity != *seed.Status.ClusterIdentity {
@@ -94,10 +92,10 @@ func (s *Seed) CheckHosts(shoot *inspect.Snapshot, cluster *inspect.Cluster) err
 	case mustHaveCluster(shoot):
 		return fmt.Errorf("%s has no Cluster %s: check that %s is that seed", s.Name, shoot.ControlPlaneNamespace, s.origin)
 	case s.named && stage != inspect.StageMigrating && stage != inspect.StageRestoring:
-		// The right seed has nothing of the shoot yet either, so the user's word is enough.
+		// The right seed has no objects of the shoot at this stage either, so the name that the user gave is accepted.
 		return nil
 	default:
-		return s.unverified
+		return s.Unverified
 	}
 }
 

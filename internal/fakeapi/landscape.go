@@ -1,7 +1,6 @@
 package fakeapi
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -48,7 +47,7 @@ func (l *Landscape) Set(worlds ...*fixture.World) {
 	l.Garden.Clear()
 	for name, seed := range seeds {
 		seed.Clear()
-		seed.Put(fmt.Appendf(nil, `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"namespace":"kube-system","name":"cluster-identity"},"data":{"cluster-identity":%q}}`, name))
+		seed.SetIdentity(name)
 	}
 	for _, w := range worlds {
 		for _, seed := range w.Seeds {

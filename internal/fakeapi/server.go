@@ -4,6 +4,7 @@ package fakeapi
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -57,6 +58,11 @@ func (s *Server) Put(object []byte) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.objects[path.Join(kube.ForKind(meta.APIVersion, meta.Kind).Plural, meta.Namespace, meta.Name)] = object
+}
+
+// SetIdentity stores the cluster identity.
+func (s *Server) SetIdentity(identity string) {
+	s.Put(fmt.Appendf(nil, `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"namespace":"kube-system","name":"cluster-identity"},"data":{"cluster-identity":%q}}`, identity))
 }
 
 // Clear deletes every object.

@@ -45,7 +45,7 @@ func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, se
 		}
 		if leftovers, err = l.findLeftovers(ctx, seed, shoots); err != nil {
 			shared.LeftoversUnknown = "leftovers were not looked for: " + err.Error()
-			addFailure(&shared, err, clusters.IsNoAccess)
+			addFailure(&shared, err, func(err error) bool { return clusters.IsNoAccess(err) || clusters.IsUnverified(err) })
 		}
 	}
 
@@ -55,6 +55,9 @@ func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, se
 		d := shared
 		d.Failures = slices.Clone(shared.Failures)
 		d.Leftovers = leftovers[s.ControlPlaneNamespace]
+		if len(d.Leftovers) > 0 {
+			d.LeftoversUnknown = ""
+		}
 		destinations[i] = &d
 		byShoot[s] = &d
 	}
@@ -102,6 +105,7 @@ func (l Loader) countRoom(ctx context.Context, seed string, asked []*inspect.Sna
 }
 
 // findLeftovers returns, by control plane namespace, the objects that the destination has of shoots that are not on it.
+// For an unverified seed, it returns what it has found together with the error.
 func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspect.Snapshot) (map[string][]string, error) {
 	shoots = slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool {
 		return s.SeedName() == name || s.SelfHosted() || s.ControlPlaneNamespace == ""
@@ -141,5 +145,5 @@ func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspec
 			found[o.shoot.ControlPlaneNamespace] = append(found[o.shoot.ControlPlaneNamespace], o.object)
 		}
 	}
-	return found, nil
+	return found, seed.Unverified
 }

@@ -72,7 +72,7 @@ func (b *batch) readSeedObjects(ctx context.Context) error {
 	name := b.common((*inspect.Snapshot).SeedName)
 	seeds, err := read(name)
 	if name != "" && slices.ContainsFunc(b.shoots, func(s *inspect.Snapshot) bool { return s.BoundTo() != "" }) {
-		// The answer can do without the destinations.
+		// The destinations are optional, so an error is ignored.
 		destinations, _ := read(b.common((*inspect.Snapshot).BoundTo))
 		seeds = append(seeds, destinations...)
 	}

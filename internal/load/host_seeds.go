@@ -93,11 +93,11 @@ func (b *batch) listClusters(ctx context.Context) (map[string]*inspect.Cluster, 
 
 // discardSeedInputs replaces what was read from the wrong seed by the error.
 func (b *batch) discardSeedInputs(s *inspect.Snapshot, err error) {
-	s.Worker, s.Objects, s.Controller, s.Persisted = nil, nil, nil, nil
-	b.gaps.Lock()
-	s.Gaps = slices.DeleteFunc(s.Gaps, func(gap inspect.Gap) bool {
-		return slices.ContainsFunc(b.wanted(hostSeed), func(in input) bool { return in.name == gap.Input })
-	})
-	b.gaps.Unlock()
-	b.with(s).failPlace(err, hostSeed)
+	for _, in := range b.wanted(hostSeed) {
+		in.discard(s)
+		b.gaps.Lock()
+		s.Gaps = slices.DeleteFunc(s.Gaps, func(gap inspect.Gap) bool { return gap.Input == in.name })
+		b.gaps.Unlock()
+		b.with(s).fail(err, in.name)
+	}
 }

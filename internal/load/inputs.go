@@ -40,6 +40,8 @@ type input struct {
 	phase func(shoots []*inspect.Snapshot) phase
 	// tolerates, if set, picks the errors that only make the answer less exact.
 	tolerates func(error) bool
+	// discard removes what was read from a wrong seed. Each input from hostSeed needs it.
+	discard func(*inspect.Snapshot)
 	// always means that the input is read even if the query does not ask for it.
 	always bool
 	// noGapIfUnread is for an input whose absence no rule takes as a fact.
@@ -54,10 +56,13 @@ func inputs() []input {
 		{name: inspect.InputBastions, from: garden, read: (*batch).readBastions, tolerates: kube.IsPermissionDenied},
 		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase), noGapIfUnread: true},
 
-		{name: inspect.InputWorker, from: hostSeed, read: (*batch).readWorkers},
-		{name: inspect.InputObjects, from: hostSeed, read: (*batch).readObjects},
-		{name: inspect.InputController, from: hostSeed, read: (*batch).readControllers, phase: controllerPhase, tolerates: anyError},
-		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, tolerates: anyError},
+		{name: inspect.InputWorker, from: hostSeed, read: (*batch).readWorkers, discard: func(s *inspect.Snapshot) { s.Worker = nil }},
+		{name: inspect.InputObjects, from: hostSeed, read: (*batch).readObjects, discard: func(s *inspect.Snapshot) { s.Objects = nil }},
+		{
+			name: inspect.InputController, from: hostSeed, read: (*batch).readControllers, discard: func(s *inspect.Snapshot) { s.Controller = nil },
+			phase: controllerPhase, tolerates: anyError,
+		},
+		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, discard: func(s *inspect.Snapshot) { s.Persisted = nil }, tolerates: anyError},
 
 		{name: inspect.InputOtherSeeds, from: otherSeeds, read: (*batch).readOtherSeeds},
 		{name: inspect.InputNodes, from: shootCluster, read: (*batch).readNodes, noGapIfUnread: true},

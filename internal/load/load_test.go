@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/fakeapi"
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -138,7 +140,7 @@ func TestTheShootStateIsReadAfterTheSourceSeed(t *testing.T) {
 func TestTheControllerIsReadBeforeTheRestoredMachines(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().HandOver().Restore())
 	read(t, l, clusters.Options{}, allInputs...)
-	order := slices.DeleteFunc(resources(l.Destination), func(resource string) bool { return resource == "clusters" })
+	order := slices.DeleteFunc(resources(l.Destination), func(resource string) bool { return resource == "clusters" || resource == "configmaps" })
 	if order[0] != "deployments" || !slices.Contains(order, "machines") {
 		t.Errorf("the order is %v", order)
 	}
@@ -185,7 +187,8 @@ func TestOnlyTheRightSeedIsRead(t *testing.T) {
 		"an empty seed that the user did not name":    {world: handedOver, context: "new", noIdentity: true, want: unverified},
 		"the emptied source":                          {world: restoring, context: "old", want: wrong},
 		"the emptied source, named":                   {world: handedOver, context: "seed-b=old", want: wrong},
-		"the source, by a neighbour's Cluster":        {world: restoring, context: "old", neighbour: true, noIdentity: true, want: wrong},
+		"the source, by a neighbour's Cluster":        {world: restoring, context: "old", neighbour: true, noIdentity: true, want: unverified},
+		"the source, named, with a neighbour":         {world: handedOver, context: "seed-b=old", neighbour: true, noIdentity: true, want: unverified},
 		"the emptied source, named, without identity": {world: restoring, context: "seed-b=old", noIdentity: true, want: unverified},
 		"the destination too early":                   {world: migrating, context: "new", want: wrong},
 		"the garden":                                  {world: handedOver, context: "seed-b=garden", want: wrong},
@@ -216,11 +219,67 @@ func TestOnlyTheRightSeedIsRead(t *testing.T) {
 	}
 }
 
-func TestALeftoverClusterDoesNotHideTheRightSeed(t *testing.T) {
-	l := fakeapi.New(t, fixture.New().HandOver())
-	l.Destination.Put(fixture.JSON(fixture.NewShoot("dev", "old", fixture.Small, fixture.Now).Cluster()))
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "" {
+func TestLeftoverClustersDoNotHideTheRightSeed(t *testing.T) {
+	for _, identity := range []bool{true, false} {
+		l := fakeapi.New(t, fixture.New().HandOver().Restore())
+		for _, name := range []string{"a", "b"} {
+			l.Destination.Put(fixture.JSON(fixture.NewShoot("dev", name, fixture.Small, fixture.Now).Cluster()))
+		}
+		if !identity {
+			l.Destination.Forbid("configmaps")
+		}
+		if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "" {
+			t.Errorf("with identity %t: %v", identity, s.Gaps)
+		}
+	}
+}
+
+func TestASeedOfTheSameNameInAnotherLandscapeIsWrong(t *testing.T) {
+	l := fakeapi.New(t, fixture.New().HandOver().Restore())
+	l.Destination.SetIdentity("canary")
+	var wrong *clusters.WrongSeedError
+	if gap := read(t, l, clusters.Options{}, allInputs...)[0].Gap(inspect.InputWorker); gap == nil || !errors.As(gap.Err, &wrong) {
+		t.Errorf("got %v", gap)
+	}
+}
+
+func TestTheShootsOwnClusterMustBeThereAndNameTheSeed(t *testing.T) {
+	l := fakeapi.New(t, fixture.New())
+	l.Source.Put(fixture.JSON(fixture.New().Arrive().Cluster()))
+	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.Objects != nil || !strings.Contains(fmt.Sprint(s.Gaps), "belongs to seed seed-b") {
 		t.Errorf("gaps: %v", s.Gaps)
+	}
+	l.Source.Clear()
+	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.Objects != nil || !strings.Contains(fmt.Sprint(s.Gaps), "has no Cluster shoot--dev--shop") {
+		t.Errorf("gaps: %v", s.Gaps)
+	}
+}
+
+func TestAnUnverifiedSeedDoesNotCountAsChecked(t *testing.T) {
+	l := fakeapi.New(t, fixture.New().Migrate().Save())
+	l.Destination.Forbid("configmaps")
+	s := read(t, l, clusters.Options{}, allInputs...)[0]
+	loader := load.Loader{Access: l.Connect(t, clusters.Options{})}
+	d := loader.Destinations(t.Context(), []*inspect.Snapshot{s}, fixture.Destination)[0]
+	if gaps(s) != "other-seeds" || !strings.Contains(d.LeftoversUnknown, "cannot verify") || strings.Contains(fmt.Sprint(d.Failures), "cannot verify") {
+		t.Errorf("gaps %v, destination %+v", s.Gaps, d)
+	}
+	l.Destination.Put(fixture.JSON(fixture.New().Worker))
+	if d := loader.Destinations(t.Context(), []*inspect.Snapshot{s}, fixture.Destination)[0]; len(d.Leftovers) != 1 || d.LeftoversUnknown != "" {
+		t.Errorf("the leftover Worker is not reported: %+v", d)
+	}
+}
+
+func TestATimeoutIsNotReadAsAMissingObject(t *testing.T) {
+	l := fakeapi.New(t, fixture.New().Save())
+	garden := l.Connect(t, clusters.Options{}).Garden
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	if _, err := garden.Get(ctx, kube.ShootStates.Named("garden-dev", "shop")); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("get: %v", err)
+	}
+	if _, err := kube.List(ctx, garden, kube.ShootStates, kube.Query{}, inspect.ParseShootState); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("list: %v", err)
 	}
 }
 

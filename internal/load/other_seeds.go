@@ -42,7 +42,8 @@ func (b *batch) readOtherSeeds(ctx context.Context) error {
 	return nil
 }
 
-// readSourceSeed records a failed read as a failure, unless there is no access to the seed or it has been deleted.
+// readSourceSeed records a failed read as a failure, unless the seed has been deleted, cannot be
+// reached with the user's flags or cannot be verified.
 func (b *batch) readSourceSeed(ctx context.Context, s *inspect.Snapshot, seed string) {
 	runs, err := b.controllerRunsIn(ctx, s, seed)
 	if runs {
@@ -53,7 +54,7 @@ func (b *batch) readSourceSeed(ctx context.Context, s *inspect.Snapshot, seed st
 	}
 	object, getErr := b.access.Garden.Get(ctx, kube.Seeds.Named("", seed))
 	isDeleted := object == nil && getErr == nil
-	if isDeleted || clusters.IsNoAccess(err) {
+	if isDeleted || clusters.IsNoAccess(err) || clusters.IsUnverified(err) {
 		b.with(s).skip(err.Error(), inspect.InputOtherSeeds)
 		return
 	}
@@ -90,8 +91,11 @@ func (b *batch) controllerRunsIn(ctx context.Context, s *inspect.Snapshot, name 
 	}
 	ref := kube.Deployments.Named(s.ControlPlaneNamespace, v1beta1constants.DeploymentNameMachineControllerManager)
 	controller, err := kube.Read(ctx, seed.Client, ref, snapshot.ParseController)
-	if !controller.Running() {
+	if err != nil {
 		return false, err
+	}
+	if !controller.Running() {
+		return false, seed.Unverified
 	}
 	// If this were the shoot's own seed, the user would be told to stop the only controller.
 	cluster, _ := kube.Read(ctx, seed.Client, kube.Clusters.Named("", s.ControlPlaneNamespace), clusters.ParseClusterSeed)

@@ -88,6 +88,19 @@ func TestRepairStopsIfEachRoundIsUndone(t *testing.T) {
 	}
 }
 
+func TestDiscardMissingConfirmsTheFirstPlanOnly(t *testing.T) {
+	conflict := func() *fixture.World { return restoring().SetSaved(older).SetWorkerEntry(compressed) }
+	l := fakeapi.New(t, conflict())
+	observer := &recorder{afterWrite: func() { l.Set(conflict()) }}
+	_, err := operations.Repair(t.Context(), newEnv(t, l, clusters.Options{}), operations.RepairOptions{
+		Selection: operations.Selection{Name: "shop"}, Plan: repair.Options{DiscardMissing: true}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
+	})
+	var refusal *repair.RefusalError
+	if !errors.As(err, &refusal) || len(observer.backups) != 1 {
+		t.Errorf("got %v after %v", err, observer.events)
+	}
+}
+
 // In the emptied source seed, the Worker's duplicate would go unseen.
 func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 	l := fakeapi.New(t, doomed().SetWorkerEntry(older))

@@ -93,7 +93,7 @@ func (p *planner) restoreExport() error {
 		len(inspect.Diff(saved.State, exported.State.Tidied(), inspect.DiffOptions{})) == 0 {
 		return nil
 	}
-	return p.save(exported, "Put the export back as the saved state")
+	return p.save(exported, "Restore the saved state from the export")
 }
 
 // save plans to store a copy's state, without repeats and null entries, as the machine-state entry.

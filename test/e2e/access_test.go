@@ -51,7 +51,7 @@ func TestSeedAccess(t *testing.T) {
 	leftover.Spec.Seed.Raw = fixture.JSON(fixture.NewSeed(fixture.Destination))
 	leftover.Spec.CloudProfile.Raw = []byte("{}")
 	must(t, land.Seeds[fixture.Destination].Client.Create(t.Context(), leftover))
-	contains(t, get(2, "--seed-context", "two"), "belongs to seed seed-b")
+	contains(t, get(2, "--seed-context", "two"), `its cluster identity is "seed-b-identity"`)
 	contains(t, on(t, s, 1, "check", "--to", fixture.Destination).stdout, "Seed seed-b has leftover objects of this shoot")
 }
 

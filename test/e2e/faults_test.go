@@ -180,7 +180,7 @@ func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 	lists := slices.DeleteFunc(proxy.matching("."), func(request string) bool { return strings.Contains(request, "continue=") })
 	slices.Sort(lists)
 	// Workers are listed for their state, and again among the extensions for its size.
-	if len(lists)-len(slices.Compact(slices.Clone(lists))) > 1 || len(proxy.matching("/namespaces/")) > 0 {
+	if len(lists)-len(slices.Compact(slices.Clone(lists))) > 1 || len(proxy.matching("/namespaces/shoot-")) > 0 {
 		t.Fatalf("want one cluster-wide list per kind:\n%s", strings.Join(lists, "\n"))
 	}
 
