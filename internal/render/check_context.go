@@ -90,7 +90,8 @@ func describeFates(counts validate.MachineCounts) string {
 	add(counts.Replaced, "replaced")
 	add(counts.Stuck, "stuck")
 	add(counts.Unknown, "unknown")
-	add(counts.ComeBack, "kept")
+	add(counts.ComeBack-counts.AtRisk, "restored")
+	add(counts.AtRisk, "restored but at risk")
 	add(counts.Gone, "without a VM")
 	return strings.Join(parts, ", ")
 }

@@ -103,6 +103,6 @@ func (p *Printer) RepairResult(result *operations.RepairResult) {
 	}
 	// A retry starts machine-controller-manager, so it is advised only if the forecast is clean.
 	if plan.GaveUp && plan.Unknown == "" && len(plan.Remaining) == 0 {
-		p.Advice("gardenlet has given up retrying, so start it again", words.Operation(s.Namespace, s.Name, "retry"))
+		p.Advice("gardenlet has stopped retrying. To retry the migration", words.Operation(s.Namespace, s.Name, "retry"))
 	}
 }

@@ -76,7 +76,7 @@ func (p *planner) checkNotTooLate() error {
 		return nil
 	}
 	if gap := s.Gap(inspect.InputController); gap != nil && !restored {
-		p.addNote("If machine-controller-manager already runs in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
+		p.addNote("If machine-controller-manager is already running in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
 		return nil
 	}
 	if !forecast.ControllerRuns && !restored {
@@ -92,7 +92,7 @@ func (p *planner) checkNotTooLate() error {
 }
 
 func (p *planner) refuseTooLate(missing []*inspect.Machine, restored bool) error {
-	why := "machine-controller-manager already runs in " + p.current.SeedName()
+	why := "machine-controller-manager is already running in " + p.current.SeedName()
 	if restored {
 		why = "the restore has already ended in " + p.current.SeedName()
 	}

@@ -45,7 +45,7 @@ func (d drain) wrap(next http.Handler) http.Handler {
 			w.Header().Set("Connection", "close")
 		}
 		// The webhook server cancels every request's context when it stops, which would fail the review's
-		// reads and allow the write. bodyTimeout and Guard.Deadline still bound the review.
+		// reads and allow the write. So a review also outlasts its client, until bodyTimeout or Guard.Deadline.
 		next.ServeHTTP(w, r.WithContext(context.WithoutCancel(r.Context())))
 	})
 }

@@ -61,7 +61,7 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
 	f.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz, or 0 for none")
 	f.DurationVar(&o.deadline, "deadline", 5*time.Second, "Allow a request whose API reads take longer than this; keep it below the admission timeout")
-	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second, "How long to go on serving after SIGTERM, until the Service has dropped the pod")
+	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second, "How long to keep serving after SIGTERM, until the Service has dropped the pod")
 	f.StringVar(&o.certDir, "cert-dir", "", "Folder with tls.crt and tls.key, which are reloaded when they change")
 	f.StringVar(&o.certSecret, "cert-secret", "", "Issue and rotate the certificate in this Secret of the guarded cluster, as NAMESPACE/NAME")
 	f.StringVar(&o.certHost, "cert-host", "", "With --cert-secret: the DNS name to issue the certificate for")

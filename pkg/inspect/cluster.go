@@ -44,7 +44,7 @@ func ParseCluster(data []byte) (*Cluster, error) {
 	return &Cluster{Name: cluster.Metadata.Name, Shoot: shoot, Seed: seed}, nil
 }
 
-// parseEmbedded decodes an object in a Cluster's spec. It returns nil if the object is absent or has no metadata.
+// parseEmbedded decodes an object in a Cluster's spec. It returns nil if the object is absent, or is not an object with metadata.
 func parseEmbedded[T any](data []byte) (*T, error) {
 	if len(data) == 0 {
 		return nil, nil
@@ -52,8 +52,8 @@ func parseEmbedded[T any](data []byte) (*T, error) {
 	var object struct {
 		Metadata *struct{} `json:"metadata"`
 	}
-	if err := apijson.Unmarshal(data, &object); err != nil || object.Metadata == nil {
-		return nil, err
+	if apijson.Unmarshal(data, &object) != nil || object.Metadata == nil {
+		return nil, nil //nolint:nilerr // Any JSON is allowed there.
 	}
 	return apijson.Parse[T](data)
 }

@@ -144,7 +144,7 @@ func (s *Snapshot) Forecast() *Forecast {
 	}
 	f.collectMachines()
 	f.findScaleDowns()
-	f.judgeMachines()
+	f.assignFates()
 	f.findShortfalls()
 	slices.SortStableFunc(f.Machines, func(a, b MachineForecast) int { return cmp.Compare(a.Name, b.Name) })
 	return f.Forecast

@@ -22,7 +22,7 @@ type destinationDeployment struct {
 	tooFewReplicas bool
 }
 
-func (f *forecaster) judgeMachines() {
+func (f *forecaster) assignFates() {
 	deployments := map[string]*destinationDeployment{}
 	shared := f.sharedIdentities()
 	fails := f.restoreFails()
@@ -34,19 +34,19 @@ func (f *forecaster) judgeMachines() {
 		restored := m.KnownFrom != SourceNodes && f.Restored.findMachine(m.Identity) != nil
 		switch {
 		case f.Copy == nil && f.Unseen != "":
-			m.Fate, m.Cause = f.judgeWithoutCopy(m)
+			m.Fate, m.Cause = f.fateWithoutCopy(m)
 		case shared[m.Name] && restored:
 			m.Fate, m.Cause = FateLost, CauseSharedIdentity
 		case f.inDestination && m.InSeed:
-			m.Fate, m.Cause = f.judgeInDestination(m, deployments[m.Deployment])
+			m.Fate, m.Cause = f.fateInDestination(m, deployments[m.Deployment])
 		case !restored:
-			m.Fate, m.Cause = f.judgeMissing(m)
+			m.Fate, m.Cause = f.fateOfMissing(m)
 		case f.controllerHasRun:
-			m.Fate, m.Cause = f.judgeAbsentFromDestination(m, deployments[m.Deployment])
+			m.Fate, m.Cause = f.fateIfAbsentFromDestination(m, deployments[m.Deployment])
 		case f.isRestoredWithoutVM(m):
 			m.Fate, m.Cause = FateGone, CauseMissing
 		default:
-			m.Fate, m.Cause = f.judgeRestored(m, deployments[m.Deployment])
+			m.Fate, m.Cause = f.fateOfRestored(m, deployments[m.Deployment])
 		}
 		// A failing restore never starts machine-controller-manager, so the VMs keep running.
 		if fails && m.Fate != FateGone && m.Fate != FateUnknown {
@@ -147,8 +147,8 @@ func (f *forecaster) hasTooFewReplicas(entry *Deployment, machines int) bool {
 	})
 }
 
-// judgeWithoutCopy judges a machine when the copy that the restore reads is unknown.
-func (f *forecaster) judgeWithoutCopy(m *MachineForecast) (Fate, Cause) {
+// fateWithoutCopy judges a machine when the copy that the restore reads is unknown.
+func (f *forecaster) fateWithoutCopy(m *MachineForecast) (Fate, Cause) {
 	switch {
 	case m.ScaledDown && !m.InSeed && f.shoot.Gap(InputObjects) == nil && !f.restoreIsPending():
 		return FateGone, CauseScaledDown
@@ -159,9 +159,9 @@ func (f *forecaster) judgeWithoutCopy(m *MachineForecast) (Fate, Cause) {
 	}
 }
 
-// judgeInDestination judges a Machine that exists in the destination.
-func (f *forecaster) judgeInDestination(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
-	fate, cause := f.judgeRestored(m, dest)
+// fateInDestination judges a Machine that exists in the destination.
+func (f *forecaster) fateInDestination(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
+	fate, cause := f.fateOfRestored(m, dest)
 	switch {
 	case f.inSeed[m.Name].Phase() != machinev1alpha1.MachineTerminating || fate == FateStuck || fate == FateReplaced:
 		return fate, cause
@@ -170,13 +170,13 @@ func (f *forecaster) judgeInDestination(m *MachineForecast, dest *destinationDep
 	case dest.tooFewReplicas:
 		return FateLost, CauseTooFewReplicas
 	default:
-		return dest.judgeRemoved(m, CauseTerminating)
+		return dest.fateOfRemoved(m, CauseTerminating)
 	}
 }
 
-// judgeAbsentFromDestination judges a saved Machine that is absent from the destination although
+// fateIfAbsentFromDestination judges a saved Machine that is absent from the destination although
 // machine-controller-manager has started there.
-func (f *forecaster) judgeAbsentFromDestination(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
+func (f *forecaster) fateIfAbsentFromDestination(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
 	switch {
 	case f.shoot.Gap(InputObjects) != nil:
 		return FateUnknown, ""
@@ -185,12 +185,12 @@ func (f *forecaster) judgeAbsentFromDestination(m *MachineForecast, dest *destin
 	case m.hasNode || f.deploymentInSeed(m.Deployment) == nil:
 		return FateLost, CauseControllerRuns
 	default:
-		return dest.judgeRemoved(m, CauseControllerRuns)
+		return dest.fateOfRemoved(m, CauseControllerRuns)
 	}
 }
 
-// judgeRemoved treats a removed machine as lost, unless a scale-down or a surplus explains the removal.
-func (dest *destinationDeployment) judgeRemoved(m *MachineForecast, otherwise Cause) (Fate, Cause) {
+// fateOfRemoved treats a removed machine as lost, unless a scale-down or a surplus explains the removal.
+func (dest *destinationDeployment) fateOfRemoved(m *MachineForecast, otherwise Cause) (Fate, Cause) {
 	dest.removable--
 	switch {
 	case m.ScaledDown:
@@ -214,8 +214,8 @@ func (f *forecaster) isRestoredWithoutVM(m *MachineForecast) bool {
 	return f.shoot.Hibernated() || f.isGoneFromSeed(m)
 }
 
-// judgeRestored judges a Machine that will exist in the destination when machine-controller-manager starts.
-func (f *forecaster) judgeRestored(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
+// fateOfRestored judges a Machine that will exist in the destination when machine-controller-manager starts.
+func (f *forecaster) fateOfRestored(m *MachineForecast, dest *destinationDeployment) (Fate, Cause) {
 	var phase machinev1alpha1.MachinePhase
 	if m.InSeed {
 		phase = f.inSeed[m.Name].Phase()

@@ -2,9 +2,9 @@ package inspect
 
 import "slices"
 
-// judgeMissing judges a machine that the restore does not create. It is lost if its VM still exists, so the
+// fateOfMissing judges a machine that the restore does not create. It is lost if its VM still exists, so the
 // result depends on how recent the record of the machine is.
-func (f *forecaster) judgeMissing(m *MachineForecast) (Fate, Cause) {
+func (f *forecaster) fateOfMissing(m *MachineForecast) (Fate, Cause) {
 	s := f.shoot
 	switch {
 	case !m.HasVM():

@@ -20,7 +20,7 @@ const (
 	HarmTolerated
 	// HarmLatent is a duplicate that this gardenlet ignores, and that a later one would read.
 	HarmLatent
-	// HarmLoss is a duplicate that the restore reads in place of the saved state.
+	// HarmLoss is a duplicate that the restore reads instead of the saved state.
 	HarmLoss
 )
 

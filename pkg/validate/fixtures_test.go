@@ -339,7 +339,7 @@ var fixtures = map[string][]situation{
 		}, "error", "enforces its zones"},
 		{"no backup bucket", func(s *scenario) { s.withDestination().Seed.Status.Conditions[2].Status = "False" }, "error", "BackupBucketsReady is False"},
 		{"leftovers", func(s *scenario) { s.withDestination().Leftovers = []string{"Machine/x"} }, "error", "leftover objects"},
-		{"not enough capacity", func(s *scenario) { d := s.withDestination(); d.Hosted, d.Incoming = 1998, 3 }, "error", "it can take 2 more shoots (allocatable: 2000), and 3 would move to it"},
+		{"not enough capacity", func(s *scenario) { d := s.withDestination(); d.Hosted, d.Incoming = 1998, 3 }, "error", "it can take 2 more shoots (allocatable: 2000), but 3 would be migrated to it"},
 		{"another provider", func(s *scenario) { s.withDestination().Seed.Spec.Provider.Type = "other" }, "warning", "scheduler"},
 	},
 	validate.KnownDefect: {

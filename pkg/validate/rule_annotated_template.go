@@ -47,8 +47,7 @@ func checkAnnotatedTemplate(r *run) {
 		h.remedy = "Remove the annotations while the deployments are paused. This does not roll any node. In the seed, run"
 		h.command = r.removeAnnotationsCommand(affected)
 		if slices.ContainsFunc(r.deployments, func(d *liveDeployment) bool { return affected[d.Name] && d.rolling() }) {
-			h.remedy = "Wait for the rollout to finish. Then run check again to get the commands that remove the annotations."
-			h.command = ""
+			h.setRemedy("Wait for the rollout to finish. Then run check again to get the commands that remove the annotations.")
 		}
 	}
 	r.report(h)

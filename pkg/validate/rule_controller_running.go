@@ -49,8 +49,7 @@ func checkControllerRunning(r *run) {
 		}
 		if r.controllerStopped() {
 			h.effect = "It is stopped now, but it has probably deleted their VMs."
-			h.remedy = "Check at the provider which VMs still exist. Their Machines must exist before machine-controller-manager starts again."
-			h.command = ""
+			h.setRemedy("Check at the provider which VMs still exist. Their Machines must exist before machine-controller-manager starts again.")
 		}
 		r.report(h)
 	}

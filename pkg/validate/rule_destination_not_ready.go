@@ -141,7 +141,7 @@ func (r *run) capacityProblems() []string {
 	}
 	r.skip(d.RoomUnknown)
 	if free := max(int(allocatable.Value())-d.Hosted, 0); d.Incoming > free {
-		return []string{fmt.Sprintf("it can take %s (allocatable: %d), and %d would move to it", words.Count(free, "more shoot"), allocatable.Value(), d.Incoming)}
+		return []string{fmt.Sprintf("it can take %s (allocatable: %d), but %d would be migrated to it", words.Count(free, "more shoot"), allocatable.Value(), d.Incoming)}
 	}
 	return nil
 }

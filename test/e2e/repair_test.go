@@ -189,7 +189,7 @@ func TestRepairSaysWhenItIsTooLate(t *testing.T) {
 	before := export(t, s)
 	do(t, duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s)...)
 	do(t, s.RestoreWorker, s.RestoreMachines)
-	contains(t, on(t, s, 2, "repair", "--apply").stderr, "too late: machine-controller-manager already runs in seed-b", "--replicas=0")
+	contains(t, on(t, s, 2, "repair", "--apply").stderr, "too late: machine-controller-manager is already running in seed-b", "--replicas=0")
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "with 12 machines missing")
 
 	execute(t, land.Kubectl(t.Context(), "--context", fixture.Destination, "scale", "deployment", s.Controller.Name, "-n", s.Namespace(), "--replicas=0"), 0)

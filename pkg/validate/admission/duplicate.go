@@ -18,15 +18,15 @@ func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix str
 		return nil
 	}
 	before := &inspect.State{}
-	loss := "A restore would read it in place of the saved state, and the VM of every machine that it lacks would be deleted."
+	loss := "A restore would read it instead of the saved state. Every machine that is not in the duplicate would lose its VM."
 	if saved := s.Copy(inspect.SourceShootState); saved != nil {
 		before = saved.State
 		if lost := len(restoredFrom(s, saved, c).Lacks(saved.State)); lost > 0 {
-			loss = fmt.Sprintf("A restore would read it in place of the saved state, and the VMs of %d of %s would be deleted.", lost, words.Count(len(saved.State.Machines), "machine"))
+			loss = fmt.Sprintf("A restore would read it instead of the saved state, and the VMs of %d of %s would be deleted.", lost, words.Count(len(saved.State.Machines), "machine"))
 		}
 	}
 	if s.Harm(c) != inspect.HarmLoss {
-		loss = "This gardenlet ignores it, but from 1.134 on a restore reads it in place of the saved state, and VMs are deleted."
+		loss = "This gardenlet ignores it, but from 1.134 on a restore reads it instead of the saved state, and VMs are deleted."
 	}
 	return &violation{
 		severity: severity,
