@@ -113,14 +113,14 @@ func ParseExport(data []byte) (*Export, error) {
 	case !e.Format.IsMachineState() && !slices.Contains([]Format{FormatForeign, FormatEmpty, FormatUnreadable}, e.Format):
 		return nil, fmt.Errorf("the export's format %q is unknown", e.Format)
 	case e.State == nil || e.Time.IsZero():
-		return nil, errors.New("the export has no state or no time: the file was cut short")
+		return nil, errors.New("the export has no state or no time: the file is truncated")
 	}
 	digest, err := e.digest()
 	if err != nil {
 		return nil, err
 	}
 	if digest != e.Digest {
-		return nil, errors.New("the export's digest does not match its content: the file was edited or cut short")
+		return nil, errors.New("the export's digest does not match its content: the file is truncated or was edited")
 	}
 	return e, nil
 }

@@ -27,7 +27,7 @@ func TestEditedExportIsRefused(t *testing.T) {
 		{`"leftOut":[{"name":"`, `"leftOut":[{"name":"x`, "digest"},
 		{`cloud/v1"`, `cloud/v2"`, "version"},
 		{`"objects"`, `"OBJECTS"`, "format"},
-		{`"state":`, `"stat":`, "cut short"},
+		{`"state":`, `"stat":`, "truncated"},
 	} {
 		if _, err := inspect.ParseExport([]byte(strings.Replace(export, c.old, c.edited, 1))); !strings.Contains(fmt.Sprint(err), c.cause) {
 			t.Errorf("%s: got %v", c.edited, err)
