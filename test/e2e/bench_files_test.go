@@ -116,9 +116,11 @@ func BenchmarkTwentyLargeStates(b *testing.B) {
 		items = append(items, fixture.JSON(fixture.NewShoot("dev", fmt.Sprint("s", i), fixture.Small, fixture.Now).SetSaved(state).ShootState))
 	}
 	list := fixture.List(items)
-	b.Logf("the file has %s", words.Bytes(len(list)))
 	path := writeInput(b, "shootstates.json", list)
-	b.Run("one", func(b *testing.B) { measure(b, 0, "get", "s7", "-f", path) })
+	b.Run("one", func(b *testing.B) {
+		measure(b, 0, "get", "s7", "-f", path)
+		b.ReportMetric(float64(len(list))/1e6, "file-MB")
+	})
 	b.Run("all", func(b *testing.B) { measure(b, 2, "get", "-A", "-f", path) })
 }
 
