@@ -7,15 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/gardener/gardener/pkg/chartrenderer"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/archive"
 	"github.com/machinestate/machinestate/internal/fixture"
 )
 
@@ -24,7 +26,7 @@ type Values = map[string]any
 
 // Render renders the chart with Gardener's own renderer.
 func (l *Landscape) Render(namespace string, values Values) ([]*unstructured.Unstructured, error) {
-	chart, err := archive.Chart(filepath.Join(l.Root, "deploy", "chart"), "")
+	chart, err := l.packageChart()
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +39,23 @@ func (l *Landscape) Render(namespace string, values Values) ([]*unstructured.Uns
 		return nil, err
 	}
 	return ParseObjects(release.Manifest())
+}
+
+// packageChart makes the same calls as helm package.
+func (l *Landscape) packageChart() ([]byte, error) {
+	chart, err := loader.LoadDir(filepath.Join(l.Root, "deploy", "chart"))
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(l.Dir, "chart")
+	if err != nil {
+		return nil, err
+	}
+	path, err := chartutil.Save(chart, dir)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 // ParseObjects reads YAML documents.
