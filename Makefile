@@ -55,9 +55,10 @@ demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them run
 bench: ## Run the benchmarks; needs Linux and jq, and fetches yq; RUN=regexp picks some
 	$(E2E) go test -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
 
-fuzz: ## Fuzz the decoder, the file loader and the admission handlers, each for FUZZTIME
+fuzz: ## Fuzz the decoder, the file loader, the YAML reader and the admission handlers, each for FUZZTIME
 	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./pkg/inspect
 	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/dump
+	go test -run '^$$' -fuzz FuzzChunks -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/yamljson
 	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/server
 	@# Instrument only this project: go test -fuzz would recompile all of Gardener with coverage.
 	cd test/e2e && go test -c -gcflags='github.com/machinestate/...=-d=libfuzzer' -o ../../bin/decoder.test ./decoder

@@ -37,6 +37,9 @@ func redact(err error, data []byte) error {
 		if slices.Contains(timeTypes, semantic.GoType) {
 			return fmt.Errorf("%s is not an RFC 3339 time, such as 2026-03-01T12:00:00Z", field)
 		}
+		if t := semantic.GoType; t != nil && t.Kind() == reflect.Struct && t.Name() == "" {
+			return fmt.Errorf("%s must be an object", field)
+		}
 		return fmt.Errorf("%s has the wrong type or form: want %v", field, semantic.GoType)
 	}
 	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -63,6 +66,9 @@ func KeyOf(object []byte) types.NamespacedName {
 		Name:      jsonscan.String(jsonscan.Find(metadata, "name")),
 	}
 }
+
+// Size returns the length of a value without its white space.
+func Size(value []byte) int { return jsonscan.CompactSize(value) }
 
 // Valid reports whether data is one JSON value.
 func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }

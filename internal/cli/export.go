@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,9 +52,7 @@ func (f *exportFlags) toOptions(g *globals, args []string) (o operations.ExportO
 		return o, err
 	}
 	o.From = inspect.Source(f.from)
-	o.Encode = func(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
-		return render.Export(f.output, s, c, now)
-	}
+	o.Encode = f.encode
 	if f.path == "" || f.path == dump.Stdin {
 		if o.Many() {
 			return o, errors.New("several shoots need a folder: pass --output-file DIR")
@@ -65,6 +64,17 @@ func (f *exportFlags) toOptions(g *globals, args []string) (o operations.ExportO
 		o.Target.Extension = ".json"
 	}
 	return o, nil
+}
+
+// manyMachines is where the memory of an export matters more than its time.
+const manyMachines = 20_000
+
+func (f *exportFlags) encode(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
+	if len(c.State.Machines) > manyMachines {
+		// Encoding makes much garbage. By default the heap would grow to twice what is in use.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
+	}
+	return render.Export(f.output, s, c, now)
 }
 
 func (*exportFlags) print(_ context.Context, c *console, _ operations.ExportOptions, result *operations.ExportResult) error {

@@ -135,9 +135,7 @@ func (x *shootIndex) notFound(query snapshot.Query) error {
 	return fmt.Errorf("%s is %w in the input, which has %s", what, snapshot.ErrNotFound, x.summary)
 }
 
-func compareShoots(a, b *shoot) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
-}
+func compareShoots(a, b *shoot) int { return snapshot.Compare(a.Snapshot, b.Snapshot) }
 
 func filter(shoots []*shoot, keep func(*shoot) bool) []*shoot {
 	var kept []*shoot

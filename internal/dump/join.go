@@ -1,6 +1,8 @@
 package dump
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -100,8 +102,13 @@ func (x *shootIndex) complete(s *shoot) error {
 		s.Controller = in.controllers[s.ControlPlaneNamespace]
 	}
 	s.deferCopies(&inspect.Snapshot{Worker: s.Worker, Objects: s.Objects})
-	if cluster := in.clusters[s.ControlPlaneNamespace]; cluster != nil {
-		return snapshot.AdoptCluster(s.Snapshot, cluster, "the input")
+	cluster := in.clusters[s.ControlPlaneNamespace]
+	if cluster == nil || cluster.Seed == nil {
+		return nil
 	}
+	if name := s.SeedName(); name != "" && cluster.Seed.Name != name {
+		return fmt.Errorf("Cluster %s in the input belongs to seed %s, but the shoot is on %s", cluster.Name, cluster.Seed.Name, name) //nolint:staticcheck // A kind.
+	}
+	s.Seed = cmp.Or(s.Seed, cluster.Seed)
 	return nil
 }

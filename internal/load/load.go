@@ -47,7 +47,7 @@ func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect
 	for _, s := range b.shoots {
 		slices.SortFunc(s.Gaps, func(x, y inspect.Gap) int { return cmp.Compare(x.Input, y.Input) })
 	}
-	snapshot.Sort(b.shoots)
+	slices.SortFunc(b.shoots, snapshot.Compare)
 	return b.shoots, ctx.Err()
 }
 

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 
@@ -44,13 +43,7 @@ func fieldSize(key string, value json.RawMessage) int {
 	if value == nil {
 		return 0
 	}
-	return len(`"":,`) + len(key) + compactSize(value)
-}
-
-func compactSize(value []byte) int {
-	var compact bytes.Buffer
-	_ = json.Compact(&compact, value)
-	return compact.Len()
+	return len(`"":,`) + len(key) + apijson.Size(value)
 }
 
 func measureSecret(data []byte) (inspect.Size, error) {
@@ -155,7 +148,7 @@ func measureResource(data []byte) (*int, error) {
 		Metadata map[string]json.RawMessage `json:"metadata"`
 	}
 	err := apijson.Unmarshal(data, &object)
-	size := compactSize(data)
+	size := apijson.Size(data)
 	for _, key := range []string{"managedFields", "ownerReferences", "uid", "resourceVersion", "creationTimestamp", "generation"} {
 		size -= fieldSize(key, object.Metadata[key])
 	}

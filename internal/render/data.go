@@ -26,6 +26,14 @@ type List[T any] struct {
 
 // Data encodes a document in one of the formats above.
 func Data[T any](format string, document T) ([]byte, error) {
+	if format == YAML {
+		text, err := toYAML(document)
+		// JSON is valid YAML too. It can hold any content, escapes all unsafe characters, and is read back at any size.
+		isUnsafe := func(r rune) bool { return r != '\n' && unsafeRune(r) }
+		if err != nil || (text[0] != '{' && !bytes.ContainsFunc(text, isUnsafe) && yamljson.WithinLimits(text)) {
+			return text, err
+		}
+	}
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)
@@ -33,24 +41,19 @@ func Data[T any](format string, document T) ([]byte, error) {
 	if err := encoder.Encode(document); err != nil {
 		return nil, err
 	}
-	data := buffer.Bytes()
-	if format != JSON && format != YAML {
-		return executeTemplate(format, data)
+	if format == JSON || format == YAML {
+		return escapeJSON(buffer.Bytes()), nil
 	}
-	data = escapeJSON(data)
-	if format == YAML {
-		return toYAML(data)
-	}
-	return data, nil
+	return executeTemplate(format, buffer.Bytes())
 }
 
-// toYAML returns the JSON, which is YAML too, if the YAML encoder would print unsafe characters unescaped.
-func toYAML(data []byte) ([]byte, error) {
-	converted, err := yamljson.FromJSON(data)
-	if err == nil && bytes.ContainsFunc(converted, func(r rune) bool { return r != '\n' && unsafeRune(r) }) {
-		return data, nil
+// toYAML starts from compact JSON, because indented JSON would double the memory for a large state.
+func toYAML[T any](document T) ([]byte, error) {
+	data, err := json.Marshal(document)
+	if err != nil {
+		return nil, err
 	}
-	return converted, err
+	return yamljson.FromJSON(data)
 }
 
 // escapeJSON escapes the unsafe characters that JSON allows in a string.

@@ -1,17 +1,14 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/yamljson"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -21,20 +18,14 @@ const (
 	Manifests = "manifests"
 )
 
-// manyMachines is where the memory of an export matters more than its time.
-const manyMachines = 20_000
-
 // Export encodes one of a shoot's copies.
 func Export(format string, s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
-	if len(c.State.Machines) > manyMachines {
-		// Encoding makes much garbage. By default the heap would grow to twice what is in use.
-		defer debug.SetGCPercent(debug.SetGCPercent(40))
-	}
-	if format == JSON {
-		return exportJSON(s, c, now)
-	}
-	if format == YAML {
-		return exportYAML(s, c, now)
+	if format == JSON || format == YAML {
+		export, err := inspect.NewExport(s, c, now)
+		if err != nil {
+			return nil, err
+		}
+		return Data(format, export)
 	}
 	if !c.Format.IsMachineState() {
 		return nil, fmt.Errorf("%s holds %s, which -o %s cannot express: use -o yaml", c.Source, c.Describe(), format)
@@ -43,36 +34,6 @@ func Export(format string, s *inspect.Snapshot, c *inspect.Copy, now time.Time) 
 		return append(c.State.Compressed(), '\n'), nil
 	}
 	return manifests(s, c.State)
-}
-
-func exportJSON(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
-	export, err := inspect.NewExport(s, c, now)
-	if err != nil {
-		return nil, err
-	}
-	return Data(JSON, export)
-}
-
-// exportYAML does not use Data, whose indented JSON would double the memory for a large state.
-func exportYAML(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
-	export, err := inspect.NewExport(s, c, now)
-	if err != nil {
-		return nil, err
-	}
-	data, err := json.Marshal(export)
-	if err != nil {
-		return nil, err
-	}
-	text, err := yamljson.FromJSON(data)
-	if err != nil {
-		return nil, err
-	}
-	// JSON is valid YAML too. It can hold any content, escapes all unsafe characters, and is read back at any size.
-	isUnsafe := func(r rune) bool { return r != '\n' && unsafeRune(r) }
-	if text[0] == '{' || bytes.ContainsFunc(text, isUnsafe) || !yamljson.WithinLimits(text) {
-		return exportJSON(s, c, now)
-	}
-	return text, nil
 }
 
 type manifestList struct {

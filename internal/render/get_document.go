@@ -1,12 +1,11 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -149,11 +148,7 @@ func storedSize(c *inspect.Copy) int {
 	if c.Detached {
 		return 0
 	}
-	var compact bytes.Buffer
-	if err := json.Compact(&compact, c.Raw); err != nil {
-		return len(c.Raw)
-	}
-	return compact.Len()
+	return apijson.Size(c.Raw)
 }
 
 func deploymentItem(d *inspect.Deployment) DeploymentItem {

@@ -2,8 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/utils/ptr"
@@ -11,11 +9,9 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Sort orders shoots by namespace and name.
-func Sort(snapshots []*inspect.Snapshot) {
-	slices.SortFunc(snapshots, func(a, b *inspect.Snapshot) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
-	})
+// Compare orders shoots by namespace and name.
+func Compare(a, b *inspect.Snapshot) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
 }
 
 // AddGap records that an input is missing. The first reason for an input stays.
@@ -48,18 +44,6 @@ func CountRoom(seed string, all []*gardencorev1beta1.Shoot, asked []*inspect.Sna
 		}
 	}
 	return hosted, incoming
-}
-
-// AdoptCluster takes the Seed from the Cluster if the shoot has none. It fails for a Cluster of another seed.
-func AdoptCluster(s *inspect.Snapshot, cluster *inspect.Cluster, where string) error {
-	if cluster.Seed == nil {
-		return nil
-	}
-	if name := s.SeedName(); name != "" && cluster.Seed.Name != name {
-		return fmt.Errorf("Cluster %s in %s belongs to seed %s, but the shoot is on %s", cluster.Name, where, cluster.Seed.Name, name) //nolint:staticcheck // A kind.
-	}
-	s.Seed = cmp.Or(s.Seed, cluster.Seed)
-	return nil
 }
 
 // GapError is an input that an operation needs and that could not be read. It wraps the error of the read.

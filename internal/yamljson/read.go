@@ -16,6 +16,7 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -49,7 +50,7 @@ func (r *reader) read(text []byte) ([][]byte, error) {
 	if !canSplit(text) {
 		return r.parse(chunk{text: text}, &jsonWriter{})
 	}
-	documents, err := mapParallel(splitDocuments(text, r.chunkSize), r.readDocuments)
+	documents, err := parallel.Map(splitDocuments(text, r.chunkSize), r.readDocuments)
 	return slices.Concat(documents...), err
 }
 
@@ -85,7 +86,7 @@ func (r *reader) readByItem(c chunk) ([][]byte, error) {
 	if mayHaveAlias || countValues(outline.text) > maxValuesAtOnce {
 		return nil, errNotSplittable
 	}
-	converted, err := mapParallel(chunks, r.readItems)
+	converted, err := parallel.Map(chunks, r.readItems)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/parallel"
 )
 
 // FromJSON converts JSON to YAML with sorted keys. It returns the JSON, which is YAML too, if YAML's block style
@@ -54,7 +55,7 @@ func (w *writer) write(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := mapParallel(slices.Collect(bytes.Lines(text)), func(line []byte) ([]byte, error) {
+	lines, err := parallel.Map(slices.Collect(bytes.Lines(text)), func(line []byte) ([]byte, error) {
 		if c, ok := w.chunks[string(bytes.Trim(line, " -\n"))]; ok {
 			return c.marshal()
 		}

@@ -29,7 +29,7 @@ clusters: [{name: empty, cluster: {server: %q}}]
 // a release and today's source.
 type tree struct {
 	plugin, webhook, helm string
-	// kubeconfig leads to an API server that has no objects.
+	// kubeconfig points to an API server that has no objects.
 	kubeconfig string
 }
 

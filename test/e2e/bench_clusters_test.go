@@ -2,8 +2,8 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -79,7 +79,7 @@ func rawList(ctx context.Context, cluster *landscape.Cluster, resource kube.Reso
 			return err
 		}
 		page, err := io.ReadAll(response.Body)
-		if err = cmp.Or(err, response.Body.Close()); err != nil || response.StatusCode != http.StatusOK {
+		if err = errors.Join(err, response.Body.Close()); err != nil || response.StatusCode != http.StatusOK {
 			return fmt.Errorf("%s: %s: %w", address, response.Status, err)
 		}
 		_, after, _ := bytes.Cut(page, []byte(`"continue":"`))
