@@ -46,7 +46,7 @@ func executeTemplate(format string, data []byte) ([]byte, error) {
 	if err := printer.PrintObj(&document, &out); err != nil {
 		// The printers append the whole document to their error and to their output.
 		message, _, _ := strings.Cut(err.Error(), ". Printing more information")
-		return nil, errors.New(message)
+		return nil, errors.New(strings.Replace(message, "Error executing template: ", "", 1))
 	}
 	return out.Bytes(), nil
 }

@@ -12,6 +12,8 @@ const (
 	maxValues = 4_000_000
 	// maxValuesAtOnce bounds the memory of the library, which takes up to 700 bytes for each.
 	maxValuesAtOnce = 1_000_000
+	// minBytesPerValue lets a text of normal density exceed maxValuesAtOnce. A dump or an export has about 28.
+	minBytesPerValue = 20
 	// maxDepth leaves room for the lists and objects around a state.
 	maxDepth = 2 * inspect.MaxDepth
 )
@@ -28,6 +30,11 @@ func limitError(limit string) error { return &inspect.LimitError{Limit: limit} }
 // WithinLimits reports whether the text has few enough lines and values for Documents.
 func WithinLimits(text []byte) bool {
 	return countLines(text) <= maxValues && countValues(text) <= maxValues
+}
+
+// fitsAtOnce reports whether the library may parse the text whole. Its memory is then in proportion to the text.
+func fitsAtOnce(values int, text []byte) bool {
+	return values <= max(maxValuesAtOnce, len(text)/minBytesPerValue)
 }
 
 // countObjects counts the document markers, and the items of sequences at the left margin as kubectl writes them.

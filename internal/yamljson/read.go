@@ -63,7 +63,7 @@ func (r *reader) readDocuments(c chunk) ([][]byte, error) {
 	if err == nil {
 		return documents, nil
 	}
-	if countValues(c.text) <= maxValuesAtOnce {
+	if fitsAtOnce(countValues(c.text), c.text) {
 		return r.parse(c, &jsonWriter{})
 	}
 	if errors.Is(err, errNotSplittable) || isUnknownAnchor(err) {
@@ -83,7 +83,7 @@ func (r *reader) readByItem(c chunk) ([][]byte, error) {
 	outline, chunks := splitSequences(c, r.chunkSize)
 	// An alias in the outline could refer to an anchor that a chunk defines again.
 	mayHaveAlias := bytes.ContainsRune(outline.text, '&') && bytes.ContainsRune(outline.text, '*')
-	if mayHaveAlias || countValues(outline.text) > maxValuesAtOnce {
+	if mayHaveAlias || !fitsAtOnce(countValues(outline.text), outline.text) {
 		return nil, errNotSplittable
 	}
 	converted, err := parallel.Map(chunks, r.readItems)
@@ -114,14 +114,15 @@ func (r *reader) readItems(c chunk) (jsonItems, error) {
 
 // parse hands a chunk to the library.
 func (r *reader) parse(c chunk, writer *jsonWriter) ([][]byte, error) {
-	values := int64(countValues(c.text))
-	if values > maxValuesAtOnce {
+	values := countValues(c.text)
+	if !fitsAtOnce(values, c.text) {
 		return nil, errTooManyValuesAtOnce
 	}
-	if err := r.parsing.Acquire(context.Background(), values); err != nil {
+	weight := int64(min(values, maxValuesAtOnce))
+	if err := r.parsing.Acquire(context.Background(), weight); err != nil {
 		return nil, err
 	}
-	defer r.parsing.Release(values)
+	defer r.parsing.Release(weight)
 
 	decoder := yamlv2.NewDecoder(bytes.NewReader(c.text))
 	// Two dumps joined without --- repeat their keys, and the second would silently replace the first.

@@ -133,6 +133,13 @@ func TestErrorsHaveTheLineInTheFile(t *testing.T) {
 	}
 }
 
+func TestALargeDumpMayBeParsedAtOnce(t *testing.T) {
+	text := bytes.Repeat([]byte("  providerID: cloud:///vm-1\n"), 2*maxValuesAtOnce)
+	if !fitsAtOnce(countValues(text), text) {
+		t.Errorf("%d values in %d bytes do not fit", countValues(text), len(text))
+	}
+}
+
 func TestLimits(t *testing.T) {
 	texts := map[string]error{
 		strings.Repeat("- a: b\n", maxValues/2+1):         errTooManyValues,
