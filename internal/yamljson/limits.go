@@ -12,14 +12,16 @@ const (
 	maxValues = 4_000_000
 	// maxValuesAtOnce bounds the memory of the library, which takes up to 700 bytes for each.
 	maxValuesAtOnce = 1_000_000
-	// minBytesPerValue lets a text of normal density exceed maxValuesAtOnce. A dump or an export has about 28.
-	minBytesPerValue = 20
+	// A text may exceed maxValuesAtOnce if it has this many bytes per value, so that time and memory stay in
+	// proportion to its size. A dump or an export has about 28.
+	minBytesPerValue       = 10
+	minBytesPerValueAtOnce = 20
 	// maxDepth leaves room for the lists and objects around a state.
 	maxDepth = 2 * inspect.MaxDepth
 )
 
 var (
-	errTooManyValues       = limitError(fmt.Sprintf("%d lines or values of YAML; use JSON", maxValues))
+	errTooManyValues       = limitError(fmt.Sprintf("%d lines or values of YAML, or of %d tiny values; use JSON", maxValues, maxValuesAtOnce))
 	errTooManyValuesAtOnce = limitError(fmt.Sprintf("%d values of YAML that cannot be read one list item at a time; use JSON", maxValuesAtOnce))
 	errTooManyObjects      = limitError(fmt.Sprintf("%d objects", inspect.MaxObjects))
 	errTooDeep             = limitError(fmt.Sprintf("%d levels of nesting", maxDepth))
@@ -29,12 +31,12 @@ func limitError(limit string) error { return &inspect.LimitError{Limit: limit} }
 
 // WithinLimits reports whether the text has few enough lines and values for Documents.
 func WithinLimits(text []byte) bool {
-	return countLines(text) <= maxValues && countValues(text) <= maxValues
+	return countLines(text) <= maxValues && countValues(text) <= min(maxValues, max(maxValuesAtOnce, len(text)/minBytesPerValue))
 }
 
-// fitsAtOnce reports whether the library may parse the text whole. Its memory is then in proportion to the text.
+// fitsAtOnce reports whether the library may parse the text whole.
 func fitsAtOnce(values int, text []byte) bool {
-	return values <= max(maxValuesAtOnce, len(text)/minBytesPerValue)
+	return values <= max(maxValuesAtOnce, len(text)/minBytesPerValueAtOnce)
 }
 
 // countObjects counts the document markers, and the items of sequences at the left margin as kubectl writes them.

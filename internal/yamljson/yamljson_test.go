@@ -117,7 +117,7 @@ func TestScalarsAreReadAsKubectlReadsThem(t *testing.T) {
 func TestErrorsHaveTheLineInTheFile(t *testing.T) {
 	small := strings.Repeat("- a: 1\n", 50)
 	// A document of that many values is not parsed again as a whole.
-	large := strings.Repeat("- '"+strings.Repeat(",", maxValuesAtOnce/40)+"'\n", 50)
+	large := strings.Repeat("- '"+strings.Repeat("aaaaaaaaaaa,", maxValuesAtOnce/40)+"'\n", 50)
 	for name, c := range map[string]struct{ text, want string }{
 		"in a later document":     {small + "---\n" + small + "- a: b: c\n", "line 102: mapping values are not allowed"},
 		"on the first line":       {small + "--- a: b: c\n", "line 51: mapping values are not allowed"},
@@ -142,11 +142,12 @@ func TestALargeDumpMayBeParsedAtOnce(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	texts := map[string]error{
-		strings.Repeat("- a: b\n", maxValues/2+1):         errTooManyValues,
-		"[" + strings.Repeat("a,", maxValuesAtOnce) + "]": errTooManyValuesAtOnce,
-		strings.Repeat("- a\r", inspect.MaxObjects+2):     errTooManyObjects,
-		strings.Repeat("---\n", inspect.MaxObjects+2):     errTooManyObjects,
-		strings.Repeat("- ", maxDepth+1) + "a":            errTooDeep,
+		strings.Repeat("- a: b\n", maxValues/2+1):                   errTooManyValues,
+		strings.Repeat("a: b\n", maxValuesAtOnce+1):                 errTooManyValues,
+		"[" + strings.Repeat("aaaaaaaaaaa,", maxValuesAtOnce) + "]": errTooManyValuesAtOnce,
+		strings.Repeat("- a\r", inspect.MaxObjects+2):               errTooManyObjects,
+		strings.Repeat("---\n", inspect.MaxObjects+2):               errTooManyObjects,
+		strings.Repeat("- ", maxDepth+1) + "a":                      errTooDeep,
 	}
 	for _, lineBreak := range []string{"\n", "\r", nextLine, lineSeparator, paragraphSeparator} {
 		texts[strings.Repeat(lineBreak, maxValues+1)] = errTooManyValues

@@ -60,8 +60,9 @@ func BenchmarkHostileYAML(b *testing.B) {
 		{name: "NEL", unit: "- a\u0085", times: 12_000_000, code: 2},
 		{name: "LS", unit: "- a\u2028", times: 12_000_000, code: 2},
 		{name: "tiny-items", unit: "- a: b\n", times: 3_000_000, code: 2},
+		{name: "tiny-values", unit: "- a: b\n  c: d\n  e: f\n  g: h\n  i: j\n  k: l\n", times: 499_000, code: 2},
 		// The following are just within the limits on YAML, so they are parsed.
-		{name: "most-values", unit: "- a: b\n  c: d\n  e: f\n  g: h\n  i: j\n  k: l\n", times: 499_000, tail: shoot},
+		{name: "most-values", unit: "- aaa: bbbbbb\n  ccc: dddddd\n  eee: ffffff\n", times: 499_000, tail: shoot},
 		{name: "most-at-once", head: "- &a b\n", unit: "- a: b\n", times: 499_000, tail: shoot + "- *a\n"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
