@@ -34,13 +34,13 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/load
           - pkg: github.com/machinestate/machinestate/internal/render
         operations:
-          files: ["**/internal/operations/**", "**/internal/repair/**", "**/internal/verify/**", "!$test"]
+          files: ["**/internal/operations/**", "**/internal/repair/**", "**/internal/verify/**", "**/internal/migrate/**", "!$test"]
           deny:
           - pkg: github.com/machinestate/machinestate/internal/render
           - pkg: github.com/spf13
           - pkg: os
         planners:
-          files: ["**/internal/repair/**", "**/internal/verify/**", "!$test"]
+          files: ["**/internal/repair/**", "**/internal/verify/**", "**/internal/migrate/**", "!$test"]
           deny:
           - pkg: github.com/machinestate/machinestate/internal/kube
         loading:

@@ -43,8 +43,22 @@ helm) program helm $helm kubernetes-helm helm.sh/helm/v4/cmd/helm ;;
 golangci-lint) program golangci-lint $golangci_lint golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
 goreleaser) program goreleaser $goreleaser goreleaser github.com/goreleaser/goreleaser/v2 ;;
 yq) program yq $yq go-yq github.com/mikefarah/yq/v4 ;;
+promtool)
+	# conda-forge has no promtool, and go install cannot build it. Debian's is unpacked, so no service is installed.
+	dir=$tools/promtool
+	command -v promtool && exit
+	if [ ! -x "$dir/usr/bin/promtool" ]; then
+		command -v apt-get >/dev/null || { echo "promtool is missing: install it from Prometheus's release" >&2 && exit 1; }
+		mkdir -p "$dir/lists/partial" && cd "$dir"
+		apt="apt-get -qq -o Dir::State::Lists=$dir/lists -o Dir::Cache=$dir/cache"
+		$apt update >&2
+		$apt download promtool >/dev/null 2>&1 || $apt download prometheus >&2
+		dpkg-deb --extract ./*.deb .
+	fi
+	echo "$dir/usr/bin/promtool"
+	;;
 *)
-	echo "usage: $0 servers|helm|golangci-lint|goreleaser|yq" >&2
+	echo "usage: $0 servers|helm|golangci-lint|goreleaser|yq|promtool" >&2
 	exit 2
 	;;
 esac

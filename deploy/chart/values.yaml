@@ -1,4 +1,4 @@
-# seed guards Workers. garden guards bindings and ShootStates.
+# seed guards Workers and the start of machine-controller-manager. garden guards bindings and ShootStates.
 role: seed
 # enforce denies. warn allows, with a warning to the client. audit allows and only logs.
 mode: enforce
@@ -7,6 +7,10 @@ strict: false
 # With Fail, a migration waits while the webhook is down. Other requests never do.
 failurePolicy: Ignore
 timeoutSeconds: 10
+# Limit the webhook to some control plane namespaces in a seed, or to some projects in the garden.
+namespaceSelector: {}
+# Limit it by the labels of the Worker, Shoot or ShootState. This does not limit the gate.
+objectSelector: {}
 
 # Name of all objects. By default machinestate-webhook-ROLE.
 name: ""
@@ -35,6 +39,17 @@ url: ""
 # injects one instead.
 gardenKubeconfigSecret: ""
 
+# Garden role: keep each migration's saved state in the namespace machinestate-copies.
+safetyCopies:
+  enabled: true
+  # How long a copy stays after the restore has succeeded.
+  retention: 168h
+
+# Seed role: check every shoot periodically, and expose the findings as metrics.
+scan:
+  enabled: false
+  interval: 15m
+
 certificates:
   # self: the webhook issues and rotates them. cert-manager: cert-manager does. secret: secretName is mounted.
   source: self
@@ -58,13 +73,17 @@ resources:
 # On Gardener clusters: gardener-system-900 in a seed, gardener-garden-system-400 for the garden.
 priorityClassName: ""
 podLabels: {}
+podAnnotations: {}
 nodeSelector: {}
+affinity: {}
 tolerations: []
+# More flags for the webhook. They come last, so they win.
+extraArgs: []
 
 # A ServiceMonitor and a PrometheusRule, for the Prometheus operator.
 alerts:
   enabled: false
-  # Labels by which your Prometheus selects them.
+  # Labels by which your Prometheus selects them. Under Gardener, by default those of its alerting Prometheus.
   labels: {}
 
 # Set by Gardener when it rolls the chart out.

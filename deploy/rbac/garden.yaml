@@ -1,4 +1,4 @@
-# Roles for users of kubectl machinestate, in the garden.
+# Roles for users of kubectl machinestate, in the garden. Bind the ClusterRole and the Role of the same name.
 # A ShootState holds the shoot's CA keys. The plugin never shows them, but whoever may get one can.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -11,16 +11,32 @@ rules:
 - apiGroups: [operations.gardener.cloud]
   resources: [bastions]
   verbs: [list]
-# To reach a ManagedSeed, and with --nodes a shoot. A viewerkubeconfig gives read access to
-# every shoot in the namespaces where this role is bound.
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [managedseeds]
-  verbs: [get]
+  verbs: [get, list]
+---
+# To read a ManagedSeed. Not needed with a context for each seed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: machinestate-reader
+  namespace: garden
+rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shoots/viewerkubeconfig]
   verbs: [create]
 ---
-# Bind this in addition to machinestate-reader.
+# For migrate --apply. Bind this in addition to machinestate-reader.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: machinestate-migrator
+rules:
+- apiGroups: [core.gardener.cloud]
+  resources: [shoots/binding]
+  verbs: [patch]
+---
+# For repair --apply. Bind this in addition to machinestate-reader.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -29,7 +45,25 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shootstates]
   verbs: [patch]
-# This makes its holder an administrator of shoots. Not needed with a context for each seed.
+---
+# This makes its holder an administrator of every ManagedSeed. Not needed with a context for each seed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: machinestate-repairer
+  namespace: garden
+rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shoots/adminkubeconfig]
+  verbs: [create]
+---
+# To read the Nodes of shoots. It gives read access to the whole of each shoot's cluster, so bind it with a
+# RoleBinding in the projects that need it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: machinestate-node-reader
+rules:
+- apiGroups: [core.gardener.cloud]
+  resources: [shoots/viewerkubeconfig]
   verbs: [create]

@@ -41,7 +41,16 @@ rules:
 - apiGroups: [extensions.gardener.cloud]
   resources: [workers, workers/status]
   verbs: [patch]
-# To finish an interrupted deletion in the source seed.
+# To hand the state over before a running restore does.
+- apiGroups: [extensions.gardener.cloud]
+  resources: [workers]
+  verbs: [create]
+# To rescue machines in the destination, and to finish an interrupted deletion in the source.
 - apiGroups: [machine.sapcloud.io]
   resources: [machinedeployments, machinesets, machines]
-  verbs: [patch, delete]
+  verbs: [create, patch, delete]
+# To hold machine-controller-manager. This also lets its holder change the pod, which has the cloud's credentials.
+- apiGroups: [apps]
+  resources: [deployments]
+  resourceNames: [machine-controller-manager]
+  verbs: [patch]

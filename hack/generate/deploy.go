@@ -44,7 +44,7 @@ func (f files) addManifests(helm string) error {
 }
 
 const registration = `# %s
-# In your own copy, set the image, and later the mode.
+# In your own copy, set the image, begin with one seed, and later set the mode.
 apiVersion: core.gardener.cloud/v1
 kind: ControllerDeployment
 metadata:
@@ -57,6 +57,8 @@ helm:
       tag: dev
     mode: warn
     priorityClassName: gardener-system-900
+    alerts:
+      enabled: true
   rawChart: %s
 ---
 apiVersion: core.gardener.cloud/v1beta1

@@ -17,7 +17,7 @@ func rulesPage() []byte {
 
 ` + "`check`, `explain` and the webhook" + ` share these rules. An error means lost machines or a stuck migration.
 
-- A rule that lacks its input is reported as skipped, never as passed.
+- A rule that lacks its input is reported as skipped, never as passed. One with a finding all the same is partly checked.
 - A temporary finding is marked transient. If all errors are temporary, the verdict is wait.
 - Findings with the same cause are merged into one, which lists the other rules under "Also causes".
 - A migration overwrites an idle shoot's backup, so a problem in that backup is only a warning, unless it is a duplicate.

@@ -36,7 +36,8 @@ func Write(ctx context.Context, path string, data []byte, overwrite bool) (err e
 	}
 	defer func() { _ = os.Remove(temp.Name()) }()
 
-	if err := writeAndClose(temp, data); err != nil {
+	_, err = temp.Write(data)
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
@@ -52,18 +53,6 @@ func Write(ctx context.Context, path string, data []byte, overwrite bool) (err e
 		}
 	}
 	return os.Rename(temp.Name(), path)
-}
-
-func writeAndClose(file *os.File, data []byte) error {
-	_, err := file.Write(data)
-	if err == nil {
-		err = file.Sync()
-	}
-	closeErr := file.Close()
-	if err != nil {
-		return err
-	}
-	return closeErr
 }
 
 // Name joins parts into a file name that is valid on every system and cannot point outside its directory.

@@ -5,26 +5,41 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 type checkFlags struct {
 	inputFlags
+	ruleFlags
 	to, against, output, failOn string
-	suppress                    []string
-	strict                      bool
+	wait                        bool
+	timeout                     time.Duration
+}
+
+// ruleFlags are the flags of every verb that applies the rules.
+type ruleFlags struct {
+	suppress            []string
+	strict, skipSecrets bool
+}
+
+func (f *ruleFlags) addRuleFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.skipSecrets, "skip-secrets", false, "Read no Secrets of the control planes; the size of the ShootState is then a lower bound")
+	cmd.Flags().StringArrayVar(&f.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`; repeatable")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
+	completeFlag(cmd, "suppress", completeRules)
 }
 
 func newCheckCommand(g *globals) *cobra.Command {
 	f := &checkFlags{failOn: string(validate.Error)}
 	cmd := &cobra.Command{
-		Use:   "check [SHOOT]",
+		Use:   "check [SHOOT...]",
 		Short: "Say whether a migration will keep every machine",
 		Long: `Say whether a migration now would keep every machine or, for a shoot that is
 migrating, whether the restore will bring every machine back. With --to, also
@@ -37,6 +52,9 @@ be missing and only the shoot's Nodes or an export can show whether they are.`,
 		Example: `  # Before binding a shoot to another seed
   kubectl machinestate check shop -n garden-dev --to seed-b
 
+  # The same, once a rollout or a reconcile has ended
+  kubectl machinestate check shop -n garden-dev --to seed-b --wait
+
   # During a migration, comparing with the export and the Nodes
   kubectl machinestate check shop -n garden-dev --against shop.yaml --nodes
 
@@ -45,18 +63,18 @@ be missing and only the shoot's Nodes or an export can show whether they are.`,
 
   # In a pipeline
   kubectl machinestate check -A -o junit --suppress 'stale-state=garden-dev/*'`,
-		RunE: runVerb(g, f, operations.Check),
+		RunE: runVerb(g, f, interruptible(operations.Check)),
 	}
 	f.addSelectionFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
 	cmd.Flags().StringVar(&f.to, "to", "", "Also check that the shoots can move to `SEED` now")
-	cmd.Flags().StringVar(&f.against, "against", "", "Also expect the machines of the export, or the folder of exports, at `PATH`")
-	cmd.Flags().StringArrayVar(&f.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`; repeatable")
-	cmd.Flags().BoolVar(&f.strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
+	cmd.Flags().StringVar(&f.against, "against", "", "Also expect the machines of the export, or the folder of exports, at `PATH`; or of the safety-copy")
+	f.addRuleFlags(cmd)
+	cmd.Flags().BoolVar(&f.wait, "wait", false, "Check again until no verdict is wait")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", time.Hour, "Give up waiting after this long, with exit code 2")
 	choiceFlag(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse", string(validate.Error), string(validate.Warning))
-	outputFlag(cmd, &f.output, render.JSON, render.YAML, "junit", "name", render.JSONPath, render.GoTemplate)
+	outputFlag(cmd, &f.output, render.JSON, render.YAML, render.JUnit, "name", render.JSONPath, render.GoTemplate)
 	completeFlag(cmd, "to", completeSeeds(g, &f.inputFlags))
-	completeFlag(cmd, "suppress", completeRules)
 	return cmd
 }
 
@@ -68,8 +86,16 @@ func (f *checkFlags) toOptions(g *globals, args []string) (o operations.CheckOpt
 	if o.Selection, err = f.selection(g, args); err != nil {
 		return o, err
 	}
-	if f.against != "" {
-		o.Against, err = store.ReadExports(f.against, f.recursive, g.In)
+	if f.wait {
+		o.Wait = &operations.CheckWait{Timeout: f.timeout, OnWaiting: func(waiting []*operations.CheckedShoot) { g.status.set(render.CheckProgress(waiting)) }}
+		if err := f.validateWait(f.timeout); err != nil {
+			return o, err
+		}
+	}
+	o.SkipSecrets = f.skipSecrets
+	o.SafetyCopy = f.against == string(inspect.SourceSafetyCopy)
+	if f.against != "" && !o.SafetyCopy {
+		o.Against, err = g.readExports(f.against, f.recursive)
 	}
 	return o, err
 }
@@ -89,14 +115,14 @@ func (f *checkFlags) print(_ context.Context, c *console, o operations.CheckOpti
 				c.out.Line(checked.Shoot.ID())
 			}
 		}
-	case f.output == "junit":
-		return c.out.JUnit(items, o.FailOn)
+	case f.output == render.JUnit:
+		return c.out.CheckJUnit(items, o.FailOn, result.Unlisted)
 	case f.output != "":
 		return printData(c, f.output, render.List[render.CheckItem]{Items: items})
 	case len(items) == 1 && !o.Many():
 		c.out.Check(&items[0])
 	case len(items) > 0:
-		c.out.Fleet(items)
+		c.out.Fleet(items, len(result.Unlisted))
 	}
 	return nil
 }

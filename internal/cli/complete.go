@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,7 @@ func completeFromInput(g *globals, input *inputFlags, names func(context.Context
 	return func(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
-		if slices.Contains(input.files, dump.Stdin) {
+		if slices.Contains(dump.ExpandPaths(input.files), dump.Stdin) {
 			return candidates(nil, prefix)
 		}
 		env, err := input.env(ctx, g)
@@ -51,17 +52,42 @@ func completeFromInput(g *globals, input *inputFlags, names func(context.Context
 	}
 }
 
+// completeShoots offers the shoots that are not among the arguments yet.
 func completeShoots(g *globals, input *inputFlags) cobra.CompletionFunc {
-	complete := completeFromInput(g, input, func(ctx context.Context, env *operations.Env) []string {
-		selection, _ := input.selection(g, nil)
-		shoots, _ := operations.List(ctx, env, selection)
-		return words.Map(shoots, func(s *inspect.Snapshot) string { return s.Name })
-	})
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return candidates(nil, prefix)
-		}
-		return complete(cmd, args, prefix)
+		return completeFromInput(g, input, func(ctx context.Context, env *operations.Env) []string {
+			selection, _ := input.selection(g, nil)
+			qualifier := prefix[:strings.Index(prefix, "/")+1]
+			if namespace, _, _ := parseShootName(qualifier + "name"); namespace != "" {
+				selection.Namespace = namespace
+			}
+			shoots, _ := operations.List(ctx, env, selection)
+			shoots = slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool {
+				return slices.ContainsFunc(args, func(arg string) bool { return path.Base(arg) == s.Name })
+			})
+			return words.Map(shoots, func(s *inspect.Snapshot) string { return qualifier + s.Name })
+		})(cmd, args, prefix)
+	}
+}
+
+// completeMachines offers the machines and nodes of the shoots that the flags and arguments select.
+func completeMachines(g *globals, input *inputFlags) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return completeFromInput(g, input, func(ctx context.Context, env *operations.Env) (names []string) {
+			selection, _ := input.selection(g, args)
+			result, err := operations.Get(ctx, env, operations.GetOptions{Selection: selection})
+			if err != nil {
+				return nil
+			}
+			for _, s := range result.Shoots {
+				if s.Copy != nil {
+					for _, m := range s.Copy.State.Machines {
+						names = append(names, m.Name, m.Node)
+					}
+				}
+			}
+			return names
+		})(cmd, args, prefix)
 	}
 }
 
@@ -84,6 +110,12 @@ func completeContexts(g *globals) cobra.CompletionFunc {
 		config, _ := g.kube.ToRawKubeConfigLoader().RawConfig()
 		return candidates(slices.Collect(maps.Keys(config.Contexts)), prefix)
 	}
+}
+
+// completeAgainst offers the witnesses, and leaves other words to the shell's completion of files.
+func completeAgainst(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	names, _ := candidates([]string{string(inspect.SourceSafetyCopy), string(inspect.SourceNodes)}, prefix)
+	return names, cobra.ShellCompDirectiveDefault
 }
 
 func completeRules(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {

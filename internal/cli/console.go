@@ -2,14 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -30,6 +28,8 @@ type console struct {
 	status statusLine
 	// files are the files of -f, whose notes are printed at the end.
 	files *dump.Files
+	// notes are warnings about other files.
+	notes []string
 	// outcome is that of the verb's operation.
 	outcome operations.Outcome
 }
@@ -47,10 +47,13 @@ func (c *console) open(now time.Time) {
 func (c *console) terminal(stream io.Writer) render.Terminal {
 	var t render.Terminal
 	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		t.Width, _, _ = term.GetSize(int(file.Fd()))
-		t.Width = cmp.Or(t.Width, 80)
+		width, height, _ := term.GetSize(int(file.Fd()))
+		t.Width = cmp.Or(width, 80)
+		if os.Getenv("TERM") != "dumb" {
+			t.Height = cmp.Or(height, 24)
+		}
 	}
-	t.Color = c.color == "always" || (c.color == "auto" && t.Width > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	t.Color = c.color == "always" || (c.color == "auto" && t.CanRedraw() && os.Getenv("NO_COLOR") == "")
 	return t
 }
 
@@ -75,11 +78,13 @@ func printData[T any](c *console, format string, document T) error {
 
 // finish prints the warnings and errors, and returns the exit code. err is the command's, and may be nil.
 func (c *console) finish(err error) int {
-	warnings, errs := c.outcome.Warnings, c.outcome.Errors
+	warnings, errs := slices.Concat(c.notes, c.outcome.Warnings), c.outcome.Errors
 	if c.files != nil {
-		warnings = slices.Concat(c.files.Notes, warnings)
+		warnings = slices.Concat(c.files.Skipped, c.files.Notes, warnings)
 	}
-	if err != nil {
+	if several, ok := err.(interface{ Unwrap() []error }); ok {
+		errs = append(errs, several.Unwrap()...)
+	} else if err != nil {
 		errs = append(errs, err)
 	}
 	if c.out != nil {
@@ -111,12 +116,7 @@ func printProblems(p *render.Printer, warnings []string, errs []error) {
 		printOnce("warning", warning)
 	}
 	for _, err := range errs {
-		if errors.Is(err, context.Canceled) {
-			printOnce("error", "interrupted")
-			continue
-		}
-		// cobra's suggestions come on several lines.
-		printOnce("error", strings.Join(strings.Fields(err.Error()), " "))
+		printOnce("error", operations.DescribeError(err))
 		var refusal *repair.RefusalError
 		if errors.As(err, &refusal) {
 			p.Steps(refusal.Steps)

@@ -15,9 +15,8 @@ import (
 
 type diffFlags struct {
 	inputFlags
-	output       string
-	showNoise    bool
-	fileOperands int
+	output    string
+	showNoise bool
 }
 
 func newDiffCommand(g *globals) *cobra.Command {
@@ -29,6 +28,10 @@ func newDiffCommand(g *globals) *cobra.Command {
 of sources or else paths. Without them, shootstate is compared with live, or
 with worker while that holds a copy.
 
+The source nodes is the shoot's Nodes. With it, only what a Node knows is
+compared: the name of its Machine, its own name, its VM, pool and zone. A file
+that is named like a source needs a path, as in ./nodes.
+
 KUBECTL_EXTERNAL_DIFF names a program to use in place of the default and the
 unified output. The exit code is 1 if there are differences.`,
 		Example: `  # Has the shoot changed since its last backup?
@@ -37,15 +40,27 @@ unified output. The exit code is 1 if there are differences.`,
   # An export names its shoot
   kubectl machinestate diff before.yaml live
 
+  # Does every Node have a Machine?
+  kubectl machinestate diff shop nodes live -n garden-dev
+
   # Two files, as a text diff
   kubectl machinestate diff before.yaml after.yaml -o unified`,
-		RunE: runVerb(g, f, operations.Diff),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if operands := diffOperands(args); len(operands) == 2 && operands[0].Source == "" && operands[1].Source == "" {
+				return runVerb(g, fileDiff{f}, operations.Diff)(cmd, args)
+			}
+			return runVerb(g, f, operations.Diff)(cmd, args)
+		},
 	}
 	f.addFileFlags(cmd, g)
+	addShootFlags(cmd, g)
 	cmd.Args = atMost(3)
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		shoots, _ := completeShoots(g, &f.inputFlags)(cmd, args, prefix)
-		names, _ := candidates(append(shoots, sourceNames()...), prefix)
+		var shoots []string
+		if len(args) == 0 {
+			shoots, _ = completeShoots(g, &f.inputFlags)(cmd, args, prefix)
+		}
+		names, _ := candidates(append(shoots, operations.SourceNames()...), prefix)
 		return names, cobra.ShellCompDirectiveDefault
 	}
 	outputFlag(cmd, &f.output, "summary", render.JSON, render.YAML, "merge-patch", "unified")
@@ -53,28 +68,29 @@ unified output. The exit code is 1 if there are differences.`,
 	return cmd
 }
 
-func (f *diffFlags) toOptions(g *globals, args []string) (o operations.DiffOptions, err error) {
-	o = operations.DiffOptions{Recursive: f.recursive, Stdin: g.In, ShowNoise: f.showNoise}
-	// Operands come in pairs, so an odd number of arguments starts with the shoot.
-	shootArgs := len(args) % 2
-	for _, arg := range args[shootArgs:] {
-		if slices.Contains(sourceNames(), arg) {
-			o.Operands = append(o.Operands, operations.Operand{Source: inspect.Source(arg)})
+// diffOperands returns the last two arguments, if there are two. Before them, or alone, comes the shoot.
+func diffOperands(args []string) (operands []operations.Operand) {
+	for _, arg := range args[len(args)%2:] {
+		if slices.Contains(operations.SourceNames(), arg) {
+			operands = append(operands, operations.Operand{Source: inspect.Source(arg)})
 		} else {
-			o.Operands = append(o.Operands, operations.Operand{Path: arg})
-			f.fileOperands++
+			operands = append(operands, operations.Operand{Path: arg})
 		}
 	}
-	o.Selection, err = f.selection(g, args[:shootArgs])
+	return operands
+}
+
+func (f *diffFlags) toOptions(g *globals, args []string) (o operations.DiffOptions, err error) {
+	o = operations.DiffOptions{Operands: diffOperands(args), Recursive: f.recursive, Stdin: g.In, ShowNoise: f.showNoise}
+	o.Selection, err = f.selection(g, args[:len(args)%2])
 	return o, err
 }
 
-// env reads no kubeconfig if both operands are files.
-func (f *diffFlags) env(ctx context.Context, g *globals) (*operations.Env, error) {
-	if f.fileOperands == 2 {
-		return &operations.Env{}, nil
-	}
-	return f.inputFlags.env(ctx, g)
+// fileDiff is a diff of two files, which reads no kubeconfig.
+type fileDiff struct{ *diffFlags }
+
+func (fileDiff) env(context.Context, *globals) (*operations.Env, error) {
+	return &operations.Env{}, nil
 }
 
 func (f *diffFlags) print(ctx context.Context, c *console, _ operations.DiffOptions, result *operations.DiffResult) error {

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
@@ -52,11 +52,13 @@ func lookUpRule(name string) (validate.Rule, error) {
 		return rule, nil
 	}
 	hint := "'kubectl machinestate explain' lists them"
-	word, _, _ := strings.Cut(name, "-")
+	// cobra finds the names that are within a few edits, or that begin with this one.
+	rules := &cobra.Command{SuggestionsMinimumDistance: 3}
 	for _, rule := range validate.Rules() {
-		if len(word) > 3 && strings.HasPrefix(rule.Name, word) {
-			hint = "did you mean " + rule.Name + "?"
-		}
+		rules.AddCommand(&cobra.Command{Use: rule.Name, Run: func(*cobra.Command, []string) {}})
+	}
+	if similar := rules.SuggestionsFor(name); len(similar) > 0 && name != "" {
+		hint = "did you mean " + words.Join(similar, " or ", 3) + "?"
 	}
 	return validate.Rule{}, fmt.Errorf("there is no rule %q; %s", name, hint)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,13 +26,16 @@ type exportFlags struct {
 func newExportCommand(g *globals) *cobra.Command {
 	f := &exportFlags{output: render.YAML}
 	cmd := &cobra.Command{
-		Use:   "export [SHOOT]",
-		Short: "Save a copy of the machine state, without any secret",
+		Use:   "export [SHOOT...]",
+		Short: "Save a copy of the machine state, and nothing else of the ShootState",
 		Long: `Save one copy of a shoot's machine state. It holds nothing else of the ShootState.
 
 yaml and json write a MachineStateExport, which diff, verify, repair and -f
 read. raw is the compressed form that Gardener reads. manifests is a List of
-Machines and MachineSets for kubectl create.`,
+Machines and MachineSets for kubectl create.
+
+Without --from, nothing is written if a preferred copy cannot be read, if the
+copy has no machines although the shoot needs some, or if it is not machine state.`,
 		Example: `  # Before a migration
   kubectl machinestate export shop -n garden-dev --output-file shop.yaml
 
@@ -40,7 +44,8 @@ Machines and MachineSets for kubectl create.`,
 		RunE: runVerb(g, f, interruptible(operations.Export)),
 	}
 	f.addSelectionFlags(cmd, g)
-	fromFlag(cmd, &f.from)
+	// The Nodes do not know their MachineClasses, so they are no state to restore.
+	fromFlag(cmd, &f.from, slices.DeleteFunc(operations.SourceNames(), func(name string) bool { return name == string(inspect.SourceNodes) }))
 	outputFlag(cmd, &f.output, render.YAML, render.JSON, render.Raw, render.Manifests)
 	cmd.Flags().StringVar(&f.path, "output-file", "", "Write to `PATH` with mode 0600; a folder for several shoots")
 	cmd.Flags().BoolVar(&f.force, "force", false, "Overwrite files that exist")
@@ -52,7 +57,7 @@ func (f *exportFlags) toOptions(g *globals, args []string) (o operations.ExportO
 		return o, err
 	}
 	o.From = inspect.Source(f.from)
-	o.Encode = f.encode
+	o.Encode = exportEncoder(f.output)
 	if f.path == "" || f.path == dump.Stdin {
 		if o.Many() {
 			return o, errors.New("several shoots need a folder: pass --output-file DIR")
@@ -69,12 +74,14 @@ func (f *exportFlags) toOptions(g *globals, args []string) (o operations.ExportO
 // manyMachines is where the memory of an export matters more than its time.
 const manyMachines = 20_000
 
-func (f *exportFlags) encode(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
-	if len(c.State.Machines) > manyMachines {
-		// Encoding makes much garbage. By default the heap would grow to twice what is in use.
-		defer debug.SetGCPercent(debug.SetGCPercent(40))
+func exportEncoder(format string) func(*inspect.Snapshot, *inspect.Copy, time.Time) ([]byte, error) {
+	return func(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
+		if len(c.State.Machines) > manyMachines {
+			// Encoding makes much garbage. By default the heap would grow to twice what is in use.
+			defer debug.SetGCPercent(debug.SetGCPercent(40))
+		}
+		return render.Export(format, s, c, now)
 	}
-	return render.Export(f.output, s, c, now)
 }
 
 func (*exportFlags) print(_ context.Context, c *console, _ operations.ExportOptions, result *operations.ExportResult) error {

@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/words"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // choice is a flag with a fixed set of values. A value that ends in = is followed by a template.
@@ -25,7 +23,7 @@ func (c choice) Type() string   { return "string" }
 func (c choice) Set(value string) (err error) {
 	*c.value = value
 	if kind, _, ok := strings.Cut(value, "="); ok && slices.Contains(c.allowed, kind+"=") {
-		_, err = render.TemplatePrinter(value)
+		err = render.CheckTemplate(value)
 	} else if !slices.Contains(c.allowed, value) {
 		err = errors.New("use " + strings.Join(c.allowed, ", "))
 	}
@@ -41,12 +39,15 @@ func outputFlag(cmd *cobra.Command, value *string, allowed ...string) {
 	choiceFlag(cmd, value, "output", "o", "Output `FORMAT`", allowed...)
 }
 
-func sourceNames() []string {
-	return words.Map(inspect.Sources(), func(s inspect.Source) string { return string(s) })
+func fromFlag(cmd *cobra.Command, value *string, sources []string) {
+	choiceFlag(cmd, value, "from", "", "The `SOURCE` of the copy to use", sources...)
 }
 
-func fromFlag(cmd *cobra.Command, value *string) {
-	choiceFlag(cmd, value, "from", "", "The `SOURCE` of the copy to use", sourceNames()...)
+// addShootFlags is for a verb that reads the Nodes only if they are named as a source.
+func addShootFlags(cmd *cobra.Command, g *globals) {
+	cmd.Flags().StringVar(&g.clusters.ShootContext, "shoot-context", "", "Read the Nodes through this `CONTEXT` of the shoot's own cluster")
+	cmd.Flags().StringVar(&g.clusters.ShootKubeconfig, "shoot-kubeconfig", "", "Read the Nodes through the kubeconfig in `FILE`")
+	completeFlag(cmd, "shoot-context", completeContexts(g))
 }
 
 // atMost is cobra.MaximumNArgs with the verb's usage in the message.

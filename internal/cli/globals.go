@@ -4,30 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/util/homedir"
 	"k8s.io/utils/clock"
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/store"
 )
 
 // globals are the flags of every verb, and the console.
 type globals struct {
 	*console
-	kube     *genericclioptions.ConfigFlags
-	clusters clusters.Options
-	nowFlag  string
+	kube      *genericclioptions.ConfigFlags
+	clusters  clusters.Options
+	nowFlag   string
+	verbosity int
 	// asOf is the parsed nowFlag, or zero.
 	asOf time.Time
 }
+
+// These variables have SEED=VALUE pairs, with commas between them.
+const (
+	envSeedContexts    = "MACHINESTATE_SEED_CONTEXTS"
+	envSeedKubeconfigs = "MACHINESTATE_SEED_KUBECONFIGS"
+)
 
 var colorModes = []string{"auto", "always", "never"}
 
@@ -38,8 +50,8 @@ func (g *globals) addFlags(root *cobra.Command) {
 	g.kube.Timeout = new("30s")
 	g.kube.CacheDir = nil
 	g.kube.AddFlags(flags)
-	flags.StringArrayVar(&g.clusters.SeedContexts, "seed-context", nil, "Context of a seed, as `[SEED=]CONTEXT`; repeatable")
-	flags.StringArrayVar(&g.clusters.SeedKubeconfigs, "seed-kubeconfig", nil, "Kubeconfig of a seed, as `[SEED=]FILE`; repeatable")
+	flags.StringArrayVar(&g.clusters.SeedContexts, "seed-context", nil, "Context of a seed, as `[SEED=]CONTEXT`; repeatable, and before those in $"+envSeedContexts)
+	flags.StringArrayVar(&g.clusters.SeedKubeconfigs, "seed-kubeconfig", nil, "Kubeconfig of a seed, as `[SEED=]FILE`; repeatable, and before those in $"+envSeedKubeconfigs)
 	flags.StringVar(&g.color, "color", "auto", "Colour the output: auto, always or never; auto honours NO_COLOR")
 	flags.StringVar(&g.nowFlag, "now", "", "Judge ages and timeouts as of this RFC 3339 `TIME`, for an old dump")
 	completeFlag(root, "color", cobra.FixedCompletions(colorModes, cobra.ShellCompDirectiveNoFileComp))
@@ -71,9 +83,11 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 	env := &operations.Env{Clock: clock.RealClock{}, AsOf: g.asOf, Progress: progressBar(g.console, "Reading seeds")}
 	var err error
 	if len(f.files) > 0 {
-		g.files, err = dump.ReadFiles(f.files, f.recursive, g.In)
-		env.Loader = g.files
-		return env, err
+		if g.files, err = dump.ReadFiles(dump.ExpandPaths(f.files), f.recursive, g.In); err != nil {
+			return nil, err
+		}
+		env.Loader = invocationLoader{Loader: g.files, invocation: f.invocation(g), exports: g.files.Exports()}
+		return env, nil
 	}
 
 	kubeconfig := g.kube.ToRawKubeConfigLoader()
@@ -89,7 +103,51 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 	if env.Namespace, _, err = kubeconfig.Namespace(); err != nil {
 		return nil, err
 	}
-	env.Access, err = clusters.Connect(ctx, config, kubeconfig, g.clusters)
-	env.Loader = load.Loader{Access: env.Access}
-	return env, err
+	if g.clusters.DefaultContexts, err = seedsFromEnv(envSeedContexts); err != nil {
+		return nil, err
+	}
+	if g.clusters.DefaultKubeconfigs, err = seedsFromEnv(envSeedKubeconfigs); err != nil {
+		return nil, err
+	}
+	if g.verbosity >= requestLevel {
+		env.Progress = nil
+		g.clusters.WrapTransport = func(next http.RoundTripper) http.RoundTripper { return requestLogger{next: next, console: g.console} }
+	}
+	if env.Access, err = clusters.Connect(ctx, config, kubeconfig, g.clusters); err != nil {
+		return nil, err
+	}
+	invocation := f.invocation(g)
+	invocation.ContextIsSeed = env.Access.Garden == nil
+	env.Loader = invocationLoader{Loader: load.Loader{Access: env.Access}, invocation: invocation}
+	return env, nil
+}
+
+func seedsFromEnv(variable string) (map[string]string, error) {
+	values := map[string]string{}
+	for i, pair := range strings.FieldsFunc(os.Getenv(variable), func(r rune) bool { return r == ',' || r == '\n' }) {
+		seed, value, _ := strings.Cut(pair, "=")
+		seed, value = strings.TrimSpace(seed), strings.TrimSpace(value)
+		if seed == "" && value == "" {
+			continue
+		}
+		// The entry is not shown, because a pipeline may have put a kubeconfig's content there.
+		if len(validation.IsDNS1123Subdomain(seed)) > 0 || value == "" {
+			return nil, fmt.Errorf("entry %d of %s is not SEED=VALUE", i+1, variable)
+		}
+		// No shell expands a ~ in the middle of a value.
+		if rest, inHome := strings.CutPrefix(value, "~/"); inHome {
+			value = filepath.Join(homedir.HomeDir(), rest)
+		}
+		values[seed] = value
+	}
+	return values, nil
+}
+
+// readExports reads a file or a folder of exports, and keeps the notes on it for the end.
+func (g *globals) readExports(path string, recursive bool) (*store.Exports, error) {
+	exports, err := store.ReadExports(path, recursive, g.In)
+	if err == nil {
+		g.notes = append(g.notes, exports.Skipped...)
+	}
+	return exports, err
 }

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,11 +26,11 @@ type inputFlags struct {
 	nodes bool
 }
 
-// addFileFlags is for a verb that takes one optional SHOOT argument.
+// addFileFlags is for a verb that takes SHOOT arguments.
 func (f *inputFlags) addFileFlags(cmd *cobra.Command, g *globals) {
-	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "Read `FILE`, a folder or - instead of clusters; repeatable")
+	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil, "Read `FILE`, a folder, a pattern or - instead of clusters; repeatable, or with commas")
 	cmd.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Also read the subfolders of the folders of -f")
-	cmd.Args = atMost(1)
+	cmd.Args = cobra.ArbitraryArgs
 	cmd.ValidArgsFunction = completeShoots(g, f)
 }
 
@@ -46,30 +49,35 @@ func (f *inputFlags) addNodeFlags(cmd *cobra.Command, g *globals) {
 	completeFlag(cmd, "shoot-context", completeContexts(g))
 }
 
-// selection combines the flags with the SHOOT argument, if args has one.
+// selection combines the flags with the SHOOT arguments.
 func (f *inputFlags) selection(g *globals, args []string) (operations.Selection, error) {
 	s := operations.Selection{AllNamespaces: f.allNamespaces, Seed: f.seed}
 	if !f.allNamespaces {
 		s.Namespace = *g.kube.Namespace
-	}
-	if len(args) > 0 {
-		s.Name = args[0]
-	}
-	if namespace, name, qualified := strings.Cut(s.Name, "/"); qualified {
-		if namespace == "" || name == "" {
-			return s, fmt.Errorf("shoot %q is neither NAME nor NAMESPACE/NAME", s.Name)
-		}
-		s.Name = name
-		// kubectl writes a resource as shoot/NAME.
-		if namespace != "shoot" {
-			s.Namespace = namespace
-		}
 	}
 	if f.selector != "" {
 		var err error
 		if s.Labels, err = labels.Parse(f.selector); err != nil {
 			return s, fmt.Errorf("--selector %q: %w", f.selector, err)
 		}
+	}
+	for _, arg := range args {
+		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() && len(f.files) > 0 && filepath.Ext(arg) != "" {
+			return s, fmt.Errorf("%s is a file, not a shoot: quote the pattern of -f, or put commas between the files", arg)
+		}
+		namespace, name, err := parseShootName(arg)
+		if err != nil {
+			return s, err
+		}
+		if name == "" && len(args) > 1 {
+			return s, errEmptyName
+		}
+		named := s
+		named.Names, named.Namespace, named.Name = nil, cmp.Or(namespace, s.Namespace), name
+		s.Names = append(s.Names, named)
+	}
+	if len(s.Names) == 1 {
+		s = s.Names[0]
 	}
 
 	switch {
@@ -79,6 +87,17 @@ func (f *inputFlags) selection(g *globals, args []string) (operations.Selection,
 		return s, errors.New("--shoot-context and --shoot-kubeconfig are for one shoot: name it, or pass --nodes")
 	}
 	return s, nil
+}
+
+func (f *inputFlags) validateWait(timeout time.Duration) error {
+	switch {
+	case len(f.files) > 0:
+		return errors.New("--wait needs the clusters, not files")
+	case timeout <= 0:
+		return errors.New("--timeout must be more than 0")
+	default:
+		return nil
+	}
 }
 
 func (f *inputFlags) wantsNodes(g *globals) bool { return f.nodes || g.clusters.NamesShoot() }

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -27,17 +29,23 @@ func progressBar(c *console, title string) func(done, total int) {
 	}
 }
 
-// statusLine is one line that rewrites itself on a terminal. Elsewhere each change is a line of its own.
+// statusLine is text that rewrites itself on a terminal. Elsewhere each change is a line of its own.
 type statusLine struct {
+	// mutex lets requests be logged from any goroutine.
+	mutex   sync.Mutex
 	out     io.Writer
 	width   int
 	started time.Time
 	last    string
+	// drawn is the number of lines that draw has left on the terminal.
+	drawn int
 }
 
 const clearLine = "\r\x1b[K"
 
 func (l *statusLine) set(text string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	line := fmt.Sprintf("[%s] %s", time.Since(l.started).Round(time.Second), render.Escape(text))
 	if l.width > 0 {
 		_, _ = fmt.Fprint(l.out, clearLine, words.Clip(line, max(l.width-4, 1)))
@@ -47,7 +55,37 @@ func (l *statusLine) set(text string) {
 	l.last = text
 }
 
+// draw replaces what it has drawn before by whole lines. The terminal cuts them off, since a wrapped line would be miscounted.
+func (l *statusLine) draw(lines string) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	const wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+	_, _ = fmt.Fprint(l.out, l.erase()+wrapOff+lines+wrapOn)
+	l.drawn = strings.Count(lines, "\n")
+}
+
+func (l *statusLine) erase() string {
+	if l.drawn == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\r\x1b[%dA\x1b[J", l.drawn)
+}
+
+// log writes a line that stays.
+func (l *statusLine) log(line string) {
+	l.clear()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	_, _ = fmt.Fprintln(l.out, line)
+}
+
 func (l *statusLine) clear() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.drawn > 0 {
+		_, _ = fmt.Fprint(l.out, l.erase())
+		l.drawn = 0
+	}
 	if l.width > 0 && l.last != "" {
 		_, _ = fmt.Fprint(l.out, clearLine)
 		l.last = ""

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,41 +17,60 @@ import (
 
 type repairFlags struct {
 	inputFlags
-	exportPath, backupDir string
-	undoPaths             []string
-	apply, discardMissing bool
+	exportPath, from, backupDir string
+	timeout                     time.Duration
+	undoPaths                   []string
+	apply, discardMissing       bool
 }
 
 func newRepairCommand(g *globals) *cobra.Command {
 	f := &repairFlags{}
 	cmd := &cobra.Command{
-		Use:   "repair SHOOT",
-		Short: "Fix the saved state, so that the restore brings every machine back",
-		Long: `Print a plan to fix a shoot's machine state. With --apply, apply the plan.
+		Use:   "repair [SHOOT...]",
+		Short: "Fix the machine state, so that every VM is kept",
+		Long: `Print a plan that keeps every VM of a shoot. With --apply, apply the plan.
 
-It removes duplicates, converts plain state, drops repeats, null entries and a
-stale entry, finishes an interrupted deletion in the source seed, and puts an
-export back. It backs up each copy first, and stops rather than remove the last
-record of a machine that may still exist. It is safe to run again.
+It removes duplicates, fixes the saved state and hands it to the Worker, and
+finishes an interrupted deletion in the source seed. If
+machine-controller-manager already runs without some Machines, it stops it,
+creates them, and starts it again. It compares with the shoot's Nodes if it can
+read them. It backs up each copy first, gives up on no machine without
+--discard-missing, and is safe to interrupt and to run again.
 
-The exit code is 1 while there is something to repair or to do by hand. It is 2
-if it refuses, or if it cannot tell whether the restore will keep every machine.`,
+With several shoots, --seed or --selector, it repairs those that need it one
+after another, and those that are migrating first.
+
+The exit code is 0 only if the VMs are safe. It is 1 while there is something to
+repair or to do by hand, or if a VM will be replaced. It is 2 if it refuses, or
+if it cannot tell.`,
 		Example: `  # See the plan, then apply it
   kubectl machinestate repair shop -n garden-dev
   kubectl machinestate repair shop -n garden-dev --apply
 
   # The saved state is empty or incomplete
-  kubectl machinestate repair shop -n garden-dev --from-export shop.yaml --apply`,
-		RunE: runVerb(g, f, interruptible(operations.Repair)),
+  kubectl machinestate repair shop -n garden-dev --from safety-copy --apply
+  kubectl machinestate repair shop -n garden-dev --from nodes --apply
+  kubectl machinestate repair shop -n garden-dev --from-export shop.yaml --apply
+
+  # Clear the duplicates of a seed
+  kubectl machinestate repair --seed seed-a --apply`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if selection, _ := f.selection(g, args); selection.Many() {
+				return runVerb(g, fleetRepair{f}, interruptible(operations.RepairFleet))(cmd, args)
+			}
+			return runVerb(g, f, interruptible(operations.Repair))(cmd, args)
+		},
 	}
-	f.addFileFlags(cmd, g)
+	f.addSelectionFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
 	cmd.Flags().BoolVar(&f.apply, "apply", false, "Apply the plan")
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
+	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", "live", "shootstate", "worker", "shootstate-worker", "safety-copy", "nodes")
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
 	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Confirm that machines which no remaining copy holds are gone")
-	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`")
-	cmd.MarkFlagsMutuallyExclusive("from-export", "undo")
+	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`, and look for those of an interrupted repair there")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "How long --apply waits for gardenlet or the extension, if it needs them")
+	cmd.MarkFlagsMutuallyExclusive("from-export", "from", "undo")
 	return cmd
 }
 
@@ -57,16 +78,18 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 	switch {
 	case f.apply && len(f.files) > 0:
 		return o, errors.New("--apply needs the clusters: with -f, repair only plans")
-	case len(args) == 0 && len(f.files) == 0:
-		return o, errors.New("name the shoot: kubectl machinestate repair SHOOT")
+	case slices.Contains(args, ""):
+		return o, errEmptyName
+	case len(args) == 0 && len(f.files) == 0 && f.seed == "" && f.selector == "" && !f.allNamespaces:
+		return o, errors.New("name the shoot, as in kubectl machinestate repair SHOOT, or select shoots with --seed or --selector")
 	}
 	g.clusters.Admin = f.apply
 	o = operations.RepairOptions{
-		Nodes: f.wantsNodes(g), Plan: repair.Options{DiscardMissing: f.discardMissing},
-		Apply: f.apply, BackupDir: f.backupDir, Observer: repairPrinter{g.out},
+		Nodes: f.nodes || (f.wantsNodes(g) && len(f.files) > 0), Plan: repair.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing},
+		Apply: f.apply, BackupDir: f.backupDir, Timeout: f.timeout, Observer: repairPrinter{g.out},
 	}
 	if f.exportPath != "" {
-		if o.Plan.Export, err = store.ReadExport(f.exportPath, g.In); err != nil {
+		if o.Exports, err = g.readExports(f.exportPath, false); err != nil {
 			return o, err
 		}
 	}
@@ -90,10 +113,8 @@ func (*repairFlags) print(_ context.Context, c *console, _ operations.RepairOpti
 type repairPrinter struct{ out *render.Printer }
 
 func (p repairPrinter) Planned(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
-	if !isFirst {
-		p.out.Line("The state has changed meanwhile, so there is more to do.")
-	}
-	p.out.Plan(s, plan)
+	p.out.Plan(s, plan, isFirst)
+	_ = p.out.Flush()
 }
 
 // BackedUp flushes, because the undo command must be on the screen before the first write.
@@ -104,5 +125,10 @@ func (p repairPrinter) BackedUp(paths []string, undoCommand string) error {
 
 func (p repairPrinter) Applied(step string) {
 	p.out.Line("Done: " + step + ".")
+	_ = p.out.Flush()
+}
+
+func (p repairPrinter) Waiting(step repair.Step) {
+	p.out.Waiting(step)
 	_ = p.out.Flush()
 }

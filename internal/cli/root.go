@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -33,7 +34,7 @@ func Main() int {
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
 	c := &console{IOStreams: streams}
 	root := newRootCommand(c)
-	root.SetArgs(args)
+	root.SetArgs(withVerbosityLevel(args))
 	return c.finish(root.ExecuteContext(ctx))
 }
 
@@ -45,9 +46,9 @@ func newRootCommand(c *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-machinestate",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl machinestate"},
-		Short:       "Show, check and repair the machine state of Gardener shoots",
-		Long: `Show, check and repair the machine state that Gardener carries from seed to seed
-when it moves a shoot's control plane.
+		Short:       "Show, check, repair and move the machine state of Gardener shoots",
+		Long: `Move a shoot's control plane between seeds without losing a VM, and show, check
+and repair the machine state that Gardener carries from seed to seed.
 
 A shoot's machines can be recorded in four copies:
   live               the objects in the seed, as gardenlet would save them now
@@ -56,9 +57,9 @@ A shoot's machines can be recorded in four copies:
   shootstate-worker  the state in the ShootState's entry for the Worker
 
 Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
-		Example: `  kubectl machinestate check shop -n garden-dev --to seed-b
-  kubectl machinestate export shop -n garden-dev --output-file shop.yaml
-  kubectl machinestate verify --against shop.yaml --wait`,
+		Example: `  kubectl machinestate migrate shop -n garden-dev --to seed-b --apply
+  kubectl machinestate check shop -n garden-dev
+  kubectl machinestate repair shop -n garden-dev --apply`,
 		Version:           version.String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -75,7 +76,13 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 	root.SetUsageTemplate(usageTemplate)
 	g.addFlags(root)
 	root.AddCommand(newGetCommand(g), newDiffCommand(g), newExportCommand(g), newCheckCommand(g), newVerifyCommand(g), newRepairCommand(g),
-		newExplainCommand(c), newVersionCommand(c), newOptionsCommand())
+		newMigrateCommand(g), newExplainCommand(c), newVersionCommand(c), newOptionsCommand())
+	// On the root, -v is --version.
+	for _, cmd := range root.Commands() {
+		cmd.Flags().IntVarP(&g.verbosity, "v", "v", 0, "Log each request on standard error, at `LEVEL` 6 or more or with none; never a header or a body")
+		cmd.Flags().Lookup("v").Hidden = cmd.Flags().Lookup("filename") == nil
+		completeFlag(cmd, "v", cobra.FixedCompletions([]string{strconv.Itoa(requestLevel)}, cobra.ShellCompDirectiveNoFileComp))
+	}
 	return root
 }
 

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,6 +20,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/machinestate/machinestate/internal/cli"
@@ -42,15 +45,20 @@ func dumps() map[string][]byte {
 	rolling := other("rolling")
 	rolling.Roll()
 	rolling.Shoot.Labels = map[string]string{"team": "a"}
+	small := fixture.NewShoot("prod", "small", fixture.Size{Pools: 1, Zones: 1, PerZone: 2}, fixture.Now).Arrive()
+	small.Shoot.Status.LastOperation.Progress = 40
+	small.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(fixture.Now.Add(-5 * time.Minute)))
 	return map[string][]byte{
-		"healthy.json":    changed(func(*fixture.World) {}),
-		"managed.json":    fixture.New().Dump(),
-		"duplicate.json":  changed(func(w *fixture.World) { w.SetWorkerState(w.State().Plain()) }),
-		"foreign.json":    changed(func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }),
-		"orphans.json":    changed(func(w *fixture.World) { w.Sets = w.Sets[1:] }),
-		"emptied.json":    changed(func(w *fixture.World) { w.HandOver().SetSaved(nil) }),
-		"unreadable.json": changed(func(w *fixture.World) { w.HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)) }),
-		"too-deep.json":   changed(func(w *fixture.World) { w.SetSaved(fixture.CompressStream(fixture.Repeat("", "[", 200, ""))) }),
+		"moving.json":       slices.Concat(small.Dump(), other("asleep").Hibernate().Dump(), other("bound").Pend().RecordBinding(fixture.Now.Add(-90*time.Second)).Dump()),
+		"unready-seed.json": changed(func(w *fixture.World) { w.Seeds[1].Status.Conditions = nil }),
+		"healthy.json":      changed(func(*fixture.World) {}),
+		"managed.json":      fixture.New().Dump(),
+		"duplicate.json":    changed(func(w *fixture.World) { w.SetWorkerState(w.State().Plain()) }),
+		"foreign.json":      changed(func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }),
+		"orphans.json":      changed(func(w *fixture.World) { w.Sets = w.Sets[1:] }),
+		"emptied.json":      changed(func(w *fixture.World) { w.HandOver().SetSaved(nil) }),
+		"unreadable.json":   changed(func(w *fixture.World) { w.HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)) }),
+		"too-deep.json":     changed(func(w *fixture.World) { w.SetSaved(fixture.CompressStream(fixture.Repeat("", "[", 200, ""))) }),
 		"restoring.json": changed(func(w *fixture.World) {
 			older := w.State().Older().Compressed()
 			w.HandOver().Restore().SetWorkerState(older).SetWorkerEntry(older)
@@ -68,6 +76,7 @@ func dumps() map[string][]byte {
 		"no-sets.json":     changed(func(w *fixture.World) { w.Sets = nil }),
 		"nodes.json":       fixture.JSON(fixture.New().JoinNodes().Nodes),
 		"arrived.json":     changed(func(w *fixture.World) { w.Arrive().EndRestore() }),
+		"lost.json":        changed(func(w *fixture.World) { w.Arrive().EndRestore().Machines = w.Machines[4:] }),
 		"settling.json": changed(func(w *fixture.World) {
 			w.Arrive().EndRestore().SetPhase(w.Machines[0], machinev1alpha1.MachinePending, 0)
 		}),
@@ -99,10 +108,14 @@ func dumps() map[string][]byte {
 
 func TestScripts(t *testing.T) {
 	files := dumps()
+	maps.Copy(files, nodeDumps())
+	maps.Copy(files, secretDumps())
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
+			m := fixture.New().Machines[0]
+			env.Vars = append(env.Vars, "MACHINE="+m.Name, "NODE="+m.Labels["node"], "PROVIDER_ID="+m.Spec.ProviderID, "VM="+path.Base(m.Spec.ProviderID))
 			for name, data := range files {
 				if err := os.WriteFile(filepath.Join(env.WorkDir, name), data, 0o600); err != nil {
 					return err

@@ -9,23 +9,36 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/snapshot"
 )
 
+// GardenName is the garden's name in messages and errors.
+const GardenName = "the garden"
+
 // Options say how to reach seeds and shoots.
 type Options struct {
 	// SeedContexts and SeedKubeconfigs are the values of the flags, each [SEED=]VALUE.
 	SeedContexts, SeedKubeconfigs []string
+	// DefaultContexts and DefaultKubeconfigs are by seed, and are used where no flag applies.
+	DefaultContexts, DefaultKubeconfigs map[string]string
 	// ShootContext and ShootKubeconfig point to one shoot's own cluster.
 	ShootContext, ShootKubeconfig string
 	// Admin requests write access to a ManagedSeed.
 	Admin bool
+	// WrapTransport, if set, sees the requests to every cluster.
+	WrapTransport transport.WrapperFunc
 }
 
 // NamesShoot reports whether a flag points to a shoot's own cluster.
 func (o Options) NamesShoot() bool { return o.ShootContext != "" || o.ShootKubeconfig != "" }
+
+// HasUnnamedSeed reports whether a flag for seeds is given without SEED=.
+func (o Options) HasUnnamedSeed() bool {
+	return flagValue(o.SeedContexts, "") != "" || flagValue(o.SeedKubeconfigs, "") != ""
+}
 
 // Access holds the connections of one run. It is safe for concurrent use.
 type Access struct {
@@ -42,6 +55,7 @@ type Access struct {
 
 // Connect finds out whether config, the current context of kubeconfig, is a garden or a seed.
 func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options Options) (*Access, error) {
+	config.Wrap(options.WrapTransport)
 	current, err := kube.New("the cluster of the current context", config)
 	if err != nil {
 		return nil, err
@@ -52,7 +66,7 @@ func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.Clie
 		return nil, err
 	}
 	if isGarden {
-		current.Name = "the garden"
+		current.Name = GardenName
 		a.Garden = current
 		return a, nil
 	}
@@ -92,6 +106,7 @@ func (a *Access) shootConfig(ctx context.Context, shoot snapshot.Key) (*rest.Con
 
 func (a *Access) newClient(name string, config *rest.Config) (*kube.Client, error) {
 	config.Timeout = a.timeout
+	config.Wrap(a.WrapTransport)
 	return kube.New(name, config)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 )
 
 // ErrNotGardenOrSeed is returned by Connect for any other cluster.
@@ -61,4 +62,6 @@ func IsUnverified(err error) bool {
 }
 
 // IsPermanent reports whether waiting will not help.
-func IsPermanent(err error) bool { return !IsUnverified(err) && kube.IsPermanent(err) }
+func IsPermanent(err error) bool {
+	return !IsUnverified(err) && !errors.Is(err, snapshot.ErrStageChanged) && kube.IsPermanent(err)
+}

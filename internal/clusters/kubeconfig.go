@@ -42,20 +42,12 @@ func (a *Access) loadKubeconfig(path, contextName, cluster string) (*rest.Config
 	return config, nil
 }
 
-type managedSeed struct {
-	Spec struct {
-		Shoot struct {
-			Name string `json:"name"`
-		} `json:"shoot"`
-	} `json:"spec"`
-}
-
 // managedSeedConfig requests a kubeconfig for the shoot that is the seed.
 func (a *Access) managedSeedConfig(ctx context.Context, seed string) (*rest.Config, error) {
 	noAccess := func(reason string) error {
 		return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
 	}
-	managed, err := kube.Read(ctx, a.Garden, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[managedSeed])
+	managed, err := kube.Read(ctx, a.Garden, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[snapshot.ManagedSeed])
 	switch {
 	case kube.IsPermissionDenied(err):
 		return nil, noAccess("you may not get managedseeds")
@@ -69,7 +61,7 @@ func (a *Access) managedSeedConfig(ctx context.Context, seed string) (*rest.Conf
 	if a.Admin {
 		kind = adminKubeconfig
 	}
-	config, err := a.requestKubeconfig(ctx, snapshot.Key{Namespace: v1beta1constants.GardenNamespace, Name: managed.Spec.Shoot.Name}, kind)
+	config, err := a.requestKubeconfig(ctx, managed.Shoot(), kind)
 	if kube.IsPermissionDenied(err) {
 		return nil, noAccess("you may not create shoots/" + kind.subresource + " for its ManagedSeed")
 	}

@@ -17,8 +17,12 @@ type Seed struct {
 	name string
 	// origin describes the context or kubeconfig, for messages.
 	origin string
-	// named is true if the user tied the context or kubeconfig to this seed's name, and no Cluster contradicts it.
+	// named is true if the user tied the context or kubeconfig to this seed's name.
 	named bool
+	// identity is the Seed's cluster identity, if the Clusters are the only evidence of it.
+	identity string
+	// otherSeed is set if a sample of the Clusters names another seed.
+	otherSeed string
 }
 
 type seedKey struct {
@@ -40,9 +44,13 @@ func (a *Access) OtherSeed(ctx context.Context, name string) (*Seed, error) {
 	return a.seed(ctx, seedKey{name: name})
 }
 
-// IsConfigured reports whether a flag or a context names the seed, so that the garden need not issue a kubeconfig.
+// IsConfigured reports whether a flag, a default or a context names the seed, so that the garden need not issue a kubeconfig.
 func (a *Access) IsConfigured(seed string) bool {
-	return flagValue(a.SeedContexts, seed) != "" || flagValue(a.SeedKubeconfigs, seed) != "" || a.hasContext(seed)
+	return flagValue(a.SeedContexts, seed) != "" || flagValue(a.SeedKubeconfigs, seed) != "" || a.hasDefault(seed) || a.hasContext(seed)
+}
+
+func (o Options) hasDefault(seed string) bool {
+	return o.DefaultContexts[seed] != "" || o.DefaultKubeconfigs[seed] != ""
 }
 
 func (a *Access) seed(ctx context.Context, key seedKey) (*Seed, error) {
@@ -57,6 +65,8 @@ func (a *Access) seed(ctx context.Context, key seedKey) (*Seed, error) {
 		switch {
 		case key.isHost && (contextName != "" || path != ""):
 			return a.connectSeed(ctx, &Seed{name: key.name, named: contextName == key.name}, path, contextName)
+		case a.hasDefault(key.name):
+			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, a.DefaultKubeconfigs[key.name], a.DefaultContexts[key.name])
 		case a.hasContext(key.name):
 			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, "", key.name)
 		case key.name == "":

@@ -1,9 +1,11 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -20,12 +22,16 @@ import (
 var errNoIdentity = errors.New("the Seed or the cluster has none")
 
 // verify checks which seed the cluster is. The cluster identity decides, since seeds of two landscapes can have
-// the same name. If that cannot be read, the Cluster resources are the evidence: each names the seed that holds it.
+// the same name. If that cannot be read, the Cluster resources are the evidence: each has a copy of its Seed.
 func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
-	identityErr := s.compareIdentity(ctx, garden)
+	identity, identityErr := seedIdentity(ctx, garden, s.name)
+	if identityErr == nil {
+		identityErr = s.compareIdentity(ctx, identity)
+	}
 	if !errors.Is(identityErr, errNoIdentity) && !kube.IsPermissionDenied(identityErr) {
 		return identityErr
 	}
+	s.identity = identity
 	// The limit is 2 because the first can be the Cluster of a self-hosted shoot, which names no seed.
 	sample, err := kube.List(ctx, s.Client, kube.Clusters, kube.Query{Limit: 2}, ParseClusterSeed)
 	if apierrors.IsNotFound(err) {
@@ -34,33 +40,29 @@ func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
 	if err != nil && !kube.IsPermissionDenied(err) {
 		return err
 	}
-	unverified := &UnverifiedSeedError{Seed: s.name, Origin: s.origin, Cause: identityErr}
-	s.Unverified = unverified
 	for _, cluster := range sample {
-		if cluster.Seed == nil {
-			continue
-		}
-		// This does not prove a wrong seed: the Cluster may be left over from an earlier name of the right one.
-		if cluster.Seed.Name != s.name {
-			unverified.OtherSeed = cluster.Seed.Name
-			s.Unverified = unverified
-			s.named = false
-			return nil
-		}
-		s.Unverified = nil
+		s.otherSeed = cmp.Or(s.otherSeed, s.otherSeedOf(cluster))
+	}
+	// Another seed's Cluster does not prove a wrong seed: it may be left over from an earlier name of the right one.
+	if s.otherSeed != "" || !slices.ContainsFunc(sample, namesSeed) {
+		s.Unverified = &UnverifiedSeedError{Seed: s.name, Origin: s.origin, OtherSeed: s.otherSeed, Cause: identityErr}
 	}
 	return nil
 }
 
-// compareIdentity compares the ConfigMap kube-system/cluster-identity with the Seed's status.
-func (s *Seed) compareIdentity(ctx context.Context, garden *kube.Client) error {
-	seed, err := kube.Read(ctx, garden, kube.Seeds.Named("", s.name), apijson.Parse[gardencorev1beta1.Seed])
+func seedIdentity(ctx context.Context, garden *kube.Client, name string) (string, error) {
+	seed, err := kube.Read(ctx, garden, kube.Seeds.Named("", name), apijson.Parse[gardencorev1beta1.Seed])
 	if err != nil {
-		return err
+		return "", err
 	}
 	if seed == nil || ptr.Deref(seed.Status.ClusterIdentity, "") == "" {
-		return errNoIdentity
+		return "", errNoIdentity
 	}
+	return *seed.Status.ClusterIdentity, nil
+}
+
+// compareIdentity compares the ConfigMap kube-system/cluster-identity with the Seed's identity.
+func (s *Seed) compareIdentity(ctx context.Context, want string) error {
 	configMap, err := kube.Read(ctx, s.Client, kube.ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), apijson.Parse[corev1.ConfigMap])
 	if err != nil {
 		return err
@@ -68,35 +70,60 @@ func (s *Seed) compareIdentity(ctx context.Context, garden *kube.Client) error {
 	if configMap == nil || configMap.Data[v1beta1constants.ClusterIdentity] == "" {
 		return errNoIdentity
 	}
-	if identity := configMap.Data[v1beta1constants.ClusterIdentity]; identity != *seed.Status.ClusterIdentity {
-		return s.wrongSeed(fmt.Sprintf("its cluster identity is %q, not %q", identity, *seed.Status.ClusterIdentity))
+	if identity := configMap.Data[v1beta1constants.ClusterIdentity]; identity != want {
+		return s.wrongSeed(fmt.Sprintf("its cluster identity is %q, not %q", identity, want))
 	}
 	return nil
 }
 
-// CheckCluster fails if a Cluster that was read from this seed names another seed. cluster may be nil.
-func (s *Seed) CheckCluster(cluster *inspect.Cluster) error {
-	if cluster == nil || cluster.Seed == nil || s.name == "" || cluster.Seed.Name == s.name {
-		return nil
+func namesSeed(cluster *inspect.Cluster) bool { return cluster != nil && cluster.Seed != nil }
+
+// otherSeedOf describes the seed that a Cluster belongs to. It returns "" if that is this seed, or is not known.
+func (s *Seed) otherSeedOf(cluster *inspect.Cluster) string {
+	if !namesSeed(cluster) || s.name == "" {
+		return ""
 	}
-	return s.wrongSeed(fmt.Sprintf("its Cluster %s belongs to seed %s", cluster.Name, cluster.Seed.Name))
+	if cluster.Seed.Name != s.name {
+		return cluster.Seed.Name
+	}
+	if identity := ptr.Deref(cluster.Seed.Status.ClusterIdentity, ""); identity != "" && s.identity != "" && identity != s.identity {
+		return fmt.Sprintf("%s with cluster identity %q, not %q", s.name, identity, s.identity)
+	}
+	return ""
+}
+
+// CheckCluster fails if a Cluster that was read from this seed belongs to another seed. cluster may be nil.
+func (s *Seed) CheckCluster(cluster *inspect.Cluster) error {
+	if other := s.otherSeedOf(cluster); other != "" {
+		return s.wrongSeed(fmt.Sprintf("its Cluster %s belongs to seed %s", cluster.Name, other))
+	}
+	return nil
 }
 
 // CheckHosts fails unless what this seed holds can be taken as the shoot's. cluster is the shoot's
 // Cluster in this seed, or nil.
 func (s *Seed) CheckHosts(shoot *inspect.Snapshot, cluster *inspect.Cluster) error {
-	stage := shoot.Stage()
 	switch {
-	case cluster != nil:
+	case shoot.SelfHosted() && cluster != nil && cluster.Shoot != nil && cluster.Shoot.Name != shoot.Name:
+		// Every self-hosted shoot has its objects in kube-system.
+		return fmt.Errorf("%s is not shoot %s: its Cluster belongs to shoot %s", s.origin, shoot.Name, cluster.Shoot.Name)
+	case namesSeed(cluster):
 		return s.CheckCluster(cluster)
-	case mustHaveCluster(shoot):
+	case cluster == nil && mustHaveCluster(shoot):
 		return fmt.Errorf("%s has no Cluster %s: check that %s is that seed", s.Name, shoot.ControlPlaneNamespace, s.origin)
-	case s.named && stage != inspect.StageMigrating && stage != inspect.StageRestoring:
-		// The right seed has no objects of the shoot at this stage either, so the name that the user gave is accepted.
+	case s.named && s.otherSeed == "" && !isMovingObjects(shoot):
+		// The right seed may have no objects of the shoot at this stage either, so the name that the user gave is accepted.
 		return nil
 	default:
 		return s.Unverified
 	}
+}
+
+// isMovingObjects is true during Migrate and Restore. The stage does not tell, because a shoot can be bound again meanwhile.
+func isMovingObjects(s *inspect.Snapshot) bool {
+	op := s.LastOperation()
+	isMove := op.Type == gardencorev1beta1.LastOperationTypeMigrate || op.Type == gardencorev1beta1.LastOperationTypeRestore
+	return isMove && op.State != gardencorev1beta1.LastOperationStateSucceeded
 }
 
 // mustHaveCluster is false during a migration, and before a new shoot's first reconcile has begun.
@@ -110,7 +137,7 @@ func (s *Seed) wrongSeed(evidence string) error {
 	return &WrongSeedError{Seed: s.name, Origin: s.origin, Evidence: evidence}
 }
 
-// ParseClusterSeed reads a Cluster's name, and its Seed's name and version. The garden has the rest, and newer.
+// ParseClusterSeed reads the names in a Cluster, and its Seed's identity and version. The garden has the rest, and newer.
 func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 	type metadata struct {
 		Name string `json:"name"`
@@ -118,10 +145,14 @@ func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 	var object struct {
 		Metadata metadata `json:"metadata"`
 		Spec     struct {
+			Shoot struct {
+				Metadata metadata `json:"metadata"`
+			} `json:"shoot"`
 			Seed struct {
 				Metadata metadata `json:"metadata"`
 				Status   struct {
-					Gardener gardencorev1beta1.Gardener `json:"gardener"`
+					Gardener        gardencorev1beta1.Gardener `json:"gardener"`
+					ClusterIdentity *string                    `json:"clusterIdentity"`
 				} `json:"status"`
 			} `json:"seed"`
 		} `json:"spec"`
@@ -130,10 +161,13 @@ func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 		return nil, err
 	}
 	cluster := &inspect.Cluster{Name: object.Metadata.Name}
+	if name := object.Spec.Shoot.Metadata.Name; name != "" {
+		cluster.Shoot = &gardencorev1beta1.Shoot{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	}
 	if seed := object.Spec.Seed; seed.Metadata.Name != "" {
 		cluster.Seed = &gardencorev1beta1.Seed{
 			ObjectMeta: metav1.ObjectMeta{Name: seed.Metadata.Name},
-			Status:     gardencorev1beta1.SeedStatus{Gardener: &seed.Status.Gardener},
+			Status:     gardencorev1beta1.SeedStatus{Gardener: &seed.Status.Gardener, ClusterIdentity: seed.Status.ClusterIdentity},
 		}
 	}
 	return cluster, nil

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -52,10 +51,6 @@ func (r *reader) addDocuments(path string, documents [][]byte) error {
 		return errTooManyObjects
 	}
 	for _, document := range documents {
-		// YAML reads a line of text and the compact JSON after it as one string. Ignoring that would drop the objects.
-		if document[0] == '"' && bytes.Contains(document, []byte(`\"kind\":`)) {
-			return errors.New("there is other text before the JSON: remove it")
-		}
 		if err := r.addValue(path, document, typeMeta{}, 0); err != nil {
 			return err
 		}

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 type objectKey struct {
@@ -25,12 +22,6 @@ type seenObject struct {
 // recordObject reports whether the object was read before. Two different versions are an error, because picking
 // one could hide the very difference that the user is looking for.
 func (r *reader) recordObject(kind string, key snapshot.Key, path string, value []byte) (duplicate bool, err error) {
-	// The Clusters of all self-hosted shoots have the same name.
-	if kind == "Cluster" && key.Name == metav1.NamespaceSystem {
-		if cluster, err := inspect.ParseCluster(value); err == nil && cluster.Shoot != nil {
-			key.Namespace = cluster.Shoot.Name
-		}
-	}
 	first, duplicate := r.seen[objectKey{kind, key}]
 	if !duplicate {
 		r.seen[objectKey{kind, key}] = seenObject{path, value}

@@ -3,7 +3,7 @@ package dump
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -21,6 +21,8 @@ const Stdin = "-"
 type Files struct {
 	// Notes are warnings for the user. They are complete once a call of Snapshots has returned.
 	Notes []string
+	// Skipped has a warning for each file in a folder that is not YAML or JSON.
+	Skipped []string
 
 	input *input
 
@@ -49,9 +51,10 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 			f.Notes = append(f.Notes, displayName(path)+" has no objects of a shoot")
 		}
 	}
+	f.Skipped = r.skipped
 	if !f.input.hasShoot() {
-		return nil, fmt.Errorf("%s: found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state",
-			words.List(words.Map(paths, displayName), 3))
+		problem := words.List(words.Map(paths, displayName), 3) + ": found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state"
+		return nil, errors.New(words.Join(append([]string{problem}, f.Skipped...), "; ", 3))
 	}
 	return f, nil
 }
@@ -61,6 +64,11 @@ func (f *Files) Exports() []*ExportFile { return f.input.exports }
 
 // SeedNames lists the Seeds in the files.
 func (f *Files) SeedNames(context.Context) []string { return slices.Collect(maps.Keys(f.input.seeds)) }
+
+// SeedShoots returns the names of the ManagedSeeds in the files by their shoots.
+func (f *Files) SeedShoots(context.Context) (map[snapshot.Key]string, error) {
+	return snapshot.SeedShoots(slices.Collect(maps.Values(f.input.managedSeeds))), nil
+}
 
 // Snapshots returns the shoots that match the query. Calls share the objects and copies, but not the Snapshots.
 func (f *Files) Snapshots(_ context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {

@@ -236,11 +236,11 @@ func FuzzFiles(f *testing.F) {
 		var out bytes.Buffer
 		p := render.NewPrinter(&out, render.Terminal{Width: 80}, fixture.Now)
 		for _, s := range snapshots {
-			p.Shoot(render.Shown{Snapshot: s, Used: s.DefaultCopy()}, false)
+			p.Shoot(render.Shown{Snapshot: s, Used: s.DefaultCopy()}, nil)
 			item := render.NewCheckItem(&operations.CheckedShoot{Shoot: s, Report: validate.Check(s, validate.Options{Destination: &inspect.Destination{Seed: s.Seed}})}, fixture.Now)
 			p.Check(&item)
 			if plan, err := repair.New(s, repair.Options{}); err == nil {
-				p.Plan(s, plan)
+				p.Plan(s, plan, true)
 			}
 		}
 		_ = p.Flush()

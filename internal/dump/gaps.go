@@ -33,10 +33,10 @@ func (x *shootIndex) addGaps(s *inspect.Snapshot) {
 }
 
 // requireNodes adds a gap if the shoot should have Nodes and the files have none.
-func requireNodes(s *inspect.Snapshot) {
+func requireNodes(s *inspect.Snapshot, isFailure bool) {
 	if s.Nodes == nil && !s.Hibernated() && !s.Workerless() {
 		reason := fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID())
-		snapshot.AddGap(s, inspect.Gap{Input: inspect.InputNodes, Reason: reason, Failed: true, Permanent: true})
+		snapshot.AddGap(s, inspect.Gap{Input: inspect.InputNodes, Reason: reason, Failed: isFailure})
 	}
 }
 

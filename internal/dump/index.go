@@ -25,7 +25,7 @@ func (s *shoot) snapshotFor(query snapshot.Query) *inspect.Snapshot {
 	own.Copies = slices.Clone(s.Copies)
 	own.Gaps = slices.Clone(s.Gaps)
 	if query.Wants(inspect.InputNodes) {
-		requireNodes(&own)
+		requireNodes(&own, !query.NodesAreOptional)
 	}
 	return &own
 }
@@ -124,25 +124,37 @@ func (x *shootIndex) mayBeUnknownControlPlane(name string) bool {
 	return name == metav1.NamespaceSystem || (strings.HasPrefix(name, "shoot-") && x.byName[name] == nil && x.byControlPlane[name] == nil)
 }
 
+// notFound says which part of the query no shoot matches.
 func (x *shootIndex) notFound(query snapshot.Query) error {
-	what := "a matching shoot"
+	what := "a shoot"
 	if query.Name != "" {
 		what = fmt.Sprintf("shoot %q", query.Name)
 	}
+	if query.Namespace != "" {
+		what += fmt.Sprintf(" of namespace %q", query.Namespace)
+	}
+	byName := snapshot.Query{Namespace: query.Namespace, Name: query.Name, Keys: query.Keys}
+	if slices.ContainsFunc(x.all, func(s *shoot) bool { return byName.Matches(s.Snapshot) }) {
+		return fmt.Errorf("%s that matches %s is %w in the input", what, query.Filters(), snapshot.ErrNotFound)
+	}
+	if len(x.all) == 0 {
+		return fmt.Errorf("%s is %w in the input: no Cluster there holds a Shoot with a name", what, snapshot.ErrNotFound)
+	}
 	if x.summary == "" {
-		x.summary = cmp.Or(words.List(words.Map(x.all, (*shoot).ID), 5), "no shoots")
+		x.summary = words.List(words.Map(x.all, (*shoot).describe), 5)
 	}
 	return fmt.Errorf("%s is %w in the input, which has %s", what, snapshot.ErrNotFound, x.summary)
+}
+
+func (s *shoot) describe() string {
+	if s.Namespace != "" {
+		return s.ID()
+	}
+	return fmt.Sprintf("%q with the control plane %s", s.Name, cmp.Or(s.ControlPlaneNamespace, "unknown"))
 }
 
 func compareShoots(a, b *shoot) int { return snapshot.Compare(a.Snapshot, b.Snapshot) }
 
 func filter(shoots []*shoot, keep func(*shoot) bool) []*shoot {
-	var kept []*shoot
-	for _, s := range shoots {
-		if keep(s) {
-			kept = append(kept, s)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(shoots), func(s *shoot) bool { return !keep(s) })
 }

@@ -14,16 +14,15 @@ type input struct {
 	// bastions has the names of each shoot's Bastions.
 	bastions     map[snapshot.Key][]string
 	seeds        map[string]*gardencorev1beta1.Seed
-	managedSeeds map[string]bool
+	managedSeeds map[string]*snapshot.ManagedSeed
 
 	// These are by control plane namespace.
-	clusters    map[string]*inspect.Cluster
 	workers     map[snapshot.Key]*inspect.Worker
 	objects     map[string]*inspect.Objects
 	controllers map[string]*inspect.Controller
 
-	// selfHostedClusters are all named kube-system.
-	selfHostedClusters []*inspect.Cluster
+	// clusters are by clusterKey.
+	clusters map[snapshot.Key]*inspect.Cluster
 	// nodes are by file.
 	nodes map[string][]inspect.Node
 
@@ -45,8 +44,8 @@ func newInput() *input {
 		shootStates:  map[snapshot.Key]*inspect.ShootState{},
 		bastions:     map[snapshot.Key][]string{},
 		seeds:        map[string]*gardencorev1beta1.Seed{},
-		managedSeeds: map[string]bool{},
-		clusters:     map[string]*inspect.Cluster{},
+		managedSeeds: map[string]*snapshot.ManagedSeed{},
+		clusters:     map[snapshot.Key]*inspect.Cluster{},
 		workers:      map[snapshot.Key]*inspect.Worker{},
 		objects:      map[string]*inspect.Objects{},
 		controllers:  map[string]*inspect.Controller{},
@@ -55,6 +54,5 @@ func newInput() *input {
 }
 
 func (in *input) hasShoot() bool {
-	return len(in.shoots)+len(in.shootStates)+len(in.clusters)+len(in.selfHostedClusters)+
-		len(in.workers)+len(in.objects)+len(in.exports)+len(in.bareStates) > 0
+	return len(in.shoots)+len(in.shootStates)+len(in.clusters)+len(in.workers)+len(in.objects)+len(in.exports)+len(in.bareStates) > 0
 }

@@ -47,7 +47,7 @@ func (x *shootIndex) joinGardenObjects() {
 	for _, object := range in.shoots {
 		x.add(inspect.NewSnapshot(object))
 	}
-	for _, cluster := range slices.AppendSeq(slices.Clone(in.selfHostedClusters), maps.Values(in.clusters)) {
+	for _, cluster := range in.clusters {
 		if cluster.Shoot != nil && x.byKey[snapshot.Key{Namespace: cluster.Shoot.Namespace, Name: cluster.Shoot.Name}] == nil {
 			s := inspect.NewSnapshot(cluster.Shoot)
 			s.ControlPlaneNamespace = cluster.Name
@@ -64,9 +64,14 @@ func (x *shootIndex) joinGardenObjects() {
 // hasUnknownControlPlane reports whether anything may belong to a shoot of which there is only a ShootState.
 func (x *shootIndex) hasUnknownControlPlane() bool {
 	in := x.input
-	namespaces := slices.Concat(slices.Collect(maps.Keys(in.clusters)), slices.Collect(maps.Keys(in.objects)), slices.Collect(maps.Keys(in.controllers)))
+	namespaces := slices.Concat(slices.Collect(maps.Keys(in.objects)), slices.Collect(maps.Keys(in.controllers)))
 	for key := range in.workers {
 		namespaces = append(namespaces, key.Namespace)
+	}
+	for key := range in.clusters {
+		if key.Name != metav1.NamespaceSystem {
+			namespaces = append(namespaces, key.Name)
+		}
 	}
 	isUnknown := func(namespace string) bool { return x.byControlPlane[namespace] == nil }
 	return len(in.exports)+len(in.bareStates) > 0 || slices.ContainsFunc(namespaces, isUnknown)
@@ -96,13 +101,13 @@ func (x *shootIndex) complete(s *shoot) error {
 	in := x.input
 	s.Seed = in.seeds[s.SeedName()]
 	s.BoundSeed = in.seeds[s.BoundTo()]
-	s.ManagedSeed = in.managedSeeds[s.SeedName()]
+	s.ManagedSeed = in.managedSeeds[s.SeedName()] != nil
 	s.Bastions = in.bastions[snapshot.Key{Namespace: s.Namespace, Name: s.Name}]
 	if s.ControlPlaneNamespace != metav1.NamespaceSystem {
 		s.Controller = in.controllers[s.ControlPlaneNamespace]
 	}
 	s.deferCopies(&inspect.Snapshot{Worker: s.Worker, Objects: s.Objects})
-	cluster := in.clusters[s.ControlPlaneNamespace]
+	cluster := in.clusters[snapshot.Key{Name: s.ControlPlaneNamespace}]
 	if cluster == nil || cluster.Seed == nil {
 		return nil
 	}

@@ -40,6 +40,9 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
 		return r.addNode(path, key.Name, value)
 	}
+	if t.is(groupExtensions, "Cluster") {
+		key = clusterKey(key.Name, value)
+	}
 	parse := r.parserFor(t, key)
 	if parse == nil {
 		return nil
@@ -84,16 +87,11 @@ func (in *input) parserFor(t typeMeta, key snapshot.Key) func([]byte) error {
 	case t.is(groupCore, "Seed"):
 		return parseInto(in.seeds, key.Name, apijson.Parse[gardencorev1beta1.Seed])
 	case t.is(groupSeedManagement, "ManagedSeed"):
-		return func([]byte) error {
-			in.managedSeeds[key.Name] = true
-			return nil
-		}
+		return parseInto(in.managedSeeds, key.Name, apijson.Parse[snapshot.ManagedSeed])
 	case t.is(groupOperations, "Bastion"):
 		return in.addBastion
-	case t.is(groupExtensions, "Cluster") && key.Name == metav1.NamespaceSystem:
-		return in.addSelfHostedCluster
 	case t.is(groupExtensions, "Cluster"):
-		return parseInto(in.clusters, key.Name, inspect.ParseCluster)
+		return parseInto(in.clusters, key, inspect.ParseCluster)
 	case t.is(groupExtensions, "Worker"):
 		return parseInto(in.workers, key, inspect.ParseWorker)
 	case t.is(groupApps, "Deployment") && key.Name == v1beta1constants.DeploymentNameMachineControllerManager:
@@ -127,11 +125,12 @@ func (in *input) addBastion(data []byte) error {
 	return nil
 }
 
-func (in *input) addSelfHostedCluster(data []byte) error {
-	cluster, err := inspect.ParseCluster(data)
-	if err != nil {
-		return err
+// clusterKey has the shoot's name as the namespace for a self-hosted shoot, since their Clusters are all named kube-system.
+func clusterKey(name string, value []byte) snapshot.Key {
+	if name == metav1.NamespaceSystem {
+		if cluster, err := inspect.ParseCluster(value); err == nil && cluster.Shoot != nil {
+			return snapshot.Key{Namespace: cluster.Shoot.Name, Name: name}
+		}
 	}
-	in.selfHostedClusters = append(in.selfHostedClusters, cluster)
-	return nil
+	return snapshot.Key{Name: name}
 }

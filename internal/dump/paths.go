@@ -11,8 +11,35 @@ import (
 	"strings"
 )
 
-// extensions are those of the files that are read in a folder.
-var extensions = []string{"", ".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".txt"}
+// In a folder, the files with these extensions are read. One that is not named as YAML or JSON may hold any text.
+var (
+	dataExtensions = []string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
+	textExtensions = []string{"", ".txt"}
+)
+
+// notDataError is for a file that does not parse and shows no sign of being a dump. Nothing of it has been added.
+type notDataError struct{ error }
+
+func (e notDataError) Unwrap() error { return e.error }
+
+// ExpandPaths splits the values of -f at commas and expands patterns, as kubectl does. A name that exists, and a
+// pattern without a match, stay as they are.
+func ExpandPaths(values []string) (paths []string) {
+	for _, value := range values {
+		parts := []string{value}
+		if _, err := os.Lstat(value); err != nil {
+			parts = strings.Split(value, ",")
+		}
+		for _, part := range parts {
+			matches, _ := filepath.Glob(part)
+			if _, err := os.Lstat(part); err == nil || len(matches) == 0 {
+				matches = []string{part}
+			}
+			paths = append(paths, matches...)
+		}
+	}
+	return paths
+}
 
 // reader adds the content of files to an input.
 type reader struct {
@@ -22,6 +49,7 @@ type reader struct {
 
 	seen        map[objectKey]seenObject
 	objectCount int
+	skipped     []string
 }
 
 func displayName(path string) string {
@@ -34,9 +62,11 @@ func displayName(path string) string {
 func (r *reader) readPath(path string) error {
 	var err error
 	switch {
+	case path == "":
+		return errors.New("the name of a file is empty")
 	case path == Stdin:
 		err = r.readStream(displayName(path), r.stdin)
-	case isFolder(path):
+	case IsFolder(path):
 		return r.readFolder(path)
 	default:
 		err = r.readFile(path)
@@ -50,7 +80,8 @@ func (r *reader) readPath(path string) error {
 	return nil
 }
 
-func isFolder(path string) bool {
+// IsFolder reports whether the path is a folder, or a link to one.
+func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
@@ -62,15 +93,20 @@ func (r *reader) readFolder(path string) error {
 	}
 	for _, entry := range entries {
 		child := filepath.Join(path, entry.Name())
-		wanted := slices.Contains(extensions, strings.ToLower(filepath.Ext(child)))
-		if isFolder(child) {
+		extension := strings.ToLower(filepath.Ext(child))
+		mayBeText := slices.Contains(textExtensions, extension)
+		wanted := mayBeText || slices.Contains(dataExtensions, extension)
+		if IsFolder(child) {
 			// A link to a folder is not followed.
-			wanted = r.recursive && entry.IsDir()
+			wanted, mayBeText = r.recursive && entry.IsDir(), false
 		}
 		if !wanted || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		if err := r.readPath(child); err != nil {
+		err := r.readPath(child)
+		if mayBeText && errors.As(err, &notDataError{}) {
+			r.skipped = append(r.skipped, "skipped "+err.Error())
+		} else if err != nil {
 			return err
 		}
 	}
@@ -91,12 +127,17 @@ func (r *reader) readFile(path string) error {
 
 func (r *reader) readStream(path string, stream io.Reader) error {
 	text, err := readText(stream)
-	if err != nil {
-		return err
+	var documents [][]byte
+	if err == nil {
+		documents, err = parseDocuments(stripFence(text))
 	}
-	documents, err := parseDocuments(stripFence(text))
-	if err != nil {
-		return err
+	switch {
+	case err == nil:
+		return r.addDocuments(path, documents)
+	// Leaving out a damaged dump could turn a stop into a go.
+	case text == nil || looksLikeDump(text):
+		return withLikelyCause(err)
+	default:
+		return notDataError{withLikelyCause(err)}
 	}
-	return r.addDocuments(path, documents)
 }

@@ -23,7 +23,7 @@ type Landscape struct {
 func New(t *testing.T, worlds ...*fixture.World) *Landscape {
 	seedGroups := []string{"", "apps", "extensions.gardener.cloud", "machine.sapcloud.io"}
 	l := &Landscape{
-		Garden: newServer(t, "core.gardener.cloud", "operations.gardener.cloud"),
+		Garden: newServer(t, "", "core.gardener.cloud", "operations.gardener.cloud", "seedmanagement.gardener.cloud"),
 		Source: newServer(t, seedGroups...), Destination: newServer(t, seedGroups...),
 		Kubeconfig: clientcmdapi.NewConfig(),
 	}

@@ -1,4 +1,4 @@
-// Package fakeapi is a garden and seeds in memory, for unit tests. It serves get, list and JSON patch.
+// Package fakeapi is a garden and seeds in memory, for unit tests. It serves get, list, create, patch and delete.
 package fakeapi
 
 import (
@@ -19,7 +19,9 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
@@ -28,6 +30,7 @@ import (
 // Request is a request for a resource. Name is empty for a list.
 type Request struct {
 	Method, Resource, Namespace, Name string
+	DryRun                            bool
 }
 
 // Server is one API server. It ignores selectors.
@@ -119,7 +122,7 @@ func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
 	if len(parts) == 0 {
 		return []byte("{}"), nil
 	}
-	request := Request{Method: r.Method}
+	request := Request{Method: r.Method, DryRun: r.URL.Query().Has("dryRun")}
 	if parts[0] == "namespaces" {
 		request.Namespace = parts[1]
 		parts = parts[2:]
@@ -143,14 +146,19 @@ func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
 	defer s.mutex.Unlock()
 	key := path.Join(request.Resource, request.Namespace, request.Name)
 	switch {
+	case r.Method == http.MethodPost && request.Name == "":
+		return s.create(key, r.Body)
 	case request.Name == "":
 		limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
 		return s.list(key+"/", limit), nil
 	case s.objects[key] == nil:
 		return nil, notFound
+	case request.DryRun:
+	case r.Method == http.MethodDelete:
+		defer delete(s.objects, key)
 	case r.Method == http.MethodPatch:
-		if err := s.patch(key, r.Body); err != nil {
-			return nil, apierrors.NewBadRequest(err.Error())
+		if err := s.patch(key, r); err != nil {
+			return nil, apierrors.NewConflict(schema.GroupResource{Resource: request.Resource}, request.Name, err)
 		}
 	}
 	return s.objects[key], nil
@@ -166,14 +174,40 @@ func (s *Server) list(prefix string, limit int) []byte {
 	return fixture.List(items)
 }
 
-func (s *Server) patch(key string, body io.Reader) error {
-	var patch jsonpatch.Patch
-	if err := json.NewDecoder(body).Decode(&patch); err != nil {
+func (s *Server) create(collection string, body io.Reader) ([]byte, *apierrors.StatusError) {
+	var object unstructured.Unstructured
+	if err := json.NewDecoder(body).Decode(&object); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	key := path.Join(collection, object.GetName())
+	if s.objects[key] != nil {
+		return nil, apierrors.NewAlreadyExists(schema.GroupResource{Resource: collection}, object.GetName())
+	}
+	object.SetUID(types.UID(key))
+	s.objects[key] = fixture.JSON(&object)
+	return s.objects[key], nil
+}
+
+func (s *Server) patch(key string, r *http.Request) error {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
 		return err
 	}
-	object, err := patch.Apply(s.objects[key])
+	object, err := ApplyPatch(s.objects[key], body)
 	if err == nil {
 		s.objects[key] = object
 	}
 	return err
+}
+
+// ApplyPatch applies a JSON patch or a merge patch.
+func ApplyPatch(object, patch []byte) ([]byte, error) {
+	if patch[0] == '{' {
+		return jsonpatch.MergePatch(object, patch)
+	}
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		return nil, err
+	}
+	return operations.Apply(object)
 }

@@ -19,6 +19,9 @@ type Operation struct {
 // Test fails the patch unless the path has that value.
 func Test(path string, value any) Operation { return Operation{Op: "test", Path: path, Value: value} }
 
+// TestAbsent fails the patch if the field exists. Its parent must exist.
+func TestAbsent(path string) Operation { return Test(path, json.RawMessage("null")) }
+
 // TestResourceVersion fails the patch if the object has changed since it was read.
 func TestResourceVersion(version string) Operation { return Test("/metadata/resourceVersion", version) }
 

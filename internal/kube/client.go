@@ -44,7 +44,7 @@ func New(name string, config *rest.Config) (*Client, error) {
 
 	config = rest.CopyConfig(config)
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.UserAgent = "machinestate/" + version.String()
+	config.UserAgent = version.Agent + "/" + version.String()
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	// Callers bound their concurrency, and the server has its own fairness.
 	config.QPS = -1
@@ -96,6 +96,11 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch []byte) ([]byte, erro
 	return c.send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch))
 }
 
+// MergePatch applies a JSON merge patch.
+func (c *Client) MergePatch(ctx context.Context, ref Ref, patch []byte) ([]byte, error) {
+	return c.send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch))
+}
+
 // Delete deletes the object with that UID. It succeeds if the object does not exist.
 func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 	options, err := json.Marshal(metav1.NewPreconditionDeleteOptions(string(uid)))
@@ -108,11 +113,20 @@ func (c *Client) Delete(ctx context.Context, ref Ref, uid types.UID) error {
 	return err
 }
 
-// DryRun asks whether a merge patch would be accepted. For a user who may update but not patch, it
-// asks about the same change as an update.
+// DryRun asks whether PatchOrUpdate would be accepted.
 func (c *Client) DryRun(ctx context.Context, ref Ref, patch []byte) error {
-	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch)
-	_, patchErr := c.sendWithRetry(ctx, "patch", ref, request.Param("dryRun", metav1.DryRunAll))
+	return c.patchOrUpdate(ctx, ref, patch, func(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
+		return c.sendWithRetry(ctx, verb, ref, request.Param("dryRun", metav1.DryRunAll))
+	})
+}
+
+// PatchOrUpdate applies a merge patch. For a user who may update but not patch, it sends the same change as an update.
+func (c *Client) PatchOrUpdate(ctx context.Context, ref Ref, patch []byte) error {
+	return c.patchOrUpdate(ctx, ref, patch, c.send)
+}
+
+func (c *Client) patchOrUpdate(ctx context.Context, ref Ref, patch []byte, send func(context.Context, string, Ref, *rest.Request) ([]byte, error)) error {
+	_, patchErr := send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch))
 	if !IsPermissionDenied(patchErr) {
 		return patchErr
 	}
@@ -126,7 +140,7 @@ func (c *Client) DryRun(ctx context.Context, ref Ref, patch []byte) error {
 	if object, err = jsonpatch.MergePatch(object, patch); err != nil {
 		return err
 	}
-	_, err = c.sendWithRetry(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), object).Param("dryRun", metav1.DryRunAll))
+	_, err = send(ctx, "update", ref, withJSON(c.request(http.MethodPut, ref), object))
 	return err
 }
 

@@ -53,14 +53,15 @@ func (e *Error) Error() string {
 }
 
 // Reason returns the server's own message, where that is safe. When a patch yields an invalid object,
-// the server quotes all of it, and a ShootState holds secrets.
+// the server quotes all of it. A ShootState holds secrets, and a Worker's state or an annotation may.
 func (e *Error) Reason() string {
 	var status apierrors.APIStatus
 	if !errors.As(e.Err, &status) {
 		return e.Err.Error()
 	}
 	message, code := status.Status().Message, int(status.Status().Code)
-	sensitive := e.Ref.Resource == ShootStates || e.Ref.Resource == Secrets
+	quotesObject := e.Verb == "patch" && strings.Contains(message, "apiVersion")
+	sensitive := e.Ref.Resource == ShootStates || e.Ref.Resource == Secrets || quotesObject
 	ownDenial := strings.Contains(message, `machinestate.gardener.cloud" denied the request`)
 	if (sensitive && !ownDenial) || apierrors.IsUnexpectedServerError(e.Err) {
 		return fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))

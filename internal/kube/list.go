@@ -21,6 +21,8 @@ type Query struct {
 	Namespace, Labels, Fields string
 	// Limit, if set, is the most objects to read.
 	Limit int
+	// MetadataOnly asks for each object's metadata alone.
+	MetadataOnly bool
 }
 
 // List reads a resource page by page, and starts again if the continue token expires. parse returns nil for
@@ -79,6 +81,9 @@ func (c *Client) getPage(ctx context.Context, resource Resource, query Query, to
 		if value != "" {
 			request.Param(name, value)
 		}
+	}
+	if query.MetadataOnly {
+		request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
 	}
 	data, err := c.sendWithRetry(ctx, verbList, ref, request)
 	if err != nil {

@@ -37,6 +37,7 @@ var (
 	Deployments        = Resource{"apps/v1", "deployments", 500}
 	ConfigMaps         = Resource{"v1", "configmaps", 500}
 	Secrets            = Resource{"v1", "secrets", 500}
+	Namespaces         = Resource{"v1", "namespaces", 500}
 	Nodes              = Resource{"v1", "nodes", 250}
 
 	ValidatingWebhookConfigurations = Resource{"admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", 500}

@@ -14,6 +14,8 @@ import (
 type batch struct {
 	access *clusters.Access
 	query  *snapshot.Query
+	// inputs is the table in inputs.go. A package variable would be an initialization cycle.
+	inputs []input
 	shoots []*inspect.Snapshot
 	// seed is set while the seed that holds these shoots is read.
 	seed *clusters.Seed
@@ -30,7 +32,7 @@ func (b *batch) with(shoots ...*inspect.Snapshot) *batch {
 
 // wanted returns the inputs to read from a place.
 func (b *batch) wanted(from place) []input {
-	return slices.DeleteFunc(inputs(), func(in input) bool { return in.from != from || (!in.always && !b.query.Wants(in.name)) })
+	return slices.DeleteFunc(slices.Clone(b.inputs), func(in input) bool { return in.from != from || (!in.always && !b.query.Wants(in.name)) })
 }
 
 // read reads the wanted inputs of a place, one phase after another.
@@ -57,8 +59,8 @@ func (b *batch) read(ctx context.Context, from place, phases ...phase) {
 
 // fail records that an input could not be read.
 func (b *batch) fail(err error, name inspect.Input) {
-	tolerated := slices.ContainsFunc(inputs(), func(in input) bool { return in.name == name && in.tolerates != nil && in.tolerates(err) })
-	b.addGap(inspect.Gap{Input: name, Reason: err.Error(), Failed: !tolerated, Permanent: clusters.IsPermanent(err), Err: err})
+	tolerated := slices.ContainsFunc(b.inputs, func(in input) bool { return in.name == name && in.tolerates != nil && in.tolerates(err) })
+	b.addGap(inspect.Gap{Input: name, Reason: err.Error(), Failed: !tolerated, Err: err})
 }
 
 // skip records that an input was not looked for.
@@ -68,7 +70,7 @@ func (b *batch) skip(reason string, name inspect.Input) {
 
 // skipPlace records that no input of a place was looked for.
 func (b *batch) skipPlace(reason string, from place) {
-	for _, in := range inputs() {
+	for _, in := range b.inputs {
 		if in.from == from && !in.noGapIfUnread {
 			b.skip(reason, in.name)
 		}

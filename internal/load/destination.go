@@ -90,18 +90,29 @@ func (l Loader) dryRunBinding(ctx context.Context, s *inspect.Snapshot, d *inspe
 }
 
 func (l Loader) countRoom(ctx context.Context, seed string, asked []*inspect.Snapshot) (hosted, incoming int, err error) {
+	shoots, err := l.ShootsOn(ctx, seed)
+	if err != nil {
+		return 0, 0, err
+	}
+	hosted, incoming = snapshot.CountRoom(seed, shoots, asked)
+	return hosted, incoming, nil
+}
+
+// ShootsOn lists the Shoots that are on the seed, or are moving to it or from it.
+func (l Loader) ShootsOn(ctx context.Context, seed string) ([]*gardencorev1beta1.Shoot, error) {
 	byKey := map[snapshot.Key]*gardencorev1beta1.Shoot{}
 	for _, field := range []string{"spec.seedName=", "status.seedName="} {
 		shoots, err := kube.List(ctx, l.Access.Garden, kube.Shoots, kube.Query{Fields: field + seed}, snapshot.ParseShoot)
 		if err != nil {
-			return 0, 0, err
+			return nil, err
 		}
 		for _, shoot := range shoots {
-			byKey[snapshot.Key{Namespace: shoot.Namespace, Name: shoot.Name}] = shoot
+			if snapshot.IsOnSeed(shoot, seed) {
+				byKey[snapshot.Key{Namespace: shoot.Namespace, Name: shoot.Name}] = shoot
+			}
 		}
 	}
-	hosted, incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(byKey)), asked)
-	return hosted, incoming, nil
+	return slices.Collect(maps.Values(byKey)), nil
 }
 
 // findLeftovers returns, by control plane namespace, the objects that the destination has of shoots that are not on it.

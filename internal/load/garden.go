@@ -19,6 +19,9 @@ import (
 
 func (b *batch) listShoots(ctx context.Context) ([]*inspect.Snapshot, error) {
 	query := b.query
+	if query.Keys != nil {
+		return b.listByKeys(ctx)
+	}
 	list := kube.Query{Namespace: query.Namespace}
 	name := query.Name
 	var fields []string
@@ -46,7 +49,7 @@ func (b *batch) listShoots(ctx context.Context) ([]*inspect.Snapshot, error) {
 	switch {
 	case len(snapshots) > 0:
 	case query.Name != "" && len(shoots) > 0:
-		return nil, fmt.Errorf("shoot %q does not match --seed or --selector", query.Name)
+		return nil, fmt.Errorf("shoot %q does not match %s", query.Name, query.Filters())
 	case query.Name != "" && query.Namespace == "":
 		return nil, fmt.Errorf("shoot %q is %w in any namespace", query.Name, snapshot.ErrNotFound)
 	case query.Name != "":
@@ -84,7 +87,7 @@ func (b *batch) readSeedObjects(ctx context.Context) error {
 		// The Cluster's copy of the Seed is used if the garden's cannot be read.
 		s.Seed = cmp.Or(byName[s.SeedName()], s.Seed)
 		s.BoundSeed = byName[s.BoundTo()]
-		if s.Seed == nil && s.SeedName() != "" && err != nil {
+		if s.SeedName() != "" && err != nil && (s.Seed == nil || kube.IsPermissionDenied(err)) {
 			b.with(s).fail(err, inspect.InputSeed)
 		}
 	}
@@ -94,7 +97,7 @@ func (b *batch) readSeedObjects(ctx context.Context) error {
 func (b *batch) readShootStates(ctx context.Context) error {
 	byKey := map[snapshot.Key]*inspect.Snapshot{}
 	for _, s := range b.shoots {
-		byKey[snapshot.Key{Namespace: s.Namespace, Name: s.Name}] = s
+		byKey[snapshot.KeyOf(s)] = s
 	}
 	name := ""
 	if len(b.shoots) == 1 {
@@ -131,4 +134,11 @@ func (b *batch) readManagedSeeds(ctx context.Context) error {
 		}
 	})
 	return nil
+}
+
+// SeedShoots returns the names of the ManagedSeeds by their shoots.
+func (l Loader) SeedShoots(ctx context.Context) (map[snapshot.Key]string, error) {
+	query := kube.Query{Namespace: v1beta1constants.GardenNamespace}
+	managed, err := kube.List(ctx, l.Access.Garden, kube.ManagedSeeds, query, apijson.Parse[snapshot.ManagedSeed])
+	return snapshot.SeedShoots(managed), err
 }

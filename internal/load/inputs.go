@@ -54,13 +54,14 @@ func inputs() []input {
 		{name: inspect.InputSeed, from: garden, read: (*batch).readSeedObjects, phase: fixedPhase(latePhase), always: true, noGapIfUnread: true},
 		{name: inspect.InputShootState, from: garden, read: (*batch).readShootStates, phase: shootStatePhase},
 		{name: inspect.InputBastions, from: garden, read: (*batch).readBastions, tolerates: kube.IsPermissionDenied},
+		{name: inspect.InputSafetyCopy, from: garden, read: (*batch).readSafetyCopies, phase: fixedPhase(lastPhase), noGapIfUnread: true},
 		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase), noGapIfUnread: true},
 
 		{name: inspect.InputWorker, from: hostSeed, read: (*batch).readWorkers, discard: func(s *inspect.Snapshot) { s.Worker = nil }},
 		{name: inspect.InputObjects, from: hostSeed, read: (*batch).readObjects, discard: func(s *inspect.Snapshot) { s.Objects = nil }},
 		{
 			name: inspect.InputController, from: hostSeed, read: (*batch).readControllers, discard: func(s *inspect.Snapshot) { s.Controller = nil },
-			phase: controllerPhase, tolerates: anyError,
+			phase: controllerPhase, tolerates: func(err error) bool { return !kube.IsPermissionDenied(err) },
 		},
 		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, discard: func(s *inspect.Snapshot) { s.Persisted = nil }, tolerates: anyError},
 

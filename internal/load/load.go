@@ -24,7 +24,7 @@ type Loader struct {
 
 // Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
 func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
-	b := &batch{access: l.Access, query: &query, gaps: &sync.Mutex{}}
+	b := &batch{access: l.Access, query: &query, inputs: inputs(), gaps: &sync.Mutex{}}
 	read := b.readFromGarden
 	if l.Access.Garden == nil {
 		read = b.readFromCurrentSeed
@@ -36,7 +36,7 @@ func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect
 	if err != nil {
 		return nil, err
 	}
-	for _, in := range inputs() {
+	for _, in := range b.inputs {
 		if !query.Wants(in.name) && !in.noGapIfUnread {
 			b.skip("it was not asked for", in.name)
 		}
@@ -76,30 +76,35 @@ func (b *batch) readFromGarden(ctx context.Context) (err error) {
 		group.Wait()
 		b.read(ctx, garden, latePhase, lastPhase)
 		b.read(ctx, otherSeeds, mainPhase)
-		if rereads == maxRereads || len(b.query.Inputs) == 0 || !b.stageHasChanged(ctx) {
+		if rereads == maxRereads || len(b.query.Inputs) == 0 {
+			return nil
+		}
+		changed, err := b.withChangedStage(ctx)
+		if b.query.Keys != nil {
+			// Among many migrations, one always reaches its next stage.
+			if err == nil {
+				err = snapshot.ErrStageChanged
+			}
+			b.with(changed...).fail(err, inspect.InputShoot)
+			return nil
+		}
+		if reread := err == nil && len(changed) > 0; !reread {
 			return nil
 		}
 	}
 }
 
-func (b *batch) stageHasChanged(ctx context.Context) bool {
-	moving := map[string]inspect.Stage{}
-	for _, s := range b.shoots {
-		if s.Stage() != inspect.StageIdle {
-			moving[s.ID()] = s.Stage()
-		}
-	}
+// withChangedStage returns the shoots that are no longer in the stage in which they were read, or all that it has
+// looked at if that cannot be read. An idle shoot is looked at only by name, which saves listing a fleet twice.
+func (b *batch) withChangedStage(ctx context.Context) ([]*inspect.Snapshot, error) {
+	moving := slices.DeleteFunc(slices.Clone(b.shoots), func(s *inspect.Snapshot) bool { return s.Stage() == inspect.StageIdle && b.query.Name == "" })
 	if len(moving) == 0 {
-		return false
+		return nil, nil
 	}
 	current, err := b.listShoots(ctx)
-	if err != nil {
-		return false
-	}
+	stages := map[string]inspect.Stage{}
 	for _, s := range current {
-		if moving[s.ID()] == s.Stage() {
-			delete(moving, s.ID())
-		}
+		stages[s.ID()] = s.Stage()
 	}
-	return len(moving) > 0
+	return slices.DeleteFunc(moving, func(s *inspect.Snapshot) bool { return stages[s.ID()] == s.Stage() }), err
 }

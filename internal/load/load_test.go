@@ -84,7 +84,7 @@ func TestAnInputThatIsNotAskedForIsAGapAndNotRead(t *testing.T) {
 func TestAForbiddenReadIsAGapOfItsInputOnly(t *testing.T) {
 	for resource, want := range map[string]string{
 		"shootstates": "shootstate!", "workers": "persisted-data worker!", "machinesets": "machines!", "clusters": "seed!",
-		"deployments": "machine-controller-manager", "secrets": "persisted-data", "bastions": "bastions", "seeds": "",
+		"deployments": "machine-controller-manager!", "secrets": "persisted-data", "bastions": "bastions", "seeds": "seed!",
 	} {
 		l := fakeapi.New(t, fixture.New().Save())
 		l.Garden.Forbid(resource)
@@ -155,6 +155,19 @@ func TestAShootThatChangesItsStageIsReadAgain(t *testing.T) {
 	})
 	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.Stage() != inspect.StageHandedOver || gaps(s) != "" {
 		t.Errorf("stage %s, gaps %q", s.Stage(), gaps(s))
+	}
+}
+
+func TestANamedShootThatIsBoundDuringTheReadIsReadAgain(t *testing.T) {
+	l := fakeapi.New(t, fixture.New())
+	var once sync.Once
+	l.Source.Intercept(func(fakeapi.Request) *apierrors.StatusError {
+		once.Do(func() { l.Set(fixture.New().HandOver()) })
+		return nil
+	})
+	shoots, err := load.Loader{Access: l.Connect(t, clusters.Options{})}.Snapshots(t.Context(), snapshot.Query{Namespace: "garden-dev", Name: "shop", Inputs: allInputs})
+	if err != nil || shoots[0].Stage() != inspect.StageHandedOver {
+		t.Errorf("got %v, %v", shoots, err)
 	}
 }
 

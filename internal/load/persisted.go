@@ -6,10 +6,12 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -23,12 +25,9 @@ var statefulKinds = []string{
 // readPersisted measures what gardenlet would save besides the machines. It keeps sizes and no content.
 // It measures all that it may read, and returns the first error.
 func (b *batch) readPersisted(ctx context.Context) error {
-	secrets, firstErr := listOwned(ctx, b, kube.Secrets, kube.Query{Labels: "persist=true"}, measureSecret)
+	firstErr := b.measureSecrets(ctx)
 	if firstErr != nil && !kube.IsPermissionDenied(firstErr) {
 		return firstErr
-	}
-	for _, secret := range secrets {
-		secret.shoot.Persisted = append(secret.shoot.Persisted, secret.object)
 	}
 	for _, kind := range statefulKinds {
 		if err := b.measureExtensions(ctx, kind); firstErr == nil {
@@ -36,6 +35,29 @@ func (b *batch) readPersisted(ctx context.Context) error {
 		}
 	}
 	return firstErr
+}
+
+// measureSecrets goes namespace by namespace, so that no key of another shoot is downloaded.
+func (b *batch) measureSecrets(ctx context.Context) error {
+	if b.query.SkipSecrets {
+		b.skip("no Secrets were read", inspect.InputPersisted)
+		return nil
+	}
+	var group errgroup.Group
+	group.SetLimit(parallel.Requests)
+	for _, s := range b.shoots {
+		if s.ControlPlaneNamespace == "" {
+			continue
+		}
+		group.Go(func() error {
+			secrets, err := listOwned(ctx, b.with(s), kube.Secrets, kube.Query{Labels: "persist=true"}, measureSecret)
+			for _, secret := range secrets {
+				s.Persisted = append(s.Persisted, secret.object)
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // fieldSize is the size of "key":value and its comma, or 0 for an absent value.
@@ -129,6 +151,9 @@ func (b *batch) measureReferences(ctx context.Context, s *inspect.Snapshot, refe
 	}
 	for _, reference := range references {
 		ref := reference.ResourceRef
+		if b.query.SkipSecrets && ref.Kind == "Secret" {
+			continue
+		}
 		objectSize, err := kube.Read(ctx, b.seed.Client, kube.ForKind(ref.APIVersion, ref.Kind).Named(s.ControlPlaneNamespace, ref.Name), measureResource)
 		if err != nil {
 			return err

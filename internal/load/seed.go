@@ -60,6 +60,15 @@ func (b *batch) readWorkers(ctx context.Context) error {
 var machineKinds = []string{inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine}
 
 func (b *batch) readObjects(ctx context.Context) error {
+	err := b.listObjects(ctx)
+	if apierrors.IsNotFound(err) {
+		b.addMissingAPI("the Machine API (machine.sapcloud.io)", inspect.InputObjects)
+		return nil
+	}
+	return err
+}
+
+func (b *batch) listObjects(ctx context.Context) error {
 	lists := make([][]*owned[inspect.Objects], len(machineKinds))
 	var group errgroup.Group
 	for i, kind := range machineKinds {
@@ -71,12 +80,7 @@ func (b *batch) readObjects(ctx context.Context) error {
 			return err
 		})
 	}
-	err := group.Wait()
-	if apierrors.IsNotFound(err) {
-		b.addMissingAPI("the Machine API (machine.sapcloud.io)", inspect.InputObjects)
-		return nil
-	}
-	if err != nil {
+	if err := group.Wait(); err != nil {
 		return err
 	}
 
@@ -104,9 +108,10 @@ func (b *batch) addMissingAPI(api string, name inspect.Input) {
 	}
 }
 
+var controllerQuery = kube.Query{Fields: "metadata.name=" + v1beta1constants.DeploymentNameMachineControllerManager}
+
 func (b *batch) readControllers(ctx context.Context) error {
-	query := kube.Query{Fields: "metadata.name=" + v1beta1constants.DeploymentNameMachineControllerManager}
-	controllers, err := listOwned(ctx, b, kube.Deployments, query, snapshot.ParseController)
+	controllers, err := listOwned(ctx, b, kube.Deployments, controllerQuery, snapshot.ParseController)
 	for _, c := range controllers {
 		c.shoot.Controller = c.object
 	}

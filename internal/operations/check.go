@@ -23,11 +23,16 @@ type CheckOptions struct {
 	// Against, if set, and the Nodes are witnesses.
 	Against *store.Exports
 	Nodes   bool
+	// SafetyCopy makes it an error if a shoot has none. During a migration it is a witness in any case.
+	SafetyCopy  bool
+	SkipSecrets bool
 
 	Strict   bool
 	Suppress []Suppression
 	// FailOn is the least severity that counts as Found.
 	FailOn validate.Severity
+	// Wait is nil to check once.
+	Wait *CheckWait
 }
 
 // Suppression hides a rule's findings for the shoots whose NAME or NAMESPACE/NAME matches the glob.
@@ -51,27 +56,31 @@ func (c *CheckedShoot) Ready(failOn validate.Severity) bool {
 type CheckResult struct {
 	Outcome
 	Shoots []*CheckedShoot
+	// Unlisted has the errors of the named shoots that are not among them.
+	Unlisted []error
 }
 
-// Check judges whether a migration keeps every machine of the selected shoots. It changes nothing.
-func Check(ctx context.Context, env *Env, o CheckOptions) (*CheckResult, error) {
-	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
+func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, error) {
+	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputSafetyCopy)...)
+	query.SafetyCopyIsOptional = !o.SafetyCopy
+	query.SkipSecrets = o.SkipSecrets
 	if o.To != "" {
 		query.Inputs = append(query.Inputs, inspect.InputBastions)
 	}
 	if o.Against != nil {
 		query.SourceSeed = o.Against.SourceSeed
 	}
-	shoots, err := env.load(ctx, o.Selection, query)
+	result := &CheckResult{}
+	shoots, err := result.load(ctx, env, o.Selection, query)
 	if err != nil {
 		return nil, err
 	}
-	result := &CheckResult{}
+	result.Unlisted = slices.Clone(result.Errors)
 	if len(shoots) == 0 {
 		return result, nil
 	}
 	if o.Against != nil {
-		if err := result.addWitnesses(shoots, o.Against); err != nil {
+		if err := result.addWitnesses(shoots, o.Against, o.IsSet()); err != nil {
 			return nil, err
 		}
 	}
@@ -80,6 +89,9 @@ func Check(ctx context.Context, env *Env, o CheckOptions) (*CheckResult, error) 
 		destinations = env.Loader.Destinations(ctx, shoots, o.To)
 	}
 	for i, s := range shoots {
+		if o.SafetyCopy && s.SafetyCopy() == nil && s.Gap(inspect.InputSafetyCopy) == nil {
+			result.fail(noCopyError(s, inspect.SourceSafetyCopy))
+		}
 		result.Shoots = append(result.Shoots, &CheckedShoot{Shoot: s, Destination: destinations[i]})
 	}
 
@@ -123,8 +135,8 @@ func (r *CheckResult) conclude(c *CheckedShoot, failOn validate.Severity) {
 	}
 }
 
-// addWitnesses gives each shoot its export. Among several shoots, one without an export gets a warning.
-func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Exports) error {
+// addWitnesses gives each shoot its export. In a set of shoots, one without an export gets a warning.
+func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Exports, isSet bool) error {
 	var without []string
 	for _, s := range shoots {
 		files := exports.Of(s)
@@ -139,13 +151,14 @@ func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Ex
 		if err != nil {
 			return err
 		}
-		s.Witnesses = []*inspect.Copy{witness}
+		s.Witnesses = append(s.Witnesses, witness)
+		s.Invocation.Export = files[0].Path
 	}
 	if len(without) == 0 {
 		return nil
 	}
 	err := fmt.Errorf("%s holds no export of %s", exports.Path, words.List(without, 3))
-	if len(without) == len(shoots) {
+	if len(without) == len(shoots) || !isSet {
 		return err
 	}
 	r.warn("%v", err)

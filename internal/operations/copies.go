@@ -2,6 +2,7 @@ package operations
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/snapshot"
@@ -9,12 +10,23 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
+// SourceNames lists the sources that a user can name.
+func SourceNames() []string {
+	return words.Map(append(inspect.Sources(), inspect.SourceSafetyCopy, inspect.SourceNodes), func(s inspect.Source) string { return string(s) })
+}
+
 // selectCopy returns the copy from that source, or the default copy if the source is empty. It may be nil.
 func selectCopy(s *inspect.Snapshot, from inspect.Source) *inspect.Copy {
-	if from == "" {
+	switch from {
+	case "":
 		return s.DefaultCopy()
+	case inspect.SourceSafetyCopy:
+		return s.SafetyCopy()
+	case inspect.SourceNodes:
+		return s.NodesCopy()
+	default:
+		return s.Copy(from)
 	}
-	return s.Copy(from)
 }
 
 // noCopyError says why selectCopy has returned nil.
@@ -26,7 +38,10 @@ func noCopyError(s *inspect.Snapshot, from inspect.Source) error {
 	if gap := s.Gap(from.Input()); gap != nil && gap.Failed {
 		return &snapshot.GapError{Gap: *gap}
 	}
-	return fmt.Errorf("%s has no %s copy: %s", s.ID(), from, snapshot.WhyAbsent(s, from))
+	if from == inspect.SourceNodes {
+		return fmt.Errorf("the Nodes of %s were not read: the shoot is hibernated or workerless", s.ID())
+	}
+	return fmt.Errorf("%s has no %s copy: %s", s.ID(), strings.TrimSuffix(string(from), "-copy"), snapshot.WhyAbsent(s, from))
 }
 
 func checkDecoded(s *inspect.Snapshot, c *inspect.Copy) error {
@@ -48,6 +63,18 @@ func (o *Outcome) warnOfLeftOut(s *inspect.Snapshot, c *inspect.Copy) {
 	if len(c.LeftOut) > 0 {
 		names := words.Map(c.LeftOut, func(m inspect.LeftOut) string { return words.Short(m.Name, s.ControlPlaneNamespace) })
 		o.warn("left out %s of %s that gardenlet would not save: %s", words.Count(len(names), "machine"), s.ID(), words.List(names, 3))
+	}
+}
+
+func (o *Outcome) warnOfUnnamedNodes(s *inspect.Snapshot) {
+	var names []string
+	for _, node := range s.Nodes {
+		if node.Machine == "" {
+			names = append(names, node.Name)
+		}
+	}
+	if len(names) > 0 {
+		o.warn("the label node.gardener.cloud/machine-name is missing on %s of %s: %s", words.Count(len(names), "Node"), s.ID(), words.List(names, 3))
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -37,6 +36,8 @@ type DiffOptions struct {
 type DiffSide struct {
 	ShootCopy
 	Path string
+
+	skippedFiles []string
 }
 
 // DiffResult has the differences between two copies.
@@ -71,14 +72,17 @@ func Diff(ctx context.Context, env *Env, o DiffOptions) (*DiffResult, error) {
 			result.warn("%s holds %s, which counts as no machines", cmp.Or(side.Path, string(side.Copy.Source)), side.Copy.Describe())
 		case side.Copy.Source == inspect.SourceLive && stage.UnderWay():
 			result.warn("a migration is under way (%s), so live may be incomplete for now", stage)
+		case side.Copy.Source == inspect.SourceNodes:
+			result.warnOfUnnamedNodes(side.Shoot)
 		}
+		result.Warnings = append(result.Warnings, side.skippedFiles...)
 		result.warnOfLeftOut(side.Shoot, side.Copy)
 	}
 	left, right := result.Sides[0], result.Sides[1]
 	if left.Shoot.Name != right.Shoot.Name {
 		result.warn("comparing two shoots, %s and %s", left.Shoot.ID(), right.Shoot.ID())
 	}
-	result.Changes = append(result.Changes, inspect.Diff(left.Copy.State, right.Copy.State, inspect.DiffOptions{KeepNoise: o.ShowNoise})...)
+	result.Changes = append(result.Changes, inspect.DiffCopies(left.Copy, right.Copy, inspect.DiffOptions{KeepNoise: o.ShowNoise})...)
 	result.Found = len(result.Changes) > 0
 	return result, nil
 }
@@ -118,10 +122,11 @@ func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptio
 		if operand.Source == "" {
 			continue
 		}
-		if s.Copy(operand.Source) == nil {
+		c := selectCopy(s, operand.Source)
+		if c == nil {
 			return noCopyError(s, operand.Source)
 		}
-		r.Sides[i].ShootCopy = ShootCopy{s, s.Copy(operand.Source)}
+		r.Sides[i].ShootCopy = ShootCopy{s, c}
 	}
 	r.failOnGaps(s.Gaps)
 	return nil
@@ -130,8 +135,7 @@ func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptio
 func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, error) {
 	files, err := dump.ReadFiles([]string{path}, o.Recursive, o.Stdin)
 	if errors.Is(err, fs.ErrNotExist) {
-		sources := words.Map(inspect.Sources(), func(s inspect.Source) string { return string(s) })
-		return DiffSide{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(sources, ", "))
+		return DiffSide{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(SourceNames(), ", "))
 	}
 	if err != nil {
 		return DiffSide{}, err
@@ -148,7 +152,7 @@ func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, e
 	if err != nil {
 		return DiffSide{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return DiffSide{ShootCopy: ShootCopy{s, s.DefaultCopy()}, Path: path}, nil
+	return DiffSide{ShootCopy: ShootCopy{s, s.DefaultCopy()}, Path: path, skippedFiles: files.Skipped}, nil
 }
 
 func (r *DiffResult) selectDefaultSides(ctx context.Context, env *Env, o *DiffOptions) error {

@@ -1,13 +1,20 @@
 package operations
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -38,7 +45,8 @@ type ExportResult struct {
 
 // Export saves one copy of each selected shoot. A shoot that fails does not stop the others.
 func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, error) {
-	shoots, err := env.load(ctx, o.Selection, env.query(o.Selection, copyInputs(o.From)...))
+	result := &ExportResult{}
+	shoots, err := result.load(ctx, env, o.Selection, env.query(o.Selection, copyInputs(o.From)...))
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +59,7 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 		return nil, err
 	}
 
-	result := &ExportResult{Selected: len(shoots)}
+	result.Selected = len(shoots)
 	now := env.now()
 	for _, s := range shoots {
 		if ctx.Err() != nil {
@@ -70,7 +78,10 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	switch {
 	case c == nil && len(unread) > 0:
 		return nil
-	case c == nil && o.Many():
+	case len(unread) > 0 && o.From == "":
+		// A later verify or repair would take this older copy for the machines of today.
+		return fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
+	case c == nil && o.IsSet() && s.Gap(inspect.InputSafetyCopy) == nil:
 		r.warn("%v", noCopyError(s, o.From))
 		return nil
 	case c == nil:
@@ -79,13 +90,24 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	if err := checkComplete(s, c); err != nil {
 		return err
 	}
+	// A seed whose Clusters cannot be read may be another seed.
+	var failed *kube.Error
+	if gap := s.Gap(inspect.InputSeed); gap != nil && errors.As(gap.Err, &failed) && failed.Ref.Resource == kube.Clusters && (c.Source == inspect.SourceLive || c.Source == inspect.SourceWorker) {
+		return &snapshot.GapError{Gap: *gap}
+	}
+	isForeign := c.Format == inspect.FormatForeign
+	lacksMachines := len(c.State.Machines) == 0 && (len(s.PoolMinimums()) > 0 || len(s.Objects.MachinesByName()) > 0)
+	if o.From == "" && !c.Detached && (isForeign || lacksMachines) {
+		return unaskedCopyError(s, c)
+	}
 	data, err := o.Encode(s, c, now)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.ID(), err)
 	}
 
 	r.warnOfLeftOut(s, c)
-	if len(c.State.Machines) == 0 && len(s.PoolMinimums()) > 0 {
+	r.warnOfSecrets(s, c)
+	if lacksMachines {
 		r.warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
 	}
 	if c.Source == inspect.SourceShootState && s.Stage() == inspect.StageMigrating && !s.Saved() {
@@ -106,9 +128,40 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	return nil
 }
 
+// unaskedCopyError refuses a default copy that is of no use as a record of the machines.
+func unaskedCopyError(s *inspect.Snapshot, c *inspect.Copy) error {
+	problem := "holds no machine, although the shoot needs some"
+	if c.Format == inspect.FormatForeign {
+		problem = "is " + c.Describe() + ", and may hold secrets"
+	}
+	remedy := fmt.Sprintf("to export it all the same, pass --from %s", c.Source)
+	if i := slices.IndexFunc(s.Copies, func(other *inspect.Copy) bool { return len(other.State.Machines) > 0 }); i >= 0 {
+		remedy = fmt.Sprintf("--from %s has %s; %s", s.Copies[i].Source, words.Count(len(s.Copies[i].State.Machines), "machine"), remedy)
+	}
+	return fmt.Errorf("the %s copy of %s %s: %s", c.Source, s.ID(), problem, remedy)
+}
+
+// warnOfSecrets is for a copy that is written to a file as it is stored.
+func (o *Outcome) warnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
+	annotation := []byte(corev1.LastAppliedConfigAnnotation)
+	isAnnotated := func(d inspect.Deployment) bool {
+		return slices.ContainsFunc(d.Sets, func(set inspect.MachineSet) bool { return bytes.Contains(set.JSON(), annotation) }) ||
+			slices.ContainsFunc(d.Machines, func(m inspect.Machine) bool { return bytes.Contains(m.JSON(), annotation) })
+	}
+	switch {
+	case c.Format == inspect.FormatForeign:
+		o.warn("the %s copy of %s is a provider's own data, which may hold secrets: keep the file private", c.Source, s.ID())
+	case slices.ContainsFunc(c.State.Deployments, isAnnotated):
+		o.warn("the %s copy of %s has last-applied annotations, which may hold secrets: keep the file private", c.Source, s.ID())
+	}
+}
+
 // unreadPreferredCopies returns the failed reads of copies that would have been selected before c, which may be nil.
 func unreadPreferredCopies(s *inspect.Snapshot, c *inspect.Copy) []inspect.Gap {
 	var gaps []inspect.Gap
+	if c != nil && c.Source == inspect.SourceSafetyCopy {
+		return nil
+	}
 	for _, source := range s.SourceOrder() {
 		if gap := s.Gap(source.Input()); gap != nil && gap.Failed {
 			gaps = append(gaps, *gap)

@@ -105,8 +105,7 @@ func follow(ctx context.Context, env *Env, verifications []*verification, o *Wai
 		if pollCtx.Err() == nil {
 			o.OnProgress(progress)
 		}
-		// Listing a large shoot is real work for a seed that is busy restoring it.
-		interval := min(max(minPollInterval, 3*env.Clock.Since(pollStart)), maxPollInterval)
+		interval := pollInterval(env.Clock.Since(pollStart))
 		select {
 		case <-env.Clock.After(min(interval, o.Timeout-env.Clock.Since(start))):
 		case <-ctx.Done():
@@ -116,6 +115,11 @@ func follow(ctx context.Context, env *Env, verifications []*verification, o *Wai
 		}
 	}
 	return timeOut(ctx, open, o.Timeout)
+}
+
+// pollInterval grows with the time that the last poll took. Listing is real work for a seed that is busy restoring.
+func pollInterval(took time.Duration) time.Duration {
+	return min(max(minPollInterval, 3*took), maxPollInterval)
 }
 
 // timeOut reads the open migrations once more, so that each has a current report.
@@ -132,7 +136,7 @@ func timeOut(ctx context.Context, open []*followed, after time.Duration) error {
 }
 
 // poll reads the shoot once, and reports whether there is nothing left to wait for. Until the shoot is
-// bound, it reads only the garden.
+// bound, it reads only the garden, unless the Nodes take the place of an export.
 func (f *followed) poll(ctx context.Context) (status Status, done bool) {
 	s, err := f.read(ctx)
 	f.err = err
@@ -142,28 +146,36 @@ func (f *followed) poll(ctx context.Context) (status Status, done bool) {
 	}
 	stage := s.Stage()
 	// A pending shoot can still be bound back to its seed.
-	if stage != inspect.StagePending && verify.Moved(f.Export, s) {
+	if stage != inspect.StagePending && f.HasMoved(s) {
 		f.hasMoved = true
 	}
 	status.AwaitsBinding = stage == inspect.StageIdle && !f.hasMoved
-	if status.AwaitsBinding || stage == inspect.StageLiveMigrating {
+	if (status.AwaitsBinding && f.Nodes == nil) || stage == inspect.StageLiveMigrating {
 		return status, false
 	}
 
 	f.err = f.update(ctx)
 	status.Err = f.err
+	if f.err == nil {
+		status.Report = f.report
+	}
+	if f.err == nil && hasGivenUp(s) {
+		f.err = &GaveUpError{s}
+	}
+	return status, f.hasEnded(ctx, s)
+}
+
+// hasEnded reports whether there is nothing left to wait for after an update.
+func (f *followed) hasEnded(ctx context.Context, s *inspect.Snapshot) bool {
 	switch {
 	case hasGivenUp(s):
-		if f.err == nil {
-			f.err = &GaveUpError{s}
-		}
-		return status, true
+		return true
 	case f.err != nil:
-		return status, clusters.IsPermanent(f.err) && !f.canFollowDespite(ctx, f.err)
+		return clusters.IsPermanent(f.err) && !f.canFollowDespite(ctx, f.err)
+	default:
+		// The Shoot is read before the seed, so a report on an idle shoot was made after the restore.
+		return f.hasMoved && f.report.Stage == inspect.StageIdle && len(f.report.Unsettled) == 0
 	}
-	status.Report = f.report
-	// The Shoot is read before the seed, so a report on an idle shoot was made after the restore.
-	return status, f.hasMoved && f.report.Stage == inspect.StageIdle && len(f.report.Unsettled) == 0
 }
 
 // canFollowDespite reports whether the restore can still be watched. The operator needs its alarm, and may

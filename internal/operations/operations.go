@@ -6,7 +6,10 @@ package operations
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -24,6 +27,8 @@ type Loader interface {
 	Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination
 	// SeedNames lists the seeds that can be read.
 	SeedNames(ctx context.Context) []string
+	// SeedShoots returns the names of the ManagedSeeds by their shoots.
+	SeedShoots(ctx context.Context) (map[snapshot.Key]string, error)
 }
 
 // Env is what an operation works with.
@@ -76,4 +81,24 @@ func (o *Outcome) failOnGaps(gaps []inspect.Gap) {
 			o.fail(&snapshot.GapError{Gap: gap})
 		}
 	}
+}
+
+// DescribeError returns an error as one line for the user.
+func DescribeError(err error) string {
+	if errors.Is(err, context.Canceled) {
+		return "interrupted"
+	}
+	// cobra's suggestions come on several lines.
+	return strings.Join(strings.Fields(err.Error()), " ")
+}
+
+// DescribeErrors returns each error once, however many shoots share it.
+func (o *Outcome) DescribeErrors() []string {
+	texts := []string{}
+	for _, err := range o.Errors {
+		if text := DescribeError(err); !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }

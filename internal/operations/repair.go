@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/words"
@@ -15,23 +18,30 @@ import (
 // RepairOptions are the options of Repair.
 type RepairOptions struct {
 	Selection
+	// Nodes makes it an error if the Nodes cannot be read. They are tried in any case.
 	Nodes bool
-	// Plan is passed to the planner, with its Now set from the Env.
+	// Exports, if set, has the export that becomes the saved state.
+	Exports *store.Exports
+	// Plan is passed to the planner, with what the operation knows added.
 	Plan repair.Options
 	// Apply needs an Env with Access.
 	Apply     bool
 	BackupDir string
-	Observer  RepairObserver
+	// Timeout bounds how long a repair waits for gardenlet and the extension.
+	Timeout  time.Duration
+	Observer RepairObserver
 }
 
 // RepairObserver is told of each step of a repair as it happens.
 type RepairObserver interface {
-	// Planned is called for the first plan, and for each later one that is not empty.
+	// Planned is called for the first plan, and for each later one with other writes.
 	Planned(s *inspect.Snapshot, plan *repair.Plan, isFirst bool)
 	// BackedUp is called before the first write of a plan. If it fails, nothing is written.
-	// undoCommand is empty if the edits only add copies.
+	// undoCommand is empty if the edits only add copies, or record a rescue.
 	BackedUp(paths []string, undoCommand string) error
 	Applied(step string)
+	// Waiting is called once for each thing that the repair waits for.
+	Waiting(step repair.Step)
 }
 
 // RepairResult is the shoot as it was last read, with what is left to do.
@@ -43,77 +53,240 @@ type RepairResult struct {
 	Applied bool
 }
 
-// maxRepairRounds bounds how often a plan is applied, since a running gardenlet can undo it.
-const maxRepairRounds = 3
+const (
+	// maxRepairRounds bounds how often a plan is applied, since a running gardenlet can undo it.
+	maxRepairRounds = 10
+	// quickRounds are written again at once. The others wait, to outlast a writer that undoes them for a while.
+	quickRounds = 3
+	// settleTime lets a write that gardenlet or the extension had already begun arrive before the last read.
+	settleTime = 2 * time.Second
+	// repairPollInterval is far shorter than the 1.2 seconds from the controller's start to its first deletion.
+	repairPollInterval = 300 * time.Millisecond
+)
 
 // ErrStateKeepsChanging is returned by Repair if something undoes each of its rounds.
 var ErrStateKeepsChanging = errors.New("the state changes again after each repair: find out what writes it, most likely the provider extension")
 
-// Repair plans how to fix one shoot's machine state. With Apply, it writes and plans again until the plan is empty.
+// repairRun is one call of Repair.
+type repairRun struct {
+	RepairOptions
+	env      *Env
+	deadline time.Time
+	// exportPath is the file that Plan.Export is from.
+	exportPath string
+	// hold is nil unless this run keeps machine-controller-manager stopped.
+	hold *controllerHold
+
+	outcome Outcome
+	rounds  int
+	applied bool
+	// settled is the time from which a plan without writes proves that the writes have held.
+	settled time.Time
+	// shown and awaited are what the observer was last told.
+	shown   []string
+	awaited repair.Step
+}
+
+// Repair plans how to fix one shoot's machine state. With Apply, it writes and plans again until a plan is empty.
 func Repair(ctx context.Context, env *Env, o RepairOptions) (*RepairResult, error) {
-	o.Plan.Now = env.now()
-	for round := 0; ; round++ {
-		s, err := env.loadOne(ctx, o.Selection, forecastInputs(o.Nodes)...)
+	r := &repairRun{RepairOptions: o, env: env, deadline: env.Clock.Now().Add(o.Timeout)}
+	result, err := r.run(ctx)
+	if r.hold != nil {
+		r.hold.stopKeeping()
+	}
+	if err == nil || !r.applied {
+		return result, err
+	}
+	unfinished := &repair.RefusalError{Reason: err.Error(), Err: err}
+	var refusal *repair.RefusalError
+	if errors.As(err, &refusal) {
+		unfinished.Steps = refusal.Steps
+	} else {
+		unfinished.Steps = []repair.Step{{Text: "The repair is not finished. Run this command again at once."}}
+	}
+	if r.hold != nil {
+		unfinished.Steps = append(unfinished.Steps, repair.Step{Text: "Until it is finished, machine-controller-manager stays stopped, unless a retry of the restore starts it."})
+	}
+	return nil, unfinished
+}
+
+func (r *repairRun) run(ctx context.Context) (*RepairResult, error) {
+	for isFirst := true; ; isFirst = false {
+		isSettled := !r.env.Clock.Now().Before(r.settled)
+		s, plan, err := r.plan(ctx)
+		if err != nil && !isFirst && isOutage(err) {
+			if err = r.wait(ctx, repair.Step{Text: "Wait until the clusters can be read again: " + err.Error()}); err == nil {
+				continue
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
-		plan, err := repair.New(s, o.Plan)
+		if writes := describeWrites(plan); isFirst || (plan.HasWrites() && !isSubset(writes, r.shown)) {
+			r.shown = writes
+			r.Observer.Planned(s, plan, isFirst)
+		}
+		isQuick := r.rounds <= quickRounds && (plan.HasWrites() || plan.Wait != nil)
+		switch isUrgent := isQuick || (plan.Hold && r.hold == nil); {
+		case !isUrgent && !isSettled:
+			err = sleep(ctx, r.env.Clock, repairPollInterval)
+		case !r.Apply || plan.Empty():
+			return r.result(s, plan), nil
+		default:
+			err = r.carryOut(ctx, s, plan)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if !plan.Empty() && round == maxRepairRounds {
-			return nil, ErrStateKeepsChanging
-		}
-		if !plan.Empty() || round == 0 {
-			o.Observer.Planned(s, plan, round == 0)
-		}
-		if plan.Empty() || !o.Apply {
-			return newRepairResult(s, plan, round > 0), nil
-		}
-		if err := backUpAndApply(ctx, env, s, plan, &o); err != nil {
-			return nil, err
-		}
-		// The user's confirmation was for the machines of the first plan.
-		o.Plan.DiscardMissing = false
 	}
 }
 
-func newRepairResult(s *inspect.Snapshot, plan *repair.Plan, applied bool) *RepairResult {
-	result := &RepairResult{Shoot: s, Plan: plan, Applied: applied}
+// isOutage reports whether a read has failed that may succeed later.
+func isOutage(err error) bool {
+	var refusal *repair.RefusalError
+	if errors.As(err, &refusal) && refusal.Err == nil {
+		return false
+	}
+	return !clusters.IsPermanent(err) && !errors.Is(err, context.Canceled)
+}
+
+func describeWrites(plan *repair.Plan) []string {
+	changes := words.Map(slices.Concat(plan.Changes, plan.Deletions), func(c repair.Change) string { return c.Summary })
+	return append(changes, words.Map(plan.Edits, func(e repair.Edit) string { return e.Summary })...)
+}
+
+func isSubset(part, all []string) bool {
+	return !slices.ContainsFunc(part, func(item string) bool { return !slices.Contains(all, item) })
+}
+
+func (r *repairRun) result(s *inspect.Snapshot, plan *repair.Plan) *RepairResult {
+	result := &RepairResult{Outcome: r.outcome, Shoot: s, Plan: plan, Applied: r.applied}
 	result.Found = !plan.Empty() || !plan.Complete()
-	if plan.Empty() && plan.Unknown != "" {
-		result.fail(fmt.Errorf("cannot tell whether a migration of %s keeps every machine: %s", s.ID(), plan.Unknown))
+	if plan.Empty() && plan.Unknown != nil {
+		result.fail(plan.Unknown)
 	}
 	return result
 }
 
-func backUpAndApply(ctx context.Context, env *Env, s *inspect.Snapshot, plan *repair.Plan, o *RepairOptions) error {
-	applier := Applier{Garden: env.Access.Garden, Clock: env.Clock, OnApplied: o.Observer.Applied}
-	if s.Worker != nil || s.Objects != nil {
-		seed, err := env.Access.HostSeed(ctx, s.SeedName())
-		if err != nil {
+// carryOut does the next part of a plan: its writes, or else its wait, or else its release.
+func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
+	if !plan.HasWrites() && plan.Wait != nil && plan.GaveUp {
+		return &repair.RefusalError{Reason: "the repair needs the migration to go on, but gardenlet has stopped retrying it", Steps: []repair.Step{
+			{Text: "Retry the migration", Command: command.Operation(s, "retry")}, {Text: "Then run this command again at once."},
+		}}
+	}
+	err := r.write(ctx, s, plan)
+	r.Plan = r.Plan.Next(plan, plan.HasWrites() && (err == nil || errors.Is(err, errNoNamespace)))
+	switch {
+	case errors.Is(err, errNoNamespace):
+		return r.wait(ctx, repair.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()})
+	case err != nil && !isOutdated(err):
+		return err
+	case err == nil && !plan.HasWrites() && plan.Wait != nil:
+		return r.wait(ctx, *plan.Wait)
+	}
+
+	r.rounds++
+	switch {
+	case r.rounds > maxRepairRounds && err != nil:
+		return fmt.Errorf("%w. The last write failed: %w", ErrStateKeepsChanging, err)
+	case r.rounds > maxRepairRounds:
+		return ErrStateKeepsChanging
+	case err == nil && plan.HasWrites() && plan.Wait == nil && (s.Stage().UnderWay() || plan.Hold):
+		r.settled = r.env.Clock.Now().Add(settleTime)
+		return sleep(ctx, r.env.Clock, repairPollInterval)
+	default:
+		return nil
+	}
+}
+
+func (r *repairRun) wait(ctx context.Context, step repair.Step) error {
+	if !r.env.Clock.Now().Before(r.deadline) {
+		return &repair.RefusalError{
+			Reason: fmt.Sprintf("timed out after %s, and the machines are not safe yet", r.Timeout),
+			Steps:  []repair.Step{{Text: "Run this command again. It has yet to do this: " + step.Text + ".", Command: step.Command}},
+		}
+	}
+	if step != r.awaited {
+		r.awaited = step
+		r.Observer.Waiting(step)
+	}
+	return sleep(ctx, r.env.Clock, repairPollInterval)
+}
+
+func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
+	applier := Applier{
+		Garden: r.env.Access.Garden, Clock: r.env.Clock,
+		CheckStage: func(ctx context.Context) error { return r.checkStage(ctx, s) },
+		OnApplied: func(step string) {
+			r.applied = true
+			r.Observer.Applied(step)
+		},
+	}
+	var seed *clusters.Seed
+	if s.Gap(inspect.InputWorker) == nil && s.ControlPlaneNamespace != "" && (s.SeedName() != "" || s.Worker != nil) {
+		var err error
+		if seed, err = r.env.Access.HostSeed(ctx, s.SeedName()); err != nil {
 			return err
 		}
 		applier.Seed = seed
 	}
+	if err := r.backUp(ctx, s, plan); err != nil {
+		return err
+	}
+	if plan.Hold && r.hold == nil {
+		if err := applier.CheckStage(ctx); err != nil {
+			return err
+		}
+		r.hold = newControllerHold(seed.Client, s.ControlPlaneNamespace)
+		if err := r.hold.stop(ctx, r.env.Clock); err != nil {
+			return err
+		}
+		applier.OnApplied("Stop machine-controller-manager in " + s.SeedName())
+	}
+	if plan.HasWrites() || plan.Wait != nil {
+		return applier.Apply(ctx, s, plan)
+	}
 
+	if plan.Release {
+		if err := applier.CheckStage(ctx); err != nil {
+			return err
+		}
+		err := r.hold.release(ctx, plan.Start)
+		if err == nil || isOutdated(err) || errors.Is(err, errStartDenied) {
+			r.hold = nil
+		}
+		if err != nil {
+			return err
+		}
+		applier.OnApplied("Release machine-controller-manager")
+	}
+	if plan.Unmark {
+		r.applied = true
+		return applier.Unmark(ctx, s)
+	}
+	return nil
+}
+
+func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
 	var paths, undoArgs []string
 	for _, c := range plan.Backups {
-		path, err := store.BackUp(ctx, o.BackupDir, s, c, env.Clock.Now())
+		path, err := store.BackUp(ctx, r.BackupDir, s, c, r.env.Clock.Now())
 		if err != nil {
-			return fmt.Errorf("nothing was changed, because %s could not be backed up: %w", c.Source, err)
+			return fmt.Errorf("this plan was not applied, because %s could not be backed up: %w", c.Source, err)
 		}
 		paths = append(paths, path)
-		if slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Before == c }) {
+		r.outcome.warnOfSecrets(s, c)
+		if slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Before == c && !e.FollowsSeed }) {
 			undoArgs = append(undoArgs, "--undo", words.ShellQuote(path))
 		}
 	}
+	if len(paths) == 0 {
+		return nil
+	}
 	undoCommand := ""
 	if len(undoArgs) > 0 {
-		undoCommand = words.Command("repair", s.Namespace, s.Name, append(undoArgs, "--apply")...)
+		undoCommand = command.Plugin(s, "repair", append(undoArgs, "--apply")...)
 	}
-	if err := o.Observer.BackedUp(paths, undoCommand); err != nil {
-		return err
-	}
-	return applier.Apply(ctx, s, plan)
+	return r.Observer.BackedUp(paths, undoCommand)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -17,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/fakeapi"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
@@ -42,11 +42,7 @@ type guardedWorld struct {
 var errInterrupted = errors.New("interrupted")
 
 func patched[T any](object *T, patch []byte) (*T, []byte, error) {
-	operations, err := jsonpatch.DecodePatch(patch)
-	if err != nil {
-		return nil, nil, err
-	}
-	data, err := operations.Apply(fixture.JSON(object))
+	data, err := fakeapi.ApplyPatch(fixture.JSON(object), patch)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,6 +93,14 @@ func (g *guardedWorld) Patch(_ context.Context, ref kube.Ref, patch []byte) (dat
 	return data, err
 }
 
+func (g *guardedWorld) MergePatch(ctx context.Context, ref kube.Ref, patch []byte) ([]byte, error) {
+	return g.Patch(ctx, ref, patch)
+}
+
+func (g *guardedWorld) Create(context.Context, kube.Ref, []byte) ([]byte, error) {
+	return nil, errors.ErrUnsupported
+}
+
 func (g *guardedWorld) Delete(context.Context, kube.Ref, types.UID) error {
 	return errors.ErrUnsupported
 }
@@ -110,7 +114,9 @@ func (g *guardedWorld) repair(t *rapid.T, options repair.Options, writes int) (*
 		return nil, err
 	}
 	g.writesLeft = writes
-	applier := operations.Applier{Garden: g, Seed: g, Clock: testingclock.NewFakePassiveClock(g.Now), OnApplied: func(string) {}}
+	applier := operations.Applier{
+		Garden: g, Seed: g, Clock: testingclock.NewFakeClock(g.Now), CheckStage: func(context.Context) error { return nil }, OnApplied: func(string) {},
+	}
 	if err := applier.Apply(t.Context(), g.current, plan); err != nil && !errors.Is(err, errInterrupted) {
 		t.Fatal(err)
 	}
@@ -158,11 +164,12 @@ func drawDamagedWorld(t *rapid.T) *guardedWorld {
 	return &guardedWorld{World: w, current: w.Snapshot()}
 }
 
-// hasConflict reports the one kind of damage that the user has to decide: the saved state has machines, a
-// duplicate has more, and the seed will not save again.
+// hasConflict reports the damage that the user has to decide: the seed will not save again, and a duplicate has
+// more machines than the saved state, or stands beside an unreadable one.
 func hasConflict(s *inspect.Snapshot) bool {
 	saved := machineNames(s.Copy(inspect.SourceShootState))
-	return s.Saved() && saved.Len() > 0 && !saved.IsSuperset(machineNames(s.Copy(inspect.SourceWorker), s.Copy(inspect.SourceShootStateWorker)))
+	isUnreadable := s.Copy(inspect.SourceShootState) != nil && s.Copy(inspect.SourceShootState).Format == inspect.FormatUnreadable
+	return s.Saved() && (saved.Len() > 0 || isUnreadable) && !saved.IsSuperset(machineNames(s.Copy(inspect.SourceWorker), s.Copy(inspect.SourceShootStateWorker)))
 }
 
 func hasDuplicate(s *inspect.Snapshot) bool {
@@ -194,7 +201,7 @@ func TestRepairIsSafeAtEveryStep(t *testing.T) {
 				t.Fatalf("lost %v", lost)
 			}
 		}
-		if plan, err := repair.New(g.current, options); err != nil || !plan.Empty() || hasDuplicate(g.current) {
+		if plan, err := repair.New(g.current, options); err != nil || plan.HasWrites() || hasDuplicate(g.current) {
 			t.Fatalf("there is still something to do: %v", err)
 		}
 		if !bytes.Equal(secret, fixture.JSON(g.ShootState.Spec.Gardener[0])) {

@@ -1,19 +1,28 @@
 package operations_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/fakeapi"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 // recorder notes the events of a repair, and can act on them.
@@ -34,6 +43,8 @@ func (r *recorder) BackedUp(paths []string, _ string) error {
 	return r.backUpErr
 }
 
+func (r *recorder) Waiting(repair.Step) { r.events = append(r.events, "wait") }
+
 func (r *recorder) Applied(string) {
 	r.events = append(r.events, "write")
 	if r.afterWrite != nil {
@@ -41,7 +52,7 @@ func (r *recorder) Applied(string) {
 	}
 }
 
-func applyRepair(t *testing.T, l *fakeapi.Landscape, options clusters.Options, observer *recorder) (*operations.RepairResult, error) {
+func applyRepair(t *testing.T, l *fakeapi.Landscape, options clusters.Options, observer operations.RepairObserver) (*operations.RepairResult, error) {
 	t.Helper()
 	return operations.Repair(t.Context(), newEnv(t, l, options), operations.RepairOptions{
 		Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
@@ -63,7 +74,7 @@ func TestRepairBacksUpWritesAndReadsAgain(t *testing.T) {
 	if got := strings.Join(observer.events, " "); got != "plan backup write write" {
 		t.Errorf("events: %s", got)
 	}
-	if !result.Applied || result.Found || result.Shoot.Worker.State != nil || len(observer.backups) != 2 {
+	if !result.Applied || result.Found || len(result.Shoot.Copy(inspect.SourceWorker).State.Machines) != 12 || result.Shoot.ShootState.Repair != "" || len(observer.backups) != 2 {
 		t.Errorf("got %+v and backups %v", result, observer.backups)
 	}
 	for _, path := range observer.backups {
@@ -83,20 +94,35 @@ func TestRepairWritesNothingIfTheUndoCommandIsNotShown(t *testing.T) {
 func TestRepairStopsIfEachRoundIsUndone(t *testing.T) {
 	l := fakeapi.New(t, doomed())
 	observer := &recorder{afterWrite: func() { l.Set(doomed()) }}
-	if _, err := applyRepair(t, l, clusters.Options{}, observer); !errors.Is(err, operations.ErrStateKeepsChanging) || len(observer.backups) != 3 {
+	if _, err := applyRepair(t, l, clusters.Options{}, observer); !errors.Is(err, operations.ErrStateKeepsChanging) {
 		t.Errorf("got %v after %v", err, observer.events)
+	}
+}
+
+func TestRepairOutlastsAWriterThatUndoesItForAWhile(t *testing.T) {
+	l := fakeapi.New(t, doomed())
+	env := newEnv(t, l, clusters.Options{})
+	observer := &recorder{afterWrite: func() {
+		if env.Clock.Since(fixture.Now) < 10*time.Second {
+			l.Set(doomed())
+		}
+	}}
+	result, err := operations.Repair(t.Context(), env, operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer})
+	if err != nil || result.Found {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }
 
 func TestDiscardMissingConfirmsTheFirstPlanOnly(t *testing.T) {
 	conflict := func() *fixture.World { return restoring().SetSaved(older).SetWorkerEntry(compressed) }
 	l := fakeapi.New(t, conflict())
-	observer := &recorder{afterWrite: func() { l.Set(conflict()) }}
+	other := fixture.NewShoot("dev", "other", fixture.Small, fixture.Now).State().Compressed()
+	observer := &recorder{afterWrite: func() { l.Set(conflict().SetWorkerEntry(other)) }}
 	_, err := operations.Repair(t.Context(), newEnv(t, l, clusters.Options{}), operations.RepairOptions{
 		Selection: operations.Selection{Name: "shop"}, Plan: repair.Options{DiscardMissing: true}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
 	})
 	var refusal *repair.RefusalError
-	if !errors.As(err, &refusal) || len(observer.backups) != 1 {
+	if !errors.As(err, &refusal) || !strings.Contains(err.Error(), "last record of 12 machines") {
 		t.Errorf("got %v after %v", err, observer.events)
 	}
 }
@@ -109,5 +135,171 @@ func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 	var wrongSeed *clusters.WrongSeedError
 	if !errors.As(err, &refusal) || !errors.As(err, &wrongSeed) || wasPatched(l.Garden, l.Source) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The Shoot is read while it is idle, and the seed after Migrate has emptied it.
+func TestRepairKeepsAStateThatWasSavedBetweenItsReads(t *testing.T) {
+	l := fakeapi.New(t, fixture.New().Save().DropObjects())
+	l.Source.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if r.Resource == "machines" {
+			l.Garden.Put(fixture.JSON(fixture.New().HandOver().Shoot))
+		}
+		return nil
+	})
+	result, err := applyRepair(t, l, clusters.Options{}, &recorder{})
+	if err != nil || result.Applied || wasPatched(l.Garden) {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+type afterBackup struct {
+	recorder
+	do func()
+}
+
+func (a *afterBackup) BackedUp([]string, string) error {
+	a.do()
+	return nil
+}
+
+func TestRepairDoesNotWriteAfterTheStageHasChanged(t *testing.T) {
+	l := fakeapi.New(t, fixture.New().Save().DropObjects())
+	result, err := applyRepair(t, l, clusters.Options{}, &afterBackup{do: func() { l.Garden.Put(fixture.JSON(fixture.New().HandOver().Shoot)) }})
+	if err != nil || result.Applied || wasPatched(l.Garden) {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+// A failing extension writes the Worker's status again and again.
+func TestRepairReplacesTheStateOfAWorkerThatKeepsChanging(t *testing.T) {
+	w := doomed()
+	w.Worker.Annotations["gardener.cloud/operation"] = "reconcile"
+	l := fakeapi.New(t, w)
+	result, err := applyRepair(t, l, clusters.Options{}, &afterBackup{do: func() {
+		w.Worker.ResourceVersion += "1"
+		l.Destination.Put(fixture.JSON(w.Worker))
+	}})
+	if err != nil || result.Found || len(result.Shoot.Copy(inspect.SourceWorker).State.Machines) != 12 || result.Shoot.Worker.Override != "" {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestRepairPutsBackWhatGardenletOverwritesDuringTheDeletion(t *testing.T) {
+	halfEmptied := func() *fixture.World {
+		w := fixture.New().Migrate().Save()
+		w.Worker, w.Machines = nil, w.Machines[7:]
+		return w
+	}
+	l := fakeapi.New(t, halfEmptied())
+	env := newEnv(t, l, clusters.Options{})
+	ctx, kill := context.WithCancel(t.Context())
+	options := operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: &recorder{afterWrite: kill}}
+	if _, err := operations.Repair(ctx, env, options); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	overwritten := halfEmptied().Save().ShootState
+	overwritten.Annotations[inspect.KeyRepair] = readShop(t, env).ShootState.Repair
+	l.Garden.Put(fixture.JSON(overwritten))
+
+	elsewhere := options
+	elsewhere.BackupDir = t.TempDir()
+	if _, err := operations.Repair(t.Context(), env, elsewhere); !strings.Contains(fmt.Sprint(err), "backup was not found") {
+		t.Fatalf("without the backup: got %v", err)
+	}
+	result, err := operations.Repair(t.Context(), env, options)
+	if err != nil || result.Found {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if s := result.Shoot; len(s.Copy(inspect.SourceShootState).State.Machines) != 12 || len(s.Objects.Machines) != 0 || s.ShootState.Repair != "" {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func readShop(t *testing.T, env *operations.Env) *inspect.Snapshot {
+	t.Helper()
+	inputs := []inspect.Input{inspect.InputShootState, inspect.InputWorker, inspect.InputObjects, inspect.InputController}
+	shoots, err := env.Loader.Snapshots(t.Context(), snapshot.Query{Namespace: "garden-dev", Name: "shop", Inputs: inputs})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return shoots[0]
+}
+
+// startedWithout returns a restore in which machine-controller-manager runs on an older copy, which lacks 4 machines.
+func startedWithout() *fixture.World {
+	w := fixture.New().Arrive().SetWorkerEntry(older).SetWorkerState(older)
+	restored := inspect.Decode(inspect.SourceWorker, older).State
+	w.Machines = slices.DeleteFunc(w.Machines, func(m *machinev1alpha1.Machine) bool { return restored.Machine(m.Name) == nil })
+	for i := range w.Deployments {
+		w.SetReplicas(i, 2)
+	}
+	w.Worker.Annotations["gardener.cloud/operation"] = "restore"
+	return w
+}
+
+// The extension has read the Worker just before the repair wrote to it.
+func TestRepairRescuesAtOnceIfItsWriteWasTooLate(t *testing.T) {
+	for _, undone := range []int{0, 5} {
+		l := fakeapi.New(t, doomed())
+		env := newEnv(t, l, clusters.Options{})
+		var writes []time.Duration
+		observer := &recorder{afterWrite: func() {
+			if len(writes) < undone {
+				l.Set(doomed())
+			} else if len(writes) == undone {
+				l.Set(startedWithout())
+			}
+			writes = append(writes, env.Clock.Since(fixture.Now))
+		}}
+		result, err := operations.Repair(t.Context(), env, operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer})
+		if err != nil || len(result.Plan.Rescued) != 4 {
+			t.Fatalf("after %d undone writes: got %+v, %v", undone, result, err)
+		}
+		// The next write is the hold, which is reported after it has waited a second for the pod.
+		if delay := writes[undone+1] - writes[undone] - time.Second; delay > time.Second {
+			t.Errorf("after %d undone writes, the controller was stopped after %s", undone, delay)
+		}
+	}
+}
+
+// A request that fails stands for a kill, after which nothing is cleaned up.
+func TestRescueCanBeKilledAtAnyWriteAndRunAgain(t *testing.T) {
+	for writes := int32(0); ; writes++ {
+		l := fakeapi.New(t, startedWithout())
+		var left atomic.Int32
+		left.Store(writes)
+		intercept := func(r fakeapi.Request) *apierrors.StatusError {
+			// The number of requests that keep the controller stopped varies.
+			if r.Method != http.MethodGet && r.Resource != "deployments" && left.Add(-1) < 0 {
+				return apierrors.NewBadRequest("killed")
+			}
+			return nil
+		}
+		l.Garden.Intercept(intercept)
+		l.Destination.Intercept(intercept)
+		_, firstErr := applyRepair(t, l, clusters.Options{}, &recorder{})
+		env := newEnv(t, l, clusters.Options{})
+		if report := validate.Check(readShop(t, env), validate.Options{Now: fixture.Now}); firstErr != nil && report.Verdict != validate.Stop && report.Verdict != validate.Unknown {
+			t.Fatalf("after %d writes, check says %s", writes, report.Verdict)
+		}
+
+		left.Store(1000)
+		result, err := applyRepair(t, l, clusters.Options{}, &recorder{})
+		if err != nil || result.Found {
+			t.Fatalf("after %d writes: got %+v, %v", writes, result, err)
+		}
+		s := result.Shoot
+		for i, d := range s.Objects.Deployments {
+			if d.Spec.Replicas != 3 || s.Objects.Sets[i].Spec.Replicas != 3 {
+				t.Fatalf("after %d writes: %s is not raised", writes, d.Name)
+			}
+		}
+		if len(s.Objects.Machines) != 12 || *s.Controller != (inspect.Controller{Replicas: 1}) || s.Worker.Override+s.ShootState.Override+s.ShootState.Repair != "" {
+			t.Fatalf("after %d writes: %d Machines, %+v, %+v, %+v", writes, len(s.Objects.Machines), s.Controller, s.Worker.Meta, s.ShootState.Meta)
+		}
+		if firstErr == nil {
+			return
+		}
 	}
 }

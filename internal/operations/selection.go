@@ -2,10 +2,14 @@ package operations
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -14,14 +18,27 @@ import (
 // Selection says which shoots the user means. Fields that the user has not set are empty.
 type Selection struct {
 	Namespace, Name string
-	AllNamespaces   bool
-	Seed            string
-	Labels          labels.Selector
+	// Names has a Selection for each shoot if several are named. Name is then empty.
+	Names         []Selection
+	AllNamespaces bool
+	Seed          string
+	Labels        labels.Selector
 }
 
-// Many reports whether the user has asked for a set of shoots, however many there turn out to be.
-func (s Selection) Many() bool {
-	return s.Name == "" && (s.AllNamespaces || s.Seed != "" || s.Labels != nil)
+// IsSet reports whether the user has asked for a set of shoots, however many there turn out to be.
+func (s Selection) IsSet() bool {
+	return len(s.named()) == 0 && (s.AllNamespaces || s.Seed != "" || s.Labels != nil)
+}
+
+// Many reports whether the user has asked for a set, or has named several shoots.
+func (s Selection) Many() bool { return s.IsSet() || len(s.Names) > 0 }
+
+// named returns a Selection for each shoot that is named.
+func (s Selection) named() []Selection {
+	if s.Name != "" {
+		return []Selection{s}
+	}
+	return s.Names
 }
 
 func (e *Env) query(s Selection, inputs ...inspect.Input) snapshot.Query {
@@ -37,7 +54,41 @@ func List(ctx context.Context, env *Env, selection Selection) ([]*inspect.Snapsh
 	return env.Loader.Snapshots(ctx, env.query(selection))
 }
 
-// load reads the selected shoots. Finding none is an error, unless the user asked for a set.
+// load is Env.load for an operation that takes several names. It returns them in the order given. As in kubectl,
+// a name that is not found is an error that does not stop the others.
+func (o *Outcome) load(ctx context.Context, env *Env, s Selection, query snapshot.Query) ([]*inspect.Snapshot, error) {
+	if len(s.Names) == 0 {
+		return env.load(ctx, s, query)
+	}
+	loaded := make([][]*inspect.Snapshot, len(s.Names))
+	errs := make([]error, len(s.Names))
+	var group errgroup.Group
+	group.SetLimit(parallel.Requests)
+	for i, name := range s.Names {
+		group.Go(func() error {
+			one := query
+			one.Namespace, one.Name, one.Progress = env.query(name).Namespace, name.Name, nil
+			loaded[i], errs[i] = env.Loader.Snapshots(ctx, one)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	var shoots []*inspect.Snapshot
+	for _, shoot := range slices.Concat(loaded...) {
+		if !slices.ContainsFunc(shoots, func(other *inspect.Snapshot) bool { return snapshot.Compare(shoot, other) == 0 }) {
+			shoots = append(shoots, shoot)
+		}
+	}
+	if len(shoots) == 0 || ctx.Err() != nil {
+		return nil, errors.Join(append(errs, ctx.Err())...)
+	}
+	for _, err := range errs {
+		o.fail(err)
+	}
+	return shoots, nil
+}
+
+// load reads the shoots of a set or of one name. Finding none is an error, unless the user asked for a set.
 func (e *Env) load(ctx context.Context, s Selection, query snapshot.Query) ([]*inspect.Snapshot, error) {
 	shoots, err := e.Loader.Snapshots(ctx, query)
 	if err == nil && len(shoots) == 0 && !s.Many() {
@@ -52,6 +103,40 @@ func (e *Env) loadOne(ctx context.Context, s Selection, inputs ...inspect.Input)
 		return nil, err
 	}
 	return onlyShoot(shoots)
+}
+
+// fewShoots is the most shoots that loadKeys reads one by one. That downloads no objects of other shoots.
+const fewShoots = 5
+
+// loadKeys reads the shoots of Query.Keys that exist.
+func (e *Env) loadKeys(ctx context.Context, keys map[snapshot.Key]string, query snapshot.Query) (map[snapshot.Key]*inspect.Snapshot, error) {
+	batches := []map[snapshot.Key]string{keys}
+	if len(keys) <= fewShoots {
+		batches, query.Progress = nil, nil
+		for key, seed := range keys {
+			batches = append(batches, map[snapshot.Key]string{key: seed})
+		}
+	}
+	loaded := make([][]*inspect.Snapshot, len(batches))
+	var group errgroup.Group
+	for i, batch := range batches {
+		group.Go(func() (err error) {
+			query := query
+			query.Keys = batch
+			if loaded[i], err = e.Loader.Snapshots(ctx, query); errors.Is(err, snapshot.ErrNotFound) {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	shoots := map[snapshot.Key]*inspect.Snapshot{}
+	for _, s := range slices.Concat(loaded...) {
+		shoots[snapshot.KeyOf(s)] = s
+	}
+	return shoots, nil
 }
 
 func onlyShoot(shoots []*inspect.Snapshot) (*inspect.Snapshot, error) {

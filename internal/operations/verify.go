@@ -9,6 +9,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/snapshot"
@@ -22,7 +24,10 @@ import (
 type VerifyOptions struct {
 	// Selection picks among the exports. Its Seed is the seed at the time of the export, or now.
 	Selection
+	// Against is nil to verify the selected shoots against Witness.
 	Against *store.Exports
+	// Witness is the safety copy or the Nodes. If it is empty, it is the safety copy where there is one.
+	Witness inspect.Source
 	Nodes   bool
 	// Wait, if set, follows the migrations to their end.
 	Wait *WaitOptions
@@ -34,10 +39,14 @@ type VerifyResult struct {
 	Reports []*verify.Report
 }
 
-// Verify compares shoots with exports from before their migration.
+// Verify compares shoots with exports from before their migration, their safety copies or their Nodes.
 func Verify(ctx context.Context, env *Env, o VerifyOptions) (*VerifyResult, error) {
 	result := &VerifyResult{Reports: []*verify.Report{}}
-	verifications, err := result.selectExports(ctx, env, &o)
+	selectAll := result.selectExports
+	if o.Against == nil {
+		selectAll = result.selectShoots
+	}
+	verifications, err := selectAll(ctx, env, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -108,12 +117,15 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 	var verifications []*verification
 	selected := map[string]*dump.ExportFile{}
 	anyExportedFromSeed := false
+	wanted := o.Names
+	if len(wanted) == 0 {
+		wanted = []Selection{o.Selection}
+	}
 	for _, file := range o.Against.All {
 		shoot := &file.Shoot
-		matchesName := o.Name == "" || o.Name == shoot.Name
-		matchesNamespace := o.Namespace == "" || shoot.Namespace == "" || o.Namespace == shoot.Namespace || o.Namespace == shoot.ControlPlaneNamespace
+		i := slices.IndexFunc(wanted, func(s Selection) bool { return s.matchesExport(shoot) })
 		matchesSeed := o.Seed == "" || o.Seed == shoot.Seed || isOnSeed[file]
-		if !matchesName || !matchesNamespace || !matchesSeed {
+		if i < 0 || !matchesSeed {
 			continue
 		}
 		id := shoot.Namespace + "/" + shoot.Name
@@ -125,15 +137,25 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 		if err != nil {
 			return nil, err
 		}
-		shoot.Namespace = cmp.Or(shoot.Namespace, o.Namespace)
+		shoot.Namespace = cmp.Or(shoot.Namespace, wanted[i].Namespace)
 		anyExportedFromSeed = anyExportedFromSeed || shoot.Seed == o.Seed
 		verifications = append(verifications, &verification{
 			Input: verify.Input{Export: file.Export, Before: before, Path: file.Path, Now: env.now()},
 			env:   env, inputs: forecastInputs(o.Nodes),
 		})
 	}
-	if len(verifications) == 0 {
-		return nil, fmt.Errorf("%s holds no export of %s", o.Against.Path, cmp.Or(o.Name, o.Seed, "any shoot"))
+	var missing []string
+	for _, s := range wanted {
+		if !slices.ContainsFunc(verifications, func(v *verification) bool { return s.matchesExport(&v.Export.Shoot) }) {
+			missing = append(missing, cmp.Or(s.Name, s.Seed, "any shoot"))
+		}
+	}
+	if len(missing) > 0 {
+		err := fmt.Errorf("%s holds no export of %s", o.Against.Path, words.List(missing, 5))
+		if len(verifications) == 0 {
+			return nil, err
+		}
+		r.fail(err)
 	}
 	// If the seed is being emptied, a shoot without an export would move unverified.
 	for _, s := range onSeed {
@@ -142,6 +164,11 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 		}
 	}
 	return verifications, nil
+}
+
+func (s Selection) matchesExport(shoot *inspect.ExportedShoot) bool {
+	return (s.Name == "" || s.Name == shoot.Name || s.Name == shoot.ControlPlaneNamespace) &&
+		(s.Namespace == "" || shoot.Namespace == "" || s.Namespace == shoot.Namespace || s.Namespace == shoot.ControlPlaneNamespace)
 }
 
 // verification is one shoot to verify, with what is known of it so far.
@@ -171,6 +198,9 @@ func (v *verification) read(ctx context.Context, inputs ...inspect.Input) (*insp
 	}
 	s, err := onlyShoot(shoots)
 	if err == nil && !v.Export.Of(s) {
+		if v.Nodes != nil {
+			return nil, fmt.Errorf("%s was created again, so the shoot to verify is %w", s.ID(), snapshot.ErrNotFound)
+		}
 		return nil, fmt.Errorf("the export is of another shoot named %s, which is %w", s.ID(), snapshot.ErrNotFound)
 	}
 	return s, err
@@ -182,12 +212,20 @@ func (v *verification) update(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return v.observe(s)
+}
+
+// observe compares one read of the shoot with its export. Its error is an input that was not read.
+func (v *verification) observe(s *inspect.Snapshot) error {
+	// The shoot's API server is down for a part of every migration.
+	if nodes := s.Gap(inspect.InputNodes); nodes != nil && s.Stage().UnderWay() && !clusters.IsPermanent(nodes.Err) {
+		nodes.Failed = false
+	}
 	gap := verify.Unread(s)
 	// A failed result stays if the machines cannot be read again.
 	keepFailure := v.hasFailed() && gap != nil && s.Gap(inspect.InputObjects) != nil
 	if !keepFailure {
-		v.Shoot = s
-		v.Seen.Add(s)
+		v.Observe(s)
 		v.report = verify.Compare(v.Input)
 	}
 	if gap != nil {
@@ -205,5 +243,5 @@ type GaveUpError struct{ Shoot *inspect.Snapshot }
 
 func (e *GaveUpError) Error() string {
 	s := e.Shoot
-	return fmt.Sprintf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), words.Command("check", s.Namespace, s.Name))
+	return fmt.Sprintf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), command.Check(s))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -56,34 +57,46 @@ func (p *Printer) Check(item *CheckItem) {
 	if fates := describeFates(item.Machines); fates != "" {
 		p.Line("Expect: " + fates)
 	}
-	if size := item.Size; size != nil {
-		text := "ShootState " + words.Bytes(size.ShootState)
-		if size.LowerBound != "" {
-			text += " (at least)"
-		}
-		if size.Worker > 0 {
-			text += ", Worker " + words.Bytes(size.Worker)
-		}
-		p.Line("Size:   " + text)
+	if sizes := item.describeSizes(); sizes != "" {
+		p.Line("Size:   " + sizes)
 	}
 	p.errorsAndOverrides(item)
 	for _, f := range item.Findings {
 		p.blank()
 		p.finding(&f, item.ControlPlaneNamespace)
 	}
-	if len(item.Suppressed)+len(item.Skipped) > 0 {
+	if len(item.Suppressed)+len(item.Skipped)+len(item.Partial) > 0 {
 		p.blank()
 	}
 	for _, f := range item.Suppressed {
 		p.paragraph(span{faint, "suppressed  "}, fmt.Sprintf("%s (%s): %s", f.Rule, f.Severity, f.Message))
 	}
-	p.skipped(item.Skipped)
+	p.skipped("partly checked  ", item.Partial)
+	p.skipped("skipped  ", item.Skipped)
 
 	p.blank()
 	p.paragraph(span{verdictStyles[item.Verdict], strings.ToUpper(string(item.Verdict)) + ": "}, item.verdictText())
 	var counts ruleCounts
 	counts.add(item.Report)
 	p.Line(counts.String())
+}
+
+// describeSizes leaves out a ShootState that was not read, since most of its size is not known then.
+func (c *CheckItem) describeSizes() string {
+	if c.Size == nil {
+		return ""
+	}
+	var sizes []string
+	if c.shoot.Gap(inspect.InputShootState) == nil {
+		sizes = []string{"ShootState " + words.Bytes(c.Size.ShootState)}
+		if c.Size.LowerBound != "" {
+			sizes[0] += " (at least)"
+		}
+	}
+	if c.Size.Worker > 0 {
+		sizes = append(sizes, "Worker "+words.Bytes(c.Size.Worker))
+	}
+	return strings.Join(sizes, ", ")
 }
 
 const objectsShown = 3
@@ -106,7 +119,7 @@ func (p *Printer) finding(f *validate.Finding, controlPlane string) {
 	p.step("  Next: ", strings.TrimSuffix(f.Remedy, ": "+f.Command), f.Command)
 }
 
-func (p *Printer) skipped(skips []validate.Skip) {
+func (p *Printer) skipped(label string, skips []validate.Skip) {
 	var reasons []string
 	rules := map[string][]string{}
 	for _, skip := range skips {
@@ -116,7 +129,7 @@ func (p *Printer) skipped(skips []validate.Skip) {
 		rules[skip.Reason] = append(rules[skip.Reason], skip.Rule)
 	}
 	for _, reason := range reasons {
-		p.paragraph(span{faint, "skipped  "}, strings.Join(rules[reason], ", ")+": "+reason)
+		p.paragraph(span{faint, label}, strings.Join(rules[reason], ", ")+": "+reason)
 	}
 }
 
@@ -128,16 +141,18 @@ func (c *CheckItem) verdictText() string {
 	case c.Verdict == validate.Stop:
 		return "a migration now would lose machines or get stuck."
 	case c.Verdict == validate.Wait:
-		return "the errors are temporary. Run check again in a few minutes."
+		return "the errors are temporary. Run check again in a few minutes, or with --wait."
 	case c.Verdict == validate.Unknown:
 		return c.Unknown + "."
+	case c.suppressedLoss() != "":
+		return "only because of --suppress. The machines are not safe: " + c.suppressedLoss() + "."
 	case c.shoot.Shoot == nil && c.shoot.Objects == nil:
 		return "no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration."
 	case c.shoot.SelfHosted():
 		return "no errors in the rules that were checked. A self-hosted shoot cannot be migrated."
 	case c.Machines.AtRisk > 0 && len(c.Suppressed) == 0:
 		return fmt.Sprintf("every machine will be restored, but up to %s may be deleted afterwards (surplus, unhealthy, or of a hibernated shoot).", words.Count(c.Machines.AtRisk, "machine"))
-	case len(c.Skipped)+len(c.Suppressed) > 0:
+	case len(c.Skipped)+len(c.Partial)+len(c.Suppressed) > 0:
 		return "no errors in the rules that were checked."
 	case c.Stage.UnderWay():
 		return "this migration will keep every machine."
@@ -146,8 +161,17 @@ func (c *CheckItem) verdictText() string {
 	}
 }
 
-// Fleet writes a row per shoot, in the order given.
-func (p *Printer) Fleet(items []CheckItem) {
+// suppressedLoss returns the machines that a go does not keep, which only a suppressed finding allows.
+func (c *CheckItem) suppressedLoss() string {
+	if c.Verdict != validate.Go || len(c.Suppressed) == 0 {
+		return ""
+	}
+	m := c.Machines
+	return describeFates(validate.MachineCounts{Lost: m.Lost, Replaced: m.Replaced, Stuck: m.Stuck, Unknown: m.Unknown})
+}
+
+// Fleet writes a row per shoot, in the order given. unlisted counts the named shoots that were not read.
+func (p *Printer) Fleet(items []CheckItem, unlisted int) {
 	t := newTable("VERDICT", "NAMESPACE", "NAME", "SEED", "STAGE", "FINDINGS")
 	t.wrapLast = true
 	verdicts := map[validate.Verdict]int{}
@@ -156,6 +180,9 @@ func (p *Printer) Fleet(items []CheckItem) {
 		findings := slices.Compact(words.Map(item.Findings, func(f validate.Finding) string { return f.Rule }))
 		if len(item.Suppressed) > 0 {
 			findings = append(findings, fmt.Sprintf("(%d suppressed)", len(item.Suppressed)))
+		}
+		if loss := item.suppressedLoss(); loss != "" {
+			findings = append(findings, "(machines: "+loss+")")
 		}
 		if len(item.Unread) > 0 || (item.Verdict == validate.Unknown && len(findings) == 0) {
 			findings = append(findings, "(not fully read)")
@@ -168,20 +195,19 @@ func (p *Printer) Fleet(items []CheckItem) {
 	p.table(t)
 
 	p.blank()
-	var counts []string
+	var tally words.Tally
 	for _, verdict := range []validate.Verdict{validate.Stop, validate.Unknown, validate.Wait, validate.Go} {
-		if verdicts[verdict] > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", verdicts[verdict], verdict))
-		}
+		tally.Add(verdicts[verdict], string(verdict))
 	}
+	tally.Add(unlisted, "not read")
 	worst := &items[0]
-	p.paragraph(span{verdictStyles[worst.Verdict], strings.ToUpper(string(worst.Verdict)) + ": "}, words.Count(len(items), "shoot")+": "+strings.Join(counts, ", ")+".")
+	verdict := worst.Verdict
+	if unlisted > 0 && verdict != validate.Stop {
+		verdict = validate.Unknown
+	}
+	p.paragraph(span{verdictStyles[verdict], strings.ToUpper(string(verdict)) + ": "}, words.Count(len(items)+unlisted, "shoot")+": "+tally.String()+".")
 	p.Line(rules.String())
 	if len(worst.Findings) > 0 || worst.Verdict == validate.Unknown {
-		var to []string
-		if worst.To != "" {
-			to = []string{"--to", words.ShellQuote(worst.To)}
-		}
-		p.step("", "For details, check one shoot", words.Command("check", worst.Namespace, worst.Name, to...))
+		p.step("", "For details, check one shoot", command.Check(worst.shoot, words.Flag("--to", worst.To)...))
 	}
 }

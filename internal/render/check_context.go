@@ -80,18 +80,13 @@ func (p *Printer) errorsAndOverrides(item *CheckItem) {
 }
 
 func describeFates(counts validate.MachineCounts) string {
-	var parts []string
-	add := func(count int, fate string) {
-		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", count, fate))
-		}
-	}
-	add(counts.Lost, "lost")
-	add(counts.Replaced, "replaced")
-	add(counts.Stuck, "stuck")
-	add(counts.Unknown, "unknown")
-	add(counts.ComeBack-counts.AtRisk, "restored")
-	add(counts.AtRisk, "restored but at risk")
-	add(counts.Gone, "without a VM")
-	return strings.Join(parts, ", ")
+	var tally words.Tally
+	tally.Add(counts.Lost, "lost")
+	tally.Add(counts.Replaced, "replaced")
+	tally.Add(counts.Stuck, "stuck")
+	tally.Add(counts.Unknown, "unknown")
+	tally.Add(counts.ComeBack-counts.AtRisk, "restored")
+	tally.Add(counts.AtRisk, "restored but at risk")
+	tally.Add(counts.Gone, "without a VM")
+	return tally.String()
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"unicode"
 	"unicode/utf8"
@@ -28,9 +29,9 @@ type List[T any] struct {
 func Data[T any](format string, document T) ([]byte, error) {
 	if format == YAML {
 		text, err := toYAML(document)
-		// JSON is valid YAML too. It can hold any content, escapes all unsafe characters, and is read back at any size.
+		// JSON is valid YAML too. It can hold any content, and escapes all unsafe characters.
 		isUnsafe := func(r rune) bool { return r != '\n' && unsafeRune(r) }
-		if err != nil || (text[0] != '{' && !bytes.ContainsFunc(text, isUnsafe) && yamljson.WithinLimits(text)) {
+		if !errors.Is(err, yamljson.ErrNeedsJSON) && !bytes.ContainsFunc(text, isUnsafe) {
 			return text, err
 		}
 	}
@@ -45,6 +46,15 @@ func Data[T any](format string, document T) ([]byte, error) {
 		return escapeJSON(buffer.Bytes()), nil
 	}
 	return executeTemplate(format, buffer.Bytes())
+}
+
+// readableData is Data for a document that the plugin reads back. Past the limits on YAML, it returns JSON.
+func readableData[T any](format string, document T) ([]byte, error) {
+	text, err := Data(format, document)
+	if format == YAML && !yamljson.WithinLimits(text) {
+		return Data(JSON, document)
+	}
+	return text, err
 }
 
 // toYAML starts from compact JSON, because indented JSON would double the memory for a large state.

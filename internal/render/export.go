@@ -25,7 +25,7 @@ func Export(format string, s *inspect.Snapshot, c *inspect.Copy, now time.Time) 
 		if err != nil {
 			return nil, err
 		}
-		return Data(format, export)
+		return readableData(format, export)
 	}
 	if !c.Format.IsMachineState() {
 		return nil, fmt.Errorf("%s holds %s, which -o %s cannot express: use -o yaml", c.Source, c.Describe(), format)

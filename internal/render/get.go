@@ -42,8 +42,9 @@ func (p *Printer) heading(s *inspect.Snapshot) {
 	p.Line(fmt.Sprintf("Seed:   %s, gardenlet %s", seed, cmp.Or(h.Gardenlet, "unknown")))
 }
 
-// Shoot writes a shoot's copies, and then the deployments or, if wide, the machines of one of them.
-func (p *Printer) Shoot(s Shown, wide bool) {
+// Shoot writes a shoot's copies, and then the deployments of one of them, or its machines if those are given.
+func (p *Printer) Shoot(s Shown, machines *Listing) {
+	wide := machines != nil
 	p.heading(s.Snapshot)
 	p.blank()
 	p.copies(s)
@@ -52,9 +53,12 @@ func (p *Printer) Shoot(s Shown, wide bool) {
 	}
 	p.blank()
 	p.Line(fmt.Sprintf("Machines in %s:", s.Used.Source))
-	if wide {
-		p.table(machineTable([]Shown{s}, false))
-	} else {
+	switch {
+	case wide:
+		p.table(machines.table(false))
+	case s.Used.Source == inspect.SourceNodes:
+		p.nodeCounts(s)
+	default:
 		p.deployments(s)
 	}
 	if leftOut := s.Used.LeftOut; len(leftOut) > 0 {
@@ -128,7 +132,7 @@ func (s Shown) noteOn(c *inspect.Copy) (string, style) {
 	if c.Source == inspect.SourceLive && !s.Saved() && !c.Detached {
 		notes = append(notes, "migration saves it")
 	}
-	if c.Detached {
+	if c.Detached && c.Source != inspect.SourceSafetyCopy {
 		notes = append(notes, "from a file")
 	}
 	if c.Format == inspect.FormatUnreadable {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -37,24 +38,66 @@ type Shown struct {
 	Used *inspect.Copy
 	// Only hides the other copies.
 	Only bool
+	// Machine, if set, hides the other machines.
+	Machine snapshot.MachineSelector
 }
 
 func (s Shown) copies() []*inspect.Copy {
+	if s.Only && s.Used != nil {
+		return []*inspect.Copy{s.Used}
+	}
 	var copies []*inspect.Copy
 	for _, source := range inspect.Sources() {
-		if c := s.Copy(source); c != nil && (!s.Only || c == s.Used) {
+		if c := s.Copy(source); c != nil && !s.Only {
 			copies = append(copies, c)
 		}
 	}
 	return copies
 }
 
+// Status is where a shoot's migration stands, and whether the shoot sleeps.
+type Status struct {
+	// Destination is set at every stage but idle.
+	Destination string `json:"destination,omitempty"`
+	// Progress is that of Migrate or Restore, in percent.
+	Progress   *int32    `json:"progress,omitempty"`
+	StageSince time.Time `json:"stageSince,omitzero"`
+	Hibernated bool      `json:"hibernated"`
+}
+
+func (s Shown) status() Status {
+	status := Status{Hibernated: s.Hibernated()}
+	stage, op := s.Stage(), s.LastOperation()
+	if stage == inspect.StageIdle || stage == inspect.StageUnknown {
+		return status
+	}
+	status.Destination = cmp.Or(s.BoundTo(), s.SeedName())
+	switch cycle := s.Shoot.Status.RetryCycleStartTime; {
+	case stage == inspect.StagePending:
+		status.StageSince = s.BoundAt()
+	case stage == inspect.StageHandedOver:
+		status.StageSince = op.LastUpdateTime.Time
+	// gardenlet starts a retry cycle with each operation.
+	case cycle != nil && !cycle.Time.Before(s.BoundAt()):
+		status.StageSince = cycle.Time
+	case stage == inspect.StageMigrating:
+		status.StageSince = s.MigrationStart()
+	}
+	status.StageSince = status.StageSince.UTC()
+	if stage != inspect.StagePending {
+		status.Progress = &op.Progress
+	}
+	return status
+}
+
 // GetItem is one shoot in the output of get.
 type GetItem struct {
 	Heading
-	// Source is the copy that the others are compared with.
-	Source inspect.Source `json:"source,omitempty"`
-	Copies []CopyItem     `json:"copies"`
+	Status
+	// Source is the copy that the others are compared with, and MachineCount the number of its machines.
+	Source       inspect.Source `json:"source,omitempty"`
+	MachineCount int            `json:"machineCount"`
+	Copies       []CopyItem     `json:"copies"`
 }
 
 // CopyItem is one copy in the output of get.
@@ -95,16 +138,21 @@ type MachineItem struct {
 func GetDocument(shoots []Shown) List[GetItem] {
 	document := List[GetItem]{Items: []GetItem{}}
 	for _, s := range shoots {
-		item := GetItem{Heading: headingOf(s.Snapshot), Copies: []CopyItem{}}
-		for _, c := range s.copies() {
-			item.Copies = append(item.Copies, s.copyItem(c))
-		}
-		if s.Used != nil {
-			item.Source = s.Used.Source
-		}
-		document.Items = append(document.Items, item)
+		document.Items = append(document.Items, s.item())
 	}
 	return document
+}
+
+func (s Shown) item() GetItem {
+	item := GetItem{Heading: headingOf(s.Snapshot), Status: s.status(), Copies: []CopyItem{}}
+	for _, c := range s.copies() {
+		item.Copies = append(item.Copies, s.copyItem(c))
+	}
+	if s.Used != nil {
+		item.Source = s.Used.Source
+		item.MachineCount = len(s.Used.State.Machines)
+	}
+	return item
 }
 
 func (s Shown) agrees(c *inspect.Copy) bool {
@@ -122,7 +170,7 @@ func (s Shown) copyItem(c *inspect.Copy) CopyItem {
 	item := CopyItem{
 		Source: c.Source, Format: c.Format, Bytes: storedSize(c), SavedAt: c.Time, Agrees: s.agrees(c),
 		RestoreReads: c.Source == s.RestoreSource(), Duplicate: s.Harm(c) != inspect.HarmNone, HandOver: s.IsHandOver(c),
-		Deployments: []DeploymentItem{}, Machines: make([]MachineItem, len(c.State.Machines)),
+		Deployments: []DeploymentItem{}, Machines: s.machineItems(c),
 	}
 	if c.Err != nil {
 		item.Error = c.Err.Error()
@@ -133,14 +181,20 @@ func (s Shown) copyItem(c *inspect.Copy) CopyItem {
 	for i := range c.State.Deployments {
 		item.Deployments = append(item.Deployments, deploymentItem(&c.State.Deployments[i]))
 	}
+	return item
+}
+
+func (s Shown) machineItems(c *inspect.Copy) []MachineItem {
 	live := s.liveMachines(c)
-	for i, m := range c.State.Machines {
-		item.Machines[i] = MachineItem{Identity: m.Identity, Template: m.Template}
+	machines := s.Machine.Select(s.Snapshot, c)
+	items := make([]MachineItem, len(machines))
+	for i, m := range machines {
+		items[i] = MachineItem{Identity: m.Identity, Template: m.Template}
 		if object := live[m.Name]; object != nil {
-			item.Machines[i].Phase = string(object.Phase())
+			items[i].Phase = string(object.Phase())
 		}
 	}
-	return item
+	return items
 }
 
 // storedSize returns the size of a copy without a file's indentation. It is 0 for an export, whose state is uncompressed.

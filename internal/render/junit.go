@@ -10,6 +10,9 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
+// JUnit is the format of a report for a pipeline.
+const JUnit = "junit"
+
 type junitSuites struct {
 	XMLName xml.Name `xml:"testsuites"`
 	junitCounts
@@ -55,35 +58,54 @@ func (c *junitCounts) count(test *junitCase) {
 	}
 }
 
-// JUnit writes a suite per shoot and a case per rule. Findings less severe than failOn become a case's output.
-func (p *Printer) JUnit(items []CheckItem, failOn validate.Severity) error {
-	var suites junitSuites
-	for _, item := range items {
-		suite := junitSuite{Name: Escape(item.ID())}
-		for _, gap := range item.Unread {
-			suite.Cases = append(suite.Cases, junitCase{Name: "read " + string(gap.Input), Error: &junitMessage{Message: Escape(gap.Reason)}})
-		}
-		if item.Verdict == validate.Unknown && len(item.Unread) == 0 {
-			suite.Cases = append(suite.Cases, junitCase{Name: "verdict", Error: &junitMessage{Message: Escape(item.Unknown)}})
-		}
-		for _, rule := range validate.Rules() {
-			if !slices.Contains(item.NotApplicable, rule.Name) {
-				suite.Cases = append(suite.Cases, item.junitCase(rule.Name, failOn))
-			}
-		}
-		for i := range suite.Cases {
-			suite.Cases[i].ClassName = suite.Name
-			suite.count(&suite.Cases[i])
-			suites.count(&suite.Cases[i])
-		}
-		suites.Suites = append(suites.Suites, suite)
+func newJUnitSuite(name string, cases []junitCase) junitSuite {
+	suite := junitSuite{Name: Escape(name), Cases: cases}
+	for i := range cases {
+		cases[i].Name = Escape(cases[i].Name)
+		cases[i].ClassName = suite.Name
+		suite.count(&cases[i])
 	}
-	data, err := xml.MarshalIndent(suites, "", "  ")
+	return suite
+}
+
+func (p *Printer) writeJUnit(suites ...junitSuite) error {
+	document := junitSuites{Suites: suites}
+	for _, suite := range suites {
+		for i := range suite.Cases {
+			document.count(&suite.Cases[i])
+		}
+	}
+	data, err := xml.MarshalIndent(document, "", "  ")
 	if err != nil {
 		return err
 	}
 	p.Raw(slices.Concat([]byte(xml.Header), data, []byte("\n")))
 	return nil
+}
+
+// CheckJUnit writes a suite per shoot and a case per rule. Findings less severe than failOn become a case's output.
+// unlisted are the errors of the named shoots that were not read.
+func (p *Printer) CheckJUnit(items []CheckItem, failOn validate.Severity, unlisted []error) error {
+	var suites []junitSuite
+	for _, item := range items {
+		var cases []junitCase
+		for _, gap := range item.Unread {
+			cases = append(cases, junitCase{Name: "read " + string(gap.Input), Error: &junitMessage{Message: Escape(gap.Reason)}})
+		}
+		if item.Verdict == validate.Unknown && len(item.Unread) == 0 {
+			cases = append(cases, junitCase{Name: "verdict", Error: &junitMessage{Message: Escape(item.Unknown)}})
+		}
+		for _, rule := range validate.Rules() {
+			if !slices.Contains(item.NotApplicable, rule.Name) {
+				cases = append(cases, item.junitCase(rule.Name, failOn))
+			}
+		}
+		suites = append(suites, newJUnitSuite(item.ID(), cases))
+	}
+	if len(unlisted) > 0 {
+		suites = append(suites, newJUnitSuite("not read", errorCases(words.Map(unlisted, error.Error))))
+	}
+	return p.writeJUnit(suites...)
 }
 
 func (c *CheckItem) junitCase(rule string, failOn validate.Severity) junitCase {
@@ -109,6 +131,11 @@ func (c *CheckItem) junitCase(rule string, failOn validate.Severity) junitCase {
 	for _, skip := range c.Skipped {
 		if skip.Rule == rule {
 			test.Skipped = cmp.Or(test.Skipped, &junitMessage{Message: Escape(skip.Reason)})
+		}
+	}
+	for _, partial := range c.Partial {
+		if partial.Rule == rule {
+			test.Output += Escape("partly checked: "+partial.Reason) + "\n"
 		}
 	}
 	if test.Failure != nil {

@@ -1,4 +1,4 @@
-// Package render writes snapshots, reports and plans as text, JSON, YAML and JUnit.
+// Package render writes snapshots, reports and plans as text, JSON, YAML, JUnit and Markdown.
 //
 // Names, labels and messages come from clusters and files. Everything here escapes them, so that no
 // control sequence reaches a terminal.
@@ -30,7 +30,12 @@ type Terminal struct {
 	Color bool
 	// Width is where paragraphs wrap. Zero is for pipes, and does not wrap.
 	Width int
+	// Height is zero unless the cursor can be moved.
+	Height int
 }
+
+// CanRedraw reports whether lines that have been written can be replaced.
+func (t Terminal) CanRedraw() bool { return t.Height > 0 }
 
 // NewPrinter returns a Printer. Call Flush when done.
 func NewPrinter(out io.Writer, terminal Terminal, now time.Time) *Printer {

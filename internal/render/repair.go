@@ -2,7 +2,9 @@ package render
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/words"
@@ -10,30 +12,58 @@ import (
 )
 
 // Plan writes a repair's steps, each as a diff.
-func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan) {
-	p.heading(s)
-	for i, edit := range plan.Edits {
+func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
+	if isFirst {
+		p.heading(s)
+	} else {
 		p.blank()
-		p.paragraph(span{bold, fmt.Sprintf("%d. ", i+1)}, edit.Summary+".")
-		p.edit(&edit, s.ControlPlaneNamespace)
+		p.Line("The shoot has changed meanwhile, so there is more to do.")
 	}
-	if len(plan.Leftovers) > 0 {
+	count := 0
+	number := func(summary string) {
+		count++
 		p.blank()
-		p.paragraph(span{bold, fmt.Sprintf("%d. ", len(plan.Edits)+1)},
-			"Finish gardenlet's deletion in "+s.SeedName()+". The VMs stay, and the saved state has every one of these Machines.")
-		lines := words.Map(plan.Leftovers, func(l repair.Leftover) string {
-			return "- " + l.Kind + " " + words.Short(l.Meta.Name, s.ControlPlaneNamespace)
-		})
-		for _, line := range folded(lines, changesShown) {
-			p.styled(red, "   %s", line)
+		p.paragraph(span{bold, fmt.Sprintf("%d. ", count)}, summary+".")
+	}
+	changes := func(changes []repair.Change) {
+		for _, change := range changes {
+			number(change.Summary)
+			p.writes(change.Writes, s.ControlPlaneNamespace)
 		}
 	}
+	if plan.Hold && isFirst && !plan.Empty() {
+		number("Stop machine-controller-manager in " + s.SeedName() + ", and keep it stopped")
+	}
+	changes(plan.Changes)
+	for _, edit := range plan.Edits {
+		number(edit.Summary)
+		p.edit(&edit, s.ControlPlaneNamespace)
+	}
+	changes(plan.Deletions)
+	if len(plan.Overrides) > 0 {
+		number("Remove the override of an interrupted repair")
+	}
+	if plan.Wait != nil {
+		number(plan.Wait.Text)
+	}
+	if plan.Release {
+		number("Release machine-controller-manager")
+	}
+	if plan.Unmark && isFirst {
+		number("Remove the mark of an interrupted repair")
+	}
+
 	if len(plan.Notes) > 0 {
 		p.blank()
 	}
 	for _, note := range plan.Notes {
 		p.paragraph(span{yellow, "Note: "}, note)
 	}
+	p.remaining(s, plan)
+	p.blank()
+}
+
+func (p *Printer) remaining(s *inspect.Snapshot, plan *repair.Plan) {
 	if len(plan.Remaining) > 0 {
 		p.blank()
 		p.styled(bold, "This repair cannot fix:")
@@ -41,7 +71,26 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan) {
 	for _, f := range plan.Remaining {
 		p.finding(&f, s.ControlPlaneNamespace)
 	}
-	p.blank()
+}
+
+func (p *Printer) writes(writes []repair.Write, controlPlane string) {
+	color := yellow
+	lines := words.Map(writes, func(w repair.Write) string {
+		object := w.Kind + " " + words.Short(w.Name, controlPlane)
+		switch {
+		case w.Create != nil:
+			color = green
+			return "+ " + object
+		case w.Delete != "":
+			color = red
+			return "- " + object
+		default:
+			return "~ " + object + ": " + w.Detail
+		}
+	})
+	for _, line := range folded(lines, changesShown) {
+		p.styled(color, "   %s", line)
+	}
 }
 
 func (p *Printer) edit(edit *repair.Edit, controlPlane string) {
@@ -59,8 +108,16 @@ func (p *Printer) edit(edit *repair.Edit, controlPlane string) {
 	}
 	p.styled(green, "   + %s: %s", edit.Source, edit.After.Describe())
 	// A diff against an empty state would list every object.
-	if len(before.Deployments) > 0 {
-		p.changes(&Comparison{Changes: inspect.Diff(before, edit.After.State, inspect.DiffOptions{}), ControlPlaneNamespace: controlPlane}, "   ")
+	if len(before.Deployments) == 0 {
+		return
+	}
+	changes := inspect.Diff(before, edit.After.State, inspect.DiffOptions{})
+	// The steps before it have shown what changes in the seed.
+	if edit.FollowsSeed {
+		changes = slices.DeleteFunc(changes, func(c inspect.Change) bool { return c.Type == inspect.Changed })
+	}
+	if len(changes) > 0 {
+		p.changes(&Comparison{Changes: changes, ControlPlaneNamespace: controlPlane}, "   ")
 	}
 }
 
@@ -81,28 +138,79 @@ func (p *Printer) Backups(paths []string, undoCommand string) {
 	}
 }
 
+// Waiting writes what a repair waits for.
+func (p *Printer) Waiting(step repair.Step) {
+	if step.Command == "" {
+		step.Text += "."
+	}
+	p.Advice("Now: "+step.Text, step.Command)
+}
+
 // RepairResult writes the last lines of a repair.
 func (p *Printer) RepairResult(result *operations.RepairResult) {
 	s, plan := result.Shoot, result.Plan
+	if result.Applied {
+		p.remaining(s, plan)
+		p.blank()
+	}
+	p.casualties(result)
 	switch {
 	case !plan.Empty():
 		p.Line("Nothing was changed. To apply the plan, add --apply.")
 		return
 	case plan.Complete() && !result.Applied:
 		p.Line("Nothing to repair.")
+	case plan.Complete() && len(plan.Gone) > 0:
+		p.Line("Repaired. The other VMs are safe.")
 	case plan.Complete() && s.Stage().UnderWay():
-		p.Line("Repaired. gardenlet continues with its next retry.")
+		p.Line("Repaired. gardenlet continues the migration.")
 	case plan.Complete():
 		p.Line("Repaired.")
 	case !result.Applied:
 		p.Line("Nothing was changed.")
 	case len(plan.Remaining) > 0:
-		p.Advice("The plan was applied, but errors remain. See", words.Command("check", s.Namespace, s.Name))
+		p.Line("The plan was applied, but these errors remain.")
 	default:
 		p.Line("The plan was applied.")
 	}
 	// A retry starts machine-controller-manager, so it is advised only if the forecast is clean.
-	if plan.GaveUp && plan.Unknown == "" && len(plan.Remaining) == 0 {
-		p.Advice("gardenlet has stopped retrying. To retry the migration", words.Operation(s.Namespace, s.Name, "retry"))
+	if plan.GaveUp && plan.Unknown == nil && len(plan.Remaining) == 0 {
+		p.Advice("gardenlet has stopped retrying. To retry the migration", command.Operation(s, "retry"))
+	}
+}
+
+// RepairFleet writes the last line of a repair of several shoots.
+func (p *Printer) RepairFleet(r *operations.RepairFleetResult) {
+	var tally words.Tally
+	tally.Add(r.Failed, "with an error")
+	tally.Add(r.Left, "with something to do")
+	tally.Add(r.Repaired, "repaired")
+	tally.Add(r.Healthy, "with nothing to repair")
+	p.Line(words.Count(r.Failed+r.Left+r.Repaired+r.Healthy, "shoot") + ": " + tally.String() + ".")
+}
+
+// casualties names every machine, because an operator has to follow up on each.
+func (p *Printer) casualties(result *operations.RepairResult) {
+	s, plan := result.Shoot, result.Plan
+	list := func(color style, text string, names []string) {
+		if len(names) == 0 {
+			return
+		}
+		p.paragraph(span{color, text + " "}, words.Count(len(names), "machine"))
+		for _, name := range names {
+			p.Line("  " + words.Short(name, s.ControlPlaneNamespace))
+		}
+	}
+	list(red, "VM and Node are gone:", plan.Gone)
+	list(yellow, "Will be drained and deleted:", plan.Drained)
+	if !result.Applied || len(plan.Rescued) == 0 {
+		return
+	}
+	list(yellow, "The Node is not ready, so the VM may be gone:", plan.NotReady)
+	p.paragraph(span{green, "Rescued: "}, words.Count(len(plan.Rescued), "machine"))
+	if s.Nodes == nil {
+		p.Advice("Without the Nodes it is not known which of their VMs were already deleted. To find out", command.Plugin(s, "diff", "nodes", "live"))
+	} else {
+		p.Advice("A Node outlives its VM for a moment. To see whether more are gone, run in a few minutes", command.Plugin(s, "diff", "nodes", "live"))
 	}
 }

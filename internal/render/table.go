@@ -14,7 +14,12 @@ import (
 type table struct {
 	rows []row
 	// wrapLast moves the last cell under its row if the terminal is too narrow for it.
-	wrapLast bool
+	wrapLast    bool
+	hideHeaders bool
+	// clip cuts each row off at the width of the terminal.
+	clip bool
+	// widths are the least widths of the columns. Printing the table raises them to its own.
+	widths []int
 }
 
 // cell is escaped text.
@@ -58,16 +63,35 @@ func (t *table) addFree(s style, text string) {
 	t.rows = append(t.rows, row{cells: []cell{newCell(s, text)}, free: true})
 }
 
+// gap is the space between two columns.
+const gap = 2
+
+func clipCells(cells []cell, widths []int, room int) []cell {
+	const mark = "..."
+	for i, c := range cells {
+		if c.width > room {
+			if room <= 2*len(mark) {
+				return cells[:i]
+			}
+			return append(cells[:i:i], cell{span{c.style, string([]rune(c.text)[:room-len(mark)]) + mark}, room})
+		}
+		room -= widths[i] + gap
+	}
+	return cells
+}
+
 func (p *Printer) table(t *table) {
-	widths := make([]int, len(t.rows[0].cells))
 	for _, r := range t.rows {
 		for i, cell := range r.cells {
+			if i == len(t.widths) {
+				t.widths = append(t.widths, 0)
+			}
 			if !r.free {
-				widths[i] = max(widths[i], cell.width)
+				t.widths[i] = max(t.widths[i], cell.width)
 			}
 		}
 	}
-	const gap = 2
+	widths := t.widths
 	spaces := strings.Repeat(" ", slices.Max(widths)+gap)
 	last := len(widths) - 1
 	room := p.Width - gap*last
@@ -75,10 +99,16 @@ func (p *Printer) table(t *table) {
 		room -= width
 	}
 	for n, r := range t.rows {
+		if n == 0 && t.hideHeaders {
+			continue
+		}
 		cells := r.cells
 		wraps := t.wrapLast && p.Width > 0 && n > 0 && !r.free && cells[last].width > max(room, 0)
 		if wraps {
 			cells = cells[:last]
+		}
+		if t.clip {
+			cells = clipCells(cells, widths, p.Width-1)
 		}
 		for len(cells) > 0 && cells[len(cells)-1].text == "" {
 			cells = cells[:len(cells)-1]

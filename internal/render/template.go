@@ -11,8 +11,18 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 )
 
-// TemplatePrinter returns kubectl's printer for jsonpath=TEMPLATE or go-template=TEMPLATE.
-func TemplatePrinter(format string) (printers.ResourcePrinter, error) {
+// CheckTemplate parses what follows JSONPath, GoTemplate or CustomColumns in an output format.
+func CheckTemplate(format string) (err error) {
+	if strings.HasPrefix(format, CustomColumns) {
+		_, err = ParseColumns(format)
+	} else {
+		_, err = templatePrinter(format)
+	}
+	return err
+}
+
+// templatePrinter returns kubectl's printer for jsonpath=TEMPLATE or go-template=TEMPLATE.
+func templatePrinter(format string) (printers.ResourcePrinter, error) {
 	kind, template, _ := strings.Cut(format, "=")
 	if template == "" {
 		return nil, fmt.Errorf("the %s template is empty", kind)
@@ -33,7 +43,7 @@ func TemplatePrinter(format string) (printers.ResourcePrinter, error) {
 }
 
 func executeTemplate(format string, data []byte) ([]byte, error) {
-	printer, err := TemplatePrinter(format)
+	printer, err := templatePrinter(format)
 	if err != nil {
 		return nil, err
 	}

@@ -8,15 +8,24 @@ import (
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 var resultStyles = map[verify.Result]style{verify.OK: green, verify.Failed: red, verify.Unfinished: yellow, verify.Unknown: yellow}
 
 // Verification writes one shoot's report.
 func (p *Printer) Verification(r *verify.Report) {
-	p.spans(span{plain, "Shoot:   "}, span{bold, strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")})
+	p.spans(span{plain, "Shoot:   "}, span{bold, r.ID()})
 	p.Line(fmt.Sprintf("Stage:   %s, on %s", r.Stage, cmp.Or(r.Seed, "no seed")))
-	p.Line(fmt.Sprintf("Export:  %s old, from %s", words.Age(r.ExportedAt, p.Now), cmp.Or(r.From, "an unknown seed")))
+	origin := fmt.Sprintf("%s old, from %s", words.Age(r.ExportedAt, p.Now), cmp.Or(r.From, "an unknown seed"))
+	switch r.Against {
+	case inspect.SourceNodes:
+		p.Line("Against: the Nodes")
+	case inspect.SourceSafetyCopy:
+		p.Line("Against: the safety copy, " + origin)
+	default:
+		p.Line("Export:  " + origin)
+	}
 
 	lines := map[verify.Fate][]string{}
 	var notAdopted, newClass []string
@@ -39,7 +48,7 @@ func (p *Printer) Verification(r *verify.Report) {
 			fateStyle = red
 		}
 		p.blank()
-		p.styled(bold, "%s %s:", words.Count(len(lines[fate]), "machine"), fateText(fate))
+		p.styled(bold, "%s %s:", words.Count(len(lines[fate]), "machine"), fate.Text())
 		for _, line := range aligned(folded(lines[fate], changesShown)) {
 			p.styled(fateStyle, "  %s", line)
 		}
@@ -62,7 +71,7 @@ func (p *Printer) Verification(r *verify.Report) {
 		p.paragraph(span{yellow, "Note: "}, note)
 	}
 	p.blank()
-	p.paragraph(span{resultStyle(r), strings.ToUpper(resultText(r)) + ": "}, Tally(r)+".")
+	p.paragraph(span{resultStyle(r), strings.ToUpper(resultText(r)) + ": "}, r.Tally()+".")
 }
 
 // resultText returns "not moved" instead of "ok" for a shoot that has not been migrated.
@@ -80,39 +89,19 @@ func resultStyle(r *verify.Report) style {
 	return resultStyles[r.Result]
 }
 
-func fateText(fate verify.Fate) string { return strings.ReplaceAll(string(fate), "-", " ") }
-
-// Tally counts the machines by their fate. For the result Unknown it returns the reason.
-func Tally(r *verify.Report) string {
-	if r.Result == verify.Unknown {
-		return r.Unknown
-	}
-	var counts []string
-	for _, fate := range verify.Fates {
-		if n := r.Counts[fate]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, fateText(fate)))
-		}
-	}
-	if len(r.Problems) > 0 {
-		counts = append(counts, words.Count(len(r.Problems), "problem"))
-	}
-	tally := cmp.Or(strings.Join(counts, ", "), "no machines")
-	if len(r.Unsettled) == 0 {
-		return tally
-	}
-	if r.Result == verify.Unfinished {
-		tally += " so far"
-	}
-	return tally + "; " + strings.Join(r.Unsettled, ", ")
-}
-
 // Verifications writes a row per shoot.
 func (p *Printer) Verifications(reports []*verify.Report) {
-	t := newTable("RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES")
+	t := newTable(verificationColumns...)
 	t.wrapLast = true
 	for _, r := range reports {
-		t.add(plain, resultText(r), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), Tally(r))
+		t.add(plain, verificationRow(r)...)
 		t.paint(0, resultStyle(r))
 	}
 	p.table(t)
+}
+
+var verificationColumns = []string{"RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES"}
+
+func verificationRow(r *verify.Report) []string {
+	return []string{resultText(r), orDash(r.Namespace), r.Name, orDash(r.From), orDash(r.Seed), string(r.Stage), r.Tally()}
 }

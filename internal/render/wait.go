@@ -1,11 +1,15 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 // WaitProgress describes in one line the migrations that verify --wait still follows.
@@ -33,7 +37,20 @@ func waitStatus(status operations.Status) string {
 	case status.Err != nil:
 		text += ", retrying: " + status.Err.Error()
 	case status.Report != nil && stage != inspect.StageMigrating && stage != inspect.StagePending:
-		text += ": " + Tally(status.Report)
+		text += ": " + status.Report.Tally()
 	}
 	return text
+}
+
+// CheckProgress describes in one line the shoots that check --wait still waits for.
+func CheckProgress(waiting []*operations.CheckedShoot) string {
+	return "waiting for " + words.Join(words.Map(waiting, func(c *operations.CheckedShoot) string {
+		var rules []string
+		for _, f := range c.Report.Findings {
+			if f.Severity == validate.Error {
+				rules = append(rules, f.Rule)
+			}
+		}
+		return c.Shoot.Name + ": " + cmp.Or(c.Report.Unknown, strings.Join(slices.Compact(rules), ", "))
+	}), "; ", 2)
 }

@@ -3,7 +3,7 @@ package repair
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
+	"strconv"
 	"time"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -14,23 +14,37 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate/admission"
 )
 
-const overrideLifetime = 10 * time.Minute
+const (
+	overrideLifetime = 10 * time.Minute
+	overrideReason   = "kubectl machinestate repair"
+)
 
-var overridePath = "/metadata/annotations/" + jsonpatch.Escape(inspect.AnnotationOverride)
+var overridePath = annotationPath(inspect.AnnotationOverride)
+
+func annotationPath(key string) string { return "/metadata/annotations/" + jsonpatch.Escape(key) }
+
+func addAnnotation(meta *inspect.Meta, key, value string) jsonpatch.Operation {
+	if meta.Annotated {
+		return jsonpatch.Add(annotationPath(key), value)
+	}
+	return jsonpatch.Add("/metadata/annotations", map[string]string{key: value})
+}
 
 // addOverride limits the override to one resourceVersion, unless that is empty.
 func (e *Edit) addOverride(meta *inspect.Meta, resourceVersion string, now time.Time) jsonpatch.Operation {
-	override := admission.Override{Rule: e.Override, Reason: "kubectl machinestate repair", Expires: now.Add(overrideLifetime), ResourceVersion: resourceVersion}
-	if meta.Annotated {
-		return jsonpatch.Add(overridePath, override.String())
-	}
-	return jsonpatch.Add("/metadata/annotations", map[string]string{inspect.AnnotationOverride: override.String()})
+	override := admission.Override{Rule: e.Override, Reason: overrideReason, Expires: now.Add(overrideLifetime), ResourceVersion: resourceVersion}
+	return addAnnotation(meta, inspect.AnnotationOverride, override.String())
 }
 
-// RemoveOverridePatch removes the repair's override, and restores the one that was there before.
+func isOwnOverride(annotation string) bool {
+	var override admission.Override
+	return json.Unmarshal([]byte(annotation), &override) == nil && override.Reason == overrideReason
+}
+
+// RemoveOverridePatch removes the repair's override, and restores the user's, if there was one before.
 func RemoveOverridePatch(before, current *inspect.Meta) jsonpatch.Patch {
 	change := jsonpatch.Remove(overridePath)
-	if before.Override != "" {
+	if before.Override != "" && !isOwnOverride(before.Override) {
 		change = jsonpatch.Add(overridePath, before.Override)
 	}
 	return jsonpatch.Patch{jsonpatch.Test(overridePath, current.Override), change}
@@ -99,34 +113,50 @@ func appendEntry(list string, length int, entry shootStateEntry) jsonpatch.Patch
 	return jsonpatch.Patch{jsonpatch.Add(list+"/-", entry)}
 }
 
-// WorkerPatch changes .status.state. It tests the state rather than the resourceVersion, which changes
-// with each progress report of the extension.
-func (e *Edit) WorkerPatch(w *inspect.Worker) jsonpatch.Patch {
+// WorkerPatch sets the Worker's state, or removes it if state is nil. It tests the state rather than the
+// resourceVersion, which changes with each progress report of the extension.
+func WorkerPatch(w *inspect.Worker, state *inspect.Copy) jsonpatch.Patch {
 	const path = "/status/state"
 	unchanged := jsonpatch.Test(path, json.RawMessage(w.State))
 	if w.State == nil {
 		unchanged = jsonpatch.TestResourceVersion(w.ResourceVersion)
 	}
 	change := jsonpatch.Remove(path)
-	if e.After != nil {
-		change = jsonpatch.Add(path, e.value())
+	if state != nil {
+		change = jsonpatch.Add(path, json.RawMessage(state.Raw))
 	}
 	return jsonpatch.Patch{jsonpatch.Test("/metadata/uid", w.UID), unchanged, change}
 }
 
-// WorkerOverridePatch is a separate write, because a write of the status cannot change annotations.
-func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) jsonpatch.Patch {
-	return jsonpatch.Patch{jsonpatch.TestResourceVersion(w.ResourceVersion), e.addOverride(&w.Meta, "", now)}
+// HandOverPatch is the merge patch for a Worker without state, which may have no status at all.
+func HandOverPatch(w *inspect.Worker, state *inspect.Copy) ([]byte, error) {
+	return json.Marshal(map[string]map[string]json.RawMessage{
+		"metadata": {"resourceVersion": json.RawMessage(strconv.Quote(w.ResourceVersion))},
+		"status":   {"state": state.Raw},
+	})
 }
 
-// FinalizerPatch removes machine-controller-manager's finalizers and no others. It is nil if there are none.
-func (l *Leftover) FinalizerPatch() jsonpatch.Patch {
-	const path = "/metadata/finalizers"
-	kept := slices.DeleteFunc(slices.Clone(l.Meta.Finalizers), func(finalizer string) bool {
-		return finalizer == "machine.sapcloud.io/machine-controller-manager" || finalizer == "machine.sapcloud.io/machine-controller"
-	})
-	if len(kept) == len(l.Meta.Finalizers) {
-		return nil
+// MarkPatch sets the repair's mark on the ShootState, or removes it if mark is empty. It fails if the ShootState
+// has changed since the plan was made.
+func MarkPatch(s *inspect.ShootState, mark string) jsonpatch.Patch {
+	change := addAnnotation(&s.Meta, inspect.KeyRepair, mark)
+	if mark == "" {
+		change = jsonpatch.Remove(annotationPath(inspect.KeyRepair))
 	}
-	return jsonpatch.Patch{jsonpatch.Test("/metadata/uid", l.Meta.UID), jsonpatch.Test(path, l.Meta.Finalizers), jsonpatch.Add(path, kept)}
+	return jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion), change}
+}
+
+// WorkerOverridePatch is a separate write, because a write of the status cannot change annotations. It must get
+// through while a failing extension keeps writing the status, so it tests only what it replaces.
+func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) jsonpatch.Patch {
+	patch := jsonpatch.Patch{jsonpatch.Test("/metadata/uid", w.UID)}
+	switch {
+	case !w.Annotated:
+		patch = append(patch, jsonpatch.TestAbsent("/metadata/annotations"))
+	case w.Override != "":
+		patch = append(patch, jsonpatch.Test(overridePath, w.Override))
+	default:
+		patch = append(patch, jsonpatch.TestAbsent(overridePath))
+	}
+	return append(patch, e.addOverride(&w.Meta, "", now))
 }

@@ -1,66 +1,128 @@
 // Package repair plans how to fix a shoot's machine state. It reads and writes no cluster.
 //
-// A plan changes the stored copies one write at a time, and is safe to stop after any write. An
-// interrupted repair can be run again.
+// A plan is safe to stop after any write. What an interrupted repair has begun is marked in the clusters, so
+// the next plan finishes it.
 package repair
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// Options are what the user has asked for.
+// Options are what the user has asked for, and what the planner cannot see in a Snapshot.
 type Options struct {
 	Now time.Time
-	// Export, if set, becomes the saved state.
+	// Export or From, if set, becomes the saved state.
 	Export *inspect.Export
+	From   inspect.Source
 	// Undo are backups to put back where they came from. Nothing else is repaired then.
 	Undo []*inspect.Export
 	// DiscardMissing confirms that machines which no remaining copy would hold are gone.
 	DiscardMissing bool
+
+	// Backup is the export with the digest that WantedBackup returns, if it was found.
+	Backup *inspect.Export
+	// Unreachable are the inputs whose cluster is down.
+	Unreachable []inspect.Input
+
+	// confirmed is what DiscardMissing has applied to in the first plan of this run.
+	confirmed []string
+	// earlier is what the applied plans of this run have found out.
+	earlier             Casualties
+	wasShort, wasEdited bool
+	// hadExport says that an earlier plan of this run has compared the saved state with an export.
+	hadExport bool
 }
 
-// Plan is what a repair would do.
+// Next returns the options for the plan that follows. The user's confirmation holds only for what the first
+// plan has shown. Once a plan is written, the clusters hold what the user has chosen.
+func (o Options) Next(plan *Plan, written bool) Options {
+	if o.DiscardMissing {
+		o.confirmed = plan.discarded
+		o.DiscardMissing = false
+	}
+	if written {
+		o.earlier = plan.Casualties
+		o.wasShort, o.wasEdited = plan.isShort, plan.isEdited
+		o.hadExport = o.hadExport || o.Export != nil
+		o.Export = nil
+		o.From = ""
+	}
+	return o
+}
+
+// Plan is what a repair would do, in the order of its fields.
 type Plan struct {
-	// Edits are in the order of their writes.
-	Edits []Edit
-	// Leftovers are deleted from the source seed, without their VMs, after the edits.
-	Leftovers []Leftover
 	// Backups are the copies to export before the first write.
 	Backups []*inspect.Copy
-	Notes   []string
+	// Hold stops machine-controller-manager, and keeps it stopped until Release.
+	Hold    bool
+	Changes []Change
+	// Mark, if set, is written to the ShootState, and stays there until Unmark.
+	Mark  string
+	Edits []Edit
+	// Deletions empty the source seed, and leave the VMs alone.
+	Deletions []Change
+	// Overrides names the copies whose object has an override that an interrupted repair has left.
+	Overrides []inspect.Source
+	// Wait, if set, is what has to happen before the repair can go on.
+	Wait *Step
+	// Release and Unmark are carried out only by a plan without writes, which proves that the writes have held.
+	Release, Unmark bool
+	// Start makes Release start machine-controller-manager even if it was stopped before the repair.
+	Start bool
+
+	Notes []string
+	Casualties
 	// Remaining are the errors about state that will still be there afterwards.
 	Remaining []validate.Finding
 	// Unknown is the reason if it is not known whether the restore will then bring every machine back.
-	Unknown string
+	Unknown *RefusalError
 	// GaveUp says that gardenlet no longer retries the migration.
 	GaveUp bool
+
+	discarded []string
+	// isShort says that the migration's record has fewer machines than it should, and that no Nodes complete it.
+	isShort bool
+	// isEdited says that someone has edited the saved state, and that no witness shows it to be whole.
+	isEdited bool
+	// stops says that Hold has yet to be carried out.
+	stops bool
 }
 
-// Edit replaces, adds or removes one stored copy.
-type Edit struct {
-	Source inspect.Source
-	// Summary says what the edit does, as an imperative.
-	Summary string
-	// Before and After are nil where there is no copy.
-	Before, After *inspect.Copy
-	// Override names the webhook's rule that the write has to override, if any.
-	Override string
+// Casualties says what has become of the machines that a rescue was about. The lists hold names.
+type Casualties struct {
+	// Rescued are the Machines that the repair creates for VMs that had none.
+	Rescued []string
+	// Gone are the machines whose VM was deleted before it could be rescued.
+	Gone []string
+	// NotReady are the rescued machines whose Node is not ready.
+	NotReady []string
+	// Drained are the machines that Gardener will drain and delete, for a rollout or a pool's maximum.
+	Drained []string
 }
 
-// Empty reports whether there is nothing to write.
-func (p *Plan) Empty() bool { return len(p.Edits)+len(p.Leftovers) == 0 }
+// HasWrites reports whether the plan changes a copy, a machine object or an override.
+func (p *Plan) HasWrites() bool {
+	return len(p.Changes)+len(p.Edits)+len(p.Deletions)+len(p.Overrides) > 0
+}
 
-// Complete reports whether the user has nothing left to do after the plan.
-func (p *Plan) Complete() bool { return len(p.Remaining) == 0 && p.Unknown == "" && !p.GaveUp }
+// doubtsRecord reports whether machines with VMs may be missing from the record.
+func (p *Plan) doubtsRecord() bool { return p.isShort || p.isEdited }
 
-// RefusalError says why there is no safe plan, and what the user can do.
+// Empty reports whether there is nothing to do.
+func (p *Plan) Empty() bool {
+	return !p.HasWrites() && p.Wait == nil && !p.stops && !p.Release && !p.Unmark
+}
+
+// Complete reports whether every VM is safe after the plan, and the user has nothing left to do.
+func (p *Plan) Complete() bool {
+	return len(p.Remaining)+len(p.Drained) == 0 && p.Unknown == nil && !p.GaveUp
+}
+
+// RefusalError says why a repair cannot go on, and what the user can do.
 type RefusalError struct {
 	Reason string
 	Steps  []Step
@@ -74,24 +136,19 @@ type Step struct{ Text, Command string }
 func (e *RefusalError) Error() string { return e.Reason }
 func (e *RefusalError) Unwrap() error { return e.Err }
 
-type planner struct {
-	Options
-	Plan
-	// current is the shoot as it was read, and after is the shoot with the edits so far.
-	current, after *inspect.Snapshot
-	// forecast is that of current.
-	forecast *inspect.Forecast
-}
-
 // New plans the repair of a shoot. The error is a *RefusalError if no plan is safe.
 func New(s *inspect.Snapshot, options Options) (*Plan, error) {
-	after := *s
-	after.Copies = slices.Clone(s.Copies)
-	p := &planner{Options: options, current: s, after: &after, forecast: s.Forecast()}
-
-	steps := []func() error{p.checkInputs, p.fixSavedState, p.removeDuplicates, p.finishDeletion, p.checkNotTooLate, p.checkNothingLost}
-	if len(options.Undo) > 0 {
+	p := newPlanner(s, options)
+	steps := []func() error{
+		p.checkInputs, p.chooseRecord, p.completeRecord, p.rescue, p.fixClasses, p.removeTemplateAnnotations, p.save,
+		p.fixWorkerState, p.finishDeletion, p.checkNothingLost,
+	}
+	switch {
+	case len(options.Undo) > 0:
 		steps = []func() error{p.checkInputs, p.undo, p.checkNothingLost}
+	case options.From == inspect.SourceNodes && p.nodesWillReturn():
+		p.Wait = &Step{Text: "Wait for the shoot's API server, to read the Nodes"}
+		steps = []func() error{p.checkInputs}
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -99,116 +156,8 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 		}
 	}
 	p.sortEdits()
+	p.planMarks()
 	p.checkResult()
+	p.countCasualties()
 	return &p.Plan, nil
-}
-
-// checkResult runs check on the shoot as the plan leaves it. It ignores errors that only keep an idle shoot
-// from starting a migration.
-func (p *planner) checkResult() {
-	if p.Export != nil {
-		// The export shows which deployments lacked only a Machine that had no VM.
-		p.after.Witnesses = append(slices.Clip(p.after.Witnesses), p.Export.Copy())
-	}
-	report := validate.Check(p.after, validate.Options{Now: p.Now})
-	bound := p.current.Stage() != inspect.StageIdle && p.current.Stage() != inspect.StageUnknown
-	for _, finding := range report.Findings {
-		rule, _ := validate.Lookup(finding.Rule)
-		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || (bound && rule.Scope == validate.ScopeStart)
-		if finding.Severity == validate.Error && losesMachines && (bound || !finding.Transient) {
-			p.Remaining = append(p.Remaining, finding)
-		}
-	}
-	p.GaveUp = p.forecast.GaveUp
-	switch after := p.after.Forecast(); {
-	case len(p.Remaining) > 0:
-	case after.Unseen != "":
-		p.Unknown = after.Unseen
-	case bound && !after.Clean():
-		p.Unknown = "the missing machines may have VMs; pass --nodes to read the shoot's Nodes, or --from-export"
-	}
-}
-
-func (p *planner) checkInputs() error {
-	for _, gap := range p.current.Gaps {
-		if gap.Failed {
-			return &RefusalError{Reason: "repair must read every copy: " + gap.Reason, Err: gap.Err}
-		}
-	}
-	for _, c := range p.current.Copies {
-		if c.PastLimit() {
-			return &RefusalError{Reason: fmt.Sprintf("%s is %v, so nothing is known about its machines", c.Source, c.Err)}
-		}
-	}
-	for _, export := range append([]*inspect.Export{p.Export}, p.Undo...) {
-		if export != nil && !export.Of(p.current) {
-			return &RefusalError{Reason: fmt.Sprintf("the export is of another shoot: %s/%s (uid %s), not %s",
-				export.Shoot.Namespace, export.Shoot.Name, cmp.Or(export.Shoot.UID, "unknown"), p.current.ID())}
-		}
-	}
-	if gap := p.current.Gap(inspect.InputShootState); gap != nil {
-		if p.current.Stage().InDestination() {
-			return &RefusalError{Reason: "a restore can only be repaired together with its ShootState, but " + gap.Reason}
-		}
-		p.addNote("The ShootState was not read: %s.", gap.Reason)
-	}
-	return nil
-}
-
-// addEdit plans to store a value, or to remove the copy if raw is nil.
-func (p *planner) addEdit(source inspect.Source, raw []byte, summary string) {
-	edit := Edit{Source: source, Summary: summary, Before: p.current.Copy(source)}
-	p.after.Copies = slices.DeleteFunc(p.after.Copies, func(c *inspect.Copy) bool { return c.Source == source })
-	if raw != nil {
-		edit.After = inspect.Decode(source, raw)
-		p.after.Copies = append(p.after.Copies, edit.After)
-	}
-	if p.current.Stage().UnderWay() {
-		switch {
-		case source != inspect.SourceShootState && raw != nil:
-			edit.Override = validate.DuplicateState
-		case source == inspect.SourceShootState && len(edit.After.Restorable().Lacks(edit.Before.Restorable())) > 0:
-			edit.Override = validate.IncompleteState
-		}
-	} else if source == inspect.SourceWorker && raw != nil {
-		edit.Override = validate.DuplicateState // The Worker's own annotation can make a seed webhook deny.
-	}
-	p.Edits = append(p.Edits, edit)
-	p.addBackup(edit.Before)
-}
-
-func (p *planner) addBackup(c *inspect.Copy) {
-	if c != nil && !slices.Contains(p.Backups, c) {
-		p.Backups = append(p.Backups, c)
-	}
-}
-
-// sortEdits removes a duplicate first from the place that gardenlet's retries copy it from: the Worker in
-// the source seed, and the ShootState in the destination. The saved state is written before both, because
-// they may hold the only other record.
-func (p *planner) sortEdits() {
-	order := []inspect.Source{inspect.SourceShootState, inspect.SourceWorker, inspect.SourceShootStateWorker}
-	if p.current.Stage().InDestination() {
-		order[1], order[2] = order[2], order[1]
-	}
-	slices.SortStableFunc(p.Edits, func(a, b Edit) int { return cmp.Compare(slices.Index(order, a.Source), slices.Index(order, b.Source)) })
-}
-
-func (p *planner) addNote(format string, args ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
-}
-
-func (p *planner) command(verb string, args ...string) string {
-	return words.Command(verb, p.current.Namespace, p.current.Name, args...)
-}
-
-func (p *planner) shortNames(machines []*inspect.Machine) string {
-	return words.List(words.Map(machines, func(m *inspect.Machine) string { return words.Short(m.Name, p.current.ControlPlaneNamespace) }), 4)
-}
-
-func stateOf(c *inspect.Copy) *inspect.State {
-	if c == nil {
-		return &inspect.State{}
-	}
-	return c.State
 }

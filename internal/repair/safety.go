@@ -1,124 +1,150 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// mayExist returns the machines of a copy that the forecast does not know to be gone.
+var orDiscard = Step{Text: "If they are gone, run this command again with --discard-missing."}
+
+// mayDiscard reports whether the user has confirmed giving up on these machines.
+func (p *planner) mayDiscard(names ...string) bool {
+	if p.DiscardMissing {
+		p.discarded = append(p.discarded, names...)
+		return true
+	}
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(p.confirmed, name) })
+}
+
+// mayExist returns the machines of a copy that are not known to be gone.
 func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
 	return slices.DeleteFunc(slices.Clone(stateOf(c).Machines), func(m *inspect.Machine) bool {
-		return p.forecast.Machine(m.Identity).Fate == inspect.FateGone
+		known := p.forecast.Machine(m.Identity)
+		if p.current.Hibernated() && m.HasVM() && !p.isScaledToZero(m.Deployment, c) {
+			return false
+		}
+		return known.Fate == inspect.FateGone || slices.Contains(p.Gone, m.Name)
 	})
 }
 
-// seedKeeps reports whether the seed has the Machine and will keep it. Once the state is saved, the source
-// seed's objects are about to be deleted.
+// isScaledToZero reports whether a newer copy than c shows a hibernated shoot's deployment. The Shoot's status
+// alone does not prove that the VMs were deleted.
+func (p *planner) isScaledToZero(deployment string, c *inspect.Copy) bool {
+	newer := p.current.Copy(inspect.SourceLive)
+	if p.current.Saved() {
+		newer = p.current.Copy(inspect.SourceShootState)
+	}
+	return newer != c && stateOf(newer).Deployment(deployment) != nil
+}
+
+// seedKeeps reports whether the seed has the Machine, and will keep or drain it. Once the state is saved, the
+// source seed's objects are about to be deleted.
 func (p *planner) seedKeeps(m *inspect.Machine) bool {
-	return p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.current.Stage().InDestination())
+	// The plan may create such a Machine itself, which it can once the namespace has the deployment.
+	isDrained := slices.Contains(p.Drained, m.Name) && findDeployment(p.current.Objects, m.Deployment) != nil
+	return isDrained || slices.Contains(p.Rescued, m.Name) || (p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.current.Stage().InDestination()))
 }
 
 // checkNothingLost refuses a plan that removes the last record of a machine which may still exist.
 func (p *planner) checkNothingLost() error {
 	saved := stateOf(p.after.Copy(inspect.SourceShootState))
 	for _, edit := range p.Edits {
-		lost := slices.DeleteFunc(saved.Lacks(&inspect.State{Machines: p.mayExist(edit.Before)}), func(m *inspect.Machine) bool {
+		lost := namesOf(slices.DeleteFunc(saved.Lacks(&inspect.State{Machines: p.mayExist(edit.Before)}), func(m *inspect.Machine) bool {
 			staysInCopy := edit.Source != inspect.SourceShootState && stateOf(edit.After).Machine(m.Name) != nil
-			return staysInCopy || p.seedKeeps(m)
-		})
+			// The migration has not saved it, and it has no Node.
+			isGone := p.From == inspect.SourceSafetyCopy && p.current.Stage().UnderWay() && p.forecast.NodesComplete && !p.forecast.Machine(m.Identity).HasNode
+			return staysInCopy || isGone || p.seedKeeps(m)
+		}))
 		switch {
 		case len(lost) == 0:
-		case p.DiscardMissing:
+		case p.mayDiscard(lost...):
 			p.addNote("Only the backup will record %s of %s. If they still exist, their VMs will be deleted: %s.", words.Count(len(lost), "machine"), edit.Source, p.shortNames(lost))
 		default:
 			return p.refuseLoss(edit.Source, lost)
 		}
 	}
-	return nil
+	return p.checkUnlistedMachines(saved)
 }
 
-func (p *planner) refuseLoss(source inspect.Source, lost []*inspect.Machine) error {
-	refusal := &RefusalError{Reason: fmt.Sprintf("%s holds the last record of %s, and it is not known whether they still exist: %s",
-		source, words.Count(len(lost), "machine"), p.shortNames(lost))}
-	add := func(text, command string) { refusal.Steps = append(refusal.Steps, Step{text, command}) }
-	add("Look up their VMs at the provider. This lists the providerIDs", p.command("get", "--from", string(source), "-o", "wide"))
-	if source != inspect.SourceShootState {
-		add("If they exist, "+string(source)+" is right. Keep it", p.command("export", "--from", string(source), "--output-file", "FILE"))
-		add("and make it the saved state", p.command("repair", "--from-export", "FILE"))
-	}
-	add("If they are gone, run this command again with --discard-missing.", "")
-	return refusal
-}
-
-// checkNotTooLate refuses the plan if machine-controller-manager has already run in the destination
-// without some of the machines.
-func (p *planner) checkNotTooLate() error {
-	s := p.current
-	restored := s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || p.Export != nil)
-	if (!s.Stage().InDestination() && !restored) || s.Objects == nil || s.Gap(inspect.InputObjects) != nil {
-		return nil
-	}
-	wanted := stateOf(p.after.Copy(inspect.SourceShootState))
-	if len(wanted.Machines) == 0 && !s.Hibernated() {
-		wanted = stateOf(s.Copy(inspect.SourceShootState))
-	}
-	forecast := p.forecastWithOldState()
-	missing := slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool {
-		known := forecast.Machine(m.Identity)
-		return known.InSeed || known.Cause == inspect.CauseScaledDown || known.Cause == inspect.CauseSurplus
-	})
-	if len(missing) == 0 {
-		return nil
-	}
-	if gap := s.Gap(inspect.InputController); gap != nil && !restored {
-		p.addNote("If machine-controller-manager is already running in %s, it is too late for %s. That is not known: %s.", s.SeedName(), words.Count(len(missing), "machine"), gap.Reason)
-		return nil
-	}
-	if !forecast.ControllerRuns && !restored {
-		return nil
-	}
-	if restored && p.Export == nil && len(s.Objects.Machines) > 0 {
-		// The autoscaler may have removed them since, and a duplicate still has to be removed.
-		p.addNote("The restore has ended, and %s of the saved state are not in %s. If it lost them, it is too late for a repair: %s.",
-			words.Count(len(missing), "machine"), s.SeedName(), p.shortNames(missing))
-		return nil
-	}
-	return p.refuseTooLate(missing, restored)
-}
-
-func (p *planner) refuseTooLate(missing []*inspect.Machine, restored bool) error {
-	why := "machine-controller-manager is already running in " + p.current.SeedName()
-	if restored {
-		why = "the restore has already ended in " + p.current.SeedName()
-	}
-	refusal := &RefusalError{
-		Reason: fmt.Sprintf("too late: %s, and %s are not there: %s. machine-controller-manager deletes their VMs when it starts, and every 30 minutes",
-			why, words.Count(len(missing), "machine"), p.shortNames(missing)),
-		Steps: []Step{
-			{"Stop it at once in that seed, and keep gardenlet from starting it again", words.StopController(p.current.ControlPlaneNamespace)},
-			{"Ask the provider which VMs are left. A deleted one cannot be brought back, and is replaced by a new node.", ""},
-			{"If any are left, run this command again. The restore's next retry creates their Machines.", ""},
-		},
-	}
-	if restored {
-		refusal.Steps[2] = Step{
-			"If any are left, create their Machines in that seed from an export, and raise the replicas of their sets and deployments to match",
-			"kubectl machinestate export -f FILE -o manifests | kubectl create -f -",
+func (p *planner) refuseLoss(source inspect.Source, lost []string) error {
+	hasNode := func(name string) bool { return p.forecast.Machine(inspect.Identity{Name: name}).HasNode }
+	if slices.ContainsFunc(lost, hasNode) {
+		return &RefusalError{
+			Reason: fmt.Sprintf("%s holds the last record of %s, and the Nodes show that VMs exist: %s", source, words.Count(len(lost), "machine"), p.shortNames(lost)),
+			Steps:  []Step{p.useBestRecord(), orDiscard},
 		}
 	}
+	refusal := &RefusalError{
+		Reason: fmt.Sprintf("%s holds the last record of %s, and it is not known whether they still exist: %s", source, words.Count(len(lost), "machine"), p.shortNames(lost)),
+		Steps:  []Step{{"Look up their VMs at the provider. This lists the providerIDs", p.command("get", "--from", string(source), "-o", "wide")}},
+	}
+	switch {
+	case p.current.Hibernated():
+		refusal.Steps = append(refusal.Steps, Step{Text: "If they exist, save what they hold: the restore of a hibernated shoot deletes every VM."})
+	case source != inspect.SourceShootState:
+		refusal.Steps = append(refusal.Steps, Step{"If they exist, make " + string(source) + " the saved state", p.command("repair", "--from", string(source), "--apply")})
+	}
+	refusal.Steps = append(refusal.Steps, orDiscard)
 	return refusal
 }
 
-// forecastWithOldState is the forecast after the edits, with the replaced saved state as a witness.
-func (p *planner) forecastWithOldState() *inspect.Forecast {
-	both := *p.after
-	if saved := p.current.Copy(inspect.SourceShootState); saved != nil {
-		both.Witnesses = append(slices.Clip(both.Witnesses), saved)
+// checkUnlistedMachines refuses to replace what does not list its machines, a null entry or an unreadable state,
+// unless something shows that no VM is left out.
+func (p *planner) checkUnlistedMachines(saved *inspect.State) error {
+	before := p.current.Copy(inspect.SourceShootState)
+	seedDecides := !p.forecast.Saved && p.forecast.Copy != nil
+	if !p.edits(inspect.SourceShootState) || seedDecides {
+		return nil
 	}
-	return both.Forecast()
+	isCovered := p.forecast.NodesComplete && !slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
+		return m.HasNode && m.Name != "" && saved.Machine(m.Name) == nil && !slices.Contains(p.unprotected, m.Node)
+	})
+	nulls := slices.DeleteFunc(append(nullEntries(stateOf(before)), nullEntries(stateOf(p.origin))...), func(name string) bool { return saved.Deployment(name) != nil })
+	isDuplicate := p.origin != nil && !p.origin.Detached && (p.origin.Source == inspect.SourceWorker || p.origin.Source == inspect.SourceShootStateWorker)
+
+	var problem string
+	switch {
+	case isCovered:
+		return nil
+	case len(nulls) > 0:
+		problem = fmt.Sprintf("the entry of %s is null, so it does not list its machines", p.shortNames(sortedSet(nulls)))
+	case before != nil && before.Format == inspect.FormatUnreadable && isDuplicate:
+		problem = fmt.Sprintf("the saved state cannot be read, and %s may be older", p.origin.Source)
+	default:
+		return nil
+	}
+	if p.mayDiscard(problem) {
+		p.addNote("If machines are missing from the result, their VMs will be deleted: %s.", problem)
+		return nil
+	}
+	return &RefusalError{Reason: "machines may be lost: " + problem, Steps: []Step{cmp.Or(p.stepToNodes(isDuplicate), p.useBestRecord()), orDiscard}}
+}
+
+// stepToNodes replaces the best record where that is the duplicate which has just been refused.
+func (p *planner) stepToNodes(isDuplicate bool) Step {
+	if !isDuplicate {
+		return Step{}
+	}
+	return Step{"To keep them, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")}
+}
+
+// doubtRecord notes that machines may be missing from the record, unless the Nodes or the user say otherwise.
+func (p *planner) doubtRecord(isShort bool) {
+	p.isShort = p.isShort || (isShort && !p.forecast.NodesComplete && !p.mayDiscard("the machines that the counts suggest"))
+}
+
+// hasShortfalls reports whether the counts of a migration's record suggest machines that it lacks.
+func (p *planner) hasShortfalls(state *inspect.State) bool {
+	alone := *p.current
+	alone.Objects = nil
+	record := &inspect.Copy{Source: inspect.SourceShootState, Format: inspect.FormatCompressed, State: state}
+	if !alone.Saved() {
+		record.Source, record.Detached = inspect.SourceLive, true // After the restore, the forecast looks only at this source.
+	}
+	alone.Copies = []*inspect.Copy{record}
+	return len(alone.Forecast().Shortfalls) > 0
 }

@@ -1,33 +1,44 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// fixSavedState plans the change to the ShootState's machine-state entry, if it needs one.
-func (p *planner) fixSavedState() error {
-	if p.Export != nil {
-		return p.restoreExport()
-	}
-	if p.current.ShootState == nil || !p.current.Gardenlet().Behaviour().ReadsShootState {
+// canSave reports whether there is a machine-state entry to write that the restore reads.
+func (p *planner) canSave() bool {
+	return p.current.ShootState != nil && p.current.Gardenlet().Behaviour().ReadsShootState
+}
+
+// chooseRecord decides which copy the saved state is taken from.
+func (p *planner) chooseRecord() error {
+	saved := p.current.Copy(inspect.SourceShootState)
+	switch {
+	case p.isChosen():
+		return p.useChosen()
+	case !p.canSave():
+		return nil
+	case p.journal.isOverwritten(saved):
+		return p.useBackup()
+	case p.isStale(saved):
+		p.record = &inspect.State{}
+		p.addEdit(inspect.SourceShootState, nil, "Drop the machine-state entry, whose machines are gone")
 		return nil
 	}
-	saved := p.current.Copy(inspect.SourceShootState)
-	fallback := p.fallbackCopy()
-	switch {
-	case p.isStale(saved):
-		p.addEdit(inspect.SourceShootState, nil, "Drop the machine-state entry, whose machines are gone")
+	switch fallback := p.fallbackCopy(); {
 	case fallback != nil:
-		return p.save(fallback, fmt.Sprintf("Save the machines of %s in the form that the restore reads", fallback.Source))
+		return p.use(fallback, fmt.Sprintf("Save the machines of %s in the form that the restore reads", fallback.Source))
 	case saved == nil || !saved.Format.IsMachineState():
 	case saved.Format == inspect.FormatPlain:
-		return p.save(saved, "Compress the machine-state entry, which the restore would read as empty")
+		return p.use(saved, "Compress the machine-state entry, which the restore would read as empty")
 	case len(saved.State.Repeats()) > 0 || len(nullEntries(saved.State)) > 0:
-		return p.save(saved, "Drop repeated Machines and null entries")
+		return p.use(saved, "Drop repeated Machines and null entries")
 	}
 	return nil
 }
@@ -45,7 +56,8 @@ func (p *planner) isStale(saved *inspect.Copy) bool {
 	if objects == nil {
 		return p.current.Workerless() || p.current.Hibernated()
 	}
-	return !p.current.Stage().UnderWay() && len(objects.Machines) == 0 && len(stateOf(p.current.Copy(inspect.SourceLive)).Deployments) == 0
+	hasNodes := len(p.current.Nodes) > 0
+	return !p.current.Stage().UnderWay() && !hasNodes && len(objects.Machines) == 0 && len(stateOf(p.current.Copy(inspect.SourceLive)).Deployments) == 0
 }
 
 // fallbackCopy returns the copy that has machines when the machine-state entry has none, and the
@@ -65,54 +77,105 @@ func (p *planner) fallbackCopy() *inspect.Copy {
 	return best
 }
 
-func (p *planner) restoreExport() error {
-	exported := p.Export.Copy()
+// useChosen takes the record that the user has named.
+func (p *planner) useChosen() error {
+	s := p.current
 	switch {
-	case !exported.Format.IsMachineState():
-		return &RefusalError{Reason: "the export holds " + exported.Describe() + "; to put a backup back where it came from, use --undo"}
-	case p.current.ShootState == nil:
-		return &RefusalError{Reason: "there is no ShootState to put the export into, and one made without its secrets would give the shoot new CAs"}
-	case !p.current.Gardenlet().Behaviour().ReadsShootState:
-		return &RefusalError{Reason: fmt.Sprintf("gardenlet %s does not read the ShootState's machine-state entry", p.current.Gardenlet())}
+	// gardenlet deletes the Worker right after the save.
+	case s.ShootState == nil && s.Gap(inspect.InputShootState) == nil && s.Stage() == inspect.StageMigrating && s.Worker != nil:
+		return &RefusalError{Reason: "the migration has not saved its state yet", Steps: []Step{{Text: "Run this command again once it has."}}}
+	// Without a ShootState, only the Machines in the seed can be repaired.
+	case s.ShootState == nil && (p.seed == nil || (s.Saved() && !p.forecast.ControllerHasRun)):
+		return &RefusalError{Reason: "there is no ShootState to put the state into, and one made without its secrets would give the shoot new CAs", Steps: []Step{
+			{"Keep machine-controller-manager stopped in the destination", command.StopController(s, cmp.Or(s.BoundTo(), s.SeedName()))},
+			{Text: "Restore the ShootState from a backup of the garden, and run this command again."},
+		}}
+	case !s.Gardenlet().Behaviour().ReadsShootState:
+		return &RefusalError{Reason: fmt.Sprintf("gardenlet %s does not read the ShootState's machine-state entry", s.Gardenlet())}
+	case !s.Saved() && s.Stage() != inspect.StageIdle:
+		p.addNote("The migration has not saved yet. When it does, it replaces the saved state with the seed's objects.")
 	}
 
+	switch c := s.Copy(p.From); {
+	case p.From == inspect.SourceSafetyCopy && s.SafetyCopy() == nil:
+		return &RefusalError{Reason: "there is no safety copy: " + snapshot.WhyAbsent(s, p.From)}
+	case p.From == inspect.SourceSafetyCopy:
+		return p.use(s.SafetyCopy(), "Restore the saved state from the safety copy")
+	case p.Export != nil:
+		return p.useExport()
+	case p.From == inspect.SourceNodes && s.Nodes == nil:
+		return &RefusalError{Reason: "a shoot that is hibernated or has no pools has no Nodes to repair from"}
+	case p.From == inspect.SourceNodes && !s.Saved():
+		return nil
+	// Both show only a part of what a complete saved state knows, so they add to it.
+	case p.From == inspect.SourceNodes, p.From == inspect.SourceLive && c != nil && s.Saved():
+		return p.use(cmp.Or(s.Copy(inspect.SourceShootState), &inspect.Copy{State: &inspect.State{}}), "Complete the saved state from "+string(p.From))
+	case c == nil:
+		return &RefusalError{Reason: fmt.Sprintf("there is no %s copy: %s", p.From, snapshot.WhyAbsent(s, p.From))}
+	case !c.Format.IsMachineState():
+		return &RefusalError{Reason: fmt.Sprintf("%s holds %s, so it has no machines to save", p.From, c.Describe())}
+	default:
+		return p.use(c, fmt.Sprintf("Make %s the saved state", p.From))
+	}
+}
+
+func (p *planner) useExport() error {
+	exported := p.Export.Copy()
+	if !exported.Format.IsMachineState() {
+		return &RefusalError{Reason: "the export holds " + exported.Describe() + "; to put a backup back where it came from, use --undo"}
+	}
 	p.addNote("The export has %s from %s, and is %s old.", words.Count(len(exported.State.Machines), "machine"), exported.Source, words.Age(exported.Time, p.Now))
 	for _, c := range p.current.Copies {
 		if lacks := exported.State.Lacks(c.State); len(lacks) > 0 {
-			p.addNote("It lacks %s of %s: %s.", words.Count(len(lacks), "machine"), c.Source, p.shortNames(lacks))
+			p.addNote("It lacks %s of %s: %s.", words.Count(len(lacks), "machine"), c.Source, p.shortNames(namesOf(lacks)))
 		}
 	}
 	if len(exported.LeftOut) > 0 {
 		p.addNote("It lists %s as left out, which it cannot bring back.", words.Count(len(exported.LeftOut), "machine"))
 	}
-	if !p.current.Saved() {
-		p.addNote("The migration has not saved yet. When it does, it replaces this with the seed's objects.")
-	}
-	saved := p.current.Copy(inspect.SourceShootState)
-	if saved != nil && saved.Format == inspect.FormatCompressed && len(saved.State.Repeats()) == 0 &&
-		len(inspect.Diff(saved.State, exported.State.Tidied(), inspect.DiffOptions{})) == 0 {
-		return nil
-	}
-	return p.save(exported, "Restore the saved state from the export")
+	return p.use(exported, "Restore the saved state from the export")
 }
 
-// save plans to store a copy's state, without repeats and null entries, as the machine-state entry.
-func (p *planner) save(from *inspect.Copy, summary string) error {
+// use makes a copy's state, without repeats and null entries, the record.
+func (p *planner) use(from *inspect.Copy, summary string) error {
 	for _, repeat := range from.State.Repeats() {
-		if kept := from.State.Machine(repeat.Name); kept.ProviderID != repeat.ProviderID && repeat.ProviderID != "" && !p.DiscardMissing {
+		if kept := from.State.Machine(repeat.Name); kept.ProviderID != repeat.ProviderID && repeat.ProviderID != "" && !p.mayDiscard(repeat.ProviderID) {
 			return &RefusalError{
 				Reason: fmt.Sprintf("%s stores %s with two VMs, %s and %s, and it is not known which is right", from.Source, repeat.Name, kept.ProviderID, repeat.ProviderID),
 				Steps: []Step{
-					{"Put back an export that has the right one", p.command("repair", "--from-export", "FILE")},
-					{"Or, if the provider shows that the first is right, keep it", p.command("repair", "--discard-missing")},
+					{Text: "If you have an export with the right one, run this command again with --from-export and that file."},
+					{Text: "If the provider shows that the first is right, run this command again with --discard-missing."},
 				},
 			}
 		}
 	}
-	if nulls := nullEntries(from.State); len(nulls) > 0 {
-		p.addNote("A null entry does not list its machines. If %s had any, their VMs will be deleted: use --from-export instead.", words.List(nulls, 4))
+	p.origin = from
+	p.record = from.State.Tidied()
+	p.saveAs = summary
+	return nil
+}
+
+// isSaved reports whether the machine-state entry already holds the state.
+func (p *planner) isSaved(state *inspect.State) bool {
+	saved := p.current.Copy(inspect.SourceShootState)
+	return saved != nil && saved.Format == inspect.FormatCompressed && len(saved.State.Repeats()) == 0 && isSame(saved.State, state)
+}
+
+func isSame(a, b *inspect.State) bool {
+	return a.Agrees(b) && len(inspect.Diff(a, b, inspect.DiffOptions{})) == 0
+}
+
+// save plans to store the record, or what the seed has after a rescue.
+func (p *planner) save() (err error) {
+	if p.followsSeed {
+		p.saveAs = "Save the machines as they are in " + p.current.SeedName()
+		if p.record, err = p.stateOfSeed(); err != nil {
+			return err
+		}
 	}
-	p.addEdit(inspect.SourceShootState, from.State.Tidied().Compressed(), summary)
+	if p.saveAs != "" && p.canSave() && !p.isSaved(p.record) && !p.edits(inspect.SourceShootState) {
+		p.addEdit(inspect.SourceShootState, p.record.Compressed(), p.saveAs)
+	}
 	return nil
 }
 

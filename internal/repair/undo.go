@@ -2,9 +2,9 @@ package repair
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -21,9 +21,9 @@ func (p *planner) undo() error {
 		case c.Source == inspect.SourceLive:
 			return &RefusalError{
 				Reason: "an export of live is not a backup of a stored copy",
-				Steps:  []Step{{"To make it the saved state", p.command("repair", "--from-export", "FILE")}},
+				Steps:  []Step{{Text: "To make it the saved state, pass it to --from-export instead."}},
 			}
-		case slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Source == c.Source }):
+		case p.edits(c.Source):
 			return &RefusalError{Reason: fmt.Sprintf("two backups are of %s: pass one", c.Source)}
 		case c.Source == inspect.SourceWorker && p.current.Worker == nil, c.Source != inspect.SourceWorker && p.current.ShootState == nil:
 			return &RefusalError{Reason: fmt.Sprintf("the object that held %s no longer exists", c.Source)}
@@ -32,7 +32,31 @@ func (p *planner) undo() error {
 			p.addEdit(c.Source, raw, fmt.Sprintf("Put the backup of %s back", c.Source))
 		}
 	}
-	return nil
+	if p.after.Copy(inspect.SourceWorker) == nil && p.after.Copy(inspect.SourceShootStateWorker) == nil {
+		p.handOver()
+	}
+	return p.checkUndoKeepsMachines()
+}
+
+// checkUndoKeepsMachines refuses to put back a copy that makes the running migration lose machines.
+func (p *planner) checkUndoKeepsMachines() error {
+	if p.current.Stage() == inspect.StageIdle {
+		return nil
+	}
+	after := p.after.Forecast()
+	var lost []string
+	for _, m := range p.forecast.With(inspect.FateComesBack) {
+		if then := after.Machine(m.Identity); m.HasVM() && (then == nil || then.Fate != inspect.FateComesBack) {
+			lost = append(lost, m.Name)
+		}
+	}
+	if len(lost) == 0 || p.mayDiscard(lost...) {
+		return nil
+	}
+	return &RefusalError{
+		Reason: fmt.Sprintf("with these backups, the restore would not bring back %s: %s", words.Count(len(lost), "machine"), p.shortNames(lost)),
+		Steps:  []Step{{Text: "To undo the repair and give up on their VMs, run this command again with --discard-missing."}},
+	}
 }
 
 func content(c *inspect.Copy) []byte {

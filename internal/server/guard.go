@@ -30,6 +30,8 @@ type Guard struct {
 	Log      *slog.Logger
 	// Cluster is the guarded cluster. Garden is optional, and only the seed role uses it.
 	Cluster, Garden *kube.Client
+	// SafetyCopies is optional, and only the garden role uses it.
+	SafetyCopies *SafetyCopies
 	// Decode replaces the bounded decoder, so that a benchmark can compare another.
 	Decode func(context.Context, inspect.Source, []byte) *inspect.Copy
 
@@ -48,12 +50,17 @@ func (g *Guard) Handlers(role string, registry prometheus.Registerer) map[string
 		if route.role != role {
 			continue
 		}
-		handlers[route.path] = g.metrics.instrument(route, bodies.wrap(&cradmission.Webhook{
+		webhook := &cradmission.Webhook{
 			Handler: cradmission.HandlerFunc(func(ctx context.Context, request cradmission.Request) cradmission.Response {
+				markDecoded(ctx)
 				return g.handle(ctx, route, &request.AdmissionRequest)
 			}),
 			// controller-runtime's errors about a request that it cannot decode may quote the request.
 			LogConstructor: func(logr.Logger, *cradmission.Request) logr.Logger { return logr.Discard() },
+		}
+		handlers[route.path] = g.metrics.instrument(route, serveReviews(bodies, webhook, func(err error) admissionv1.AdmissionResponse {
+			g.record(route.path, &admissionv1.AdmissionRequest{}, admission.Verdict{}, err)
+			return g.respond(admission.Verdict{}, err).AdmissionResponse
 		}))
 	}
 	return handlers
@@ -70,14 +77,19 @@ func (g *Guard) handle(ctx context.Context, route route, request *admissionv1.Ad
 
 var errPanic = errors.New("the webhook panicked")
 
-func (g *Guard) evaluate(ctx context.Context, route route, request *admissionv1.AdmissionRequest) (verdict admission.Verdict, err error) {
+// recovered turns a panic of run into errPanic.
+func recovered(log *slog.Logger, run func() error) (err error) {
 	defer func() {
 		if recover() != nil {
 			// The panic's value is left out, since it could hold anything.
-			g.Log.Error("Panic", "stack", string(debug.Stack()))
+			log.Error("Panic", "stack", string(debug.Stack()))
 			err = errPanic
 		}
 	}()
+	return run()
+}
+
+func (g *Guard) evaluate(ctx context.Context, route route, request *admissionv1.AdmissionRequest) (verdict admission.Verdict, err error) {
 	if request.Operation != admissionv1.Create && request.Operation != admissionv1.Update {
 		return verdict, nil
 	}
@@ -87,7 +99,11 @@ func (g *Guard) evaluate(ctx context.Context, route route, request *admissionv1.
 		g.metrics.stateBytes.WithLabelValues(string(source)).Observe(float64(len(raw)))
 		return g.Decode(ctx, source, raw)
 	}
-	return route.review(g, ctx, request, admission.Options{Now: time.Now(), Strict: g.Strict, Decode: decode})
+	err = recovered(g.Log, func() (err error) {
+		verdict, err = route.review(g, ctx, request, admission.Options{Now: time.Now(), Strict: g.Strict, Decode: decode})
+		return err
+	})
+	return verdict, err
 }
 
 func (g *Guard) respond(verdict admission.Verdict, err error) cradmission.Response {

@@ -66,7 +66,7 @@ func newHarness(t testing.TB, w *fixture.World, guard Guard) *harness {
 }
 
 func review(old, current []byte, dryRun bool) []byte {
-	return fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","operation":"UPDATE","dryRun":%t,"oldObject":%s,"object":%s}}`, dryRun, old, current)
+	return fmt.Appendf(nil, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","name":"machine-controller-manager","operation":"UPDATE","dryRun":%t,"oldObject":%s,"object":%s}}`, dryRun, old, current)
 }
 
 func (h *harness) post(t testing.TB, path string, body []byte) *admissionv1.AdmissionResponse {
@@ -173,30 +173,17 @@ func TestLargeStateDoesNotDelayNormalState(t *testing.T) {
 	}
 }
 
-func TestLargeBodiesDoNotDelaySmallOnes(t *testing.T) {
-	limiter := newBodyLimiter()
-	handler := limiter.wrap(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) }))
-	limiter.large.TryAcquire(largeBodyBudget)
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
-	for size, want := range map[int]int{smallBody: http.StatusOK, smallBody + 1: http.StatusServiceUnavailable} {
-		recorder := httptest.NewRecorder()
-		handler.ServeHTTP(recorder, httptest.NewRequestWithContext(cancelled, http.MethodPost, "/", bytes.NewReader(make([]byte, size))))
-		if recorder.Code != want {
-			t.Errorf("%d bytes: got %d", size, recorder.Code)
-		}
-	}
-}
-
 func TestBadFlags(t *testing.T) {
 	for args, want := range map[string]string{
-		"--role=shoot --cert-dir=x":      `--role "shoot" is unknown`,
-		"--mode=block --cert-dir=x":      `--mode "block" is unknown`,
-		"--role=seed":                    "either --cert-dir or --cert-secret",
-		"--cert-secret=a/b":              "needs --cert-host",
-		"--cert-dir=x --drain-delay=-1s": "must not be negative",
-		"--cert-dir=x serve":             `unexpected argument "serve"`,
-		"--nonsense":                     "unknown flag",
+		"--role=shoot --cert-dir=x":        `--role "shoot" is unknown`,
+		"--mode=block --cert-dir=x":        `--mode "block" is unknown`,
+		"--role=seed":                      "either --cert-dir or --cert-secret",
+		"--cert-secret=a/b":                "needs --cert-host",
+		"--cert-dir=x --drain-delay=-1s":   "must not be negative",
+		"--cert-dir=x serve":               `unexpected argument "serve"`,
+		"--cert-dir=x --safety-copies":     "for the garden role",
+		"--role=garden --scan-interval=1h": "for the seed role",
+		"--nonsense":                       "unknown flag",
 	} {
 		var stderr bytes.Buffer
 		if code := Main(strings.Fields(args), &stderr); code != 2 || !strings.Contains(stderr.String(), want) {
@@ -215,14 +202,15 @@ func FuzzHandlers(f *testing.F) {
 	f.Add(uint8(0), worker, fixture.JSON(w.SetWorkerState(w.State().Plain()).Worker))
 	f.Add(uint8(2), shootState, fixture.JSON(w.SetSaved(nil).SetWorkerEntry(w.State().Plain()).ShootState))
 	f.Add(uint8(1), shoot, fixture.JSON(w.Shoot))
+	f.Add(uint8(3), []byte(`{"spec":{"replicas":0}}`), fixture.JSON(w.Controller))
 	f.Fuzz(func(t *testing.T, which uint8, old, current []byte) {
 		if !json.Valid(old) || !json.Valid(current) {
 			return
 		}
 		h.log.Reset()
 		r := h.post(t, routes[int(which)%len(routes)].path, review(old, current, false))
-		// Only a rule may deny. A review that cannot be decoded has no UID, and counts as a failed call.
-		if strings.Contains(h.log.String(), `"msg":"Panic"`) || (!r.Allowed && r.UID != "" && r.AuditAnnotations["rule"] == "") {
+		// Only a rule may deny.
+		if strings.Contains(h.log.String(), `"msg":"Panic"`) || (!r.Allowed && r.AuditAnnotations["rule"] == "") {
 			t.Fatalf("got %+v\n%s", r, &h.log)
 		}
 	})

@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"net/http"
 	"runtime/debug"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -75,45 +73,18 @@ func (l *decodeLimiter) decodeLarge(ctx context.Context, source inspect.Source, 
 	return inspect.Decoder{IdentitiesOnly: true}.Decode(source, raw), true
 }
 
-const (
-	// maxBody is the most that controller-runtime reads: two objects of 3 MiB, and the rest of the review.
-	maxBody = 7 << 20
-	// Bodies of up to smallBody have a budget of their own, so that they never queue behind large ones.
-	smallBody       = 128 << 10
-	smallBodyBudget = 16 << 20
-	largeBodyBudget = 32 << 20
-	bodyTimeout     = 10 * time.Second
-)
+// wholeDecoderLimits are above the largest real state that fits into a ShootState.
+var wholeDecoderLimits = inspect.Decoder{MaxInflatedBytes: 64 << 20, MaxObjects: normalObjects}
 
-// bodyLimiter bounds the request bodies in memory. A request waits before its body is read.
-type bodyLimiter struct{ small, large *semaphore.Weighted }
+// wholeDecoder decodes one state at a time with its objects, which take most of the memory.
+type wholeDecoder struct{ turn *semaphore.Weighted }
 
-func newBodyLimiter() bodyLimiter {
-	return bodyLimiter{small: semaphore.NewWeighted(smallBodyBudget), large: semaphore.NewWeighted(largeBodyBudget)}
-}
+func newWholeDecoder() wholeDecoder { return wholeDecoder{semaphore.NewWeighted(1)} }
 
-func (l bodyLimiter) wrap(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		budget := l.large
-		size := min(r.ContentLength, maxBody)
-		if size < 0 {
-			size = maxBody
-		} else if size <= smallBody {
-			budget = l.small
-			size = max(size, smallBody/8)
-		}
-		if !budget.TryAcquire(size) {
-			// After this long, the API server has given up and applied its failure policy.
-			ctx, cancel := context.WithTimeout(r.Context(), bodyTimeout)
-			defer cancel()
-			if budget.Acquire(ctx, size) != nil {
-				http.Error(w, "overloaded", http.StatusServiceUnavailable)
-				return
-			}
-		}
-		defer budget.Release(size)
-		// A client that stops sending must not keep its part of the budget.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
-		next.ServeHTTP(w, r)
-	})
+func (d wholeDecoder) decodeSaved(ctx context.Context, raw []byte, use func(*inspect.Copy) error) error {
+	if err := d.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer d.turn.Release(1)
+	return use(wholeDecoderLimits.Decode(inspect.SourceShootState, raw))
 }

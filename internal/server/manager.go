@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -65,6 +63,9 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	if err := addPeriodicWork(mgr, o, guard); err != nil {
+		return err
+	}
 	drain := drain{terminating: terminating, delay: o.drainDelay, log: logger}
 	for path, handler := range guard.Handlers(o.role, crmetrics.Registry) {
 		mgr.GetWebhookServer().Register(path, drain.wrap(handler))
@@ -83,20 +84,17 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	return drain.run(mgr)
 }
 
-// connect uses the pod's ServiceAccount if kubeconfig is empty.
-func connect(name, kubeconfig string) (*kube.Client, *rest.Config, error) {
-	config, err := rest.InClusterConfig()
-	if kubeconfig != "" {
-		config, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
+func addPeriodicWork(mgr manager.Manager, o *options, guard *Guard) error {
+	switch {
+	case o.safetyCopies:
+		guard.SafetyCopies = NewSafetyCopies(guard.Cluster, o.safetyCopyRetention, guard.Log, crmetrics.Registry)
+		return mgr.Add(guard.SafetyCopies)
+	case o.scanInterval > 0:
+		scanner := &Scanner{Seed: guard.Cluster, Garden: guard.Garden, Interval: o.scanInterval, Strict: o.strict, Log: guard.Log}
+		return errors.Join(mgr.Add(scanner), crmetrics.Registry.Register(scanner))
+	default:
+		return nil
 	}
-	if errors.Is(err, rest.ErrNotInCluster) {
-		return nil, nil, errors.New("not running in a pod: pass --kubeconfig")
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("loading the kubeconfig of %s: %w", name, err)
-	}
-	client, err := kube.New(name, config)
-	return client, config, err
 }
 
 func newCertificateSource(o *options, cluster *kube.Client, logger *slog.Logger) (certificateSource, error) {

@@ -39,6 +39,9 @@ type options struct {
 	strict, version              bool
 	kubeconfig, gardenKubeconfig string
 
+	safetyCopies                      bool
+	safetyCopyRetention, scanInterval time.Duration
+
 	address, metricsAddress, healthAddress string
 	deadline, drainDelay                   time.Duration
 
@@ -57,6 +60,9 @@ func (o *options) flags() *pflag.FlagSet {
 	f.BoolVar(&o.strict, "strict", false, "Deny a duplicate with gardenlet 1.92 to 1.133 too")
 	f.StringVar(&o.kubeconfig, "kubeconfig", "", "Kubeconfig of the guarded cluster; by default the pod's ServiceAccount")
 	f.StringVar(&o.gardenKubeconfig, "garden-kubeconfig", "", "Kubeconfig of the garden, so that the seed role can compare a hand-over with the ShootState")
+	f.BoolVar(&o.safetyCopies, "safety-copies", false, "Garden role: keep each migration's saved state in the namespace machinestate-copies")
+	f.DurationVar(&o.safetyCopyRetention, "safety-copy-retention", 7*24*time.Hour, "With --safety-copies: how long a copy stays after the restore has succeeded")
+	f.DurationVar(&o.scanInterval, "scan-interval", 0, "Seed role: check every shoot this often, and expose the findings as metrics; 0 for never")
 	f.StringVar(&o.address, "bind-address", ":9443", "Address of the webhook")
 	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
 	f.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz, or 0 for none")
@@ -92,6 +98,12 @@ func (o *options) validate() error {
 		return fmt.Errorf("--mode %q is unknown: use enforce, warn or audit", o.mode)
 	case o.role == roleGarden && o.gardenKubeconfig != "":
 		return errors.New("--garden-kubeconfig is for the seed role: the garden role reads the garden through --kubeconfig")
+	case o.role == roleSeed && o.safetyCopies:
+		return errors.New("--safety-copies is for the garden role")
+	case o.role == roleGarden && o.scanInterval != 0:
+		return errors.New("--scan-interval is for the seed role")
+	case o.safetyCopyRetention <= 0 || o.scanInterval < 0:
+		return errors.New("--safety-copy-retention must be positive, and --scan-interval must not be negative")
 	case (o.certDir == "") == (o.certSecret == ""):
 		return errors.New("pass either --cert-dir or --cert-secret")
 	case o.certSecret != "" && (secret.Namespace == "" || secret.Name == "" || o.certHost == "" || o.webhookConfiguration == ""):

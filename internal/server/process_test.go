@@ -195,10 +195,7 @@ func TestServesButIsNotReadyDuringTheDrain(t *testing.T) {
 }
 
 func TestReviewsInFlightAtTheEndOfTheDrainAreFinished(t *testing.T) {
-	// A body of unknown length counts as maxBody. So this many reviews reach the API server, and one
-	// more waits for memory.
-	const reading = largeBodyBudget / maxBody
-	const reviews = reading + 1
+	const reviews = 5
 	arrived := make(chan struct{}, reviews)
 	release := make(chan struct{})
 	world := serveWorld(saved())
@@ -223,7 +220,7 @@ func TestReviewsInFlightAtTheEndOfTheDrainAreFinished(t *testing.T) {
 	}
 	inFlight := fmt.Sprintf("controller_runtime_webhook_requests_in_flight{webhook=%q} %d\n", PathShootState, reviews)
 	eventually(t, "all reviews are in flight", func() bool {
-		return len(arrived) == reading && strings.Contains(p.metrics(t), inFlight)
+		return len(arrived) == reviews && strings.Contains(p.metrics(t), inFlight)
 	})
 
 	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
@@ -296,7 +293,7 @@ func TestLogAndMetricsQuoteNoRequestOrResponse(t *testing.T) {
 	}
 	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
 	must(t, p.wait())
-	if log := p.log.String(); fixture.Leaks(log) || strings.Count(log, "Allowed without a check") != 2 {
-		t.Error("want two unchecked requests in the log, and no secret")
+	if log := p.log.String(); fixture.Leaks(log) || strings.Count(log, "Allowed without a check") != 5 {
+		t.Error("want five unchecked requests in the log, and no secret")
 	}
 }

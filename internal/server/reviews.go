@@ -5,12 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	admissionv1 "k8s.io/api/admission/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/load"
+	"github.com/machinestate/machinestate/internal/safetycopy"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/pkg/validate/admission"
@@ -19,6 +27,7 @@ import (
 // The webhook's paths.
 const (
 	PathWorker     = "/validate-worker"
+	PathController = "/validate-controller"
 	PathBinding    = "/validate-binding"
 	PathShootState = "/validate-shootstate"
 )
@@ -37,6 +46,7 @@ var routes = []route{
 	{PathWorker, roleSeed, []string{validate.DuplicateState}, (*Guard).reviewWorker},
 	{PathBinding, roleGarden, []string{validate.DuplicateState, validate.NotMigratable}, (*Guard).reviewBinding},
 	{PathShootState, roleGarden, []string{validate.DuplicateState, validate.IncompleteState}, (*Guard).reviewShootState},
+	{PathController, roleSeed, []string{validate.ControllerRunning}, (*Guard).reviewController},
 }
 
 func (g *Guard) reviewWorker(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
@@ -44,15 +54,57 @@ func (g *Guard) reviewWorker(ctx context.Context, request *admissionv1.Admission
 	if err != nil {
 		return admission.Verdict{}, err
 	}
-	r := admission.WorkerRequest{Old: old, New: current, Cluster: func() (*inspect.Cluster, error) {
-		return kube.Read(ctx, g.Cluster, kube.Clusters.Named("", cmp.Or(current.Namespace, request.Namespace)), inspect.ParseCluster)
-	}}
-	if g.Garden != nil {
-		r.ShootState = func(namespace, name string) (*inspect.ShootState, error) {
-			return kube.Read(ctx, g.Garden, kube.ShootStates.Named(namespace, name), inspect.ParseShootState)
-		}
+	plane := load.ControlPlane{Seed: g.Cluster, Namespace: cmp.Or(current.Namespace, request.Namespace)}
+	return admission.Worker(admission.WorkerRequest{
+		Old: old, New: current, Cluster: bind(ctx, plane.Cluster), Controller: bind(ctx, plane.Controller), ShootState: g.shootStateReader(ctx),
+	}, options)
+}
+
+func (g *Guard) reviewController(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
+	if request.Name != v1beta1constants.DeploymentNameMachineControllerManager {
+		return admission.Verdict{}, nil
 	}
-	return admission.Worker(r, options)
+	plane := load.ControlPlane{Seed: g.Cluster, Namespace: request.Namespace}
+	r := admission.ControllerRequest{
+		Cluster: bind(ctx, plane.Cluster), Worker: bind(ctx, plane.Worker), Objects: bind(ctx, plane.Objects), ShootState: g.shootStateReader(ctx),
+		Controller: func() (*inspect.Controller, error) { return snapshot.ParseController(request.Object.Raw) },
+	}
+	parse := deploymentReplicas
+	if request.SubResource == "scale" {
+		parse = scaleReplicas
+		r.Controller = bind(ctx, plane.Controller)
+	}
+	old, current, err := parseObjects(request, parse)
+	if err != nil {
+		return admission.Verdict{}, err
+	}
+	r.OldReplicas, r.NewReplicas = ptr.Deref(old, 0), *current
+	return admission.Controller(r, options)
+}
+
+func deploymentReplicas(data []byte) (*int32, error) {
+	deployment, err := apijson.Parse[appsv1.Deployment](data)
+	return cmp.Or(deployment.Spec.Replicas, new(int32(1))), err
+}
+
+func scaleReplicas(data []byte) (*int32, error) {
+	scale, err := apijson.Parse[autoscalingv1.Scale](data)
+	return &scale.Spec.Replicas, err
+}
+
+// bind gives a read its context, which package admission does not know.
+func bind[T any](ctx context.Context, read func(context.Context) (T, error)) func() (T, error) {
+	return func() (T, error) { return read(ctx) }
+}
+
+// shootStateReader returns nil if the seed role has no access to the garden.
+func (g *Guard) shootStateReader(ctx context.Context) func(namespace, name string) (*inspect.ShootState, error) {
+	if g.Garden == nil {
+		return nil
+	}
+	return func(namespace, name string) (*inspect.ShootState, error) {
+		return kube.Read(ctx, g.Garden, kube.ShootStates.Named(namespace, name), inspect.ParseShootState)
+	}
 }
 
 func (g *Guard) reviewBinding(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
@@ -73,13 +125,20 @@ func (g *Guard) reviewShootState(ctx context.Context, request *admissionv1.Admis
 	if err != nil {
 		return admission.Verdict{}, err
 	}
-	return admission.ShootState(admission.ShootStateRequest{
-		Old: old, New: current, Seed: g.seedReader(ctx),
-		Shoot: func() (*gardencorev1beta1.Shoot, error) {
-			ref := kube.Shoots.Named(cmp.Or(current.Namespace, request.Namespace), current.Name)
-			return kube.Read(ctx, g.Cluster, ref, apijson.Parse[gardencorev1beta1.Shoot])
-		},
-	}, options)
+	current.Namespace = cmp.Or(current.Namespace, request.Namespace)
+	readShoot := sync.OnceValues(func() (*gardencorev1beta1.Shoot, error) {
+		return kube.Read(ctx, g.Cluster, kube.Shoots.Named(current.Namespace, current.Name), apijson.Parse[gardencorev1beta1.Shoot])
+	})
+	if g.SafetyCopies != nil && !ptr.Deref(request.DryRun, false) && safetycopy.MayBeSave(old, current) {
+		kept := g.SafetyCopies.keep(ctx, old, current, readShoot)
+		defer func() {
+			select {
+			case <-kept:
+			case <-ctx.Done():
+			}
+		}()
+	}
+	return admission.ShootState(admission.ShootStateRequest{Old: old, New: current, Seed: g.seedReader(ctx), Shoot: readShoot}, options)
 }
 
 func (g *Guard) seedReader(ctx context.Context) func(string) (*gardencorev1beta1.Seed, error) {

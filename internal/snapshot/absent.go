@@ -10,6 +10,10 @@ func WhyAbsent(s *inspect.Snapshot, source inspect.Source) string {
 	switch {
 	case source == inspect.SourceLive:
 		return "the shoot has no machine objects"
+	case source == inspect.SourceSafetyCopy && (s.Invocation.FromFiles || s.Invocation.ContextIsSeed):
+		return "safety copies are read from the garden, not from files or a seed"
+	case source == inspect.SourceSafetyCopy:
+		return "none was kept of its latest migration, or it has expired; the webhook's garden role keeps them with --safety-copies"
 	case source == inspect.SourceWorker && s.Worker == nil:
 		return "the shoot has no Worker"
 	case source == inspect.SourceWorker:

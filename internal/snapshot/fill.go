@@ -28,18 +28,20 @@ func Skip(s *inspect.Snapshot, reason string, inputs ...inspect.Input) {
 	}
 }
 
-// CountRoom counts as Gardener does: a shoot takes a place on the seed of its spec, and on that of its status.
+// IsOnSeed counts as Gardener does: a shoot takes a place on the seed of its spec, and on that of its status.
+func IsOnSeed(shoot *gardencorev1beta1.Shoot, seed string) bool {
+	return ptr.Deref(shoot.Spec.SeedName, "") == seed || ptr.Deref(shoot.Status.SeedName, "") == seed
+}
+
+// CountRoom counts the shoots that are on the seed, and those of asked that would be added.
 func CountRoom(seed string, all []*gardencorev1beta1.Shoot, asked []*inspect.Snapshot) (hosted, incoming int) {
-	onSeed := func(shoot *gardencorev1beta1.Shoot) bool {
-		return ptr.Deref(shoot.Spec.SeedName, "") == seed || ptr.Deref(shoot.Status.SeedName, "") == seed
-	}
 	for _, shoot := range all {
-		if onSeed(shoot) {
+		if IsOnSeed(shoot, seed) {
 			hosted++
 		}
 	}
 	for _, s := range asked {
-		if s.Shoot != nil && !s.SelfHosted() && !onSeed(s.Shoot) {
+		if s.Shoot != nil && !s.SelfHosted() && !IsOnSeed(s.Shoot, seed) {
 			incoming++
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -15,6 +16,9 @@ import (
 // Key is an object's namespace and name.
 type Key = types.NamespacedName
 
+// KeyOf returns the key of a shoot.
+func KeyOf(s *inspect.Snapshot) Key { return Key{Namespace: s.Namespace, Name: s.Name} }
+
 // ParseShoot reads a Shoot. Of its managedFields it keeps only the time of the binding.
 func ParseShoot(data []byte) (*gardencorev1beta1.Shoot, error) {
 	shoot, err := apijson.Parse[gardencorev1beta1.Shoot](data)
@@ -25,6 +29,9 @@ func ParseShoot(data []byte) (*gardencorev1beta1.Shoot, error) {
 // ParseController reads the Deployment of machine-controller-manager.
 func ParseController(data []byte) (*inspect.Controller, error) {
 	var deployment struct {
+		Metadata struct {
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
 		Spec struct {
 			Replicas *int32 `json:"replicas"`
 		} `json:"spec"`
@@ -33,7 +40,10 @@ func ParseController(data []byte) (*inspect.Controller, error) {
 		} `json:"status"`
 	}
 	err := apijson.Unmarshal(data, &deployment)
-	return &inspect.Controller{Replicas: max(ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status.Replicas)}, err
+	return &inspect.Controller{
+		Replicas: max(ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status.Replicas),
+		Held:     deployment.Metadata.Annotations[inspect.KeyRepair] != "",
+	}, err
 }
 
 // Bastion is the part of a Bastion that ties it to a shoot.
@@ -58,4 +68,30 @@ func BastionsOf(s *inspect.Snapshot, all []*Bastion) []string {
 		}
 	}
 	return names
+}
+
+// ManagedSeed is the part of a ManagedSeed that ties it to a shoot.
+type ManagedSeed struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec struct {
+		Shoot struct {
+			Name string `json:"name"`
+		} `json:"shoot"`
+	} `json:"spec"`
+}
+
+// Shoot returns the key of the shoot that is the seed.
+func (m *ManagedSeed) Shoot() Key {
+	return Key{Namespace: v1beta1constants.GardenNamespace, Name: m.Spec.Shoot.Name}
+}
+
+// SeedShoots returns the names of the seeds by their shoots.
+func SeedShoots(managed []*ManagedSeed) map[Key]string {
+	seeds := map[Key]string{}
+	for _, m := range managed {
+		seeds[m.Shoot()] = m.Metadata.Name
+	}
+	return seeds
 }

@@ -4,10 +4,13 @@ package snapshot
 
 import (
 	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -17,8 +20,17 @@ type Query struct {
 	Namespace, Name string
 	Seed            string
 	Labels          labels.Selector
+	// Keys, if set, selects exactly these shoots, and leaves out those that do not exist. Each value is the seed
+	// that the shoot is expected to be bound to. A shoot whose stage changes during the read gets ErrStageChanged.
+	Keys map[Key]string
 	// Inputs are read from clusters besides the Shoot and its Seed.
 	Inputs []inspect.Input
+	// NodesAreOptional gives the Nodes little time, and does not count it as a failure if they cannot be read.
+	NodesAreOptional bool
+	// SafetyCopyIsOptional reads it only during a migration, and does not count it as a failure if that fails.
+	SafetyCopyIsOptional bool
+	// SkipSecrets leaves the Secrets out of the persisted data.
+	SkipSecrets bool
 	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".
 	SourceSeed func(*inspect.Snapshot) string
 	// Progress, if set, is told how many of the shoots have been read, from 0 to total.
@@ -28,16 +40,51 @@ type Query struct {
 // ErrNotFound is wrapped by the error for a named shoot that does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ErrStageChanged is the error of a gap if what was read of a shoot may belong to two stages.
+var ErrStageChanged = errors.New("the migration reached its next stage while it was read")
+
+// SeedsToList returns the seeds that several of the Keys are expected on.
+func (q *Query) SeedsToList() []string {
+	shoots := map[string]int{}
+	for _, seed := range q.Keys {
+		shoots[seed]++
+	}
+	maps.DeleteFunc(shoots, func(seed string, count int) bool { return seed == "" || count == 1 })
+	return slices.Sorted(maps.Keys(shoots))
+}
+
 // Wants reports whether the input is to be read.
 func (q *Query) Wants(input inspect.Input) bool { return slices.Contains(q.Inputs, input) }
 
 // Matches reports whether the query selects the shoot.
 func (q *Query) Matches(s *inspect.Snapshot) bool {
+	if q.Keys != nil {
+		_, selected := q.Keys[KeyOf(s)]
+		return selected
+	}
 	var own labels.Set
 	if s.Shoot != nil {
 		own = s.Shoot.Labels
 	}
 	return (q.Name == "" || q.Name == s.Name || q.Name == s.ControlPlaneNamespace) &&
-		(q.Namespace == "" || q.Namespace == s.Namespace || q.Namespace == s.ControlPlaneNamespace) &&
+		q.matchesNamespace(s) &&
 		(q.Seed == "" || q.Seed == s.SeedName()) && (q.Labels == nil || q.Labels.Matches(own))
+}
+
+// matchesNamespace goes by the usual names if only objects of the seed, or a bare state, were read.
+func (q *Query) matchesNamespace(s *inspect.Snapshot) bool {
+	if q.Namespace == "" || q.Namespace == s.Namespace || q.Namespace == s.ControlPlaneNamespace {
+		return true
+	}
+	project := strings.TrimPrefix(q.Namespace, "garden-")
+	return s.Namespace == "" && (s.ControlPlaneNamespace == "" || strings.HasPrefix(s.ControlPlaneNamespace, "shoot--"+project+"--"))
+}
+
+// Filters returns the flags that select by seed and by labels, as far as they are set.
+func (q *Query) Filters() string {
+	flags := words.Flag("--seed", q.Seed)
+	if q.Labels != nil {
+		flags = append(flags, words.Flag("--selector", q.Labels.String())...)
+	}
+	return strings.Join(flags, " ")
 }

@@ -14,6 +14,8 @@ import (
 type Exports struct {
 	Path string
 	All  []*dump.ExportFile
+	// Skipped has a warning for each file of the folder that was not read.
+	Skipped []string
 
 	byName map[string][]*dump.ExportFile
 }
@@ -24,7 +26,7 @@ func ReadExports(path string, recursive bool, stdin io.Reader) (*Exports, error)
 	if err != nil {
 		return nil, err
 	}
-	exports := &Exports{Path: path, All: files.Exports(), byName: map[string][]*dump.ExportFile{}}
+	exports := &Exports{Path: path, All: files.Exports(), Skipped: files.Skipped, byName: map[string][]*dump.ExportFile{}}
 	for _, e := range exports.All {
 		exports.byName[e.Shoot.Name] = append(exports.byName[e.Shoot.Name], e)
 	}
@@ -46,6 +48,19 @@ func ReadExport(path string, stdin io.Reader) (*inspect.Export, error) {
 // Of returns the exports of a shoot.
 func (e *Exports) Of(s *inspect.Snapshot) []*dump.ExportFile {
 	return slices.DeleteFunc(slices.Clone(e.byName[s.Name]), func(file *dump.ExportFile) bool { return !file.Of(s) })
+}
+
+// For returns the one export that is meant for a shoot. The only export is returned whatever its shoot, so that
+// the caller can say whose it is.
+func (e *Exports) For(s *inspect.Snapshot) (*dump.ExportFile, error) {
+	files := e.All
+	if len(files) > 1 {
+		files = e.Of(s)
+	}
+	if len(files) != 1 {
+		return nil, fmt.Errorf("%s holds %s of %s, not one: make one from a dump with 'kubectl machinestate export -f'", e.Path, words.Count(len(files), "export"), s.ID())
+	}
+	return files[0], nil
 }
 
 // SourceSeed returns the seed that a shoot was on when it was exported, or "".

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/atomicfile"
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -27,8 +28,7 @@ type Target struct {
 
 // IsFolder reports whether the path is a folder, or is written like one.
 func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return (err == nil && info.IsDir()) || (path != "" && os.IsPathSeparator(path[len(path)-1]))
+	return dump.IsFolder(path) || (path != "" && os.IsPathSeparator(path[len(path)-1]))
 }
 
 // CreateFolder creates the target as a folder that only the user can read.

@@ -57,7 +57,7 @@ func (in Input) incompleteAddition() string {
 	for _, d := range saved.State.Deployments {
 		have, want := len(d.Counted()), int(d.Replicas)
 		if have < want && len(machinesIn(in.Before, d.Name)) < want && !in.Seen.savedEveryVM(saved, d.Name, want) {
-			return fmt.Sprintf("%s grew after the export, and the migration saved only %d of its %d machines, so it is not known whether the others had VMs",
+			return fmt.Sprintf("%s grew after the export, and the migration saved only %d of its %d machines, so it is not known whether the others had VMs; only the provider's log of deleted VMs can tell",
 				words.Short(d.Name, in.Shoot.ControlPlaneNamespace), have, want)
 		}
 	}

@@ -1,16 +1,20 @@
 package verify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // expectedFailure says why the running migration will not keep every machine, and how to repair it. It returns ""
-// if the forecast shows no such problem.
+// if the forecast shows no such problem, and no repair is unfinished.
 func (c *comparison) expectedFailure() string {
 	s := c.Shoot
 	lost := c.forecast.With(inspect.FateLost)
@@ -19,32 +23,50 @@ func (c *comparison) expectedFailure() string {
 	// While the shoot is pending, machine-controller-manager is still running and can finish a rollout.
 	certain := s.Stage().UnderWay() || (s.Stage() == inspect.StagePending && len(lost) > 0)
 	if !certain || (len(affected) == 0 && !tooFewReplicas) {
-		return ""
+		return unfinishedRepair(s)
 	}
 
-	check := words.Command("check", s.Namespace, s.Name)
+	repair := command.Plugin(s, "repair", "--apply")
+	check := command.Check(c.witnessed())
 	missing := slices.DeleteFunc(slices.Clone(lost), func(m *inspect.MachineForecast) bool { return m.InSeed })
 	switch {
-	case s.Stage().InDestination() && c.forecast.ControllerRuns && len(missing) > 0:
-		return fmt.Sprintf("machine-controller-manager is running in %s with %s missing, and deletes their VMs. Scale it to 0 immediately, then run: %s",
-			s.SeedName(), words.Count(len(missing), "machine"), c.repairCommand(missing))
+	case c.forecast.ControllerHasRun && len(missing) > 0:
+		state := "has run"
+		if c.forecast.ControllerRuns {
+			state = "is running"
+		}
+		return fmt.Sprintf("machine-controller-manager %s in %s with %s missing, and deletes their VMs. To rescue those that are left, run immediately: %s",
+			state, s.SeedName(), words.Count(len(missing), "machine"), command.Plugin(s, "repair", append(record.ForRescue(c.witnessed(), missing), "--apply")...))
 	case tooFewReplicas:
-		return "The destination has fewer replicas than were saved, so machines will be deleted. " +
-			"Scale up its MachineDeployments and MachineSets immediately. To list them, run: " + check
+		return "The destination has fewer replicas than were saved, so machines will be deleted. To raise the replicas, run immediately: " + repair
 	case slices.ContainsFunc(lost, c.isRepairable):
 		return fmt.Sprintf("The restore will lose %s. To prevent this, run immediately: %s", words.Count(len(lost), "machine"), c.repairCommand(lost))
 	case len(lost) > 0:
 		return fmt.Sprintf("The restore will lose %s. To see the cause and the remedy, run immediately: %s", words.Count(len(lost), "machine"), check)
 	case affected[0].Cause == inspect.CauseUnrestorable:
-		return "The restore will fail on the saved state. To restore the state from the export, run: " + c.repairCommand(affected)
+		return "The restore will fail on the saved state. To replace it, run: " + c.repairCommand(affected)
 	case affected[0].Fate == inspect.FateStuck:
 		return fmt.Sprintf("The restore will not finish, because the destination does not have the MachineClass of %s. "+
-			"In the destination, set their spec.class.name to their deployment's class. To list them, run: %s",
-			words.Count(len(c.forecast.With(inspect.FateStuck)), "machine"), check)
+			"When they exist there, run: %s", words.Count(len(c.forecast.With(inspect.FateStuck)), "machine"), repair)
+	case c.forecast.Saved && (s.Stage() == inspect.StageMigrating || s.Objects == nil || len(s.Objects.Sets) == 0):
+		return fmt.Sprintf("The restore will replace %s at the same time, because of an annotation in their template. To prevent this, run immediately: %s",
+			words.Count(len(c.forecast.With(inspect.FateReplaced)), "machine"), repair)
 	default:
 		return fmt.Sprintf("The restore will replace %s at the same time, because of an annotation in their template. For details, run: %s",
 			words.Count(len(c.forecast.With(inspect.FateReplaced)), "machine"), check)
 	}
+}
+
+// unfinishedRepair returns "" unless a repair holds machine-controller-manager or has paused a deployment.
+func unfinishedRepair(s *inspect.Snapshot) string {
+	held := s.Controller != nil && s.Controller.Held
+	paused := s.Objects != nil && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
+		return metav1.HasLabel(d.ObjectMeta, inspect.KeyRepair)
+	})
+	if !held && !paused {
+		return ""
+	}
+	return "A repair has not finished, so the machines may not be safe. Unless it is still running, run: " + command.Plugin(s, "repair", "--apply")
 }
 
 // isRepairable reports whether the cause of the loss is in a stored copy, which is what repair changes.
@@ -53,22 +75,22 @@ func (c *comparison) isRepairable(m *inspect.MachineForecast) bool {
 	return m.Cause == inspect.CauseDuplicate || (c.forecast.Saved && slices.Contains(inCopy, m.Cause))
 }
 
-// repairCommand returns the repair for these machines. It uses the export unless the saved state has them all.
+// repairCommand returns the repair for these machines. It uses the best record unless the saved state has them all.
 func (c *comparison) repairCommand(machines []*inspect.MachineForecast) string {
 	s := c.Shoot
-	saved := s.Copy(inspect.SourceShootState)
-	needsExport := func(m *inspect.MachineForecast) bool {
-		switch m.Cause {
-		case inspect.CauseDuplicate:
-			return false
-		case inspect.CauseControllerRuns:
-			return saved == nil || saved.State.Machine(m.Name) == nil
-		default:
-			return true
-		}
+	if slices.ContainsFunc(machines, func(m *inspect.MachineForecast) bool { return m.Cause != inspect.CauseDuplicate }) {
+		args, _ := record.Best(c.witnessed(), c.forecast)
+		return command.Plugin(s, "repair", append(args, "--apply")...)
 	}
-	if slices.ContainsFunc(machines, needsExport) {
-		return words.Command("repair", s.Namespace, s.Name, "--from-export", words.ShellQuote(cmp.Or(c.Path, "FILE")), "--apply")
+	return command.Plugin(s, "repair", "--apply")
+}
+
+// witnessed returns the shoot together with its export file, if there is one, for the commands that name it.
+func (c *comparison) witnessed() *inspect.Snapshot {
+	s := *c.Shoot
+	if c.Path != "" {
+		s.Witnesses = []*inspect.Copy{c.Before}
+		s.Invocation.Export = c.Path
 	}
-	return words.Command("repair", s.Namespace, s.Name, "--apply")
+	return &s
 }

@@ -73,10 +73,14 @@ func (c *comparison) fates() []Machine {
 		}
 	}
 	// A machine that was added after the export can be lost too.
+	detail := "it is not in the export, but it has a Node or is in the saved state"
+	if c.Nodes != nil {
+		detail = "it has no Machine"
+	}
 	for _, m := range c.forecast.Machines {
 		goneSinceSaved := m.KnownFrom == inspect.SourceExport && m.Cause == inspect.CauseMissing
 		if !expected[m.Name] && !m.InSeed && (m.Fate == inspect.FateLost || goneSinceSaved) {
-			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "it is not in the export, but it has a Node or is in the saved state"})
+			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: detail})
 		}
 	}
 	return machines
@@ -131,7 +135,7 @@ func (c *comparison) unexpected(now *inspect.LiveMachine) Machine {
 	m := Machine{Identity: now.Identity(), Fate: New, Phase: string(now.Phase())}
 	// A restore drops the generateName that machine-controller-manager gives its own Machines.
 	restored := c.inDestination() && now.GenerateName == "" && m.HasVM()
-	if restored && c.isFromStaleEntry(now) {
+	if restored && c.Nodes == nil && c.isFromStaleEntry(now) {
 		m.Fate = BroughtBack
 		m.Detail = "it was deleted before the export, unless it was created just after it"
 		return m
@@ -160,7 +164,10 @@ func (c *comparison) absent(before *inspect.Machine) Machine {
 	switch {
 	case known.Cause == inspect.CauseScaledDown:
 		m.Fate = ScaledDown
-		m.Detail = "the autoscaler removed it after the export"
+		m.Detail = "the autoscaler removed it"
+		if c.Nodes == nil {
+			m.Detail += " after the export"
+		}
 	case c.isInTransit(known):
 		m.Fate = InTransit
 	case known.Cause == inspect.CauseControllerRuns:

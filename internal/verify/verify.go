@@ -1,4 +1,4 @@
-// Package verify compares a shoot with an export from before its migration. It reads no cluster and no file.
+// Package verify compares a shoot with an export from before its migration, or with its Nodes. It reads no cluster and no file.
 package verify
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -68,6 +69,8 @@ type Report struct {
 	Name                  string        `json:"name"`
 	ControlPlaneNamespace string        `json:"controlPlaneNamespace"`
 	Stage                 inspect.Stage `json:"stage"`
+	// Against is "safety-copy" or "nodes" if there is no export. With the Nodes, From and ExportedAt describe their first read.
+	Against inspect.Source `json:"against,omitempty"`
 	// From is the seed at the time of the export, and Seed is the current seed.
 	From       string    `json:"from,omitempty"`
 	Seed       string    `json:"seed"`
@@ -93,9 +96,13 @@ type Input struct {
 	// Before is Export.Copy(), and Path is the export's file.
 	Before *inspect.Copy
 	Path   string
-	Shoot  *inspect.Snapshot
-	Now    time.Time
-	Seen   Seen
+	// IsSafetyCopy says that Export is the shoot's safety copy, and has no file.
+	IsSafetyCopy bool
+	Shoot        *inspect.Snapshot
+	Now          time.Time
+	Seen         Seen
+	// Nodes is set if there is no export. Export then only names the shoot, and Compare derives Before.
+	Nodes *NodeRecord
 }
 
 // Moved reports whether the shoot has been bound since the export, or was migrating then.
@@ -118,14 +125,29 @@ func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
 
 // Compare reports what has happened to each machine since the export.
 func Compare(in Input) *Report {
+	if in.Nodes != nil {
+		in.Before, in.Shoot = in.Nodes.expect(in.Shoot)
+	}
 	s := in.Shoot
 	r := &Report{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace, Stage: s.Stage(),
-		From: in.Export.Shoot.Seed, Seed: s.SeedName(), ExportedAt: in.Export.Time, Moved: Moved(in.Export, s),
+		From: in.Export.Shoot.Seed, Seed: s.SeedName(), ExportedAt: in.Export.Time, Moved: in.HasMoved(s),
 		Counts: map[Fate]int{}, Machines: []Machine{}, Problems: []string{}, Notes: []string{}, Unsettled: []string{},
 	}
+	if in.Nodes != nil {
+		r.Against = inspect.SourceNodes
+	} else if in.IsSafetyCopy {
+		r.Against = inspect.SourceSafetyCopy
+	}
+	if in.IsSafetyCopy && r.Stage == inspect.StageIdle && s.LastOperation().Type != gardencorev1beta1.LastOperationTypeRestore {
+		if hibernates, _ := s.Hibernation(); hibernates && !in.exportIsEmpty() {
+			r.Result, r.Unknown = Unknown, "the shoot has been hibernated since its migration, which has deleted its VMs"
+			return r
+		}
+		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
+	}
 	gap := s.Gap(inspect.InputObjects)
-	if gap != nil && (gap.Failed || !in.exportIsEmpty()) {
+	if gap != nil && (gap.Failed || !in.exportIsEmpty() || (in.Nodes != nil && len(s.Nodes) > 0)) {
 		r.Result = Unknown
 		r.Unknown = gap.Reason
 		r.Notes = []string{"The machines could not be read: " + gap.Reason + "."}
@@ -133,21 +155,29 @@ func Compare(in Input) *Report {
 	}
 
 	c := newComparison(in, !r.Stayed())
-	r.Machines = append(r.Machines, c.fates()...)
+	r.Unsettled = append(r.Unsettled, c.unsettled()...)
+	if in.Nodes != nil {
+		r.Machines = append(r.Machines, c.fatesByNodes()...)
+		r.Unsettled = append(r.Unsettled, c.unsettledNodes()...)
+		r.Notes = append(r.Notes, r.notesOnNodes(in)...)
+		r.Notes = append(r.Notes, c.rescueNotes()...)
+		c = c.withoutExport()
+	} else {
+		r.Machines = append(r.Machines, c.fates()...)
+	}
 	slices.SortStableFunc(r.Machines, func(a, b Machine) int {
 		return cmp.Or(cmp.Compare(slices.Index(Fates, a.Fate), slices.Index(Fates, b.Fate)), cmp.Compare(a.Name, b.Name))
 	})
 	for _, m := range r.Machines {
 		r.Counts[m.Fate]++
 	}
-	r.Unsettled = append(r.Unsettled, c.unsettled()...)
 	if failure := c.expectedFailure(); failure != "" {
 		r.Problems = append(r.Problems, failure)
 	}
 	if c.forecast.GaveUp {
-		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+words.Command("check", s.Namespace, s.Name))
+		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+command.Check(c.witnessed()))
 	}
-	if r.Stayed() {
+	if r.Stayed() && in.Nodes == nil {
 		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
 	}
 	r.checkControllers(s, c.forecast)
@@ -176,6 +206,9 @@ func (in Input) exportIsEmpty() bool {
 }
 
 func (r *Report) whyUnknown(in Input) string {
+	if in.Nodes != nil {
+		return r.whyNodesCannotTell(in)
+	}
 	s := in.Shoot
 	if in.exportIsEmpty() && len(s.PoolMinimums()) > 0 {
 		return "the export holds no machines although the shoot needs some, so it is not known whether they were kept"
@@ -195,7 +228,8 @@ func (r *Report) whyUnknown(in Input) string {
 		case shortfall.Kind == inspect.ShortOfReplicas:
 			return fmt.Sprintf("the export has only %d of the %d machines of %s, so it is not known whether the others had VMs",
 				shortfall.Have, shortfall.Want, words.Short(shortfall.Name, s.ControlPlaneNamespace))
-		case shortfall.Have > 0: // A pool that is not in the export at all was added later.
+		// A pool that is not in an export at all was added later. A safety copy shares the gaps of the save.
+		case shortfall.Have > 0 || (in.IsSafetyCopy && s.PoolMinimums()[shortfall.Name] > 0):
 			return fmt.Sprintf("the export has only %d of the %d zones of pool %s, so it is not known whether the others had VMs", shortfall.Have, shortfall.Want, shortfall.Name)
 		}
 	}
@@ -205,9 +239,8 @@ func (r *Report) whyUnknown(in Input) string {
 // Unread returns the first input that the verification needs and that could not be read, or nil.
 func Unread(s *inspect.Snapshot) *inspect.Gap {
 	for i, gap := range s.Gaps {
-		// The ShootState only refines the answer, and project members may not read it. The Nodes cannot be read during a migration.
-		optional := gap.Input == inspect.InputShootState || (gap.Input == inspect.InputNodes && s.Stage().UnderWay() && !gap.Permanent)
-		if gap.Failed && !optional {
+		// The ShootState only refines the answer, and project members may not read it.
+		if gap.Failed && gap.Input != inspect.InputShootState {
 			return &s.Gaps[i]
 		}
 	}
@@ -241,7 +274,7 @@ func (r *Report) checkWorkerState(s *inspect.Snapshot) {
 	case inspect.HarmNone:
 	case inspect.HarmLoss:
 		r.Problems = append(r.Problems, fmt.Sprintf("The Worker still holds %s, which the next restore would read. To remove it, run: %s",
-			c.Describe(), words.Command("repair", s.Namespace, s.Name, "--apply")))
+			c.Describe(), command.Plugin(s, "repair", "--apply")))
 	default:
 		r.Notes = append(r.Notes, fmt.Sprintf("The Worker still holds %s, which gardenlet 1.134 or later would read.", c.Describe()))
 	}

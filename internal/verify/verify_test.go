@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -120,7 +119,7 @@ func TestCompare(t *testing.T) {
 		w := arrived()
 		c.change(w)
 		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
-		if got := string(report.Result) + ": " + render.Tally(report); got != c.want || !report.Moved {
+		if got := string(report.Result) + ": " + report.Tally(); got != c.want || !report.Moved {
 			t.Errorf("%s: got %q with moved %v, want %q", name, got, report.Moved, c.want)
 		}
 	}

@@ -3,6 +3,9 @@ package version
 
 import "runtime/debug"
 
+// Agent begins the plugin's user agent. An API server records it as the manager of the fields that the plugin writes.
+const Agent = "machinestate"
+
 // release is set by the linker. go install leaves it empty, and records the module's version instead.
 var release string
 

@@ -1,6 +1,7 @@
 package words_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/machinestate/machinestate/internal/words"
@@ -27,4 +28,21 @@ func TestErrorText(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+// No text around a secret brings it to light.
+func FuzzErrorText(f *testing.F) {
+	const secret = "hunter2"
+	leads := []string{`{"ca.key":"`, "map[key:", "-----BEGIN RSA PRIVATE KEY----- ", " password=", ` "clientSecret": "`, " Bearer "}
+	for i := range leads {
+		f.Add("task failed: ", uint8(i), " at https://admin@example.com")
+	}
+	f.Fuzz(func(t *testing.T, before string, lead uint8, after string) {
+		if strings.Contains(before, secret) {
+			return
+		}
+		if got := words.ErrorText(before + leads[int(lead)%len(leads)] + secret + after); strings.Contains(got, secret) {
+			t.Fatalf("got %q", got)
+		}
+	})
 }

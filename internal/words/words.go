@@ -17,6 +17,18 @@ func Count[N int | int32](n N, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// Tally is a list of counts, as in "2 done, 1 blocked".
+type Tally []string
+
+// Add appends a count, unless there is nothing to count.
+func (t *Tally) Add(n int, label string) {
+	if n > 0 {
+		*t = append(*t, fmt.Sprintf("%d %s", n, label))
+	}
+}
+
+func (t Tally) String() string { return strings.Join(t, ", ") }
+
 // List joins up to limit items with commas, and appends the number of the remaining ones.
 func List(items []string, limit int) string { return Join(items, ", ", limit) }
 

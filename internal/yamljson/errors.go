@@ -31,7 +31,10 @@ func isUnknownAnchor(err error) bool {
 	return ok && invalid.problem == "unknown anchor"
 }
 
-var linePrefix = regexp.MustCompile(`^line (\d+): `)
+var (
+	linePrefix       = regexp.MustCompile(`^line (\d+): `)
+	firstLineProblem = regexp.MustCompile(`^(mapping values are not|block sequence entries are not|could not find expected|did not find expected|found character that)`)
+)
 
 // redact keeps the library's fixed phrases, and drops what it quotes from the input.
 func redact(err error, linesBefore int) error {
@@ -42,6 +45,10 @@ func redact(err error, linesBefore int) error {
 	if match := linePrefix.FindStringSubmatch(message); match != nil {
 		line, _ := strconv.Atoi(match[1])
 		return &syntaxError{line: linesBefore + line, problem: message[len(match[0]):]}
+	}
+	// The library gives no number for the first line.
+	if firstLineProblem.MatchString(message) {
+		return &syntaxError{line: linesBefore + 1, problem: message}
 	}
 	if message == "document contains excessive aliasing" {
 		return limitError("YAML alias expansion")

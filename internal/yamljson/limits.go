@@ -29,14 +29,37 @@ var (
 
 func limitError(limit string) error { return &inspect.LimitError{Limit: limit} }
 
-// WithinLimits reports whether the text has few enough lines and values for Documents.
+// WithinLimits reports whether the text has few enough lines, values and objects for Documents.
 func WithinLimits(text []byte) bool {
-	return countLines(text) <= maxValues && countValues(text) <= min(maxValues, max(maxValuesAtOnce, len(text)/minBytesPerValue))
+	_, err := splitWithinLimits(text, defaultChunkSize)
+	return err == nil
 }
 
-// fitsAtOnce reports whether the library may parse the text whole.
-func fitsAtOnce(values int, text []byte) bool {
-	return values <= max(maxValuesAtOnce, len(text)/minBytesPerValueAtOnce)
+// splitWithinLimits splits a file into chunks of documents, unless it is too large to parse.
+func splitWithinLimits(file []byte, chunkSize int) ([]chunk, error) {
+	if countLines(file) > maxValues {
+		return nil, errTooManyValues
+	}
+	text := normalizeLineBreaks(file)
+	chunks := splitDocuments(text, chunkSize)
+	values := 0
+	for _, c := range chunks {
+		values += c.values
+	}
+	switch {
+	case values > min(maxValues, max(maxValuesAtOnce, len(file)/minBytesPerValue)):
+		return nil, errTooManyValues
+	// The caller would refuse that many too, but only after seconds of parsing.
+	case countObjects(text) > inspect.MaxObjects:
+		return nil, errTooManyObjects
+	default:
+		return chunks, nil
+	}
+}
+
+// fitsAtOnce reports whether the library may parse the chunk whole.
+func (c chunk) fitsAtOnce() bool {
+	return c.values <= max(maxValuesAtOnce, len(c.text)/minBytesPerValueAtOnce)
 }
 
 // countObjects counts the document markers, and the items of sequences at the left margin as kubectl writes them.
@@ -55,17 +78,15 @@ func countLines(text []byte) int {
 // countValues counts the indicators that can start a value or a document, including those within strings.
 func countValues(text []byte) int {
 	values := 0
-	for _, indicator := range []byte(",[{") {
-		values += bytes.Count(text, []byte{indicator})
-	}
-	// These are indicators only before white space, which some non-ASCII characters are.
-	for _, indicator := range []byte("-:?") {
-		_, rest, found := bytes.Cut(text, []byte{indicator})
-		for found {
-			if len(rest) == 0 || rest[0] <= ' ' || rest[0] > '~' {
+	for i, c := range text {
+		switch c {
+		case ',', '[', '{':
+			values++
+		case '-', ':', '?':
+			// These are indicators only before white space, which some non-ASCII characters are.
+			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' {
 				values++
 			}
-			_, rest, found = bytes.Cut(rest, []byte{indicator})
 		}
 	}
 	return values

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/machinestate/machinestate/internal/parallel"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // Documents converts each document to JSON. Together they may take maxBytes with their aliases expanded.
@@ -39,31 +38,24 @@ func newReader(maxBytes, chunkSize int) *reader {
 }
 
 func (r *reader) read(text []byte) ([][]byte, error) {
-	if !WithinLimits(text) {
-		return nil, errTooManyValues
+	chunks, err := splitWithinLimits(text, r.chunkSize)
+	if err != nil {
+		return nil, err
 	}
-	text = normalizeLineBreaks(text)
-	// The caller would refuse that many too, but only after seconds of parsing.
-	if countObjects(text) > inspect.MaxObjects {
-		return nil, errTooManyObjects
-	}
-	if !canSplit(text) {
-		return r.parse(chunk{text: text}, &jsonWriter{})
-	}
-	documents, err := parallel.Map(splitDocuments(text, r.chunkSize), r.readDocuments)
+	documents, err := parallel.Map(chunks, r.readDocuments)
 	return slices.Concat(documents...), err
 }
 
 // readDocuments reads large documents by item, and as a whole if that fails and the limit allows it.
 func (r *reader) readDocuments(c chunk) ([][]byte, error) {
-	if len(c.text) <= 2*r.chunkSize {
+	if len(c.text) <= 2*r.chunkSize || !canSplit(c.text) {
 		return r.parse(c, &jsonWriter{})
 	}
 	documents, err := r.readByItem(c)
 	if err == nil {
 		return documents, nil
 	}
-	if fitsAtOnce(countValues(c.text), c.text) {
+	if c.fitsAtOnce() {
 		return r.parse(c, &jsonWriter{})
 	}
 	if errors.Is(err, errNotSplittable) || isUnknownAnchor(err) {
@@ -83,7 +75,7 @@ func (r *reader) readByItem(c chunk) ([][]byte, error) {
 	outline, chunks := splitSequences(c, r.chunkSize)
 	// An alias in the outline could refer to an anchor that a chunk defines again.
 	mayHaveAlias := bytes.ContainsRune(outline.text, '&') && bytes.ContainsRune(outline.text, '*')
-	if mayHaveAlias || !fitsAtOnce(countValues(outline.text), outline.text) {
+	if mayHaveAlias || !outline.fitsAtOnce() {
 		return nil, errNotSplittable
 	}
 	converted, err := parallel.Map(chunks, r.readItems)
@@ -114,11 +106,10 @@ func (r *reader) readItems(c chunk) (jsonItems, error) {
 
 // parse hands a chunk to the library.
 func (r *reader) parse(c chunk, writer *jsonWriter) ([][]byte, error) {
-	values := countValues(c.text)
-	if !fitsAtOnce(values, c.text) {
+	if !c.fitsAtOnce() {
 		return nil, errTooManyValuesAtOnce
 	}
-	weight := int64(min(values, maxValuesAtOnce))
+	weight := int64(min(c.values, maxValuesAtOnce))
 	if err := r.parsing.Acquire(context.Background(), weight); err != nil {
 		return nil, err
 	}

@@ -19,6 +19,11 @@ type chunk struct {
 	text []byte
 	// linesBefore is what to add to the library's line numbers.
 	linesBefore int
+	values      int
+}
+
+func newChunk(text []byte, linesBefore int) chunk {
+	return chunk{text: text, linesBefore: linesBefore, values: countValues(text)}
 }
 
 // slice returns the lines from start to end, where start is in the given line of c. It includes the preceding
@@ -28,7 +33,7 @@ func (c chunk) slice(start, end, line int) chunk {
 		start--
 		line--
 	}
-	return chunk{text: c.text[start:end], linesBefore: c.linesBefore + line}
+	return newChunk(c.text[start:end], c.linesBefore+line)
 }
 
 // normalizeLineBreaks replaces the line breaks that YAML reads as \n.
@@ -53,6 +58,9 @@ func canSplit(text []byte) bool {
 
 // splitDocuments splits a file before --- lines, which start a document wherever they are.
 func splitDocuments(text []byte, size int) []chunk {
+	if !canSplit(text) {
+		return []chunk{newChunk(text, 0)}
+	}
 	file := chunk{text: text}
 	var chunks []chunk
 	var start, startLine, offset, lineNumber int
@@ -70,25 +78,25 @@ func splitDocuments(text []byte, size int) []chunk {
 // splitSequences moves the items of the outermost block sequences into chunks. The outline is the remaining
 // text, with a placeholder item and as many lines for each chunk.
 func splitSequences(c chunk, size int) (outline chunk, chunks []chunk) {
-	outline.linesBefore = c.linesBefore
+	var rest []byte
 	lineNumber := 0
 	for start := 0; start < len(c.text); {
 		line := firstLine(c.text[start:])
 		indent := indentation(line)
 		if !hasIndicator(line[indent:], "-") {
-			outline.text = append(outline.text, line...)
+			rest = append(rest, line...)
 			start += len(line)
 			lineNumber++
 			continue
 		}
 		end := start + itemsLength(c.text[start:], indent, size)
 		lines := bytes.Count(c.text[start:end], newline)
-		outline.text = fmt.Appendf(outline.text, "%s- %s%s", line[:indent], placeholder(len(chunks)), bytes.Repeat(newline, lines))
+		rest = fmt.Appendf(rest, "%s- %s%s", line[:indent], placeholder(len(chunks)), bytes.Repeat(newline, lines))
 		chunks = append(chunks, c.slice(start, end, lineNumber))
 		start = end
 		lineNumber += lines
 	}
-	return outline, chunks
+	return newChunk(rest, c.linesBefore), chunks
 }
 
 // itemsLength returns the length of the items that text starts with, up to the first item that starts past size.

@@ -9,28 +9,15 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 
-	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/parallel"
 )
 
-// FromJSON converts JSON to YAML with sorted keys. It returns the JSON, which is YAML too, if YAML's block style
-// would change the content.
+// ErrNeedsJSON is returned by FromJSON for content that the library would change.
+var ErrNeedsJSON = errors.New("YAML's block style would change the content")
+
+// FromJSON converts JSON, which must be valid, to YAML with sorted keys.
 func FromJSON(data []byte) ([]byte, error) { return fromJSON(data, defaultChunkSize) }
-
-var errNeedsJSON = errors.New("YAML's block style would change the content")
-
-func fromJSON(data []byte, chunkSize int) ([]byte, error) {
-	if !apijson.Valid(data) {
-		return nil, errors.New("invalid JSON")
-	}
-	w := &writer{chunkSize: chunkSize, chunks: map[string]arrayChunk{}}
-	text, err := w.write(bytes.TrimSpace(data))
-	if errors.Is(err, errNeedsJSON) {
-		return append(data, '\n'), nil
-	}
-	return text, err
-}
 
 type writer struct {
 	chunkSize int
@@ -45,9 +32,10 @@ type arrayChunk struct {
 	depth int
 }
 
-// write encodes the outline, and replaces the line of each placeholder with its items.
-func (w *writer) write(data []byte) ([]byte, error) {
-	outline, err := w.outline(data, 0)
+// fromJSON encodes the outline, and replaces the line of each placeholder with its items.
+func fromJSON(data []byte, chunkSize int) ([]byte, error) {
+	w := &writer{chunkSize: chunkSize, chunks: map[string]arrayChunk{}}
+	outline, err := w.outline(bytes.TrimSpace(data), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +124,7 @@ func decode(data []byte) (any, error) {
 
 func marshal(value any) ([]byte, error) {
 	if needsJSON(value) {
-		return nil, errNeedsJSON
+		return nil, ErrNeedsJSON
 	}
 	return yamlv2.Marshal(value)
 }

@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 
 // readWhole hands the text to the library as it is.
 func readWhole(text string) ([][]byte, error) {
-	return newReader(testMaxBytes, 0).parse(chunk{text: []byte(text)}, &jsonWriter{})
+	return newReader(testMaxBytes, 0).parse(newChunk([]byte(text), 0), &jsonWriter{})
 }
 
 func checkReadInChunks(t rapid.TB, text string, chunkSize int) {
@@ -50,12 +50,9 @@ func checkWriteInChunks(t rapid.TB, data []byte, chunkSize int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := marshal(value)
-	if errors.Is(err, errNeedsJSON) {
-		want = fmt.Appendf(nil, "%s\n", data)
-	}
-	got, err := fromJSON(bytes.Clone(data), chunkSize)
-	if err != nil || !bytes.Equal(got, want) {
+	want, wantErr := marshal(value)
+	got, err := fromJSON(data, chunkSize)
+	if !errors.Is(err, wantErr) || !bytes.Equal(got, want) {
 		t.Fatalf("%s in chunks of %d: %v\n%s", data, chunkSize, err, cmp.Diff(string(want), string(got)))
 	}
 }
@@ -91,7 +88,7 @@ var samples = map[string]struct {
 func TestReadByItem(t *testing.T) {
 	for name, sample := range samples {
 		t.Run(name, func(t *testing.T) {
-			_, err := newReader(testMaxBytes, 1).readByItem(chunk{text: []byte(sample.text)})
+			_, err := newReader(testMaxBytes, 1).readByItem(newChunk([]byte(sample.text), 0))
 			if (err == nil) != sample.byItem {
 				t.Errorf("got %v, want it read by item: %t", err, sample.byItem)
 			}
@@ -135,7 +132,7 @@ func TestErrorsHaveTheLineInTheFile(t *testing.T) {
 
 func TestALargeDumpMayBeParsedAtOnce(t *testing.T) {
 	text := bytes.Repeat([]byte("  providerID: cloud:///vm-1\n"), 2*maxValuesAtOnce)
-	if !fitsAtOnce(countValues(text), text) {
+	if !newChunk(text, 0).fitsAtOnce() {
 		t.Errorf("%d values in %d bytes do not fit", countValues(text), len(text))
 	}
 }
@@ -222,10 +219,10 @@ func TestWritingInChunksEqualsWritingWhole(t *testing.T) {
 	})
 }
 
-func TestContentThatYAMLWouldChangeStaysJSON(t *testing.T) {
+func TestContentThatYAMLWouldChangeNeedsJSON(t *testing.T) {
 	for _, data := range []string{`{"<<":[1]}`, `{"a":[1,{"<<":1}]}`, `[1,123456789012345678901234567890]`, `{"a":1e999}`} {
-		if got, err := FromJSON([]byte(data)); string(got) != data+"\n" {
-			t.Errorf("got %s, %v, want %s", got, err, data)
+		if got, err := FromJSON([]byte(data)); !errors.Is(err, ErrNeedsJSON) {
+			t.Errorf("%s: got %s, %v", data, got, err)
 		}
 	}
 }

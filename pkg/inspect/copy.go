@@ -25,7 +25,9 @@ const (
 const (
 	// SourceNodes is the shoot's Nodes.
 	SourceNodes Source = "nodes"
-	// SourceExport is one of the Snapshot's Witnesses.
+	// SourceSafetyCopy is what the webhook kept when the shoot's latest migration saved its state.
+	SourceSafetyCopy Source = "safety-copy"
+	// SourceExport is any other of the Snapshot's Witnesses.
 	SourceExport Source = "export"
 )
 
@@ -41,6 +43,10 @@ func (s Source) Input() Input {
 		return InputObjects
 	case SourceWorker:
 		return InputWorker
+	case SourceNodes:
+		return InputNodes
+	case SourceSafetyCopy:
+		return InputSafetyCopy
 	default:
 		return InputShootState
 	}
@@ -61,7 +67,7 @@ const (
 	FormatEmpty Format = "empty"
 	// FormatUnreadable cannot be decoded. Copy.Err has the cause.
 	FormatUnreadable Format = "unreadable"
-	// FormatObjects is the format of SourceLive.
+	// FormatObjects is the format of SourceLive and SourceNodes.
 	FormatObjects Format = "objects"
 )
 
@@ -76,7 +82,7 @@ type Copy struct {
 	Format Format
 	// State is never nil. It is empty unless the format is machine state.
 	State *State
-	// Raw is the stored value. It is nil for SourceLive.
+	// Raw is the stored value. It is nil for FormatObjects.
 	Raw []byte
 	// Err is why the copy is unreadable. It is a *LimitError if the copy exceeds a decoding limit.
 	Err error
@@ -86,6 +92,9 @@ type Copy struct {
 	LeftOut []LeftOut
 	// Detached is true for a copy from an export or a bare state file. Its format may differ from the cluster's.
 	Detached bool
+
+	// export is set for SourceSafetyCopy.
+	export *Export
 }
 
 // LeftOut is a Machine that exists in the seed and would be missing from the saved state.

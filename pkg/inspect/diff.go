@@ -49,6 +49,7 @@ const (
 )
 
 // Diff compares two states by the names of their objects: deployments first, then sets, then machines.
+// No Change shows the value of a last-applied annotation, which can hold secrets.
 func Diff(left, right *State, options DiffOptions) []Change {
 	changes := options.diffKind(KindMachineDeployment, left.entries(), right.entries())
 	changes = append(changes, options.diffKind(KindMachineSet, left.sets(), right.sets())...)
@@ -134,7 +135,8 @@ func (o DiffOptions) diffKind(kind string, left, right []diffObject) []Change {
 func (o DiffOptions) fields(kind string, left, right *diffObject) []FieldChange {
 	var changes []FieldChange
 	if !bytes.Equal(left.json, right.json) {
-		changes = compareTrees("", comparedTree(left.json, o.KeepNoise), comparedTree(right.json, o.KeepNoise))
+		before, after := comparedTrees(left.json, right.json, o.KeepNoise)
+		changes = compareTrees("", before, after)
 	}
 	for i := range changes {
 		changes[i].Effect = effectOf(kind, changes[i].Path)
@@ -155,21 +157,25 @@ func valueChange[T string | int](path string, before, after T) FieldChange {
 	return change
 }
 
-func comparedTree(data []byte, keepNoise bool) tree {
-	object := decodeTree(data)
+// comparedTrees is the only way from stored objects to what a Change shows.
+func comparedTrees(left, right []byte, keepNoise bool) (before, after tree) {
+	before, after = decodeTree(left), decodeTree(right)
 	if !keepNoise {
-		removeNoise(object)
+		removeNoise(before)
+		removeNoise(after)
 	}
-	return object
+	hideLastApplied(before, after)
+	return before, after
 }
 
 // Objects returns both sides as they were compared, with sorted keys. A side that does not exist is nil.
 func (c *Change) Objects() (left, right []byte) {
+	before, after := comparedTrees(c.left, c.right, c.keepNoise)
 	if c.left != nil {
-		left, _ = json.Marshal(comparedTree(c.left, c.keepNoise))
+		left, _ = json.Marshal(before)
 	}
 	if c.right != nil {
-		right, _ = json.Marshal(comparedTree(c.right, c.keepNoise))
+		right, _ = json.Marshal(after)
 	}
 	return left, right
 }

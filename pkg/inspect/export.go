@@ -52,6 +52,12 @@ type ExportedShoot struct {
 
 // NewExport exports one of the snapshot's copies.
 func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
+	if c.Source == SourceNodes {
+		return nil, errors.New("the Nodes cannot be exported: they have no classes, sets or replicas")
+	}
+	if c.export != nil {
+		return new(*c.export), nil
+	}
 	e := &Export{
 		APIVersion: ExportAPIVersion,
 		Kind:       ExportKind,

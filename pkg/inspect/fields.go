@@ -98,11 +98,13 @@ func causesRollout(path string) bool {
 }
 
 // RolloutCauses returns the differences between two templates that make machine-controller-manager
-// replace machines.
+// replace machines. The value of a last-applied annotation is hidden.
 func RolloutCauses(from, to *machinev1alpha1.MachineTemplateSpec) []FieldChange {
 	asTree := func(template *machinev1alpha1.MachineTemplateSpec) tree {
 		data, _ := json.Marshal(template)
 		return decodeTree(data)
 	}
-	return slices.DeleteFunc(compareTrees("spec.template", asTree(from), asTree(to)), func(f FieldChange) bool { return !causesRollout(f.Path) })
+	before, after := asTree(from), asTree(to)
+	hideLastApplied(before, after)
+	return slices.DeleteFunc(compareTrees("spec.template", before, after), func(f FieldChange) bool { return !causesRollout(f.Path) })
 }

@@ -82,9 +82,10 @@ type MachineForecast struct {
 	InSeed bool
 	// ScaledDown is true if the autoscaler is removing the machine, or has removed it since a witness was taken.
 	ScaledDown bool
+	// HasNode is true if the Nodes were read, and one of them runs on the machine's VM.
+	HasNode bool
 
 	template Template
-	hasNode  bool
 }
 
 // Shortfall is a count that is lower than expected. It suggests machines that are in no copy or witness.
@@ -123,10 +124,18 @@ type Forecast struct {
 	Machines []MachineForecast
 	// Shortfalls lists the shortfalls that no witness explains.
 	Shortfalls []Shortfall
+	// UnwitnessedEdit is true if someone has edited the state that the migration saved, and no witness shows
+	// whether it still has every machine.
+	UnwitnessedEdit bool
 	// PoolChanges are pending changes that the restore would apply to pools with machines.
 	PoolChanges []PoolChange
 	// ControllerRuns is true if machine-controller-manager is known to run in the shoot's current seed.
 	ControllerRuns bool
+	// ControllerHasRun is true if machine-controller-manager has started in the destination. From then on, only
+	// the Machines that exist there keep their VMs.
+	ControllerHasRun bool
+	// NodesComplete is true if the Nodes were read and none appears to be missing.
+	NodesComplete bool
 	// MisplacedControllers names the seeds in which it runs although the Machines do not stay there.
 	MisplacedControllers []string
 	// GaveUp is true if gardenlet has stopped retrying the migration.
@@ -146,6 +155,7 @@ func (s *Snapshot) Forecast() *Forecast {
 	f.findScaleDowns()
 	f.assignFates()
 	f.findShortfalls()
+	f.UnwitnessedEdit = f.Saved && s.StateWasEdited() && s.expectsMachines() && !s.Workerless() && !f.NodesComplete && len(f.witnesses()) == 0
 	slices.SortStableFunc(f.Machines, func(a, b MachineForecast) int { return cmp.Compare(a.Name, b.Name) })
 	return f.Forecast
 }
@@ -173,17 +183,12 @@ type forecaster struct {
 	readable bool
 	// inDestination is true if the Snapshot's seed objects are from the destination seed.
 	inDestination bool
-	// controllerHasRun is true if machine-controller-manager has started in the destination. From then on, only
-	// the Machines that exist there keep their VMs.
-	controllerHasRun bool
 	// extraZones names the entries for zones that their pool no longer has.
 	extraZones map[string]bool
 	// inSeed has the seed's Machines by name.
 	inSeed map[string]*LiveMachine
 	// byName maps a machine's name to its indexes in Machines.
 	byName map[string][]int
-	// nodesComplete is true if the Nodes were read and none appears to be missing.
-	nodesComplete bool
 }
 
 // Machine returns the forecast for a machine, or nil. An Identity without a providerID matches any VM.
@@ -209,7 +214,7 @@ func (f *Forecast) With(fates ...Fate) []*MachineForecast {
 }
 
 // Clean reports whether all required inputs were read, every machine comes back or was already gone, and
-// there are no shortfalls.
+// nothing suggests that machines are missing.
 func (f *Forecast) Clean() bool {
-	return f.Unseen == "" && len(f.Shortfalls) == 0 && len(f.With(FateLost, FateReplaced, FateStuck, FateUnknown)) == 0
+	return f.Unseen == "" && len(f.Shortfalls) == 0 && !f.UnwitnessedEdit && len(f.With(FateLost, FateReplaced, FateStuck, FateUnknown)) == 0
 }

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 )
@@ -15,7 +16,7 @@ func (f *forecaster) chooseCopy() {
 	// Without a Shoot or seed objects, forecast a restore from the stored copies.
 	f.Saved = s.Saved() || (s.Shoot == nil && live == nil)
 	f.inDestination = s.Saved() && s.Stage() != StageMigrating
-	f.controllerHasRun = f.inDestination && f.detectController()
+	f.ControllerHasRun = f.inDestination && f.detectController()
 	if f.Saved {
 		f.Copy = s.Copy(s.RestoreSource())
 		// On a ManagedSeed, gardenlet deletes the ShootState just before it reports success.
@@ -90,7 +91,7 @@ func (f *forecaster) gapAfterSave() *Gap {
 	if gap := f.workerGap(); gap != nil && s.Stage() == StageRestoring {
 		return gap
 	}
-	if gap := s.Gap(InputObjects); gap != nil && f.controllerHasRun {
+	if gap := s.Gap(InputObjects); gap != nil && f.ControllerHasRun {
 		return &Gap{Reason: "machine-controller-manager has started in " + s.SeedName() + ", and " + gap.Reason}
 	}
 	return nil
@@ -141,11 +142,19 @@ func (f *forecaster) skipCause(m *Machine) Cause {
 	switch {
 	case !f.readable || len(f.restoreCopy.State.Deployment(m.Deployment).Sets) == 0:
 		return CauseUnrestorable
-	case s.wantsDeployment(m.Deployment, m.Pool) && !f.extraZones[m.Deployment]:
+	case s.wantsDeployment(m.Deployment, m.Pool) && !f.extraZones[m.Deployment] && !f.wasSkipped(m.Deployment):
 		return ""
 	case slices.ContainsFunc(f.PoolChanges, func(c PoolChange) bool { return c.Pool == m.Pool }):
 		return CausePoolChange
 	default:
 		return CauseNotWanted
 	}
+}
+
+// wasSkipped reports whether the extension has restored other deployments and not this one. A denied start of
+// machine-controller-manager shows that it was done, before the Worker lists the deployments that it wants.
+func (f *forecaster) wasSkipped(deployment string) bool {
+	s := f.shoot
+	return f.inDestination && s.Worker != nil && strings.Contains(s.Worker.LastError, "failed to scale up machine-controller-manager") &&
+		s.Objects != nil && len(s.Objects.Deployments) > 0 && f.deploymentInSeed(deployment) == nil
 }

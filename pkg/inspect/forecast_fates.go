@@ -41,7 +41,7 @@ func (f *forecaster) assignFates() {
 			m.Fate, m.Cause = f.fateInDestination(m, deployments[m.Deployment])
 		case !restored:
 			m.Fate, m.Cause = f.fateOfMissing(m)
-		case f.controllerHasRun:
+		case f.ControllerHasRun:
 			m.Fate, m.Cause = f.fateIfAbsentFromDestination(m, deployments[m.Deployment])
 		case f.isRestoredWithoutVM(m):
 			m.Fate, m.Cause = FateGone, CauseMissing
@@ -56,7 +56,7 @@ func (f *forecaster) assignFates() {
 }
 
 func (f *forecaster) restoreFails() bool {
-	if f.restoreCopy == nil || f.controllerHasRun {
+	if f.restoreCopy == nil || f.ControllerHasRun {
 		return false
 	}
 	return (f.restoreCopy.Format == FormatUnreadable && !f.restoreCopy.PastLimit()) || slices.ContainsFunc(f.restoreCopy.State.Deployments, func(d Deployment) bool { return d.Null })
@@ -114,7 +114,7 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 	replicas := min(int(entry.Replicas), entry.replicasOfSets())
 	dest.removable = len(machines) - replicas
 	dest.tooFewReplicas = f.inDestination && f.hasTooFewReplicas(entry, len(machines))
-	if f.controllerHasRun {
+	if f.ControllerHasRun {
 		machines = slices.DeleteFunc(machines, func(m *Machine) bool { return f.isLeaving(f.find(m.Identity)) })
 	}
 	dest.hasSurplus = len(machines) > replicas
@@ -152,7 +152,7 @@ func (f *forecaster) fateWithoutCopy(m *MachineForecast) (Fate, Cause) {
 	switch {
 	case m.ScaledDown && !m.InSeed && f.shoot.Gap(InputObjects) == nil && !f.restoreIsPending():
 		return FateGone, CauseScaledDown
-	case f.controllerHasRun && f.shoot.Gap(InputObjects) == nil && !m.InSeed && m.HasVM():
+	case f.ControllerHasRun && f.shoot.Gap(InputObjects) == nil && !m.InSeed && m.HasVM():
 		return FateLost, CauseControllerRuns
 	default:
 		return FateUnknown, ""
@@ -182,7 +182,7 @@ func (f *forecaster) fateIfAbsentFromDestination(m *MachineForecast, dest *desti
 		return FateUnknown, ""
 	case f.shoot.Hibernated():
 		return FateGone, CauseHibernated
-	case m.hasNode || f.deploymentInSeed(m.Deployment) == nil:
+	case m.HasNode || f.deploymentInSeed(m.Deployment) == nil:
 		return FateLost, CauseControllerRuns
 	default:
 		return dest.fateOfRemoved(m, CauseControllerRuns)
@@ -204,12 +204,12 @@ func (dest *destinationDeployment) fateOfRemoved(m *MachineForecast, otherwise C
 
 // isRestoredWithoutVM reports whether the restore creates the Machine from an outdated entry, after its VM was deleted.
 func (f *forecaster) isRestoredWithoutVM(m *MachineForecast) bool {
-	if m.InSeed || m.hasNode || f.restoreCopy.Source == SourceLive {
+	if m.InSeed || m.HasNode || f.restoreCopy.Source == SourceLive {
 		return false
 	}
 	onlyInDuplicate := m.KnownFrom == SourceWorker || m.KnownFrom == SourceShootStateWorker
 	if f.Saved {
-		return f.shoot.Hibernated() || (onlyInDuplicate && f.nodesComplete && !f.isCurrent(m))
+		return f.shoot.Hibernated() || (onlyInDuplicate && f.NodesComplete && !f.isCurrent(m))
 	}
 	return f.shoot.Hibernated() || f.isGoneFromSeed(m)
 }
@@ -226,7 +226,7 @@ func (f *forecaster) fateOfRestored(m *MachineForecast, dest *destinationDeploym
 		return FateStuck, CausePoolChange
 	case len(changes) > 0:
 		return FateUnknown, CausePoolChange
-	case dest.class != "" && m.template.Class != "" && m.template.Class != dest.class:
+	case m.template.Class == UnknownClass, dest.class != "" && m.template.Class != "" && m.template.Class != dest.class:
 		return FateStuck, CauseStaleClass
 	case f.inReplacedSet(m, dest):
 		return FateReplaced, CauseTemplateAnnotation

@@ -25,6 +25,7 @@ func (f *forecaster) collectMachines() {
 	if live := s.Copy(SourceLive); live != nil && live.Detached && !f.Saved {
 		f.addCopy(live, SourceLive)
 	}
+	f.addCopy(s.SafetyCopy(), SourceSafetyCopy)
 	for _, witness := range f.witnesses() {
 		f.addCopy(witness, SourceExport)
 	}
@@ -88,14 +89,14 @@ func (f *forecaster) addNodes() {
 	for i := range nodes {
 		node := &nodes[i]
 		if m := f.findMachineOfNode(node, slices.Concat(byVM[node.ProviderID], f.byName[node.Machine], byVM[node.Name])); m != nil {
-			m.hasNode = true
+			m.HasNode = true
 			continue
 		}
 		f.Machines = append(f.Machines, MachineForecast{
-			Identity: node.identity(), KnownFrom: SourceNodes, template: Template{Pool: node.Pool, Zone: node.Zone}, hasNode: true,
+			Identity: node.identity(), KnownFrom: SourceNodes, template: Template{Pool: node.Pool, Zone: node.Zone}, HasNode: true,
 		})
 	}
-	f.nodesComplete = f.shoot.AllNodes || f.nodesCoverEveryDeployment()
+	f.NodesComplete = f.shoot.AllNodes || f.nodesCoverEveryDeployment()
 }
 
 // nodesCoverEveryDeployment reports whether every deployment with a joined machine has at least one Node.
@@ -103,7 +104,7 @@ func (f *forecaster) addNodes() {
 func (f *forecaster) nodesCoverEveryDeployment() bool {
 	covered := map[string]bool{}
 	for _, m := range f.Machines {
-		covered[m.Deployment] = covered[m.Deployment] || m.hasNode
+		covered[m.Deployment] = covered[m.Deployment] || m.HasNode
 	}
 	return !slices.ContainsFunc(f.Restored.Machines, func(m *Machine) bool {
 		object := f.inSeed[m.Name]

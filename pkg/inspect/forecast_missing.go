@@ -9,7 +9,7 @@ func (f *forecaster) fateOfMissing(m *MachineForecast) (Fate, Cause) {
 	switch {
 	case !m.HasVM():
 		return FateGone, CauseNoVM
-	case m.hasNode || m.InSeed:
+	case m.HasNode || m.InSeed:
 		return FateLost, f.missingCause(m)
 	case m.ScaledDown:
 		return FateGone, CauseScaledDown
@@ -17,11 +17,11 @@ func (f *forecaster) fateOfMissing(m *MachineForecast) (Fate, Cause) {
 		return FateGone, CauseMissing
 	case f.isCurrent(m):
 		return FateLost, f.missingCause(m)
-	case f.nodesComplete || (!f.Saved && f.isGoneFromSeed(m)):
+	case f.NodesComplete || (!f.Saved && f.isGoneFromSeed(m)):
 		return FateGone, CauseMissing
 	case m.KnownFrom == SourceWorker || m.KnownFrom == SourceShootStateWorker:
 		return FateUnknown, CauseOnlyInDuplicate
-	case m.KnownFrom == SourceExport && !f.mayBeReplaced(m):
+	case m.KnownFrom == SourceSafetyCopy, m.KnownFrom == SourceExport && !f.mayBeReplaced(m):
 		return FateLost, f.missingCause(m)
 	default:
 		return FateUnknown, CauseMissing

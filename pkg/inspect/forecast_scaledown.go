@@ -12,7 +12,7 @@ func (f *forecaster) findScaleDowns() {
 	for _, witness := range f.witnesses() {
 		f.findScaleDownsSince(witness)
 	}
-	if saved := f.shoot.Copy(SourceShootState); saved != nil && f.controllerHasRun {
+	if saved := f.shoot.Copy(SourceShootState); saved != nil && f.ControllerHasRun {
 		f.findScaleDownsSince(saved)
 	}
 }
@@ -37,11 +37,11 @@ func (f *forecaster) isLeaving(m *MachineForecast) bool {
 	if m.InSeed {
 		return f.inSeed[m.Name].Phase() == machinev1alpha1.MachineTerminating
 	}
-	return !m.hasNode && (!f.restoreIsPending() || m.machineIn(f.shoot.Copy(SourceShootState)) == nil)
+	return !m.HasNode && (!f.restoreIsPending() || m.machineIn(f.shoot.Copy(SourceShootState)) == nil)
 }
 
 // restoreIsPending reports whether the Machines of the saved state are yet to be created.
-func (f *forecaster) restoreIsPending() bool { return f.Saved && !f.controllerHasRun }
+func (f *forecaster) restoreIsPending() bool { return f.Saved && !f.ControllerHasRun }
 
 // markScaledDown sets ScaledDown on the leaving machines that a scale-down explains. The autoscaler's own marks
 // are proof. Priority 1 counts only if the replicas dropped. A drop alone counts only if the autoscaler has

@@ -12,7 +12,7 @@ import (
 func (f *forecaster) findShortfalls() {
 	s := f.shoot
 	wanted, actual := s.Hibernation()
-	if f.nodesComplete || wanted || actual {
+	if f.NodesComplete || wanted || actual {
 		return
 	}
 	if f.Copy == nil && (f.Unseen != "" || s.SelfHosted()) {

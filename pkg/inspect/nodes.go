@@ -18,6 +18,8 @@ type Node struct {
 	Machine    string
 	ProviderID string
 	Pool, Zone string
+	// NotReady is true if the Node reports that it is not ready, or has stopped reporting. Its VM may be gone.
+	NotReady bool
 }
 
 // ParseNode reads a Node's JSON. It returns nil for a Node that is being deleted or belongs to no pool.
@@ -31,6 +33,9 @@ func ParseNode(data []byte) (*Node, error) {
 		Spec struct {
 			ProviderID string `json:"providerID"`
 		} `json:"spec"`
+		Status struct {
+			Conditions []nodeCondition `json:"conditions"`
+		} `json:"status"`
 	}
 	if err := apijson.Unmarshal(data, &node); err != nil {
 		return nil, err
@@ -42,7 +47,15 @@ func ParseNode(data []byte) (*Node, error) {
 	return &Node{
 		Name: node.Metadata.Name, Machine: labels[labelMachineName], ProviderID: node.Spec.ProviderID,
 		Pool: labels[labelPool], Zone: zoneOf(labels),
+		NotReady: slices.ContainsFunc(node.Status.Conditions, func(c nodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+		}),
 	}, nil
+}
+
+type nodeCondition struct {
+	Type   corev1.NodeConditionType `json:"type"`
+	Status corev1.ConditionStatus   `json:"status"`
 }
 
 // identity derives the deployment's name from the Machine's, which is DEPLOYMENT-SETSUFFIX-MACHINESUFFIX.

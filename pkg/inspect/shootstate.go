@@ -15,6 +15,10 @@ import (
 // AnnotationOverride disables one of the webhook's rules for a limited time. See package admission.
 const AnnotationOverride = "machinestate.gardener.cloud/override"
 
+// KeyRepair marks what a repair has begun and not finished. It is an annotation on the ShootState and on the
+// Deployment of machine-controller-manager, and a label on a MachineDeployment that the repair has paused.
+const KeyRepair = "machinestate.gardener.cloud/repair"
+
 // Meta is the part of an object's metadata that is safe to keep. Other annotations can hold the
 // whole object, as kubectl's last-applied one does.
 type Meta struct {
@@ -22,8 +26,14 @@ type Meta struct {
 	// Operation, Timestamp and Override are the values of gardener.cloud/operation,
 	// gardener.cloud/timestamp and AnnotationOverride.
 	Operation, Timestamp, Override string
+	// Repair is the value of the annotation KeyRepair.
+	Repair string
+	// SpecWritten is the last write of the spec that managedFields show, or zero.
+	SpecWritten time.Time
 	// Annotated is true if the object has any annotation.
 	Annotated bool
+
+	stateEdited time.Time
 }
 
 // Time parses Timestamp. It is zero if that fails.
@@ -39,19 +49,23 @@ func parseMeta(metadata []byte) (Meta, error) {
 		UID             string            `json:"uid"`
 		ResourceVersion string            `json:"resourceVersion"`
 		Annotations     map[string]string `json:"annotations"`
+		ManagedFields   managedFields     `json:"managedFields"`
 	}
 	if metadata != nil {
 		if err := apijson.Unmarshal(metadata, &meta); err != nil {
 			return Meta{}, fmt.Errorf("metadata: %w", err)
 		}
 	}
-	return Meta{
+	parsed := Meta{
 		Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion,
 		Operation: meta.Annotations[v1beta1constants.GardenerOperation],
 		Timestamp: meta.Annotations[v1beta1constants.GardenerTimestamp],
 		Override:  meta.Annotations[AnnotationOverride],
-		Annotated: len(meta.Annotations) > 0,
-	}, nil
+		Repair:    meta.Annotations[KeyRepair],
+		Annotated: len(meta.Annotations) > 0, SpecWritten: meta.ManagedFields.specWritten(),
+	}
+	parsed.stateEdited = meta.ManagedFields.stateEdited(parsed.Time())
+	return parsed, nil
 }
 
 // ShootState is a ShootState without its secrets: the two copies, and only sizes of the rest.

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/words"
 )
 
 // Snapshot is all that is known about one shoot at one time.
@@ -43,12 +45,17 @@ type Snapshot struct {
 	AllNodes bool
 	// Witnesses are copies that no restore reads, such as an export. They show which VMs existed.
 	Witnesses []*Copy
+
+	// Invocation is set by the plugin, for the commands in its reports. Other programs leave it empty.
+	Invocation words.Invocation
 }
 
 // Controller is the Deployment of machine-controller-manager.
 type Controller struct {
 	// Replicas is the larger of the desired and the current number of pods.
 	Replicas int32
+	// Held is true if a repair has stopped it, and has not released it yet.
+	Held bool
 }
 
 // Running reports whether machine-controller-manager has or wants a pod. c may be nil.
@@ -68,6 +75,7 @@ const (
 	InputPersisted  Input = "persisted-data"
 	InputSeed       Input = "seed"
 	InputNodes      Input = "nodes"
+	InputSafetyCopy Input = "safety-copy"
 	// InputOtherSeeds is machine-controller-manager in the seeds that do not hold the shoot.
 	InputOtherSeeds  Input = "other-seeds"
 	InputManagedSeed Input = "managedseed"
@@ -79,8 +87,6 @@ type Gap struct {
 	Reason string `json:"reason"`
 	// Failed is true if a request failed, and false if the input is only missing from the files.
 	Failed bool `json:"failed"`
-	// Permanent is true if a retry would fail too, for example after a denied permission.
-	Permanent bool `json:"-"`
 	// Err is the error of the read, if one was tried.
 	Err error `json:"-"`
 }
@@ -94,21 +100,24 @@ func (s *Snapshot) Gap(input Input) *Gap {
 }
 
 // DecodeCopies derives Copies from ShootState, Worker and Objects.
-func (s *Snapshot) DecodeCopies() {
+func (s *Snapshot) DecodeCopies() { Decoder{}.DecodeCopies(s) }
+
+// DecodeCopies is Snapshot.DecodeCopies with the decoder's limits.
+func (d Decoder) DecodeCopies(s *Snapshot) {
 	s.Copies = nil
 	if s.Objects != nil {
 		s.Copies = append(s.Copies, s.Objects.Copy())
 	}
-	s.decodeSaved(SourceShootState)
+	d.decodeSaved(s, SourceShootState)
 	if s.Worker != nil && s.Worker.State != nil {
-		s.Copies = append(s.Copies, Decode(SourceWorker, s.Worker.State))
+		s.Copies = append(s.Copies, d.Decode(SourceWorker, s.Worker.State))
 	}
-	s.decodeSaved(SourceShootStateWorker)
+	d.decodeSaved(s, SourceShootStateWorker)
 }
 
-func (s *Snapshot) decodeSaved(source Source) {
+func (d Decoder) decodeSaved(s *Snapshot, source Source) {
 	if raw, ok := s.ShootState.Stored(source); ok {
-		c := Decode(source, raw)
+		c := d.Decode(source, raw)
 		c.Time = s.ShootState.Time()
 		s.Copies = append(s.Copies, c)
 	}

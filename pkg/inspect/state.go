@@ -22,6 +22,9 @@ const (
 	annotationRevision = "deployment.kubernetes.io/revision"
 )
 
+// UnknownClass is the class of a Machine that a repair has rebuilt from a Node, until the destination shows the right one.
+const UnknownClass = "machinestate-unknown-class"
+
 // State is a decoded machine state. Treat it as read-only.
 type State struct {
 	// Deployments are the entries, sorted by name.

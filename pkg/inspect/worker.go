@@ -6,6 +6,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
@@ -26,6 +27,8 @@ type Worker struct {
 
 	// pools are the Shoot's pools as gardenlet last applied them.
 	pools []workerPool
+	// wanted is .status.machineDeployments.
+	wanted []byte
 }
 
 // ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
@@ -39,7 +42,8 @@ func ParseWorker(data []byte) (*Worker, error) {
 	status := fieldsOf(object["status"])
 	w := &Worker{Meta: meta, State: bytes.Clone(status["state"])}
 	w.Bytes = jsonscan.CompactSize(data) - jsonscan.CompactSize(w.State)
-	for deployment := range jsonscan.Elements(status["machineDeployments"]) {
+	w.wanted = bytes.Clone(status["machineDeployments"])
+	for deployment := range jsonscan.Elements(w.wanted) {
 		w.Wanted = append(w.Wanted, jsonscan.String(jsonscan.Find(deployment, "name")))
 	}
 	if op := status["lastOperation"]; op != nil {
@@ -54,6 +58,20 @@ func ParseWorker(data []byte) (*Worker, error) {
 		}
 	}
 	return w, nil
+}
+
+// Maximum returns the most replicas that the provider extension allows a deployment. w may be nil.
+func (w *Worker) Maximum(deployment string) (maximum int32, known bool) {
+	var wanted []extensionsv1alpha1.MachineDeployment
+	if w == nil || apijson.Unmarshal(w.wanted, &wanted) != nil {
+		return 0, false
+	}
+	for _, d := range wanted {
+		if d.Name == deployment {
+			return d.Maximum, true
+		}
+	}
+	return 0, false
 }
 
 // Restored reports whether the provider extension has finished its restore, and no other restore is requested.

@@ -43,13 +43,14 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 		} else {
 			r.notApplicable = true
 		}
-		if r.skipped != "" {
-			report.Skipped = append(report.Skipped, Skip{Rule: rule.Name, Reason: r.skipped})
-		}
 		switch {
 		case len(r.hits) > 0:
 			hits = append(hits, r.hits...)
+			if r.skipped != "" {
+				report.Partial = append(report.Partial, Skip{Rule: rule.Name, Reason: r.skipped})
+			}
 		case r.skipped != "":
+			report.Skipped = append(report.Skipped, Skip{Rule: rule.Name, Reason: r.skipped})
 		case r.notApplicable:
 			report.NotApplicable = append(report.NotApplicable, rule.Name)
 		default:

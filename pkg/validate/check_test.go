@@ -100,6 +100,8 @@ func TestVerdictsAndFolding(t *testing.T) {
 				s.HandOver().Restore().SetWorkerState(fixture.Foreign).SetWorkerEntry(fixture.Foreign)
 			}, validate.Stop, []string{validate.DuplicateState},
 		},
+		"marked by a repair":          {func(s *scenario) { s.HandOver(); s.markShootState() }, validate.Unknown, []string{validate.UnfinishedRepair}},
+		"held and paused by a repair": {func(s *scenario) { s.holdController(); s.pauseForRepair() }, validate.Stop, []string{validate.UnfinishedRepair}},
 		"a suppressed duplicate": {func(s *scenario) {
 			s.SetWorkerState(fixture.Foreign)
 			s.options.Suppress = []string{validate.DuplicateState}

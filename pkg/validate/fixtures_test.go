@@ -45,6 +45,20 @@ func (s *scenario) confineRollout() *gardencorev1beta1.Worker {
 
 func (s *scenario) stopController() { s.Controller.Spec.Replicas = new(int32(0)) }
 
+func (s *scenario) holdController() {
+	s.stopController()
+	metav1.SetMetaDataAnnotation(&s.Controller.ObjectMeta, inspect.KeyRepair, "true")
+}
+
+func (s *scenario) pauseForRepair() {
+	s.Deployments[0].Spec.Paused = true
+	metav1.SetMetaDataLabel(&s.Deployments[0].ObjectMeta, inspect.KeyRepair, "true")
+}
+
+func (s *scenario) markShootState() {
+	metav1.SetMetaDataAnnotation(&s.ShootState.ObjectMeta, inspect.KeyRepair, "true")
+}
+
 func (s *scenario) freeze(since time.Duration) {
 	s.Deployments[0].Status.Conditions = []machinev1alpha1.MachineDeploymentCondition{{
 		Type: machinev1alpha1.MachineDeploymentFrozen, Status: machinev1alpha1.ConditionTrue, LastTransitionTime: metav1.NewTime(s.Now.Add(-since)),
@@ -175,7 +189,33 @@ var fixtures = map[string][]situation{
 		{"an export has more", func(s *scenario) { s.export(); s.handOver(func(state *fixture.State) { state.Older() }) }, "error", "export has 4 more"},
 		{"the Nodes agree", func(s *scenario) { s.belowMinimum(); s.JoinNodes(); s.saveLive() }, "", ""},
 		{"an export agrees", func(s *scenario) { s.belowMinimum(); s.export(); s.saveLive() }, "", ""},
-		{"a partly deleted source", func(s *scenario) { s.Migrate().Save().Machines = s.Machines[7:] }, "warning transient", "5 of 12"},
+		{"an edit", func(s *scenario) { s.editSaved("kubectl-edit", 0) }, "warning", "has been edited"},
+		{"an edit, and the Nodes agree", func(s *scenario) { s.JoinNodes(); s.editSaved("kubectl-edit", 0) }, "", ""},
+		{"an edit, and an export agrees", func(s *scenario) { s.export(); s.editSaved("kubectl-edit", 0) }, "", ""},
+		{"an edit before the binding", func(s *scenario) { s.editSaved("kubectl-edit", -time.Hour) }, "", ""},
+		{"an edit before a retry of the save", func(s *scenario) { s.editSaved("kubectl-edit", -time.Minute) }, "warning", "has been edited"},
+		{"an edit, and an unknown time of the binding", func(s *scenario) { s.editSaved("kubectl-edit", -time.Minute); s.Shoot.ManagedFields = nil }, "warning", "has been edited"},
+		{"an edit of the timestamp too", func(s *scenario) { s.editSaved("kubectl-edit", 0, "gardener.cloud/timestamp") }, "warning", "has been edited"},
+		{"a save with a clock that is behind", func(s *scenario) { s.editSaved("gardenlet", time.Hour, "gardener.cloud/timestamp") }, "", ""},
+		{"a save under another name", func(s *scenario) { s.editSaved("agent", time.Minute, "gardener.cloud/timestamp") }, "", ""},
+		{"an older ShootState is put back", func(s *scenario) { s.editSaved("velero", time.Hour, "gardener.cloud/timestamp") }, "warning", "has been edited"},
+		{"an edit by repair", func(s *scenario) { s.editSaved("machinestate", 0) }, "", ""},
+		{"a partly deleted source", func(s *scenario) { s.Migrate().Save().Machines = s.Machines[7:] }, "error transient", "5 of 12"},
+		{"its attempt has failed", func(s *scenario) { s.failDeletion(time.Minute) }, "error", "5 of 12"},
+		{"an earlier attempt has failed", func(s *scenario) { s.failDeletion(-time.Minute) }, "error transient", "5 of 12"},
+		{"its retry was denied", func(s *scenario) {
+			s.Migrate().Save().Machines = s.Machines[7:]
+			s.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops"}}
+		}, "error", "5 of 12"},
+	},
+	validate.OutdatedAttempt: {
+		{"edited before the restore", func(s *scenario) { s.editDuringRestore(-time.Minute) }, "", ""},
+		{"edited, and handed over", func(s *scenario) {
+			s.editDuringRestore(time.Minute)
+			s.SetWorkerState(fixture.New().State().Compressed())
+		}, "", ""},
+		{"edited, and nothing is handed over in 1.120", func(s *scenario) { s.editDuringRestore(time.Minute); s.SetVersion("v1.120.0") }, "", ""},
+		{"edited during the restore", func(s *scenario) { s.editDuringRestore(time.Minute) }, "warning", "has changed"},
 	},
 	validate.UnrestorableDeployment: {
 		{"unwanted but empty", func(s *scenario) { s.Hibernate().Worker.Status.MachineDeployments[0].Name = "other" }, "", ""},
@@ -429,6 +469,14 @@ var fixtures = map[string][]situation{
 			s.Worker = nil
 		}, "error", "is running in seed-a"},
 	},
+	validate.UnfinishedRepair: {
+		{"no marks", func(s *scenario) { s.Save() }, "", ""},
+		{"stopped by someone else", func(s *scenario) { s.stopController(); s.Deployments[0].Spec.Paused = true }, "", ""},
+		{"held", (*scenario).holdController, "error", "machine-controller-manager is held"},
+		{"paused", (*scenario).pauseForRepair, "error", "batch-z1 is paused"},
+		{"marked in a migration", func(s *scenario) { s.HandOver(); s.markShootState() }, "warning", "the ShootState is marked"},
+		{"marked while idle", func(s *scenario) { s.Save(); s.markShootState() }, "warning", "the ShootState is marked"},
+	},
 	validate.MigrationFailed: {
 		{"processing", func(s *scenario) { s.Migrate() }, "", ""},
 		{"retrying", func(s *scenario) {
@@ -458,3 +506,23 @@ var fixtures = map[string][]situation{
 }
 
 var enforcing = &gardencorev1beta1.SeedSettings{ZoneSelection: &gardencorev1beta1.SeedSettingZoneSelection{Mode: gardencorev1beta1.ZoneSelectionModeEnforce}}
+
+// failDeletion leaves the source partly emptied, with an error that is that much later than the save.
+func (s *scenario) failDeletion(afterSave time.Duration) {
+	s.Migrate().Save().Machines = s.Machines[7:]
+	s.Shoot.Status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError, s.Now.Add(afterSave))
+}
+
+// editDuringRestore shows an edit of the ShootState that is that much later than the start of the restore.
+func (s *scenario) editDuringRestore(afterStart time.Duration) {
+	began := s.HandOver().Restore().Now.Add(time.Hour)
+	s.Worker.Status.State = nil
+	s.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(began))
+	s.ShootState.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(began.Add(afterStart))), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{}}`)}}
+}
+
+// editSaved hands the shoot over, and shows a write of its state that is that much later than the save.
+func (s *scenario) editSaved(manager string, afterSave time.Duration, annotations ...string) {
+	saved := s.HandOver().Snapshot().ShootState.Time()
+	s.RecordBinding(saved.Add(-5*time.Minute)).RecordStateWrite(manager, saved.Add(afterSave), annotations...)
+}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -32,19 +33,26 @@ func (r *run) reportPossiblyMissing(problem, about string) {
 	h := hit{
 		severity: Warning, about: about, problem: problem,
 		effect: "This is harmless if the missing machines have no VMs. Otherwise their VMs would be deleted.",
+		remedy: "Compare with the shoot's Nodes",
 	}
-	switch {
+	orExport := ""
+	if len(r.Witnesses) == 0 {
+		orExport = " or an export (--against)"
+		h.remedy = "Compare with a recent export (--against FILE), or with the shoot's Nodes"
+	}
+	h.unknownReason = notKnown + "; compare with the shoot's Nodes (--nodes)" + orExport
+	switch in := &r.Invocation; {
 	case r.Nodes != nil:
 		h.remedy = "Save all of the shoot's Nodes, without a selector, and run check again."
 		h.unknownReason = notKnown + ", because the input has only some of the shoot's Nodes"
-	case len(r.Witnesses) > 0:
-		h.remedy = "Compare with the shoot's Nodes"
-		h.command = r.command("check", "--nodes")
-		h.unknownReason = notKnown + "; compare with the shoot's Nodes (--nodes)"
+	case in.FromFiles:
+		h.remedy += ". Save them with 'kubectl get nodes -o yaml' in the shoot's cluster, and pass that file with -f too."
+		h.unknownReason = notKnown + "; compare with the shoot's Nodes (-f)" + orExport
+	case in.ContextIsSeed && len(in.ShootFlags) == 0:
+		h.remedy += ". To read them, pass --shoot-context or --shoot-kubeconfig."
+		h.unknownReason = notKnown + "; compare with the shoot's Nodes (--shoot-context)" + orExport
 	default:
-		h.remedy = "Compare with a recent export (--against FILE), or with the shoot's Nodes"
-		h.command = r.command("check", "--nodes")
-		h.unknownReason = notKnown + "; compare with the shoot's Nodes (--nodes) or an export (--against)"
+		h.command = command.Check(r.Snapshot, "--nodes")
 	}
 	for _, shortfall := range r.forecast.Shortfalls {
 		h.detail = r.describeShortfall(shortfall)
@@ -52,6 +60,10 @@ func (r *run) reportPossiblyMissing(problem, about string) {
 		if shortfall.Kind == inspect.ShortOfReplicas {
 			h.objects = []string{deploymentRef(shortfall.Name)}
 		}
+		r.report(h)
+	}
+	if r.forecast.UnwitnessedEdit {
+		h.detail, h.objects = "it has been edited since gardenlet saved it", []string{r.holderRef(inspect.SourceShootState)}
 		r.report(h)
 	}
 	r.reportBySource(h, r.machinesWith(inspect.FateUnknown, inspect.CauseMissing, inspect.CauseOnlyInDuplicate))

@@ -47,8 +47,7 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
-// Report is the result of Check. A rule that found a problem although a part of its input was
-// missing is in both Failed and Skipped.
+// Report is the result of Check.
 type Report struct {
 	Verdict Verdict `json:"verdict"`
 	// Unknown is the reason for the verdict Unknown.
@@ -65,6 +64,8 @@ type Report struct {
 	Passed        []string  `json:"passed"`
 	Failed        []string  `json:"failed"`
 	NotApplicable []string  `json:"notApplicable"`
+	// Partial has the rules with findings that lacked a part of their input, and so may have more.
+	Partial []Skip `json:"partial,omitempty"`
 	// Size is nil if there is no copy to compute it from.
 	Size *Forecast `json:"size,omitempty"`
 }

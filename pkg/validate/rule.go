@@ -87,6 +87,8 @@ const (
 	ControllerRunning      = "controller-running"
 	MigrationFailed        = "migration-failed"
 	SeedNotReady           = "seed-not-ready"
+	UnfinishedRepair       = "unfinished-repair"
+	OutdatedAttempt        = "outdated-attempt"
 )
 
 var registry = []Rule{
@@ -94,7 +96,7 @@ var registry = []Rule{
 	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
 	surplusMachines, hibernatedMachines, staleState,
 	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine,
-	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady,
+	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady, unfinishedRepair, outdatedAttempt,
 	notMigratable, destinationRefused, destinationNotReady, knownDefect,
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -17,8 +16,8 @@ var annotatedTemplate = Rule{
 		"the template. The MachineSet is saved with the annotation, but the restore creates the MachineDeployment without it.",
 	Consequence: "After the restore no MachineSet matches the deployment, so all its VMs are replaced at the same time, " +
 		"regardless of maxSurge.",
-	Remedy: "Before the migration, pause the deployment, remove the annotations from the templates of the deployment and its " +
-		"MachineSet, and resume it. This does not roll any node. The finding prints the commands.",
+	Remedy: "Run repair --apply. Before the migration, it removes the annotations from the templates of the deployment and its " +
+		"MachineSet without rolling a node. Later it removes them from the saved state, until the restore has created the MachineSet.",
 
 	check: checkAnnotatedTemplate,
 }
@@ -41,44 +40,17 @@ func checkAnnotatedTemplate(r *run) {
 		problem: "Templates have an annotation that the restore drops, such as rollout-workers",
 		detail:  words.List(words.Map(deployments, r.shortName), detailsShown),
 		effect:  fmt.Sprintf("The VMs of %s would be replaced at the same time.", words.Count(len(machines), "machine")),
-		remedy:  "Expect new nodes. To keep the old nodes, remove the annotations from the saved MachineSets before the restore creates them.",
+		remedy:  "Remove the annotations, which does not roll any node", command: r.command("repair", "--apply"),
 	}
-	if r.inScope(ScopeStart) && r.Objects != nil && !r.forecast.Saved {
-		h.remedy = "Remove the annotations while the deployments are paused. This does not roll any node. In the seed, run"
-		h.command = r.removeAnnotationsCommand(affected)
-		if slices.ContainsFunc(r.deployments, func(d *liveDeployment) bool { return affected[d.Name] && d.rolling() }) {
-			h.setRemedy("Wait for the rollout to finish. Then run check again to get the commands that remove the annotations.")
-		}
+	switch {
+	case r.Stage().InDestination() && r.Objects != nil && slices.ContainsFunc(r.Objects.Sets, func(set *inspect.LiveSet) bool { return affected[set.Labels["name"]] }):
+		h.setRemedy("Expect new nodes, because the restore has created the MachineSets. To keep the old nodes, remove the annotations " +
+			"from their templates before machine-controller-manager starts.")
+	case r.forecast.Saved:
+	case r.Stage() == inspect.StageMigrating:
+		h.remedy = "As soon as gardenlet has saved the state, remove the annotations from it"
+	case slices.ContainsFunc(r.deployments, func(d *liveDeployment) bool { return affected[d.Name] && d.rolling() }):
+		h.remedy = "Wait for the rollout to finish, and then remove the annotations"
 	}
 	r.report(h)
-}
-
-// removeAnnotationsCommand does not resume a deployment that was already paused.
-func (r *run) removeAnnotationsCommand(affected map[string]bool) string {
-	var deployments, sets, unpaused []string
-	for _, d := range r.deployments {
-		if !affected[d.Name] {
-			continue
-		}
-		deployments = append(deployments, d.Name)
-		if !d.Spec.Paused {
-			unpaused = append(unpaused, d.Name)
-		}
-		for _, set := range d.nonEmptySets {
-			sets = append(sets, set.Name)
-		}
-	}
-	var commands []string
-	patch := func(resource string, names []string, spec string) {
-		if len(names) > 0 {
-			commands = append(commands, fmt.Sprintf(`kubectl patch %s.machine.sapcloud.io %s -n %s --type merge -p '{"spec":%s}'`,
-				resource, strings.Join(words.Map(names, words.ShellQuote), " "), words.ShellQuote(r.ControlPlaneNamespace), spec))
-		}
-	}
-	const withoutAnnotations = `{"template":{"metadata":{"annotations":null}}}`
-	patch("machinedeployments", unpaused, `{"paused":true}`)
-	patch("machinesets", sets, withoutAnnotations)
-	patch("machinedeployments", deployments, withoutAnnotations)
-	patch("machinedeployments", unpaused, `{"paused":false}`)
-	return strings.Join(commands, " && ")
 }

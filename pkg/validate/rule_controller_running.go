@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -15,7 +16,8 @@ var controllerRunning = Rule{
 		"or is leaving. check looks for it in the seed that the --against export names, and in the seeds that it can reach through " +
 		"a flag or a context.",
 	Consequence: "It deletes every VM that has no Machine, without a drain. It does so seconds after it starts, and then every 30 minutes.",
-	Remedy:      "Scale it to zero immediately. If it was running in the destination, run repair afterwards.",
+	Remedy: "In the destination, run repair --apply immediately. It holds machine-controller-manager, creates the missing Machines, " +
+		"and names the VMs that are gone. In any other seed, scale it to zero immediately.",
 
 	check: checkControllerRunning,
 }
@@ -24,7 +26,6 @@ func checkControllerRunning(r *run) {
 	if !r.has(inspect.InputShoot) || !r.applies(!r.Workerless()) {
 		return
 	}
-	stop := words.StopController(r.ControlPlaneNamespace)
 	for _, seed := range r.forecast.MisplacedControllers {
 		problem := "machine-controller-manager is running in " + seed + ", which the Machines have left or are leaving"
 		if r.forecast.ControllerRuns && seed != r.SeedName() {
@@ -33,7 +34,7 @@ func checkControllerRunning(r *run) {
 		r.report(hit{
 			severity: Error, objects: []string{controllerRef}, problem: problem,
 			effect: "It deletes every VM that has no Machine in its seed, without a drain.",
-			remedy: "Stop it in " + seed + " immediately", command: stop,
+			remedy: "Stop it in " + seed + " immediately", command: command.StopController(r.Snapshot, seed),
 		})
 	}
 
@@ -45,11 +46,11 @@ func checkControllerRunning(r *run) {
 			severity: Error, objects: forecastRefs(missing),
 			problem: fmt.Sprintf("machine-controller-manager has started in %s without %s", r.SeedName(), words.Count(len(missing), "machine")),
 			effect:  "It deletes their VMs without a drain.",
-			remedy:  "Stop it in " + r.SeedName() + " immediately, and run repair afterwards", command: stop,
+			remedy:  "Rescue the remaining VMs immediately", command: r.rescueCommand(missing),
 		}
 		if r.controllerStopped() {
 			h.effect = "It is stopped now, but it has probably deleted their VMs."
-			h.setRemedy("Check at the provider which VMs still exist. Their Machines must exist before machine-controller-manager starts again.")
+			h.remedy = "Rescue the remaining VMs before it starts again"
 		}
 		r.report(h)
 	}

@@ -14,7 +14,8 @@ var controllerStopped = Rule{
 		"machine-controller-manager again, so it then does whatever it was stopped from doing.",
 	Remedy: "Find out why it was stopped, and start it before the migration.",
 
-	check: checkControllerStopped,
+	check:     checkControllerStopped,
+	foldsInto: []string{UnfinishedRepair},
 }
 
 const controllerRef = "Deployment/" + v1beta1constants.DeploymentNameMachineControllerManager
@@ -26,7 +27,7 @@ func checkControllerStopped(r *run) {
 	}
 	if r.controllerStopped() {
 		r.report(hit{
-			severity: Warning, objects: []string{controllerRef},
+			severity: Warning, about: aboutController, objects: []string{controllerRef},
 			problem: "machine-controller-manager is not running, although the shoot is not hibernated",
 			effect:  "The phases of the Machines are out of date. The restore would start it again, and it would do whatever it was stopped from doing.",
 			remedy:  "Find out why it was stopped, and start it before the migration.",

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/machinestate/machinestate/internal/seedstatus"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -61,7 +62,7 @@ func checkDestinationNotReady(r *run) {
 	r.reportEach(hit{
 		severity: Error, objects: seedRef, problem: "The restore would fail or get stuck in " + d.Name,
 		effect: "The source control plane would already be deleted by then.", remedy: fixSeed,
-	}, slices.Concat(r.zoneProblems(), backupProblems(d.Seed))...)
+	}, slices.Concat(r.zoneProblems(), seedstatus.BackupProblems(d.Seed))...)
 
 	r.reportEach(hit{
 		severity: Error, objects: seedRef, problem: "Seed " + d.Name + " does not have enough capacity",
@@ -94,26 +95,7 @@ func (r *run) readinessProblems() (reasons []string) {
 	} else if r.has(inspect.InputSeed) && r.Seed != nil && string(r.Gardenlet()) != seed.Status.Gardener.Version {
 		reasons = append(reasons, fmt.Sprintf("it runs Gardener %s, and %s runs %s", seed.Status.Gardener.Version, r.Seed.Name, cmp.Or(r.Gardenlet(), "an unknown version")))
 	}
-	reasons = append(reasons, conditionsNotTrue(seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy)...)
-	if hasEmergencyStop(seed) {
-		reasons = append(reasons, "it is under an emergency stop")
-	}
-	return reasons
-}
-
-func conditionsNotTrue(seed *gardencorev1beta1.Seed, types ...gardencorev1beta1.ConditionType) (reasons []string) {
-	for _, conditionType := range types {
-		status := gardencorev1beta1.ConditionStatus("missing")
-		for _, condition := range seed.Status.Conditions {
-			if condition.Type == conditionType {
-				status = condition.Status
-			}
-		}
-		if status != gardencorev1beta1.ConditionTrue {
-			reasons = append(reasons, fmt.Sprintf("%s is %s", conditionType, status))
-		}
-	}
-	return reasons
+	return append(reasons, seedstatus.ReadinessProblems(seed)...)
 }
 
 func (r *run) zoneProblems() []string {

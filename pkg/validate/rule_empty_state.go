@@ -13,7 +13,8 @@ var emptyState = Rule{
 	Cause: "The machine-state entry is missing, null or empty, or it has the wrong type. Before 1.107, gardenlet wrote null " +
 		"when Migrate was retried after the machine objects had been deleted.",
 	Consequence: "The restore reports success, and every VM is deleted.",
-	Remedy:      "Restore the state from an export with repair --from-export, before machine-controller-manager starts in the destination.",
+	Remedy: "Restore the state with repair --from or --from-export, before machine-controller-manager starts in the destination. " +
+		"The finding names the best record: the Machines in the source seed, an export, a duplicate, or the shoot's Nodes.",
 
 	check:     checkEmptyState,
 	foldsInto: []string{LegacyStateOnly, DuplicateState, UnreadableState},
@@ -43,10 +44,11 @@ func checkEmptyState(r *run) {
 	case r.ShootState != nil && r.ShootState.MachineState != nil && r.ShootState.MachineState.Mistyped:
 		detail += ", and Gardener ignores the entry named machine-state because of its type"
 	}
+	remedy, repair := r.restoreRemedy()
 	r.report(hit{
 		severity: Error, about: aboutRestore, objects: []string{r.holderRef(r.RestoreSource())},
 		problem: "The saved state has no machines, but the shoot is not hibernated", detail: detail,
 		effect: "The restore would report success, and every VM would be deleted.",
-		remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
+		remedy: remedy, command: repair,
 	})
 }

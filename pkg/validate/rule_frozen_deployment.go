@@ -13,7 +13,7 @@ var frozenDeployment = Rule{
 		"safety.machine.sapcloud.io/unfreeze=True.",
 
 	check:     checkFrozenDeployment,
-	foldsInto: []string{RolloutStuck, RolloutInProgress, TerminatingMachine},
+	foldsInto: []string{UnfinishedRepair, RolloutStuck, RolloutInProgress, TerminatingMachine},
 }
 
 func checkFrozenDeployment(r *run) {

@@ -2,6 +2,8 @@ package validate
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -15,11 +17,13 @@ var incompleteState = Rule{
 	Cause: "gardenlet saves again on every retry of Migrate. If it has already deleted some machine objects, it overwrites the " +
 		"complete state with the remaining ones. check detects this when the Nodes, an export or another copy have more machines, " +
 		"or when a pool is below its minimum. Fewer machines than replicas, or a missing zone, can also be harmless, because " +
-		"gardenlet does not save a Machine that has no VM yet.",
+		"gardenlet does not save a Machine that has no VM yet. A state that was edited by hand may be an older one that is " +
+		"complete in itself. While gardenlet deletes the Machines, any interruption leads to a retry, so the verdict is wait " +
+		"for those seconds.",
 	Consequence: "The VM of every missing machine is deleted without a drain.",
-	Remedy: "If the verdict is unknown, run check again with --nodes or --against. Restore the state from an export with repair " +
-		"--from-export. If the webhook denies such a retry, run repair to finish the deletion. After that, gardenlet does not " +
-		"overwrite the saved state.",
+	Remedy: "If the verdict is unknown, run check again with --nodes or --against. Restore the state with repair --from or " +
+		"--from-export; the finding names the best record. If the webhook denies such a retry, run repair to finish the deletion. " +
+		"After that, gardenlet does not overwrite the saved state.",
 
 	check:     checkIncompleteState,
 	foldsInto: []string{LegacyStateOnly, DuplicateState, UnreadableState, EmptyState, UnrestorableDeployment},
@@ -32,14 +36,17 @@ func checkIncompleteState(r *run) {
 	h := hit{
 		severity: Error, about: aboutRestore, problem: "Machines are missing from the saved state",
 		effect: "Their VMs would be deleted without a drain.",
-		remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
+	}
+	// Most saved states are whole, and need no search for a record.
+	if !r.forecast.Clean() {
+		h.remedy, h.command = r.restoreRemedy()
 	}
 	for _, shortfall := range r.forecast.Shortfalls {
 		if shortfall.Kind == inspect.ShortOfMinimum {
 			below := h
 			below.detail = r.describeShortfall(shortfall)
 			below.objects = []string{r.holderRef(r.RestoreSource())}
-			below.remedy = "Unless check --nodes shows that they had no VMs, restore the state from an export"
+			below.remedy = "Unless the shoot's Nodes show that they had no VMs, " + lowerFirst(h.remedy)
 			r.report(below)
 		}
 	}
@@ -51,19 +58,37 @@ func checkIncompleteState(r *run) {
 	r.has(inspect.InputShoot) // The Shoot has the pools' minimums and zones.
 }
 
-// reportPartialDeletion reports a source seed with only some Machines left. This is normal for a few seconds in every migration.
+// reportPartialDeletion reports a source seed with only some Machines left. That is normal for a few seconds in
+// every migration, but it looks the same after gardenlet has restarted, and is about to save the rest.
 func (r *run) reportPartialDeletion() {
-	live := r.Copy(inspect.SourceLive)
-	state := r.forecast.Restored
-	if r.Stage() != inspect.StageMigrating || live == nil || live.Detached || len(live.State.Deployments) == 0 {
+	live, saved := r.Copy(inspect.SourceLive), r.Copy(inspect.SourceShootState)
+	if r.Stage() != inspect.StageMigrating || saved == nil || live == nil || live.Detached || len(live.State.Deployments) == 0 {
 		return
 	}
-	if gone := live.State.Lacks(state); len(gone) > 0 {
-		r.report(hit{
-			severity: Warning, transient: r.LastOperation().State == gardencorev1beta1.LastOperationStateProcessing, objects: machineRefs(gone),
-			problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(state.Machines), "saved machine")),
-			effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
-			remedy: "If Migrate has failed, finish the deletion", command: r.command("repair", "--apply"),
-		})
+	gone := live.State.Lacks(saved.State)
+	if len(gone) == 0 {
+		return
 	}
+	h := hit{
+		severity: Error, objects: machineRefs(gone),
+		problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(saved.State.Machines), "saved machine")),
+		effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
+		remedy: "Finish the deletion", command: r.command("repair", "--apply"),
+	}
+	if !r.deletionHasFailed() {
+		h.transient, h.remedy = true, "If this lasts, finish the deletion"
+	}
+	r.report(h)
+}
+
+// deletionHasFailed reports whether the attempt that has saved last is known to have ended.
+func (r *run) deletionHasFailed() bool {
+	op := r.LastOperation()
+	// The Shoot is read first, so its error may be from before a retry that has saved since.
+	if op.State != gardencorev1beta1.LastOperationStateProcessing && r.ShootState.Time().Before(op.LastUpdateTime.Time) {
+		return true
+	}
+	return slices.ContainsFunc(r.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
+		return strings.Contains(e.Description, "denied the request: ["+IncompleteState+"]")
+	})
 }

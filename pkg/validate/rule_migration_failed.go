@@ -5,7 +5,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -29,7 +29,7 @@ func checkMigrationFailed(r *run) {
 	case r.forecast.GaveUp:
 		r.report(hit{
 			severity: Error, objects: []string{"Shoot/" + r.Name}, problem: fmt.Sprintf("%s has failed, and gardenlet has stopped retrying", op.Type),
-			effect: "The migration does not continue until you retry it.", remedy: "Fix the cause and any other error in this report, then retry", command: words.Operation(r.Namespace, r.Name, "retry"),
+			effect: "The migration does not continue until you retry it.", remedy: "Fix the cause and any other error in this report, then retry", command: command.Operation(r.Snapshot, "retry"),
 		})
 	case op.State == gardencorev1beta1.LastOperationStateError:
 		r.report(hit{

@@ -3,7 +3,7 @@ package validate
 import (
 	"fmt"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -29,7 +29,7 @@ func checkPendingPoolChange(r *run) {
 		problem: "A change to a pool has not been applied yet",
 		effect:  "The restore would apply the change. A removed pool or zone would lose its VMs, and the machines of a changed pool would get stuck.",
 		remedy:  "Revert the change, or apply it now and wait for the rollout to finish",
-		command: words.Operation(r.Namespace, r.Name, "reconcile"),
+		command: command.Operation(r.Snapshot, "reconcile"),
 	}
 	switch {
 	case h.transient:

@@ -2,8 +2,8 @@ package validate
 
 import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
+	"github.com/machinestate/machinestate/internal/seedstatus"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -34,16 +34,9 @@ func checkSeedNotReady(r *run) {
 		r.skip("the conditions of seed " + r.SeedName() + " are not known")
 		return
 	}
-	var reasons []string
-	// gardenlet does not wait for a seed that is being deleted, which never becomes ready again.
-	if r.Seed.DeletionTimestamp == nil {
-		reasons = conditionsNotTrue(r.Seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy)
-	}
-	if hasEmergencyStop(r.Seed) {
-		reasons = append(reasons, "it is under an emergency stop")
-	}
+	reasons := seedstatus.SourceProblems(r.Seed)
 	if r.Stage().InDestination() {
-		reasons = append(reasons, backupProblems(r.Seed)...)
+		reasons = append(reasons, seedstatus.BackupProblems(r.Seed)...)
 	}
 	r.reportEach(hit{
 		severity: Error, objects: []string{"Seed/" + r.Seed.Name}, problem: "Seed " + r.Seed.Name + " is not ready",
@@ -60,7 +53,7 @@ func (r *run) reportBoundSeed() {
 		severity: Error, objects: []string{"Seed/" + r.BoundSeed.Name}, problem: "Seed " + r.BoundSeed.Name + " is not ready",
 		effect: "The restore would get stuck after the source control plane has been deleted.",
 		remedy: "Fix the seed. Binding the shoot back is safe only while it is pending.",
-	}, backupProblems(r.BoundSeed)...)
+	}, seedstatus.BackupProblems(r.BoundSeed)...)
 }
 
 func (r *run) reportConstraint() {
@@ -83,15 +76,4 @@ func (r *run) reportConstraint() {
 		}
 		r.report(h)
 	}
-}
-
-func backupProblems(seed *gardencorev1beta1.Seed) []string {
-	if seed.Spec.Backup == nil {
-		return nil
-	}
-	return conditionsNotTrue(seed, gardencorev1beta1.SeedBackupBucketsReady)
-}
-
-func hasEmergencyStop(seed *gardencorev1beta1.Seed) bool {
-	return seed.Annotations[v1beta1constants.AnnotationEmergencyStopShootReconciliations] == "true"
 }

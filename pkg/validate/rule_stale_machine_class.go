@@ -12,8 +12,8 @@ var staleMachineClass = Rule{
 	Cause:   "A rollout has just started, or an in-place update has moved the Machine to the new MachineSet without changing spec.class.name.",
 	Consequence: "The restore creates only the current MachineClasses. The Machine keeps its VM, but never becomes Running and " +
 		"cannot be deleted, so the restore never finishes.",
-	Remedy: "Set the Machine's spec.class.name to its deployment's class, or replace the Machine. Setting the class also " +
-		"unblocks a restore that is stuck.",
+	Remedy: "Set the Machine's spec.class.name to its deployment's class, or replace the Machine. repair --apply sets the " +
+		"class of a Machine that it has rebuilt from a Node, and of one that blocks a restore.",
 
 	check:     checkStaleMachineClass,
 	foldsInto: []string{RolloutStuck, RolloutInProgress},
@@ -36,8 +36,12 @@ func checkStaleMachineClass(r *run) {
 				effect: "They would never become Running, and the Worker would never become ready.",
 				remedy: "Set their spec.class.name to the deployment's class, or replace them.",
 			}
+			switch set := d.setOf[m]; {
+			case m.Spec.Class.Name == inspect.UnknownClass:
+				h.remedy = "Give them their deployment's class"
+				h.command = r.command("repair", "--apply")
 			// The rollout replaces the machines of an outdated set.
-			if set := d.setOf[m]; set != nil && set.Spec.Template.Spec.Class.Name != current {
+			case set != nil && set.Spec.Template.Spec.Class.Name != current:
 				h.about = d.Name
 				h.transient = blocker == ""
 				h.remedy = "Wait for the rollout to replace them."

@@ -45,7 +45,7 @@ func checkStaleState(r *run) {
 	h := hit{
 		severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
 		effect: backupEffect,
-		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.command("export", "--output-file", "FILE"),
+		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.command("export", "--output-file", words.ShellQuote(r.Name+".yaml")),
 	}
 	switch live := r.Copy(inspect.SourceLive); {
 	case saved != nil && !saved.Time.IsZero() && r.Now.Sub(saved.Time) > maxBackupAge:

@@ -1,6 +1,8 @@
 package validate
 
 import (
+	"slices"
+
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -9,9 +11,11 @@ var stuckMachine = Rule{
 	Name: StuckMachine, Scope: ScopeState, Severity: "error",
 	Summary: "During a migration, a Machine uses a MachineClass that the destination does not create.",
 	Cause: "The shoot was migrated during a rollout or with an outdated class, or the destination generates a different class " +
-		"for the pool. The restore creates only the current MachineClasses.",
+		"for the pool. The restore creates only the current MachineClasses. Or repair has rebuilt the Machine from a Node, and was " +
+		"stopped before the destination showed its class.",
 	Consequence: "The Machine keeps its VM, but never becomes Running and cannot be deleted, so the restore never finishes.",
-	Remedy:      "In the destination, set the Machine's spec.class.name to its deployment's class. The restore then finishes within a minute.",
+	Remedy: "When the Machine exists in the destination, run repair --apply, which gives it its deployment's class. The restore " +
+		"then finishes within a minute.",
 
 	check: checkStuckMachine,
 }
@@ -21,12 +25,24 @@ func checkStuckMachine(r *run) {
 	if !r.hasCopy() || !r.applies(r.forecast.Saved || !r.inScope(ScopeStart) || r.Objects == nil) {
 		return
 	}
-	if stuck := r.machinesWith(inspect.FateStuck, inspect.CauseStaleClass); len(stuck) > 0 {
-		r.report(hit{
-			severity: Error, objects: forecastRefs(stuck),
-			problem: "Machines use a class that the destination does not create", detail: words.Count(len(stuck), "machine"),
-			effect: "They keep their VMs, but never become Running, so the restore does not finish.",
-			remedy: "When these Machines exist in the destination, set their spec.class.name to their deployment's class.",
-		})
+	stuck := r.machinesWith(inspect.FateStuck, inspect.CauseStaleClass)
+	if len(stuck) == 0 {
+		return
 	}
+	remedy := "When these Machines exist in the destination, give them their deployment's class"
+	if slices.ContainsFunc(stuck, r.canSetClass) {
+		remedy = "Give them their deployment's class"
+	}
+	r.report(hit{
+		severity: Error, objects: forecastRefs(stuck),
+		problem: "Machines use a class that the destination does not create", detail: words.Count(len(stuck), "machine"),
+		effect: "They keep their VMs, but never become Running, so the restore does not finish.",
+		remedy: remedy, command: r.command("repair", "--apply"),
+	})
+}
+
+// canSetClass reports whether repair can take on the machine now. For one that it has rebuilt, it waits for the destination.
+func (r *run) canSetClass(m *inspect.MachineForecast) bool {
+	saved := r.forecast.Restored.Machine(m.Name)
+	return (m.InSeed && r.Stage().InDestination()) || (saved != nil && saved.Class == inspect.UnknownClass)
 }

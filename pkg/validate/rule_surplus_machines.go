@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -15,8 +16,8 @@ var surplusMachines = Rule{
 		"attempt of the restore created the deployment from another copy with fewer replicas, and later attempts do not change the replicas.",
 	Consequence: "The restore uses the saved replicas, so the surplus machines are deleted after the Worker is ready, sometimes " +
 		"without a drain. Phases and ages are not saved, so the deleted machine is often not the one that was being removed.",
-	Remedy: "Wait for the scale-down to finish. If the state is already saved, scale the deployment and its MachineSet up in " +
-		"the destination, before machine-controller-manager starts.",
+	Remedy: "Wait for the scale-down to finish. If the destination has fewer replicas than were saved, run repair --apply, " +
+		"which raises those of the deployment and its MachineSets.",
 
 	check:     checkSurplusMachines,
 	foldsInto: []string{RolloutStuck, RolloutInProgress, TerminatingMachine},
@@ -63,7 +64,7 @@ func (r *run) reportRemovalsInDestination() {
 			severity: Error, objects: []string{deploymentRef(m.Deployment)},
 			problem: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %s", r.shortName(m.Deployment), words.Count(saved, "replica")),
 			effect: "The restore does not change the replicas, so machine-controller-manager deletes the surplus machines.",
-			remedy: "Scale these MachineDeployments and their MachineSets up in " + r.SeedName() + ", before machine-controller-manager starts.",
+			remedy: "Raise the replicas immediately", command: r.command("repair", "--apply"),
 		})
 	}
 	if deleted := r.machinesWith(inspect.FateLost, inspect.CauseTerminating); len(deleted) > 0 {
@@ -71,7 +72,7 @@ func (r *run) reportRemovalsInDestination() {
 			severity: Error, objects: forecastRefs(deleted),
 			problem: "Machines are being deleted in the destination", detail: words.Count(len(deleted), "machine"),
 			effect: "The cause is not a scale-down, and their VMs are deleted too.",
-			remedy: "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines", command: r.command("diff", "shootstate", "live"),
+			remedy: "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines", command: command.OnSameInput(r.Snapshot, "diff", "shootstate", "live"),
 		})
 	}
 }

@@ -11,7 +11,8 @@ var unreadableState = Rule{
 	Summary:     "A copy cannot be decoded.",
 	Cause:       "The stored value was truncated or edited by hand: its base64, gzip or JSON is damaged, or a field has the wrong type.",
 	Consequence: "The restore fails on every retry, after the source control plane has been deleted.",
-	Remedy:      "Restore the state from an export with repair --from-export. For an idle shoot, the next backup replaces a damaged backup.",
+	Remedy: "Restore the state with repair --from or --from-export; the finding names the best record. For an idle shoot, the " +
+		"next backup replaces a damaged backup.",
 
 	check:     checkUnreadableState,
 	foldsInto: []string{DuplicateState},
@@ -27,8 +28,8 @@ func checkUnreadableState(r *run) {
 			severity: Error, about: r.about(c), objects: []string{r.holderRef(c.Source)},
 			problem: "A copy cannot be decoded", detail: fmt.Sprintf("%s: %v", c.Source, c.Err),
 			effect: "The restore would fail on every retry.",
-			remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
 		}
+		h.remedy, h.command = r.restoreRemedy()
 		switch {
 		case c.PastLimit():
 			h.about = ""
@@ -43,6 +44,8 @@ func checkUnreadableState(r *run) {
 			h.setRemedy("Check whether this is the provider extension's own state.")
 		case c.Source != inspect.SourceShootState:
 			h.about = aboutRestore
+			h.remedy = "Remove this copy"
+			h.command = r.command("repair", "--apply")
 		}
 		r.report(h)
 	}

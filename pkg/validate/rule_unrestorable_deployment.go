@@ -9,8 +9,8 @@ var unrestorableDeployment = Rule{
 		"wants. The last case occurs when a pool was removed or renamed and the change was not reconciled.",
 	Consequence: "A null entry makes gardenlet's restore step panic. In the other cases the entry is skipped without any error, " +
 		"and its VMs are deleted.",
-	Remedy: "Before a migration, reconcile the shoot. If the state is already saved, restore it from an export with repair " +
-		"--from-export. Without an export, repair can remove a null entry.",
+	Remedy: "Before a migration, reconcile the shoot. If the state is already saved, restore it with repair --from or " +
+		"--from-export; the finding names the best record. If a null entry had no machines, repair --discard-missing removes it.",
 
 	check: checkUnrestorableDeployment,
 }
@@ -21,19 +21,23 @@ func checkUnrestorableDeployment(r *run) {
 			h := hit{
 				severity: Error, about: r.about(c), detail: r.shortName(d.Name), objects: []string{deploymentRef(d.Name)},
 				effect: "The restore would skip the entry, and its VMs would be deleted.",
-				remedy: "Restore the state from an export", command: r.command("repair", "--from-export", "FILE"),
 			}
 			machines := len(d.Counted())
 			switch {
 			case d.Null:
 				h.problem = "An entry is null"
 				h.effect = "gardenlet's restore step would panic on every retry."
-				h.remedy = "Restore the state from an export with --from-export. If the deployment had no machines, remove the entry instead"
-				h.command = r.command("repair", "--apply")
 			case machines > 0 && len(d.Sets) == 0:
 				h.problem = "An entry has machines but no MachineSet"
 			default:
 				continue
+			}
+			h.remedy, h.command = r.restoreRemedy()
+			if d.Null {
+				h.remedy = "If the deployment had no machines, repair --discard-missing removes the entry. Otherwise " + lowerFirst(h.remedy)
+			}
+			if c == r.backup {
+				h.setRemedy("Wait for the next backup, which replaces this copy.")
 			}
 			r.report(h)
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -136,10 +138,11 @@ func (r *run) hasSavedState() bool {
 	return true
 }
 
-// Values of hit.about other than a deployment's name: the copy that the restore reads, or the binding.
+// Values of hit.about other than a deployment's name: the copy that the restore reads, the binding, or the controller.
 const (
 	aboutRestore     = "(restore)"
 	aboutDestination = "(destination)"
+	aboutController  = "(controller)"
 )
 
 func (s *subject) about(c *inspect.Copy) string {
@@ -150,7 +153,18 @@ func (s *subject) about(c *inspect.Copy) string {
 }
 
 func (s *subject) command(verb string, args ...string) string {
-	return words.Command(verb, s.Namespace, s.Name, args...)
+	return command.Plugin(s.Snapshot, verb, args...)
+}
+
+// restoreRemedy returns the remedy for a saved state that lacks machines, which names the best record of them.
+func (s *subject) restoreRemedy() (remedy, repair string) {
+	args, name := record.Best(s.Snapshot, s.forecast)
+	return "Restore the state from " + name, s.command("repair", append(args, "--apply")...)
+}
+
+// rescueCommand returns the repair for machines that machine-controller-manager has run without.
+func (s *subject) rescueCommand(missing []*inspect.MachineForecast) string {
+	return s.command("repair", append(record.ForRescue(s.Snapshot, missing), "--apply")...)
 }
 
 // shortName removes the control plane namespace, which providers put in front of every object's name.

@@ -56,9 +56,11 @@ func (s *subject) forecastSize() *Forecast {
 			}
 			sizes[k] = size.Bytes
 		}
-		if gap := cmp.Or(s.Gap(inspect.InputPersisted), s.Gap(inspect.InputShootState), s.Gap(inspect.InputObjects)); gap != nil {
+		if gap := cmp.Or(s.Gap(inspect.InputShootState), s.Gap(inspect.InputPersisted), s.Gap(inspect.InputObjects)); gap != nil {
 			f.LowerBound = gap.Reason
 		}
+	} else if gap := s.Gap(inspect.InputShootState); gap != nil {
+		f.LowerBound = gap.Reason
 	}
 	if (state.Source == inspect.SourceLive || state.Detached) && len(state.State.Deployments) > 0 {
 		stored = len(state.State.Compressed()) * s.storedPercent(state.State) / 100

@@ -103,6 +103,15 @@ func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 	}
 	applyRepair(t, s, "--kubeconfig", gardenOnly)
 	expectErrors(t, s)
+
+	// The example roles open the seed, and no shoot outside the namespace garden.
+	user, err := land.NewUser(t.Context(), "machinestate-reader", "machinestate-repairer")
+	must(t, err)
+	limited, err := land.WriteKubeconfig("garden", map[string]*rest.Config{"garden": user["garden"]})
+	must(t, err)
+	do(t, writeState(s, fixture.Foreign))
+	applyRepair(t, s, "--kubeconfig", limited)
+	contains(t, on(t, s, 2, "get", "--from", "nodes", "--kubeconfig", limited).stderr, "may not create shoots.core.gardener.cloud/viewerkubeconfig")
 }
 
 // makeManaged registers the seed as a shoot whose client CA the seed's API server trusts.
@@ -126,8 +135,14 @@ func makeManaged(t *testing.T, seed *landscape.Cluster) {
 	must(t, err)
 	must(t, os.WriteFile(trusted, append(bundle, ca.CertificatePEM...), 0o600))
 
-	grant(t, seed, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: v1beta1constants.ShootSystemViewersGroupName}, "machinestate-reader")
-	grant(t, seed, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: v1beta1constants.ShootSystemAdminsGroupName}, "machinestate-reader", "machinestate-repairer")
+	// A kubeconfig has a system group for the garden's administrators, and a project group for everyone else.
+	viewer, admin := []string{"machinestate-reader"}, []string{"machinestate-reader", "machinestate-repairer"}
+	for group, roles := range map[string][]string{
+		v1beta1constants.ShootSystemViewersGroupName: viewer, v1beta1constants.ShootProjectViewersGroupName: viewer,
+		v1beta1constants.ShootSystemAdminsGroupName: admin, v1beta1constants.ShootProjectAdminsGroupName: admin,
+	} {
+		must(t, land.Grant(ctx, seed, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: group}, roles...))
+	}
 	managed := &seedmanagementv1alpha1.ManagedSeed{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: seed.Name},
 		Spec:       seedmanagementv1alpha1.ManagedSeedSpec{Shoot: &seedmanagementv1alpha1.Shoot{Name: "host"}},

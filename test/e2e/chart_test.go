@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,11 +19,10 @@ import (
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 	"github.com/gardener/gardener/pkg/utils/secrets"
 	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -78,8 +75,22 @@ func awaitNewCertificate(t *testing.T, old []byte, replicas ...*landscape.Replic
 	return current
 }
 
+// deniedWrite returns a dry run that the webhook of the cluster denies, for a migrating shoot.
+func deniedWrite(t *testing.T, cluster *landscape.Cluster, s *landscape.Shoot) func() error {
+	if cluster == land.Garden {
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"seedName":"`+fixture.Source+`"}}`))
+		return func() error {
+			return cluster.Client.SubResource("binding").Patch(t.Context(), s.Shoot.DeepCopy(), patch, client.DryRunAll)
+		}
+	}
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`))
+	return func() error {
+		return cluster.Client.Status().Patch(t.Context(), s.Worker.DeepCopy(), patch, client.DryRunAll)
+	}
+}
+
 // sendDeniedWrites sends writes until stop is called. Each must be denied, which shows that the webhook answered.
-func sendDeniedWrites(t *testing.T, s *landscape.Shoot) (stop func()) {
+func sendDeniedWrites(t *testing.T, write func() error) (stop func()) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	var group errgroup.Group
@@ -87,12 +98,12 @@ func sendDeniedWrites(t *testing.T, s *landscape.Shoot) (stop func()) {
 	for range 3 {
 		group.Go(func() error {
 			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-				err := s.Seed().Client.Status().Patch(t.Context(), s.Worker.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`)), client.DryRunAll)
+				err := write()
 				n := sent.Add(1)
 				if err == nil {
 					return fmt.Errorf("request %d was allowed", n)
 				}
-				if !strings.Contains(err.Error(), "denied the request: [duplicate-state]") {
+				if !strings.Contains(err.Error(), "denied the request: [") {
 					return fmt.Errorf("request %d did not get the webhook's answer: %w", n, err)
 				}
 			}
@@ -122,13 +133,21 @@ func migratingShoot(t *testing.T, project string) *landscape.Shoot {
 
 func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
 	t.Parallel()
-	const project = "rolling"
+	for role, cluster := range map[string]*landscape.Cluster{"seed": land.Seeds[fixture.Source], "garden": land.Garden} {
+		t.Run(role, func(t *testing.T) {
+			t.Parallel()
+			restartAndRotate(t, cluster, "roll"+role)
+		})
+	}
+}
+
+func restartAndRotate(t *testing.T, cluster *landscape.Cluster, project string) {
+	t.Helper()
 	must(t, land.AddProject(t.Context(), project))
-	seed := land.Seeds[fixture.Source]
-	w := install(t, seed, project, landscape.Values{"failurePolicy": "Fail"})
+	w := install(t, cluster, project, landscape.Values{"failurePolicy": "Fail"})
 	replicas := []*landscape.Replica{start(t, w), start(t, w)}
 	do(t, w.Active)
-	stop := sendDeniedWrites(t, migratingShoot(t, project))
+	stop := sendDeniedWrites(t, deniedWrite(t, cluster, migratingShoot(t, project)))
 
 	restartInTurn := func() {
 		for i, replica := range replicas {
@@ -140,7 +159,7 @@ func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name + "-tls"}}
 	// First the serving certificate, then the CA too. The restarts force handshakes with each.
 	for _, patch := range []string{`{"data":{"tls.crt":null}}`, `{"data":null}`} {
-		must(t, seed.Client.Patch(t.Context(), secret, client.RawPatch(types.MergePatchType, []byte(patch))))
+		must(t, cluster.Client.Patch(t.Context(), secret, client.RawPatch(types.MergePatchType, []byte(patch))))
 		if patch == `{"data":null}` {
 			restartInTurn()
 		}
@@ -148,6 +167,44 @@ func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
 		restartInTurn()
 	}
 	stop()
+}
+
+// Gardener's token requestor replaces the token inside the kubeconfig.
+func TestGardenRoleSurvivesTokenRotation(t *testing.T) {
+	t.Parallel()
+	const project = "token"
+	ctx := t.Context()
+	must(t, land.AddProject(ctx, project))
+	w := install(t, land.Garden, project, nil)
+	start(t, w)
+	do(t, w.Active)
+	s := newShoot(t, project)
+	do(t, writeState(s, fixture.Foreign), s.Backup)
+	// This denial needs a read of the garden.
+	bind := func() error {
+		return land.Garden.Client.SubResource("binding").Patch(ctx, s.Shoot.DeepCopy(),
+			client.RawPatch(types.MergePatchType, []byte(`{"spec":{"seedName":"`+fixture.Destination+`"}}`)), client.DryRunAll)
+	}
+	await := func(wantDenied bool) {
+		must(t, landscape.Eventually(ctx, func() error {
+			if err := bind(); strings.Contains(fmt.Sprint(err), "[duplicate-state]") != wantDenied {
+				return fmt.Errorf("want a denial: %t, got %w", wantDenied, err)
+			}
+			return nil
+		}))
+	}
+	await(true)
+
+	// A new ServiceAccount of the same name makes the old token invalid.
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}}
+	must(t, errors.Join(land.Garden.Client.Delete(ctx, account), land.Garden.Client.Create(ctx, account)))
+	await(false)
+	config, err := land.Garden.AsServiceAccount(ctx, w.Namespace, w.Name)
+	must(t, err)
+	renewed, err := land.WriteKubeconfig("guarded", map[string]*rest.Config{"guarded": config})
+	must(t, err)
+	must(t, os.Rename(renewed, w.Kubeconfig()))
+	await(true)
 }
 
 func TestGivenCertificateIsServedAndReloaded(t *testing.T) {
@@ -236,52 +293,4 @@ func TestMigrationContinuesWhileTheWebhookIsDown(t *testing.T) {
 	s := newShoot(t, project)
 	do(t, s.Backup, s.MigrateAndRestore)
 	expectMachines(t, s, 12)
-}
-
-func TestPlainManifestsPassTheRestrictedLevel(t *testing.T) {
-	t.Parallel()
-	seed := land.Seeds[fixture.Destination]
-	manifest := execute(t, land.Kubectl(t.Context(), "kustomize", filepath.Join(land.Root, "deploy", "manifests", "seed")), 0).stdout
-	objects, err := landscape.ParseObjects([]byte(manifest))
-	must(t, err)
-	must(t, seed.Apply(t.Context(), "nobody", objects))
-
-	deployment := landscape.Find[appsv1.Deployment](objects, "Deployment")
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: deployment.Namespace, Name: "replica"}, Spec: deployment.Spec.Template.Spec}
-	must(t, seed.Client.Create(t.Context(), pod.DeepCopy(), client.DryRunAll))
-	pod.Spec.SecurityContext = nil
-	if err := seed.Client.Create(t.Context(), pod, client.DryRunAll); err == nil {
-		t.Fatal("the namespace does not enforce the restricted level")
-	}
-
-	for part, cluster := range map[string]*landscape.Cluster{"garden-runtime": seed, "garden-virtual": land.Garden} {
-		must(t, cluster.EnsureNamespace(t.Context(), "garden", nil))
-		execute(t, land.Kubectl(t.Context(), "--context", cluster.Name, "apply", "--dry-run=server", "-k", filepath.Join(land.Root, "deploy", "manifests", part)), 0)
-	}
-}
-
-func TestChartValues(t *testing.T) {
-	t.Parallel()
-	type values = landscape.Values
-	for text, invalid := range map[string]values{
-		"timeoutSeconds":   {"timeoutSeconds": 30},
-		"mode":             {"mode": "block"},
-		"replcas":          {"replcas": 3},
-		"caBundle":         {"certificates": values{"source": "secret", "secretName": "mine"}},
-		"kubeconfigSecret": {"role": "garden", "parts": values{"runtime": false}},
-	} {
-		if _, err := land.Render("x", invalid); err == nil || !strings.Contains(err.Error(), text) {
-			t.Errorf("%v: want an error about %s, got %v", invalid, text, err)
-		}
-	}
-
-	objects, err := land.Render("default", values{"name": "options", "alerts": values{"enabled": true}, "certificates": values{"source": "cert-manager"}, "priorityClassName": "high"})
-	must(t, err)
-	contains(t, string(fixture.JSON(objects)), `"cert-manager.io/inject-ca-from":"default/options"`, `"dnsNames":["options.default.svc"]`, `"secretName":"options-tls"`, "MachineStateWebhookDown")
-	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == "cert-manager.io" })
-	must(t, land.Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
-
-	metrics, err := guards["garden"].Metrics(t.Context())
-	must(t, err)
-	contains(t, metrics, regexp.MustCompile(`machinestate_webhook_\w+`).FindAllString(string(fixture.JSON(objects)), -1)...)
 }

@@ -41,21 +41,23 @@ func shell(t *testing.T, script string) string {
 	return execute(t, cmd, 0).all()
 }
 
+func awaitBinding(s *landscape.Shoot) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return landscape.Await(ctx, func() error {
+			if err := land.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil {
+				return err
+			}
+			if inspect.StageOf(s.Shoot) != inspect.StagePending {
+				return errors.New("the shoot is not bound yet")
+			}
+			return nil
+		})
+	}
+}
+
 // migrateOnceBound waits until the shoot is bound, and then runs gardenlet's steps.
 func migrateOnceBound(ctx context.Context, s *landscape.Shoot) error {
-	err := landscape.Eventually(ctx, func() error {
-		if err := land.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil {
-			return err
-		}
-		if inspect.StageOf(s.Shoot) != inspect.StagePending {
-			return errors.New("the shoot is not bound yet")
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return landscape.Steps(ctx, s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
+	return landscape.Steps(ctx, awaitBinding(s), s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
 }
 
 func TestRunbook(t *testing.T) {
@@ -64,18 +66,37 @@ func TestRunbook(t *testing.T) {
 	must(t, err)
 	do(t, shop.Backup)
 	contains(t, shell(t, blocks(t, "formats.md", "runbook")[0]), "GO: ")
+	do(t, writeState(shop, fixture.Foreign))
+	contains(t, shell(t, blocks(t, "migrating.md", "incident")[0]), "Repaired.")
 
-	ready := newWorld(landscape.GuardedProject)
-	ready.Shoot.Labels = map[string]string{"wave": "1"}
-	blocked := newWorld(landscape.GuardedProject).SetWorkerState(fixture.Foreign)
-	blocked.Shoot.Labels = map[string]string{"wave": "1"}
-	create(t, blocked)
-	for i, s := range []*landscape.Shoot{shop, create(t, ready)} {
+	migrateDuring := func(script, want string, shoots ...*landscape.Shoot) {
 		var gardenlet errgroup.Group
-		gardenlet.Go(func() error { return migrateOnceBound(t.Context(), s) })
-		contains(t, shell(t, blocks(t, "migrating.md", "runbook")[i]), "OK: 12 kept.")
+		for _, s := range shoots {
+			gardenlet.Go(func() error { return migrateOnceBound(t.Context(), s) })
+		}
+		contains(t, shell(t, script), want)
 		must(t, gardenlet.Wait())
 	}
+	runbook := blocks(t, "migrating.md", "runbook")
+	migrateDuring(runbook[0], "OK: 1 done.", shop)
+
+	var wave []*landscape.Shoot
+	for range 2 {
+		w := newWorld(landscape.GuardedProject)
+		w.Shoot.Labels = map[string]string{"wave": "1"}
+		wave = append(wave, create(t, w))
+	}
+	// This seed is out of reach, so it is not chosen.
+	must(t, land.AddSeed(t.Context(), fixture.NewSeed("seed-c")))
+	migrateDuring(runbook[1], "OK: 2 done.", wave...)
+
+	blog, err := land.NewShoot(t.Context(), landscape.OpenProject, "blog")
+	must(t, err)
+	// Without -e, only the script itself can keep a failed export from being followed by the binding.
+	failing := exec.CommandContext(t.Context(), "sh", "-c", "touch blog.yaml\n"+runbook[2])
+	failing.Env, failing.Dir = land.Kubectl(t.Context()).Env, t.TempDir()
+	contains(t, execute(t, failing, 2).stderr, "blog.yaml exists")
+	migrateDuring(runbook[2], "OK: 12 kept.", blog)
 }
 
 // The values of each helm command must render, and together they must install both roles completely.

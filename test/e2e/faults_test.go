@@ -180,8 +180,14 @@ func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 	lists := slices.DeleteFunc(proxy.matching("."), func(request string) bool { return strings.Contains(request, "continue=") })
 	slices.Sort(lists)
 	// Workers are listed for their state, and again among the extensions for its size.
-	if len(lists)-len(slices.Compact(slices.Clone(lists))) > 1 || len(proxy.matching("/namespaces/shoot-")) > 0 {
-		t.Fatalf("want one cluster-wide list per kind:\n%s", strings.Join(lists, "\n"))
+	secrets := proxy.matching("/secrets")
+	if len(lists)-len(slices.Compact(slices.Clone(lists))) > 1 || len(secrets) != 3 ||
+		!slices.Equal(secrets, proxy.matching("/namespaces/shoot--fleet--")) || !slices.Equal(secrets, proxy.matching("/namespaces/shoot-")) {
+		t.Fatalf("want one cluster-wide list per kind, and the Secrets of the selected shoots:\n%s", strings.Join(lists, "\n"))
+	}
+	contains(t, plugin(t, 0, append(args, "--skip-secrets", "-o", "json")...).stdout, "no Secrets were read")
+	if len(proxy.matching("/secrets")) != len(secrets) {
+		t.Fatal("--skip-secrets has read Secrets")
 	}
 
 	proxy.setFault(func(w http.ResponseWriter, _ *http.Request) bool {

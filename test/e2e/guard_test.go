@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -154,13 +153,14 @@ func TestTheOverrideInADenialWorks(t *testing.T) {
 	do(t, writeState(s, fixture.Foreign), s.Bind, s.BeginMigrate)
 	err := s.MigrateWorker(t.Context())
 	denied(t, err, validate.DuplicateState)
-	_, command, _ := strings.Cut(err.Error(), "To accept the loss instead: ")
+	_, command, _ := strings.Cut(err.Error(), "with your reason and run in the seed: ")
+	command += " --context " + fixture.Source
 
-	shell := exec.CommandContext(t.Context(), "sh", "-c", command+" --context "+fixture.Source)
-	shell.Env = land.Kubectl(t.Context()).Env
-	execute(t, shell, 0)
+	shell(t, command)
+	denied(t, s.MigrateWorker(t.Context()), validate.DuplicateState, "still the placeholder")
+	shell(t, strings.Replace(command, "WHY", "a test", 1))
 	do(t, s.MigrateWorker)
-	logged(t, fixture.Source, `"reason":"WHY"`)
+	logged(t, fixture.Source, `"reason":"a test"`)
 }
 
 func TestStateLeftAfterTheRestoreIsADuplicate(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -203,7 +204,8 @@ func TestStaleEntryRestoresDeletedMachines(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	do(t, s.Backup, s.DeleteObjects)
-	before := export(t, s)
+	before := filepath.Join(t.TempDir(), "before.yaml")
+	on(t, s, 0, "export", "--from", "live", "--output-file", before)
 	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state", "12 without a VM")
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.FinishRestore)
 	expectMachines(t, s, 12)

@@ -35,12 +35,12 @@ func run(m *testing.M) int {
 	ctx := context.Background()
 	var err error
 	if land, err = landscape.Start(ctx); err != nil {
-		log.Print(err)
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	defer func() { _ = land.Stop() }()
 	if guards, err = land.Guard(ctx, landscape.GuardedProject); err != nil {
-		log.Print(err)
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	code := m.Run()

@@ -3,20 +3,10 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
-
-	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/render"
@@ -95,64 +85,9 @@ func export(t testing.TB, s *landscape.Shoot) string {
 // as returns a kubeconfig of a user who has these roles of deploy/rbac in every cluster.
 func as(t testing.TB, roles ...string) string {
 	t.Helper()
-	name := fmt.Sprintf("user%d", shoots.Add(1))
-	contexts := map[string]*rest.Config{}
-	for _, cluster := range land.Clusters() {
-		must(t, cluster.Client.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}))
-		grant(t, cluster, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "default", Name: name}, roles...)
-		var err error
-		contexts[cluster.Name], err = cluster.AsServiceAccount(t.Context(), "default", name)
-		must(t, err)
-	}
-	path, err := land.WriteKubeconfig(land.Garden.Name, contexts)
+	user, err := land.NewUser(t.Context(), roles...)
+	must(t, err)
+	path, err := land.WriteKubeconfig(land.Garden.Name, user)
 	must(t, err)
 	return path
-}
-
-func grant(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, roles ...string) {
-	t.Helper()
-	file := "seed.yaml"
-	if cluster == land.Garden {
-		file = "garden.yaml"
-	}
-	manifest, err := os.ReadFile(filepath.Join(land.Root, "deploy", "rbac", file))
-	must(t, err)
-	objects, err := landscape.ParseObjects(manifest)
-	must(t, err)
-	for _, object := range objects {
-		must(t, client.IgnoreAlreadyExists(cluster.Client.Create(t.Context(), object)))
-	}
-	for _, role := range roles {
-		must(t, cluster.Client.Create(t.Context(), &rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{GenerateName: role + "-"},
-			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}, Subjects: []rbacv1.Subject{subject},
-		}))
-		awaitRole(t, cluster, subject, role)
-	}
-}
-
-// awaitRole waits until the authorizer has seen a binding. It does not wait for a role that this cluster does not have.
-func awaitRole(t testing.TB, cluster *landscape.Cluster, subject rbacv1.Subject, name string) {
-	t.Helper()
-	role := &rbacv1.ClusterRole{}
-	err := cluster.Client.Get(t.Context(), client.ObjectKey{Name: name}, role)
-	if apierrors.IsNotFound(err) {
-		return
-	}
-	must(t, err)
-	rule := role.Rules[0]
-	spec := authorizationv1.SubjectAccessReviewSpec{
-		User: "system:serviceaccount:default:" + subject.Name, Groups: []string{subject.Name},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Group: rule.APIGroups[0], Resource: rule.Resources[0], Verb: rule.Verbs[0]},
-	}
-	must(t, landscape.Eventually(t.Context(), func() error {
-		review := &authorizationv1.SubjectAccessReview{Spec: spec}
-		if err := cluster.Client.Create(t.Context(), review); err != nil {
-			return err
-		}
-		if !review.Status.Allowed {
-			return fmt.Errorf("%s is not granted yet", name)
-		}
-		return nil
-	}))
 }

@@ -16,6 +16,7 @@ import (
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
 	"github.com/gardener/gardener/pkg/chartrenderer"
 	"github.com/gardener/gardener/pkg/controllerutils"
+	healthutils "github.com/gardener/gardener/pkg/resourcemanager/controller/health/utils"
 	"github.com/gardener/gardener/pkg/resourcemanager/controller/managedresource"
 	"github.com/gardener/gardener/pkg/resourcemanager/predicate"
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
@@ -56,7 +57,7 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 	if d := registration.Spec.Deployment; *d.Policy != gardencorev1beta1.ControllerDeploymentPolicyAlways || d.SeedSelector == nil || !*deployment.InjectGardenKubeconfig {
 		t.Fatalf("want policy Always, a seed selector and an injected kubeconfig: %+v", d)
 	}
-	must(t, seed.EnsureNamespace(ctx, namespace, nil))
+	must(t, errors.Join(seed.EnsureNamespace(ctx, namespace, nil), seed.EnsureNamespace(ctx, "garden", nil)))
 
 	rollOut := func(extra landscape.Values) (container corev1.Container) {
 		// The default name would collide with the test of the plain manifests.
@@ -74,6 +75,7 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 		reconcileManagedResource(t, seed, namespace, data)
 		applied := &appsv1.Deployment{}
 		must(t, seed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "rolled-out"}, applied))
+		expectExemptFromHealthCheck(t, applied)
 		return applied.Spec.Template.Spec.Containers[0]
 	}
 	configurations := func() []admissionregistrationv1.ValidatingWebhookConfiguration {
@@ -103,6 +105,19 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 	rollOut(landscape.Values{"timeoutSeconds": 7})
 	if current := configurations(); len(current) != 1 || *current[0].Webhooks[0].TimeoutSeconds != 7 {
 		t.Fatalf("a change of the configuration was not rolled out: %d configurations", len(current))
+	}
+}
+
+// No pod starts here, as if its image could not be pulled.
+func expectExemptFromHealthCheck(t *testing.T, deployment *appsv1.Deployment) {
+	t.Helper()
+	if _, err := healthutils.CheckHealth(deployment); err != nil {
+		t.Fatalf("the seed would be unhealthy: %v", err)
+	}
+	unexempt := deployment.DeepCopy()
+	delete(unexempt.Annotations, resourcesv1alpha1.SkipHealthCheck)
+	if _, err := healthutils.CheckHealth(unexempt); err == nil {
+		t.Fatal("the Deployment is healthy even without the exemption")
 	}
 }
 

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -88,7 +90,8 @@ func TestRepairDropsAStaleEntry(t *testing.T) {
 	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
 		do(t, s.Backup, s.DeleteObjects)
 		contains(t, applyRepair(t, s).stdout, "whose machines are gone")
-		do(t, s.MigrateAndRestore)
+		// The gate cannot know that the VMs are gone too.
+		do(t, overriding(s, validate.ControllerRunning, s.MigrateAndRestore))
 		expectMachines(t, s, 0)
 	})
 }
@@ -98,7 +101,8 @@ func TestRepairDropsRepeatsAndANullEntry(t *testing.T) {
 	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
 		do(t, savedAs(edited(func(state *fixture.State) { state.Repeated().MachineDeployments["scaled-to-zero"] = nil }))(s)...)
 		do(t, s.BeginRestore, fails(s.RestoreWorker, "panic"))
-		contains(t, applyRepair(t, s).stdout, "12 machines and 18 repeats")
+		contains(t, on(t, s, 2, "repair").stderr, "scaled-to-zero is null", "--discard-missing")
+		contains(t, applyRepair(t, s, "--discard-missing").stdout, "12 machines and 18 repeats")
 		do(t, s.RestoreAll)
 		expectMachines(t, s, 12)
 	})
@@ -134,8 +138,10 @@ func TestRepairCanBeUndone(t *testing.T) {
 		if entry := shootState(t, s).Spec.Extensions[0]; entry.State != nil || !slices.Equal(entry.Resources, resources) {
 			t.Fatalf("want the Worker's entry with its resources and without state, got %+v", entry)
 		}
+		args := append(strings.Fields(undo[1]), "--backup-dir", t.TempDir())
+		contains(t, plugin(t, 2, args...).stderr, "would not bring back 12 machines")
 		// The exit code is 1, because the undo restores the duplicate.
-		plugin(t, 1, append(strings.Fields(undo[1]), "--backup-dir", t.TempDir())...)
+		plugin(t, 1, append(args, "--discard-missing")...)
 		worker, err := s.CurrentWorker(t.Context())
 		must(t, err)
 		undone := shootState(t, s)
@@ -154,12 +160,10 @@ func TestRepairStopsAtAConflictUntilTheUserChooses(t *testing.T) {
 		other := export(t, newShoot(t, landscape.OpenProject))
 		do(t, savedAs(func(s *landscape.Shoot) []byte { return s.State().Older().Compressed() })(s)...)
 		do(t, overriding(s, validate.DuplicateState, setWorkerEntry(s, s.State().Plain())))
-		contains(t, on(t, s, 2, "repair", "--apply").stderr, "last record of 4 machines", "--from-export", "--discard-missing")
+		contains(t, on(t, s, 2, "repair", "--apply").stderr, "last record of 4 machines", "--from shootstate-worker", "--discard-missing")
 		contains(t, on(t, s, 2, "repair", "--apply", "--from-export", other).stderr, "another shoot")
 
-		chosen := filepath.Join(t.TempDir(), "chosen.yaml")
-		on(t, s, 0, "export", "--from", "shootstate-worker", "--output-file", chosen)
-		applyRepair(t, s, "--from-export", chosen)
+		applyRepair(t, s, "--from", "shootstate-worker")
 		do(t, s.RestoreAll)
 		expectMachines(t, s, 12)
 	})
@@ -183,17 +187,16 @@ func TestRepairOverridesTheWebhook(t *testing.T) {
 	expectMachines(t, s, 12)
 }
 
-func TestRepairSaysWhenItIsTooLate(t *testing.T) {
+func TestRepairRescuesUnderTheExampleRoles(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
 	do(t, duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s)...)
 	do(t, s.RestoreWorker, s.RestoreMachines)
-	contains(t, on(t, s, 2, "repair", "--apply").stderr, "too late: machine-controller-manager is already running in seed-b", "--replicas=0")
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "with 12 machines missing")
 
-	execute(t, land.Kubectl(t.Context(), "--context", fixture.Destination, "scale", "deployment", s.Controller.Name, "-n", s.Namespace(), "--replicas=0"), 0)
-	applyRepair(t, s)
+	contains(t, applyRepair(t, s, "--kubeconfig", as(t, "machinestate-reader", "machinestate-repairer")).stdout, "Rescued: 12 machines")
+	expectMachines(t, s, 12)
 	do(t, s.RestoreAll)
 	expectMachines(t, s, 12)
 }
@@ -212,14 +215,15 @@ func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 	expectMachines(t, s, 12)
 }
 
-// beforeFirstWrite is an observer that runs between a repair's reads and its writes.
-type beforeFirstWrite func() error
+// beforeEachWrite is an observer that runs between a repair's reads and its writes.
+type beforeEachWrite func() error
 
-func (beforeFirstWrite) Planned(*inspect.Snapshot, *repair.Plan, bool) {}
-func (f beforeFirstWrite) BackedUp([]string, string) error             { return f() }
-func (beforeFirstWrite) Applied(string)                                {}
+func (beforeEachWrite) Planned(*inspect.Snapshot, *repair.Plan, bool) {}
+func (f beforeEachWrite) BackedUp([]string, string) error             { return f() }
+func (beforeEachWrite) Waiting(repair.Step)                           {}
+func (beforeEachWrite) Applied(string)                                {}
 
-func TestRepairFailsCleanlyOnAConcurrentChange(t *testing.T) {
+func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	do(t, writeState(s, fixture.Foreign), s.Backup)
@@ -227,23 +231,22 @@ func TestRepairFailsCleanlyOnAConcurrentChange(t *testing.T) {
 	access, err := clusters.Connect(t.Context(), land.Garden.Config, kubeconfig, clusters.Options{})
 	must(t, err)
 	env := &operations.Env{Loader: load.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
-	applyAfter := func(change step) error {
+
+	for _, change := range []func(*landscape.Shoot, []byte) step{writeState, setWorkerEntry} {
+		changes := 0
 		_, err := operations.Repair(t.Context(), env, operations.RepairOptions{
 			Selection: operations.Selection{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name}, Apply: true, BackupDir: t.TempDir(),
-			Observer: beforeFirstWrite(func() error { return change(t.Context()) }),
+			Observer: beforeEachWrite(func() error {
+				changes++
+				return change(s, fmt.Appendf(nil, `{"other":%d,"key":%q}`, changes, fixture.Canary))(t.Context())
+			}),
 		})
-		return err
-	}
-
-	for _, change := range []step{writeState(s, []byte(`{"other":1}`)), setWorkerEntry(s, []byte(`{"other":2}`))} {
-		err := applyAfter(change)
-		if err == nil || fixture.Leaks(err.Error()) {
+		if !errors.Is(err, operations.ErrStateKeepsChanging) || fixture.Leaks(err.Error()) {
 			t.Fatalf("want an error without a secret, got: %v", err)
 		}
-		contains(t, err.Error(), "safe to run repair again")
 	}
-	contains(t, string(shootState(t, s).Spec.Extensions[0].State.Raw), `"other":2`)
+	contains(t, string(shootState(t, s).Spec.Extensions[0].State.Raw), `"other"`)
 	// The last repair stopped between its two writes. Running it again completes it.
-	applyRepair(t, s)
+	on(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
 	expectErrors(t, s)
 }

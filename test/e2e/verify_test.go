@@ -104,7 +104,7 @@ func TestVerifyIsUnknownWhenTheSourceSeedFails(t *testing.T) {
 	contains(t, plugin(t, 2, append(args, "--wait", "--timeout", "4s")...).stderr, "timed out")
 	// Waiting does not fix a missing permission, so verify must exit before its default timeout of an hour.
 	answer(http.StatusForbidden)
-	contains(t, plugin(t, 2, append(args, "--wait")...).stderr, "forbidden: you may not get deployments.apps")
+	contains(t, plugin(t, 2, append(args, "--wait")...).stderr, "forbidden: you may not list deployments.apps")
 }
 
 func TestVerifyEndsWithoutAccessToTheSeed(t *testing.T) {

@@ -23,8 +23,8 @@ labels:
 {{- define "url" -}}
 {{- if .Values.url -}}
 {{ .Values.url }}
-{{- else if .Values.kubeconfigSecret -}}
-https://{{ include "name" . }}.{{ .Release.Namespace }}{{ if ne (int .Values.service.port) 443 }}:{{ .Values.service.port }}{{ end }}
+{{- else if include "runsElsewhere" . -}}
+https://{{ include "name" . }}.{{ if include "byOperator" . }}garden{{ else }}{{ .Release.Namespace }}{{ end }}{{ if ne (int .Values.service.port) 443 }}:{{ .Values.service.port }}{{ end }}
 {{- end -}}
 {{- end }}
 
@@ -62,5 +62,56 @@ Its name then includes a hash of its content, so that changes are still rolled o
 /var/run/machinestate/garden/kubeconfig
 {{- else if dig "garden" "genericKubeconfigSecretName" "" .Values.gardener -}}
 /var/run/secrets/gardener.cloud/garden/generic-kubeconfig/kubeconfig
+{{- end -}}
+{{- end }}
+
+{{/* helm upgrade --reuse-values does not add the defaults of new values, so they are repeated where they are read. */}}
+{{- define "keepsSafetyCopies" -}}
+{{- if and (eq .Values.role "garden") (dig "safetyCopies" "enabled" true .Values.AsMap) }}true{{ end -}}
+{{- end }}
+
+{{/*
+gardener-operator renders an Extension's admission chart twice, with the same values. It names the
+ServiceAccount to the part in the virtual garden, and that part's namespace to the part in the runtime cluster.
+*/}}
+{{- define "byOperator" -}}
+{{- if dig "gardener" "virtualCluster" "" .Values.AsMap }}true{{ end -}}
+{{- end }}
+
+{{/* The pods are not in the guarded cluster. */}}
+{{- define "runsElsewhere" -}}
+{{- if or .Values.kubeconfigSecret (include "byOperator" .) }}true{{ end -}}
+{{- end }}
+
+{{- define "scans" -}}
+{{- if and (eq .Values.role "seed") (dig "scan" "enabled" false .Values.AsMap) }}true{{ end -}}
+{{- end }}
+
+{{- define "hasRuntime" -}}
+{{- if include "byOperator" . -}}
+{{ if not .Values.gardener.virtualCluster.serviceAccount }}true{{ end }}
+{{- else if .Values.parts.runtime }}true{{ end -}}
+{{- end }}
+
+{{- define "hasRegistration" -}}
+{{- if include "byOperator" . -}}
+{{ if .Values.gardener.virtualCluster.serviceAccount }}true{{ end }}
+{{- else if .Values.parts.registration }}true{{ end -}}
+{{- end }}
+
+{{/* One item of a binding's subjects, without the dash. */}}
+{{- define "serviceAccountSubject" -}}
+{{- $account := dig "gardener" "virtualCluster" "serviceAccount" dict .Values.AsMap -}}
+kind: ServiceAccount
+name: {{ $account.name | default (include "name" .) }}
+namespace: {{ $account.namespace | default .Release.Namespace }}
+{{- end }}
+
+{{/* Under Gardener, the default is the Prometheus that has an Alertmanager. */}}
+{{- define "monitoringLabels" -}}
+{{- if .Values.alerts.labels -}}
+{{ toYaml .Values.alerts.labels }}
+{{- else if .Values.gardener -}}
+prometheus: {{ ternary "aggregate" "garden" (eq .Values.role "seed") }}
 {{- end -}}
 {{- end }}

@@ -27,6 +27,22 @@ backup, and those must never wait for the webhook.
   - name: {{ ternary "migrating" "not-migrating" $whileMigrating }}
     expression: {{ ternary $migrating (printf "!(%s)" $migrating) $whileMigrating | quote }}
   {{- end }}
+  {{- /* Gardener rewrites a ManagedSeed's webhooks that could select Deployments in kube-system. */}}
+  {{- $controlPlanes := list
+    (dict "key" "gardener.cloud/role" "operator" "In" "values" (list "shoot"))
+    (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (list "kube-system")) }}
+- {{ include "webhook" (dict "root" $ "name" "controllers" "path" "/validate-controller" "useFailurePolicy" false "namespaces" $controlPlanes) | nindent 2 | trim }}
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments, deployments/scale]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: is-machine-controller-manager
+    expression: object.metadata.name == 'machine-controller-manager'
+  - name: goes-up-from-zero
+    expression: object.?spec.?replicas.orValue(0) > 0 && (oldObject == null || oldObject.?spec.?replicas.orValue(0) == 0)
 {{- else }}
 - {{ include "webhook" (dict "root" $ "name" "bindings" "path" "/validate-binding" "useFailurePolicy" true) | nindent 2 | trim }}
   rules:
@@ -46,7 +62,7 @@ backup, and those must never wait for the webhook.
   {{- /* gardener-controller-manager holds this finalizer from the start of Migrate to the end of Restore. */}}
   {{- $migrating := "'core.gardener.cloud/shootstate' in object.metadata.?finalizers.orValue([])" }}
   {{- range $name, $whileMigrating := dict "shootstates" true "idle-shootstates" false }}
-- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-shootstate" "useFailurePolicy" $whileMigrating) | nindent 2 | trim }}
+- {{ include "webhook" (dict "root" $ "name" $name "path" "/validate-shootstate" "useFailurePolicy" $whileMigrating "writes" (include "keepsSafetyCopies" $)) | nindent 2 | trim }}
   rules:
   - apiGroups: [core.gardener.cloud]
     apiVersions: [v1beta1]
@@ -56,6 +72,13 @@ backup, and those must never wait for the webhook.
   matchConditions:
   - name: changes-machine-state-or-worker-state
     expression: >-
+      {{- if include "keepsSafetyCopies" $ }}
+      {{- /* Each save renews the timestamp, even one that equals the last backup. */}}
+      (object.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state') && (oldObject == null ||
+      object.metadata.?annotations[?'gardener.cloud/timestamp'].orValue('') !=
+      oldObject.metadata.?annotations[?'gardener.cloud/timestamp'].orValue('') ||
+      !oldObject.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state'))) ||
+      {{- end }}
       (oldObject != null && oldObject.?spec.?gardener.orValue([]).exists(e, e.name == 'machine-state') &&
       oldObject.spec.gardener.filter(e, e.name == 'machine-state') !=
       object.?spec.?gardener.orValue([]).filter(e, e.name == 'machine-state')) ||
@@ -71,9 +94,22 @@ backup, and those must never wait for the webhook.
 {{- define "webhook" -}}
 name: {{ .name }}.machinestate.gardener.cloud
 admissionReviewVersions: [v1]
-sideEffects: None
+sideEffects: {{ if .writes }}NoneOnDryRun{{ else }}None{{ end }}
 failurePolicy: {{ ternary .root.Values.failurePolicy "Ignore" .useFailurePolicy }}
 timeoutSeconds: {{ .root.Values.timeoutSeconds }}
+{{- $namespaces := deepCopy (.root.Values.namespaceSelector | default dict) }}
+{{- with .namespaces }}
+{{- $_ := set $namespaces "matchExpressions" (concat . ($namespaces.matchExpressions | default list)) }}
+{{- end }}
+{{- with $namespaces }}
+namespaceSelector:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- /* A Scale has no labels, so an objectSelector would open the gate. */}}
+{{- if and .root.Values.objectSelector (not .namespaces) }}
+objectSelector:
+  {{- toYaml .root.Values.objectSelector | nindent 2 }}
+{{- end }}
 clientConfig:
   {{- with include "url" .root }}
   url: {{ . }}{{ $.path }}

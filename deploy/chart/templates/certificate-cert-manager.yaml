@@ -1,4 +1,4 @@
-{{- if and .Values.parts.runtime (eq .Values.certificates.source "cert-manager") }}
+{{- if and (include "hasRuntime" .) (eq .Values.certificates.source "cert-manager") }}
 {{- $name := include "name" . }}
 {{- if not .Values.certificates.issuerRef }}
 # A long-lived CA, so that renewing the serving certificate does not change the caBundle.

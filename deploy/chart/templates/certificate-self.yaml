@@ -1,4 +1,4 @@
-{{- if and .Values.parts.registration (eq .Values.certificates.source "self") }}
+{{- if and (include "hasRegistration" .) (eq .Values.certificates.source "self") }}
 # The webhook fills this Secret. The chart creates it, so that the webhook needs no permission to create Secrets.
 apiVersion: v1
 kind: Secret
@@ -30,7 +30,5 @@ roleRef:
   kind: Role
   name: {{ include "name" . }}
 subjects:
-- kind: ServiceAccount
-  name: {{ include "name" . }}
-  namespace: {{ .Release.Namespace }}
+- {{ include "serviceAccountSubject" . | nindent 2 | trim }}
 {{- end }}

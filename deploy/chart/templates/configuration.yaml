@@ -1,13 +1,15 @@
 {{- $certificates := .Values.certificates }}
-{{- $split := or .Values.kubeconfigSecret (not .Values.parts.runtime) (not .Values.parts.registration) }}
-{{- if and $split (not .Values.kubeconfigSecret) }}
+{{- $split := or (include "runsElsewhere" .) (not .Values.parts.runtime) (not .Values.parts.registration) }}
+{{- if and (include "byOperator" .) (ne .Values.role "garden") }}
+  {{- fail "an Extension's admission deployment needs role=garden" }}
+{{- else if and $split (not (include "runsElsewhere" .)) }}
   {{- fail "with the parts in two clusters, both installs need kubeconfigSecret" }}
 {{- else if and (eq $certificates.source "self") $certificates.caBundle }}
   {{- fail "certificates.caBundle cannot be used with certificates.source=self, which publishes its own CA" }}
 {{- else if and (not $certificates.caBundle) (or (eq $certificates.source "secret") (and (eq $certificates.source "cert-manager") $split)) }}
   {{- fail "certificates.caBundle is needed with source=secret, and with cert-manager in another cluster" }}
 {{- end }}
-{{- if .Values.parts.registration }}
+{{- if include "hasRegistration" . }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

@@ -1,4 +1,4 @@
-{{- if .Values.parts.runtime }}
+{{- if include "hasRuntime" . }}
 {{- $self := eq .Values.certificates.source "self" }}
 {{- $secrets := dict }}
 {{- if not $self }}{{ $_ := set $secrets "tls" (include "certSecret" .) }}{{ end }}
@@ -9,6 +9,9 @@ kind: Deployment
 metadata:
   {{- include "metadata" . | nindent 2 }}
     high-availability-config.resources.gardener.cloud/type: server
+  annotations:
+    # A pod that cannot start would make the seed unhealthy, and gardenlet would stop every shoot operation.
+    resources.gardener.cloud/skip-health-check: "true"
 spec:
   replicas: {{ .Values.replicas }}
   revisionHistoryLimit: 2
@@ -24,7 +27,7 @@ spec:
       labels:
         {{- include "labels" . | nindent 8 }}
         networking.gardener.cloud/to-dns: allowed
-        {{- if .Values.kubeconfigSecret }}
+        {{- if include "runsElsewhere" . }}
         networking.resources.gardener.cloud/to-{{ if ne .Release.Namespace "garden" }}garden-{{ end }}virtual-garden-kube-apiserver-tcp-443: allowed
         {{- else }}
         networking.gardener.cloud/to-runtime-apiserver: allowed
@@ -38,13 +41,20 @@ spec:
         {{- with .Values.podLabels }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
-      {{- if .Values.kubeconfigSecret }}
+      {{- if include "runsElsewhere" . }}
       automountServiceAccountToken: false
       {{- else }}
       serviceAccountName: {{ include "name" . }}
       {{- end }}
-      {{- range $field := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" }}
+      {{- with .Values.priorityClassName | default (dig "gardener" "runtimeCluster" "priorityClassName" "" .Values.AsMap) }}
+      priorityClassName: {{ . | quote }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "affinity" "tolerations" }}
       {{- with get $.Values $field }}
       {{- toYaml (dict $field .) | nindent 6 }}
       {{- end }}
@@ -75,16 +85,28 @@ spec:
         - --deadline={{ mul .Values.timeoutSeconds 500 }}ms
         {{- if .Values.kubeconfigSecret }}
         - --kubeconfig=/var/run/machinestate/guarded/kubeconfig
+        {{- else if include "byOperator" . }}
+        - --kubeconfig=/var/run/secrets/gardener.cloud/shoot/generic-kubeconfig/kubeconfig
         {{- end }}
         {{- with include "gardenKubeconfig" . }}
         - --garden-kubeconfig={{ . }}
         {{- end }}
+        {{- if include "keepsSafetyCopies" . }}
+        - --safety-copies
+        - --safety-copy-retention={{ dig "safetyCopies" "retention" "168h" .Values.AsMap }}
+        {{- end }}
+        {{- if include "scans" . }}
+        - --scan-interval={{ dig "scan" "interval" "15m" .Values.AsMap }}
+        {{- end }}
         {{- if $self }}
-        - --cert-secret={{ .Release.Namespace }}/{{ include "certSecret" . }}
+        - --cert-secret={{ dig "gardener" "virtualCluster" "namespace" .Release.Namespace .Values.AsMap }}/{{ include "certSecret" . }}
         - --cert-host={{ include "host" . }}
         - --webhook-configuration={{ include "configurationName" . }}
         {{- else }}
         - --cert-dir=/var/run/machinestate/tls
+        {{- end }}
+        {{- range .Values.extraArgs }}
+        - {{ . | quote }}
         {{- end }}
         ports:
         - {name: webhook, containerPort: 9443}

@@ -1,8 +1,10 @@
-{{- if .Values.parts.registration }}
+{{- if include "hasRegistration" . }}
+{{- if not (include "byOperator" .) }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "metadata" . | nindent 2 }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -14,6 +16,16 @@ rules:
 {{- if eq .Values.role "seed" }}
 - apiGroups: [extensions.gardener.cloud]
   resources: [clusters]
+  verbs: [get{{ if include "scans" . }}, list{{ end }}]
+- apiGroups: [extensions.gardener.cloud]
+  resources: [workers]
+  verbs: [list]
+- apiGroups: [machine.sapcloud.io]
+  resources: [machinedeployments, machinesets, machines]
+  verbs: [list]
+- apiGroups: [apps]
+  resources: [deployments]
+  resourceNames: [machine-controller-manager]
   verbs: [get]
 {{- else }}
 - apiGroups: [core.gardener.cloud]
@@ -38,7 +50,5 @@ roleRef:
   kind: ClusterRole
   name: {{ include "name" . }}
 subjects:
-- kind: ServiceAccount
-  name: {{ include "name" . }}
-  namespace: {{ .Release.Namespace }}
+- {{ include "serviceAccountSubject" . | nindent 2 | trim }}
 {{- end }}

@@ -1,14 +1,14 @@
-{{- if .Values.parts.runtime }}
+{{- if include "hasRuntime" . }}
 apiVersion: v1
 kind: Service
 metadata:
   {{- include "metadata" . | nindent 2 }}
   annotations:
-    {{- if .Values.kubeconfigSecret }}
+    {{- if include "runsElsewhere" . }}
     networking.resources.gardener.cloud/from-all-webhook-targets-allowed-ports: '[{"protocol":"TCP","port":9443}]'
     {{- end }}
     {{- /* Only in namespace garden does gardener-apiserver count as a source of webhook calls. */}}
-    {{- if not (and .Values.kubeconfigSecret (eq .Release.Namespace "garden")) }}
+    {{- if not (and (include "runsElsewhere" .) (eq .Release.Namespace "garden")) }}
     networking.resources.gardener.cloud/from-world-to-ports: '[{"protocol":"TCP","port":9443}]'
     {{- end }}
     networking.resources.gardener.cloud/from-all-{{ .Values.role }}-scrape-targets-allowed-ports: '[{"protocol":"TCP","port":8080}]'

@@ -52,6 +52,9 @@ metadata:
     app.kubernetes.io/instance: machinestate-webhook-garden
     app.kubernetes.io/component: garden
     high-availability-config.resources.gardener.cloud/type: server
+  annotations:
+    # A pod that cannot start would make the seed unhealthy, and gardenlet would stop every shoot operation.
+    resources.gardener.cloud/skip-health-check: "true"
 spec:
   replicas: 2
   revisionHistoryLimit: 2
@@ -104,6 +107,8 @@ spec:
         - --strict=false
         - --deadline=5000ms
         - --kubeconfig=/var/run/machinestate/guarded/kubeconfig
+        - --safety-copies
+        - --safety-copy-retention=168h
         - --cert-secret=garden/machinestate-webhook-garden-tls
         - --cert-host=machinestate-webhook-garden.garden
         - --webhook-configuration=machinestate-webhook-garden

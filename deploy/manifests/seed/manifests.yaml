@@ -64,6 +64,16 @@ rules:
 - apiGroups: [extensions.gardener.cloud]
   resources: [clusters]
   verbs: [get]
+- apiGroups: [extensions.gardener.cloud]
+  resources: [workers]
+  verbs: [list]
+- apiGroups: [machine.sapcloud.io]
+  resources: [machinedeployments, machinesets, machines]
+  verbs: [list]
+- apiGroups: [apps]
+  resources: [deployments]
+  resourceNames: [machine-controller-manager]
+  verbs: [get]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [machinestate-webhook-seed]
@@ -159,6 +169,9 @@ metadata:
     app.kubernetes.io/instance: machinestate-webhook-seed
     app.kubernetes.io/component: seed
     high-availability-config.resources.gardener.cloud/type: server
+  annotations:
+    # A pod that cannot start would make the seed unhealthy, and gardenlet would stop every shoot operation.
+    resources.gardener.cloud/skip-health-check: "true"
 spec:
   replicas: 2
   revisionHistoryLimit: 2
@@ -303,3 +316,35 @@ webhooks:
       object.metadata.?annotations[?key].orValue('') != oldObject.metadata.?annotations[?key].orValue('')))
   - name: migrating
     expression: "object.metadata.?annotations[?'gardener.cloud/operation'].orValue('') in ['migrate', 'wait-for-state', 'restore']"
+- name: controllers.machinestate.gardener.cloud
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Ignore
+  timeoutSeconds: 10
+  namespaceSelector:
+    matchExpressions:
+    - key: gardener.cloud/role
+      operator: In
+      values:
+      - shoot
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+  clientConfig:
+    service:
+      name: machinestate-webhook-seed
+      namespace: machinestate
+      port: 443
+      path: /validate-controller
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    resources: [deployments, deployments/scale]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: is-machine-controller-manager
+    expression: object.metadata.name == 'machine-controller-manager'
+  - name: goes-up-from-zero
+    expression: object.?spec.?replicas.orValue(0) > 0 && (oldObject == null || oldObject.?spec.?replicas.orValue(0) == 0)

@@ -88,6 +88,7 @@ func TestOverride(t *testing.T) {
 		override(validate.IncompleteState): "another rule",
 		"true":                             "not JSON",
 		`{"rule":"duplicate-state","reason":" ","expires":"2026-03-01T13:00:00Z"}`:                       "no reason",
+		`{"rule":"duplicate-state","reason":"WHY","expires":"2026-03-01T13:00:00Z"}`:                     "placeholder",
 		`{"rule":"duplicate-state","reason":"x"}`:                                                        "no expiry",
 		`{"rule":"duplicate-state","reason":"x","expires":"2026-03-01T12:00:00Z"}`:                       "expired",
 		`{"rule":"duplicate-state","reason":"x","expires":"2026-03-03T12:00:00Z"}`:                       "more than 24 hours",

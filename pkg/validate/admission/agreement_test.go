@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -90,6 +92,24 @@ func TestDeniesOnlyWhatCheckCallsAnError(t *testing.T) {
 				t.Errorf("got denials by %v, want %v", got, c.rules)
 			}
 		})
+	}
+}
+
+// After a denial by the gate, check does not say go, so the operator is never left without a next step.
+func TestGateDeniesOnlyWhatCheckStops(t *testing.T) {
+	for name, w := range map[string]*fixture.World{
+		"a duplicate":      aboutToStart().DropObjects().SetWorkerState(empty),
+		"an emptied state": aboutToStart().DropObjects().SetSaved(nil).SetWorkerState(fixture.Compress(empty)),
+		"too few replicas": aboutToStart().SetReplicas(0, 1),
+		"a skipped deployment": changed(aboutToStart(), func(w *fixture.World) {
+			w.Deployments, w.Sets, w.Machines = w.Deployments[1:], w.Sets[1:], w.Machines[3:]
+		}),
+	} {
+		verdict, _ := admission.Controller(startRequest(w), options)
+		w.Worker.Status.LastError = &gardencorev1beta1.LastError{Description: "failed to scale up machine-controller-manager: " + verdict.Message}
+		if report := validate.Check(w.Snapshot(), validate.Options{Now: w.Now}); !verdict.Denied || report.Verdict != validate.Stop {
+			t.Errorf("%s: got %+v, and %s from check", name, verdict, report.Verdict)
+		}
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -30,7 +30,7 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 		return Verdict{}, nil
 	}
 	holders := []inspect.Meta{shootMeta(r.New), shootMeta(r.Old)}
-	target := kubectlTarget("shoot", s.Namespace, s.Name)
+	target := gardenTarget("shoot", s.Namespace, s.Name)
 
 	// The first denial reads the ShootState only for an override, so it stands if that read fails.
 	shootState, err := r.ShootState()
@@ -38,11 +38,12 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 		holders = append(holders, shootState.Meta)
 	}
 	if stage.UnderWay() {
+		s.ShootState = shootState
 		return o.decide(&violation{
-			severity: validate.Error, rule: validate.NotMigratable, controllerStopped: true, overrideTarget: target,
+			severity: validate.Error, rule: validate.NotMigratable, retried: true, controllerStopped: betweenSeeds(s), overrideTarget: target,
 			problem: fmt.Sprintf("The shoot is already being migrated to %s (%s). If the seed changes now, Gardener starts "+
 				"machine-controller-manager without a restore, and every VM is deleted.", from, stage),
-			remedy: "Wait until this migration has finished, then bind again. To see what blocks it: " + words.Command("check", s.Namespace, s.Name),
+			remedy: "Wait until this migration has finished, then bind again. To see what blocks it, run in the garden: " + command.Check(s),
 			change: fmt.Sprintf("spec.seedName: %s -> %s", from, to),
 		}, holders...), nil
 	}

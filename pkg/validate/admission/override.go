@@ -13,6 +13,9 @@ import (
 // MaxOverride is how far ahead an override may expire. A forgotten one should not outlive an incident.
 const MaxOverride = 24 * time.Hour
 
+// reasonPlaceholder stands for the reason in the command that a denial prints.
+const reasonPlaceholder = "WHY"
+
 // Override is the value of the annotation inspect.AnnotationOverride, as JSON.
 type Override struct {
 	Rule    string    `json:"rule"`
@@ -49,6 +52,8 @@ func parseOverride(holder inspect.Meta, rule string, now time.Time) (*Override, 
 		return nil, errors.New("it names another rule")
 	case strings.TrimSpace(o.Reason) == "":
 		return nil, errors.New("it gives no reason")
+	case strings.TrimSpace(o.Reason) == reasonPlaceholder:
+		return nil, errors.New("its reason is still the placeholder " + reasonPlaceholder)
 	case !o.Expires.After(now):
 		return nil, errors.New("it has expired, or has no expiry")
 	case o.Expires.Sub(now) > MaxOverride:

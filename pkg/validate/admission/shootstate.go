@@ -7,6 +7,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -66,10 +67,10 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 	}
 	var verdict Verdict
 	for _, v := range violations {
-		v.controllerStopped = true
-		v.overrideTarget = kubectlTarget("shootstate", s.Namespace, s.Name)
+		v.retried, v.controllerStopped = true, betweenSeeds(s)
+		v.overrideTarget = gardenTarget("shootstate", s.Namespace, s.Name)
 		if v.rule == validate.DuplicateState && r.Old == nil {
-			v.overrideTarget = kubectlTarget("shoot", s.Namespace, s.Name)
+			v.overrideTarget = gardenTarget("shoot", s.Namespace, s.Name)
 		}
 		next := o.decide(v, holder, shootMeta(shoot))
 		if next.Denied {
@@ -110,9 +111,9 @@ func (o Options) checkDroppedMachines(s *inspect.Snapshot, oldRaw, newRaw []byte
 	if !s.Gardenlet().Behaviour().ReadsShootState {
 		return nil, nil
 	}
-	remedy := "To unblock the migration: " + words.Command("repair", s.Namespace, s.Name, "--apply")
+	remedy := "To unblock the migration, run in the garden: " + command.Plugin(s, "repair", "--apply")
 	if s.Stage().InDestination() {
-		remedy = "To replace the saved state safely: " + words.Command("repair", s.Namespace, s.Name, "--from-export", "FILE")
+		remedy = "To change the saved state safely, run in the garden: " + command.Plugin(s, "repair", "--apply")
 	}
 	return &violation{
 		severity: severity, rule: validate.IncompleteState, remedy: remedy, change: describeChange(before, after),

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -52,10 +53,23 @@ type violation struct {
 	problem string
 	remedy  string
 	change  string
-	// controllerStopped says that the migration has already stopped machine-controller-manager.
+	// retried says that the denial fails a step of a migration, which gardenlet tries again.
+	retried bool
+	// controllerStopped says that machine-controller-manager is known to be stopped.
 	controllerStopped bool
-	// overrideTarget is the object to annotate with an override, as kubectl arguments.
-	overrideTarget string
+	// overrideTarget is the object to annotate with an override.
+	overrideTarget target
+}
+
+// target is an object with the cluster that it is in. A webhook does not know the user's contexts.
+type target struct{ cluster, resource, namespace, name string }
+
+func gardenTarget(resource, namespace, name string) target {
+	return target{"the garden", resource, namespace, name}
+}
+
+func workerTarget(w *inspect.Worker) target {
+	return target{"the seed", "workers.extensions.gardener.cloud", w.Namespace, w.Name}
 }
 
 // decide turns a violation into a verdict. holders are the objects that may carry an override.
@@ -80,18 +94,27 @@ func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
 	}
 
 	verdict.Denied = true
+	var state []string
 	if v.controllerStopped {
-		verdict.Message += "\nmachine-controller-manager is already stopped. gardenlet retries for 12 hours; after that, " +
-			"annotate the Shoot with gardener.cloud/operation=retry."
+		state = append(state, "machine-controller-manager is already stopped.")
 	}
-	example := Override{Rule: v.rule, Reason: "WHY", Expires: o.Now.Add(2 * time.Hour).UTC().Truncate(time.Hour)}
-	verdict.Message += fmt.Sprintf("\n%sTo accept the loss instead: kubectl annotate --overwrite %s %s", rejected, v.overrideTarget,
-		words.ShellQuote(inspect.AnnotationOverride+"="+example.String()))
+	if v.retried {
+		state = append(state, "gardenlet retries for 12 hours; after that, annotate the Shoot with gardener.cloud/operation=retry.")
+	}
+	if len(state) > 0 {
+		verdict.Message += "\n" + strings.Join(state, " ")
+	}
+	example := Override{Rule: v.rule, Reason: reasonPlaceholder, Expires: o.Now.Add(2 * time.Hour).UTC().Truncate(time.Hour)}
+	t := v.overrideTarget
+	verdict.Message += fmt.Sprintf("\n%sTo accept the loss instead, replace %s with your reason and run in %s: kubectl annotate --overwrite %s %s -n %s %s",
+		rejected, reasonPlaceholder, t.cluster, t.resource, words.ShellQuote(t.name), words.ShellQuote(t.namespace), words.ShellQuote(inspect.AnnotationOverride+"="+example.String()))
 	return verdict
 }
 
-func kubectlTarget(resource, namespace, name string) string {
-	return resource + " " + words.ShellQuote(name) + " -n " + words.ShellQuote(namespace)
+// betweenSeeds reports whether the garden's objects show that machine-controller-manager is stopped: gardenlet
+// deletes it before it saves the state, and only the restore starts it again.
+func betweenSeeds(s *inspect.Snapshot) bool {
+	return s.Stage() == inspect.StageHandedOver || (s.Stage() == inspect.StageMigrating && s.Saved())
 }
 
 func shootMeta(shoot *gardencorev1beta1.Shoot) inspect.Meta {

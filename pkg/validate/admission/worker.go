@@ -23,6 +23,9 @@ type WorkerRequest struct {
 	// ShootState returns a shoot's ShootState, or nil if there is none. Without this function, any
 	// compressed state is accepted as the hand-over.
 	ShootState func(namespace, name string) (*inspect.ShootState, error)
+	// Controller is optional. It returns machine-controller-manager's Deployment, or nil if there is none, so that
+	// a denial can say whether it is stopped.
+	Controller func() (*inspect.Controller, error)
 }
 
 // Worker validates a write of a Worker.
@@ -77,8 +80,12 @@ func Worker(r WorkerRequest, o Options) (Verdict, error) {
 	if written && !stage.InDestination() && v.severity == validate.Error {
 		v.remedy = "Update the component that writes it, most likely the provider extension. " + v.remedy
 	}
-	v.controllerStopped = stage.UnderWay()
-	v.overrideTarget = kubectlTarget("workers.extensions.gardener.cloud", r.New.Namespace, r.New.Name)
+	v.retried = stage.UnderWay()
+	if v.retried && v.severity == validate.Error && r.Controller != nil {
+		controller, err := r.Controller()
+		v.controllerStopped = err == nil && !controller.Running()
+	}
+	v.overrideTarget = workerTarget(r.New)
 	holders := []inspect.Meta{r.New.Meta, shootMeta(shoot)}
 	if s.ShootState != nil {
 		holders = append(holders, s.ShootState.Meta)

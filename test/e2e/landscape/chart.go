@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/gardener/gardener/pkg/chartrenderer"
@@ -26,7 +27,7 @@ type Values = map[string]any
 
 // Render renders the chart with Gardener's own renderer.
 func (l *Landscape) Render(namespace string, values Values) ([]*unstructured.Unstructured, error) {
-	chart, err := l.packageChart()
+	chart, err := l.PackageChart()
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +42,8 @@ func (l *Landscape) Render(namespace string, values Values) ([]*unstructured.Uns
 	return ParseObjects(release.Manifest())
 }
 
-// packageChart makes the same calls as helm package.
-func (l *Landscape) packageChart() ([]byte, error) {
+// PackageChart makes the same calls as helm package.
+func (l *Landscape) PackageChart() ([]byte, error) {
 	chart, err := loader.LoadDir(filepath.Join(l.Root, "deploy", "chart"))
 	if err != nil {
 		return nil, err
@@ -51,11 +52,11 @@ func (l *Landscape) packageChart() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := chartutil.Save(chart, dir)
+	archive, err := chartutil.Save(chart, dir)
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(path)
+	return os.ReadFile(archive)
 }
 
 // ParseObjects reads YAML documents.
@@ -89,19 +90,40 @@ func Find[T any](objects []*unstructured.Unstructured, kind string) *T {
 }
 
 // Apply creates the objects, and fails on any field that the server does not know. A webhook configuration
-// is limited to the namespaces of one project, and is otherwise unchanged.
+// is limited to the namespaces of one project that lack its LabelSkip, in addition to its own selectors.
 func (c *Cluster) Apply(ctx context.Context, project string, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
 		object = object.DeepCopy()
 		hooks, _ := object.Object["webhooks"].([]any)
 		for _, hook := range hooks {
 			if hook, ok := hook.(map[string]any); ok {
-				hook["namespaceSelector"] = Values{"matchLabels": Values{LabelProject: project}}
+				if err := limitWebhook(hook, project); err != nil {
+					return fmt.Errorf("limiting %s to project %s: %w", object.GetName(), project, err)
+				}
 			}
 		}
-		if err := c.Client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)); err != nil {
+		err := c.Client.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict))
+		// Every installation of the garden role has the namespace of the safety copies.
+		if object.GetKind() == "Namespace" {
+			err = client.IgnoreAlreadyExists(err)
+		}
+		if err != nil {
 			return fmt.Errorf("creating %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
 	return nil
+}
+
+// LabelSkip returns the label of a namespace for which the API server does not call a path of the webhook.
+func LabelSkip(webhookPath string) string { return "landscape/skip-" + path.Base(webhookPath) }
+
+func limitWebhook(hook map[string]any, project string) error {
+	url, _, _ := unstructured.NestedString(hook, "clientConfig", "url")
+	servicePath, _, _ := unstructured.NestedString(hook, "clientConfig", "service", "path")
+	expressions, _, _ := unstructured.NestedSlice(hook, "namespaceSelector", "matchExpressions")
+	expressions = append(expressions, Values{"key": LabelSkip(url + servicePath), "operator": string(metav1.LabelSelectorOpDoesNotExist)})
+	return errors.Join(
+		unstructured.SetNestedField(hook, project, "namespaceSelector", "matchLabels", LabelProject),
+		unstructured.SetNestedSlice(hook, expressions, "namespaceSelector", "matchExpressions"),
+	)
 }

@@ -71,7 +71,7 @@ func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) e
 	}
 	seed.Status = status
 	if cluster := l.Seeds[seed.Name]; cluster != nil {
-		identity := seed.Name + "-identity"
+		identity := clusterIdentity(seed.Name)
 		seed.Status.ClusterIdentity = &identity
 		if err := cluster.Client.Create(ctx, &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.ClusterIdentity},
@@ -81,6 +81,15 @@ func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) e
 		}
 	}
 	return l.Garden.Client.Status().Update(ctx, seed)
+}
+
+func clusterIdentity(seed string) string { return seed + "-identity" }
+
+// distantMaintenance returns a window that begins in 12 hours. The default is random, and migrate would wait for its end.
+func distantMaintenance() *gardencorev1beta1.Maintenance {
+	const layout = "150405-0700"
+	begin := time.Now().UTC().Add(12 * time.Hour)
+	return &gardencorev1beta1.Maintenance{TimeWindow: &gardencorev1beta1.MaintenanceTimeWindow{Begin: begin.Format(layout), End: begin.Add(time.Hour).Format(layout)}}
 }
 
 // ProjectNamespace returns a project's namespace.

@@ -16,11 +16,7 @@ import (
 )
 
 func (l *Landscape) writeKubeconfig(context.Context) (err error) {
-	configs := map[string]*rest.Config{}
-	for _, cluster := range l.Clusters() {
-		configs[cluster.Name] = cluster.Config
-	}
-	l.Kubeconfig, err = l.WriteKubeconfig(l.Garden.Name, configs)
+	l.Kubeconfig, err = l.WriteKubeconfig(l.Garden.Name, l.Admin())
 	return err
 }
 

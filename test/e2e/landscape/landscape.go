@@ -20,6 +20,7 @@ import (
 	"github.com/go-logr/logr"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	crlog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -41,14 +42,18 @@ type Landscape struct {
 	kubeconfigMutex sync.Mutex
 	// buildMCM builds cmd/mcm when the first running shoot needs it.
 	buildMCM func() error
+	// shootClusters has the API servers of StartShootCluster. Each takes several seconds to stop.
+	shootClusters stopper
 }
 
 // Cluster is one API server.
 type Cluster struct {
 	Name   string
 	Config *rest.Config
-	Client client.Client
+	Client client.WithWatch
 	Env    *envtest.Environment
+	// cache is nil until StartCache.
+	cache cache.Cache
 }
 
 // Scheme has every type in use.
@@ -73,6 +78,7 @@ func Start(ctx context.Context) (_ *Landscape, err error) {
 		return nil, err
 	}
 	l.onStop(func() error { return os.RemoveAll(l.Dir) })
+	l.onStop(l.shootClusters.stopTogether)
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, l.Stop())
@@ -135,6 +141,8 @@ func (l *Landscape) startServers(ctx context.Context) error {
 		crds = append(crds, files...)
 	}
 
+	crds = append(crds, filepath.Join(gardener, "example", "operator", "10-crd-operator.gardener.cloud_extensions.yaml"))
+
 	garden := &gardenerenvtest.GardenerTestEnvironment{
 		Environment: newEnvironment(), UseExistingGardener: new(false),
 		GardenerAPIServer: &gardenerenvtest.GardenerAPIServer{Args: []string{
@@ -177,7 +185,7 @@ func (l *Landscape) startCluster(name string, env *envtest.Environment, start fu
 
 func newCluster(name string, config *rest.Config, env *envtest.Environment) (*Cluster, error) {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	c, err := client.New(config, client.Options{Scheme: Scheme})
+	c, err := client.NewWithWatch(config, client.Options{Scheme: Scheme})
 	return &Cluster{Name: name, Config: config, Client: c, Env: env}, err
 }
 

@@ -1,10 +1,11 @@
 package landscape
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-
+	"sync"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -19,6 +20,19 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/mcm"
 )
 
+// MCMKind says what runs as machine-controller-manager.
+type MCMKind int
+
+// The kinds.
+const (
+	// OrderedMCM is the real one, whose Machine controller starts first. That rules out one race.
+	OrderedMCM MCMKind = iota
+	// RacingMCM is the real one, whose controllers start together, as in a pod.
+	RacingMCM
+	// ModelMCM is the much faster model.Model.
+	ModelMCM
+)
+
 // ShootOptions describes a running shoot.
 type ShootOptions struct {
 	Project, Name string
@@ -27,6 +41,17 @@ type ShootOptions struct {
 	// OwnSeeds gives the shoot two Seed objects that no other shoot uses, so that a test may change them.
 	// They use the same API servers as the shared seeds, and the landscape's kubeconfig gets contexts with their names.
 	OwnSeeds bool
+	// Source and Destination, if set, replace the shared seeds.
+	Source, Destination *Cluster
+	// Cluster, if set, is used instead of a new API server. The Nodes and Pods of an earlier shoot are removed.
+	Cluster *ShootCluster
+	MCM     MCMKind
+	// ProgressPeriod is that of gardenlet.Config.
+	ProgressPeriod time.Duration
+	// OnMCMStart, if set, runs before each start of machine-controller-manager. The context ends when it is stopped.
+	OnMCMStart func(ctx context.Context, seed *Cluster)
+	// OnWrite, if set, gets every write of gardenlet and the extension.
+	OnWrite WriteHook
 	// DeleteShootState deletes the ShootState after a restore, as on a ManagedSeed.
 	DeleteShootState bool
 	// Edit changes the Shoot before it is created.
@@ -55,7 +80,7 @@ type RunningShoot struct {
 	// Source is the seed that the shoot is created on, and Destination the other one.
 	Source, Destination *Cluster
 	// Cluster is the shoot's API server. Its Config and Client work even when Kubeconfig does not.
-	Cluster *Cluster
+	Cluster *ShootCluster
 	// Kubeconfig is an admin kubeconfig for Cluster. Like a viewerkubeconfig, it does not work while the shoot
 	// is hibernated, nor from gardenlet.DeleteAPIServer until gardenlet.DeployAPIServer.
 	Kubeconfig string
@@ -71,6 +96,8 @@ type RunningShoot struct {
 	options  ShootOptions
 	endpoint *endpoint
 	runners  map[string]*mcm.Runner
+	// processes has the running instances of the actors, as keys.
+	processes sync.Map
 	// ctx ends when the shoot is stopped.
 	ctx                   context.Context
 	stopControllerManager func() error
@@ -82,7 +109,7 @@ func (l *Landscape) StartShoot(ctx context.Context, options ShootOptions) (*Runn
 	s := &RunningShoot{
 		Key:       client.ObjectKey{Namespace: ProjectNamespace(options.Project), Name: options.Name},
 		Namespace: "shoot--" + options.Project + "--" + options.Name,
-		Source:    l.Seeds[fixture.Source], Destination: l.Seeds[fixture.Destination],
+		Source:    cmp.Or(options.Source, l.Seeds[fixture.Source]), Destination: cmp.Or(options.Destination, l.Seeds[fixture.Destination]),
 		Extension: &extension.Extension{}, l: l, options: options, runners: map[string]*mcm.Runner{},
 	}
 	var cancel context.CancelFunc
@@ -99,19 +126,26 @@ func (l *Landscape) StartShoot(ctx context.Context, options ShootOptions) (*Runn
 }
 
 func (s *RunningShoot) addOwnSeeds(ctx context.Context) (err error) {
-	if !s.options.OwnSeeds {
-		return nil
+	if s.options.OwnSeeds {
+		s.Source, s.Destination, err = s.l.AddSeedPair(ctx, s.options.Name)
 	}
-	if s.Source, err = s.l.addSeedAlias(ctx, s.options.Name+"-a", s.Source); err != nil {
-		return err
-	}
-	s.Destination, err = s.l.addSeedAlias(ctx, s.options.Name+"-b", s.Destination)
 	return err
+}
+
+// AddSeedPair registers both seeds once more, as NAME-a and NAME-b.
+func (l *Landscape) AddSeedPair(ctx context.Context, name string) (source, destination *Cluster, err error) {
+	if source, err = l.addSeedAlias(ctx, name+"-a", l.Seeds[fixture.Source]); err != nil {
+		return nil, nil, err
+	}
+	destination, err = l.addSeedAlias(ctx, name+"-b", l.Seeds[fixture.Destination])
+	return source, destination, err
 }
 
 // addSeedAlias registers a seed's API server as a second Seed with another name.
 func (l *Landscape) addSeedAlias(ctx context.Context, name string, seed *Cluster) (*Cluster, error) {
-	if err := l.AddSeed(ctx, fixture.NewSeed(name)); err != nil {
+	alias := fixture.NewSeed(name)
+	alias.Status.ClusterIdentity = new(clusterIdentity(seed.Name))
+	if err := l.AddSeed(ctx, alias); err != nil {
 		return nil, err
 	}
 	renamed := *seed
@@ -126,6 +160,7 @@ func (s *RunningShoot) createShoot(ctx context.Context) error {
 	}
 	shoot.Spec.SeedName = &s.Source.Name
 	shoot.Spec.Provider.Workers = s.options.Pools
+	shoot.Spec.Maintenance = distantMaintenance()
 	if len(s.options.Pools) == 0 {
 		shoot.Spec.CredentialsBindingName = nil
 		shoot.Spec.Networking = &gardencorev1beta1.Networking{Services: shoot.Spec.Networking.Services}

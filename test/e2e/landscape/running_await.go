@@ -92,7 +92,12 @@ func (s *RunningShoot) AwaitSucceeded(ctx context.Context) error {
 // AwaitSettled waits until no controller has anything left to do: gardenlet has succeeded, each deployment has
 // its replicas in one set, and each VM has a Running Machine and a labelled Node.
 func (s *RunningShoot) AwaitSettled(ctx context.Context) error {
-	return Await(ctx, func() error { return Steps(ctx, s.checkSucceeded, s.checkDeployments, s.checkMachines) })
+	return Await(ctx, func() error { return Steps(ctx, s.checkSucceeded, s.CheckMachinesSettled) })
+}
+
+// CheckMachinesSettled returns what machine-controller-manager has left to do.
+func (s *RunningShoot) CheckMachinesSettled(ctx context.Context) error {
+	return Steps(ctx, s.checkDeployments, s.checkMachines)
 }
 
 // Migrate binds the shoot to the destination, and waits until it has settled there.
@@ -111,7 +116,7 @@ func (s *RunningShoot) checkSucceeded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	synced, err := gardenerextensions.GetShoot(ctx, seed.Client, s.Namespace)
+	synced, err := gardenerextensions.GetShoot(ctx, seed.polled(), s.Namespace)
 	if err != nil {
 		return err
 	}
@@ -177,7 +182,7 @@ func (s *RunningShoot) checkMachines(ctx context.Context) error {
 			return fmt.Errorf("%s has no VM", m.Name)
 		}
 		node := &corev1.Node{}
-		if err := s.Cluster.Client.Get(ctx, client.ObjectKey{Name: m.Labels[machinev1alpha1.NodeLabelKey]}, node); err != nil {
+		if err := s.Cluster.polled().Get(ctx, client.ObjectKey{Name: m.Labels[machinev1alpha1.NodeLabelKey]}, node); err != nil {
 			return err
 		}
 		if node.Labels[machineutils.MachineLabelKey] != m.Name {

@@ -15,25 +15,62 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
 
-// startCluster starts the shoot's API server and its cloud.
-func (s *RunningShoot) startCluster(ctx context.Context) error {
+// ShootCluster is the API server of one shoot at a time.
+type ShootCluster struct {
+	*Cluster
+	// clientCA signs viewerkubeconfigs.
+	clientCA *secrets.Certificate
+}
+
+// StartShootCluster starts an API server for ShootOptions.Cluster. It runs until the landscape stops.
+func (l *Landscape) StartShootCluster(ctx context.Context, name string) (*ShootCluster, error) {
+	return startShootCluster(ctx, name, &l.shootClusters)
+}
+
+func startShootCluster(ctx context.Context, name string, owner *stopper) (*ShootCluster, error) {
 	env := newEnvironment()
 	// No controller would remove the taint that new Nodes get.
 	env.ControlPlane.GetAPIServer().Configure().Append("disable-admission-plugins", "TaintNodesByCondition")
 	config, err := env.Start()
 	if err != nil {
-		return fmt.Errorf("starting the API server: %w", err)
+		return nil, fmt.Errorf("starting the API server: %w", err)
 	}
-	s.onStop(env.Stop)
-	if s.Cluster, err = newCluster(s.Key.Name, config, env); err != nil {
+	owner.onStop(env.Stop)
+	c := &ShootCluster{}
+	if c.Cluster, err = newCluster(name, config, env); err != nil {
+		return nil, err
+	}
+	return c, Steps(ctx, c.addClientCA, c.grantViewers)
+}
+
+// removeNodes removes all Nodes and their Pods.
+func (c *ShootCluster) removeNodes(ctx context.Context) error {
+	nodes := &corev1.NodeList{}
+	err := errors.Join(c.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(metav1.NamespaceDefault)), c.Client.List(ctx, nodes))
+	for _, node := range nodes.Items {
+		err = errors.Join(err, cloud.RemoveNode(ctx, c.Client, node.Name))
+	}
+	return err
+}
+
+// startCluster starts the shoot's API server and its cloud.
+func (s *RunningShoot) startCluster(ctx context.Context) (err error) {
+	if s.Cluster = s.options.Cluster; s.Cluster != nil {
+		err = s.Cluster.removeNodes(ctx)
+	} else {
+		s.Cluster, err = startShootCluster(ctx, s.Key.Name, &s.stopper)
+	}
+	if err != nil {
 		return err
 	}
 	s.Cloud = cloud.Start(s.ctx, s.Cluster.Client)
 
+	config := s.Cluster.Config
 	server, err := url.Parse(config.Host)
 	if err != nil {
 		return err
@@ -47,30 +84,30 @@ func (s *RunningShoot) startCluster(ctx context.Context) error {
 	if s.Kubeconfig, err = s.l.WriteKubeconfig(s.Key.Name, map[string]*rest.Config{s.Key.Name: public}); err != nil {
 		return err
 	}
-	return Steps(ctx, s.publishCAs, s.grantViewers)
+	return s.publishCAs(ctx)
 }
 
-// publishCAs creates the CAs that gardener-apiserver needs for shoots/viewerkubeconfig, and makes the shoot's
-// API server trust the client CA. The API server reloads its client CAs when the file changes.
-func (s *RunningShoot) publishCAs(ctx context.Context) error {
-	ca, err := (&secrets.CertificateSecretConfig{Name: "ca-client", CommonName: "ca-client", CertType: secrets.CACert}).GenerateCertificate()
-	if err != nil {
+// addClientCA makes the API server trust a new CA. It reloads its client CAs when the file changes.
+func (c *ShootCluster) addClientCA(context.Context) (err error) {
+	config := &secrets.CertificateSecretConfig{Name: "ca-client", CommonName: "ca-client", CertType: secrets.CACert}
+	if c.clientCA, err = config.GenerateCertificate(); err != nil {
 		return err
 	}
-	clientCAFile := s.Cluster.Env.ControlPlane.APIServer.Configure().Get("client-ca-file").Get(nil)[0]
+	clientCAFile := c.Env.ControlPlane.APIServer.Configure().Get("client-ca-file").Get(nil)[0]
 	file, err := os.OpenFile(clientCAFile, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(ca.CertificatePEM)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
+	_, err = file.Write(c.clientCA.CertificatePEM)
+	return errors.Join(err, file.Close())
+}
 
+// publishCAs creates the CAs that gardener-apiserver needs for shoots/viewerkubeconfig.
+func (s *RunningShoot) publishCAs(ctx context.Context) error {
 	meta := func(suffix string) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Namespace: s.Key.Namespace, Name: gardenerutils.ComputeShootProjectResourceName(s.Key.Name, suffix)}
 	}
-	clientCA := &gardencorev1beta1.InternalSecret{ObjectMeta: meta(gardenerutils.ShootProjectSecretSuffixCAClient), Data: ca.SecretData()}
+	clientCA := &gardencorev1beta1.InternalSecret{ObjectMeta: meta(gardenerutils.ShootProjectSecretSuffixCAClient), Data: s.Cluster.clientCA.SecretData()}
 	if err := s.l.Garden.Client.Create(ctx, clientCA); err != nil {
 		return err
 	}
@@ -81,16 +118,16 @@ func (s *RunningShoot) publishCAs(ctx context.Context) error {
 }
 
 // grantViewers lets a viewerkubeconfig read Nodes and Pods.
-func (s *RunningShoot) grantViewers(ctx context.Context) error {
+func (c *ShootCluster) grantViewers(ctx context.Context) error {
 	meta := metav1.ObjectMeta{Name: "viewer"}
 	role := &rbacv1.ClusterRole{
 		ObjectMeta: meta,
 		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes", "pods", "namespaces"}, Verbs: []string{"get", "list", "watch"}}},
 	}
-	if err := s.Cluster.Client.Create(ctx, role); err != nil {
+	if err := c.Client.Create(ctx, role); err != nil {
 		return err
 	}
-	return s.Cluster.Client.Create(ctx, &rbacv1.ClusterRoleBinding{
+	return c.Client.Create(ctx, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: meta,
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
 		Subjects: []rbacv1.Subject{

@@ -21,6 +21,7 @@ import (
 
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 	"github.com/machinestate/machinestate/test/e2e/landscape/mcm"
+	"github.com/machinestate/machinestate/test/e2e/landscape/mcm/model"
 )
 
 // newManager returns a manager that watches only what the cache options select, and listens on no port.
@@ -47,32 +48,43 @@ func runInBackground(ctx context.Context, run func(context.Context) error) (stop
 }
 
 func (s *RunningShoot) startControllers(context.Context) error {
-	if err := s.l.buildMCM(); err != nil {
-		return err
-	}
 	if err := s.startControllerManager(); err != nil {
 		return err
 	}
 	s.onStop(func() error { return s.stopControllerManager() })
 	seeds := map[string]gardenlet.Seed{}
 	for _, seed := range []*Cluster{s.Source, s.Destination} {
-		if err := s.startSeedControllers(seed); err != nil {
+		if err := s.startMCMRunner(seed); err != nil {
 			return err
 		}
-		seeds[seed.Name] = gardenlet.Seed{Client: seed.Client, MCMRunning: s.runners[seed.Name].Running}
+		asExtension, err := s.clusterFor(ActorExtension, seed)
+		if err != nil {
+			return err
+		}
+		s.supervise(ActorExtension, func(ctx context.Context) error { return s.runExtension(ctx, asExtension) })
+		asGardenlet, err := s.clusterFor(ActorGardenlet, seed)
+		if err != nil {
+			return err
+		}
+		seeds[seed.Name] = gardenlet.Seed{Client: asGardenlet.Client, MCMRunning: s.runners[seed.Name].Running}
 	}
 
+	garden, err := s.clusterFor(ActorGardenlet, s.l.Garden)
+	if err != nil {
+		return err
+	}
 	s.Gardenlet = gardenlet.New(gardenlet.Config{
-		Shoot: s.Key, Garden: s.l.Garden.Client, Seeds: seeds, APIServer: s.endpoint,
+		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint,
 		NamespaceLabels: map[string]string{LabelProject: s.options.Project}, DeleteShootState: s.options.DeleteShootState,
+		ProgressPeriod: s.options.ProgressPeriod,
 		Log: funcr.New(func(_, line string) {
 			_, _ = fmt.Fprintln(&s.Log, time.Now().Format("15:04:05.000"), line)
 		}, funcr.Options{LogInfoLevel: new("")}),
 	})
-	s.onStop(runInBackground(s.ctx, func(ctx context.Context) error {
+	s.supervise(ActorGardenlet, func(ctx context.Context) error {
 		s.Gardenlet.Run(ctx)
 		return nil
-	}))
+	})
 	return nil
 }
 
@@ -109,27 +121,9 @@ func (s *RunningShoot) RestartControllerManager(context.Context) error {
 	return s.startControllerManager()
 }
 
-// startSeedControllers runs the extension and the runner of machine-controller-manager in one seed.
-func (s *RunningShoot) startSeedControllers(seed *Cluster) error {
-	control, err := s.l.WriteKubeconfig(seed.Name, map[string]*rest.Config{seed.Name: seed.Config})
-	if err != nil {
-		return err
-	}
-	target, err := s.l.WriteKubeconfig(s.Cluster.Name, map[string]*rest.Config{s.Cluster.Name: s.Cluster.Config})
-	if err != nil {
-		return err
-	}
-	runner := &mcm.Runner{
-		Client: seed.Client, Program: s.l.Bin("mcm"), Log: &s.MCMLog,
-		Args: []string{"-control-kubeconfig", control, "-target-kubeconfig", target, "-namespace", s.Namespace, "-cloud", s.Cloud.URL(), "-v", "2"},
-	}
-	s.runners[seed.Name] = runner
-	s.onStop(func() error {
-		runner.Stop()
-		return nil
-	})
-
-	mgr, err := newManager(seed, cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}})
+// runExtension runs the extension in one seed, until ctx ends.
+func (s *RunningShoot) runExtension(ctx context.Context, seed *Cluster) error {
+	mgr, err := s.newSeedManager(seed)
 	if err != nil {
 		return err
 	}
@@ -138,14 +132,58 @@ func (s *RunningShoot) startSeedControllers(seed *Cluster) error {
 	if err != nil {
 		return err
 	}
-	if err := runner.AddToManager(mgr); err != nil {
+	if err := s.Extension.AddToManager(ctx, mgr, garden); err != nil {
 		return err
 	}
-	if err := s.Extension.AddToManager(s.ctx, mgr, garden); err != nil {
+	return mgr.Start(ctx)
+}
+
+func (s *RunningShoot) newSeedManager(seed *Cluster) (manager.Manager, error) {
+	return newManager(seed, cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}})
+}
+
+// startMCMRunner starts and stops machine-controller-manager in one seed, as its Deployment says.
+func (s *RunningShoot) startMCMRunner(seed *Cluster) error {
+	run, err := s.newMCM(seed)
+	if err != nil {
+		return err
+	}
+	runner := &mcm.Runner{Client: seed.Client, Log: &s.MCMLog, Run: func(ctx context.Context) error {
+		if s.options.OnMCMStart != nil {
+			s.options.OnMCMStart(ctx, seed)
+		}
+		return run(ctx)
+	}}
+	s.runners[seed.Name] = runner
+	s.onStop(func() error {
+		runner.Stop()
+		return nil
+	})
+	mgr, err := s.newSeedManager(seed)
+	if err != nil {
+		return err
+	}
+	if err := runner.AddToManager(mgr); err != nil {
 		return err
 	}
 	s.onStop(runInBackground(s.ctx, mgr.Start))
 	return nil
+}
+
+func (s *RunningShoot) newMCM(seed *Cluster) (run func(context.Context) error, err error) {
+	if s.options.MCM == ModelMCM {
+		return (&model.Model{Seed: seed.polled(), Shoot: s.Cluster.polled(), Namespace: s.Namespace, Cloud: s.Cloud, Log: &s.MCMLog}).Run, nil
+	}
+	if err := s.l.buildMCM(); err != nil {
+		return nil, err
+	}
+	control, err := s.l.WriteKubeconfig(seed.Name, map[string]*rest.Config{seed.Name: seed.Config})
+	if err != nil {
+		return nil, err
+	}
+	target, err := s.l.WriteKubeconfig(s.Cluster.Name, map[string]*rest.Config{s.Cluster.Name: s.Cluster.Config})
+	return mcm.Program(s.l.Bin("mcm"), &s.MCMLog, "-control-kubeconfig", control, "-target-kubeconfig", target, "-namespace", s.Namespace,
+		"-cloud", s.Cloud.URL(), "-v", "2", fmt.Sprintf("-ordered=%t", s.options.MCM == OrderedMCM)), err
 }
 
 // MCMRunning reports whether the shoot's machine-controller-manager has a process in that seed.

@@ -41,7 +41,7 @@ func edit[T any, Object interface {
 
 // EditShoot changes the Shoot, and does not wait for gardenlet.
 func (s *RunningShoot) EditShoot(ctx context.Context, change func(*gardencorev1beta1.Shoot)) error {
-	return edit(ctx, s.l.Garden.Client, s.Key, change)
+	return edit(ctx, s.l.Garden.polled(), s.Key, change)
 }
 
 // RequestOperation sets the Shoot's annotation gardener.cloud/operation: reconcile, retry or rollout-workers=POOL.
@@ -53,7 +53,7 @@ func (s *RunningShoot) RequestOperation(ctx context.Context, operation string) e
 
 // EditShootState changes the ShootState, to simulate a manual edit or a bug.
 func (s *RunningShoot) EditShootState(ctx context.Context, change func(*gardencorev1beta1.ShootState)) error {
-	return edit(ctx, s.l.Garden.Client, s.Key, change)
+	return edit(ctx, client.WithFieldOwner(s.l.Garden.polled(), "kubectl-edit"), s.Key, change)
 }
 
 // EditDeployment changes a MachineDeployment.
@@ -62,7 +62,7 @@ func (s *RunningShoot) EditDeployment(ctx context.Context, name string, change f
 	if err != nil {
 		return err
 	}
-	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
+	return edit(ctx, seed.polled(), client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
 }
 
 // EditMachine changes a Machine.
@@ -71,7 +71,7 @@ func (s *RunningShoot) EditMachine(ctx context.Context, name string, change func
 	if err != nil {
 		return err
 	}
-	return edit(ctx, seed.Client, client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
+	return edit(ctx, seed.polled(), client.ObjectKey{Namespace: s.Namespace, Name: name}, change)
 }
 
 // WriteWorkerState writes .status.state, as a provider extension that keeps state there does. nil clears it.
@@ -104,7 +104,7 @@ func (s *RunningShoot) BindTo(ctx context.Context, seed *Cluster) error {
 			return err
 		}
 		shoot.Spec.SeedName = &seed.Name
-		return s.l.Garden.Client.SubResource("binding").Update(ctx, shoot)
+		return s.l.Garden.polled().SubResource("binding").Update(ctx, shoot)
 	})
 }
 

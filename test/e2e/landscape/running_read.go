@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +24,7 @@ func (s *RunningShoot) DeploymentName(pool string, zone int) string {
 // Shoot reads the Shoot.
 func (s *RunningShoot) Shoot(ctx context.Context) (*gardencorev1beta1.Shoot, error) {
 	shoot := &gardencorev1beta1.Shoot{}
-	return shoot, s.l.Garden.Client.Get(ctx, s.Key, shoot)
+	return shoot, s.l.Garden.polled().Get(ctx, s.Key, shoot)
 }
 
 // ShootState reads the ShootState.
@@ -48,7 +50,7 @@ func (s *RunningShoot) get(ctx context.Context, name string, object client.Objec
 	if err != nil {
 		return err
 	}
-	return seed.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, object)
+	return seed.polled().Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, object)
 }
 
 func (s *RunningShoot) list(ctx context.Context, list client.ObjectList) error {
@@ -56,13 +58,19 @@ func (s *RunningShoot) list(ctx context.Context, list client.ObjectList) error {
 	if err != nil {
 		return err
 	}
-	return seed.Client.List(ctx, list, client.InNamespace(s.Namespace))
+	return seed.polled().List(ctx, list, client.InNamespace(s.Namespace))
 }
 
 // Worker reads the Worker.
 func (s *RunningShoot) Worker(ctx context.Context) (*extensionsv1alpha1.Worker, error) {
 	worker := &extensionsv1alpha1.Worker{}
 	return worker, s.get(ctx, s.Key.Name, worker)
+}
+
+// MCM reads the Deployment of machine-controller-manager.
+func (s *RunningShoot) MCM(ctx context.Context) (*appsv1.Deployment, error) {
+	deployment := &appsv1.Deployment{}
+	return deployment, s.get(ctx, v1beta1constants.DeploymentNameMachineControllerManager, deployment)
 }
 
 // Deployment reads a MachineDeployment.
@@ -85,7 +93,7 @@ func (s *RunningShoot) Sets(ctx context.Context) ([]machinev1alpha1.MachineSet, 
 	return list.Items, err
 }
 
-// Machines lists the Machines, sorted by name.
+// Machines lists the Machines. Without a cache they are sorted by name.
 func (s *RunningShoot) Machines(ctx context.Context) ([]machinev1alpha1.Machine, error) {
 	list := &machinev1alpha1.MachineList{}
 	err := s.list(ctx, list)

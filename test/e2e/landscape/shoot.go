@@ -1,12 +1,14 @@
 package landscape
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	gardenerextensions "github.com/gardener/gardener/pkg/extensions"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -36,6 +38,7 @@ func (l *Landscape) NewShoot(ctx context.Context, project, name string) (*Shoot,
 func (l *Landscape) Create(ctx context.Context, w *fixture.World) (*Shoot, error) {
 	s := &Shoot{World: w, l: l}
 	status := w.Shoot.Status
+	w.Shoot.Spec.Maintenance = cmp.Or(w.Shoot.Spec.Maintenance, distantMaintenance())
 	if err := Eventually(ctx, func() error { return l.Garden.Client.Create(ctx, w.Shoot) }); err != nil {
 		return nil, err
 	}
@@ -68,7 +71,7 @@ func (s *Shoot) UpdateStatus(ctx context.Context, change func(*gardencorev1beta1
 
 func (s *Shoot) prepareNamespace(ctx context.Context) error {
 	project := strings.TrimPrefix(s.Shoot.Namespace, "garden-")
-	if err := s.Seed().EnsureNamespace(ctx, s.Namespace(), map[string]string{LabelProject: project}); err != nil {
+	if err := s.Seed().EnsureNamespace(ctx, s.Namespace(), map[string]string{LabelProject: project, v1beta1constants.GardenRole: v1beta1constants.GardenRoleShoot}); err != nil {
 		return err
 	}
 	secret := &corev1.Secret{

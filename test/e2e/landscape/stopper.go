@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // stopper collects the functions that stop what a Landscape or a RunningShoot has started.
@@ -28,4 +30,16 @@ func (s *stopper) Stop() error {
 	}
 	s.stops = nil
 	return errors.Join(errs...)
+}
+
+// stopTogether is Stop for processes that do not depend on each other.
+func (s *stopper) stopTogether() error {
+	s.stopMutex.Lock()
+	defer s.stopMutex.Unlock()
+	var group errgroup.Group
+	for _, stop := range s.stops {
+		group.Go(stop)
+	}
+	s.stops = nil
+	return group.Wait()
 }

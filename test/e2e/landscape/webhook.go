@@ -1,20 +1,21 @@
 package landscape
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/server"
 )
 
 // Install holds the options for installing the chart.
@@ -26,6 +27,8 @@ type Install struct {
 	Values  Values
 	// CompareWithGarden gives a seed's webhook a kubeconfig of the garden.
 	CompareWithGarden bool
+	// OnlyGate leaves the seed role's other webhooks out of the configuration.
+	OnlyGate bool
 }
 
 // Webhook is an installed chart. No kubelet runs here, so Start runs the Deployment's container as a process.
@@ -91,6 +94,9 @@ func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) er
 		if object.GetKind() == "Service" {
 			object.Object["spec"] = Values{"type": "ExternalName", "externalName": "localhost"}
 		}
+		if hooks, ok := object.Object["webhooks"].([]any); ok && w.install.OnlyGate {
+			object.Object["webhooks"] = slices.DeleteFunc(hooks, func(hook any) bool { return !bytes.Contains(fixture.JSON(hook), []byte(server.PathController)) })
+		}
 	}
 	if err := cluster.EnsureNamespace(ctx, w.Namespace, nil); err != nil {
 		return err
@@ -100,6 +106,9 @@ func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) er
 
 // Mount maps a path in the container to a local path.
 func (w *Webhook) Mount(containerPath, path string) { w.mounts[containerPath] = path }
+
+// Kubeconfig returns the path of the replicas' kubeconfig for the guarded cluster.
+func (w *Webhook) Kubeconfig() string { return w.mounts[guardedKubeconfig] }
 
 // Start runs a replica with the Deployment's arguments and the ServiceAccount's token, and waits until it
 // is ready. Only the addresses and the interval of certificate checks differ.
@@ -118,42 +127,6 @@ func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 	w.l.onStop(replica.Kill)
 	w.service.watch(replica)
 	return replica, nil
-}
-
-// Active waits until the API server calls the webhook, by sending dry runs of a duplicate until one gets a warning.
-func (w *Webhook) Active(ctx context.Context) error {
-	cluster := w.install.Cluster
-	probe := fixture.NewShoot(w.install.Project, "probe", fixture.Small, time.Now())
-	warnings := &Warnings{}
-	c, err := cluster.WithWarnings(warnings)
-	if err != nil {
-		return err
-	}
-	write := func() error {
-		state := probe.SetWorkerEntry(fixture.Foreign).ShootState.DeepCopy()
-		state.ResourceVersion = ""
-		return c.Create(ctx, state, client.DryRunAll)
-	}
-	if cluster != w.l.Garden {
-		if err := cluster.EnsureNamespace(ctx, probe.Namespace(), map[string]string{LabelProject: w.install.Project}); err != nil {
-			return err
-		}
-		if err := createWithStatus(ctx, c, probe.Worker, false); client.IgnoreAlreadyExists(err) != nil {
-			return err
-		}
-		write = func() error {
-			return c.Status().Patch(ctx, probe.Worker.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`)), client.DryRunAll)
-		}
-	}
-	return Eventually(ctx, func() error {
-		if err := write(); err != nil {
-			return fmt.Errorf("probing the webhook of %s: %w", cluster.Name, err)
-		}
-		if !strings.Contains(warnings.String(), "[duplicate-state]") {
-			return fmt.Errorf("%s does not call the webhook; warnings: %s", cluster.Name, warnings)
-		}
-		return nil
-	})
 }
 
 // Guard installs and starts the webhook in the garden and in both seeds, for one project. It returns the

@@ -49,8 +49,9 @@ func TestRemovingTheRolloutAnnotationKeepsEveryVM(t *testing.T) {
 	t.Parallel()
 	s := startRolledByAnnotation(t)
 	logged := recordCloud(s)
-	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate), validate.AnnotatedTemplate, s.Source)
+	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate), validate.AnnotatedTemplate, 0)
 	do(t, s.AwaitSettled)
+	expectNothingLeftBehind(t, s)
 	expectVerdict(t, s, validate.Go, "", "--fail-on", "warning")
 	f := follow(t, s)
 

@@ -26,16 +26,6 @@ func awaitStuckRestore(t *testing.T, s *landscape.RunningShoot) {
 	s.Extension.SetTimeout(0)
 }
 
-// setDeploymentClass is the remedy for Machines whose class is missing. It gives them the deployment's.
-func setDeploymentClass(t *testing.T, s *landscape.RunningShoot, machines ...string) {
-	t.Helper()
-	deployment, err := s.Deployment(t.Context(), s.DeploymentName(pool, 1))
-	must(t, err)
-	for _, machine := range machines {
-		must(t, s.EditMachine(t.Context(), machine, func(m *machinev1alpha1.Machine) { m.Spec.Class = deployment.Spec.Template.Spec.Class }))
-	}
-}
-
 // startMidRollout returns a shoot that rolls to a new image, and its two old Machines. One new Machine is
 // Pending until release is called. The Reconcile keeps timing out, so gardenlet can start a migration.
 func startMidRollout(t *testing.T) (s *landscape.RunningShoot, old []string, release func()) {
@@ -75,22 +65,24 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	}))
 	expectCount(t, logged().Deleted(), 0)
 
-	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
+	stuck := expectVerdict(t, s, validate.Stop, validate.StuckMachine)
 	f.awaitMessage(t, "the destination does not have the MachineClass of 2 machines")
 
-	setDeploymentClass(t, s, old...)
+	// The exit code is 1, because the rollout then replaces the old machines.
+	runRemedy(t, stuck, validate.StuckMachine, 1)
 
 	f.expectResult(t, verify.Failed)
 	expectForecastCorrect(t, item, logged())
 	expectEvents(t, logged().Deleted(), old...)
 	expectCount(t, logged().Undrained(), 0)
+	expectNothingLeftBehind(t, s)
 }
 
-// startWithStaleClass returns a shoot of three VMs, and the one Machine that has a different class than its deployment.
+// startWithStaleClass returns a shoot of three VMs, one of whose Machines has a different class than its deployment.
 // That class exists in the source, and no restore will create it.
-func startWithStaleClass(t *testing.T) (s *landscape.RunningShoot, stale string) {
+func startWithStaleClass(t *testing.T) *landscape.RunningShoot {
 	t.Helper()
-	s = start(t, oneZone(3))
+	s := start(t, oneZone(3))
 	ctx := t.Context()
 	deployment, err := s.Deployment(ctx, s.DeploymentName(pool, 1))
 	must(t, err)
@@ -98,14 +90,14 @@ func startWithStaleClass(t *testing.T) (s *landscape.RunningShoot, stale string)
 	must(t, s.Source.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: deployment.Spec.Template.Spec.Class.Name}, class))
 	class.ObjectMeta = metav1.ObjectMeta{Namespace: s.Namespace, Name: deployment.Name + "-stale"}
 	must(t, s.Source.Client.Create(ctx, class))
-	stale = machinesWithVMs(s)[0]
+	stale := machinesWithVMs(s)[0]
 	must(t, s.EditMachine(ctx, stale, func(m *machinev1alpha1.Machine) { m.Spec.Class.Name = class.Name }))
-	return s, stale
+	return s
 }
 
 func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	t.Parallel()
-	s, stale := startWithStaleClass(t)
+	s := startWithStaleClass(t)
 	logged := recordCloud(s)
 	item := expectVerdict(t, s, validate.Stop, validate.StaleMachineClass)
 	f := follow(t, s)
@@ -115,12 +107,13 @@ func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
 	must(t, s.AwaitPhase(t.Context(), "", 1))
 
-	expectVerdict(t, s, validate.Stop, validate.StuckMachine)
+	stuck := expectVerdict(t, s, validate.Stop, validate.StuckMachine)
 	f.awaitMessage(t, "the destination does not have the MachineClass of 1 machine")
 
-	setDeploymentClass(t, s, stale)
+	runRemedy(t, stuck, validate.StuckMachine, 0)
 
 	f.expectResult(t, verify.OK)
 	expectForecastCorrect(t, item, logged())
 	expectCount(t, logged(), 0)
+	expectNothingLeftBehind(t, s)
 }

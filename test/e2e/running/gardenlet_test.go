@@ -11,9 +11,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	shootstatecontroller "github.com/gardener/gardener/pkg/controllermanager/controller/shootstate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -68,14 +66,7 @@ func TestAttemptKeepsTheShootStateThatItHasRead(t *testing.T) {
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	must(t, s.EditShootState(t.Context(), func(state *gardencorev1beta1.ShootState) {
-		entries := v1beta1helper.GardenerResourceDataList(state.Spec.Gardener)
-		entries.Upsert(&gardencorev1beta1.GardenerResourceData{
-			Name: v1beta1constants.DataTypeMachineState, Type: v1beta1constants.DataTypeMachineState,
-			Data: runtime.RawExtension{Raw: fixture.Compress([]byte("{}"))},
-		})
-		state.Spec.Gardener = entries
-	}))
+	setSavedState(t, s, emptyState)
 	pause.Resume()
 	do(t, s.AwaitSettled)
 

@@ -1,13 +1,16 @@
 package running
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
@@ -44,17 +47,32 @@ func oneZone(minimum int32) landscape.ShootOptions {
 // start runs a shoot until the test ends, and shows its logs if the test has failed.
 func start(t *testing.T, options landscape.ShootOptions) *landscape.RunningShoot {
 	t.Helper()
-	options.Name = fmt.Sprintf("r%d", shoots.Add(1))
-	s, err := land.StartShoot(t.Context(), options)
+	s, err := tryStart(t, options)
 	must(t, err)
+	return s
+}
+
+func tryStart(t *testing.T, options landscape.ShootOptions) (*landscape.RunningShoot, error) {
+	cluster, err := takeCluster(t.Context())
+	if err != nil {
+		return nil, err
+	}
+	t.Cleanup(func() { returnCluster(cluster) })
+	options.Name, options.Cluster = cmp.Or(options.Name, nextName()), cluster
+	s, err := land.StartShoot(t.Context(), options)
+	if err != nil {
+		return nil, err
+	}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(s.Describe())
 		}
 		must(t, s.Stop())
 	})
-	return s
+	return s, nil
 }
+
+func nextName() string { return fmt.Sprintf("r%d", shoots.Add(1)) }
 
 // machinesWithVMs returns the names of the Machines whose VMs are alive, sorted.
 func machinesWithVMs(s *landscape.RunningShoot) []string {
@@ -111,4 +129,47 @@ func readShoot(t *testing.T, s *landscape.RunningShoot) *gardencorev1beta1.Shoot
 	shoot, err := s.Shoot(t.Context())
 	must(t, err)
 	return shoot
+}
+
+// bindUntil binds the shoot, and returns when gardenlet is paused before the step.
+func bindUntil(t *testing.T, s *landscape.RunningShoot, step gardenlet.Step) *gardenlet.Pause {
+	t.Helper()
+	pause := s.Gardenlet.PauseBefore(step)
+	do(t, s.Bind, pause.Reached)
+	return pause
+}
+
+// resumeUntil lets a paused gardenlet go on, and returns when it is paused before the step.
+func resumeUntil(t *testing.T, s *landscape.RunningShoot, pause *gardenlet.Pause, step gardenlet.Step) *gardenlet.Pause {
+	t.Helper()
+	next := s.Gardenlet.PauseBefore(step)
+	pause.Resume()
+	do(t, next.Reached)
+	return next
+}
+
+// scaleUp adds a VM to the first zone, and returns the name of its Machine when the shoot has settled.
+func scaleUp(t *testing.T, s *landscape.RunningShoot) string {
+	t.Helper()
+	logged := recordCloud(s)
+	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 1))
+	do(t, s.AwaitSettled)
+	expectCount(t, logged().Created(), 1)
+	return logged().Created().Machines()[0]
+}
+
+// reconcile has gardenlet and the extension reconcile the shoot, and returns when it has settled.
+func reconcile(t *testing.T, s *landscape.RunningShoot) {
+	t.Helper()
+	must(t, s.RequestOperation(t.Context(), v1beta1constants.GardenerOperationReconcile))
+	do(t, s.AwaitSettled)
+}
+
+func expectText(t *testing.T, output string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(output, text) {
+			t.Fatalf("want %q in:\n%s", text, output)
+		}
+	}
 }

@@ -6,12 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/render"
@@ -100,8 +97,7 @@ type follower struct {
 // follow exports the shoot and starts verify --wait, as an operator does before the binding.
 func follow(t *testing.T, s *landscape.RunningShoot) *follower {
 	t.Helper()
-	f := &follower{export: filepath.Join(t.TempDir(), "before.yaml"), shoot: s, logged: recordCloud(s), exited: make(chan struct{})}
-	plugin(t, s, 0, "export", "--output-file", f.export)
+	f := &follower{export: export(t, s), shoot: s, logged: recordCloud(s), exited: make(chan struct{})}
 	cmd := pluginCommand(t.Context(), s, "verify", "--against", f.export, "--wait", "--timeout", "10m", "-o", "json")
 	cmd.Stdout, cmd.Stderr = &f.stdout, &f.stderr
 	must(t, cmd.Start())
@@ -158,18 +154,18 @@ func (f *follower) expectResult(t *testing.T, result verify.Result) *verify.Repo
 	return report
 }
 
-// runRemedy runs the command of the rule's finding as printed, in that cluster.
-func runRemedy(t *testing.T, item *render.CheckItem, rule string, cluster *landscape.Cluster) {
+// runRemedy runs the command of the rule's finding as printed, with the kubeconfig that check had.
+func runRemedy(t *testing.T, item *render.CheckItem, rule string, code int) {
 	t.Helper()
 	i := slices.IndexFunc(item.Findings, func(f validate.Finding) bool { return f.Rule == rule && f.Command != "" })
 	if i < 0 {
 		t.Fatalf("%s has no command: %+v", rule, item.Findings)
 	}
-	kubeconfig, err := land.WriteKubeconfig(cluster.Name, map[string]*rest.Config{cluster.Name: cluster.Config})
-	must(t, err)
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", item.Findings[i].Command)
-	shell.Env = slices.Concat(land.Kubectl(t.Context()).Env, []string{"KUBECONFIG=" + kubeconfig})
-	if output, err := shell.CombinedOutput(); err != nil {
+	shell.Env = land.Kubectl(t.Context()).Env
+	// A repair writes its backups into the current directory.
+	shell.Dir = t.TempDir()
+	if output, err := shell.CombinedOutput(); shell.ProcessState.ExitCode() != code || fixture.Leaks(string(output)) {
 		t.Fatalf("%s: %v\n%s", item.Findings[i].Command, err, output)
 	}
 }

@@ -85,7 +85,7 @@ func startFrozen(t *testing.T) (s *landscape.RunningShoot, removed []string, rel
 	do(t, s.AwaitSettled)
 	removed = machinesWithVMs(s)[1:]
 	release = s.Cloud.HoldDeletion()
-	must(t, s.ScaleDown(ctx, deployment, removed...))
+	must(t, s.ScaleDownWithoutReplacement(ctx, deployment, removed...))
 	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, len(removed)))
 	must(t, landscape.Await(ctx, func() error {
 		d, err := s.Deployment(ctx, deployment)

@@ -2,6 +2,7 @@ package running
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,8 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
-// check runs in a loop while gardenlet retries, so that gardenlet's steps happen between its reads.
+// check runs in a loop while gardenlet retries, so that gardenlet's steps happen between its reads. It says
+// wait only while gardenlet deletes the Machines.
 func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	t.Parallel()
 	options := twoZones(landscape.GuardedProject)
@@ -29,9 +31,11 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	do(t, s.Bind)
 	seen := map[inspect.Stage]bool{}
 	for checks := 0; ; checks++ {
-		item := expectVerdict(t, s, validate.Go, "", "--against", f.export)
-		if item.Machines.ComeBack != 4 {
-			t.Fatalf("check %d, while %s: %+v", checks, item.Stage, item.Machines)
+		item, err := runCheck(t.Context(), s, "--against", f.export)
+		must(t, err)
+		isDeleting := item.Verdict == validate.Wait && item.Stage == inspect.StageMigrating && slices.Contains(item.Failed, validate.IncompleteState)
+		if (item.Verdict != validate.Go && !isDeleting) || item.Machines.ComeBack != 4 {
+			t.Fatalf("check %d, while %s: %s, %+v %+v", checks, item.Stage, item.Verdict, item.Machines, item.Findings)
 		}
 		seen[item.Stage] = true
 		select {
@@ -55,7 +59,7 @@ func TestScaleDownBetweenExportAndBindingIsNotALoss(t *testing.T) {
 	must(t, s.ScaleUp(t.Context(), deployment, 1))
 	do(t, s.AwaitSettled)
 	f := follow(t, s)
-	must(t, s.ScaleDown(t.Context(), deployment, machinesWithVMs(s)[0]))
+	must(t, s.ScaleDownWithoutReplacement(t.Context(), deployment, machinesWithVMs(s)[0]))
 	do(t, s.AwaitSettled)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
@@ -129,7 +133,7 @@ func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
 	deletion.Resume()
 	must(t, s.AwaitError(t.Context(), "denied the request: [incomplete-state]"))
 
-	if item := expectVerdict(t, s, validate.Go, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
+	if item := expectVerdict(t, s, validate.Stop, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
 		t.Fatalf("want the saved state checked, and the denial shown: %+v", item)
 	}
 	plugin(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
@@ -167,7 +171,7 @@ func TestVerifyEndsWhenGardenletGivesUp(t *testing.T) {
 		t.Fatalf("exit code %d: %s", f.code, &f.stderr)
 	}
 	stopFailing()
-	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.MigrationFailed), validate.MigrationFailed, land.Garden)
+	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.MigrationFailed), validate.MigrationFailed, 0)
 	do(t, s.AwaitSettled)
 	plugin(t, s, 0, "verify", "--against", f.export, "--nodes")
 	expectCount(t, f.logged(), 0)
@@ -184,8 +188,11 @@ func TestVerifyNamesTheRepairInTime(t *testing.T) {
 
 	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.export)
 	f.awaitMessage(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
-	plugin(t, s, 0, "repair", "--from-export", f.export, "--apply", "--backup-dir", t.TempDir())
+	run := newOperator(t, s).start(t, nil, "--from-export", f.export)
+	// It then waits for the restore to start the shoot's API server.
+	run.awaitOutput(t, "Done: Restore the saved state")
 	pause.Resume()
+	run.expectExit(t, 0)
 
 	f.expectResult(t, verify.OK)
 	expectCount(t, f.logged(), 0)

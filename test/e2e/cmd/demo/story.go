@@ -74,17 +74,11 @@ func (d *demo) healthy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	handedOver := s.Gardenlet.PauseBefore(gardenlet.WaitForWorker)
 	return landscape.Steps(ctx,
 		s.Backup, printHeading("1. A healthy migration, with the webhook in the garden and in both seeds."),
+		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b"),
+		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b --apply"),
 		d.runPlugin(0, "get shop -n garden-prod"),
-		d.runPlugin(0, "check shop -n garden-prod --to seed-b"),
-		d.runPlugin(0, "export shop -n garden-prod --output-file shop.yaml"),
-		printHeading("The shoot is bound to seed-b. Gardener saves the state and passes it to the Worker in seed-b."),
-		s.Bind, handedOver.Reached,
-		d.runPlugin(0, "diff shop -n garden-prod"),
-		printHeading("The provider extension restores the Machines, and machine-controller-manager finds their VMs."), resume(handedOver), s.AwaitSucceeded,
-		d.runPlugin(0, "verify --against shop.yaml --wait"),
 		s.AwaitSettled, expectDeletedVMs(s, 0),
 	)
 }
@@ -100,8 +94,9 @@ func (d *demo) unguarded(ctx context.Context) error {
 	}
 	return landscape.Steps(ctx,
 		printHeading("2. Without the webhook. A provider extension has left state in the Worker."), writeDuplicate(s),
+		d.runPlugin(1, "migrate blog -n garden-dev --to seed-b --apply"),
 		d.runPlugin(0, "export blog -n garden-dev --output-file blog.yaml"),
-		printHeading("The shoot is bound to seed-b."), s.Migrate, printHeading("Gardener has migrated it, and reports success."),
+		printHeading("Someone binds the shoot to seed-b by hand."), s.Migrate, printHeading("Gardener has migrated it, and reports success."),
 		expectDeletedVMs(s, 6),
 		d.runPlugin(1, "verify --against blog.yaml --wait"),
 	)
@@ -130,7 +125,7 @@ func (d *demo) guarded(ctx context.Context) error {
 	if err := landscape.Steps(ctx,
 		printHeading("3. The same duplicate, with the webhook."), writeDuplicate(s),
 		d.runPlugin(0, "export wiki -n garden-prod --output-file wiki.yaml"),
-		printHeading("The shoot is bound to seed-b, and gardenlet asks the Worker to migrate:"), s.Bind, showDenial(s),
+		printHeading("The shoot is bound to seed-b by hand, and gardenlet asks the Worker to migrate:"), s.Bind, showDenial(s),
 	); err != nil {
 		return err
 	}

@@ -33,13 +33,16 @@ func main() {
 	targetKubeconfig := flag.String("target-kubeconfig", "", "kubeconfig of the shoot")
 	namespace := flag.String("namespace", "", "control plane namespace")
 	cloudURL := flag.String("cloud", "", "URL of the cloud")
+	ordered := flag.Bool("ordered", true, "start the Machine controller first")
 	klog.InitFlags(nil)
 	flag.Parse()
 	control := loadConfig(*controlKubeconfig)
 	target := loadConfig(*targetKubeconfig)
 
 	go func() {
-		awaitFinalizers(control, *namespace)
+		if *ordered {
+			awaitFinalizers(control, *namespace)
+		}
 		log.Fatal(runManager(control, target, *namespace))
 	}()
 	go func() { log.Fatal(runProvider(control, target, *namespace, cloud.Driver{URL: *cloudURL})) }()

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -64,6 +65,15 @@ func (c *Cloud) VMs() []VM {
 	return vms
 }
 
+// VMsWithout returns the VMs that none of the Machines stands for, which the orphan collector deletes.
+func (c *Cloud) VMsWithout(machines []machinev1alpha1.Machine) []VM {
+	return slices.DeleteFunc(c.VMs(), func(vm VM) bool {
+		return slices.ContainsFunc(machines, func(m machinev1alpha1.Machine) bool {
+			return m.Name == vm.Machine && (m.Spec.ProviderID == "" || m.Spec.ProviderID == vm.ProviderID)
+		})
+	})
+}
+
 // Log returns all events so far. Events are only appended, so Log()[n:] is what happened after a Log of length n.
 func (c *Cloud) Log() Log {
 	c.mutex.Lock()
@@ -79,6 +89,18 @@ func (c *Cloud) HoldJoining() (release func()) { return c.joining.hold() }
 
 // HoldDeletion makes requests to delete VMs wait, so that Machines stay Terminating after their drain.
 func (c *Cloud) HoldDeletion() (release func()) { return c.deletion.hold() }
+
+// HoldsCreation reports whether a request for a new VM would wait.
+func (c *Cloud) HoldsCreation() bool { return c.creation.isHeld() }
+
+// HoldsDeletion reports whether a request to delete a VM would wait.
+func (c *Cloud) HoldsDeletion() bool { return c.deletion.isHeld() }
+
+// HeldDeletions returns how many requests wait because of HoldDeletion. One whose client has gone is dropped.
+func (c *Cloud) HeldDeletions() int { return int(c.deletion.waiting.Load()) }
+
+// PassHeldDeletions carries out the requests that wait because of HoldDeletion. Later ones wait again.
+func (c *Cloud) PassHeldDeletions() { c.deletion.pass() }
 
 func (c *Cloud) create(ctx context.Context, request createRequest) (VM, error) {
 	if err := c.creation.wait(ctx); err != nil {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -78,4 +79,29 @@ func (c *Cloud) SetNotReady(ctx context.Context, machine string) error {
 	patch := client.StrategicMergeFrom(node.DeepCopy())
 	node.Status.Conditions = readyCondition(corev1.ConditionFalse, "KubeletNotReady")
 	return c.shoot.Status().Patch(ctx, node, patch)
+}
+
+// RemoveStaleNodes removes the Nodes of VMs that are gone. The orphan collector leaves them Ready, and a real
+// cluster takes minutes to notice.
+func (c *Cloud) RemoveStaleNodes(ctx context.Context) error {
+	for _, event := range c.Log().Deleted() {
+		if err := RemoveNode(ctx, c.shoot, event.VM.Node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RemoveNode deletes a Node, whatever finalizers it has.
+func RemoveNode(ctx context.Context, shoot client.Client, name string) error {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if err := shoot.Delete(ctx, node); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(shoot.Patch(ctx, node, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
+}
+
+// Drain deletes a Node's Pod.
+func Drain(ctx context.Context, shoot client.Client, node string) error {
+	return client.IgnoreNotFound(shoot.Delete(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: node}}))
 }

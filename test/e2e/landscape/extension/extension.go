@@ -11,18 +11,28 @@ import (
 	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
 	"github.com/gardener/gardener/extensions/pkg/controller/worker"
 	"github.com/gardener/gardener/extensions/pkg/controller/worker/genericactuator"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // defaultTimeout is shorter than Gardener's five minutes. If the old set is deleted before a pass that creates a
 // class has seen it, that pass waits until the timeout, and only the next one succeeds.
 const defaultTimeout = 2 * time.Minute
+
+// stoppedTimeout ends a restore's pass that finds machine-controller-manager stopped after this time. Until a deployment
+// reports machines, a retry of gardenlet stops the controller, and only the next pass starts it again.
+const stoppedTimeout = 10 * time.Second
 
 // Extension reconciles the Workers of one shoot, in any number of seeds.
 type Extension struct {
@@ -33,7 +43,7 @@ type Extension struct {
 func (e *Extension) AddToManager(ctx context.Context, mgr manager.Manager, garden cluster.Cluster) error {
 	actuator := genericactuator.NewActuator(mgr, garden, delegateFactory{seed: mgr.GetClient()}, nil)
 	return worker.Add(ctx, mgr, worker.AddArgs{
-		Actuator:   timeoutActuator{Actuator: actuator, extension: e},
+		Actuator:   timeoutActuator{Actuator: actuator, extension: e, seed: mgr.GetClient()},
 		Predicates: worker.DefaultPredicates(ctx, mgr, false),
 		Type:       fixture.Provider,
 	})
@@ -63,6 +73,7 @@ func (e *Extension) runWithTimeout(ctx context.Context, pass func(context.Contex
 type timeoutActuator struct {
 	worker.Actuator
 	extension *Extension
+	seed      client.Reader
 }
 
 func (a timeoutActuator) Reconcile(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
@@ -70,5 +81,20 @@ func (a timeoutActuator) Reconcile(ctx context.Context, log logr.Logger, w *exte
 }
 
 func (a timeoutActuator) Restore(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *extensionscontroller.Cluster) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go a.cancelIfMCMIsStopped(ctx, w.Namespace, cancel)
 	return a.extension.runWithTimeout(ctx, func(ctx context.Context) error { return a.Actuator.Restore(ctx, log, w, c) })
+}
+
+// cancelIfMCMIsStopped leaves a pass waiting while a repair holds machine-controller-manager, since the release starts it.
+func (a timeoutActuator) cancelIfMCMIsStopped(ctx context.Context, namespace string, cancel func()) {
+	_ = wait.PollUntilContextCancel(ctx, stoppedTimeout, false, func(ctx context.Context) (bool, error) {
+		mcm := &appsv1.Deployment{}
+		err := a.seed.Get(ctx, client.ObjectKey{Namespace: namespace, Name: v1beta1constants.DeploymentNameMachineControllerManager}, mcm)
+		if err == nil && ptr.Deref(mcm.Spec.Replicas, 1) == 0 && !metav1.HasAnnotation(mcm.ObjectMeta, inspect.KeyRepair) {
+			cancel()
+		}
+		return false, nil
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -16,6 +17,7 @@ import (
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	"github.com/go-logr/logr"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -30,6 +32,8 @@ type attempt struct {
 	seedObject *gardencorev1beta1.Seed
 	profile    *gardencorev1beta1.CloudProfile
 	shoot      *gardencorev1beta1.Shoot
+	// statusMutex guards the status of shoot, since progress can be reported during a task.
+	statusMutex sync.Mutex
 	// state is the ShootState as it was at the beginning of a Restore.
 	state *gardencorev1beta1.ShootState
 
@@ -103,10 +107,11 @@ func (a *attempt) run(ctx context.Context) error {
 	if err := a.runFlow(ctx, tasks); err != nil {
 		return a.reportError(ctx, err, flow.Errors(err))
 	}
-	if err := a.runTask(ctx, task{step: last, run: a.reportSuccess}); err != nil {
+	if err := a.runTask(ctx, task{step: last, run: func(context.Context) error { return nil }}); err != nil {
 		return a.reportError(ctx, err, err)
 	}
-	return nil
+	// Gardener does not report a failure of this write, which may have handed the shoot over all the same.
+	return a.reportSuccess(ctx)
 }
 
 func (a *attempt) checkSeed() error {
@@ -164,9 +169,13 @@ func (a *attempt) runFlow(ctx context.Context, tasks []task) error {
 			failedBefore = append(failedBefore, *lastError.TaskID)
 		}
 	}
+	reporter := flow.NewImmediateProgressReporter(a.reportProgress)
+	if period := a.gardenlet.config.ProgressPeriod; period > 0 {
+		reporter = flow.NewDelayingProgressReporter(clock.RealClock{}, a.reportProgress, period)
+	}
 	return graph.Compile().Run(ctx, flow.Opts{
 		Log:              logr.Discard(),
-		ProgressReporter: flow.NewImmediateProgressReporter(a.reportProgress),
+		ProgressReporter: reporter,
 		ErrorContext:     errorsutils.NewErrorContext(string(a.operation), failedBefore),
 		ErrorCleaner:     a.clearLastError,
 	})

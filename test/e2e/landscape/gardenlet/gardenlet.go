@@ -47,7 +47,9 @@ type Config struct {
 	NamespaceLabels map[string]string
 	// DeleteShootState deletes the ShootState after a restore, as the gardenlet of a ManagedSeed does.
 	DeleteShootState bool
-	Log              logr.Logger
+	// ProgressPeriod is the least time between two reports of progress. Gardener uses 5 seconds, and 0 reports each step.
+	ProgressPeriod time.Duration
+	Log            logr.Logger
 }
 
 // Gardenlet reconciles, migrates and restores one shoot. It does not reconcile periodically, takes no
@@ -56,6 +58,7 @@ type Gardenlet struct {
 	config Config
 	hooks  hooks
 	giveUp atomic.Bool
+	isBusy atomic.Bool
 	// interruptAfter lists the Machines that the next DeleteMachines step deletes before it fails.
 	interruptAfter atomic.Pointer[[]string]
 }
@@ -113,8 +116,13 @@ func (g *Gardenlet) reconcile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	g.isBusy.Store(true)
+	defer g.isBusy.Store(false)
 	return a.run(ctx)
 }
+
+// IsBusy reports whether an attempt runs. One that has reported success can still fail at its last write.
+func (g *Gardenlet) IsBusy() bool { return g.isBusy.Load() }
 
 // needsAttempt relies on gardener-apiserver, which raises the generation for a binding, for the hand-over
 // and for the operation annotations.

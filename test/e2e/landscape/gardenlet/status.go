@@ -19,6 +19,8 @@ const retrySuffix = " Operation will be retried."
 
 // patchStatus patches the Shoot's status. The attempt keeps its spec, even if the response has a newer one.
 func (a *attempt) patchStatus(ctx context.Context, change func(*gardencorev1beta1.ShootStatus)) error {
+	a.statusMutex.Lock()
+	defer a.statusMutex.Unlock()
 	shoot := a.shoot.DeepCopy()
 	change(&shoot.Status)
 	if err := a.garden.Status().Patch(ctx, shoot, client.StrategicMergeFrom(a.shoot)); err != nil {
@@ -63,8 +65,14 @@ func (a *attempt) reportStart(ctx context.Context) error {
 	return a.removeRolloutAnnotation(ctx)
 }
 
+type progressKey struct{}
+
+// IsProgressReport reports whether a request with this context only tells how far an attempt has come. Such
+// requests overlap with the next step, and their errors are ignored.
+func IsProgressReport(ctx context.Context) bool { return ctx.Value(progressKey{}) != nil }
+
 func (a *attempt) reportProgress(ctx context.Context, stats *flow.Stats) {
-	if err := a.patchStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
+	if err := a.patchStatus(context.WithValue(ctx, progressKey{}, true), func(status *gardencorev1beta1.ShootStatus) {
 		description := cmp.Or(flow.MakeDescription(stats), status.LastOperation.Description)
 		status.LastOperation = a.lastOperation(gardencorev1beta1.LastOperationStateProcessing, stats.ProgressPercent(), description)
 	}); err != nil {
@@ -73,7 +81,7 @@ func (a *attempt) reportProgress(ctx context.Context, stats *flow.Stats) {
 }
 
 func (a *attempt) clearLastError(ctx context.Context, taskID string) {
-	if err := a.patchStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
+	if err := a.patchStatus(context.WithValue(ctx, progressKey{}, true), func(status *gardencorev1beta1.ShootStatus) {
 		status.LastErrors = v1beta1helper.DeleteLastErrorByTaskID(status.LastErrors, taskID)
 	}); err != nil {
 		a.gardenlet.config.Log.Error(err, "Could not clear a last error")

@@ -1,4 +1,4 @@
-// Package mcm runs machine-controller-manager as a process while its Deployment has replicas. It replaces
+// Package mcm runs machine-controller-manager, or a model of it, while its Deployment has replicas. It replaces
 // a seed's Deployment controller and kubelet.
 package mcm
 
@@ -26,13 +26,26 @@ const restartPeriod = 5 * time.Second
 // Runner runs the machine-controller-manager of one control plane namespace in one seed.
 type Runner struct {
 	Client client.Client
-	// Program is the path of cmd/mcm.
-	Program string
-	Args    []string
-	Log     io.Writer
+	// Run is the controller. It returns when its context has ended, or when it has crashed.
+	Run func(context.Context) error
+	Log io.Writer
 
 	mutex   sync.Mutex
 	process *process
+}
+
+// Program returns a Runner's Run for cmd/mcm.
+func Program(path string, log io.Writer, args ...string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		cmd := exec.CommandContext(ctx, path, args...)
+		cmd.Stdout = log
+		cmd.Stderr = log
+		// The program exits when this pipe closes, which also happens if this process is killed.
+		if _, err := cmd.StdinPipe(); err != nil {
+			return err
+		}
+		return cmd.Run()
+	}
 }
 
 // AddToManager watches the Deployments in the manager's cache. Call Stop after the manager has ended.
@@ -57,8 +70,8 @@ func (r *Runner) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	replicas := ptr.Deref(deployment.Spec.Replicas, 1)
 	if replicas == 0 {
 		r.Stop()
-	} else if err := r.start(ctx); err != nil {
-		return reconcile.Result{}, err
+	} else {
+		r.start(ctx)
 	}
 	return reconcile.Result{RequeueAfter: restartPeriod}, reportReplicas(ctx, r.Client, deployment, replicas)
 }
@@ -75,38 +88,29 @@ func (r *Runner) Stop() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.process.running() {
-		_ = r.process.cmd.Process.Kill()
+		r.process.kill()
 		<-r.process.exited
 	}
 }
 
-func (r *Runner) start(ctx context.Context) error {
+func (r *Runner) start(ctx context.Context) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.process.running() {
-		return nil
+		return
 	}
-	cmd := exec.CommandContext(context.WithoutCancel(ctx), r.Program, r.Args...)
-	cmd.Stdout = r.Log
-	cmd.Stderr = r.Log
-	// The program exits when this pipe closes, which also happens if this process is killed.
-	if _, err := cmd.StdinPipe(); err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	started := &process{cmd: cmd, exited: make(chan struct{})}
+	ctx, kill := context.WithCancel(context.WithoutCancel(ctx))
+	started := &process{kill: kill, exited: make(chan struct{})}
 	go func() {
 		defer close(started.exited)
-		_, _ = fmt.Fprintf(r.Log, "machine-controller-manager has exited: %v\n", cmd.Wait())
+		defer kill()
+		_, _ = fmt.Fprintf(r.Log, "machine-controller-manager has exited: %v\n", r.Run(ctx))
 	}()
 	r.process = started
-	return nil
 }
 
 type process struct {
-	cmd    *exec.Cmd
+	kill   func()
 	exited chan struct{}
 }
 

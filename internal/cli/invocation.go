@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// invocation returns the flags that printed commands repeat. It lists them one by one, so that no credential is among them.
+func (f *inputFlags) invocation(g *globals) words.Invocation {
+	kube := g.kube
+	// A URL can hold a password.
+	server := (*kube.APIServer)[strings.LastIndex(*kube.APIServer, "@")+1:]
+	in := words.Invocation{
+		Kubeconfig: words.Flag("--kubeconfig", *kube.KubeConfig),
+		Context: slices.Concat(words.Flag("--context", *kube.Context), words.Flag("--cluster", *kube.ClusterName), words.Flag("--server", server),
+			words.Flag("--user", *kube.AuthInfoName), words.Flag("--as", *kube.Impersonate), words.Flag("--as-group", *kube.ImpersonateGroup...)),
+		SeedFlags:  slices.Concat(words.Flag("--seed-kubeconfig", g.clusters.SeedKubeconfigs...), words.Flag("--seed-context", g.clusters.SeedContexts...)),
+		ShootFlags: slices.Concat(words.Flag("--shoot-kubeconfig", g.clusters.ShootKubeconfig), words.Flag("--shoot-context", g.clusters.ShootContext)),
+		FromFiles:  len(f.files) > 0,
+	}
+	switch {
+	case !in.FromFiles:
+		in.Seeds = g.clusters.KubectlFlags(in.Kubeconfig)
+	case !slices.ContainsFunc(dump.ExpandPaths(f.files), func(path string) bool { return !command.Rereadable(path) }):
+		in.FileFlags = slices.Concat(words.Flag("-f", f.files...), words.Flag("--now", g.nowFlag))
+		if f.recursive {
+			in.FileFlags = append(in.FileFlags, "-R")
+		}
+	}
+	return in
+}
+
+// invocationLoader gives each Snapshot the Invocation.
+type invocationLoader struct {
+	operations.Loader
+	invocation words.Invocation
+	// exports are those among the files of -f.
+	exports []*dump.ExportFile
+}
+
+func (l invocationLoader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
+	shoots, err := l.Loader.Snapshots(ctx, query)
+	for _, s := range shoots {
+		s.Invocation = l.invocation
+		if i := slices.IndexFunc(l.exports, func(e *dump.ExportFile) bool { return e.Source == inspect.SourceLive && e.Of(s) }); i >= 0 {
+			s.Invocation.Export = l.exports[i].Path
+		}
+	}
+	return shoots, err
+}

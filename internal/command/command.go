@@ -1,0 +1,110 @@
+// Package command writes the command lines that reports suggest, with the flags that lead each to its cluster.
+// Arguments are passed as shell words, so callers quote them.
+package command
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Plugin returns a command of the plugin for the shoot, on the clusters.
+func Plugin(s *inspect.Snapshot, verb string, args ...string) string {
+	in := &s.Invocation
+	flags := slices.Concat(in.Kubeconfig, in.Context, in.SeedFlags)
+	// A restore can only be repaired together with its ShootState.
+	if verb == "repair" && s.Stage().InDestination() {
+		flags = slices.Concat(gardenFlags(in), in.SeedFlags)
+	}
+	if slices.Contains([]string{"check", "verify", "repair"}, verb) || slices.Contains(strings.Fields(join(args)), string(inspect.SourceNodes)) {
+		flags = append(flags, in.ShootFlags...)
+	}
+	if verb == "repair" {
+		flags = append(flags, in.RepairFlags...)
+	}
+	return join(pluginWords(s, verb), args, flags)
+}
+
+// OnSameInput is Plugin for a command that only reads. After -f it reads the same files.
+func OnSameInput(s *inspect.Snapshot, verb string, args ...string) string {
+	if files := s.Invocation.FileFlags; len(files) > 0 {
+		return join(pluginWords(s, verb), args, files)
+	}
+	return Plugin(s, verb, args...)
+}
+
+// Check returns a check of the shoot with the same input and witnesses.
+func Check(s *inspect.Snapshot, args ...string) string {
+	in := &s.Invocation
+	var witnesses []string
+	if len(s.Witnesses) > 0 && Rereadable(in.Export) {
+		witnesses = words.Flag("--against", in.Export)
+	}
+	if s.Nodes != nil && !in.FromFiles && len(in.ShootFlags) == 0 {
+		witnesses = append(witnesses, "--nodes")
+	}
+	return OnSameInput(s, "check", slices.Concat(args, witnesses)...)
+}
+
+// Garden returns a kubectl command for the garden.
+func Garden(s *inspect.Snapshot, args ...string) string {
+	return join([]string{"kubectl"}, args, gardenFlags(&s.Invocation))
+}
+
+// Seed returns a kubectl command for the shoot's control plane namespace in a seed. Unless a flag leads to that
+// seed, it names a context like the seed, so that it fails rather than reach another cluster.
+func Seed(s *inspect.Snapshot, seed string, args ...string) string {
+	in := &s.Invocation
+	flags := in.Seeds[seed]
+	switch {
+	case in.ContextIsSeed:
+		flags = slices.Concat(in.Kubeconfig, in.Context)
+	case flags != nil:
+	case seed == s.SeedName() && in.Seeds[""] != nil:
+		flags = in.Seeds[""]
+	default:
+		flags = slices.Concat(in.Kubeconfig, words.Flag("--context", cmp.Or(seed, "SEED")))
+	}
+	return join([]string{"kubectl"}, args, words.Flag("-n", s.ControlPlaneNamespace), flags)
+}
+
+// Operation returns the command that asks gardenlet for an operation on the shoot, such as "retry".
+func Operation(s *inspect.Snapshot, operation string) string {
+	return Garden(s, "annotate shoot", words.ShellQuote(s.Name), "-n", words.ShellQuote(s.Namespace), "gardener.cloud/operation="+operation)
+}
+
+// StopController returns the command that stops the shoot's machine-controller-manager in a seed.
+func StopController(s *inspect.Snapshot, seed string) string {
+	return Seed(s, seed, "scale deployment machine-controller-manager --replicas=0")
+}
+
+// Export returns the path of the shoot's export as a shell word, or the placeholder FILE.
+func Export(s *inspect.Snapshot) string {
+	if !Rereadable(s.Invocation.Export) {
+		return "FILE"
+	}
+	return words.ShellQuote(s.Invocation.Export)
+}
+
+// Rereadable reports whether another command can read the path, which is not so for standard input or a pipe.
+func Rereadable(path string) bool {
+	return !slices.Contains([]string{"", "-", "standard input", "/dev/stdin"}, path) &&
+		!strings.HasPrefix(path, "/dev/fd/") && !strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+// gardenFlags has a placeholder if the current context is a seed, because the garden's context is not known then.
+func gardenFlags(in *words.Invocation) []string {
+	if in.ContextIsSeed {
+		return slices.Concat(in.Kubeconfig, words.Flag("--context", "GARDEN"))
+	}
+	return slices.Concat(in.Kubeconfig, in.Context)
+}
+
+func pluginWords(s *inspect.Snapshot, verb string) []string {
+	return append([]string{"kubectl machinestate", verb, words.ShellQuote(s.Name)}, words.Flag("-n", s.Namespace)...)
+}
+
+func join(parts ...[]string) string { return strings.Join(slices.Concat(parts...), " ") }

@@ -1,0 +1,90 @@
+package load
+
+import (
+	"context"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// ControlPlane reads single parts of one control plane, for a program that runs in its seed. A part that
+// does not exist is nil.
+type ControlPlane struct {
+	Seed      *kube.Client
+	Namespace string
+}
+
+// Cluster reads the namespace's Cluster.
+func (p ControlPlane) Cluster(ctx context.Context) (*inspect.Cluster, error) {
+	return kube.Read(ctx, p.Seed, kube.Clusters.Named("", p.Namespace), inspect.ParseCluster)
+}
+
+// Worker reads the namespace's Worker. gardenlet creates at most one.
+func (p ControlPlane) Worker(ctx context.Context) (*inspect.Worker, error) {
+	workers, err := kube.List(ctx, p.Seed, kube.Workers, kube.Query{Namespace: p.Namespace}, inspect.ParseWorker)
+	if len(workers) == 0 {
+		return nil, err
+	}
+	return workers[0], err
+}
+
+// Controller reads the Deployment of machine-controller-manager.
+func (p ControlPlane) Controller(ctx context.Context) (*inspect.Controller, error) {
+	return kube.Read(ctx, p.Seed, kube.Deployments.Named(p.Namespace, v1beta1constants.DeploymentNameMachineControllerManager), snapshot.ParseController)
+}
+
+// Objects reads the MachineDeployments, MachineSets and Machines.
+func (p ControlPlane) Objects(ctx context.Context) (*inspect.Objects, error) {
+	s := &inspect.Snapshot{ControlPlaneNamespace: p.Namespace}
+	b := &batch{shoots: []*inspect.Snapshot{s}, seed: &clusters.Seed{Client: p.Seed}}
+	err := b.listObjects(ctx)
+	return s.Objects, err
+}
+
+// Snapshot reads what check needs from the seed, and the ShootState if garden is not nil. It returns nil for a
+// namespace without a shoot. What cannot be read, or is past the decoder's limits, is a failed gap.
+func (p ControlPlane) Snapshot(ctx context.Context, garden *kube.Client, decoder inspect.Decoder) *inspect.Snapshot {
+	s := &inspect.Snapshot{Name: p.Namespace}
+	fail := func(input inspect.Input, err error) {
+		if err != nil {
+			snapshot.AddGap(s, inspect.Gap{Input: input, Reason: err.Error(), Failed: true, Err: err})
+		}
+	}
+	cluster, err := p.Cluster(ctx)
+	switch {
+	case err != nil:
+		fail(inspect.InputShoot, err)
+		snapshot.Skip(s, "the Cluster was not read", inspect.InputShootState, inspect.InputWorker, inspect.InputObjects, inspect.InputController)
+		return s
+	case cluster == nil || cluster.Shoot == nil:
+		return nil
+	}
+	s = inspect.NewSnapshot(cluster.Shoot)
+	s.ControlPlaneNamespace, s.Seed = cluster.Name, cluster.Seed
+	snapshot.Skip(s, "it was not asked for", inspect.InputBastions, inspect.InputPersisted, inspect.InputOtherSeeds)
+
+	// The order is that of controllerPhase and shootStatePhase.
+	s.Controller, err = p.Controller(ctx)
+	fail(inspect.InputController, err)
+	s.Worker, err = p.Worker(ctx)
+	fail(inspect.InputWorker, err)
+	s.Objects, err = p.Objects(ctx)
+	fail(inspect.InputObjects, err)
+	if garden == nil {
+		snapshot.Skip(s, "the garden was not read", inspect.InputShootState)
+	} else {
+		s.ShootState, err = kube.Read(ctx, garden, kube.ShootStates.Named(s.Namespace, s.Name), inspect.ParseShootState)
+		fail(inspect.InputShootState, err)
+	}
+	decoder.DecodeCopies(s)
+	for _, c := range s.Copies {
+		if c.PastLimit() {
+			fail(c.Source.Input(), c.Err)
+		}
+	}
+	return s
+}

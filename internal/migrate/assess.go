@@ -1,0 +1,129 @@
+package migrate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// Assessment says whether a shoot can be bound now.
+type Assessment struct {
+	// State is Ready, Waiting or Blocked.
+	State State
+	// Destination is the best one, also if the shoot is blocked.
+	Destination     *inspect.Destination
+	Verdict         validate.Verdict
+	Detail, Command string
+	Warnings        []string
+}
+
+// Assess checks the shoot for each destination, and takes the one with the best verdict and then the most room.
+// If failOn is Warning, a warning blocks the shoot too. A nil destination leaves out the rules about it.
+func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options, failOn validate.Severity, timing Timing) Assessment {
+	reports := map[*inspect.Destination]*validate.Report{}
+	for _, d := range destinations {
+		options.Destination = d
+		reports[d] = validate.Check(s, options)
+	}
+	failsOnWarning := func(report *validate.Report) bool {
+		return failOn == validate.Warning && report.Has(validate.Warning)
+	}
+	rank := func(d *inspect.Destination) int {
+		if report := reports[d]; failsOnWarning(report) {
+			return 2*report.Verdict.Rank() + 1
+		}
+		return 2 * reports[d].Verdict.Rank()
+	}
+	best := slices.MinFunc(destinations, func(x, y *inspect.Destination) int {
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(room(y), room(x)))
+	})
+	report := reports[best]
+	a := Assessment{State: Ready, Destination: best, Verdict: report.Verdict, Warnings: warnings(report)}
+
+	switch report.Verdict {
+	case validate.Go:
+		hold, err := timing.Hold(s.Shoot, options.Now)
+		switch {
+		case failsOnWarning(report):
+			a.State, a.Detail, a.Command = Blocked, "It has warnings, and --fail-on is warning.", checkCommand(s, best)
+		case err != nil:
+			a.State, a.Detail = Blocked, "It is not known when it can move: "+err.Error()
+		case hold != "":
+			a.State, a.Detail = Waiting, hold
+		}
+	case validate.Wait:
+		a.State, a.Detail = Waiting, describeErrors(report)
+	case validate.Unknown:
+		a.State, a.Detail, a.Command = Blocked, "There is no verdict: "+report.Unknown+".", checkCommand(s, best)
+	default:
+		all := make([]*validate.Report, len(destinations))
+		for i, d := range destinations {
+			all[i] = reports[d]
+		}
+		a.State, a.Detail, a.Command = Blocked, describeErrors(all...), cmp.Or(remedyCommand(report), checkCommand(s, best))
+	}
+	return a
+}
+
+// room is the number of shoots that the seed can still take. Of seeds without a limit, the emptiest has the most.
+func room(d *inspect.Destination) int64 {
+	if d == nil || d.Seed == nil {
+		return math.MinInt32
+	}
+	if allocatable, limited := d.Seed.Status.Allocatable[gardencorev1beta1.ResourceShoots]; limited {
+		return allocatable.Value() - int64(d.Hosted)
+	}
+	return math.MaxInt32 - int64(d.Hosted)
+}
+
+func describeFinding(f validate.Finding) string { return f.Rule + ": " + f.Message }
+
+// describeErrors has each error once, however many destinations share it.
+func describeErrors(reports ...*validate.Report) string {
+	var texts []string
+	for _, report := range reports {
+		for _, f := range report.Findings {
+			if f.Severity == validate.Error && !slices.Contains(texts, describeFinding(f)) {
+				texts = append(texts, describeFinding(f))
+			}
+		}
+	}
+	return strings.Join(texts, " ")
+}
+
+func warnings(report *validate.Report) (texts []string) {
+	for _, f := range report.Findings {
+		if f.Severity == validate.Warning {
+			texts = append(texts, describeFinding(f))
+		}
+	}
+	for _, f := range report.Suppressed {
+		texts = append(texts, "suppressed "+describeFinding(f))
+	}
+	return texts
+}
+
+// remedyCommand returns the command of the first error that is not temporary, or "".
+func remedyCommand(report *validate.Report) string {
+	for _, f := range report.Findings {
+		if f.Severity == validate.Error && !f.Transient {
+			return f.Command
+		}
+	}
+	return ""
+}
+
+func checkCommand(s *inspect.Snapshot, d *inspect.Destination) string {
+	if d == nil {
+		return command.Check(s)
+	}
+	return command.Check(s, words.Flag("--to", d.Name)...)
+}

@@ -1,0 +1,102 @@
+// Package migrate decides which shoot may move, when and where, and describes the result. It reads no cluster and no file.
+package migrate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// State is how far a shoot has come.
+type State string
+
+// The states.
+const (
+	Ready   State = "ready"
+	Waiting State = "waiting"
+	// Blocked is a shoot that is skipped.
+	Blocked State = "blocked"
+	Moving  State = "moving"
+	// Done is a shoot that has moved, and whose machines were verified.
+	Done   State = "done"
+	Failed State = "failed"
+)
+
+// States lists the states, from the first step to the worst end.
+var States = []State{Ready, Waiting, Moving, Done, Blocked, Failed}
+
+// Item is one shoot of a Report.
+type Item struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	From      string `json:"from"`
+	// To is empty if the shoot was blocked before a destination was chosen.
+	To     string `json:"to"`
+	State  State  `json:"state"`
+	Detail string `json:"detail"`
+	// Command is the next step for a shoot that is blocked or has failed.
+	Command string `json:"command,omitempty"`
+	// Warnings are the findings of the last check that do not block the shoot.
+	Warnings []string `json:"warnings,omitempty"`
+	// Machines is their number at the last check.
+	Machines int `json:"machines"`
+
+	// The other fields are set from the export on.
+	Export string        `json:"export,omitempty"`
+	Stage  inspect.Stage `json:"stage,omitempty"`
+	// Progress is that of gardenlet's current operation, in percent.
+	Progress int32               `json:"progress,omitempty"`
+	Counts   map[verify.Fate]int `json:"counts,omitempty"`
+	// Affected are the machines that were lost, replaced or brought back.
+	Affected []verify.Machine `json:"affected,omitempty"`
+	// HibernatedSince marks a failed shoot that was hibernated before it could be verified. It stops no other.
+	HibernatedSince bool      `json:"hibernatedSince,omitempty"`
+	BoundAt         time.Time `json:"boundAt,omitzero"`
+	EndedAt         time.Time `json:"endedAt,omitzero"`
+}
+
+// ID returns the shoot as namespace/name.
+func (i *Item) ID() string { return i.Namespace + "/" + i.Name }
+
+// ReportKind keeps a saved report from being read as a list of objects.
+const ReportKind = "MigrationReport"
+
+// Report is a plan, or the result of a run.
+type Report struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	// Applied is false for a plan.
+	Applied   bool      `json:"applied"`
+	Dir       string    `json:"dir"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt"`
+	// Stopped is why no more shoots are bound.
+	Stopped  string   `json:"stopped,omitempty"`
+	Warnings []string `json:"warnings"`
+	// Errors are the parts of the work that could not be done.
+	Errors []string `json:"errors"`
+	// Items are in the order in which they move.
+	Items []Item `json:"items"`
+}
+
+// Count returns the number of items in any of the states.
+func Count(items []Item, states ...State) (n int) {
+	for i := range items {
+		if slices.Contains(states, items[i].State) {
+			n++
+		}
+	}
+	return n
+}
+
+// Tally counts the items by their state, as in "2 done, 1 blocked".
+func Tally(items []Item) string {
+	var tally words.Tally
+	for _, state := range States {
+		tally.Add(Count(items, state), string(state))
+	}
+	return tally.String()
+}

@@ -1,0 +1,129 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// minSurveyInterval is the least time between two looks at the shoots that wait.
+const minSurveyInterval = 10 * time.Second
+
+// checkQuery reads what check --to does, and tries the Nodes.
+func (r *migrateRun) checkQuery() snapshot.Query {
+	return snapshot.Query{
+		Inputs:           append(forecastInputs(true), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputBastions),
+		NodesAreOptional: !r.Nodes, SkipSecrets: r.SkipSecrets, Progress: r.env.Progress,
+	}
+}
+
+// destinations describes the seed for each shoot as if it were the only one to move there.
+func (r *migrateRun) destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
+	destinations := r.env.Loader.Destinations(ctx, shoots, seed)
+	var unreachable error
+	if r.env.Access != nil && destinations[0].Seed != nil {
+		_, unreachable = r.env.Access.HostSeed(ctx, seed)
+	}
+	bound := len(r.filter(func(m *move) bool { return m.To == seed && !m.BoundAt.IsZero() }))
+	for i, shared := range destinations {
+		d := *shared
+		d.Incoming = 1
+		if d.RoomUnknown != "" {
+			d.Hosted = bound
+		}
+		// check does without the destination, but a shoot could not be followed there.
+		if unreachable != nil && len(d.Failures) == 0 {
+			d.Failures = []string{unreachable.Error()}
+		}
+		destinations[i] = &d
+	}
+	return destinations
+}
+
+func (r *migrateRun) assess(s *inspect.Snapshot, destinations []*inspect.Destination) migrate.Assessment {
+	return migrate.Assess(s, destinations, validate.Options{Now: r.env.now(), Strict: r.Strict, Suppress: suppressedRules(s, r.Suppress)}, r.FailOn, r.Timing)
+}
+
+// adopt makes a full check the state of the shoot.
+func (r *migrateRun) adopt(m *move, s *inspect.Snapshot, a migrate.Assessment) {
+	m.set(a.State, a.Detail, a.Command)
+	m.From, m.Machines, m.Warnings = s.SeedName(), migrate.CountMachines(s), a.Warnings
+	m.To = a.Destination.Name
+	if a.State == migrate.Blocked && len(r.To) > 1 {
+		m.To = ""
+	}
+	gap := s.Gap(inspect.InputNodes)
+	if gap == nil || gap.Failed {
+		return
+	}
+	if !r.unreadNodes {
+		r.unreadNodes = true
+		r.warn("without the Nodes, a VM that has no Machine is not noticed: %s", gap.Reason)
+	}
+	if len(r.moves) > 1 {
+		m.Warnings = append(m.Warnings, "The Nodes were not read.")
+	}
+}
+
+// unread returns the failed reads that have kept a shoot from a verdict.
+func unread(s *inspect.Snapshot, a migrate.Assessment) (errs []error) {
+	if a.Verdict != validate.Unknown {
+		return nil
+	}
+	for _, gap := range s.Gaps {
+		if gap.Failed {
+			errs = append(errs, &snapshot.GapError{Gap: gap})
+		}
+	}
+	for _, reason := range a.Destination.Failures {
+		errs = append(errs, errors.New(reason))
+	}
+	return errs
+}
+
+func (r *migrateRun) failOnUnread(s *inspect.Snapshot, a migrate.Assessment) {
+	r.outcome.Errors = append(r.outcome.Errors, unread(s, a)...)
+}
+
+// survey looks at all waiting shoots together. Only one that no longer waits gets the full check, which takes
+// requests of its own.
+func (r *migrateRun) survey(ctx context.Context) {
+	waiting := r.filter(func(m *move) bool { return m.State == migrate.Waiting && !m.due })
+	start := r.env.Clock.Now()
+	if len(waiting) == 0 || !r.hasFreeSlot() || start.Before(r.nextSurvey) {
+		return
+	}
+	shoots, err := r.env.loadKeys(ctx, currentSeeds(waiting), snapshot.Query{Inputs: forecastInputs(false)})
+	r.nextSurvey = r.env.Clock.Now().Add(max(minSurveyInterval, 10*r.env.Clock.Since(start)))
+	if err != nil && !clusters.IsPermanent(err) {
+		return
+	}
+	for _, m := range waiting {
+		m.due = true
+		if s := shoots[m.key()]; s != nil && s.Stage() == inspect.StageIdle {
+			if a := r.assess(s, []*inspect.Destination{nil}); a.State == migrate.Waiting {
+				m.due, m.Detail = false, a.Detail
+			}
+		}
+	}
+}
+
+// fullCheck prefers the destination of the plan, and looks at the others only if the shoot cannot go there now.
+func (r *migrateRun) fullCheck(ctx context.Context, m *move, s *inspect.Snapshot) migrate.Assessment {
+	shoots := []*inspect.Snapshot{s}
+	destinations := r.destinations(ctx, shoots, m.To)
+	if a := r.assess(s, destinations); a.Verdict == validate.Go && a.State != migrate.Blocked {
+		return a
+	}
+	for _, seed := range slices.DeleteFunc(slices.Clone(r.To), func(seed string) bool { return seed == m.To }) {
+		destinations = append(destinations, r.destinations(ctx, shoots, seed)...)
+	}
+	return r.assess(s, destinations)
+}

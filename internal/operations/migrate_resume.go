@@ -1,0 +1,147 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// resumeAll creates a move for each selected shoot, and for each other shoot that was bound from the folder.
+// It returns those that are not bound.
+func (r *migrateRun) resumeAll(ctx context.Context, selected []*inspect.Snapshot) (unbound []*move, err error) {
+	records, err := r.Folder.Records()
+	if err != nil {
+		return nil, err
+	}
+	var arrived []string
+	for _, s := range selected {
+		m := &move{Item: migrate.Item{Namespace: s.Namespace, Name: s.Name, From: s.SeedName(), State: migrate.Ready}}
+		m.record = records[m.key()]
+		delete(records, m.key())
+		if !r.resume(m, s) {
+			if r.IsSet() && s.Stage() == inspect.StageIdle && slices.Contains(r.To, s.SeedName()) {
+				arrived = append(arrived, s.ID())
+				continue
+			}
+			unbound = append(unbound, m)
+		}
+		r.moves = append(r.moves, m)
+	}
+	if len(arrived) > 0 {
+		r.warn("left out %s already on a destination: %s", words.Count(len(arrived), "shoot"), words.List(arrived, 3))
+	}
+
+	return unbound, r.resumeUnselected(ctx, records)
+}
+
+// resumeUnselected takes up the shoots that the selection no longer finds, such as those that have left the seed.
+func (r *migrateRun) resumeUnselected(ctx context.Context, records map[snapshot.Key]*migrate.Record) error {
+	toRead := map[snapshot.Key]string{}
+	for key, record := range records {
+		if !record.Final {
+			toRead[key] = record.Shoot.To
+		}
+	}
+	selected := currentSeeds(r.moves)
+	for _, key := range r.Folder.ExportedShoots() {
+		if _, isSelected := selected[key]; !isSelected && records[key] == nil {
+			toRead[key], records[key] = "", nil
+		}
+	}
+	shoots, err := r.env.loadKeys(ctx, toRead, snapshot.Query{})
+	if err != nil {
+		return err
+	}
+	for _, key := range sortedKeys(records) {
+		m, s := &move{record: records[key]}, shoots[key]
+		if m.record == nil && s != nil {
+			m.record = r.recordOfManualBinding(s)
+		}
+		if m.record != nil && m.record.WasBound(s) {
+			r.takeUp(m, s)
+			r.moves = append(r.moves, m)
+		}
+	}
+	return nil
+}
+
+// resume reports whether the folder shows that a selected shoot has been bound. Such a shoot is never exported
+// or bound again.
+func (r *migrateRun) resume(m *move, s *inspect.Snapshot) bool {
+	if m.record == nil {
+		m.record = r.recordOfManualBinding(s)
+	}
+	if m.record == nil || !m.record.WasBound(s) {
+		return false
+	}
+	earlier := m.record.Shoot
+	// A shoot that is leaving the seed of the selection may go to any seed.
+	m.wantedElsewhere = !slices.Contains(r.To, earlier.To) && r.Seed != earlier.From
+	r.takeUp(m, s)
+	if m.State == migrate.Done && (m.wantedElsewhere || !m.record.Of(s) || s.SeedName() != earlier.To || s.Stage() != inspect.StageIdle) {
+		r.blockForEarlierMigration(m)
+		m.Item = migrate.Item{Namespace: m.Namespace, Name: m.Name, From: s.SeedName(), State: m.State, Detail: m.Detail}
+	}
+	return true
+}
+
+func (r *migrateRun) blockForEarlierMigration(m *move) {
+	m.set(migrate.Blocked, fmt.Sprintf("The folder %s has an earlier migration of it, from %s to %s. Use another --dir.", r.Folder.Path, m.From, m.To), "")
+}
+
+// recordOfManualBinding returns a record for a shoot that was exported into the folder and bound to a destination by hand, or nil.
+func (r *migrateRun) recordOfManualBinding(s *inspect.Snapshot) *migrate.Record {
+	to := ptr.Deref(s.Shoot.Spec.SeedName, "")
+	if !slices.Contains(r.To, to) {
+		return nil
+	}
+	export, err := r.Folder.ReadExport(snapshot.KeyOf(s))
+	if err != nil || !export.Of(s) || export.Shoot.Seed == to {
+		return nil
+	}
+	return migrate.NewRecord(s, migrate.Item{
+		Namespace: s.Namespace, Name: s.Name, From: export.Shoot.Seed, To: to,
+		Machines: len(export.Copy().State.Machines), BoundAt: r.bindingTime(s),
+	})
+}
+
+func (r *migrateRun) bindingTime(s *inspect.Snapshot) time.Time {
+	if at := s.BoundAt(); !at.IsZero() {
+		return at.UTC()
+	}
+	return r.timestamp()
+}
+
+// takeUp continues from the record of a shoot that is bound. s is nil if the record is final or the shoot is gone.
+func (r *migrateRun) takeUp(m *move, s *inspect.Snapshot) {
+	m.Item = m.record.Shoot
+	m.Export = r.Folder.ExportPath(m.key())
+	if m.record.Final {
+		return
+	}
+	if m.BoundAt.IsZero() {
+		m.BoundAt = r.bindingTime(s)
+	}
+	export, err := r.Folder.ReadExport(m.key())
+	if err == nil && (export.Shoot.UID != m.record.UID || export.Shoot.Seed != m.From) {
+		err = fmt.Errorf("%s is not the export of this migration", m.Export)
+	}
+	if err == nil {
+		r.beginFollowing(m, export)
+		return
+	}
+	m.set(migrate.Failed, fmt.Sprintf("It is bound, but cannot be verified without its export: %v.", err), "")
+	if s != nil {
+		m.Command = command.Plugin(s, "verify", "--wait")
+	}
+	r.outcome.fail(err)
+}

@@ -1,0 +1,88 @@
+package operations
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// FleetObserver is told of each shoot that needs a repair, when its turn has ended.
+type FleetObserver interface {
+	// Ended gets either a result or an error.
+	Ended(shoot *inspect.Snapshot, result *RepairResult, err error)
+}
+
+// RepairFleetOptions are the options of RepairFleet.
+type RepairFleetOptions struct {
+	RepairOptions
+	Fleet FleetObserver
+}
+
+// RepairFleetResult counts the selected shoots.
+type RepairFleetResult struct {
+	Outcome
+	// Healthy shoots had nothing to repair. Left ones have a plan or an error that remains. Failed ones were refused,
+	// could not be read, or were not reached before an interruption.
+	Healthy, Repaired, Left, Failed int
+}
+
+// RepairFleet reads the selected shoots together, and then calls Repair for each that needs it. Shoots that are
+// migrating go first. A shoot that fails does not stop the others.
+func RepairFleet(ctx context.Context, env *Env, o RepairFleetOptions) (*RepairFleetResult, error) {
+	result := &RepairFleetResult{}
+	survey := &repairRun{RepairOptions: o.RepairOptions, env: env}
+	shoots, err := result.load(ctx, env, o.Selection, survey.query())
+	if err != nil {
+		return nil, err
+	}
+	var urgent, others []*inspect.Snapshot
+	for _, s := range shoots {
+		switch plan, err := survey.planFor(s); {
+		case err == nil && plan.Empty() && plan.Complete():
+			result.Healthy++
+		case s.Stage() != inspect.StageIdle:
+			urgent = append(urgent, s)
+		default:
+			others = append(others, s)
+		}
+	}
+	result.Errors = append(result.Errors, survey.outcome.Errors...)
+	for _, s := range slices.Concat(urgent, others) {
+		if ctx.Err() != nil {
+			result.Failed++
+			continue
+		}
+		one := o.RepairOptions
+		one.Selection = Selection{Namespace: s.Namespace, Name: s.Name, AllNamespaces: s.Namespace == ""}
+		repaired, err := Repair(ctx, env, one)
+		o.Fleet.Ended(s, repaired, err)
+		result.count(s, repaired, err)
+	}
+	result.fail(ctx.Err())
+	return result, nil
+}
+
+func (r *RepairFleetResult) count(s *inspect.Snapshot, result *RepairResult, err error) {
+	if err != nil {
+		result = &RepairResult{Outcome: Outcome{Errors: []error{err}}}
+	}
+	for _, warning := range result.Warnings {
+		r.warn("%s: %s", s.ID(), warning)
+	}
+	for _, err := range result.Errors {
+		r.fail(fmt.Errorf("%s: %w", s.ID(), err))
+	}
+	switch {
+	case len(result.Errors) > 0:
+		r.Failed++
+	case result.Found:
+		r.Found = true
+		r.Left++
+	case result.Applied:
+		r.Repaired++
+	default:
+		r.Healthy++
+	}
+}

@@ -1,0 +1,137 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// errStageChanged means that the migration has moved on since the shoot was read.
+var errStageChanged = errors.New("the stage of the migration has changed since the shoot was read")
+
+// plan reads the shoot and plans its repair.
+func (r *repairRun) plan(ctx context.Context) (*inspect.Snapshot, *repair.Plan, error) {
+	s, err := r.read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if r.Exports != nil {
+		file, err := r.Exports.For(s)
+		if err != nil {
+			return nil, nil, err
+		}
+		r.Plan.Export = file.Export
+		r.exportPath = file.Path
+		r.Exports = nil
+	}
+	plan, err := r.planFor(s)
+	return s, plan, err
+}
+
+func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
+	r.tolerateForbidden(s)
+	if command.Rereadable(r.exportPath) {
+		s.Invocation.Export = r.exportPath
+	}
+	if r.BackupDir != "." {
+		s.Invocation.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
+	}
+	options := r.Plan
+	options.Now = r.env.now()
+	options.Unreachable = unreachableInputs(s)
+	if digest := repair.WantedBackup(s); digest != "" {
+		options.Backup = store.FindBackup(r.BackupDir, s, digest)
+	}
+	return repair.New(s, options)
+}
+
+// tolerateForbidden lets a repair go on without the garden's Seed, if the Cluster has a copy, and without the
+// Deployment, which the planner asks for where it needs it. The forbidden read is still an error at the end.
+func (r *repairRun) tolerateForbidden(s *inspect.Snapshot) {
+	isForbidden := func(gap inspect.Gap, resource kube.Resource) bool {
+		var failed *kube.Error
+		return gap.Failed && errors.As(gap.Err, &failed) && failed.Ref.Resource == resource && kube.IsPermissionDenied(failed)
+	}
+	var gaps []inspect.Gap
+	for _, gap := range s.Gaps {
+		switch {
+		case gap.Input == inspect.InputSeed && isForbidden(gap, kube.Seeds) && s.Seed != nil:
+			r.outcome.fail(gap.Err)
+			continue
+		case gap.Input == inspect.InputController && isForbidden(gap, kube.Deployments):
+			r.outcome.fail(gap.Err)
+			gap.Failed = false
+		}
+		gaps = append(gaps, gap)
+	}
+	s.Gaps = gaps
+}
+
+func (r *repairRun) query() snapshot.Query {
+	isRequired := r.Nodes || r.Plan.From == inspect.SourceNodes
+	query := r.env.query(r.Selection, forecastInputs(isRequired || r.env.Access != nil)...)
+	query.NodesAreOptional = !isRequired
+	query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
+	query.SafetyCopyIsOptional = r.Plan.From != inspect.SourceSafetyCopy
+	return query
+}
+
+// read makes sure that all that it has read belongs to one stage. A Shoot that was idle, together with a seed
+// that Migrate has emptied since, would make the saved state look stale.
+func (r *repairRun) read(ctx context.Context) (*inspect.Snapshot, error) {
+	query := r.query()
+	for rereads := 0; ; rereads++ {
+		shoots, err := r.env.load(ctx, r.Selection, query)
+		if err != nil {
+			return nil, err
+		}
+		s, err := onlyShoot(shoots)
+		if err != nil || r.env.Access == nil {
+			return s, err
+		}
+		// The shoot may leave the seed of the selection during the repair.
+		if r.Seed != "" || r.Labels != nil {
+			r.Selection = Selection{Namespace: s.Namespace, Name: s.Name}
+			query = r.query()
+		}
+		// A cluster that the user has named may be down for the move, but it must not be the wrong one.
+		if gap := s.Gap(inspect.InputNodes); gap != nil && r.env.Access.NamesShoot() && clusters.IsPermanent(gap.Err) {
+			gap.Failed = true
+		}
+		if err := r.checkStage(ctx, s); !errors.Is(err, errStageChanged) || rereads == maxRepairRounds {
+			return s, err
+		}
+	}
+}
+
+// checkStage reads the Shoot again, and returns errStageChanged if it is no longer where s has it.
+func (r *repairRun) checkStage(ctx context.Context, s *inspect.Snapshot) error {
+	now, err := r.env.loadOne(ctx, r.Selection)
+	if err != nil {
+		return fmt.Errorf("reading the Shoot again: %w", err)
+	}
+	if now.Stage() != s.Stage() || now.SeedName() != s.SeedName() || now.BoundTo() != s.BoundTo() || !now.BoundAt().Equal(s.BoundAt()) {
+		return errStageChanged
+	}
+	return nil
+}
+
+// unreachableInputs returns the inputs whose own cluster is down. The garden has answered, since it has the Shoot.
+func unreachableInputs(s *inspect.Snapshot) (inputs []inspect.Input) {
+	for _, gap := range s.Gaps {
+		var failed *kube.Error
+		if errors.As(gap.Err, &failed) && failed.Cluster != clusters.GardenName && !kube.IsPermanent(failed) {
+			inputs = append(inputs, gap.Input)
+		}
+	}
+	return inputs
+}

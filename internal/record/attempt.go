@@ -1,0 +1,22 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// AttemptMayBeOutdated reports whether the ShootState may have changed since gardenlet's running attempt of the
+// restore has read it. s must have a Shoot and a ShootState.
+func AttemptMayBeOutdated(s *inspect.Snapshot) bool {
+	began := s.Shoot.Status.RetryCycleStartTime
+	if written := s.ShootState.SpecWritten; began != nil && written.After(began.Time) && written.After(s.ShootState.Time()) {
+		return true
+	}
+	return slices.ContainsFunc(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
+		return strings.Contains(e.Description, "already contains state of Worker")
+	})
+}

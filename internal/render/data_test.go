@@ -1,0 +1,15 @@
+package render_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/machinestate/machinestate/internal/render"
+)
+
+func TestOutputThatIsNotReadBackStaysYAMLAtAnySize(t *testing.T) {
+	text, err := render.Data(render.YAML, render.List[string]{Items: []string{strings.Repeat(",", 4_000_000)}})
+	if err != nil || !strings.HasPrefix(string(text), "items:\n") {
+		t.Errorf("got %.20q, %v", text, err)
+	}
+}

@@ -1,0 +1,204 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+var stateStyles = map[migrate.State]style{
+	migrate.Ready: plain, migrate.Waiting: yellow, migrate.Moving: plain, migrate.Done: green, migrate.Blocked: red, migrate.Failed: red,
+}
+
+// Migration writes a plan or the result of a run: a row per shoot, what keeps shoots from moving, and the result.
+func (p *Printer) Migration(r *migrate.Report) {
+	t := newTable(migrationColumns...)
+	for i, row := range migrationRows(r) {
+		t.add(plain, row...)
+		t.paint(4, stateStyles[r.Items[i].State])
+	}
+	p.table(t)
+	for _, note := range migrationNotes(r) {
+		p.blank()
+		p.spans(span{note.style, note.label + " "}, span{bold, words.List(note.shoots, objectsShown)})
+		p.paragraph(span{plain, "  "}, note.text)
+		for _, line := range aligned(folded(note.machines, changesShown)) {
+			p.styled(red, "    %s", line)
+		}
+		if note.command != "" {
+			p.step("  ", "Next", note.command)
+		}
+	}
+	p.blank()
+	result := migrationResult(r)
+	p.paragraph(span{result.style, result.text + ": "}, migrationSummary(r))
+}
+
+var migrationColumns = []string{"ORDER", "SHOOT", "FROM", "TO", "STATE", "MACHINES", "TIME"}
+
+func migrationRows(r *migrate.Report) (rows [][]string) {
+	order := 0
+	for _, item := range r.Items {
+		position := "-"
+		if item.State != migrate.Blocked {
+			order++
+			position = strconv.Itoa(order)
+		}
+		rows = append(rows, []string{
+			position, item.ID(), orDash(item.From), orDash(item.To), string(item.State), describeMachines(&item), elapsed(&item, r.EndedAt),
+		})
+	}
+	return rows
+}
+
+// describeMachines counts a shoot's machines by their fate, once it is bound.
+func describeMachines(item *migrate.Item) string {
+	if len(item.Counts) == 0 || item.Stage == inspect.StagePending {
+		return strconv.Itoa(item.Machines)
+	}
+	return (&verify.Report{Counts: item.Counts}).Tally()
+}
+
+func elapsed(item *migrate.Item, now time.Time) string {
+	if item.BoundAt.IsZero() {
+		return "-"
+	}
+	if !item.EndedAt.IsZero() {
+		now = item.EndedAt
+	}
+	return words.Age(item.BoundAt, now)
+}
+
+// migrationNote is a text about one or several shoots.
+type migrationNote struct {
+	label         string
+	style         style
+	shoots        []string
+	text, command string
+	machines      []string
+}
+
+// migrationNotes lists the reasons and the warnings, worst first. Shoots with the same text share a note.
+func migrationNotes(r *migrate.Report) []migrationNote {
+	var notes []migrationNote
+	add := func(item *migrate.Item, note migrationNote) {
+		i := slices.IndexFunc(notes, func(n migrationNote) bool {
+			return n.label == note.label && n.text == note.text && n.command == note.command && len(n.machines)+len(note.machines) == 0
+		})
+		if i < 0 {
+			i, notes = len(notes), append(notes, note)
+		}
+		notes[i].shoots = append(notes[i].shoots, item.ID())
+	}
+	for _, state := range []migrate.State{migrate.Failed, migrate.Blocked, migrate.Moving, migrate.Waiting} {
+		for _, item := range r.Items {
+			if item.State == state && item.Detail != "" {
+				add(&item, migrationNote{
+					label: string(state), style: stateStyles[state], text: item.Detail, command: item.Command, machines: words.Map(item.Affected, describeMachine),
+				})
+			}
+		}
+	}
+	for _, item := range r.Items {
+		for _, warning := range item.Warnings {
+			add(&item, migrationNote{label: "warning", style: yellow, text: warning})
+		}
+	}
+	return notes
+}
+
+func describeMachine(m verify.Machine) string {
+	return strings.TrimSpace(fmt.Sprintf("%s  %s  %s  %s", cmp.Or(m.Name, "Node "+m.Node), m.Fate.Text(), m.ProviderID, m.Detail))
+}
+
+func migrationResult(r *migrate.Report) span {
+	done := migrate.Count(r.Items, migrate.Done)
+	switch {
+	case !r.Applied:
+		return span{bold, "PLAN"}
+	case migrate.Count(r.Items, migrate.Failed) > 0:
+		return span{red, "FAILED"}
+	case done < len(r.Items) || len(r.Errors) > 0:
+		return span{yellow, "INCOMPLETE"}
+	default:
+		return span{green, "OK"}
+	}
+}
+
+func migrationSummary(r *migrate.Report) string {
+	summary := cmp.Or(migrate.Tally(r.Items), "no shoots") + "."
+	count := func(states ...migrate.State) int { return migrate.Count(r.Items, states...) }
+	switch {
+	case !r.Applied && count(migrate.Ready, migrate.Waiting, migrate.Moving) > 0:
+		return summary + " Nothing was changed. To apply the plan, add --apply."
+	case !r.Applied:
+		return summary + " Nothing was changed."
+	case count(migrate.Moving) > 0:
+		return summary + " Migrations that have begun go on, and nothing verifies them. To resume, run the same command again."
+	case count(migrate.Failed) > 0 && r.Stopped != "":
+		return summary + " If the failure can be fixed, fix it and run the same command again. After a lost machine, the other shoots need another --dir."
+	case count(migrate.Ready, migrate.Waiting) > 0 || r.Stopped != "":
+		return summary + " To resume, run the same command again."
+	default:
+		return summary
+	}
+}
+
+// MigrationChange describes a shoot's state in one line.
+func MigrationChange(item *migrate.Item) string {
+	line := fmt.Sprintf("%s: %s", item.ID(), item.State)
+	switch item.State {
+	case migrate.Ready:
+		line += " for " + item.To
+	case migrate.Moving:
+		line += fmt.Sprintf(" from %s to %s, %s", item.From, item.To, item.Stage)
+		if item.Stage.UnderWay() {
+			line += fmt.Sprintf(", %d%%", item.Progress)
+		}
+	}
+	return strings.TrimSpace(line + ". " + item.Detail)
+}
+
+// MigrationProgress writes the live table in at most that many lines. The shoots that need attention come first.
+func (p *Printer) MigrationProgress(items []migrate.Item, lines int) {
+	order := []migrate.State{migrate.Failed, migrate.Moving, migrate.Waiting, migrate.Ready, migrate.Blocked, migrate.Done}
+	shown := slices.Clone(items)
+	if room := max(lines-2, 1); len(shown) > room {
+		slices.SortStableFunc(shown, func(x, y migrate.Item) int { return slices.Index(order, x.State) - slices.Index(order, y.State) })
+		shown = shown[:room]
+	}
+	t := newTable("SHOOT", "TO", "STAGE", "TIME", "MACHINES", "DETAIL")
+	t.clip = true
+	for _, item := range shown {
+		stage := string(item.State)
+		if item.State == migrate.Moving {
+			stage = string(item.Stage)
+		}
+		if item.State == migrate.Moving && item.Stage == inspect.StageIdle {
+			stage = "settling"
+		}
+		if item.Stage.UnderWay() {
+			stage += fmt.Sprintf(" %d%%", item.Progress)
+		}
+		t.add(plain, clipStart(item.ID(), p.Width/3), clipStart(orDash(item.To), p.Width/6), stage, elapsed(&item, p.Now), describeMachines(&item), item.Detail)
+		t.paint(2, stateStyles[item.State])
+	}
+	p.table(t)
+	p.Line(migrate.Tally(items))
+}
+
+// clipStart keeps the end of a long name, which tells it from its neighbours.
+func clipStart(name string, width int) string {
+	if runes := []rune(name); len(runes) > max(width, 8) {
+		return "..." + string(runes[len(runes)-max(width, 8)+3:])
+	}
+	return name
+}

@@ -1,0 +1,159 @@
+package repair
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// planner holds what the steps of a plan share.
+type planner struct {
+	Options
+	Plan
+	// current is the shoot as it was read, and after is the shoot with the writes so far.
+	current, after *inspect.Snapshot
+	// forecast is that of current.
+	forecast *inspect.Forecast
+	journal  journal
+	// seed has the machine objects of after. It is nil unless they were read and stay in that seed.
+	seed *seed
+
+	// record is the state that the restore should read.
+	record *inspect.State
+	// saveAs is the summary of the edit that stores record. It is empty if the saved state can stay.
+	saveAs string
+	// origin is the copy that record is taken from, or nil.
+	origin *inspect.Copy
+	// followsSeed says that the stored copies must describe the seed, so that a retry of the restore creates nothing.
+	followsSeed bool
+	// unprotected names the Nodes that no Machine can be made for.
+	unprotected []string
+	// notReady names the Nodes that get a Machine only on request.
+	notReady []string
+}
+
+func newPlanner(s *inspect.Snapshot, options Options) *planner {
+	journal := journalOf(s)
+	wasEdited := options.wasEdited || journal.Edited
+	current := *s
+	current.Witnesses = slices.Clone(s.Witnesses)
+	if options.Export != nil {
+		current.Witnesses = append(current.Witnesses, options.Export.Copy())
+	}
+	// The backup of an edited state does not show what the edit has removed.
+	if options.Backup != nil && !wasEdited {
+		current.Witnesses = append(current.Witnesses, options.Backup.Copy())
+	}
+	after := current
+	after.Copies = slices.Clone(s.Copies)
+	p := &planner{Options: options, current: &current, after: &after, journal: journal}
+	p.Casualties = Casualties{Rescued: slices.Clone(p.earlier.Rescued), Gone: slices.Clone(p.earlier.Gone), Drained: slices.Clone(p.earlier.Drained)}
+	p.record = stateOf(s.Copy(inspect.SourceShootState))
+
+	// As a witness, the state that was restored shows what the autoscaler has removed since.
+	witnessed := current
+	if saved := s.Copy(inspect.SourceShootState); saved != nil && p.restoreHasEnded() {
+		witnessed.Witnesses = append(slices.Clip(current.Witnesses), saved)
+	}
+	p.forecast = witnessed.Forecast()
+	p.doubtRecord(p.wasShort || p.journal.Short)
+	hasWitness := p.forecast.NodesComplete || len(current.Witnesses) > 0 || p.hadExport
+	p.isEdited = (p.forecast.UnwitnessedEdit || wasEdited) && !hasWitness && !p.mayDiscard("the machines that an edit has removed")
+
+	staysInSeed := s.Stage().InDestination() || s.Stage() == inspect.StageIdle || (s.Stage() == inspect.StagePending && !s.Saved())
+	if staysInSeed && s.Objects != nil && s.Gap(inspect.InputObjects) == nil {
+		p.seed = newSeed(s)
+		after.Objects = p.seed.Objects
+	}
+	return p
+}
+
+func (p *planner) restoreHasEnded() bool {
+	return p.current.Stage() == inspect.StageIdle && p.current.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+}
+
+// isChosen reports whether the user has named the record.
+func (p *planner) isChosen() bool { return p.Export != nil || p.From != "" }
+
+// nodesWillReturn reports whether the shoot's API server is down only because it moves. The restore starts it
+// before it deploys machine-controller-manager.
+func (p *planner) nodesWillReturn() bool {
+	s := p.current
+	return slices.Contains(p.Unreachable, inspect.InputNodes) && s.Stage().UnderWay() && s.Controller == nil
+}
+
+func (p *planner) isSourceDown() bool {
+	return slices.Contains(p.Unreachable, inspect.InputWorker) && slices.Contains(p.Unreachable, inspect.InputObjects) && !p.current.Stage().InDestination()
+}
+
+func (p *planner) checkInputs() error {
+	s := p.current
+	for _, gap := range s.Gaps {
+		inSeed := gap.Input == inspect.InputWorker || gap.Input == inspect.InputObjects || gap.Input == inspect.InputSeed
+		isAwaited := gap.Input == inspect.InputNodes && p.Wait != nil
+		if gap.Failed && !isAwaited && (!inSeed || !p.isSourceDown()) {
+			return &RefusalError{Reason: "repair must read every copy: " + gap.Reason, Err: gap.Err}
+		}
+	}
+	for _, c := range s.Copies {
+		if c.PastLimit() {
+			return &RefusalError{Reason: fmt.Sprintf("%s is %v, so nothing is known about its machines", c.Source, c.Err)}
+		}
+	}
+	for _, export := range append([]*inspect.Export{p.Export}, p.Undo...) {
+		if export != nil && !export.Of(s) {
+			return &RefusalError{Reason: fmt.Sprintf("the export is of another shoot: %s/%s (uid %s), not %s",
+				export.Shoot.Namespace, export.Shoot.Name, cmp.Or(export.Shoot.UID, "unknown"), s.ID())}
+		}
+	}
+	if gap := s.Gap(inspect.InputShootState); gap != nil {
+		if s.Stage().InDestination() {
+			return &RefusalError{Reason: "a restore can only be repaired together with its ShootState, but " + gap.Reason}
+		}
+		p.addNote("The ShootState was not read: %s.", gap.Reason)
+	}
+	if gap := s.Gap(inspect.InputNodes); gap != nil && p.Wait == nil {
+		p.addNote("Only the copies were compared, because %s.", gap.Reason)
+	}
+	return nil
+}
+
+func (p *planner) addNote(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) command(verb string, args ...string) string {
+	return command.Plugin(p.current, verb, args...)
+}
+
+// useBestRecord is the step that repairs the saved state without giving up on a machine.
+func (p *planner) useBestRecord() Step {
+	args, name := record.Best(p.current, p.forecast)
+	return Step{"To keep them, repair from " + name, p.command("repair", append(args, "--apply")...)}
+}
+
+func (p *planner) shortName(name string) string {
+	return words.Short(name, p.current.ControlPlaneNamespace)
+}
+
+func (p *planner) shortNames(names []string) string {
+	return words.List(words.Map(names, p.shortName), 4)
+}
+
+func namesOf(machines []*inspect.Machine) []string {
+	return words.Map(machines, func(m *inspect.Machine) string { return m.Name })
+}
+
+func stateOf(c *inspect.Copy) *inspect.State {
+	if c == nil {
+		return &inspect.State{}
+	}
+	return c.State
+}

@@ -1,0 +1,166 @@
+package repair
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// checkResult runs check on the shoot as the plan leaves it. It ignores errors that only keep an idle shoot
+// from starting a migration.
+func (p *planner) checkResult() {
+	s := p.current
+	p.GaveUp = p.forecast.GaveUp
+	if p.Wait != nil {
+		return
+	}
+	p.removeMarks()
+	if p.stops && !p.Release && !p.doubtsRecord() {
+		p.after.Controller = &inspect.Controller{Held: true}
+	}
+	bound := s.Stage() != inspect.StageIdle && s.Stage() != inspect.StageUnknown
+	for _, finding := range validate.Check(p.after, validate.Options{Now: p.Now}).Findings {
+		rule, _ := validate.Lookup(finding.Rule)
+		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || rule.Name == validate.UnfinishedRepair || (bound && rule.Scope == validate.ScopeStart)
+		if finding.Severity == validate.Error && losesMachines && (bound || !finding.Transient) && !p.isAboutCasualties(finding) {
+			p.Remaining = append(p.Remaining, p.withRemedy(finding))
+		}
+	}
+	p.Unknown = p.findUnknown(bound)
+
+	wanted, actual := s.Hibernation()
+	// A restore that has not reached the Worker starts it itself. In an idle shoot, someone else has stopped it.
+	isDue := p.forecast.ControllerHasRun || p.restoreHasEnded() || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
+	// With unprotected Nodes, there is a release only if the user has given them up.
+	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool { return !p.isAboutUnprotected(f) })
+	p.Start = p.Release && isDue && !wanted && !actual && isSafe && p.Unknown == nil
+}
+
+func (p *planner) isAboutUnprotected(finding validate.Finding) bool {
+	return len(finding.Objects) > 0 && !slices.ContainsFunc(finding.Objects, func(ref string) bool {
+		return !slices.Contains(p.unprotected, strings.TrimPrefix(ref, "Node/"))
+	})
+}
+
+// withRemedy replaces the advice to repair, which would lead back here.
+func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
+	s := p.current
+	advise := func(text, command string) { finding.Remedy, finding.Command = text+": "+command, command }
+	fromNodes := p.command("repair", "--from", string(inspect.SourceNodes), "--apply")
+	hibernates, _ := s.Hibernation()
+	switch {
+	case len(p.unprotected) > 0 && finding.Rule == validate.UnfinishedRepair:
+		advise("Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
+	case p.isAboutUnprotected(finding):
+		finding.Remedy, finding.Command = "No Machine can be made for these Nodes, so drain them.", ""
+	// The advice for stuck machines says when a repair can help.
+	case finding.Command != p.command("repair", "--apply"), finding.Rule == validate.StuckMachine:
+	case len(p.notReady) > 0:
+		advise("Their Nodes are not ready. Delete those whose VM is gone, and give the others a Machine", fromNodes)
+	case hibernates:
+		finding.Remedy, finding.Command = "No machine is rescued in a shoot that is to be hibernated. To keep the VMs, turn hibernation off and repair again.", ""
+	case s.BoundTo() != "" && !s.Saved():
+		advise("Once the migration has saved its state, add them to it", fromNodes)
+	default:
+		advise("This needs a change by hand. See how the Machines differ from the Nodes", p.command("diff", string(inspect.SourceNodes), string(inspect.SourceLive)))
+	}
+	return finding
+}
+
+// removeMarks keeps check from reporting the repair itself as unfinished.
+func (p *planner) removeMarks() {
+	if p.after.ShootState != nil {
+		shootState := *p.after.ShootState
+		shootState.Repair = ""
+		p.after.ShootState = &shootState
+	}
+	if (p.Release || p.doubtsRecord()) && p.after.Controller != nil {
+		p.after.Controller = &inspect.Controller{Replicas: p.after.Controller.Replicas}
+	}
+}
+
+// isCasualty reports whether the plan already reports what becomes of the machine.
+func (p *planner) isCasualty(name string) bool {
+	return slices.Contains(p.Gone, name) || slices.Contains(p.Drained, name)
+}
+
+func (p *planner) isAboutCasualties(finding validate.Finding) bool {
+	return len(finding.Objects) > 0 && !slices.ContainsFunc(finding.Objects, func(ref string) bool {
+		return !p.isCasualty(strings.TrimPrefix(ref, inspect.KindMachine+"/"))
+	})
+}
+
+func (p *planner) findUnknown(bound bool) *RefusalError {
+	s := p.current
+	unknown := func(reason string, steps ...Step) *RefusalError {
+		return &RefusalError{Reason: fmt.Sprintf("cannot tell whether every machine of %s is safe: %s", s.ID(), reason), Steps: steps}
+	}
+	if p.isSourceDown() {
+		return unknown(s.Gap(inspect.InputObjects).Reason, p.stepsWithoutSource()...)
+	}
+	after := p.after.Forecast()
+	doubtful := slices.DeleteFunc(after.With(inspect.FateLost, inspect.FateReplaced, inspect.FateStuck, inspect.FateUnknown),
+		func(m *inspect.MachineForecast) bool { return p.isCasualty(m.Name) })
+	switch unrestored := p.unrestoredMachines(); {
+	case len(p.Remaining) > 0:
+		return nil
+	case after.Unseen != "":
+		return unknown(after.Unseen)
+	case p.isShort:
+		return unknown("the saved state had fewer machines than expected, and the others may have VMs", p.useBestRecord(), orDiscard)
+	case p.isEdited:
+		return unknown("the saved state has been edited since gardenlet saved it", p.useBestRecord(), orDiscard)
+	case bound && len(doubtful)+len(after.Shortfalls) > 0:
+		return unknown("the missing machines may have VMs", p.useBestRecord())
+	case len(unrestored) > 0:
+		return unknown(fmt.Sprintf("the restore has ended, and %s does not have %s of the saved state: %s", s.SeedName(), words.Count(len(unrestored), "machine"), p.shortNames(unrestored)),
+			Step{"Unless they were deleted on purpose, create them", p.command("repair", "--from", string(inspect.SourceShootState), "--apply")})
+	default:
+		return nil
+	}
+}
+
+// unrestoredMachines returns the saved machines that are absent after the restore, where no Nodes tell why.
+func (p *planner) unrestoredMachines() []string {
+	if !p.restoreHasEnded() || p.seed == nil || p.forecast.NodesComplete || p.current.Hibernated() {
+		return nil
+	}
+	inSeed := p.seed.MachinesByName()
+	missing := namesOf(slices.DeleteFunc(slices.Clone(stateOf(p.after.Copy(inspect.SourceShootState)).Machines), func(m *inspect.Machine) bool {
+		known := p.forecast.Machine(m.Identity)
+		return inSeed[m.Name] != nil || (known != nil && wasRemoved(known))
+	}))
+	if len(missing) > 0 && p.mayDiscard(missing...) {
+		return nil
+	}
+	return missing
+}
+
+func (p *planner) stepsWithoutSource() []Step {
+	s := p.current
+	steps := []Step{{Text: fmt.Sprintf("Only the ShootState can be repaired without %s. If the seed is up, pass --seed-context %s=CONTEXT.", s.SeedName(), s.SeedName())}}
+	if len(stateOf(p.after.Copy(inspect.SourceShootState)).Machines) > 0 {
+		steps = append(steps, Step{"Keep the saved state, which a later save can overwrite", p.command("export", "--from", string(inspect.SourceShootState), "--output-file", "./")})
+	}
+	return append(steps, Step{"Run repair again when the seed is back, or once the shoot is handed over, which makes the source unnecessary", p.command("repair", "--apply")})
+}
+
+// countCasualties lists each machine once.
+func (p *planner) countCasualties() {
+	p.Gone = sortedSet(p.Gone)
+	p.Drained = sortedSet(p.Drained)
+	p.Rescued = slices.DeleteFunc(sortedSet(p.Rescued), func(name string) bool { return slices.Contains(p.Gone, name) })
+	for _, node := range p.current.Nodes {
+		if node.NotReady && slices.Contains(p.Rescued, node.Machine) {
+			p.NotReady = append(p.NotReady, node.Machine)
+		}
+	}
+}
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -1,0 +1,145 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// fatesByNodes returns the fates, with what the Nodes add to them.
+func (c *comparison) fatesByNodes() []Machine {
+	otherVM := map[string]string{}
+	if nodes, live := c.Shoot.NodesCopy(), c.Shoot.Copy(inspect.SourceLive); nodes != nil && live != nil {
+		for _, change := range inspect.DiffCopies(live, nodes, inspect.DiffOptions{}) {
+			for _, field := range change.Fields {
+				if field.Effect == inspect.EffectIdentity {
+					otherVM[change.Name] = "the Machine and its Node differ in " + field.String()
+				}
+			}
+		}
+	}
+
+	machines := c.fates()
+	failed := map[string]bool{}
+	for i := range machines {
+		switch m := &machines[i]; {
+		case m.Fate.Bad():
+		case otherVM[m.Name] != "":
+			m.Fate, m.Detail = Replaced, otherVM[m.Name]
+		case m.Fate == Kept && c.inDestination() && isCreatedByController(c.live[m.Name]):
+			m.Fate = New
+		}
+		failed[machines[i].Name] = machines[i].Fate.Bad()
+	}
+	for _, m := range c.forecast.With(inspect.FateLost) {
+		if m.KnownFrom == inspect.SourceNodes && !failed[m.Name] {
+			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: "its Machine has another VM"})
+		}
+	}
+	return machines
+}
+
+// unsettledNodes counts the Running Machines that their Nodes do not confirm. A Machine whose VM is gone stays
+// Running for a while.
+func (c *comparison) unsettledNodes() []string {
+	s := c.Shoot
+	if s.Nodes == nil || s.Gap(inspect.InputNodes) != nil {
+		return nil
+	}
+	isNotReady := map[string]bool{}
+	for _, node := range s.Nodes {
+		isNotReady[node.Name] = node.NotReady
+	}
+	missing, notReady := 0, 0
+	for _, m := range c.forecast.Machines {
+		switch {
+		case !m.InSeed || c.live[m.Name].Phase() != machinev1alpha1.MachineRunning:
+		case !m.HasNode:
+			missing++
+		case isNotReady[m.Node]:
+			notReady++
+		}
+	}
+	var pending []string
+	if missing > 0 {
+		pending = append(pending, fmt.Sprintf("%d without a Node", missing))
+	}
+	if notReady > 0 {
+		pending = append(pending, fmt.Sprintf("%d on a Node that is not ready", notReady))
+	}
+	return pending
+}
+
+// rescueNotes names the repair for an idle shoot with Nodes that have no Machine. In a migration it is among the problems.
+func (c *comparison) rescueNotes() []string {
+	isOrphan := func(m *inspect.MachineForecast) bool { return m.HasNode && !m.InSeed }
+	if c.Shoot.Stage() != inspect.StageIdle || !slices.ContainsFunc(c.forecast.With(inspect.FateLost), isOrphan) {
+		return nil
+	}
+	return []string{"machine-controller-manager deletes every VM that has no Machine. To rescue those that are left, run immediately: " +
+		command.Plugin(c.Shoot, "repair", "--apply")}
+}
+
+// withoutExport returns the comparison to take advice from. What the polls have remembered is in no file, so
+// a repair must find those machines in the Nodes.
+func (c *comparison) withoutExport() *comparison {
+	forecast := *c.forecast
+	forecast.Machines = slices.Clone(forecast.Machines)
+	for i := range forecast.Machines {
+		if m := &forecast.Machines[i]; m.KnownFrom == inspect.SourceExport {
+			m.KnownFrom = inspect.SourceNodes
+		}
+	}
+	advice := *c
+	advice.forecast = &forecast
+	advice.Before = &inspect.Copy{State: &inspect.State{}}
+	return &advice
+}
+
+// whyNodesCannotTell returns the reason for the result Unknown, or "".
+func (r *Report) whyNodesCannotTell(in Input) string {
+	s := in.Shoot
+	if gap := Unread(s); gap != nil {
+		return gap.Reason
+	}
+	switch {
+	case r.Stage.UnderWay():
+		return ""
+	case s.Nodes == nil && len(r.Machines) > 0:
+		return "the shoot is hibernated or workerless, so its Nodes were not read, but it has " + words.Count(len(r.Machines), "machine")
+	case len(r.Machines) == 0 && len(s.PoolMinimums()) > 0:
+		return "the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted"
+	case !r.Moved || in.Nodes.early || s.Objects == nil:
+		return ""
+	}
+	op := s.LastOperation()
+	created := slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *inspect.LiveMachine) bool {
+		afterRestore := op.Type == gardencorev1beta1.LastOperationTypeRestore && m.CreationTimestamp.After(op.LastUpdateTime.Time)
+		return !isCreatedByController(m) || afterRestore
+	})
+	if len(created) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, so only an export from before the migration "+
+		"shows whether VMs were replaced", words.Count(len(created), "new Machine"))
+}
+
+// notesOnNodes says what the Nodes cannot show.
+func (r *Report) notesOnNodes(in Input) []string {
+	switch gap := in.Shoot.Gap(inspect.InputNodes); {
+	case gap != nil && r.Stage.UnderWay():
+		return []string{"The Nodes are not known: " + gap.Reason + "."}
+	case !r.Moved:
+		return []string{"The shoot shows no sign of a recent migration, so its Machines were only compared with the Nodes that it has now."}
+	case !in.Nodes.early && in.Shoot.Nodes != nil:
+		return []string{"The Nodes were not read before machine-controller-manager started, so a deleted VM is seen only if its Node or its saved Machine still exists."}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,150 @@
+package verify
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// NodeRecord takes the place of an export. The Node of a deleted VM disappears, so it remembers every Node from
+// the last poll before the binding on, and the most complete copy that describes their Machines.
+type NodeRecord struct {
+	nodes    map[nodeKey]inspect.Node
+	machines *inspect.Copy
+	// arrived is true if the migration had ended before the first poll.
+	arrived bool
+	// early is true if the Nodes were read before machine-controller-manager started in the destination.
+	early bool
+}
+
+// nodeKey has the providerID, because a new VM can get the address, and so the Node name, of a deleted one.
+type nodeKey struct{ name, providerID string }
+
+// AgainstNodes returns the Input for a shoot that has no export. Observe fills it.
+func AgainstNodes(s *inspect.Snapshot, now time.Time) Input {
+	return Input{Export: describe(s, now), Now: now, Nodes: &NodeRecord{}}
+}
+
+// describe returns an export without state. It says which shoot is meant, and where it comes from.
+func describe(s *inspect.Snapshot, now time.Time) *inspect.Export {
+	shoot := inspect.ExportedShoot{Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace, Stage: s.Stage()}
+	if s.Shoot != nil {
+		shoot.UID = string(s.Shoot.UID)
+	}
+	if !s.Stage().InDestination() && !hasArrived(s) {
+		shoot.Seed = s.SeedName()
+	}
+	return &inspect.Export{Shoot: shoot, Time: now.UTC().Truncate(time.Second)}
+}
+
+// Observe records one read of the shoot, and makes it the one to compare.
+func (in *Input) Observe(s *inspect.Snapshot) {
+	in.Shoot = s
+	in.Seen.Add(s)
+	if in.Nodes == nil {
+		return
+	}
+	// Until the binding, machines come and go as usual.
+	if !in.HasMoved(s) && (s.Nodes != nil || in.Nodes.machines == nil) {
+		in.Export = describe(s, in.Now)
+		in.Nodes = &NodeRecord{arrived: hasArrived(s)}
+	}
+	in.Nodes.add(s, in.HasMoved(s), in.Now)
+}
+
+// HasMoved reports whether the shoot has been bound since the export or the first poll, or had just arrived then.
+func (in Input) HasMoved(s *inspect.Snapshot) bool {
+	return (in.Nodes != nil && in.Nodes.arrived) || Moved(in.Export, s)
+}
+
+func (r *NodeRecord) add(s *inspect.Snapshot, moved bool, now time.Time) {
+	inDestination := moved && s.Stage() != inspect.StagePending && s.Stage() != inspect.StageMigrating
+	controllerMayHaveRun := inDestination && (s.Stage() == inspect.StageIdle || s.Gap(inspect.InputObjects) != nil || s.Forecast().ControllerHasRun)
+	r.early = r.early || (s.Nodes != nil && !controllerMayHaveRun)
+
+	if r.nodes == nil {
+		r.nodes = map[nodeKey]inspect.Node{}
+	}
+	live := s.Objects.MachinesByName()
+	for _, node := range s.Nodes {
+		if !inDestination || !isCreatedByController(live[node.Machine]) {
+			r.nodes[nodeKey{node.Name, node.ProviderID}] = node
+		}
+	}
+
+	c := s.Copy(inspect.SourceLive)
+	if saved := s.Copy(inspect.SourceShootState); saved != nil && (s.Saved() || (inDestination && isSavedByMigration(s))) {
+		c = saved
+	}
+	// A repair can complete the saved state, and a retry of Migrate can shorten it.
+	if c != nil && (r.machines == nil || (!controllerMayHaveRun && hasEveryVM(c, r.machines))) {
+		machines := *c
+		if machines.Time.IsZero() {
+			machines.Time = now.Truncate(time.Second)
+		}
+		r.machines = &machines
+	}
+}
+
+// isCreatedByController tells a new Machine from a restored one, which has no generateName. m may be nil.
+func isCreatedByController(m *inspect.LiveMachine) bool { return m != nil && m.GenerateName != "" }
+
+func hasEveryVM(c, other *inspect.Copy) bool {
+	return !slices.ContainsFunc(allMachines(other), func(m *inspect.Machine) bool { return m.HasVM() && c.State.Machine(m.Name) == nil })
+}
+
+// hasArrived reports whether an idle shoot shows that it has just been migrated.
+func hasArrived(s *inspect.Snapshot) bool {
+	return s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || isSavedByMigration(s))
+}
+
+// isSavedByMigration reports whether an idle shoot's ShootState is still the one that a restore has read, and
+// not a later backup. A backup is never older than a deployment that it holds.
+func isSavedByMigration(s *inspect.Snapshot) bool {
+	saved := s.Copy(inspect.SourceShootState)
+	if saved == nil || saved.Time.IsZero() {
+		return false
+	}
+	if op := s.LastOperation(); op.Type == gardencorev1beta1.LastOperationTypeRestore {
+		return !saved.Time.After(op.LastUpdateTime.Time)
+	}
+	return s.Objects != nil && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
+		return saved.State.Deployment(d.Name) != nil && d.CreationTimestamp.After(saved.Time)
+	})
+}
+
+// expect returns the machines to look for, and the shoot with the Nodes that have disappeared without a trace.
+// The forecast counts those as lost, as it does any Node without a Machine.
+func (r *NodeRecord) expect(s *inspect.Snapshot) (*inspect.Copy, *inspect.Snapshot) {
+	before := *cmp.Or(r.machines, &inspect.Copy{State: &inspect.State{}})
+	before.LeftOut = slices.Clone(before.LeftOut)
+	shoot := *s
+	shoot.Nodes = slices.Clone(s.Nodes)
+	current := map[nodeKey]bool{}
+	for _, node := range s.Nodes {
+		current[nodeKey{node.Name, node.ProviderID}] = true
+	}
+	known := map[string]bool{}
+	for _, m := range allMachines(&before) {
+		known[m.Name] = true
+	}
+
+	remembered := slices.SortedFunc(maps.Values(r.nodes), func(a, b inspect.Node) int { return cmp.Compare(a.Name, b.Name) })
+	matched := &inspect.Snapshot{Objects: s.Objects, Witnesses: []*inspect.Copy{&before}, Nodes: remembered}
+	for _, m := range matched.Forecast().Machines {
+		key := nodeKey{m.Node, m.ProviderID}
+		switch {
+		case m.KnownFrom == inspect.SourceNodes && !current[key]:
+			shoot.Nodes = append(shoot.Nodes, r.nodes[key])
+		case m.InSeed && m.HasNode && !known[m.Name]:
+			before.LeftOut = append(before.LeftOut, inspect.LeftOut{Identity: m.Identity})
+		}
+	}
+	return &before, &shoot
+}

@@ -1,0 +1,158 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// ControllerRequest is a write of machine-controller-manager's Deployment or of its scale, in a seed. Each
+// function reads an object of the Deployment's namespace, and returns nil if there is none.
+type ControllerRequest struct {
+	// OldReplicas is 0 for a create.
+	OldReplicas, NewReplicas int32
+
+	Cluster func() (*inspect.Cluster, error)
+	Worker  func() (*inspect.Worker, error)
+	Objects func() (*inspect.Objects, error)
+	// Controller returns the Deployment as the write leaves it.
+	Controller func() (*inspect.Controller, error)
+	// ShootState is optional. Without it, the saved machines are those of the Worker's state.
+	ShootState func(namespace, name string) (*inspect.ShootState, error)
+}
+
+// Controller validates a start of machine-controller-manager. In a migration's destination, it denies the start
+// while a saved machine with a VM has no Machine there, or would be removed as surplus.
+func Controller(r ControllerRequest, o Options) (Verdict, error) {
+	if r.OldReplicas > 0 || r.NewReplicas == 0 {
+		return Verdict{}, nil
+	}
+	s, err := r.readRestore()
+	if s == nil {
+		return Verdict{}, err
+	}
+	controller, err := r.Controller()
+	if err != nil {
+		return Verdict{}, fmt.Errorf("reading the Deployment: %w", err)
+	}
+	if s.Objects, err = r.Objects(); err != nil {
+		return Verdict{}, fmt.Errorf("reading the Machines: %w", err)
+	}
+
+	var v *violation
+	if controller != nil && controller.Held {
+		v = heldByRepair(s)
+	} else {
+		// A garden that does not answer counts as none, so a denial stands whatever err is.
+		err = o.addRecords(s, r)
+		var limit *inspect.LimitError
+		v = checkStart(s, !errors.As(err, &limit))
+	}
+	if v == nil {
+		return Verdict{}, err
+	}
+	// In a wake-up, gardenlet starts it before the Worker is restored, so a denial would never end.
+	if _, wakesUp := s.Hibernation(); wakesUp {
+		v.severity = validate.Warning
+	}
+	v.rule = validate.ControllerRunning
+	v.retried, v.controllerStopped = true, true
+	holders := []inspect.Meta{shootMeta(s.Shoot)}
+	v.overrideTarget = gardenTarget("shoot", s.Namespace, s.Name)
+	if s.ShootState != nil {
+		holders = append(holders, s.ShootState.Meta)
+	}
+	if s.Worker != nil {
+		holders = append(holders, s.Worker.Meta)
+		// An object holds one override, and the Worker's may be what lets a duplicate pass.
+		if other := ActiveOverride(s.Worker.Meta, o.Now); other == nil || s.Shoot == nil {
+			v.overrideTarget = workerTarget(s.Worker)
+		}
+	}
+	verdict := o.decide(v, holders...)
+	if verdict.Denied {
+		err = nil
+	}
+	return verdict, err
+}
+
+// readRestore returns the shoot if its Worker has yet to be restored in this seed, and otherwise nil.
+func (r ControllerRequest) readRestore() (*inspect.Snapshot, error) {
+	worker, err := r.Worker()
+	if err != nil {
+		return nil, fmt.Errorf("reading the Worker: %w", err)
+	}
+	if worker.Restored() || isReconciled(worker) {
+		return nil, nil
+	}
+	cluster, err := r.Cluster()
+	if err != nil {
+		return nil, fmt.Errorf("reading the Cluster: %w", err)
+	}
+	restoring := worker != nil && worker.IsRestoring()
+	if cluster == nil || cluster.Shoot == nil {
+		if !restoring {
+			return nil, nil
+		}
+		return &inspect.Snapshot{Name: worker.Name, Worker: worker}, nil
+	}
+
+	s := inspect.NewSnapshot(cluster.Shoot)
+	s.Seed, s.Worker = cluster.Seed, worker
+	if hibernates, _ := s.Hibernation(); hibernates || s.Shoot.DeletionTimestamp != nil || s.SelfHosted() || s.Workerless() || s.Stage() == inspect.StageLiveMigrating {
+		return nil, nil
+	}
+	if !s.Stage().InDestination() {
+		if !restoring {
+			return nil, nil
+		}
+		s.Shoot = asRestoring(s.Shoot)
+	}
+	return s, nil
+}
+
+func isReconciled(w *inspect.Worker) bool {
+	return w != nil && !w.IsRestoring() && w.LastOperation != nil && w.LastOperation.Type == gardencorev1beta1.LastOperationTypeReconcile
+}
+
+// asRestoring corrects the Shoot of a Cluster that is older than the Worker's restore.
+func asRestoring(shoot *gardencorev1beta1.Shoot) *gardencorev1beta1.Shoot {
+	current := *shoot
+	current.Spec.SeedName = current.Status.SeedName
+	current.Status.LastOperation = &gardencorev1beta1.LastOperation{
+		Type: gardencorev1beta1.LastOperationTypeRestore, State: gardencorev1beta1.LastOperationStateProcessing,
+	}
+	return &current
+}
+
+// addRecords adds the copies that say which machines the shoot has. The garden comes last, since it may use up the deadline.
+func (o Options) addRecords(s *inspect.Snapshot, r ControllerRequest) error {
+	if s.Worker != nil && s.Worker.State != nil {
+		c, err := o.decode(inspect.SourceWorker, s.Worker.State)
+		if err != nil {
+			return err
+		}
+		s.Copies = append(s.Copies, c)
+	}
+	if r.ShootState == nil || s.Shoot == nil {
+		return nil
+	}
+	shootState, err := r.ShootState(s.Namespace, s.Name)
+	if err != nil {
+		return fmt.Errorf("reading the ShootState: %w", err)
+	}
+	return o.addSaved(s, shootState)
+}
+
+func heldByRepair(s *inspect.Snapshot) *violation {
+	return &violation{
+		severity: validate.Error,
+		problem:  "A repair has stopped machine-controller-manager and has not finished. Started now, it would delete the VMs that have no Machine yet.",
+		remedy:   "If no repair is running, finish it in the garden: " + command.Plugin(s, "repair", "--apply"),
+	}
+}

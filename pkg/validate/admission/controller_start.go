@@ -1,0 +1,106 @@
+package admission
+
+import (
+	"fmt"
+	"slices"
+
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	"k8s.io/utils/ptr"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
+)
+
+// checkStart returns what a start would cost. complete is false if a record is past the limits.
+func checkStart(s *inspect.Snapshot, complete bool) *violation {
+	// A gardenlet before 1.134 hands nothing over. Without a record, only the counts of the seed's objects are left.
+	if len(s.Copies) == 0 {
+		s.Copies = []*inspect.Copy{{Source: inspect.SourceShootState, Format: inspect.FormatCompressed, State: s.Objects.Copy().State}}
+	}
+	forecast := s.Forecast()
+	var withVM int
+	var missing, surplus, uncertain []string
+	for _, m := range forecast.Machines {
+		if !m.HasVM() || m.Fate == inspect.FateGone {
+			continue
+		}
+		withVM++
+		name := words.Clip(m.Name, 253)
+		switch {
+		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && !atMaximum(s, m.Deployment):
+			surplus = append(surplus, name)
+		case m.InSeed:
+		case m.Fate == inspect.FateUnknown && m.Cause != inspect.CauseTooFewReplicas:
+			uncertain = append(uncertain, name)
+		default:
+			missing = append(missing, name)
+		}
+	}
+
+	dropped := droppedDeployment(s, forecast)
+	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + command.Plugin(s, "repair", "--apply")}
+	switch {
+	case len(missing) > 0:
+		v.problem = fmt.Sprintf("machine-controller-manager would start without the Machines of %d of %s, and delete their VMs without a drain: %s.",
+			len(missing), words.Count(withVM, "saved machine"), words.List(missing, namesShown))
+		v.change = fmt.Sprintf("%d of %d missing: %s", len(missing), withVM, words.List(missing, namesShown))
+	case len(surplus) > 0:
+		v.problem = "machine-controller-manager would start with fewer replicas than were saved, and delete some of these machines as surplus: " +
+			words.List(surplus, namesShown) + "."
+		v.remedy = "To raise the replicas, run in the garden: " + command.Plugin(s, "repair", "--apply")
+		v.change = "too few replicas for: " + words.List(surplus, namesShown)
+	case !complete:
+		return nil
+	case len(forecast.Machines) == 0 && needsMachines(s):
+		v.problem = "machine-controller-manager would start without any Machine, although the shoot's pools need machines. It would delete every VM without a drain."
+		v.remedy = "To rebuild the Machines, run in the garden: " + command.Plugin(s, "repair", "--from nodes --apply")
+		v.change = "no machines"
+	case dropped != nil:
+		v.problem = fmt.Sprintf("machine-controller-manager would start with the Machines of only %d of the %d zones of pool %s. It would delete the VMs of the others without a drain.",
+			dropped.Have, dropped.Want, dropped.Name)
+		v.remedy = "To rebuild the Machines, run in the garden: " + command.Plugin(s, "repair", "--from nodes --apply")
+		v.change = "no deployment for a zone of pool " + dropped.Name
+	case len(uncertain) > 0 || len(forecast.Shortfalls) > 0:
+		// A zone without capacity looks the same, so a denial could stall a healthy restore.
+		v.severity = validate.Warning
+		v.problem = "machine-controller-manager starts with fewer Machines than expected. It deletes any VM that has none."
+		v.remedy = "To compare them with the Nodes, run in the garden: " + command.Check(s, "--nodes")
+	default:
+		return nil
+	}
+	return v
+}
+
+// atMaximum reports whether the extension allows the deployment no more replicas, so that no repair could add any.
+func atMaximum(s *inspect.Snapshot, deployment string) bool {
+	maximum, known := s.Worker.Maximum(deployment)
+	return known && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
+		return d.Name == deployment && d.Spec.Replicas >= maximum
+	})
+}
+
+// droppedDeployment finds a zone that needs a machine and has no saved deployment. Even a zone without capacity has
+// one, unless its pool is new and waits for the maintenance window.
+func droppedDeployment(s *inspect.Snapshot, forecast *inspect.Forecast) *inspect.Shortfall {
+	if s.Shoot == nil || (s.Shoot.Spec.Maintenance != nil && ptr.Deref(s.Shoot.Spec.Maintenance.ConfineSpecUpdateRollout, false)) {
+		return nil
+	}
+	minimums := s.PoolMinimums()
+	for _, shortfall := range forecast.Shortfalls {
+		if shortfall.Kind == inspect.ShortOfZones && minimums[shortfall.Name] >= shortfall.Want {
+			return &shortfall
+		}
+	}
+	return nil
+}
+
+func needsMachines(s *inspect.Snapshot) bool {
+	for _, minimum := range s.PoolMinimums() {
+		if minimum > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,59 @@
+package landscape
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// SavedState decodes the ShootState's machine-state entry with Gardener's code.
+func (s *RunningShoot) SavedState(ctx context.Context) (*fixture.State, error) {
+	shootState, err := s.ShootState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries := v1beta1helper.GardenerResourceDataList(shootState.Spec.Gardener)
+	entry := entries.Get(v1beta1constants.DataTypeMachineState)
+	if entry == nil {
+		return nil, errors.New("the ShootState has no machine-state entry")
+	}
+	decoded, err := shootstate.UnmarshalMachineState(entry.Data.Raw)
+	if err != nil {
+		return nil, err
+	}
+	state := &fixture.State{}
+	return state, json.Unmarshal(fixture.JSON(decoded), state)
+}
+
+// SetSavedState replaces the ShootState's machine-state entry, as a manual edit or a bug would.
+func (s *RunningShoot) SetSavedState(ctx context.Context, raw []byte) error {
+	return s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) {
+		entries := v1beta1helper.GardenerResourceDataList(state.Spec.Gardener)
+		entries.Upsert(&gardencorev1beta1.GardenerResourceData{
+			Name: v1beta1constants.DataTypeMachineState, Type: v1beta1constants.DataTypeMachineState, Data: runtime.RawExtension{Raw: raw},
+		})
+		state.Spec.Gardener = entries
+	})
+}
+
+// SetWorkerEntry sets the state in the ShootState's entry for the Worker. nil clears it, and keeps the entry.
+func (s *RunningShoot) SetWorkerEntry(ctx context.Context, raw []byte) error {
+	return s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) {
+		entry := &gardencorev1beta1.ExtensionResourceState{Kind: extensionsv1alpha1.WorkerResource, Name: &s.Key.Name}
+		if raw != nil {
+			entry.State = &runtime.RawExtension{Raw: raw}
+		}
+		entries := v1beta1helper.ExtensionResourceStateList(state.Spec.Extensions)
+		entries.Upsert(entry)
+		state.Spec.Extensions = entries
+	})
+}

@@ -1,0 +1,143 @@
+package running
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+)
+
+// In these tests, machine-controller-manager has started without any of the Machines, and replaces them. Its orphan
+// collector deletes one VM at a time, so a held deletion keeps it from the others.
+
+// bindWithDuplicate binds the shoot with a duplicate, and returns when the orphan collector waits at its first VM.
+// The cloud drops that request when machine-controller-manager stops, and holds no deletion after it.
+func bindWithDuplicate(t *testing.T, s *landscape.RunningShoot) (releaseWhenMCMStops func()) {
+	t.Helper()
+	must(t, s.WriteWorkerState(t.Context(), fixture.Foreign))
+	release := s.Cloud.HoldDeletion()
+	do(t, s.Bind)
+	must(t, awaitDeletions(t.Context(), s, 0, 1))
+	return func() {
+		deleted := len(s.Cloud.Log().Deleted())
+		go func() {
+			defer release()
+			_ = awaitDeletions(t.Context(), s, deleted, 0)
+		}()
+	}
+}
+
+func awaitDeletions(ctx context.Context, s *landscape.RunningShoot, done, held int) error {
+	return landscape.Await(ctx, func() error {
+		if len(s.Cloud.Log().Deleted()) != done || s.Cloud.HeldDeletions() != held {
+			return fmt.Errorf("the cloud has not done %d deletions and held %d", done, held)
+		}
+		return nil
+	})
+}
+
+// loseOneVM lets the orphan collector go on to its second VM, and returns the Machine of the first.
+func loseOneVM(t *testing.T, s *landscape.RunningShoot) string {
+	t.Helper()
+	s.Cloud.PassHeldDeletions()
+	must(t, awaitDeletions(t.Context(), s, 1, 1))
+	return s.Cloud.Log().Deleted().Machines()[0]
+}
+
+func TestRescueWhileGardenletAndTheExtensionRetry(t *testing.T) {
+	t.Parallel()
+	s := start(t, landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, 3, 6)}})
+	ctx := t.Context()
+	// The replacements stay Pending, so each pass of the extension times out, and the next one starts
+	// machine-controller-manager again.
+	releaseJoining := s.Cloud.HoldJoining()
+	releaseWhenMCMStops := bindWithDuplicate(t, s)
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachinePending, 3))
+	s.Extension.SetTimeout(2 * time.Second)
+	must(t, s.AwaitError(ctx, "Error restoring Worker"))
+	gone := loseOneVM(t, s)
+	do(t, s.Cloud.RemoveStaleNodes)
+	o := newOperator(t, s)
+
+	releaseWhenMCMStops()
+	expectText(t, o.repair(t, 0), strings.TrimPrefix(gone, s.Namespace+"-"))
+
+	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineRunning, 2))
+	awaitNextAttempt(t, s)
+	releaseJoining()
+	s.Extension.SetTimeout(0)
+	o.expectRepaired(t, gone)
+	plugin(t, s, 0, "diff", "nodes", "live")
+}
+
+// awaitNextAttempt waits until another attempt of gardenlet has failed.
+func awaitNextAttempt(t *testing.T, s *landscape.RunningShoot) {
+	t.Helper()
+	failures := func() int { return strings.Count(s.Log.String(), "Attempt failed") }
+	before := failures()
+	must(t, landscape.Await(t.Context(), func() error {
+		if failures() == before {
+			return errors.New("no attempt has failed")
+		}
+		return nil
+	}))
+}
+
+// Each run gets one write further than the one before it, and is killed there.
+func TestRescueAfterTheRestoreWithKillsAndTheExampleRoles(t *testing.T) {
+	t.Parallel()
+	s := start(t, twoZones(landscape.OpenProject))
+	releaseWhenMCMStops := bindWithDuplicate(t, s)
+	do(t, s.AwaitSucceeded)
+	expectCount(t, s.Cloud.Log().Created(), 8)
+	o := newOperator(t, s)
+	var err error
+	o.user, err = land.NewUser(t.Context(), "machinestate-reader", "machinestate-repairer", "machinestate-node-reader")
+	must(t, err)
+
+	releaseWhenMCMStops()
+	write := int32(2)
+	run := o.start(t, nthWrite(write))
+	run.awaitPause(t)
+	for run.pauses(t) {
+		run.stop(t, os.Kill)
+		write++
+		run = o.start(t, nthWrite(write))
+	}
+	run.expectExit(t, 0)
+
+	o.expectRepaired(t)
+	reconcile(t, s)
+	expectCount(t, s.Cloud.Log(), 8)
+	plugin(t, s, 0, "diff", "nodes", "live")
+	// The Nodes cannot show that the new Machines replaced nothing.
+	expectText(t, plugin(t, s, 2, "verify", "--against", "nodes"), "4 new Machines")
+}
+
+// The extension sets the replicas back at its next pass, and the replacements must be the ones that go.
+func TestRescueInAPoolWithoutRoomKeepsTheOldVMs(t *testing.T) {
+	t.Parallel()
+	s := start(t, landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, 2, 2)}})
+	old := machinesWithVMs(s)
+	releaseWhenMCMStops := bindWithDuplicate(t, s)
+	do(t, s.AwaitSucceeded)
+	replacements := slices.DeleteFunc(machinesWithVMs(s), func(name string) bool { return slices.Contains(old, name) })
+	o := newOperator(t, s)
+
+	releaseWhenMCMStops()
+	o.start(t, nil).expectFailure(t)
+
+	reconcile(t, s)
+	o.expectRepaired(t, replacements...)
+	expectCount(t, s.Cloud.Log().Drained(), len(old))
+}
