@@ -2,6 +2,8 @@ VERSION   ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || ech
 IMAGE     ?= machinestate-webhook:$(VERSION)
 ARCH      ?= amd64
 FUZZTIME  ?= 1m
+SEEDS     ?= 1-1000
+LANES     ?= 6
 
 export CGO_ENABLED ?= 0
 # One cache per checkout: a shared one reports findings with another checkout's paths.
@@ -9,9 +11,12 @@ export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.release=$(VERSION)
 # Prefix for a command that runs in the end-to-end module and needs the API servers.
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
+# The linter, the tests and their API servers spend much less time on garbage this way. Benchmarks keep Go's default.
+lint test-unit test-e2e sweep: export GOGC ?= 400
+lint: export GOMEMLIMIT ?= 6GiB
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-unit test-e2e lint generate baseline examples demo bench fuzz dist image
+.PHONY: help build install test test-unit test-e2e lint generate baseline examples demo sweep bench fuzz dist image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -31,7 +36,7 @@ test-unit: ## Run the unit, command line and compatibility tests with the race d
 	CGO_ENABLED=1 go test -race -vet=off -gcflags='k8s.io/...=-l -dwarf=false' ./...
 
 test-e2e: ## Run the tests against real API servers; RUN=regexp picks some
-	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 4 -run '$(RUN)' ./...
+	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 10 -run '$(RUN)' ./...
 
 lint: ## Run go vet and golangci-lint, and check that generated files are current
 	go vet ./...
@@ -53,14 +58,16 @@ examples: ## Regenerate the dumps in examples/ on real API servers
 demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them running
 	@$(E2E) go run ./cmd/demo $(if $(STAY),-stay)
 
-bench: ## Run the benchmarks; needs Linux and jq, and fetches yq; RUN=regexp picks some
-	$(E2E) go test -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
+sweep: ## Migrate shoots under schedules of faults; SEEDS=7,20-30 picks some, LOGS=DIR keeps their steps
+	$(E2E) go test -vet=off -count=1 -timeout 8h -v ./sweep -run '$(or $(RUN),TestSweep)' -seeds '$(SEEDS)' -lanes $(LANES) -logs '$(abspath $(LOGS))'
 
-fuzz: ## Fuzz the decoder, the file loader, the YAML reader and the admission handlers, each for FUZZTIME
-	go test -run '^$$' -fuzz FuzzDecode -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./pkg/inspect
-	go test -run '^$$' -fuzz FuzzFiles -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/dump
-	go test -run '^$$' -fuzz FuzzChunks -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/yamljson
-	go test -run '^$$' -fuzz FuzzHandlers -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./internal/server
+bench: ## Run the benchmarks; needs Linux and jq, and fetches yq; RUN=regexp picks some
+	$(E2E) go test -vet=off -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
+
+fuzz: ## Fuzz each of the project's parsers for FUZZTIME
+	for package in pkg/inspect internal/dump internal/yamljson internal/jsonscan internal/words internal/server; do \
+		go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./$$package || exit; \
+	done
 	@# Instrument only this project: go test -fuzz would recompile all of Gardener with coverage.
 	cd test/e2e && go test -c -gcflags='github.com/machinestate/...=-d=libfuzzer' -o ../../bin/decoder.test ./decoder
 	cd test/e2e/decoder && ../../../bin/decoder.test -test.run '^$$' -test.fuzz FuzzAgreesWithGardener -test.fuzztime $(FUZZTIME) \

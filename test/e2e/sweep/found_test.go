@@ -1,0 +1,63 @@
+package sweep
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+)
+
+// alone keeps the actors stopped until the command has ended.
+var alone = Operator{Resume: 1000}
+
+func gardenletWrite(step gardenlet.Step, visit, write int) Point {
+	return Point{Step: step, Visit: visit, Actor: landscape.ActorGardenlet, Write: write}
+}
+
+// These orders of events have broken a property. They are written out, so that no change of the generator drops them.
+func TestOrdersThatHaveFailed(t *testing.T) {
+	t.Parallel()
+	fixedAfterTheRead := func(damage Event) []Event {
+		damage.At = gardenletWrite(gardenlet.HandOver, 1, 1)
+		return []Event{
+			damage,
+			{At: gardenletWrite(gardenlet.DeployMCM, 1, 1), Kind: FixByHand},
+			{At: gardenletWrite(gardenlet.DeployMCM, 1, 2), Kind: Check, Operator: alone},
+		}
+	}
+	for name, schedule := range map[string]*Schedule{
+		"check after a restart in the deletion": {Shoot: Plain, Events: []Event{
+			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 5), Kind: Restart},
+			{At: gardenletWrite(gardenlet.DeleteMCM, 2, 1), Kind: Check, Operator: alone},
+		}},
+		"check while a repair helps with a healthy deletion": {Shoot: Plain, Events: []Event{
+			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 5), Kind: Repair, Operator: Operator{Resume: 1000, Kill: 2, KillCountsWrites: true, Lead: 20}},
+			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 6), Kind: Check, Operator: alone},
+		}},
+		"check after a duplicate was removed by hand": {Shoot: Plain, Events: fixedAfterTheRead(Event{Kind: DuplicateInShootState, Content: Older})},
+		"check after the state was put back by hand":  {Shoot: Plain, Events: fixedAfterTheRead(Event{Kind: ReplaceSaved, Content: Older})},
+		"check after the state was replaced by an older one": {Shoot: Plain, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ReplaceSaved, Content: Older},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone},
+		}},
+		"a hand-over that takes effect and fails": {Shoot: Plain, Guards: allGuards, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: Fail, Written: true},
+		}},
+		"a rollout that is restored from an older duplicate": {Shoot: Rolling, Guards: allGuards, Events: []Event{
+			{At: beforeRestore, Kind: SeedRoleDown, Writes: 8},
+			{At: beforeRestore, Kind: DuplicateInWorker, Content: Older},
+		}},
+		"a retry after the repair of a rollout": {Shoot: Rolling, Guards: allGuards, Events: []Event{
+			{At: gardenletWrite(gardenlet.Finish, 1, 1), Kind: Fail},
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if result := expectPass(t, schedule); !slices.Equal(result.Happened, schedule.Events) {
+				t.Fatalf("only these events have happened: %v\n%s", result.Happened, describe(result))
+			}
+		})
+	}
+}

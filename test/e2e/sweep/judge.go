@@ -1,0 +1,206 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+// Property is what must hold under every schedule.
+type Property string
+
+// The properties.
+const (
+	NoLoss          Property = "with the webhooks enforcing and up, no VM that has a Node is deleted undrained"
+	TrueAnswers     Property = "no go, ok or repaired is followed by a loss that was already in the state"
+	NoHarm          Property = "the plugin never causes a loss"
+	NoStall         Property = "a migration with only retries and restarts is never denied, and never gets stop"
+	WayOut          Property = "after any denial, the command that it names lets the migration end"
+	CountPredicting Property = "the Machines at the start of machine-controller-manager predict the deleted VMs"
+)
+
+// Violation is a property that a History breaks.
+type Violation struct {
+	Property Property
+	Detail   string
+}
+
+func (v Violation) String() string { return fmt.Sprintf("not true: %s\n  %s", v.Property, v.Detail) }
+
+// Judge returns the properties that the history breaks.
+func (h *History) Judge() (violations []Violation) {
+	for _, check := range []struct {
+		property Property
+		find     func() string
+	}{
+		{NoLoss, h.findUndrained}, {TrueAnswers, h.findFalseAnswer}, {NoHarm, h.findLossWithoutDamage},
+		{NoStall, h.findStall}, {WayOut, h.findDeadEnd}, {CountPredicting, h.findWrongPrediction},
+	} {
+		if detail := check.find(); detail != "" {
+			violations = append(violations, Violation{check.property, detail})
+		}
+	}
+	return violations
+}
+
+func isVM(vm cloud.VM) func(cloud.VM) bool {
+	return func(other cloud.VM) bool { return other.ProviderID == vm.ProviderID }
+}
+
+func (h *History) wasPredicted(deletion cloud.Event) bool {
+	return slices.ContainsFunc(h.Starts, func(s Start) bool { return slices.ContainsFunc(s.Orphans, isVM(deletion.VM)) })
+}
+
+// Raced returns the surplus machines whose drain was skipped. machine-controller-manager's set controller can
+// delete a restored Machine before its Machine controller has added the finalizer. No state tells that beforehand.
+func (h *History) Raced() (raced cloud.Log) {
+	for _, deletion := range h.Deletions.Undrained().Orphans() {
+		if h.RealMCM && !h.wasPredicted(deletion) && len(raced) < h.ScaleDowns {
+			raced = append(raced, deletion)
+		}
+	}
+	return raced
+}
+
+// Losses returns the deletions that nobody has asked for: those without a drain, and those of the shoot's first
+// VMs that neither a scale-down nor a rollout explains.
+func (h *History) Losses() (losses cloud.Log) {
+	raced := h.Raced()
+	explained := h.ScaleDowns - len(raced)
+	for _, deletion := range h.Deletions {
+		switch {
+		case !deletion.VM.Joined || slices.Contains(raced, deletion):
+		case !deletion.Drained:
+			losses = append(losses, deletion)
+		case h.Shoot == Rolling || !slices.ContainsFunc(h.VMs, isVM(deletion.VM)):
+		case explained > 0:
+			explained--
+		default:
+			losses = append(losses, deletion)
+		}
+	}
+	return losses
+}
+
+// lostFirstVMs leaves out the later VMs, which join in time only in some runs.
+func (h *History) lostFirstVMs() int {
+	return len(slices.DeleteFunc(h.Losses(), func(loss cloud.Event) bool { return !slices.ContainsFunc(h.VMs, isVM(loss.VM)) }))
+}
+
+// isGuarded reports whether the webhooks were up for the writes that matter.
+func (h *History) isGuarded() bool { return len(h.Guards) > 0 && !h.UncheckedSave && !h.UncheckedStart }
+
+func (h *History) findUndrained() string {
+	if !h.isGuarded() {
+		return ""
+	}
+	return h.Losses().Undrained().String()
+}
+
+// isGreen reports whether an answer tells the operator that the VMs are safe.
+func (a *Answer) isGreen() bool {
+	return a.Verdict == string(validate.Go) || (a.Code == 0 && a.Verb != "export" && a.Verb != "check")
+}
+
+// wasDamaged reports whether the state was damaged between the two times.
+func (h *History) wasDamaged(from, until time.Time) bool {
+	return slices.ContainsFunc(h.Damage, func(at time.Time) bool { return at.After(from) && at.Before(until) })
+}
+
+func (h *History) findFalseAnswer() string {
+	for _, a := range h.Answers {
+		if !a.isGreen() {
+			continue
+		}
+		follows := func(at time.Time) bool { return at.After(a.Ended) && !h.wasDamaged(a.Began, at) }
+		// verify and migrate speak of the whole migration.
+		looksBack := a.Verb == "verify" || a.Verb == "migrate"
+		for _, loss := range h.Losses() {
+			if looksBack || follows(loss.Time) {
+				return fmt.Sprintf("%s was green at %s, but: %s", a.Verb, a.Ended.Format(time.TimeOnly), loss)
+			}
+		}
+		// A rollout is no loss, but a repair that sets it going must say which VMs it costs.
+		if i := slices.IndexFunc(h.Deletions, func(deletion cloud.Event) bool {
+			return h.Shoot == Rolling && a.WroteMachines && deletion.Time.After(a.Began) && slices.ContainsFunc(h.VMs, isVM(deletion.VM))
+		}); i >= 0 {
+			return fmt.Sprintf("repair was green at %s, but has let a rollout go on: %s", a.Ended.Format(time.TimeOnly), h.Deletions[i])
+		}
+		if a.Verb == "check" && slices.ContainsFunc(h.Denials, follows) {
+			return fmt.Sprintf("check said go at %s, but the webhook then had to deny a write", a.Ended.Format(time.TimeOnly))
+		}
+	}
+	return ""
+}
+
+func (h *History) findLossWithoutDamage() string {
+	if len(h.Damage) > 0 {
+		return ""
+	}
+	return h.Losses().String()
+}
+
+// IsHealthy reports whether the shoot was settled, and the only faults were retries, restarts and outages of the webhook.
+func (h *History) IsHealthy() bool {
+	return h.Shoot.isSettled() && len(h.Damage) == 0 && !slices.ContainsFunc(h.Happened, func(e Event) bool {
+		return e.Kind == FixByHand || e.Kind == Flap || e.Kind == ScaleUp || e.Kind == ScaleDown
+	})
+}
+
+func (h *History) findStall() string {
+	switch {
+	case len(h.Damage) == 0 && len(h.Denials) > 0:
+		return "a write was denied, although nothing had damaged the state"
+	case len(h.Damage) == 0 && !h.Ended:
+		return "the migration has not ended, although nothing had damaged the state"
+	case !h.IsHealthy():
+		return ""
+	case h.NeededRepair:
+		return "the migration went on only after a repair"
+	}
+	for _, a := range h.Answers {
+		// A repair helps with the deletion in the source, and check knows nothing until it has finished.
+		if a.Code > 0 && a.Verdict != string(validate.Wait) && (a.Verdict != string(validate.Unknown) || !h.RepairWrote) {
+			return fmt.Sprintf("%s ended with %d at %s", a.Verb, a.Code, a.Ended.Format(time.TimeOnly))
+		}
+	}
+	return ""
+}
+
+func (h *History) findDeadEnd() string {
+	switch {
+	case len(h.Denials) == 0 || len(h.Losses().Undrained()) > 0:
+		return ""
+	case !h.Ended:
+		return "the migration has not ended"
+	case h.NeededRepair && h.Shoot != Rolling && !h.wasDamaged(h.Denials[0], time.Now()):
+		return "the migration went on only after another repair"
+	default:
+		return ""
+	}
+}
+
+// findWrongPrediction compares the count with what the real machine-controller-manager did. A VM without a Machine
+// may stay only if a repair, or a retry of the restore, was in time for it.
+func (h *History) findWrongPrediction() string {
+	if !h.RealMCM {
+		return ""
+	}
+	for _, deletion := range h.Losses().Orphans() {
+		if !h.wasPredicted(deletion) {
+			return "not predicted: " + deletion.String()
+		}
+	}
+	for _, start := range h.Starts {
+		wasRepaired := slices.ContainsFunc(h.Answers, func(a Answer) bool { return a.Verb == "repair" && a.Ended.After(start.Time) })
+		for _, vm := range start.Orphans {
+			if !wasRepaired && !slices.Contains(h.Deletions.Orphans().Machines(), vm.Machine) {
+				return "predicted, but not deleted: the VM of " + vm.Machine
+			}
+		}
+	}
+	return ""
+}

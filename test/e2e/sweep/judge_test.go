@@ -1,0 +1,71 @@
+package sweep
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+func at(second int) time.Time { return time.Unix(int64(second), 0) }
+
+func TestJudge(t *testing.T) {
+	vm := cloud.VM{Machine: "web", ProviderID: "vm-1", Joined: true}
+	orphaned := cloud.Log{{Time: at(10), Action: cloud.Deleted, VM: vm, Orphan: true}}
+	drained := cloud.Log{{Time: at(10), Action: cloud.Deleted, VM: vm, Drained: true}}
+	goAt := func(second int) []Answer {
+		return []Answer{{Verb: "check", Verdict: "go", Began: at(second), Ended: at(second + 1)}}
+	}
+	lose := func(h *History) { h.Damage, h.Deletions = []time.Time{at(3)}, orphaned }
+	deny := func(h *History) { h.Damage, h.Denials = []time.Time{at(3)}, []time.Time{at(10)} }
+
+	for name, test := range map[string]struct {
+		change func(*History)
+		want   []Property
+	}{
+		"nothing happens":               {func(*History) {}, nil},
+		"a loss without the webhook":    {lose, nil},
+		"a loss with the webhook":       {func(h *History) { lose(h); h.Guards = allGuards }, []Property{NoLoss}},
+		"a loss while it was down":      {func(h *History) { lose(h); h.Guards, h.UncheckedStart = allGuards, true }, nil},
+		"go before the damage":          {func(h *History) { lose(h); h.Answers = goAt(1) }, nil},
+		"go after the damage":           {func(h *History) { lose(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
+		"go before a denial":            {func(h *History) { deny(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
+		"ok after a loss":               {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "verify", Began: at(20), Ended: at(21)}} }, []Property{TrueAnswers}},
+		"repaired before a loss":        {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "repair", Began: at(5), Ended: at(6)}} }, []Property{TrueAnswers}},
+		"a drain that nobody asked for": {func(h *History) { h.Deletions = drained }, []Property{NoHarm}},
+		"a scale-down":                  {func(h *History) { h.Deletions, h.ScaleDowns = drained, 1 }, nil},
+		"a denial without damage":       {func(h *History) { h.Denials = []time.Time{at(10)} }, []Property{NoStall}},
+		"stop without damage":           {func(h *History) { h.Answers = []Answer{{Verb: "check", Verdict: "stop", Code: 1}} }, []Property{NoStall}},
+		"unknown without damage":        {func(h *History) { h.Answers = []Answer{{Verb: "check", Verdict: "unknown", Code: 2}} }, []Property{NoStall}},
+		"a rollout":                     {func(h *History) { h.Shoot, h.Deletions = Rolling, drained }, nil},
+		"repaired before the rollout that it frees": {func(h *History) {
+			h.Shoot, h.Deletions, h.Answers = Rolling, drained, []Answer{{Verb: "repair", Began: at(5), Ended: at(6), WroteMachines: true}}
+		}, []Property{TrueAnswers}},
+		"no end without damage":          {func(h *History) { h.Ended = false }, []Property{NoStall}},
+		"no end after a denial":          {func(h *History) { deny(h); h.Ended = false }, []Property{WayOut}},
+		"a denial with a weak command":   {func(h *History) { deny(h); h.NeededRepair = true }, []Property{WayOut}},
+		"an orphan that was not counted": {func(h *History) { lose(h); h.RealMCM = true }, []Property{CountPredicting}},
+		"a counted orphan that stays":    {func(h *History) { h.RealMCM, h.Starts = true, []Start{{Orphans: h.VMs}} }, []Property{CountPredicting}},
+		"a surplus machine in the race":  {func(h *History) { h.RealMCM, h.Guards, h.Deletions, h.ScaleDowns = true, allGuards, orphaned, 1 }, nil},
+	} {
+		h := &History{Schedule: &Schedule{Shoot: Plain}, VMs: []cloud.VM{vm}, Ended: true}
+		test.change(h)
+		var got []Property
+		for _, violation := range h.Judge() {
+			got = append(got, violation.Property)
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestASeedGivesOneSchedule(t *testing.T) {
+	for seed := range uint64(100) {
+		if first := Generate(seed); !reflect.DeepEqual(first, Generate(seed)) || reflect.DeepEqual(first.Events, Generate(seed+1).Events) {
+			t.Fatalf("this schedule varies, or equals the next:\n%s", first)
+		}
+	}
+}

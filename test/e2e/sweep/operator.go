@@ -1,0 +1,203 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machineutils"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+)
+
+const (
+	killed = -1
+	// maxCommands bounds how many printed commands an operator runs in a row.
+	maxCommands = 3
+)
+
+var (
+	// printedCommand finds the commands that give up on no machine and undo nothing.
+	printedCommand = regexp.MustCompile(`(?m)kubectl machinestate repair \S+ -n \S+( --context \S+)?( --from \S+| --from-export \S+)? --apply\s*$`)
+	// afterDrainCommand finds the one that gives up on the Nodes for which no Machine can be made.
+	afterDrainCommand = regexp.MustCompile(`Nodes without a Machine are drained, give them up:\s+(kubectl .*)`)
+	// nodesCommand finds the one that check advises if its verdict is unknown.
+	nodesCommand = regexp.MustCompile(`kubectl machinestate check .* --nodes`)
+	verdictLine  = regexp.MustCompile(`(?m)^(GO|WAIT|STOP|UNKNOWN)\b`)
+)
+
+func (r *run) command(verb string, args ...string) string {
+	return strings.Join(append([]string{"kubectl machinestate", verb, r.shoot.Key.Name, "-n", r.shoot.Key.Namespace}, args...), " ")
+}
+
+// startOperator runs the event's command in the background, and returns when the actors may go on.
+func (r *run) startOperator(e Event) error {
+	resumed := make(chan struct{})
+	resume := sync.OnceFunc(func() { close(resumed) })
+	switch {
+	case e.Kind == Check:
+		r.background(func() {
+			_, output := r.operate(r.command("check", r.CheckFlags...), e.Operator, resume)
+			if advised := nodesCommand.FindString(output); advised != "" {
+				r.execute(advised, Operator{}, resume)
+			}
+		})
+	case r.repairing.TryLock():
+		r.background(func() {
+			defer r.repairing.Unlock()
+			r.follow(r.command("repair", "--apply"), e.Operator, resume)
+		})
+	default:
+		return errDoesNotApply
+	}
+	<-resumed
+	return nil
+}
+
+func (r *run) background(work func()) {
+	r.operators.Add(1)
+	r.group.Go(func() {
+		defer r.operators.Add(-1)
+		work()
+	})
+}
+
+// follow runs a repair, and then the command that it prints, as the runbook says.
+func (r *run) follow(command string, o Operator, resume func()) {
+	for range maxCommands {
+		code, output := r.operate(command, o, resume)
+		command = strings.TrimSpace(printedCommand.FindString(output))
+		if match := afterDrainCommand.FindStringSubmatch(output); match != nil && command == "" {
+			command = match[1]
+			r.drainUnnamedNodes()
+		}
+		if code == 0 || command == "" {
+			return
+		}
+		o = Operator{}
+	}
+}
+
+// drainUnnamedNodes drains the Nodes that joined while machine-controller-manager was stopped.
+func (r *run) drainUnnamedNodes() {
+	r.logf("$ kubectl drain -l '!%s'", machineutils.MachineLabelKey)
+	nodes := &corev1.NodeList{}
+	err := r.shoot.Cluster.Client.List(r.ctx, nodes)
+	for _, node := range nodes.Items {
+		if node.Labels[machineutils.MachineLabelKey] == "" {
+			err = errors.Join(err, cloud.Drain(r.ctx, r.shoot.Cluster.Client, node.Name))
+		}
+	}
+	if err != nil {
+		r.abort(err)
+	}
+}
+
+// remedy follows a command when no other repair runs.
+func (r *run) remedy(command string) {
+	r.repairing.Lock()
+	defer r.repairing.Unlock()
+	r.follow(command, Operator{}, func() {})
+}
+
+// operate runs a command, and runs it again if it was killed. It calls resume when the actors may go on.
+func (r *run) operate(command string, o Operator, resume func()) (code int, output string) {
+	code, output = r.execute(command, o, resume)
+	resume()
+	if code == killed && r.ctx.Err() == nil {
+		r.awaitWrites(r.ctx, o.Lead)
+		return r.execute(command, Operator{}, resume)
+	}
+	return code, output
+}
+
+// execute runs a command line behind a proxy, and records its answer.
+func (r *run) execute(command string, o Operator, resume func()) (code int, output string) {
+	answer := Answer{Verb: strings.Fields(command)[2], Began: time.Now()}
+	ctx, kill := context.WithCancel(r.ctx)
+	defer kill()
+	var requests, counted atomic.Int32
+	var wroteMachines atomic.Bool
+	var inOrder sync.Mutex
+	proxy, err := r.lane.land.StartProxy(r.lane.user(), func(_ context.Context, request landscape.Request) error {
+		inOrder.Lock()
+		defer inOrder.Unlock()
+		if (request.IsWrite() || !o.KillCountsWrites) && int(counted.Add(1)) == o.Kill {
+			kill()
+		}
+		if int(requests.Add(1)) == o.Resume {
+			resume()
+			r.awaitWrites(ctx, o.Lead)
+		}
+		if ctx.Err() == nil && request.IsWrite() {
+			r.noteWrite(answer, request)
+			if request.Resource == "machines" && request.Cluster == r.lane.destination.Name {
+				wroteMachines.Store(true)
+			}
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		r.abort(err)
+		return killed, ""
+	}
+	defer func() { _ = proxy.Stop() }()
+
+	r.logf("$ %s", command)
+	plugin := exec.CommandContext(ctx, r.lane.land.Bin("kubectl-machinestate"), strings.Fields(command)[2:]...)
+	plugin.Env = []string{"KUBECONFIG=" + proxy.Kubeconfig}
+	plugin.Dir = r.dir
+	printed, _ := plugin.CombinedOutput()
+	output = string(printed)
+	answer.Ended, answer.Code, answer.WroteMachines = time.Now(), plugin.ProcessState.ExitCode(), wroteMachines.Load()
+	if answer.Verb == "check" {
+		answer.Verdict = strings.ToLower(verdictLine.FindString(output))
+	}
+	r.logf("%s has ended with %d after %d requests:\n%s", answer.Verb, answer.Code, requests.Load(), output)
+	r.record(func() { r.Answers = append(r.Answers, answer) })
+	if fixture.Leaks(output) {
+		r.abort(fmt.Errorf("%s shows a secret", answer.Verb))
+	}
+	return answer.Code, output
+}
+
+func (r *run) noteWrite(answer Answer, write landscape.Request) {
+	// A rescue repeats this five times a second.
+	if write.Resource != "deployments" {
+		r.logf("  %s %s", r.describe(landscape.Actor(answer.Verb), write), write.Name)
+	}
+	r.record(func() { r.RepairWrote = r.RepairWrote || answer.Verb == "repair" })
+	if write.Subresource == "binding" {
+		answer.Verb, answer.Verdict, answer.Ended = "check", string(validate.Go), time.Now()
+		r.record(func() { r.Answers = append(r.Answers, answer) })
+	}
+}
+
+func isDenial(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "machinestate.gardener.cloud\" denied the request")
+}
+
+// noteRefusal keeps the command of a denial for the operator.
+func (r *run) noteRefusal(err error) {
+	if !isDenial(err) {
+		return
+	}
+	problem, _, _ := strings.Cut(err.Error(), "\n")
+	r.logf("DENIED %s", problem)
+	r.record(func() { r.Denials = append(r.Denials, time.Now()) })
+	command := printedCommand.FindString(problem)
+	if command == "" {
+		r.abort(errors.New("the denial names no command"))
+	}
+	r.named.Store(&command)
+}
