@@ -254,8 +254,10 @@ func TestVerboseLogsRequestsAndNoSecret(t *testing.T) {
 		t.Errorf("level 5 has logged: %s", stderr)
 	}
 	var stdout bytes.Buffer
-	cli.Run(t.Context(), []string{"-v"}, genericiooptions.IOStreams{Out: &stdout, ErrOut: &stdout})
-	expectMatch(t, stdout.String(), `version`)
+	if code := cli.Run(t.Context(), []string{"-v"}, genericiooptions.IOStreams{Out: &stdout, ErrOut: &stdout}); code != 0 {
+		t.Errorf("-v alone has exit code %d", code)
+	}
+	expectMatch(t, stdout.String(), `\A.* version .+\n\z`)
 }
 
 func TestSeedsFromTheEnvironment(t *testing.T) {

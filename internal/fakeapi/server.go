@@ -29,8 +29,8 @@ import (
 
 // Request is a request for a resource. Name is empty for a list.
 type Request struct {
-	Method, Resource, Namespace, Name string
-	DryRun                            bool
+	Method, Resource, Subresource, Namespace, Name string
+	DryRun                                         bool
 }
 
 // Server is one API server. It ignores selectors.
@@ -129,7 +129,7 @@ func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
 	}
 	request.Resource = parts[0]
 	if len(parts) > 1 {
-		request.Name = parts[1]
+		request.Name, request.Subresource = parts[1], path.Join(parts[2:]...)
 	}
 
 	s.mutex.Lock()

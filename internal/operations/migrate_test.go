@@ -282,7 +282,8 @@ func TestMigrateWritesNothingButBindings(t *testing.T) {
 	r.shoot("a").stages = []worldChange{toPending, toDoomed, toLost}
 	r.expect(t.Context(), 1, "a:failed", "a:0")
 	for _, request := range slices.Concat(r.Source.Requests(), r.Destination.Requests(), r.Garden.Requests()) {
-		if request.Method != http.MethodGet && request.Resource != "shoots" {
+		// A viewerkubeconfig is for reading the Nodes, and changes no object.
+		if request.Method != http.MethodGet && !slices.Contains([]string{"shoots/binding", "shoots/viewerkubeconfig"}, request.Resource+"/"+request.Subresource) {
 			t.Errorf("it has sent %+v", request)
 		}
 	}
@@ -344,7 +345,10 @@ func TestAShootThatStaysPendingShowsWhy(t *testing.T) {
 }
 
 func TestOnlyRepeatedRejectionsEndTheFollowing(t *testing.T) {
-	for polls, states := range map[int]string{1: "a:done b:done", 9: "a:moving b:blocked"} {
+	for polls, want := range map[int]struct {
+		code          int
+		states, bound string
+	}{1: {0, "a:done b:done", "a:0 b:0"}, 9: {2, "a:moving b:blocked", "a:0"}} {
 		r := newMigrateRun(t, "a", "b")
 		r.onPoll = func() {
 			r.Garden.Intercept(r.intercept)
@@ -352,10 +356,6 @@ func TestOnlyRepeatedRejectionsEndTheFollowing(t *testing.T) {
 				r.Garden.Intercept(func(fakeapi.Request) *apierrors.StatusError { return apierrors.NewUnauthorized("expired") })
 			}
 		}
-		if polls == 1 {
-			r.expect(t.Context(), 0, states, "a:0 b:0")
-		} else {
-			r.expect(t.Context(), 2, states, "a:0")
-		}
+		r.expect(t.Context(), want.code, want.states, want.bound)
 	}
 }

@@ -76,7 +76,7 @@ func TestPlansForARescue(t *testing.T) {
 		"in an idle shoot":         {world: with(fixture.New().JoinNodes(), func(w *fixture.World) { w.Machines = w.Machines[1:] }), want: "hold +1m release"},
 		"too few replicas":         {world: heldAttempt(), want: "hold +12m ~1s ~1d release"},
 		"the extension is reading the duplicate": {
-			world: with(restoring().SetWorkerState(plain), func(w *fixture.World) { w.Worker.Annotations["gardener.cloud/operation"] = "restore" }),
+			world: with(restoring().SetWorkerState(plain), beingRestored),
 			want:  "hold +12m +4s +4d shootstate=12 worker=12 release",
 		},
 		"a hold is left": {

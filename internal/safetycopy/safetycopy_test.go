@@ -162,10 +162,10 @@ func TestCopyOfAnEarlierMigrationIsNotRead(t *testing.T) {
 }
 
 func TestCopySurvivesAnotherBinding(t *testing.T) {
-	for name, w := range map[string]*fixture.World{"while migrating": migrating(), "while restoring": migrating()} {
-		g := newGarden(t)
+	for name, isRestoring := range map[string]bool{"while migrating": false, "while restoring": true} {
+		g, w := newGarden(t), migrating()
 		g.save(w, whole)
-		if name == "while restoring" {
+		if isRestoring {
 			w.HandOver().Restore()
 		}
 		w.RecordBinding(fixture.Now).Shoot.Spec.SeedName = new("seed-c")

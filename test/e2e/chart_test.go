@@ -26,6 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -75,23 +76,24 @@ func awaitNewCertificate(t *testing.T, old []byte, replicas ...*landscape.Replic
 	return current
 }
 
-// deniedWrite returns a dry run that the webhook of the cluster denies, for a migrating shoot.
-func deniedWrite(t *testing.T, cluster *landscape.Cluster, s *landscape.Shoot) func() error {
+// deniedWrite returns a dry run that the webhook of the cluster denies for a migrating shoot, and the rule that it breaks.
+func deniedWrite(t *testing.T, cluster *landscape.Cluster, s *landscape.Shoot) (write func() error, rule string) {
 	if cluster == land.Garden {
 		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"seedName":"`+fixture.Source+`"}}`))
 		return func() error {
 			return cluster.Client.SubResource("binding").Patch(t.Context(), s.Shoot.DeepCopy(), patch, client.DryRunAll)
-		}
+		}, validate.NotMigratable
 	}
 	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"state":{}}}`))
 	return func() error {
 		return cluster.Client.Status().Patch(t.Context(), s.Worker.DeepCopy(), patch, client.DryRunAll)
-	}
+	}, validate.DuplicateState
 }
 
 // sendDeniedWrites sends writes until stop is called. Each must be denied, which shows that the webhook answered.
-func sendDeniedWrites(t *testing.T, write func() error) (stop func()) {
+func sendDeniedWrites(t *testing.T, cluster *landscape.Cluster, s *landscape.Shoot) (stop func()) {
 	t.Helper()
+	write, rule := deniedWrite(t, cluster, s)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	var group errgroup.Group
 	var sent atomic.Int32
@@ -103,7 +105,7 @@ func sendDeniedWrites(t *testing.T, write func() error) (stop func()) {
 				if err == nil {
 					return fmt.Errorf("request %d was allowed", n)
 				}
-				if !strings.Contains(err.Error(), "denied the request: [") {
+				if !strings.Contains(err.Error(), "denied the request: ["+rule+"]") {
 					return fmt.Errorf("request %d did not get the webhook's answer: %w", n, err)
 				}
 			}
@@ -147,7 +149,7 @@ func restartAndRotate(t *testing.T, cluster *landscape.Cluster, project string) 
 	w := install(t, cluster, project, landscape.Values{"failurePolicy": "Fail"})
 	replicas := []*landscape.Replica{start(t, w), start(t, w)}
 	do(t, w.Active)
-	stop := sendDeniedWrites(t, deniedWrite(t, cluster, migratingShoot(t, project)))
+	stop := sendDeniedWrites(t, cluster, migratingShoot(t, project))
 
 	restartInTurn := func() {
 		for i, replica := range replicas {

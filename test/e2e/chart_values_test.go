@@ -54,12 +54,10 @@ func TestChartValues(t *testing.T) {
 		}
 	}
 
-	objects, err := land.Render("default", values{"name": "options", "alerts": values{"enabled": true}, "certificates": values{"source": "cert-manager"}, "priorityClassName": "high"})
-	must(t, err)
+	objects := renderChart(t, values{"name": "options", "alerts": values{"enabled": true}, "certificates": values{"source": "cert-manager"}, "priorityClassName": "high"})
 	contains(t, string(fixture.JSON(objects)), `"cert-manager.io/inject-ca-from":"default/options"`, `"dnsNames":["options.default.svc"]`, `"secretName":"options-tls"`, "MachineStateWebhookDown")
 	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == "cert-manager.io" })
 	must(t, land.Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
-
 }
 
 func renderChart(t *testing.T, values landscape.Values) []*unstructured.Unstructured {

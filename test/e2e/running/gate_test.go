@@ -43,11 +43,12 @@ func TestGateAloneKeepsTheVMsOfADuplicate(t *testing.T) {
 	expectCount(t, s.Cloud.Log(), 4)
 }
 
-func TestGateAloneKeepsTheVMsOfAnEmptiedState(t *testing.T) {
-	t.Parallel()
+// expectGateKeepsVMs replaces the saved state before the restore. The gate must hold until a repair from the Nodes.
+func expectGateKeepsVMs(t *testing.T, damage func(saved *fixture.State) []byte) {
+	t.Helper()
 	s := start(t, twoZones(gatedProject))
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
-	setSavedState(t, s, emptyState)
+	setSavedState(t, s, damage(savedState(t, s)))
 	pause.Resume()
 	awaitGate(t, s, 4)
 
@@ -55,6 +56,11 @@ func TestGateAloneKeepsTheVMsOfAnEmptiedState(t *testing.T) {
 	o.repair(t, 0, "--from", "nodes")
 	o.expectRepaired(t)
 	expectCount(t, s.Cloud.Log(), 4)
+}
+
+func TestGateAloneKeepsTheVMsOfAnEmptiedState(t *testing.T) {
+	t.Parallel()
+	expectGateKeepsVMs(t, func(*fixture.State) []byte { return emptyState })
 }
 
 func TestGateAloneKeepsTheVMsOfADroppedDeployment(t *testing.T) {
@@ -66,18 +72,10 @@ func TestGateAloneKeepsTheVMsOfADroppedDeployment(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := start(t, twoZones(gatedProject))
-			pause := bindUntil(t, s, gardenlet.BeginRestore)
-			state := savedState(t, s)
-			drop(state)
-			setSavedState(t, s, state.Compressed())
-			pause.Resume()
-			awaitGate(t, s, 4)
-
-			o := newOperator(t, s)
-			o.repair(t, 0, "--from", "nodes")
-			o.expectRepaired(t)
-			expectCount(t, s.Cloud.Log(), 4)
+			expectGateKeepsVMs(t, func(saved *fixture.State) []byte {
+				drop(saved)
+				return saved.Compressed()
+			})
 		})
 	}
 }

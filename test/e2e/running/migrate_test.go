@@ -110,16 +110,6 @@ func startOnOneSeed(t *testing.T, options ...landscape.ShootOptions) []*landscap
 	return started
 }
 
-// paste runs a command that the plugin has printed.
-func paste(t *testing.T, command string) {
-	t.Helper()
-	shell := exec.CommandContext(t.Context(), "sh", "-ec", command)
-	shell.Env, shell.Dir = land.Kubectl(t.Context()).Env, t.TempDir()
-	if output, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-}
-
 func TestMigrateEmptiesASeedDespiteAKill(t *testing.T) {
 	t.Parallel()
 	shoots := startOnOneSeed(t, oneZone(1), twoZones(landscape.GuardedProject), oneZone(1), landscape.ShootOptions{Project: landscape.OpenProject}, oneZone(1), oneZone(2))
@@ -177,9 +167,9 @@ func TestMigrateEmptiesASeedDespiteAKill(t *testing.T) {
 		t.Fatalf("the export of a bound shoot has changed: %v", err)
 	}
 
-	paste(t, items[duplicate.Key.Name].Command)
+	paste(t, items[duplicate.Key.Name].Command, 0)
 	startMigrate(t, apply...).expectStates(t, 0, states{migrate.Done: shoots})
-	paste(t, "kubectl machinestate verify --against "+dir)
+	paste(t, "kubectl machinestate verify --against "+dir, 0)
 	for _, s := range shoots {
 		do(t, s.AwaitSettled)
 		if *readShoot(t, s).Status.SeedName != first.Destination.Name {
@@ -208,7 +198,7 @@ func TestMigrateReportsADoomedRestoreInTime(t *testing.T) {
 	if !found || !strings.HasPrefix(command, "kubectl machinestate repair ") {
 		t.Fatal("the alarm names no repair")
 	}
-	paste(t, command)
+	paste(t, command, 0)
 	pending.Resume()
 
 	m.expectStates(t, 1, map[migrate.State][]*landscape.RunningShoot{migrate.Done: {doomed}, migrate.Blocked: {next}})

@@ -161,11 +161,17 @@ func runRemedy(t *testing.T, item *render.CheckItem, rule string, code int) {
 	if i < 0 {
 		t.Fatalf("%s has no command: %+v", rule, item.Findings)
 	}
-	shell := exec.CommandContext(t.Context(), "sh", "-ec", item.Findings[i].Command)
+	paste(t, item.Findings[i].Command, code)
+}
+
+// paste runs a command that the plugin has printed, and expects that exit code and no secret.
+func paste(t *testing.T, command string, code int) {
+	t.Helper()
+	shell := exec.CommandContext(t.Context(), "sh", "-ec", command)
 	shell.Env = land.Kubectl(t.Context()).Env
 	// A repair writes its backups into the current directory.
 	shell.Dir = t.TempDir()
 	if output, err := shell.CombinedOutput(); shell.ProcessState.ExitCode() != code || fixture.Leaks(string(output)) {
-		t.Fatalf("%s: %v\n%s", item.Findings[i].Command, err, output)
+		t.Fatalf("%s: %v\n%s", command, err, output)
 	}
 }
