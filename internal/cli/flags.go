@@ -43,7 +43,7 @@ func fromFlag(cmd *cobra.Command, value *string, sources []string) {
 	choiceFlag(cmd, value, "from", "", "The `SOURCE` of the copy to use", sources...)
 }
 
-// addShootFlags is for a verb that reads the Nodes only if they are named as a source.
+// addShootFlags adds the flags that lead to the shoot's own cluster.
 func addShootFlags(cmd *cobra.Command, g *globals) {
 	cmd.Flags().StringVar(&g.clusters.ShootContext, "shoot-context", "", "Read the Nodes through this `CONTEXT` of the shoot's own cluster")
 	cmd.Flags().StringVar(&g.clusters.ShootKubeconfig, "shoot-kubeconfig", "", "Read the Nodes through the kubeconfig in `FILE`")

@@ -44,9 +44,7 @@ func (f *inputFlags) addSelectionFlags(cmd *cobra.Command, g *globals) {
 
 func (f *inputFlags) addNodeFlags(cmd *cobra.Command, g *globals) {
 	cmd.Flags().BoolVar(&f.nodes, "nodes", false, "Also read the shoot's Nodes, through a viewerkubeconfig unless --shoot-context or --shoot-kubeconfig is set")
-	cmd.Flags().StringVar(&g.clusters.ShootContext, "shoot-context", "", "Read the Nodes through this `CONTEXT` of the shoot's own cluster")
-	cmd.Flags().StringVar(&g.clusters.ShootKubeconfig, "shoot-kubeconfig", "", "Read the Nodes through the kubeconfig in `FILE`")
-	completeFlag(cmd, "shoot-context", completeContexts(g))
+	addShootFlags(cmd, g)
 }
 
 // selection combines the flags with the SHOOT arguments.

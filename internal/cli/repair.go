@@ -65,7 +65,7 @@ if it cannot tell.`,
 	f.addNodeFlags(cmd, g)
 	cmd.Flags().BoolVar(&f.apply, "apply", false, "Apply the plan")
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
-	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", "live", "shootstate", "worker", "shootstate-worker", "safety-copy", "nodes")
+	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", operations.SourceNames()...)
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
 	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Confirm that machines which no remaining copy holds are gone")
 	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`, and look for those of an interrupted repair there")

@@ -98,7 +98,11 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch []byte) ([]byte, erro
 
 // MergePatch applies a JSON merge patch.
 func (c *Client) MergePatch(ctx context.Context, ref Ref, patch []byte) ([]byte, error) {
-	return c.send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch))
+	return c.send(ctx, "patch", ref, c.mergePatchRequest(ref, patch))
+}
+
+func (c *Client) mergePatchRequest(ref Ref, patch []byte) *rest.Request {
+	return c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch)
 }
 
 // Delete deletes the object with that UID. It succeeds if the object does not exist.
@@ -126,7 +130,7 @@ func (c *Client) PatchOrUpdate(ctx context.Context, ref Ref, patch []byte) error
 }
 
 func (c *Client) patchOrUpdate(ctx context.Context, ref Ref, patch []byte, send func(context.Context, string, Ref, *rest.Request) ([]byte, error)) error {
-	_, patchErr := send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.MergePatchType)).Body(patch))
+	_, patchErr := send(ctx, "patch", ref, c.mergePatchRequest(ref, patch))
 	if !IsPermissionDenied(patchErr) {
 		return patchErr
 	}

@@ -43,10 +43,7 @@ func Check(ctx context.Context, env *Env, o CheckOptions) (*CheckResult, error) 
 			break
 		}
 		o.Wait.OnWaiting(waiting)
-		select {
-		case <-env.Clock.After(min(max(minCheckInterval, 3*took), left)):
-		case <-ctx.Done():
-		}
+		_ = sleep(ctx, env.Clock, min(max(minCheckInterval, 3*took), left))
 		checkStart := env.Clock.Now()
 		if !env.AsOf.IsZero() {
 			quiet.AsOf = env.AsOf.Add(checkStart.Sub(start))

@@ -15,12 +15,8 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-const (
-	minPollInterval = 2 * time.Second
-	maxPollInterval = 30 * time.Second
-	// finalReadTimeout bounds the read after the timeout.
-	finalReadTimeout = 4 * time.Second
-)
+// finalReadTimeout bounds the read after the timeout.
+const finalReadTimeout = 4 * time.Second
 
 // WaitOptions say how to follow migrations.
 type WaitOptions struct {
@@ -106,20 +102,11 @@ func follow(ctx context.Context, env *Env, verifications []*verification, o *Wai
 			o.OnProgress(progress)
 		}
 		interval := pollInterval(env.Clock.Since(pollStart))
-		select {
-		case <-env.Clock.After(min(interval, o.Timeout-env.Clock.Since(start))):
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if err := sleep(ctx, env.Clock, min(interval, o.Timeout-env.Clock.Since(start))); err != nil {
+			return err
 		}
 	}
 	return timeOut(ctx, open, o.Timeout)
-}
-
-// pollInterval grows with the time that the last poll took. Listing is real work for a seed that is busy restoring.
-func pollInterval(took time.Duration) time.Duration {
-	return min(max(minPollInterval, 3*took), maxPollInterval)
 }
 
 // timeOut reads the open migrations once more, so that each has a current report.

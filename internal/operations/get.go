@@ -81,10 +81,7 @@ func watch(ctx context.Context, env *Env, o *GetOptions, last *GetResult) error 
 		if err := o.Watch(result); err != nil {
 			return err
 		}
-		select {
-		case <-env.Clock.After(pollInterval(env.Clock.Since(start))):
-		case <-ctx.Done():
-		}
+		_ = sleep(ctx, env.Clock, pollInterval(env.Clock.Since(start)))
 	}
 	return nil
 }

@@ -152,10 +152,7 @@ func (r *migrateRun) apply(ctx context.Context) error {
 		if !slices.ContainsFunc(r.moves, (*move).isOpen) {
 			return nil
 		}
-		select {
-		case <-clock.After(nextPoll.Sub(clock.Now())):
-		case <-pollCtx.Done():
-		}
+		_ = sleep(pollCtx, clock, nextPoll.Sub(clock.Now()))
 	}
 	open := r.filter((*move).isOpen)
 	timeout := &TimeoutError{After: r.Timeout, Open: len(open), AllFailed: !slices.ContainsFunc(open, func(m *move) bool { return m.State != migrate.Failed })}

@@ -58,15 +58,6 @@ func isOutdated(err error) bool {
 		errors.Is(err, errStageChanged) || errors.Is(err, errShootStateChanged) || errors.Is(err, errWorkerChanged)
 }
 
-func sleep(ctx context.Context, c clock.Clock, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-c.After(duration):
-		return nil
-	}
-}
-
 // Apply makes the writes of a plan for the snapshot, and stops at the first that fails.
 func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
 	// The ShootState is needed first by a restore that has not even created the namespace.

@@ -78,16 +78,20 @@ func (p *planner) addMachinesOfSeed(d *draft) {
 // addMissingSets rebuilds the sets of an entry that has only Machines, which the restore would skip.
 func (p *planner) addMissingSets(d *draft) {
 	for _, stored := range d.base.Deployments {
-		if len(stored.Sets) > 0 || len(stored.Counted()) == 0 {
-			continue
+		if len(stored.Sets) == 0 && len(stored.Counted()) > 0 {
+			p.addSetsOfMachines(d, stored.Name)
+			d.entry(stored.Name).grow()
 		}
-		e := d.entry(stored.Name)
-		machines := e.Machines
-		e.Machines = nil
-		for _, m := range machines {
-			p.addMachine(d, stored.Name, m)
-		}
-		e.grow()
+	}
+}
+
+// addSetsOfMachines gives each Machine of a deployment's entry its set.
+func (p *planner) addSetsOfMachines(d *draft, deployment string) {
+	e := d.entry(deployment)
+	machines := e.Machines
+	e.Machines = nil
+	for _, m := range machines {
+		p.addMachine(d, deployment, m)
 	}
 }
 

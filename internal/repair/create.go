@@ -131,14 +131,8 @@ func (p *planner) strandedMachines(state *inspect.State) []*inspect.LiveMachine 
 // addMissingOwners gives a set to the Machines of an entry that has none, and to the stranded ones.
 func (p *planner) addMissingOwners(d *draft) {
 	for _, stored := range d.base.Deployments {
-		if len(stored.Sets) > 0 || len(stored.Machines) == 0 {
-			continue
-		}
-		e := d.entry(stored.Name)
-		machines := e.Machines
-		e.Machines = nil
-		for _, m := range machines {
-			p.addMachine(d, stored.Name, m)
+		if len(stored.Sets) == 0 && len(stored.Machines) > 0 {
+			p.addSetsOfMachines(d, stored.Name)
 		}
 	}
 	for _, m := range p.strandedMachines(d.base) {

@@ -42,10 +42,15 @@ func (p *planner) checkResult() {
 	p.Start = p.Release && isDue && !wanted && !actual && isSafe && p.Unknown == nil
 }
 
-func (p *planner) isAboutUnprotected(finding validate.Finding) bool {
+// isOnlyAbout reports whether the finding has objects, and each is among these names of that kind.
+func isOnlyAbout(finding validate.Finding, kind string, names []string) bool {
 	return len(finding.Objects) > 0 && !slices.ContainsFunc(finding.Objects, func(ref string) bool {
-		return !slices.Contains(p.unprotected, strings.TrimPrefix(ref, "Node/"))
+		return !slices.Contains(names, strings.TrimPrefix(ref, kind+"/"))
 	})
+}
+
+func (p *planner) isAboutUnprotected(finding validate.Finding) bool {
+	return isOnlyAbout(finding, "Node", p.unprotected)
 }
 
 // withRemedy replaces the advice to repair, which would lead back here.
@@ -91,9 +96,7 @@ func (p *planner) isCasualty(name string) bool {
 }
 
 func (p *planner) isAboutCasualties(finding validate.Finding) bool {
-	return len(finding.Objects) > 0 && !slices.ContainsFunc(finding.Objects, func(ref string) bool {
-		return !p.isCasualty(strings.TrimPrefix(ref, inspect.KindMachine+"/"))
-	})
+	return isOnlyAbout(finding, inspect.KindMachine, slices.Concat(p.Gone, p.Drained))
 }
 
 func (p *planner) findUnknown(bound bool) *RefusalError {

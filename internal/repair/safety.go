@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -121,15 +120,12 @@ func (p *planner) checkUnlistedMachines(saved *inspect.State) error {
 		p.addNote("If machines are missing from the result, their VMs will be deleted: %s.", problem)
 		return nil
 	}
-	return &RefusalError{Reason: "machines may be lost: " + problem, Steps: []Step{cmp.Or(p.stepToNodes(isDuplicate), p.useBestRecord()), orDiscard}}
-}
-
-// stepToNodes replaces the best record where that is the duplicate which has just been refused.
-func (p *planner) stepToNodes(isDuplicate bool) Step {
-	if !isDuplicate {
-		return Step{}
+	keep := p.useBestRecord()
+	// The best record would be the duplicate that has just been refused.
+	if isDuplicate {
+		keep = Step{"To keep them, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")}
 	}
-	return Step{"To keep them, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")}
+	return &RefusalError{Reason: "machines may be lost: " + problem, Steps: []Step{keep, orDiscard}}
 }
 
 // doubtRecord notes that machines may be missing from the record, unless the Nodes or the user say otherwise.
