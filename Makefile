@@ -12,14 +12,14 @@ LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.releas
 # Prefix for a command that runs in the end-to-end module and needs the API servers.
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
 # The linter, the tests and their API servers spend much less time on garbage this way. Benchmarks keep Go's default.
-lint test-unit test-e2e sweep: export GOGC ?= 400
+lint test test-race test-compat test-e2e sweep: export GOGC ?= 400
 lint: export GOMEMLIMIT ?= 6GiB
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-unit test-e2e lint generate baseline examples demo sweep bench fuzz dist image
+.PHONY: help build install test test-all test-race test-compat test-e2e lint generate baseline examples demo sweep bench fuzz dist image
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build both programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -28,12 +28,18 @@ install: ## Install the plugin and its completion into GOBIN
 	go install -ldflags '$(LDFLAGS)' ./cmd/kubectl-machinestate
 	dir=$$(go env GOBIN) && install -m 0755 deploy/krew/kubectl_complete-machinestate "$${dir:-$$(go env GOPATH | cut -d: -f1)/bin}/"
 
-test: test-unit test-e2e ## Run all tests
+# make lint runs go vet. In a test it would analyse every dependency a second time.
+test: ## Run the unit, command line and docs tests; needs only Go
+	go test -vet=off ./internal/... ./pkg/...
 
-test-unit: ## Run the unit, command line and compatibility tests with the race detector; needs a C compiler
-	@# make lint runs go vet. Here it would analyse every dependency a second time.
+test-all: test-race test-compat test-e2e ## Run the three targets below
+
+test-race: ## Run the tests of make test with the race detector; needs a C compiler
 	@# The Kubernetes libraries compile much faster without inlining and debug information.
-	CGO_ENABLED=1 go test -race -vet=off -gcflags='k8s.io/...=-l -dwarf=false' ./...
+	CGO_ENABLED=1 go test -race -vet=off -gcflags='k8s.io/...=-l -dwarf=false' ./internal/... ./pkg/...
+
+test-compat: ## Check that nothing of the last release is removed
+	go test -vet=off ./test/compat
 
 test-e2e: ## Run the tests against real API servers; RUN=regexp picks some
 	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 10 -run '$(RUN)' ./...
@@ -50,7 +56,7 @@ generate: ## Write the generated docs, manifests and Gardener registration
 baseline: ## Record what the commit or tag RELEASE offers, for test/compat to compare with
 	commit=$$(git rev-parse --short --verify '$(or $(RELEASE),$(error pass RELEASE=TAG))^{commit}') && \
 		tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && git archive $$commit | tar -x -C "$$tree" && \
-		go test ./test/compat -count=1 -tree "$$tree" -record $$commit
+		go test -vet=off ./test/compat -count=1 -tree "$$tree" -record $$commit
 
 examples: ## Regenerate the dumps in examples/ on real API servers
 	$(E2E) go run ./cmd/demo -examples ../../examples

@@ -34,10 +34,3 @@ func parseLastScaled(annotations map[string]string) time.Time {
 	t, _ := time.Parse(time.RFC3339, annotations[annotationLastScaled])
 	return t
 }
-
-// MarkedForDeletion reports whether the saved Machine would be deleted first in a scale-down.
-// It does not prove a scale-down, because operators also set the priority by hand.
-func (m *Machine) MarkedForDeletion() bool {
-	annotations := m.Annotations()
-	return annotations[annotationPriority] == "1" || annotations[annotationMarked] != ""
-}

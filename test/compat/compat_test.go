@@ -2,12 +2,10 @@
 package compat_test
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -77,11 +75,12 @@ func TestPromises(t *testing.T) {
 	tree.addVerbsAndFlags(t, current)
 	tree.addRules(t, current)
 	tree.addJSONFields(t, current)
+	addExampleNames(t, current)
 	tree.addChartValues(t, current)
 	tree.addWebhookFlags(t, current)
 	tree.addPathsAndMetrics(t, current)
 	if *record != "" {
-		writeBaseline(t, promisesFile, "#", current.String())
+		writeBaseline(t, current)
 	}
 
 	baseline := string(must(os.ReadFile(promisesFile)))
@@ -105,6 +104,7 @@ func TestPromises(t *testing.T) {
 		{"json verify items[].from:", "json verify items[].origin:", "json verify items[].origin: removed"},
 		{"json export savedAt:", "json export savedAt: always", `json export savedAt: lost "always"`},
 		{"json diff left.machines: always number", "json diff left.machines: always array", `json diff left.machines: lost "array"`},
+		{"example pkg/inspect:", "example pkg/inspect: Encode", `example pkg/inspect: lost "Encode"`},
 		{"_errors_total:", "_failures_total:", "metric machinestate_webhook_failures_total: removed"},
 		{"_state_bytes:", "_state_bytes: shoot=a", `metric machinestate_webhook_state_bytes: lost "shoot=a"`},
 		{"path /validate-worker:", "path /validate-worker: garden", `path /validate-worker: lost "garden"`},
@@ -118,14 +118,10 @@ func TestPromises(t *testing.T) {
 	}
 }
 
-func writeBaseline(t *testing.T, path, commentMark, content string) {
+func writeBaseline(t *testing.T, p promises) {
 	t.Helper()
-	var file bytes.Buffer
-	fmt.Fprintf(&file, "%s Recorded from commit %s by make baseline. Do not edit.\n%s", commentMark, *record, content)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, file.Bytes(), 0o644); err != nil {
+	content := fmt.Appendf(nil, "# Recorded from commit %s by make baseline. Do not edit.\n%s", *record, p)
+	if err := os.WriteFile(promisesFile, content, 0o644); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -17,6 +17,7 @@ var documents = []struct{ name, verb, format, root, pkg, typeName string }{
 	{"get", "get", "json", "items[]", "internal/render", "GetItem"},
 	{"check", "check", "json", "items[]", "internal/render", "CheckItem"},
 	{"verify", "verify", "json", "items[]", "internal/verify", "Report"},
+	{"migrate", "migrate", "json", "", "internal/migrate", "Report"},
 	{"explain", "explain", "json", "items[]", "pkg/validate", "Rule"},
 	{"diff", "diff", "json", "", "internal/render", "Comparison"},
 	{"merge-patch", "diff", "merge-patch", "", "internal/render", "MergePatch"},

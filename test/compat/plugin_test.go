@@ -10,12 +10,13 @@ import (
 
 // exampleArgs let a verb run to its end without a cluster.
 var exampleArgs = map[string][]string{
-	"get":    {"-f", "examples/duplicate.yaml"},
-	"check":  {"-f", "examples/duplicate.yaml"},
-	"diff":   {"examples/export.yaml", "worker", "-f", "examples/duplicate.yaml"},
-	"export": {"-f", "examples/healthy.yaml"},
-	"repair": {"shop", "-f", "examples/duplicate.yaml"},
-	"verify": {"--against", "examples/export.yaml", "-f", "examples/healthy.yaml"},
+	"get":     {"-f", "examples/duplicate.yaml"},
+	"check":   {"-f", "examples/duplicate.yaml"},
+	"diff":    {"examples/export.yaml", "worker", "-f", "examples/duplicate.yaml"},
+	"export":  {"-f", "examples/healthy.yaml"},
+	"migrate": {"shop", "--to", "seed-b", "-f", "examples/healthy.yaml"},
+	"repair":  {"shop", "-f", "examples/duplicate.yaml"},
+	"verify":  {"--against", "examples/export.yaml", "-f", "examples/healthy.yaml"},
 }
 
 func (tr *tree) runPlugin(t *testing.T, args ...string) result {

@@ -25,11 +25,11 @@ import (
 func TestSeedAccess(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
-	source := land.Seeds[fixture.Source].Config
-	destination := land.Seeds[fixture.Destination].Config
-	kubeconfig, err := land.WriteKubeconfig("garden", map[string]*rest.Config{"garden": land.Garden.Config, "one": source, "two": destination})
+	source := land().Seeds[fixture.Source].Config
+	destination := land().Seeds[fixture.Destination].Config
+	kubeconfig, err := land().WriteKubeconfig("garden", map[string]*rest.Config{"garden": land().Garden.Config, "one": source, "two": destination})
 	must(t, err)
-	own, err := land.WriteKubeconfig("x", map[string]*rest.Config{"x": source})
+	own, err := land().WriteKubeconfig("x", map[string]*rest.Config{"x": source})
 	must(t, err)
 	get := func(code int, args ...string) string {
 		return on(t, s, code, "get", append(args, "--kubeconfig", kubeconfig)...).all()
@@ -50,7 +50,7 @@ func TestSeedAccess(t *testing.T) {
 	leftover := s.Cluster()
 	leftover.Spec.Seed.Raw = fixture.JSON(fixture.NewSeed(fixture.Destination))
 	leftover.Spec.CloudProfile.Raw = []byte("{}")
-	must(t, land.Seeds[fixture.Destination].Client.Create(t.Context(), leftover))
+	must(t, land().Seeds[fixture.Destination].Client.Create(t.Context(), leftover))
 	contains(t, get(2, "--seed-context", "two"), `its cluster identity is "seed-b-identity"`)
 	contains(t, on(t, s, 1, "check", "--to", fixture.Destination).stdout, "Seed seed-b has leftover objects of this shoot")
 }
@@ -75,8 +75,8 @@ func TestPermissions(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "member"},
 		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{"core.gardener.cloud"}, Resources: []string{"shoots", "seeds"}, Verbs: []string{"get"}}},
 	}
-	must(t, land.Garden.Client.Create(t.Context(), member))
-	r := on(t, s, 2, "get", "--kubeconfig", as(t, "member"), "--seed-kubeconfig", land.Kubeconfig, "--seed-context", fixture.Source)
+	must(t, land().Garden.Client.Create(t.Context(), member))
+	r := on(t, s, 2, "get", "--kubeconfig", as(t, "member"), "--seed-kubeconfig", land().Kubeconfig, "--seed-context", fixture.Source)
 	contains(t, r.stdout, "Machines in live")
 	contains(t, r.stderr, "forbidden: you may not get shootstates.core.gardener.cloud in namespace garden-dev of the garden")
 }
@@ -85,13 +85,13 @@ func TestPermissions(t *testing.T) {
 func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	makeManaged(t, s.Seed())
-	proxy := newFaultyProxy(t, land.Garden)
-	gardenOnly, err := land.WriteKubeconfig("garden", map[string]*rest.Config{"garden": {Host: proxy.url}})
+	proxy := newFaultyProxy(t, land().Garden)
+	gardenOnly, err := land().WriteKubeconfig("garden", map[string]*rest.Config{"garden": {Host: proxy.url}})
 	must(t, err)
 
 	// The seed reloads its client CAs a moment after the file has changed.
 	must(t, landscape.Eventually(t.Context(), func() error {
-		if out, err := land.Kubectl(t.Context(), "machinestate", "get", s.Key().String(), "--kubeconfig", gardenOnly).CombinedOutput(); err != nil {
+		if out, err := land().Kubectl(t.Context(), "machinestate", "get", s.Key().String(), "--kubeconfig", gardenOnly).CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
 		}
 		return nil
@@ -105,9 +105,9 @@ func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 	expectErrors(t, s)
 
 	// The example roles open the seed, and no shoot outside the namespace garden.
-	user, err := land.NewUser(t.Context(), "machinestate-reader", "machinestate-repairer")
+	user, err := land().NewUser(t.Context(), "machinestate-reader", "machinestate-repairer")
 	must(t, err)
-	limited, err := land.WriteKubeconfig("garden", map[string]*rest.Config{"garden": user["garden"]})
+	limited, err := land().WriteKubeconfig("garden", map[string]*rest.Config{"garden": user["garden"]})
 	must(t, err)
 	do(t, writeState(s, fixture.Foreign))
 	applyRepair(t, s, "--kubeconfig", limited)
@@ -118,8 +118,8 @@ func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 func makeManaged(t *testing.T, seed *landscape.Cluster) {
 	t.Helper()
 	ctx := t.Context()
-	garden := land.Garden.Client
-	must(t, land.AddProject(ctx, "garden"))
+	garden := land().Garden.Client
+	must(t, land().AddProject(ctx, "garden"))
 	w := fixture.NewShoot("garden", "host", fixture.Small, time.Now())
 	w.Shoot.Namespace = "garden"
 	w.Shoot.Spec.SeedName, w.Shoot.Status.SeedName = nil, nil
@@ -141,7 +141,7 @@ func makeManaged(t *testing.T, seed *landscape.Cluster) {
 		v1beta1constants.ShootSystemViewersGroupName: viewer, v1beta1constants.ShootProjectViewersGroupName: viewer,
 		v1beta1constants.ShootSystemAdminsGroupName: admin, v1beta1constants.ShootProjectAdminsGroupName: admin,
 	} {
-		must(t, land.Grant(ctx, seed, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: group}, roles...))
+		must(t, land().Grant(ctx, seed, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: group}, roles...))
 	}
 	managed := &seedmanagementv1alpha1.ManagedSeed{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: seed.Name},
@@ -159,7 +159,7 @@ func TestCompletionThroughKubectl(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	complete := func(args ...string) string {
-		return execute(t, land.Kubectl(t.Context(), append([]string{"__complete", "machinestate"}, args...)...), 0).stdout
+		return execute(t, land().Kubectl(t.Context(), append([]string{"__complete", "machinestate"}, args...)...), 0).stdout
 	}
 	contains(t, complete("ch"), "check")
 	contains(t, complete("get", "-n", s.Shoot.Namespace, ""), s.Shoot.Name+"\n")

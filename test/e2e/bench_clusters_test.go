@@ -32,7 +32,7 @@ func BenchmarkCheckFleet(b *testing.B) {
 			if i%2 == 1 {
 				w.Shoot.Spec.SeedName, w.Shoot.Status.SeedName = new(fixture.Destination), new(fixture.Destination)
 			}
-			s, err := land.Create(b.Context(), w)
+			s, err := land().Create(b.Context(), w)
 			if err != nil {
 				return err
 			}
@@ -48,9 +48,9 @@ func BenchmarkCheckFleet(b *testing.B) {
 			group.Go(func() error { return rawList(b.Context(), cluster, resource, query) })
 		}
 		for _, resource := range []kube.Resource{kube.Shoots, kube.ShootStates, kube.Seeds} {
-			list(land.Garden, resource, "")
+			list(land().Garden, resource, "")
 		}
-		for _, seed := range land.Seeds {
+		for _, seed := range land().Seeds {
 			for _, resource := range []kube.Resource{kube.Clusters, kube.Workers, kube.MachineDeployments, kube.MachineSets, kube.Machines, kube.Deployments} {
 				list(seed, resource, "")
 			}

@@ -52,7 +52,7 @@ func race(b *testing.B, rounds int, ours, peer func()) {
 func command(b *testing.B, program string, args ...string) *exec.Cmd {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), program, args...)
-	cmd.Env = land.Kubectl(b.Context()).Env
+	cmd.Env = land().Kubectl(b.Context()).Env
 	return cmd
 }
 
@@ -115,7 +115,7 @@ func writeInput(b *testing.B, name string, data []byte) string {
 	return path
 }
 
-func pluginPath() string { return land.Bin("kubectl-machinestate") }
+func pluginPath() string { return land().Bin("kubectl-machinestate") }
 
 // writeShootState writes what kubectl get shootstate -o json prints.
 func writeShootState(b *testing.B, w *fixture.World, raw []byte) string {

@@ -70,11 +70,11 @@ func BenchmarkMigrateFleet(b *testing.B) {
 	must(b, forEachShoot(shoots, func(i int, _ *landscape.Shoot) (err error) {
 		w := fixture.NewShoot(landscape.OpenProject, fmt.Sprintf("m%03d", i), fixture.Size{Pools: 1, Zones: 2, PerZone: 5}, time.Now().Truncate(time.Second))
 		w.Shoot.Labels = map[string]string{"benchmark": "migrate"}
-		shoots[i], err = land.Create(ctx, w)
+		shoots[i], err = land().Create(ctx, w)
 		return err
 	}))
 	counter := &pollCounter{}
-	proxy, err := land.StartProxy(land.Admin(), counter.count)
+	proxy, err := land().StartProxy(land().Admin(), counter.count)
 	must(b, err)
 	defer func() { must(b, proxy.Stop()) }()
 

@@ -36,8 +36,8 @@ func startTarget(b *testing.B, peer, role string) *target {
 	must(b, err)
 	dir := b.TempDir()
 	must(b, errors.Join(os.WriteFile(filepath.Join(dir, "tls.crt"), certificate, 0o600), os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600)))
-	program := land.Bin("webhook")
-	args := []string{"--cert-dir=" + dir, "--kubeconfig=" + land.Kubeconfig}
+	program := land().Bin("webhook")
+	args := []string{"--cert-dir=" + dir, "--kubeconfig=" + land().Kubeconfig}
 	if peer == "" {
 		args = append(args, "--role="+role)
 	} else {

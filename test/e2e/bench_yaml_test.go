@@ -14,7 +14,7 @@ import (
 
 func yqPath(b *testing.B) string {
 	b.Helper()
-	out, err := exec.CommandContext(b.Context(), filepath.Join(land.Root, "hack", "tool.sh"), "yq").Output()
+	out, err := exec.CommandContext(b.Context(), filepath.Join(land().Root, "hack", "tool.sh"), "yq").Output()
 	must(b, err)
 	return strings.TrimSpace(string(out))
 }

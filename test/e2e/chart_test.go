@@ -32,7 +32,7 @@ import (
 
 func install(t *testing.T, cluster *landscape.Cluster, project string, values landscape.Values) *landscape.Webhook {
 	t.Helper()
-	w, err := land.Install(t.Context(), landscape.Install{Cluster: cluster, Project: project, Values: values})
+	w, err := land().Install(t.Context(), landscape.Install{Cluster: cluster, Project: project, Values: values})
 	must(t, err)
 	return w
 }
@@ -78,7 +78,7 @@ func awaitNewCertificate(t *testing.T, old []byte, replicas ...*landscape.Replic
 
 // deniedWrite returns a dry run that the webhook of the cluster denies for a migrating shoot, and the rule that it breaks.
 func deniedWrite(t *testing.T, cluster *landscape.Cluster, s *landscape.Shoot) (write func() error, rule string) {
-	if cluster == land.Garden {
+	if cluster == land().Garden {
 		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"seedName":"`+fixture.Source+`"}}`))
 		return func() error {
 			return cluster.Client.SubResource("binding").Patch(t.Context(), s.Shoot.DeepCopy(), patch, client.DryRunAll)
@@ -135,7 +135,7 @@ func migratingShoot(t *testing.T, project string) *landscape.Shoot {
 
 func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
 	t.Parallel()
-	for role, cluster := range map[string]*landscape.Cluster{"seed": land.Seeds[fixture.Source], "garden": land.Garden} {
+	for role, cluster := range map[string]*landscape.Cluster{"seed": land().Seeds[fixture.Source], "garden": land().Garden} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			restartAndRotate(t, cluster, "roll"+role)
@@ -145,7 +145,7 @@ func TestRestartsAndRotationsFailNoRequest(t *testing.T) {
 
 func restartAndRotate(t *testing.T, cluster *landscape.Cluster, project string) {
 	t.Helper()
-	must(t, land.AddProject(t.Context(), project))
+	must(t, land().AddProject(t.Context(), project))
 	w := install(t, cluster, project, landscape.Values{"failurePolicy": "Fail"})
 	replicas := []*landscape.Replica{start(t, w), start(t, w)}
 	do(t, w.Active)
@@ -176,15 +176,15 @@ func TestGardenRoleSurvivesTokenRotation(t *testing.T) {
 	t.Parallel()
 	const project = "token"
 	ctx := t.Context()
-	must(t, land.AddProject(ctx, project))
-	w := install(t, land.Garden, project, nil)
+	must(t, land().AddProject(ctx, project))
+	w := install(t, land().Garden, project, nil)
 	start(t, w)
 	do(t, w.Active)
 	s := newShoot(t, project)
 	do(t, writeState(s, fixture.Foreign), s.Backup)
 	// This denial needs a read of the garden.
 	bind := func() error {
-		return land.Garden.Client.SubResource("binding").Patch(ctx, s.Shoot.DeepCopy(),
+		return land().Garden.Client.SubResource("binding").Patch(ctx, s.Shoot.DeepCopy(),
 			client.RawPatch(types.MergePatchType, []byte(`{"spec":{"seedName":"`+fixture.Destination+`"}}`)), client.DryRunAll)
 	}
 	await := func(wantDenied bool) {
@@ -199,11 +199,11 @@ func TestGardenRoleSurvivesTokenRotation(t *testing.T) {
 
 	// A new ServiceAccount of the same name makes the old token invalid.
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}}
-	must(t, errors.Join(land.Garden.Client.Delete(ctx, account), land.Garden.Client.Create(ctx, account)))
+	must(t, errors.Join(land().Garden.Client.Delete(ctx, account), land().Garden.Client.Create(ctx, account)))
 	await(false)
-	config, err := land.Garden.AsServiceAccount(ctx, w.Namespace, w.Name)
+	config, err := land().Garden.AsServiceAccount(ctx, w.Namespace, w.Name)
 	must(t, err)
-	renewed, err := land.WriteKubeconfig("guarded", map[string]*rest.Config{"guarded": config})
+	renewed, err := land().WriteKubeconfig("guarded", map[string]*rest.Config{"guarded": config})
 	must(t, err)
 	must(t, os.Rename(renewed, w.Kubeconfig()))
 	await(true)
@@ -212,10 +212,10 @@ func TestGardenRoleSurvivesTokenRotation(t *testing.T) {
 func TestGivenCertificateIsServedAndReloaded(t *testing.T) {
 	t.Parallel()
 	const project = "given"
-	must(t, land.AddProject(t.Context(), project))
+	must(t, land().AddProject(t.Context(), project))
 	ca, err := (&secrets.CertificateSecretConfig{Name: "ca", CommonName: "ca", CertType: secrets.CACert}).GenerateCertificate()
 	must(t, err)
-	w := install(t, land.Seeds[fixture.Source], project, landscape.Values{
+	w := install(t, land().Seeds[fixture.Source], project, landscape.Values{
 		"certificates": landscape.Values{"source": "secret", "secretName": "mine", "caBundle": string(ca.CertificatePEM)},
 	})
 	dir := t.TempDir()
@@ -238,8 +238,8 @@ func TestWebhookThatIsDown(t *testing.T) {
 	t.Parallel()
 	const project = "down"
 	const unreachable = "failed calling webhook"
-	must(t, land.AddProject(t.Context(), project))
-	for _, cluster := range []*landscape.Cluster{land.Garden, land.Seeds[fixture.Source]} {
+	must(t, land().AddProject(t.Context(), project))
+	for _, cluster := range []*landscape.Cluster{land().Garden, land().Seeds[fixture.Source]} {
 		w := install(t, cluster, project, landscape.Values{"failurePolicy": "Fail"})
 		replica := start(t, w)
 		do(t, w.Active)
@@ -270,7 +270,7 @@ func TestWebhookThatIsDown(t *testing.T) {
 	}))
 	do(t, setWorkerEntry(s, nil), fails(setSaved(s, s.State().Compressed()), unreachable), fails(setWorkerEntry(s, fixture.Foreign), unreachable))
 	must(t, s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) { state.Finalizers = nil }))
-	must(t, shootstate.Delete(ctx, land.Garden.Client, s.Shoot))
+	must(t, shootstate.Delete(ctx, land().Garden.Client, s.Shoot))
 	must(t, s.ShallowDelete(ctx, s.Worker))
 
 	unscheduled := newWorld(project)
@@ -286,8 +286,8 @@ func TestWebhookThatIsDown(t *testing.T) {
 func TestMigrationContinuesWhileTheWebhookIsDown(t *testing.T) {
 	t.Parallel()
 	const project = "ignored"
-	must(t, land.AddProject(t.Context(), project))
-	replicas, err := land.Guard(t.Context(), project)
+	must(t, land().AddProject(t.Context(), project))
+	replicas, err := land().Guard(t.Context(), project)
 	must(t, err)
 	for _, replica := range replicas {
 		must(t, replica.Kill())

@@ -19,8 +19,8 @@ import (
 
 func TestPlainManifestsPassTheRestrictedLevel(t *testing.T) {
 	t.Parallel()
-	seed := land.Seeds[fixture.Destination]
-	manifest := execute(t, land.Kubectl(t.Context(), "kustomize", filepath.Join(land.Root, "deploy", "manifests", "seed")), 0).stdout
+	seed := land().Seeds[fixture.Destination]
+	manifest := execute(t, land().Kubectl(t.Context(), "kustomize", filepath.Join(land().Root, "deploy", "manifests", "seed")), 0).stdout
 	objects, err := landscape.ParseObjects([]byte(manifest))
 	must(t, err)
 	must(t, seed.Apply(t.Context(), "nobody", objects))
@@ -33,9 +33,9 @@ func TestPlainManifestsPassTheRestrictedLevel(t *testing.T) {
 		t.Fatal("the namespace does not enforce the restricted level")
 	}
 
-	for part, cluster := range map[string]*landscape.Cluster{"garden-runtime": seed, "garden-virtual": land.Garden} {
+	for part, cluster := range map[string]*landscape.Cluster{"garden-runtime": seed, "garden-virtual": land().Garden} {
 		must(t, cluster.EnsureNamespace(t.Context(), "garden", nil))
-		execute(t, land.Kubectl(t.Context(), "--context", cluster.Name, "apply", "--dry-run=server", "-k", filepath.Join(land.Root, "deploy", "manifests", part)), 0)
+		execute(t, land().Kubectl(t.Context(), "--context", cluster.Name, "apply", "--dry-run=server", "-k", filepath.Join(land().Root, "deploy", "manifests", part)), 0)
 	}
 }
 
@@ -49,7 +49,7 @@ func TestChartValues(t *testing.T) {
 		"caBundle":         {"certificates": values{"source": "secret", "secretName": "mine"}},
 		"kubeconfigSecret": {"role": "garden", "parts": values{"runtime": false}},
 	} {
-		if _, err := land.Render("x", invalid); err == nil || !strings.Contains(err.Error(), text) {
+		if _, err := land().Render("x", invalid); err == nil || !strings.Contains(err.Error(), text) {
 			t.Errorf("%v: want an error about %s, got %v", invalid, text, err)
 		}
 	}
@@ -57,12 +57,12 @@ func TestChartValues(t *testing.T) {
 	objects := renderChart(t, values{"name": "options", "alerts": values{"enabled": true}, "certificates": values{"source": "cert-manager"}, "priorityClassName": "high"})
 	contains(t, string(fixture.JSON(objects)), `"cert-manager.io/inject-ca-from":"default/options"`, `"dnsNames":["options.default.svc"]`, `"secretName":"options-tls"`, "MachineStateWebhookDown")
 	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == "cert-manager.io" })
-	must(t, land.Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
+	must(t, land().Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
 }
 
 func renderChart(t *testing.T, values landscape.Values) []*unstructured.Unstructured {
 	t.Helper()
-	objects, err := land.Render("default", values)
+	objects, err := land().Render("default", values)
 	must(t, err)
 	return objects
 }
@@ -82,7 +82,7 @@ func TestSelectorsAndPodValues(t *testing.T) {
 		"affinity":          values{"podAntiAffinity": values{"requiredDuringSchedulingIgnoredDuringExecution": []any{values{"topologyKey": "rack"}}}},
 		"extraArgs":         []any{"--drain-delay=9s"},
 	})
-	must(t, land.Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
+	must(t, land().Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
 	for _, hook := range webhooksOf(objects) {
 		selector := metav1.FormatLabelSelector(hook.NamespaceSelector)
 		isGate := strings.HasPrefix(hook.Name, "controllers.")

@@ -47,12 +47,12 @@ func TestDestination(t *testing.T) {
 			t.Parallel()
 			seed := fixture.NewSeed(name)
 			c.change(seed)
-			must(t, land.AddSeed(t.Context(), seed))
+			must(t, land().AddSeed(t.Context(), seed))
 			// Admission reads the Seed from an informer cache, which may be behind.
 			must(t, landscape.Eventually(t.Context(), func() error {
 				bound := s.Shoot.DeepCopy()
 				bound.Spec.SeedName = &name
-				err := land.Garden.Client.SubResource("binding").Update(t.Context(), bound, client.DryRunAll)
+				err := land().Garden.Client.SubResource("binding").Update(t.Context(), bound, client.DryRunAll)
 				switch {
 				case c.accepted:
 					return err
@@ -81,7 +81,7 @@ func TestBastionBlocksAMigration(t *testing.T) {
 	must(t, err)
 	public, err := ssh.NewPublicKey(key)
 	must(t, err)
-	must(t, land.Garden.Client.Create(t.Context(), &operationsv1alpha1.Bastion{
+	must(t, land().Garden.Client.Create(t.Context(), &operationsv1alpha1.Bastion{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Shoot.Namespace, Name: "jump"},
 		Spec: operationsv1alpha1.BastionSpec{
 			ShootRef: corev1.LocalObjectReference{Name: s.Shoot.Name}, SSHPublicKey: string(ssh.MarshalAuthorizedKey(public)),
@@ -159,7 +159,7 @@ func TestSizeForecastIsWithinFivePercent(t *testing.T) {
 			prepare(t, s)
 			forecast := check(t, s, 0).Size
 			do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
-			stored := storedSize(t, land.Garden, "/registry-gardener/core.gardener.cloud/shootstates/"+s.Key().String())
+			stored := storedSize(t, land().Garden, "/registry-gardener/core.gardener.cloud/shootstates/"+s.Key().String())
 			worker := storedSize(t, s.Seed(), "/registry/extensions.gardener.cloud/workers/"+s.Namespace()+"/"+s.Shoot.Name)
 			t.Logf("ShootState: forecast %d, stored %d. Worker: forecast %d, stored %d.", forecast.ShootState, stored, forecast.Worker, worker)
 			if math.Abs(float64(forecast.ShootState-stored)) > 0.05*float64(stored) || forecast.LowerBound != "" {

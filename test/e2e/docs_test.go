@@ -22,7 +22,7 @@ import (
 // blocks returns the sh blocks of a page that follow that comment.
 func blocks(t *testing.T, page, comment string) (scripts []string) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(land.Root, "docs", page))
+	text, err := os.ReadFile(filepath.Join(land().Root, "docs", page))
 	must(t, err)
 	for _, match := range regexp.MustCompile("(?s)<!-- "+comment+" -->\n```sh\n(.*?)```").FindAllSubmatch(text, -1) {
 		scripts = append(scripts, string(match[1]))
@@ -36,7 +36,7 @@ func blocks(t *testing.T, page, comment string) (scripts []string) {
 func shell(t *testing.T, script string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Env = land.Kubectl(t.Context()).Env
+	cmd.Env = land().Kubectl(t.Context()).Env
 	cmd.Dir = t.TempDir()
 	return execute(t, cmd, 0).all()
 }
@@ -44,7 +44,7 @@ func shell(t *testing.T, script string) string {
 func awaitBinding(s *landscape.Shoot) func(context.Context) error {
 	return func(ctx context.Context) error {
 		return landscape.Await(ctx, func() error {
-			if err := land.Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil {
+			if err := land().Garden.Client.Get(ctx, s.Key(), s.Shoot); err != nil {
 				return err
 			}
 			if inspect.StageOf(s.Shoot) != inspect.StagePending {
@@ -62,7 +62,7 @@ func migrateOnceBound(ctx context.Context, s *landscape.Shoot) error {
 
 func TestRunbook(t *testing.T) {
 	t.Parallel()
-	shop, err := land.NewShoot(t.Context(), landscape.OpenProject, "shop")
+	shop, err := land().NewShoot(t.Context(), landscape.OpenProject, "shop")
 	must(t, err)
 	do(t, shop.Backup)
 	contains(t, shell(t, blocks(t, "formats.md", "runbook")[0]), "GO: ")
@@ -87,14 +87,14 @@ func TestRunbook(t *testing.T) {
 		wave = append(wave, create(t, w))
 	}
 	// This seed is out of reach, so it is not chosen.
-	must(t, land.AddSeed(t.Context(), fixture.NewSeed("seed-c")))
+	must(t, land().AddSeed(t.Context(), fixture.NewSeed("seed-c")))
 	migrateDuring(runbook[1], "OK: 2 done.", wave...)
 
-	blog, err := land.NewShoot(t.Context(), landscape.OpenProject, "blog")
+	blog, err := land().NewShoot(t.Context(), landscape.OpenProject, "blog")
 	must(t, err)
 	// Without -e, only the script itself can keep a failed export from being followed by the binding.
 	failing := exec.CommandContext(t.Context(), "sh", "-c", "touch blog.yaml\n"+runbook[2])
-	failing.Env, failing.Dir = land.Kubectl(t.Context()).Env, t.TempDir()
+	failing.Env, failing.Dir = land().Kubectl(t.Context()).Env, t.TempDir()
 	contains(t, execute(t, failing, 2).stderr, "blog.yaml exists")
 	migrateDuring(runbook[2], "OK: 12 kept.", blog)
 }
@@ -107,7 +107,7 @@ func TestHelmCommandsInTheDocs(t *testing.T) {
 		_, set, _ := strings.Cut(strings.TrimSpace(line), "--set ")
 		values, err := strvals.Parse(set)
 		must(t, err)
-		objects, err := land.Render("garden", values)
+		objects, err := land().Render("garden", values)
 		must(t, err)
 		for _, object := range objects {
 			if kind := object.GetKind(); kind == "Deployment" || kind == "ValidatingWebhookConfiguration" {

@@ -37,7 +37,7 @@ import (
 type localChart struct{}
 
 func (localChart) Pull(context.Context, *gardencorev1.OCIRepository) ([]byte, error) {
-	return land.PackageChart()
+	return land().PackageChart()
 }
 
 // healthyResources stands in for gardener-resource-manager's reports, which gardener-operator waits for.
@@ -87,10 +87,10 @@ func managedObjects(t *testing.T, runtime *landscape.Cluster, name string) (obje
 func TestOperatorInstallsBothRoles(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	runtime := land.Seeds[fixture.Source]
+	runtime := land().Seeds[fixture.Source]
 	must(t, runtime.EnsureNamespace(ctx, "garden", nil))
-	file := filepath.Join(land.Root, "deploy", "gardener", "extension.yaml")
-	execute(t, land.Kubectl(ctx, "create", "--dry-run=server", "--validate=strict", "--context", runtime.Name, "-f", file), 0)
+	file := filepath.Join(land().Root, "deploy", "gardener", "extension.yaml")
+	execute(t, land().Kubectl(ctx, "create", "--dry-run=server", "--validate=strict", "--context", runtime.Name, "-f", file), 0)
 	manifest, err := os.ReadFile(file)
 	must(t, err)
 	parsed, err := landscape.ParseObjects(manifest)
@@ -108,10 +108,10 @@ func TestOperatorInstallsBothRoles(t *testing.T) {
 	contains(t, string(fixture.JSON(renderChart(t, values))), "--role=seed", "--garden-kubeconfig=", "/validate-controller", `"prometheus":"aggregate"`)
 
 	deployer := admission.New(runtimeCluster{clientSetOf(t, runtime)}, recorder, "garden", localChart{})
-	must(t, deployer.Reconcile(ctx, logr.Discard(), clientSetOf(t, land.Garden), "generic-token-kubeconfig", extension))
+	must(t, deployer.Reconcile(ctx, logr.Discard(), clientSetOf(t, land().Garden), "generic-token-kubeconfig", extension))
 	inGarden := managedObjects(t, runtime, "extension-admission-virtual-"+extension.Name)
 	inRuntime := managedObjects(t, runtime, "extension-admission-runtime-"+extension.Name)
-	must(t, land.Garden.Apply(ctx, "nobody", inGarden))
+	must(t, land().Garden.Apply(ctx, "nobody", inGarden))
 	must(t, runtime.Apply(ctx, "nobody", inRuntime))
 
 	// The token requestor creates the ServiceAccount that the access Secret names.
@@ -121,10 +121,10 @@ func TestOperatorInstallsBothRoles(t *testing.T) {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
 		Namespace: access.Annotations[resourcesv1alpha1.ServiceAccountNamespace], Name: access.Annotations[resourcesv1alpha1.ServiceAccountName],
 	}}
-	must(t, land.Garden.Client.Create(ctx, account))
-	config, err := land.Garden.AsServiceAccount(ctx, account.Namespace, account.Name)
+	must(t, land().Garden.Client.Create(ctx, account))
+	config, err := land().Garden.AsServiceAccount(ctx, account.Namespace, account.Name)
 	must(t, err)
-	kubeconfig, err := land.WriteKubeconfig("garden", map[string]*rest.Config{"garden": config})
+	kubeconfig, err := land().WriteKubeconfig("garden", map[string]*rest.Config{"garden": config})
 	must(t, err)
 
 	container := pod.Containers[0]
@@ -132,13 +132,13 @@ func TestOperatorInstallsBothRoles(t *testing.T) {
 		t.Fatalf("want only the injected volume: %+v", pod)
 	}
 	contains(t, strings.Join(container.Args, " "), "--role=garden", "--safety-copies", "--kubeconfig="+gardenerutils.PathGenericKubeconfig)
-	replica, err := landscape.StartReplica(ctx, land.Bin("webhook"), append(container.Args, "--kubeconfig="+kubeconfig)...)
+	replica, err := landscape.StartReplica(ctx, land().Bin("webhook"), append(container.Args, "--kubeconfig="+kubeconfig)...)
 	must(t, err)
 	defer func() { must(t, replica.Kill()) }()
 
 	// The replica is ready, so it has issued its certificate. It must have found the other part's configuration too.
 	configuration := landscape.Find[admissionregistrationv1.ValidatingWebhookConfiguration](inGarden, "ValidatingWebhookConfiguration")
-	must(t, land.Garden.Client.Get(ctx, client.ObjectKeyFromObject(configuration), configuration))
+	must(t, land().Garden.Client.Get(ctx, client.ObjectKeyFromObject(configuration), configuration))
 	service := landscape.Find[corev1.Service](inRuntime, "Service")
 	target := configuration.Webhooks[0].ClientConfig
 	served, err := servedCertificate(ctx, replica)

@@ -71,11 +71,11 @@ func (p *faultyProxy) matching(pattern string) []string {
 func (p *faultyProxy) kubeconfig(t *testing.T) string {
 	t.Helper()
 	contexts := map[string]*rest.Config{}
-	for _, cluster := range land.Clusters() {
+	for _, cluster := range land().Clusters() {
 		contexts[cluster.Name] = cluster.Config
 	}
 	contexts[p.cluster.Name] = &rest.Config{Host: p.url}
-	path, err := land.WriteKubeconfig(land.Garden.Name, contexts)
+	path, err := land().WriteKubeconfig(land().Garden.Name, contexts)
 	must(t, err)
 	return path
 }
@@ -165,7 +165,7 @@ func TestAPIFaults(t *testing.T) {
 func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 	t.Parallel()
 	const project = "fleet"
-	must(t, land.AddProject(t.Context(), project))
+	must(t, land().AddProject(t.Context(), project))
 	for i := range 4 {
 		w := newWorld(project)
 		w.Shoot.Labels = map[string]string{"suite": "fleet"}
@@ -174,7 +174,7 @@ func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 			do(t, s.MigrateAndRestore)
 		}
 	}
-	proxy := newFaultyProxy(t, land.Seeds[fixture.Source])
+	proxy := newFaultyProxy(t, land().Seeds[fixture.Source])
 	args := []string{"check", "-A", "-l", "suite=fleet", "--kubeconfig", proxy.kubeconfig(t)}
 	contains(t, plugin(t, 0, args...).stdout, "GO: 4 shoots: 4 go.")
 	lists := slices.DeleteFunc(proxy.matching("."), func(request string) bool { return strings.Contains(request, "continue=") })
@@ -199,7 +199,7 @@ func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 func TestCheckChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)
-	proxy := newFaultyProxy(t, land.Garden)
+	proxy := newFaultyProxy(t, land().Garden)
 	if item := check(t, s, 0, "--to", fixture.Destination, "--kubeconfig", proxy.kubeconfig(t)); len(item.Skipped) > 0 {
 		t.Fatalf("skipped: %v", item.Skipped)
 	}

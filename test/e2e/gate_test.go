@@ -65,9 +65,9 @@ func TestGateHoldsBothWaysOfScalingUntilTheMachinesAreThere(t *testing.T) {
 
 func TestGateFollowsTheModeAndAlwaysFailsOpen(t *testing.T) {
 	t.Parallel()
-	seed := land.Seeds[fixture.Destination]
+	seed := land().Seeds[fixture.Destination]
 	for project, values := range map[string]landscape.Values{"gatewarn": {"mode": "warn"}, "gatedown": {"failurePolicy": "Fail"}} {
-		must(t, land.AddProject(t.Context(), project))
+		must(t, land().AddProject(t.Context(), project))
 		s := handedToWorker(t, project)
 		w := install(t, seed, project, values)
 		replica := start(t, w)
@@ -76,7 +76,7 @@ func TestGateFollowsTheModeAndAlwaysFailsOpen(t *testing.T) {
 			denied(t, scaleThrough(t.Context(), seed, "scale", s.Controller, 1), validate.ControllerRunning)
 			must(t, replica.Kill())
 		}
-		output := execute(t, land.Kubectl(t.Context(), "scale", "deployment", s.Controller.Name, "--replicas=1", "-n", s.Namespace(), "--context", seed.Name), 0).all()
+		output := execute(t, land().Kubectl(t.Context(), "scale", "deployment", s.Controller.Name, "--replicas=1", "-n", s.Namespace(), "--context", seed.Name), 0).all()
 		if strings.Contains(output, "Would be denied in mode enforce: [controller-running]") != (values["mode"] != nil) {
 			t.Errorf("%s: got %s", project, output)
 		}

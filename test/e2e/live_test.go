@@ -126,13 +126,13 @@ func TestKubectlAndGardenerReadTheExports(t *testing.T) {
 	manifests := on(t, s, 0, "export", "-o", "manifests").stdout
 
 	// A dump from kubectl has the same state as the cluster.
-	dump := execute(t, land.Kubectl(t.Context(), "--context", fixture.Source, "get", "workers,mcd,mcs,mc", "-n", s.Namespace(), "-o", "yaml"), 0).stdout
-	fromDump := land.Kubectl(t.Context(), "machinestate", "diff", "-f", "-", export(t, s), "live", "-n", s.Namespace())
+	dump := execute(t, land().Kubectl(t.Context(), "--context", fixture.Source, "get", "workers,mcd,mcs,mc", "-n", s.Namespace(), "-o", "yaml"), 0).stdout
+	fromDump := land().Kubectl(t.Context(), "machinestate", "diff", "-f", "-", export(t, s), "live", "-n", s.Namespace())
 	fromDump.Stdin = strings.NewReader(dump)
 	execute(t, fromDump, 0)
 
 	do(t, s.DeleteObjects)
-	createAll := land.Kubectl(t.Context(), "--context", fixture.Source, "create", "-f", "-")
+	createAll := land().Kubectl(t.Context(), "--context", fixture.Source, "create", "-f", "-")
 	createAll.Stdin = strings.NewReader(manifests)
 	execute(t, createAll, 0)
 	expectMachines(t, s, 12)

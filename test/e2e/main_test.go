@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -19,10 +20,21 @@ import (
 )
 
 var (
-	land *landscape.Landscape
-	// guards are the webhooks of landscape.GuardedProject, by cluster.
+	land, stopLand = landscape.OnFirstUse(startLandscape)
+	// guards are the webhooks of landscape.GuardedProject, by cluster. They start with the landscape.
 	guards map[string]*landscape.Replica
 )
+
+func startLandscape(ctx context.Context) (*landscape.Landscape, error) {
+	l, err := landscape.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if guards, err = l.Guard(ctx, landscape.GuardedProject); err != nil {
+		return nil, errors.Join(err, l.Stop())
+	}
+	return l, nil
+}
 
 func TestMain(m *testing.M) {
 	if os.Getenv(peerVariable) != "" {
@@ -32,20 +44,15 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) int {
-	ctx := context.Background()
-	var err error
-	if land, err = landscape.Start(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer func() { _ = land.Stop() }()
-	if guards, err = land.Guard(ctx, landscape.GuardedProject); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
+	defer stopLand()
 	code := m.Run()
 	for name, guard := range guards {
-		if metrics, _ := guard.Metrics(ctx); fixture.Leaks(guard.Log.String()+metrics) || strings.Contains(metrics, "shoot--") {
+		metrics, err := guard.Metrics(context.Background())
+		if err != nil {
+			log.Printf("FAIL: the metrics of the webhook of %s: %v", name, err)
+			code = 1
+		}
+		if fixture.Leaks(guard.Log.String()+metrics) || strings.Contains(metrics, "shoot--") {
 			log.Printf("FAIL: the webhook of %s has a secret in its log, or a name in its metrics", name)
 			code = 1
 		}
@@ -91,7 +98,7 @@ func newWorld(project string) *fixture.World {
 
 func create(t testing.TB, w *fixture.World) *landscape.Shoot {
 	t.Helper()
-	s, err := land.Create(t.Context(), w)
+	s, err := land().Create(t.Context(), w)
 	must(t, err)
 	return s
 }

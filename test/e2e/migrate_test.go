@@ -25,7 +25,7 @@ func TestMigrateNeedsOnlyTheExampleRoles(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "binding-updater"},
 		Rules:      []rbacv1.PolicyRule{{APIGroups: []string{"core.gardener.cloud"}, Resources: []string{"shoots/binding"}, Verbs: []string{"update"}}},
 	}
-	must(t, land.Garden.Client.Create(t.Context(), updater))
+	must(t, land().Garden.Client.Create(t.Context(), updater))
 	for _, role := range []string{"machinestate-migrator", updater.Name} {
 		s := newShoot(t, landscape.GuardedProject)
 		dir := t.TempDir()
@@ -49,7 +49,7 @@ func TestMigrateBindsOnlyTheShootThatItChecked(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	var once sync.Once
-	proxy, err := land.StartProxy(land.Admin(), func(ctx context.Context, request landscape.Request) (err error) {
+	proxy, err := land().StartProxy(land().Admin(), func(ctx context.Context, request landscape.Request) (err error) {
 		if request.IsWrite() {
 			once.Do(func() {
 				err = s.UpdateStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
@@ -64,7 +64,7 @@ func TestMigrateBindsOnlyTheShootThatItChecked(t *testing.T) {
 
 	r := on(t, s, 1, "migrate", "--to", fixture.Destination, "--dir", t.TempDir(), "--apply", "--timeout", "1m", "--kubeconfig", proxy.Kubeconfig)
 	contains(t, r.stdout, "shoot-not-settled", "INCOMPLETE: 1 blocked.")
-	must(t, land.Garden.Client.Get(t.Context(), s.Key(), s.Shoot))
+	must(t, land().Garden.Client.Get(t.Context(), s.Key(), s.Shoot))
 	if *s.Shoot.Spec.SeedName != fixture.Source || len(proxy.Writes()) != 1 {
 		t.Fatalf("the shoot is bound to %s after %+v", *s.Shoot.Spec.SeedName, proxy.Writes())
 	}
@@ -76,7 +76,7 @@ func TestMigrateWritesItsReportAfterCtrlCAndResumes(t *testing.T) {
 	dir := t.TempDir()
 	// Without --dir, the folder is created in the current one.
 	command := func() *exec.Cmd {
-		cmd := land.Kubectl(t.Context(), "machinestate", "migrate", s.Key().String(), "--to", fixture.Destination, "--apply")
+		cmd := land().Kubectl(t.Context(), "machinestate", "migrate", s.Key().String(), "--to", fixture.Destination, "--apply")
 		cmd.Dir = dir
 		return cmd
 	}

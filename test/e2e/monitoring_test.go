@@ -32,7 +32,7 @@ func TestAlertRules(t *testing.T) {
 	for _, role := range []string{"seed", "garden"} {
 		must(t, os.WriteFile(filepath.Join(dir, role+".yaml"), alertRules(t, role), 0o600))
 	}
-	promtool := execute(t, exec.CommandContext(t.Context(), filepath.Join(land.Root, "hack", "tool.sh"), "promtool"), 0).stdout
+	promtool := execute(t, exec.CommandContext(t.Context(), filepath.Join(land().Root, "hack", "tool.sh"), "promtool"), 0).stdout
 	execute(t, exec.CommandContext(t.Context(), strings.TrimSpace(promtool), "test", "rules", filepath.Join(dir, "alerts_test.yaml")), 0)
 
 	metrics, err := guards["garden"].Metrics(t.Context())
@@ -42,7 +42,7 @@ func TestAlertRules(t *testing.T) {
 
 func TestAlertingPrometheusMayScrapeAnExtension(t *testing.T) {
 	t.Parallel()
-	seed := land.Seeds[fixture.Destination]
+	seed := land().Seeds[fixture.Destination]
 	objects := renderChart(t, landscape.Values{"name": "scraped", "gardener": gardenerValues, "alerts": landscape.Values{"enabled": true}})
 	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetKind() != "NetworkPolicy" })
 	must(t, seed.EnsureNamespace(t.Context(), "garden", nil))
@@ -56,7 +56,7 @@ func TestAlertingPrometheusMayScrapeAnExtension(t *testing.T) {
 func TestScanShowsAnUnsafeShootUntilItIsRepaired(t *testing.T) {
 	t.Parallel()
 	const project = "scanned"
-	must(t, land.AddProject(t.Context(), project))
+	must(t, land().AddProject(t.Context(), project))
 	s := newShoot(t, project)
 	do(t, writeState(s, fixture.Foreign))
 	replica := start(t, install(t, s.Seed(), project, landscape.Values{"scan": landscape.Values{"enabled": true, "interval": "2s"}}))

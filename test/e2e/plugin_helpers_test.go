@@ -37,7 +37,7 @@ func execute(t testing.TB, cmd *exec.Cmd, code int) result {
 // plugin runs the plugin through kubectl.
 func plugin(t testing.TB, code int, args ...string) result {
 	t.Helper()
-	return execute(t, land.Kubectl(t.Context(), append([]string{"machinestate"}, args...)...), code)
+	return execute(t, land().Kubectl(t.Context(), append([]string{"machinestate"}, args...)...), code)
 }
 
 // on runs a verb on a shoot.
@@ -85,9 +85,9 @@ func export(t testing.TB, s *landscape.Shoot) string {
 // as returns a kubeconfig of a user who has these roles of deploy/rbac in every cluster.
 func as(t testing.TB, roles ...string) string {
 	t.Helper()
-	user, err := land.NewUser(t.Context(), roles...)
+	user, err := land().NewUser(t.Context(), roles...)
 	must(t, err)
-	path, err := land.WriteKubeconfig(land.Garden.Name, user)
+	path, err := land().WriteKubeconfig(land().Garden.Name, user)
 	must(t, err)
 	return path
 }

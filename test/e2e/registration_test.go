@@ -47,13 +47,13 @@ var gardenerValues = landscape.Values{
 func TestGardenerRollsTheChartOut(t *testing.T) {
 	const namespace = "extension-machinestate"
 	ctx := t.Context()
-	seed := land.Seeds[fixture.Destination]
-	execute(t, land.Kubectl(ctx, "create", "-f", filepath.Join(land.Root, "deploy", "gardener", "registration.yaml")), 0)
+	seed := land().Seeds[fixture.Destination]
+	execute(t, land().Kubectl(ctx, "create", "-f", filepath.Join(land().Root, "deploy", "gardener", "registration.yaml")), 0)
 	deployment := &gardencorev1.ControllerDeployment{}
 	registration := &gardencorev1beta1.ControllerRegistration{}
 	key := client.ObjectKey{Name: "machinestate-webhook"}
-	must(t, land.Garden.Client.Get(ctx, key, deployment))
-	must(t, land.Garden.Client.Get(ctx, key, registration))
+	must(t, land().Garden.Client.Get(ctx, key, deployment))
+	must(t, land().Garden.Client.Get(ctx, key, registration))
 	if d := registration.Spec.Deployment; *d.Policy != gardencorev1beta1.ControllerDeploymentPolicyAlways || d.SeedSelector == nil || !*deployment.InjectGardenKubeconfig {
 		t.Fatalf("want policy Always, a seed selector and an injected kubeconfig: %+v", d)
 	}
@@ -89,9 +89,9 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 
 	account, err := seed.AsServiceAccount(ctx, namespace, "rolled-out")
 	must(t, err)
-	kubeconfig, err := land.WriteKubeconfig("seed", map[string]*rest.Config{"seed": account})
+	kubeconfig, err := land().WriteKubeconfig("seed", map[string]*rest.Config{"seed": account})
 	must(t, err)
-	replica, err := landscape.StartReplica(ctx, land.Bin("webhook"), append(container.Args, "--kubeconfig="+kubeconfig, "--garden-kubeconfig="+land.Kubeconfig)...)
+	replica, err := landscape.StartReplica(ctx, land().Bin("webhook"), append(container.Args, "--kubeconfig="+kubeconfig, "--garden-kubeconfig="+land().Kubeconfig)...)
 	must(t, err)
 	must(t, replica.Kill())
 

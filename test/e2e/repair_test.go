@@ -227,8 +227,8 @@ func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)
 	do(t, writeState(s, fixture.Foreign), s.Backup)
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land.Kubeconfig}, &clientcmd.ConfigOverrides{})
-	access, err := clusters.Connect(t.Context(), land.Garden.Config, kubeconfig, clusters.Options{})
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land().Kubeconfig}, &clientcmd.ConfigOverrides{})
+	access, err := clusters.Connect(t.Context(), land().Garden.Config, kubeconfig, clusters.Options{})
 	must(t, err)
 	env := &operations.Env{Loader: load.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
 

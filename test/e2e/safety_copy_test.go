@@ -22,9 +22,9 @@ import (
 // keepCopies runs two replicas of the garden role for a new project, in a mode that lets every write pass.
 func keepCopies(t *testing.T, project string, values landscape.Values) *landscape.Webhook {
 	t.Helper()
-	must(t, land.AddProject(t.Context(), project))
+	must(t, land().AddProject(t.Context(), project))
 	values["mode"] = "warn"
-	w := install(t, land.Garden, project, values)
+	w := install(t, land().Garden, project, values)
 	start(t, w)
 	start(t, w)
 	do(t, w.Active)
@@ -34,7 +34,7 @@ func keepCopies(t *testing.T, project string, values landscape.Values) *landscap
 func copiesOf(t *testing.T, s *landscape.Shoot) []corev1.Secret {
 	t.Helper()
 	list := &corev1.SecretList{}
-	must(t, land.Garden.Client.List(t.Context(), list, client.InNamespace(safetycopy.Namespace), client.MatchingLabels{"machinestate.gardener.cloud/shoot-uid": string(s.Shoot.UID)}))
+	must(t, land().Garden.Client.List(t.Context(), list, client.InNamespace(safetycopy.Namespace), client.MatchingLabels{"machinestate.gardener.cloud/shoot-uid": string(s.Shoot.UID)}))
 	return list.Items
 }
 
@@ -51,7 +51,7 @@ func TestSafetyCopyBringsBackWhatAnOverwriteHasDropped(t *testing.T) {
 	w := keepCopies(t, project, landscape.Values{})
 	s := newShoot(t, project)
 	dryRun := func(ctx context.Context) error {
-		return shootstate.Deploy(ctx, clock.RealClock{}, client.NewDryRunClient(land.Garden.Client), s.Seed().Client, s.Shoot, s.Namespace(), false)
+		return shootstate.Deploy(ctx, clock.RealClock{}, client.NewDryRunClient(land().Garden.Client), s.Seed().Client, s.Shoot, s.Namespace(), false)
 	}
 	do(t, s.Backup, s.Bind, s.BeginMigrate, s.MigrateWorker, dryRun)
 	expectCopies(t, s, 0)
@@ -74,7 +74,7 @@ func TestSafetyCopyBringsBackWhatAnOverwriteHasDropped(t *testing.T) {
 
 	// The copy outlives the ShootState.
 	must(t, s.EditShootState(t.Context(), func(state *gardencorev1beta1.ShootState) { state.Finalizers = nil }))
-	must(t, shootstate.Delete(t.Context(), land.Garden.Client, s.Shoot))
+	must(t, shootstate.Delete(t.Context(), land().Garden.Client, s.Shoot))
 	reader := as(t, "machinestate-reader", w.Name+"-reader")
 	contains(t, on(t, s, 0, "verify", "--kubeconfig", reader).stdout, "Against: the safety copy", "from seed-a", "OK: 12 kept.")
 	plugin(t, 0, "verify", "--against", exported)

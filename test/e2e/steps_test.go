@@ -65,7 +65,7 @@ func overriding(s *landscape.Shoot, rule string, steps ...step) step {
 	annotate := func(value *string) step {
 		return func(ctx context.Context) error {
 			patch := fixture.JSON(landscape.Values{"metadata": landscape.Values{"annotations": map[string]*string{inspect.AnnotationOverride: value}}})
-			if err := land.Garden.Client.Patch(ctx, s.Shoot, client.RawPatch(types.MergePatchType, patch)); err != nil {
+			if err := land().Garden.Client.Patch(ctx, s.Shoot, client.RawPatch(types.MergePatchType, patch)); err != nil {
 				return err
 			}
 			// No seed has a Cluster at this stage.

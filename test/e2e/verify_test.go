@@ -24,8 +24,8 @@ func TestVerifyFollowsAMigration(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)
 	before := export(t, s)
-	proxy := newFaultyProxy(t, land.Garden)
-	cmd := land.Kubectl(t.Context(), "machinestate", "verify", "--against", before, "--wait", "--kubeconfig", proxy.kubeconfig(t))
+	proxy := newFaultyProxy(t, land().Garden)
+	cmd := land().Kubectl(t.Context(), "machinestate", "verify", "--against", before, "--wait", "--kubeconfig", proxy.kubeconfig(t))
 	var stdout, stderr landscape.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	must(t, cmd.Start())
@@ -68,7 +68,7 @@ func TestVerifyReportsTwoControllers(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
 	do(t, s.MigrateAndRestore)
-	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
+	must(t, land().Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "is running in both seed-a and seed-b")
 }
 
@@ -78,7 +78,7 @@ func TestCheckReportsTwoControllers(t *testing.T) {
 	before := export(t, s)
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines)
 	expectErrors(t, s)
-	must(t, land.Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
+	must(t, land().Seeds[fixture.Source].Client.Create(t.Context(), s.Controller.DeepCopy()))
 	contains(t, on(t, s, 1, "check").stdout, "error controller-running", "is running in both seed-a and seed-b")
 	contains(t, on(t, s, 1, "check", "--against", before).stdout, "is running in both seed-a and seed-b")
 	contains(t, on(t, s, 1, "repair").all(), "is running in both seed-a and seed-b")
@@ -89,7 +89,7 @@ func TestVerifyIsUnknownWhenTheSourceSeedFails(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	before := export(t, s)
 	do(t, s.MigrateAndRestore)
-	proxy := newFaultyProxy(t, land.Seeds[fixture.Source])
+	proxy := newFaultyProxy(t, land().Seeds[fixture.Source])
 	args := []string{"verify", "--against", before, "--kubeconfig", proxy.kubeconfig(t)}
 	answer := func(code int) {
 		proxy.setFault(func(w http.ResponseWriter, _ *http.Request) bool {
@@ -165,7 +165,7 @@ func TestCheckWithOnlyTheDestinationSeed(t *testing.T) {
 func TestEvacuation(t *testing.T) {
 	t.Parallel()
 	const project = "leaving"
-	must(t, land.AddProject(t.Context(), project))
+	must(t, land().AddProject(t.Context(), project))
 	healthy := newShoot(t, project)
 	duplicated := newShoot(t, project)
 	rolling := newWorld(project)

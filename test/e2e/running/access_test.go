@@ -61,7 +61,7 @@ func TestNodesAreReachableExceptWhileTheAPIServerMoves(t *testing.T) {
 	admin, err := os.ReadFile(s.Kubeconfig)
 	must(t, err)
 	request := &authenticationv1alpha1.ViewerKubeconfigRequest{}
-	must(t, land.Garden.Client.SubResource("viewerkubeconfig").Create(t.Context(), readShoot(t, s), request))
+	must(t, land().Garden.Client.SubResource("viewerkubeconfig").Create(t.Context(), readShoot(t, s), request))
 	viewer := request.Status.Kubeconfig
 	expectNodePerVM(t, s, admin)
 	expectNodePerVM(t, s, viewer)

@@ -19,7 +19,7 @@ func takeCluster(ctx context.Context) (*landscape.ShootCluster, error) {
 	case cluster := <-idleClusters:
 		return cluster, nil
 	default:
-		return land.StartShootCluster(ctx, fmt.Sprintf("shoot-%d", clusters.Add(1)))
+		return land().StartShootCluster(ctx, fmt.Sprintf("shoot-%d", clusters.Add(1)))
 	}
 }
 

@@ -81,7 +81,7 @@ func TestSeedConditionsBlockAMigration(t *testing.T) {
 	ctx := t.Context()
 	logged := recordCloud(s)
 	setHealth := func(seed *landscape.Cluster, status gardencorev1beta1.ConditionStatus) {
-		must(t, land.SetSeedCondition(ctx, seed.Name, gardencorev1beta1.SeedSystemComponentsHealthy, status))
+		must(t, land().SetSeedCondition(ctx, seed.Name, gardencorev1beta1.SeedSystemComponentsHealthy, status))
 	}
 
 	// gardenlet reports an unhealthy source, and does nothing.
@@ -116,10 +116,10 @@ func readyForMigration(t *testing.T, s *landscape.RunningShoot) *gardencorev1bet
 func flapReadyForMigration(t *testing.T, s *landscape.RunningShoot) {
 	t.Helper()
 	ctx := t.Context()
-	must(t, land.SetSeedCondition(ctx, s.Destination.Name, gardencorev1beta1.GardenletReady, gardencorev1beta1.ConditionFalse))
+	must(t, land().SetSeedCondition(ctx, s.Destination.Name, gardencorev1beta1.GardenletReady, gardencorev1beta1.ConditionFalse))
 	do(t, s.RestartControllerManager)
 	must(t, s.AwaitReadyForMigration(ctx, gardencorev1beta1.ConditionFalse))
-	must(t, land.SetSeedCondition(ctx, s.Destination.Name, gardencorev1beta1.GardenletReady, gardencorev1beta1.ConditionTrue))
+	must(t, land().SetSeedCondition(ctx, s.Destination.Name, gardencorev1beta1.GardenletReady, gardencorev1beta1.ConditionTrue))
 	must(t, s.AwaitReadyForMigration(ctx, gardencorev1beta1.ConditionTrue))
 }
 

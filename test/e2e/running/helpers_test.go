@@ -59,7 +59,7 @@ func tryStart(t *testing.T, options landscape.ShootOptions) (*landscape.RunningS
 	}
 	t.Cleanup(func() { returnCluster(cluster) })
 	options.Name, options.Cluster = cmp.Or(options.Name, nextName()), cluster
-	s, err := land.StartShoot(t.Context(), options)
+	s, err := land().StartShoot(t.Context(), options)
 	if err != nil {
 		return nil, err
 	}

@@ -3,41 +3,39 @@ package running
 
 import (
 	"context"
-	"fmt"
-	"os"
+	"errors"
 	"testing"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-var land *landscape.Landscape
+var land, stopLand = landscape.OnFirstUse(startLandscape)
 
-func TestMain(m *testing.M) { os.Exit(run(m)) }
-
-func run(m *testing.M) int {
-	ctx := context.Background()
-	var err error
-	if land, err = landscape.Start(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer func() { _ = land.Stop() }()
-	if err := startWebhooks(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	return m.Run()
+func TestMain(m *testing.M) {
+	defer stopLand()
+	m.Run()
 }
 
-func startWebhooks(ctx context.Context) error {
-	if _, err := land.Guard(ctx, landscape.GuardedProject); err != nil {
+func startLandscape(ctx context.Context) (*landscape.Landscape, error) {
+	l, err := landscape.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := startWebhooks(ctx, l); err != nil {
+		return nil, errors.Join(err, l.Stop())
+	}
+	return l, nil
+}
+
+func startWebhooks(ctx context.Context, l *landscape.Landscape) error {
+	if _, err := l.Guard(ctx, landscape.GuardedProject); err != nil {
 		return err
 	}
-	if err := land.AddProject(ctx, gatedProject); err != nil {
+	if err := l.AddProject(ctx, gatedProject); err != nil {
 		return err
 	}
-	gate, err := land.Install(ctx, landscape.Install{Cluster: land.Seeds[fixture.Destination], Project: gatedProject, CompareWithGarden: true, OnlyGate: true})
+	gate, err := l.Install(ctx, landscape.Install{Cluster: l.Seeds[fixture.Destination], Project: gatedProject, CompareWithGarden: true, OnlyGate: true})
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type migration struct {
 
 func startMigrate(t *testing.T, args ...string) *migration {
 	t.Helper()
-	m := &migration{cmd: land.Kubectl(t.Context(), append([]string{"machinestate", "migrate", "-o", "json", "--timeout", "10m"}, args...)...)}
+	m := &migration{cmd: land().Kubectl(t.Context(), append([]string{"machinestate", "migrate", "-o", "json", "--timeout", "10m"}, args...)...)}
 	m.cmd.Stdout, m.cmd.Stderr = &m.stdout, &m.stderr
 	must(t, m.cmd.Start())
 	t.Cleanup(func() {

@@ -19,7 +19,7 @@ import (
 )
 
 func pluginCommand(ctx context.Context, s *landscape.RunningShoot, verb string, args ...string) *exec.Cmd {
-	return land.Kubectl(ctx, append([]string{"machinestate", verb, s.Key.String()}, args...)...)
+	return land().Kubectl(ctx, append([]string{"machinestate", verb, s.Key.String()}, args...)...)
 }
 
 // plugin runs a verb on the shoot, and returns all its output.
@@ -168,7 +168,7 @@ func runRemedy(t *testing.T, item *render.CheckItem, rule string, code int) {
 func paste(t *testing.T, command string, code int) {
 	t.Helper()
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", command)
-	shell.Env = land.Kubectl(t.Context()).Env
+	shell.Env = land().Kubectl(t.Context()).Env
 	// A repair writes its backups into the current directory.
 	shell.Dir = t.TempDir()
 	if output, err := shell.CombinedOutput(); shell.ProcessState.ExitCode() != code || fixture.Leaks(string(output)) {

@@ -33,7 +33,7 @@ type operator struct {
 
 func newOperator(t *testing.T, s *landscape.RunningShoot) *operator {
 	t.Helper()
-	return &operator{shoot: s, user: land.Admin(), backupDir: t.TempDir()}
+	return &operator{shoot: s, user: land().Admin(), backupDir: t.TempDir()}
 }
 
 // repair runs a repair to its end, and returns its output.
@@ -70,7 +70,7 @@ func (o *operator) start(t *testing.T, pauseAt func(landscape.Request) bool, arg
 	markPaused := sync.OnceFunc(func() { close(r.paused) })
 	unreachable := o.unreachable
 	var err error
-	r.proxy, err = land.StartProxy(o.user, func(ctx context.Context, request landscape.Request) error {
+	r.proxy, err = land().StartProxy(o.user, func(ctx context.Context, request landscape.Request) error {
 		if request.Cluster == unreachable {
 			return errors.New("unreachable")
 		}

@@ -74,7 +74,7 @@ func TestRepairKeepsTheEntryOfAHibernatedShootWhoseVMRuns(t *testing.T) {
 	}))
 	shoot := readShoot(t, s)
 	shoot.Status.IsHibernated = true
-	must(t, land.Garden.Client.Status().Update(ctx, shoot))
+	must(t, land().Garden.Client.Status().Update(ctx, shoot))
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
 	stopFailing()
 	expectSaved(t, s, vm.Machine)

@@ -102,7 +102,7 @@ func TestRescueAfterTheRestoreWithKillsAndTheExampleRoles(t *testing.T) {
 	expectCount(t, s.Cloud.Log().Created(), 8)
 	o := newOperator(t, s)
 	var err error
-	o.user, err = land.NewUser(t.Context(), "machinestate-reader", "machinestate-repairer", "machinestate-node-reader")
+	o.user, err = land().NewUser(t.Context(), "machinestate-reader", "machinestate-repairer", "machinestate-node-reader")
 	must(t, err)
 
 	releaseWhenMCMStops()

@@ -146,7 +146,7 @@ func TestCheckSaysStopForAnUnhealthySourceSeed(t *testing.T) {
 	options := oneZone(1)
 	options.OwnSeeds = true
 	s := start(t, options)
-	must(t, land.SetSeedCondition(t.Context(), s.Source.Name, gardencorev1beta1.SeedSystemComponentsHealthy, gardencorev1beta1.ConditionFalse))
+	must(t, land().SetSeedCondition(t.Context(), s.Source.Name, gardencorev1beta1.SeedSystemComponentsHealthy, gardencorev1beta1.ConditionFalse))
 	expectVerdict(t, s, validate.Stop, validate.SeedNotReady)
 
 	do(t, s.Bind)

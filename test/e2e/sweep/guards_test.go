@@ -44,7 +44,7 @@ func search(t *testing.T, property Property, change func(*Schedule) bool) *Sched
 			continue
 		}
 		runs++
-		result := sweep.Run(t.Context(), schedule)
+		result := sweep().Run(t.Context(), schedule)
 		if result.Err != nil {
 			t.Fatal(describe(result))
 		}
@@ -59,7 +59,7 @@ func search(t *testing.T, property Property, change func(*Schedule) bool) *Sched
 
 func expectPass(t *testing.T, schedule *Schedule) Result {
 	t.Helper()
-	result := sweep.Run(t.Context(), schedule)
+	result := sweep().Run(t.Context(), schedule)
 	if result.Err != nil || len(result.Violations) > 0 {
 		t.Fatal(describe(result))
 	}

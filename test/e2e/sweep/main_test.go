@@ -3,9 +3,9 @@ package sweep
 import (
 	"context"
 	"flag"
-	"fmt"
-	"os"
 	"testing"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
 var (
@@ -13,18 +13,10 @@ var (
 	lanes = flag.Int("lanes", 6, "how many schedules run at once")
 	logs  = flag.String("logs", "", "a folder for the steps of every schedule")
 
-	sweep *Sweep
+	sweep, stopSweep = landscape.OnFirstUse(func(ctx context.Context) (*Sweep, error) { return StartSweep(ctx, *lanes) })
 )
 
-func TestMain(m *testing.M) { os.Exit(runTests(m)) }
-
-func runTests(m *testing.M) int {
-	flag.Parse()
-	var err error
-	if sweep, err = StartSweep(context.Background(), *lanes); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer func() { _ = sweep.Stop() }()
-	return m.Run()
+func TestMain(m *testing.M) {
+	defer stopSweep()
+	m.Run()
 }

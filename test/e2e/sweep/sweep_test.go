@@ -53,7 +53,7 @@ func TestSweep(t *testing.T) {
 	group.SetLimit(*lanes)
 	for _, seed := range parseSeeds(t, *seeds) {
 		group.Go(func() error {
-			result := sweep.Run(t.Context(), Generate(seed))
+			result := sweep().Run(t.Context(), Generate(seed))
 			if result.Err != nil || len(result.Violations) > 0 {
 				t.Error(describe(result))
 			}
