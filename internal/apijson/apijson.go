@@ -3,53 +3,25 @@ package apijson
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"reflect"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/machinestate/machinestate/internal/jsonscan"
 )
 
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// Unmarshal decodes as the API server does, with case-sensitive keys. Its errors name the field and
-// never the value, which may be a secret.
+// Unmarshal decodes with the API server's decoder. Its errors name the field and never the value, which may
+// be a secret.
 func Unmarshal[T any](data []byte, into *T) error {
-	return redact(json.Unmarshal(data, into, lenient), data)
-}
-
-var timeTypes = []reflect.Type{reflect.TypeFor[metav1.Time](), reflect.TypeFor[*metav1.Time](), reflect.TypeFor[time.Time]()}
-
-// redact replaces the decoder's errors, which quote the input.
-func redact(err error, data []byte) error {
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		field := cmp.Or(semantic.JSONPointer, "the value")
-		if slices.Contains(timeTypes, semantic.GoType) {
-			return fmt.Errorf("%s is not an RFC 3339 time, such as 2026-03-01T12:00:00Z", field)
-		}
-		if t := semantic.GoType; t != nil && t.Kind() == reflect.Struct && t.Name() == "" {
-			return fmt.Errorf("%s must be an object", field)
-		}
-		return fmt.Errorf("%s has the wrong type or form: want %v", field, semantic.GoType)
+	if err := utiljson.Unmarshal(data, into); err != nil {
+		return describe(data, func(part []byte) error { return utiljson.Unmarshal(part, new(T)) })
 	}
-	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		if strings.Contains(syntactic.Err.Error(), "max depth") {
-			return errors.New("past the limit of 10000 levels of nesting")
-		}
-		before := data[:min(int(syntactic.ByteOffset), len(data))]
-		return fmt.Errorf("invalid JSON in line %d", 1+bytes.Count(before, []byte("\n")))
-	}
-	return err
+	return nil
 }
 
 // Parse is Unmarshal into a new object.
@@ -71,11 +43,11 @@ func KeyOf(object []byte) types.NamespacedName {
 func Size(value []byte) int { return jsonscan.CompactSize(value) }
 
 // Valid reports whether data is one JSON value.
-func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
+func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient...) }
 
 // Split returns the values of a stream of JSON, as parts of data.
 func Split(data []byte) ([][]byte, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenient)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenient...)
 	var values [][]byte
 	for {
 		value, err := decoder.ReadValue()
@@ -85,7 +57,7 @@ func Split(data []byte) ([][]byte, error) {
 		case errors.Is(err, io.EOF):
 			return values, nil
 		case err != nil:
-			return nil, redact(err, data)
+			return nil, describeSyntax(err, data)
 		}
 		end := int(decoder.InputOffset())
 		values = append(values, data[end-len(value):end])
