@@ -12,6 +12,8 @@ metadata:
   annotations:
     # A pod that cannot start would make the seed unhealthy, and gardenlet would stop every shoot operation.
     resources.gardener.cloud/skip-health-check: "true"
+    # Without this, Gardener's webhook for high availability sets 2 replicas.
+    high-availability-config.resources.gardener.cloud/replicas: {{ .Values.replicas | quote }}
 spec:
   replicas: {{ .Values.replicas }}
   revisionHistoryLimit: 2
