@@ -322,3 +322,37 @@ func TestExitCodeOfAForbiddenRead(t *testing.T) {
 		}
 	}
 }
+
+func TestNoGoOverADuplicateBehindA404OfAGateway(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, fixture.New().Save().SetWorkerState(fixture.Foreign))
+	s.Source.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if r.Resource == "workers" {
+			return fakeapi.GatewayNotFound
+		}
+		return nil
+	})
+	stdout, _ := s.run(t.Context(), 2, "check shop -n garden-dev")
+	expectMatch(t, stdout, `^UNKNOWN: (?s:.*)404`)
+}
+
+func TestEveryVerbGoesOnPastAnUndecodableShoot(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, fixture.New().Save(), devShoot("blog").Save())
+	exports := t.TempDir() + "/"
+	s.run(t.Context(), 0, "export -A --output-file "+exports)
+	s.Garden.Put(fixture.Undecodable(devShoot("blog").Shoot))
+	for line, want := range map[string]string{
+		"get -A": ` shop .* 12 `, "check -A --to seed-b": `^go .* shop `, "repair -A": ``,
+		"verify --against " + exports: `shop .*12 kept`, "export -A --output-file " + t.TempDir() + "/": `shop`,
+	} {
+		stdout, stderr := s.run(t.Context(), 2, line)
+		expectMatch(t, stdout+stderr, want)
+		expectMatch(t, stderr, `^error: .*cannot decode shoots.* garden-dev/blog .*/metadata/creationTimestamp`)
+	}
+	s.run(t.Context(), 0, "check shop -n garden-dev --to seed-b")
+	for _, verb := range []string{"get", "check", "diff", "export", "repair", "repair --apply"} {
+		_, stderr := s.run(t.Context(), 2, verb+" blog -n garden-dev")
+		expectMatch(t, stderr, `cannot decode shoots`)
+	}
+}

@@ -10,7 +10,6 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -33,8 +32,9 @@ func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
 	}
 	s.identity = identity
 	// The limit is 2 because the first can be the Cluster of a self-hosted shoot, which names no seed.
-	sample, err := kube.List(ctx, s.Client, kube.Clusters, kube.Query{Limit: 2}, ParseClusterSeed)
-	if apierrors.IsNotFound(err) {
+	// One that cannot be decoded is no evidence.
+	sample, _, err := kube.ListEach(ctx, s.Client, kube.Clusters, kube.Query{Limit: 2}, ParseClusterSeed)
+	if errors.Is(err, kube.ErrNotServed) {
 		return s.wrongSeed("it does not serve " + kube.Clusters.String())
 	}
 	if err != nil && !kube.IsPermissionDenied(err) {

@@ -4,6 +4,7 @@ package dump
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -24,7 +25,8 @@ type Files struct {
 	// Skipped has a warning for each file in a folder that is not YAML or JSON.
 	Skipped []string
 
-	input *input
+	input        *input
+	skippedPaths []string
 
 	// mutex guards the shoots, which are joined and decoded on first use.
 	mutex   sync.Mutex
@@ -51,7 +53,7 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 			f.Notes = append(f.Notes, displayName(path)+" has no objects of a shoot")
 		}
 	}
-	f.Skipped = r.skipped
+	f.Skipped, f.skippedPaths = r.skipped, r.skippedPaths
 	if !f.input.hasShoot() {
 		problem := words.List(words.Map(paths, displayName), 3) + ": found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state"
 		return nil, errors.New(words.Join(append([]string{problem}, f.Skipped...), "; ", 3))
@@ -67,7 +69,7 @@ func (f *Files) SeedNames(context.Context) []string { return slices.Collect(maps
 
 // SeedShoots returns the names of the ManagedSeeds in the files by their shoots.
 func (f *Files) SeedShoots(context.Context) (map[snapshot.Key]string, error) {
-	return snapshot.SeedShoots(slices.Collect(maps.Values(f.input.managedSeeds))), nil
+	return snapshot.SeedShoots(slices.Collect(maps.Values(f.input.managedSeeds))), f.input.undecodedError("ManagedSeed", "")
 }
 
 // Snapshots returns the shoots that match the query. Calls share the objects and copies, but not the Snapshots.
@@ -92,20 +94,34 @@ func (f *Files) Snapshots(_ context.Context, query snapshot.Query) ([]*inspect.S
 	snapshots := make([]*inspect.Snapshot, len(matching))
 	for i, s := range matching {
 		snapshots[i] = s.snapshotFor(query)
+		if query.Wants(inspect.InputFiles) && len(f.skippedPaths) > 0 {
+			err := fmt.Errorf("%s cannot be read, and may hold objects of the shoot: fix that, or name the files to read", words.List(f.skippedPaths, 3))
+			snapshot.Fail(snapshots[i], err, inspect.InputFiles)
+		}
 	}
 	return snapshots, nil
 }
 
 // Destinations describes the seed as a destination for each shoot, from the Seeds and Shoots in the files.
 func (f *Files) Destinations(_ context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination {
-	d := &inspect.Destination{
+	shared := inspect.Destination{
 		Name: seed, Seed: f.input.seeds[seed],
 		BindingUnknown:   "a dry run needs the garden, not files",
 		LeftoversUnknown: "files do not show leftovers in " + seed,
 	}
-	if d.Seed == nil {
-		d.SeedUnknown = "the input has no Seed " + seed
+	if err := f.input.undecodedError("Seed", seed); err != nil {
+		shared.SeedUnknown, shared.Failures = err.Error(), []string{err.Error()}
+	} else if shared.Seed == nil {
+		shared.SeedUnknown = "the input has no Seed " + seed
 	}
-	d.Hosted, d.Incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(f.input.shoots)), shoots)
-	return slices.Repeat([]*inspect.Destination{d}, len(shoots))
+	shared.Hosted, shared.Incoming = snapshot.CountRoom(seed, slices.Collect(maps.Values(f.input.shoots)), shoots)
+	destinations := make([]*inspect.Destination, len(shoots))
+	for i, s := range shoots {
+		d := shared
+		if profile := f.input.profiles[snapshot.CloudProfileOf(s)]; profile != nil {
+			d.Providers = profile.SeedProviders(s)
+		}
+		destinations[i] = &d
+	}
+	return destinations
 }

@@ -17,6 +17,8 @@ import (
 type shoot struct {
 	*inspect.Snapshot
 	pending []pendingCopies
+	// nodeFiles are the files that have Nodes of this shoot.
+	nodeFiles []string
 }
 
 // snapshotFor returns a Snapshot that the caller may change.

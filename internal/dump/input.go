@@ -15,6 +15,7 @@ type input struct {
 	bastions     map[snapshot.Key][]string
 	seeds        map[string]*gardencorev1beta1.Seed
 	managedSeeds map[string]*snapshot.ManagedSeed
+	profiles     map[snapshot.Key]*snapshot.CloudProfile
 
 	// These are by control plane namespace.
 	workers     map[snapshot.Key]*inspect.Worker
@@ -28,6 +29,7 @@ type input struct {
 
 	exports    []*ExportFile
 	bareStates []bareState
+	undecoded  []undecodedObject
 
 	budget decodeBudget
 }
@@ -45,6 +47,7 @@ func newInput() *input {
 		bastions:     map[snapshot.Key][]string{},
 		seeds:        map[string]*gardencorev1beta1.Seed{},
 		managedSeeds: map[string]*snapshot.ManagedSeed{},
+		profiles:     map[snapshot.Key]*snapshot.CloudProfile{},
 		clusters:     map[snapshot.Key]*inspect.Cluster{},
 		workers:      map[snapshot.Key]*inspect.Worker{},
 		objects:      map[string]*inspect.Objects{},
@@ -54,5 +57,5 @@ func newInput() *input {
 }
 
 func (in *input) hasShoot() bool {
-	return len(in.shoots)+len(in.shootStates)+len(in.clusters)+len(in.workers)+len(in.objects)+len(in.exports)+len(in.bareStates) > 0
+	return len(in.shoots)+len(in.shootStates)+len(in.clusters)+len(in.workers)+len(in.objects)+len(in.exports)+len(in.bareStates)+len(in.undecoded) > 0
 }

@@ -35,6 +35,9 @@ func (x *shootIndex) join() error {
 	if err := x.joinNodes(); err != nil {
 		return err
 	}
+	if err := x.joinUndecoded(); err != nil {
+		return err
+	}
 	for _, s := range x.all {
 		x.addGaps(s.Snapshot)
 	}
@@ -52,6 +55,12 @@ func (x *shootIndex) joinGardenObjects() {
 			s := inspect.NewSnapshot(cluster.Shoot)
 			s.ControlPlaneNamespace = cluster.Name
 			x.add(s)
+		}
+	}
+	// The other objects of such a shoot must find it.
+	for _, object := range in.undecoded {
+		if object.kind == "Shoot" || object.kind == "ShootState" {
+			x.findOrAdd(object.key.Namespace, object.key.Name, "")
 		}
 	}
 	for key, shootState := range in.shootStates {

@@ -45,8 +45,11 @@ func (x *shootIndex) joinNodes() error {
 			x.warn("ignoring %s in %s: no shoot in the input owns them", words.Count(len(unowned), "Node"), path)
 		}
 		for owner := range ownersInFile {
+			owner.nodeFiles = append(owner.nodeFiles, path)
 			for _, node := range unowned {
-				assign(owner, node)
+				if owner.MayManage(&node) {
+					assign(owner, node)
+				}
 			}
 		}
 	}

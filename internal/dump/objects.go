@@ -38,7 +38,8 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 	}
 	key := apijson.KeyOf(value)
 	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
-		return r.addNode(path, key.Name, value)
+		r.addNode(path, key, value)
+		return nil
 	}
 	if t.is(groupExtensions, "Cluster") {
 		key = clusterKey(key.Name, value)
@@ -58,23 +59,22 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 		return errTooManyObjects
 	}
 	if err := parse(value); err != nil {
-		return fmt.Errorf("%s %s: %w", t.kind, key.Name, err)
+		r.addUndecoded(path, t.kind, key, err)
 	}
 	return nil
 }
 
 const truncatedOrEdited = "the file is truncated or was edited"
 
-func (r *reader) addNode(path, name string, value []byte) error {
-	node, err := inspect.ParseNode(value)
-	if err != nil {
-		return fmt.Errorf("Node %s: %w", name, err) //nolint:staticcheck // A kind.
-	}
-	if node != nil {
+func (r *reader) addNode(path string, key snapshot.Key, value []byte) {
+	switch node, err := inspect.ParseNode(value); {
+	case err != nil:
+		r.objectCount++
+		r.addUndecoded(path, "Node", key, err)
+	case node != nil:
 		r.objectCount++
 		r.nodes[path] = append(r.nodes[path], *node)
 	}
-	return nil
 }
 
 // parserFor returns the function that parses and stores an object, or nil if the object is unrelated.
@@ -86,6 +86,8 @@ func (in *input) parserFor(t typeMeta, key snapshot.Key) func([]byte) error {
 		return parseInto(in.shootStates, key, inspect.ParseShootState)
 	case t.is(groupCore, "Seed"):
 		return parseInto(in.seeds, key.Name, apijson.Parse[gardencorev1beta1.Seed])
+	case t.is(groupCore, "CloudProfile", "NamespacedCloudProfile"):
+		return parseInto(in.profiles, key, apijson.Parse[snapshot.CloudProfile])
 	case t.is(groupSeedManagement, "ManagedSeed"):
 		return parseInto(in.managedSeeds, key.Name, apijson.Parse[snapshot.ManagedSeed])
 	case t.is(groupOperations, "Bastion"):
@@ -109,8 +111,11 @@ func (in *input) parserFor(t typeMeta, key snapshot.Key) func([]byte) error {
 }
 
 func parseInto[K comparable, T any](objects map[K]*T, key K, parse func([]byte) (*T, error)) func([]byte) error {
-	return func(data []byte) (err error) {
-		objects[key], err = parse(data)
+	return func(data []byte) error {
+		object, err := parse(data)
+		if err == nil {
+			objects[key] = object
+		}
 		return err
 	}
 }

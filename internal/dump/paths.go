@@ -17,11 +17,6 @@ var (
 	textExtensions = []string{"", ".txt"}
 )
 
-// notDataError is for a file that does not parse and shows no sign of being a dump. Nothing of it has been added.
-type notDataError struct{ error }
-
-func (e notDataError) Unwrap() error { return e.error }
-
 // ExpandPaths splits the values of -f at commas and expands patterns, as kubectl does. A name that exists, and a
 // pattern without a match, stay as they are.
 func ExpandPaths(values []string) (paths []string) {
@@ -49,7 +44,8 @@ type reader struct {
 
 	seen        map[objectKey]seenObject
 	objectCount int
-	skipped     []string
+	// skipped has the warning for each of skippedPaths.
+	skipped, skippedPaths []string
 }
 
 func displayName(path string) string {
@@ -106,6 +102,7 @@ func (r *reader) readFolder(path string) error {
 		err := r.readPath(child)
 		if mayBeText && errors.As(err, &notDataError{}) {
 			r.skipped = append(r.skipped, "skipped "+err.Error())
+			r.skippedPaths = append(r.skippedPaths, child)
 		} else if err != nil {
 			return err
 		}
@@ -126,18 +123,9 @@ func (r *reader) readFile(path string) error {
 }
 
 func (r *reader) readStream(path string, stream io.Reader) error {
-	text, err := readText(stream)
-	var documents [][]byte
-	if err == nil {
-		documents, err = parseDocuments(stripFence(text))
+	documents, err := readDocuments(stream)
+	if err != nil {
+		return err
 	}
-	switch {
-	case err == nil:
-		return r.addDocuments(path, documents)
-	// Leaving out a damaged dump could turn a stop into a go.
-	case text == nil || looksLikeDump(text):
-		return withLikelyCause(err)
-	default:
-		return notDataError{withLikelyCause(err)}
-	}
+	return r.addDocuments(path, documents)
 }

@@ -1,14 +1,12 @@
 package dump
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -22,94 +20,67 @@ import (
 // MaxFileBytes bounds one input file.
 const MaxFileBytes = 256 << 20
 
-const whiteSpace = " \t\r\n"
-
 var errFileTooLarge = &inspect.LimitError{Limit: fmt.Sprintf("%d MiB for one file", MaxFileBytes>>20)}
 
-// readText reads UTF-8 or UTF-16, and returns UTF-8. It also returns what it has read if that is not valid text.
-func readText(stream io.Reader) ([]byte, error) {
+// notDataError is for a file that is not YAML or JSON. Nothing of it has been added.
+type notDataError struct{ error }
+
+func (e notDataError) Unwrap() error { return e.error }
+
+// readDocuments returns the documents of a stream of YAML or JSON, in UTF-8 or in UTF-16 with a byte order mark,
+// as valid JSON.
+func readDocuments(stream io.Reader) ([][]byte, error) {
 	limited := &io.LimitedReader{R: stream, N: MaxFileBytes + 1}
-	buffered := bufio.NewReaderSize(limited, 64<<10)
-	start, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	text, err := io.ReadAll(transform.NewReader(buffered, unicode.BOMOverride(encodingWithoutMark(start).NewDecoder())))
+	text, err := io.ReadAll(transform.NewReader(limited, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 	switch {
-	case err != nil:
-		return nil, err
 	case limited.N == 0:
 		return nil, errFileTooLarge
-	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
-		return text, errors.New("it is not text in UTF-8 or UTF-16")
-	// YAML would read the mark as part of a key.
-	case bytes.Contains(text, []byte("\n\ufeff")), bytes.Contains(text, []byte("\r\ufeff")):
-		return text, errors.New("a line starts with a byte order mark: if files were joined, pass them separately")
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		return nil, notDataError{notTextError(text)}
+	case err != nil:
+		return nil, err
 	}
-	return text, nil
+	documents, err := parseDocuments(text)
+	if err != nil {
+		return nil, notDataError{withLikelyCause(err)}
+	}
+	return documents, nil
 }
 
-// encodingWithoutMark recognises UTF-16 by the zero byte of its first character, which is ASCII.
-func encodingWithoutMark(start []byte) encoding.Encoding {
-	switch bytes.IndexByte(start, 0) {
-	case 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	default:
-		return encoding.Nop
-	}
+func notTextError(before []byte) error {
+	return fmt.Errorf("line %d is not text in UTF-8, or in UTF-16 with a byte order mark: save the file as UTF-8", 1+bytes.Count(before, []byte("\n")))
 }
 
-// stripFence removes a Markdown fence around the text, and keeps the line numbers.
-func stripFence(text []byte) []byte {
-	fence := []byte("```")
-	fenced := bytes.TrimLeft(text, whiteSpace)
-	if !bytes.HasPrefix(fenced, fence) {
-		return text
-	}
-	copy(fenced, bytes.Repeat([]byte(" "), max(bytes.IndexAny(fenced, "\r\n"), 0)))
-	return bytes.TrimSuffix(bytes.TrimRight(text, whiteSpace), fence)
-}
-
-// parseDocuments returns the documents of a JSON or YAML text as valid JSON.
 func parseDocuments(text []byte) ([][]byte, error) {
-	maxExpandedBytes := min(4*len(text)+16<<20, MaxFileBytes)
-	content := bytes.TrimLeft(text, whiteSpace)
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		return nil, notTextError(before)
+	}
+	// YAML would read the mark as part of a key.
+	if bytes.Contains(text, []byte("\n\ufeff")) || bytes.Contains(text, []byte("\r\ufeff")) {
+		return nil, errors.New("a line starts with a byte order mark: if files were joined, pass them separately")
+	}
+	content := bytes.TrimLeft(text, " \t\r\n")
 	if !bytes.HasPrefix(content, []byte("{")) && !bytes.HasPrefix(content, []byte("[")) {
-		documents, err := yamljson.Documents(text, maxExpandedBytes)
-		// YAML reads a line of text and the compact JSON after it as one string. Ignoring that would drop the objects.
-		if slices.ContainsFunc(documents, func(d []byte) bool { return d[0] == '"' && quotedDumpKey.Match(d) }) {
-			line := 1 + bytes.Count(text[:max(bytes.IndexAny(text, "{["), 0)], []byte("\n"))
-			return nil, fmt.Errorf("line %d: there is other text before the JSON, such as a shell prompt: remove it", line)
-		}
-		return documents, err
+		return parseYAML(text)
 	}
 	documents, jsonErr := apijson.Split(text)
 	if jsonErr == nil {
 		return documents, nil
 	}
 	// YAML in flow style starts like JSON, and so do JSON documents with --- between them.
-	if documents, err := yamljson.Documents(text, maxExpandedBytes); err == nil {
+	if documents, err := parseYAML(text); err == nil {
 		return documents, nil
 	}
 	return nil, jsonErr
 }
 
-// dumpKey matches a key that begins an object or a state, and quotedDumpKey such a key within a JSON string.
-var (
-	dumpKey       = regexp.MustCompile(`^("?(apiVersion|machineDeployments)"?:|"kind":|"?state"?: ?"?H4sI)`)
-	quotedDumpKey = regexp.MustCompile(`\\"(kind|machineDeployments|state)\\":`)
-)
-
-// looksLikeDump reports whether a line starts with a dumpKey. One expression over a large text would take seconds.
-func looksLikeDump(text []byte) bool {
-	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if key := bytes.TrimLeft(line, " \t{[\ufeff-"); bytes.IndexByte(key, ':') > 0 && dumpKey.Match(key) {
-			return true
-		}
+func parseYAML(text []byte) ([][]byte, error) {
+	documents, err := yamljson.Documents(text, min(4*len(text)+16<<20, MaxFileBytes))
+	// YAML reads a line of text and the compact JSON after it as one string. Ignoring that would drop the objects.
+	if i := slices.IndexFunc(documents, func(document []byte) bool { return document[0] == '"' }); i >= 0 && err == nil {
+		return nil, fmt.Errorf("document %d is text, not an object: remove any shell prompt or other text around the data", i+1)
 	}
-	return false
+	return documents, err
 }
 
 // strayText matches the syntax errors that text around a dump leads to.
@@ -117,7 +88,7 @@ var strayText = regexp.MustCompile(`^invalid JSON in line|^invalid YAML: line \d
 
 func withLikelyCause(err error) error {
 	if strayText.MatchString(err.Error()) {
-		return fmt.Errorf("%w; a likely cause is a shell prompt or other text in that line or before it", err)
+		return fmt.Errorf("%w; a likely cause is a shell prompt, a Markdown fence or other text in that line or before it", err)
 	}
 	return err
 }

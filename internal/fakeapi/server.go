@@ -23,9 +23,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
 )
+
+// GatewayNotFound stands for a 404 in plain text, which a gateway sends for a route that it lacks, and an API
+// server for an API that it lacks.
+var GatewayNotFound = &apierrors.StatusError{}
+
+// served are the resources that discovery lists in each group of a Server.
+var served = []metav1.APIResource{
+	{Name: "shoots"}, {Name: "shootstates"}, {Name: "seeds"}, {Name: "cloudprofiles"}, {Name: "managedseeds"}, {Name: "bastions"},
+	{Name: "clusters"}, {Name: "workers"}, {Name: "machinedeployments"}, {Name: "machinesets"}, {Name: "machines"},
+	{Name: "deployments"}, {Name: "configmaps"}, {Name: "secrets"}, {Name: "nodes"},
+}
 
 // Request is a request for a resource. Name is empty for a list.
 type Request struct {
@@ -54,13 +66,14 @@ func newServer(t *testing.T, groups ...string) *Server {
 
 // Put stores an object, given as JSON.
 func (s *Server) Put(object []byte) {
-	var meta metav1.PartialObjectMetadata
+	var meta metav1.TypeMeta
 	if err := json.Unmarshal(object, &meta); err != nil {
 		panic(err)
 	}
+	key := apijson.KeyOf(object)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.objects[path.Join(kube.ForKind(meta.APIVersion, meta.Kind).Plural, meta.Namespace, meta.Name)] = object
+	s.objects[path.Join(kube.ForKind(meta.APIVersion, meta.Kind).Plural, key.Namespace, key.Name)] = object
 }
 
 // SetIdentity stores the cluster identity.
@@ -100,8 +113,12 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
 	body, err := s.serve(r)
+	if err == GatewayNotFound {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
 		status := err.Status()
 		status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
@@ -112,15 +129,21 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
-	notFound := apierrors.NewNotFound(schema.GroupResource{}, r.URL.Path)
+	if r.URL.Path == "/apis" {
+		list := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{Kind: "APIGroupList"}}
+		for _, name := range s.groups {
+			list.Groups = append(list.Groups, metav1.APIGroup{Name: name})
+		}
+		return fixture.JSON(list), nil
+	}
 	// The path is /apis/GROUP/VERSION[/namespaces/NAMESPACE]/RESOURCE[/NAME], and the core group has no name.
 	parts := strings.Split(strings.Replace(r.URL.Path, "/api/", "/apis//", 1), "/")
 	group, parts := parts[2], parts[4:]
 	if !slices.Contains(s.groups, group) {
-		return nil, notFound
+		return nil, GatewayNotFound
 	}
 	if len(parts) == 0 {
-		return []byte("{}"), nil
+		return fixture.JSON(metav1.APIResourceList{TypeMeta: metav1.TypeMeta{Kind: "APIResourceList"}, APIResources: served}), nil
 	}
 	request := Request{Method: r.Method, DryRun: r.URL.Query().Has("dryRun")}
 	if parts[0] == "namespaces" {
@@ -152,7 +175,7 @@ func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
 		limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
 		return s.list(key+"/", limit), nil
 	case s.objects[key] == nil:
-		return nil, notFound
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: group, Resource: request.Resource}, request.Name)
 	case request.DryRun:
 	case r.Method == http.MethodDelete:
 		defer delete(s.objects, key)

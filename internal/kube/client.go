@@ -1,4 +1,4 @@
-// Package kube sends JSON requests to an API server, without discovery or a scheme. Its errors name the
+// Package kube sends JSON requests to an API server, without a scheme. Its errors name the
 // verb, the resource and the cluster.
 package kube
 
@@ -26,8 +26,9 @@ import (
 )
 
 const (
-	verbGet  = "get"
-	verbList = "list"
+	verbGet    = "get"
+	verbList   = "list"
+	verbDecode = "decode"
 )
 
 // Client is a connection to one cluster.
@@ -55,22 +56,17 @@ func New(name string, config *rest.Config) (*Client, error) {
 	return &Client{Name: name, rest: restClient}, nil
 }
 
-// Serves reports whether the cluster has the resource's API group.
-func (c *Client) Serves(ctx context.Context, resource Resource) (bool, error) {
-	_, err := c.sendWithRetry(ctx, verbGet, Ref{Resource: resource}, c.rest.Get().AbsPath(resource.prefix()))
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// Get returns an object's JSON, or nil if it does not exist.
+// Get returns an object's JSON, or nil if the API server says that it does not exist.
 func (c *Client) Get(ctx context.Context, ref Ref) ([]byte, error) {
-	data, err := c.sendWithRetry(ctx, verbGet, ref, c.request(http.MethodGet, ref))
-	if apierrors.IsNotFound(err) {
+	data, err := c.read(ctx, verbGet, ref, c.request(http.MethodGet, ref))
+	switch {
+	case apierrors.IsNotFound(err):
 		return nil, nil
+	case err == nil && apijson.KeyOf(data).Name != ref.Name:
+		return nil, &Error{Cluster: c.Name, Verb: verbGet, Ref: ref, Err: errors.New("the response is not that object")}
+	default:
+		return data, err
 	}
-	return data, err
 }
 
 // Read gets and parses an object. It returns nil if the object does not exist.
@@ -81,7 +77,7 @@ func Read[T any](ctx context.Context, c *Client, ref Ref, parse func([]byte) (*T
 	}
 	object, err := parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s %s of %s: %w", ref, ref.Name, c.Name, err)
+		return nil, &Error{Cluster: c.Name, Verb: verbDecode, Ref: ref, Err: err}
 	}
 	return object, nil
 }
@@ -167,8 +163,11 @@ func (c *Client) send(ctx context.Context, verb string, ref Ref, request *rest.R
 	result := request.MaxRetries(2).Do(ctx)
 	data, _ := result.Raw()
 	err := result.Error()
-	if err == nil && !apijson.Valid(data) {
+	switch {
+	case err == nil && !apijson.Valid(data):
 		err = errors.New("the response is not JSON")
+	case apierrors.IsNotFound(err) && !namesMissingObject(err):
+		err = errUnknownPath
 	}
 	if err != nil {
 		return nil, &Error{Cluster: c.Name, Verb: verb, Ref: ref, Err: err}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/machinestate/machinestate/internal/words"
 )
 
-// Error is a failed request. Its message names the verb, the resource and the cluster.
+// Error is a failed request, or an object that cannot be decoded. Its message names the verb, the resource and the cluster.
 type Error struct {
 	Cluster string
 	Verb    string
@@ -37,6 +38,10 @@ func (e *Error) Error() string {
 	}
 	var network *url.Error
 	switch {
+	case e.Verb == verbDecode:
+		return fmt.Sprintf("cannot decode %s %s of %s: %v", e.Ref, path.Join(e.Ref.Namespace, e.Ref.Name), e.Cluster, e.Err)
+	case errors.Is(e, ErrNotServed):
+		return fmt.Sprintf("%s does not serve %s", e.Cluster, e.Ref)
 	case IsPermissionDenied(e):
 		return fmt.Sprintf("forbidden: you may not %s of %s", what, e.Cluster)
 	case apierrors.IsUnauthorized(e):
@@ -100,8 +105,8 @@ func isRetriable(err error) bool {
 	return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// IsPermanent reports whether waiting will not help. A server that is down or overloaded may come back. A
-// rejected request, an untrusted certificate and any error that is not from a request are permanent.
+// IsPermanent reports whether waiting will not help. A server that is down or overloaded may come back, and so
+// may a gateway's route. A rejected request, an untrusted certificate and any error that is not from a request are permanent.
 func IsPermanent(err error) bool {
 	var failed *Error
 	var status apierrors.APIStatus
@@ -109,7 +114,7 @@ func IsPermanent(err error) bool {
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return false
-	case !errors.As(err, &failed), errors.As(err, &untrusted):
+	case !errors.As(err, &failed), errors.As(err, &untrusted), failed.Verb == verbDecode, errors.Is(err, ErrNotServed):
 		return true
 	case errors.As(err, &status):
 		return slices.Contains([]int32{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.Status().Code)

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
@@ -25,16 +27,28 @@ type Query struct {
 	MetadataOnly bool
 }
 
-// List reads a resource page by page, and starts again if the continue token expires. parse returns nil for
-// an object to leave out, and must not keep its argument.
-// If the cluster does not serve the resource, the error is a NotFound.
-func List[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) (objects []*T, err error) {
+// Undecoded has the errors of the objects that could not be decoded.
+type Undecoded map[types.NamespacedName]error
+
+// List is ListEach for a caller that needs every object.
+func List[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) ([]*T, error) {
+	objects, undecoded, err := ListEach(ctx, c, resource, query, parse)
+	if len(undecoded) > 0 {
+		first := slices.MinFunc(slices.Collect(maps.Keys(undecoded)), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+		return nil, undecoded[first]
+	}
+	return objects, err
+}
+
+// ListEach reads a resource page by page, and starts again if the continue token expires. An object that parse
+// fails on does not stop the others. parse returns nil for an object to leave out, and must not keep its argument.
+func ListEach[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) (objects []*T, undecoded Undecoded, err error) {
 	isExpired := func(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
 	err = retry.OnError(wait.Backoff{Steps: 3}, isExpired, func() (err error) {
-		objects, err = listOnce(ctx, c, resource, query, parse)
+		objects, undecoded, err = listOnce(ctx, c, resource, query, parse)
 		return err
 	})
-	return objects, err
+	return objects, undecoded, err
 }
 
 type page struct {
@@ -44,10 +58,11 @@ type page struct {
 	err   error
 }
 
-func listOnce[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) ([]*T, error) {
+func listOnce[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) ([]*T, Undecoded, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var objects []*T
+	undecoded := Undecoded{}
 	current := c.getPage(ctx, resource, query, "")
 	for current.err == nil {
 		token := current.token
@@ -60,18 +75,18 @@ func listOnce[T any](ctx context.Context, c *Client, resource Resource, query Qu
 		for item := range jsonscan.Elements(current.items) {
 			object, err := parse(item)
 			if err != nil {
-				return nil, fmt.Errorf("%s %s of %s: %w", resource, apijson.KeyOf(item).Name, c.Name, err)
-			}
-			if object != nil {
+				key := apijson.KeyOf(item)
+				undecoded[key] = &Error{Cluster: c.Name, Verb: verbDecode, Ref: resource.Named(key.Namespace, key.Name), Err: err}
+			} else if object != nil {
 				objects = append(objects, object)
 			}
 		}
 		if isLast {
-			return objects, nil
+			return objects, undecoded, nil
 		}
 		current = <-next
 	}
-	return nil, current.err
+	return nil, nil, current.err
 }
 
 func (c *Client) getPage(ctx context.Context, resource Resource, query Query, token string) (p page) {
@@ -85,7 +100,7 @@ func (c *Client) getPage(ctx context.Context, resource Resource, query Query, to
 	if query.MetadataOnly {
 		request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
 	}
-	data, err := c.sendWithRetry(ctx, verbList, ref, request)
+	data, err := c.read(ctx, verbList, ref, request)
 	if err != nil {
 		return page{err: err}
 	}
@@ -103,14 +118,17 @@ func (c *Client) getPage(ctx context.Context, resource Resource, query Query, to
 	return p
 }
 
-// GetOrList gets the object with that name, or lists all that the query selects if the name is empty.
-func GetOrList[T any](ctx context.Context, c *Client, resource Resource, query Query, name string, parse func([]byte) (*T, error)) ([]*T, error) {
+// GetOrList gets the object with that name, or is ListEach if the name is empty.
+func GetOrList[T any](ctx context.Context, c *Client, resource Resource, query Query, name string, parse func([]byte) (*T, error)) ([]*T, Undecoded, error) {
 	if name == "" {
-		return List(ctx, c, resource, query, parse)
+		return ListEach(ctx, c, resource, query, parse)
 	}
 	object, err := Read(ctx, c, resource.Named(query.Namespace, name), parse)
-	if object == nil {
-		return nil, err
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Verb == verbDecode {
+		return nil, Undecoded{{Namespace: query.Namespace, Name: name}: err}, nil
 	}
-	return []*T{object}, nil
+	if object == nil {
+		return nil, nil, err
+	}
+	return []*T{object}, nil, nil
 }

@@ -23,11 +23,13 @@ const (
 
 // The resources that are read or written.
 var (
-	Shoots       = Resource{gardenCore, "shoots", 500}
-	ShootStates  = Resource{gardenCore, "shootstates", 100}
-	Seeds        = Resource{gardenCore, "seeds", 500}
-	ManagedSeeds = Resource{"seedmanagement.gardener.cloud/v1alpha1", "managedseeds", 500}
-	Bastions     = Resource{"operations.gardener.cloud/v1alpha1", "bastions", 500}
+	Shoots                  = Resource{gardenCore, "shoots", 500}
+	ShootStates             = Resource{gardenCore, "shootstates", 100}
+	Seeds                   = Resource{gardenCore, "seeds", 500}
+	CloudProfiles           = Resource{gardenCore, "cloudprofiles", 10}
+	NamespacedCloudProfiles = Resource{gardenCore, "namespacedcloudprofiles", 10}
+	ManagedSeeds            = Resource{"seedmanagement.gardener.cloud/v1alpha1", "managedseeds", 500}
+	Bastions                = Resource{"operations.gardener.cloud/v1alpha1", "bastions", 500}
 
 	Clusters           = Resource{extensions, "clusters", 100}
 	Workers            = Resource{extensions, "workers", 250}

@@ -17,10 +17,16 @@ type batch struct {
 	// inputs is the table in inputs.go. A package variable would be an initialization cycle.
 	inputs []input
 	shoots []*inspect.Snapshot
+	// undecoded has the selected shoots whose Shoot cannot be decoded. Nothing else is read about them.
+	undecoded []*inspect.Snapshot
 	// seed is set while the seed that holds these shoots is read.
 	seed *clusters.Seed
 	// gaps guards the shoots' Gaps. Every other field of a Snapshot has one writer.
 	gaps *sync.Mutex
+}
+
+func newBatch(seed *clusters.Seed, shoots ...*inspect.Snapshot) *batch {
+	return &batch{inputs: inputs(), shoots: shoots, seed: seed, gaps: &sync.Mutex{}}
 }
 
 // with returns a batch of some of the shoots.
@@ -61,6 +67,13 @@ func (b *batch) read(ctx context.Context, from place, phases ...phase) {
 func (b *batch) fail(err error, name inspect.Input) {
 	tolerated := slices.ContainsFunc(b.inputs, func(in input) bool { return in.name == name && in.tolerates != nil && in.tolerates(err) })
 	b.addGap(inspect.Gap{Input: name, Reason: err.Error(), Failed: !tolerated, Err: err})
+}
+
+// failEach gives each shoot the error that its own object has, if any.
+func (b *batch) failEach(errs map[*inspect.Snapshot]error, name inspect.Input) {
+	for s, err := range errs {
+		b.with(s).fail(err, name)
+	}
 }
 
 // skip records that an input was not looked for.

@@ -40,9 +40,13 @@ func (p ControlPlane) Controller(ctx context.Context) (*inspect.Controller, erro
 // Objects reads the MachineDeployments, MachineSets and Machines.
 func (p ControlPlane) Objects(ctx context.Context) (*inspect.Objects, error) {
 	s := &inspect.Snapshot{ControlPlaneNamespace: p.Namespace}
-	b := &batch{shoots: []*inspect.Snapshot{s}, seed: &clusters.Seed{Client: p.Seed}}
-	err := b.listObjects(ctx)
-	return s.Objects, err
+	if err := newBatch(&clusters.Seed{Client: p.Seed}, s).readObjects(ctx); err != nil {
+		return nil, err
+	}
+	if gap := s.Gap(inspect.InputObjects); gap != nil {
+		return nil, gap.Err
+	}
+	return s.Objects, nil
 }
 
 // Snapshot reads what check needs from the seed, and the ShootState if garden is not nil. It returns nil for a
@@ -51,7 +55,7 @@ func (p ControlPlane) Snapshot(ctx context.Context, garden *kube.Client, decoder
 	s := &inspect.Snapshot{Name: p.Namespace}
 	fail := func(input inspect.Input, err error) {
 		if err != nil {
-			snapshot.AddGap(s, inspect.Gap{Input: input, Reason: err.Error(), Failed: true, Err: err})
+			snapshot.Fail(s, err, input)
 		}
 	}
 	cluster, err := p.Cluster(ctx)
@@ -67,13 +71,17 @@ func (p ControlPlane) Snapshot(ctx context.Context, garden *kube.Client, decoder
 	s.ControlPlaneNamespace, s.Seed = cluster.Name, cluster.Seed
 	snapshot.Skip(s, "it was not asked for", inspect.InputBastions, inspect.InputPersisted, inspect.InputOtherSeeds)
 
-	// The order is that of controllerPhase and shootStatePhase.
+	// The order is that of controllerPhase, rereadWorkers and shootStatePhase.
 	s.Controller, err = p.Controller(ctx)
 	fail(inspect.InputController, err)
 	s.Worker, err = p.Worker(ctx)
 	fail(inspect.InputWorker, err)
 	s.Objects, err = p.Objects(ctx)
 	fail(inspect.InputObjects, err)
+	if awaitsWorkerMigration(s) {
+		s.Worker, err = p.Worker(ctx)
+		fail(inspect.InputWorker, err)
+	}
 	if garden == nil {
 		snapshot.Skip(s, "the garden was not read", inspect.InputShootState)
 	} else {

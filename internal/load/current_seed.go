@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,12 +30,13 @@ func (b *batch) readFromCurrentSeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.shoots = slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool { return !query.Matches(s) })
+	b.setShoots(slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool { return !query.Matches(s) }))
 	switch {
 	case len(b.shoots) > 0:
 		b.skipPlace(contextIsSeed, garden)
 		b.skipPlace(contextIsSeed, otherSeeds)
-		b.read(ctx, hostSeed, earlyPhase, mainPhase)
+		b.read(ctx, hostSeed, earlyPhase, mainPhase, latePhase)
+	case len(b.undecoded) > 0:
 	case query.Name != "":
 		return fmt.Errorf("shoot %q is %w in this seed", query.Name, snapshot.ErrNotFound)
 	case query.Namespace != "":
@@ -44,7 +46,7 @@ func (b *batch) readFromCurrentSeed(ctx context.Context) error {
 }
 
 func (b *batch) listShootsInSeed(ctx context.Context, namespace string) ([]*inspect.Snapshot, error) {
-	clusters, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, namespace, inspect.ParseCluster)
+	clusters, undecoded, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, namespace, inspect.ParseCluster)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +58,13 @@ func (b *batch) listShootsInSeed(ctx context.Context, namespace string) ([]*insp
 			s.Seed = cluster.Seed
 			shoots = append(shoots, s)
 		}
+	}
+	for key, err := range undecoded {
+		// The usual form is shoot--PROJECT--NAME.
+		parts := strings.SplitN(key.Name, "--", 3)
+		s := &inspect.Snapshot{Name: parts[len(parts)-1], ControlPlaneNamespace: key.Name}
+		snapshot.Fail(s, err, inspect.InputShoot)
+		shoots = append(shoots, s)
 	}
 	if len(shoots) > 0 || namespace == "" {
 		return shoots, nil

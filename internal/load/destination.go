@@ -10,7 +10,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/clusters"
@@ -49,6 +48,7 @@ func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, se
 		}
 	}
 
+	profiles := l.readCloudProfiles(ctx, shoots)
 	destinations := make([]*inspect.Destination, len(shoots))
 	byShoot := map[*inspect.Snapshot]*inspect.Destination{}
 	for i, s := range shoots {
@@ -58,11 +58,31 @@ func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, se
 		if len(d.Leftovers) > 0 {
 			d.LeftoversUnknown = ""
 		}
+		if profile := profiles[snapshot.CloudProfileOf(s)]; profile != nil {
+			d.Providers = profile.SeedProviders(s)
+		}
 		destinations[i] = &d
 		byShoot[s] = &d
 	}
 	parallel.ForEach(shoots, parallel.Requests, func(s *inspect.Snapshot) { l.dryRunBinding(ctx, s, byShoot[s]) })
 	return destinations
+}
+
+// readCloudProfiles leaves out a profile that cannot be read. The warning about the provider then says so.
+func (l Loader) readCloudProfiles(ctx context.Context, shoots []*inspect.Snapshot) map[snapshot.Key]*snapshot.CloudProfile {
+	profiles := map[snapshot.Key]*snapshot.CloudProfile{}
+	for _, s := range shoots {
+		key := snapshot.CloudProfileOf(s)
+		if _, tried := profiles[key]; tried || key.Name == "" {
+			continue
+		}
+		resource := kube.CloudProfiles
+		if key.Namespace != "" {
+			resource = kube.NamespacedCloudProfiles
+		}
+		profiles[key], _ = kube.Read(ctx, l.Access.Garden, resource.Named(key.Namespace, key.Name), apijson.Parse[snapshot.CloudProfile])
+	}
+	return profiles
 }
 
 func addFailure(d *inspect.Destination, err error, isTolerated func(error) bool) {
@@ -98,11 +118,11 @@ func (l Loader) countRoom(ctx context.Context, seed string, asked []*inspect.Sna
 	return hosted, incoming, nil
 }
 
-// ShootsOn lists the Shoots that are on the seed, or are moving to it or from it.
+// ShootsOn lists the Shoots that are on the seed, or are moving to it or from it, with only their seeds and stage.
 func (l Loader) ShootsOn(ctx context.Context, seed string) ([]*gardencorev1beta1.Shoot, error) {
 	byKey := map[snapshot.Key]*gardencorev1beta1.Shoot{}
 	for _, field := range []string{"spec.seedName=", "status.seedName="} {
-		shoots, err := kube.List(ctx, l.Access.Garden, kube.Shoots, kube.Query{Fields: field + seed}, snapshot.ParseShoot)
+		shoots, err := kube.List(ctx, l.Access.Garden, kube.Shoots, kube.Query{Fields: field + seed}, snapshot.ParsePlacement)
 		if err != nil {
 			return nil, err
 		}
@@ -128,8 +148,8 @@ func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspec
 	if err != nil {
 		return nil, err
 	}
-	b := &batch{shoots: shoots, seed: seed}
-	byName, err := b.listClusters(ctx)
+	b := newBatch(seed, shoots...)
+	byName, undecoded, err := b.listClusters(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -139,8 +159,8 @@ func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspec
 		if err := seed.CheckCluster(cluster); err != nil {
 			return nil, err
 		}
-		if cluster != nil {
-			found[cluster.Name] = []string{"Cluster/" + cluster.Name}
+		if name := s.ControlPlaneNamespace; cluster != nil || undecoded[snapshot.Key{Name: name}] != nil {
+			found[name] = []string{"Cluster/" + name}
 		}
 	}
 	resources := map[string]kube.Resource{extensionsv1alpha1.WorkerResource: kube.Workers}
@@ -148,8 +168,8 @@ func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspec
 		resources[kind] = kube.MachineResource(kind)
 	}
 	for kind, resource := range resources {
-		objects, err := listOwned(ctx, b, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + apijson.KeyOf(data).Name, nil })
-		if err != nil && !apierrors.IsNotFound(err) {
+		objects, _, err := listOwned(ctx, b, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + apijson.KeyOf(data).Name, nil })
+		if err != nil && !errors.Is(err, kube.ErrNotServed) {
 			return nil, err
 		}
 		for _, o := range objects {

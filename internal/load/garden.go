@@ -36,16 +36,11 @@ func (b *batch) listShoots(ctx context.Context) ([]*inspect.Snapshot, error) {
 	if query.Labels != nil {
 		list.Labels = query.Labels.String()
 	}
-	shoots, err := kube.GetOrList(ctx, b.access.Garden, kube.Shoots, list, name, snapshot.ParseShoot)
+	shoots, err := b.getOrListShoots(ctx, list, name)
 	if err != nil {
 		return nil, err
 	}
-	var snapshots []*inspect.Snapshot
-	for _, shoot := range shoots {
-		if s := inspect.NewSnapshot(shoot); query.Matches(s) {
-			snapshots = append(snapshots, s)
-		}
-	}
+	snapshots := slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool { return !query.Matches(s) })
 	switch {
 	case len(snapshots) > 0:
 	case query.Name != "" && len(shoots) > 0:
@@ -63,32 +58,65 @@ func (b *batch) listShoots(ctx context.Context) ([]*inspect.Snapshot, error) {
 	return snapshots, nil
 }
 
+// getOrListShoots also returns a Snapshot, with a gap, for each Shoot that cannot be decoded.
+func (b *batch) getOrListShoots(ctx context.Context, query kube.Query, name string) ([]*inspect.Snapshot, error) {
+	shoots, undecoded, err := kube.GetOrList(ctx, b.access.Garden, kube.Shoots, query, name, snapshot.ParseShoot)
+	var snapshots []*inspect.Snapshot
+	for _, shoot := range shoots {
+		snapshots = append(snapshots, inspect.NewSnapshot(shoot))
+	}
+	for key, err := range undecoded {
+		s := &inspect.Snapshot{Namespace: key.Namespace, Name: key.Name}
+		snapshot.Fail(s, err, inspect.InputShoot)
+		snapshots = append(snapshots, s)
+	}
+	return snapshots, err
+}
+
 // projectQuery selects the shoots' namespace, or all if they have several.
 func (b *batch) projectQuery() kube.Query {
 	return kube.Query{Namespace: b.common(func(s *inspect.Snapshot) string { return s.Namespace })}
 }
 
+// seedList is the result of one read of Seeds.
+type seedList struct {
+	seeds     []*gardencorev1beta1.Seed
+	undecoded kube.Undecoded
+	err       error
+}
+
+func (b *batch) readSeedList(ctx context.Context, name string) (list seedList) {
+	list.seeds, list.undecoded, list.err = kube.GetOrList(ctx, b.access.Garden, kube.Seeds, kube.Query{}, name, apijson.Parse[gardencorev1beta1.Seed])
+	return list
+}
+
+// find returns nil for an empty name, and for a Seed that does not exist.
+func (l *seedList) find(name string) (*gardencorev1beta1.Seed, error) {
+	if name == "" {
+		return nil, nil
+	}
+	if i := slices.IndexFunc(l.seeds, func(seed *gardencorev1beta1.Seed) bool { return seed.Name == name }); i >= 0 {
+		return l.seeds[i], nil
+	}
+	return nil, cmp.Or(l.err, l.undecoded[snapshot.Key{Name: name}])
+}
+
 func (b *batch) readSeedObjects(ctx context.Context) error {
-	read := func(name string) ([]*gardencorev1beta1.Seed, error) {
-		return kube.GetOrList(ctx, b.access.Garden, kube.Seeds, kube.Query{}, name, apijson.Parse[gardencorev1beta1.Seed])
-	}
 	name := b.common((*inspect.Snapshot).SeedName)
-	seeds, err := read(name)
+	hosts := b.readSeedList(ctx, name)
+	destinations := hosts
 	if name != "" && slices.ContainsFunc(b.shoots, func(s *inspect.Snapshot) bool { return s.BoundTo() != "" }) {
-		// The destinations are optional, so an error is ignored.
-		destinations, _ := read(b.common((*inspect.Snapshot).BoundTo))
-		seeds = append(seeds, destinations...)
-	}
-	byName := map[string]*gardencorev1beta1.Seed{}
-	for _, seed := range seeds {
-		byName[seed.Name] = seed
+		destinations = b.readSeedList(ctx, b.common((*inspect.Snapshot).BoundTo))
 	}
 	for _, s := range b.shoots {
-		// The Cluster's copy of the Seed is used if the garden's cannot be read.
-		s.Seed = cmp.Or(byName[s.SeedName()], s.Seed)
-		s.BoundSeed = byName[s.BoundTo()]
-		if s.SeedName() != "" && err != nil && (s.Seed == nil || kube.IsPermissionDenied(err)) {
+		seed, err := hosts.find(s.SeedName())
+		// The Cluster's copy of the Seed is used if the garden does not answer.
+		s.Seed = cmp.Or(seed, s.Seed)
+		if err != nil && (s.Seed == nil || kube.IsPermanent(err)) {
 			b.with(s).fail(err, inspect.InputSeed)
+		}
+		if s.BoundSeed, err = destinations.find(s.BoundTo()); err != nil {
+			b.with(s).skip(err.Error(), inspect.InputBoundSeed)
 		}
 	}
 	return nil
@@ -103,7 +131,7 @@ func (b *batch) readShootStates(ctx context.Context) error {
 	if len(b.shoots) == 1 {
 		name = b.shoots[0].Name
 	}
-	shootStates, err := kube.GetOrList(ctx, b.access.Garden, kube.ShootStates, b.projectQuery(), name, func(data []byte) (*inspect.ShootState, error) {
+	shootStates, undecoded, err := kube.GetOrList(ctx, b.access.Garden, kube.ShootStates, b.projectQuery(), name, func(data []byte) (*inspect.ShootState, error) {
 		if byKey[apijson.KeyOf(data)] == nil {
 			return nil, nil
 		}
@@ -112,13 +140,22 @@ func (b *batch) readShootStates(ctx context.Context) error {
 	for _, shootState := range shootStates {
 		byKey[snapshot.Key{Namespace: shootState.Namespace, Name: shootState.Name}].ShootState = shootState
 	}
+	for key, err := range undecoded {
+		b.with(byKey[key]).fail(err, inspect.InputShootState)
+	}
 	return err
 }
 
 func (b *batch) readBastions(ctx context.Context) error {
-	bastions, err := kube.List(ctx, b.access.Garden, kube.Bastions, b.projectQuery(), apijson.Parse[snapshot.Bastion])
+	bastions, undecoded, err := kube.ListEach(ctx, b.access.Garden, kube.Bastions, b.projectQuery(), apijson.Parse[snapshot.Bastion])
 	for _, s := range b.shoots {
 		s.Bastions = snapshot.BastionsOf(s, bastions)
+		// It may belong to any shoot of its project.
+		for key, err := range undecoded {
+			if key.Namespace == s.Namespace {
+				b.with(s).fail(err, inspect.InputBastions)
+			}
+		}
 	}
 	return err
 }

@@ -3,12 +3,14 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -64,15 +66,15 @@ func (b *batch) readHostSeed(ctx context.Context) {
 	b.seed = seed
 
 	var group sync.WaitGroup
-	group.Go(func() { b.read(ctx, hostSeed, earlyPhase, mainPhase) })
-	byName, err := b.listClusters(ctx)
+	group.Go(func() { b.read(ctx, hostSeed, earlyPhase, mainPhase, latePhase) })
+	byName, undecoded, err := b.listClusters(ctx)
 	group.Wait()
-	if err != nil {
-		// What was read is still shown, but the gap rules out a verdict and a repair.
-		b.fail(err, inspect.InputSeed)
-		return
-	}
 	for _, s := range b.shoots {
+		if err := cmp.Or(err, undecoded[snapshot.Key{Name: s.ControlPlaneNamespace}]); err != nil {
+			// What was read is still shown, but the gap rules out a verdict and a repair.
+			b.with(s).fail(err, inspect.InputSeed)
+			continue
+		}
 		cluster := byName[s.ControlPlaneNamespace]
 		if err := seed.CheckHosts(s, cluster); err != nil {
 			b.discardSeedInputs(s, err)
@@ -82,13 +84,17 @@ func (b *batch) readHostSeed(ctx context.Context) {
 	}
 }
 
-func (b *batch) listClusters(ctx context.Context) (map[string]*inspect.Cluster, error) {
-	list, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, b.controlPlaneNamespace(), clusters.ParseClusterSeed)
+// listClusters finds none in a cluster without that API, as a self-hosted shoot's may be.
+func (b *batch) listClusters(ctx context.Context) (map[string]*inspect.Cluster, kube.Undecoded, error) {
+	list, undecoded, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, b.controlPlaneNamespace(), clusters.ParseClusterSeed)
+	if errors.Is(err, kube.ErrNotServed) {
+		return nil, nil, nil
+	}
 	byName := map[string]*inspect.Cluster{}
 	for _, cluster := range list {
 		byName[cluster.Name] = cluster
 	}
-	return byName, err
+	return byName, undecoded, err
 }
 
 // discardSeedInputs replaces what was read from the wrong seed by the error.

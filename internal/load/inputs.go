@@ -57,11 +57,12 @@ func inputs() []input {
 		{name: inspect.InputSafetyCopy, from: garden, read: (*batch).readSafetyCopies, phase: fixedPhase(lastPhase), noGapIfUnread: true},
 		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase), noGapIfUnread: true},
 
-		{name: inspect.InputWorker, from: hostSeed, read: (*batch).readWorkers, discard: func(s *inspect.Snapshot) { s.Worker = nil }},
+		{name: inspect.InputWorker, from: hostSeed, read: (*batch).readWorkers, discard: discardWorker},
+		{name: inspect.InputWorker, from: hostSeed, read: (*batch).rereadWorkers, discard: discardWorker, phase: fixedPhase(latePhase)},
 		{name: inspect.InputObjects, from: hostSeed, read: (*batch).readObjects, discard: func(s *inspect.Snapshot) { s.Objects = nil }},
 		{
 			name: inspect.InputController, from: hostSeed, read: (*batch).readControllers, discard: func(s *inspect.Snapshot) { s.Controller = nil },
-			phase: controllerPhase, tolerates: func(err error) bool { return !kube.IsPermissionDenied(err) },
+			phase: controllerPhase,
 		},
 		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, discard: func(s *inspect.Snapshot) { s.Persisted = nil }, tolerates: anyError},
 
@@ -69,6 +70,8 @@ func inputs() []input {
 		{name: inspect.InputNodes, from: shootCluster, read: (*batch).readNodes, noGapIfUnread: true},
 	}
 }
+
+func discardWorker(s *inspect.Snapshot) { s.Worker = nil }
 
 func fixedPhase(p phase) func([]*inspect.Snapshot) phase {
 	return func([]*inspect.Snapshot) phase { return p }

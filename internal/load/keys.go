@@ -2,8 +2,7 @@ package load
 
 import (
 	"context"
-
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"slices"
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/parallel"
@@ -16,15 +15,15 @@ func (b *batch) listByKeys(ctx context.Context) ([]*inspect.Snapshot, error) {
 	var snapshots []*inspect.Snapshot
 	found := map[snapshot.Key]bool{}
 	for _, seed := range b.query.SeedsToList() {
-		shoots, err := kube.List(ctx, b.access.Garden, kube.Shoots, kube.Query{Fields: "spec.seedName=" + seed}, snapshot.ParseShoot)
+		shoots, err := b.getOrListShoots(ctx, kube.Query{Fields: "spec.seedName=" + seed}, "")
 		if kube.IsPermissionDenied(err) {
 			break
 		}
 		if err != nil {
 			return nil, err
 		}
-		for _, shoot := range shoots {
-			if s := inspect.NewSnapshot(shoot); b.query.Matches(s) && !found[snapshot.KeyOf(s)] {
+		for _, s := range shoots {
+			if b.query.Matches(s) && !found[snapshot.KeyOf(s)] {
 				found[snapshot.KeyOf(s)] = true
 				snapshots = append(snapshots, s)
 			}
@@ -37,16 +36,11 @@ func (b *batch) listByKeys(ctx context.Context) ([]*inspect.Snapshot, error) {
 			missing = append(missing, key)
 		}
 	}
-	shoots, err := parallel.Map(missing, func(key snapshot.Key) (*gardencorev1beta1.Shoot, error) {
-		return kube.Read(ctx, b.access.Garden, kube.Shoots.Named(key.Namespace, key.Name), snapshot.ParseShoot)
+	others, err := parallel.Map(missing, func(key snapshot.Key) ([]*inspect.Snapshot, error) {
+		return b.getOrListShoots(ctx, kube.Query{Namespace: key.Namespace}, key.Name)
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, shoot := range shoots {
-		if shoot != nil {
-			snapshots = append(snapshots, inspect.NewSnapshot(shoot))
-		}
-	}
-	return snapshots, nil
+	return append(snapshots, slices.Concat(others...)...), nil
 }

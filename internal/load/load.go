@@ -4,6 +4,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,7 +25,8 @@ type Loader struct {
 
 // Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
 func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
-	b := &batch{access: l.Access, query: &query, inputs: inputs(), gaps: &sync.Mutex{}}
+	b := newBatch(nil)
+	b.access, b.query = l.Access, &query
 	read := b.readFromGarden
 	if l.Access.Garden == nil {
 		read = b.readFromCurrentSeed
@@ -36,14 +38,19 @@ func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect
 	if err != nil {
 		return nil, err
 	}
-	for _, in := range b.inputs {
-		if !query.Wants(in.name) && !in.noGapIfUnread {
-			b.skip("it was not asked for", in.name)
-		}
-	}
 	parallel.ForEach(b.shoots, runtime.GOMAXPROCS(0), (*inspect.Snapshot).DecodeCopies)
 	// A Node is deleted before its Machine, so a Node that is listed after the Machines is not left over from a deletion.
 	b.read(ctx, shootCluster, mainPhase)
+	b.shoots = append(b.shoots, b.undecoded...)
+	for _, in := range b.inputs {
+		if query.Wants(in.name) {
+			for _, s := range b.undecoded {
+				snapshot.Fail(s, s.Gap(inspect.InputShoot).Err, in.name)
+			}
+		} else if !in.noGapIfUnread {
+			b.skip("it was not asked for", in.name)
+		}
+	}
 	for _, s := range b.shoots {
 		slices.SortFunc(s.Gaps, func(x, y inspect.Gap) int { return cmp.Compare(x.Input, y.Input) })
 	}
@@ -65,9 +72,11 @@ const maxRereads = 2
 
 // readFromGarden makes sure that all that is read of a migrating shoot belongs to one stage. A Shoot that
 // was pending, together with a source seed that has been emptied since, would look like a loss.
-func (b *batch) readFromGarden(ctx context.Context) (err error) {
+func (b *batch) readFromGarden(ctx context.Context) error {
 	for rereads := 0; ; rereads++ {
-		if b.shoots, err = b.listShoots(ctx); len(b.shoots) == 0 {
+		listed, err := b.listShoots(ctx)
+		b.setShoots(listed)
+		if len(b.shoots) == 0 {
 			return err
 		}
 		var group sync.WaitGroup
@@ -76,20 +85,26 @@ func (b *batch) readFromGarden(ctx context.Context) (err error) {
 		group.Wait()
 		b.read(ctx, garden, latePhase, lastPhase)
 		b.read(ctx, otherSeeds, mainPhase)
-		if rereads == maxRereads || len(b.query.Inputs) == 0 {
+		if len(b.query.Inputs) == 0 {
 			return nil
 		}
 		changed, err := b.withChangedStage(ctx)
-		if b.query.Keys != nil {
-			// Among many migrations, one always reaches its next stage.
-			if err == nil {
-				err = snapshot.ErrStageChanged
-			}
-			b.with(changed...).fail(err, inspect.InputShoot)
+		// A query by keys is not read again, or a busy fleet is never read to its end.
+		if len(changed) == 0 || err != nil || b.query.Keys != nil || rereads == maxRereads {
+			b.with(changed...).fail(cmp.Or(err, snapshot.ErrStageChanged), inspect.InputShoot)
 			return nil
 		}
-		if reread := err == nil && len(changed) > 0; !reread {
-			return nil
+	}
+}
+
+// setShoots sets aside the shoots whose Shoot cannot be decoded.
+func (b *batch) setShoots(listed []*inspect.Snapshot) {
+	b.shoots, b.undecoded = nil, nil
+	for _, s := range listed {
+		if snapshot.UndecodedShoot(s) != nil {
+			b.undecoded = append(b.undecoded, s)
+		} else {
+			b.shoots = append(b.shoots, s)
 		}
 	}
 }
@@ -102,9 +117,12 @@ func (b *batch) withChangedStage(ctx context.Context) ([]*inspect.Snapshot, erro
 		return nil, nil
 	}
 	current, err := b.listShoots(ctx)
+	if err != nil {
+		return moving, fmt.Errorf("reading the Shoot again: %w", err)
+	}
 	stages := map[string]inspect.Stage{}
 	for _, s := range current {
 		stages[s.ID()] = s.Stage()
 	}
-	return slices.DeleteFunc(moving, func(s *inspect.Snapshot) bool { return stages[s.ID()] == s.Stage() }), err
+	return slices.DeleteFunc(moving, func(s *inspect.Snapshot) bool { return stages[s.ID()] == s.Stage() }), nil
 }

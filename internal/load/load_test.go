@@ -105,7 +105,7 @@ func TestAFailingSeedAffectsItsOwnShootsOnly(t *testing.T) {
 	l := fakeapi.New(t, fixture.New(), fixture.NewShoot("dev", "web", fixture.Small, fixture.Now).Arrive().EndRestore())
 	l.Source.Intercept(func(fakeapi.Request) *apierrors.StatusError { return apierrors.NewUnauthorized("expired") })
 	shoots := read(t, l, clusters.Options{}, allInputs...)
-	if want := "machine-controller-manager machines! persisted-data worker!"; gaps(shoots[0]) != want || gaps(shoots[1]) != "" {
+	if want := "machine-controller-manager! machines! persisted-data worker!"; gaps(shoots[0]) != want || gaps(shoots[1]) != "" {
 		t.Errorf("gaps are %q and %q, want %q and none", gaps(shoots[0]), gaps(shoots[1]), want)
 	}
 }

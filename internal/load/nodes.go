@@ -65,9 +65,11 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 		return errors.New("that cluster has no Node of this shoot: either all are gone, or --shoot-context or --shoot-kubeconfig points to another cluster")
 	}
 	s.AllNodes = true
-	s.Nodes = make([]inspect.Node, len(nodes))
-	for i, node := range nodes {
-		s.Nodes[i] = *node
+	s.Nodes = make([]inspect.Node, 0, len(nodes))
+	for _, node := range nodes {
+		if s.MayManage(node) {
+			s.Nodes = append(s.Nodes, *node)
+		}
 	}
 	return nil
 }

@@ -31,6 +31,8 @@ type controllerSearch struct {
 	runs   map[*inspect.Snapshot]bool
 	// wrongSeed has the shoots whose running controller belongs to another seed's Cluster.
 	wrongSeed map[*inspect.Snapshot]error
+	// unread has the shoots whose controller may be running there, because an object could not be read.
+	unread map[*inspect.Snapshot]error
 	// err applies to the shoots whose controller does not run, and failed says that it counts as a failure.
 	err    error
 	failed bool
@@ -53,6 +55,8 @@ func (b *batch) readOtherSeeds(ctx context.Context) error {
 				err, failed = search.wrongSeed[s], seed.isSource
 			}
 			switch {
+			case search.unread[s] != nil:
+				b.with(s).fail(fmt.Errorf("machine-controller-manager may run in %s: %w", seed.name, search.unread[s]), inspect.InputOtherSeeds)
 			case search.runs[s]:
 				s.ControllersElsewhere = append(s.ControllersElsewhere, seed.name)
 			case failed:
@@ -120,16 +124,21 @@ func (b *batch) findControllers(ctx context.Context, name string, search *contro
 	if b.seed, err = b.access.OtherSeed(ctx, name); err != nil {
 		return err
 	}
-	controllers, err := listOwned(ctx, b, kube.Deployments, controllerQuery, snapshot.ParseController)
+	controllers, undecoded, err := listOwned(ctx, b, kube.Deployments, controllerQuery, snapshot.ParseController)
 	if err != nil {
 		return err
 	}
+	search.unread = undecoded
 	for _, c := range controllers {
 		if !c.object.Running() {
 			continue
 		}
 		// If this were the shoot's own seed, the user would be told to stop the only controller.
-		cluster, _ := kube.Read(ctx, b.seed.Client, kube.Clusters.Named("", c.shoot.ControlPlaneNamespace), clusters.ParseClusterSeed)
+		cluster, err := kube.Read(ctx, b.seed.Client, kube.Clusters.Named("", c.shoot.ControlPlaneNamespace), clusters.ParseClusterSeed)
+		if err != nil && b.seed.Unverified != nil {
+			search.unread[c.shoot] = err
+			continue
+		}
 		search.wrongSeed[c.shoot] = b.seed.CheckCluster(cluster)
 		search.runs[c.shoot] = search.wrongSeed[c.shoot] == nil
 	}

@@ -3,11 +3,11 @@ package load
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
@@ -50,7 +50,8 @@ func (b *batch) measureSecrets(ctx context.Context) error {
 			continue
 		}
 		group.Go(func() error {
-			secrets, err := listOwned(ctx, b.with(s), kube.Secrets, kube.Query{Labels: "persist=true"}, measureSecret)
+			secrets, undecoded, err := listOwned(ctx, b.with(s), kube.Secrets, kube.Query{Labels: "persist=true"}, measureSecret)
+			b.failEach(undecoded, inspect.InputPersisted)
 			for _, secret := range secrets {
 				s.Persisted = append(s.Persisted, secret.object)
 			}
@@ -128,10 +129,11 @@ func measureExtension(kind string, data []byte) (state extensionState, err error
 }
 
 func (b *batch) measureExtensions(ctx context.Context, kind string) error {
-	states, firstErr := listOwned(ctx, b, kube.Extension(kind), kube.Query{}, func(data []byte) (extensionState, error) { return measureExtension(kind, data) })
-	if apierrors.IsNotFound(firstErr) {
+	states, undecoded, firstErr := listOwned(ctx, b, kube.Extension(kind), kube.Query{}, func(data []byte) (extensionState, error) { return measureExtension(kind, data) })
+	if errors.Is(firstErr, kube.ErrNotServed) {
 		return nil
 	}
+	b.failEach(undecoded, inspect.InputPersisted)
 	for _, state := range states {
 		if state.object.size.Bytes == 0 {
 			continue

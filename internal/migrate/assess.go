@@ -23,9 +23,12 @@ type Assessment struct {
 	Verdict         validate.Verdict
 	Detail, Command string
 	Warnings        []string
+	// IsLastResort is true if the scheduler would not choose the destination.
+	IsLastResort bool
 }
 
-// Assess checks the shoot for each destination, and takes the one with the best verdict and then the most room.
+// Assess checks the shoot for each destination, and takes the best that does not block it: one that the scheduler
+// would accept, then by verdict, then by room.
 // If failOn is Warning, a warning blocks the shoot too. A nil destination leaves out the rules about it.
 func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options, failOn validate.Severity, timing Timing) Assessment {
 	reports := map[*inspect.Destination]*validate.Report{}
@@ -42,11 +45,21 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 		}
 		return 2 * reports[d].Verdict.Rank()
 	}
+	group := func(d *inspect.Destination) int {
+		switch report := reports[d]; {
+		case report.Verdict == validate.Unknown || report.Verdict == validate.Stop:
+			return 2
+		case schedulerObjects(report):
+			return 1
+		default:
+			return 0
+		}
+	}
 	best := slices.MinFunc(destinations, func(x, y *inspect.Destination) int {
-		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(room(y), room(x)))
+		return cmp.Or(cmp.Compare(group(x), group(y)), cmp.Compare(rank(x), rank(y)), cmp.Compare(room(y), room(x)))
 	})
 	report := reports[best]
-	a := Assessment{State: Ready, Destination: best, Verdict: report.Verdict, Warnings: warnings(report)}
+	a := Assessment{State: Ready, Destination: best, Verdict: report.Verdict, Warnings: warnings(report), IsLastResort: schedulerObjects(report)}
 
 	switch report.Verdict {
 	case validate.Go:
@@ -71,6 +84,13 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 		a.State, a.Detail, a.Command = Blocked, describeErrors(all...), cmp.Or(remedyCommand(report), checkCommand(s, best))
 	}
 	return a
+}
+
+// schedulerObjects also counts a suppressed finding, which lets a shoot go there only if no other seed fits.
+func schedulerObjects(report *validate.Report) bool {
+	return slices.ContainsFunc(slices.Concat(report.Findings, report.Suppressed), func(f validate.Finding) bool {
+		return f.Rule == validate.DestinationNotReady && !f.Transient
+	})
 }
 
 // room is the number of shoots that the seed can still take. Of seeds without a limit, the emptiest has the most.

@@ -27,7 +27,9 @@ func NewRecord(s *inspect.Snapshot, item Item) *Record {
 }
 
 // Of reports whether the record is of this shoot, which may be nil, and not of an earlier one with its name.
-func (r *Record) Of(s *inspect.Snapshot) bool { return s != nil && string(s.Shoot.UID) == r.UID }
+func (r *Record) Of(s *inspect.Snapshot) bool {
+	return s != nil && s.Shoot != nil && string(s.Shoot.UID) == r.UID
+}
 
 // WasBound reports whether the binding has happened. A run can end before it has recorded that, so the Shoot
 // is asked too. s may be nil.

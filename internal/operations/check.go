@@ -124,7 +124,7 @@ func (r *CheckResult) conclude(c *CheckedShoot, failOn validate.Severity) {
 		r.Found = true
 	}
 	r.failOnGaps(c.Unread)
-	if c.Report.Verdict == validate.Unknown && len(c.Unread) == 0 {
+	if c.Report.Verdict == validate.Unknown && len(c.Unread) == 0 && !c.Report.CopyOnly {
 		r.fail(fmt.Errorf("no verdict for %s: %s", c.Shoot.ID(), c.Report.Unknown))
 	}
 	// Any other copy that cannot be decoded is a finding.

@@ -146,6 +146,9 @@ func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, e
 	if err != nil && o.Name != "" {
 		s, err = env.loadOne(ctx, o.Selection)
 	}
+	if err == nil {
+		err = failedRead(s)
+	}
 	if err == nil && s.DefaultCopy() == nil {
 		err = noCopyError(s, "")
 	}

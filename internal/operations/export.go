@@ -72,6 +72,9 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 }
 
 func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
+	if err := snapshot.UndecodedShoot(s); err != nil {
+		return err
+	}
 	c := selectCopy(s, o.From)
 	unread := unreadPreferredCopies(s, c)
 	r.failOnGaps(unread)

@@ -137,7 +137,7 @@ func (f *followed) poll(ctx context.Context) (status Status, done bool) {
 		f.hasMoved = true
 	}
 	status.AwaitsBinding = stage == inspect.StageIdle && !f.hasMoved
-	if (status.AwaitsBinding && f.Nodes == nil) || stage == inspect.StageLiveMigrating {
+	if status.AwaitsBinding && f.Nodes == nil {
 		return status, false
 	}
 

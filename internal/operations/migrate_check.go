@@ -115,11 +115,11 @@ func (r *migrateRun) survey(ctx context.Context) {
 	}
 }
 
-// fullCheck prefers the destination of the plan, and looks at the others only if the shoot cannot go there now.
+// fullCheck prefers the destination of the plan, and looks at the others only if the shoot cannot or should not go there now.
 func (r *migrateRun) fullCheck(ctx context.Context, m *move, s *inspect.Snapshot) migrate.Assessment {
 	shoots := []*inspect.Snapshot{s}
 	destinations := r.destinations(ctx, shoots, m.To)
-	if a := r.assess(s, destinations); a.Verdict == validate.Go && a.State != migrate.Blocked {
+	if a := r.assess(s, destinations); a.Verdict == validate.Go && a.State != migrate.Blocked && !a.IsLastResort {
 		return a
 	}
 	for _, seed := range slices.DeleteFunc(slices.Clone(r.To), func(seed string) bool { return seed == m.To }) {

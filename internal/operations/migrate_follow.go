@@ -43,10 +43,14 @@ func (r *migrateRun) poll(ctx context.Context) {
 	}
 	for _, m := range underWay {
 		before := m.Item
+		s, err := shoots[m.key()], err
+		if s != nil {
+			err = snapshot.UndecodedShoot(s)
+		}
 		if err != nil {
 			r.readFailed(m, err, clusters.IsPermanent(err))
 		} else {
-			r.advance(ctx, m, shoots[m.key()])
+			r.advance(ctx, m, s)
 		}
 		if !r.Apply || m.BoundAt.IsZero() {
 			continue

@@ -30,7 +30,7 @@ func (r *migrateRun) selectShoots(ctx context.Context) (shoots []*inspect.Snapsh
 			shoots = append(shoots, s)
 		}
 	}
-	if i := slices.IndexFunc(shoots, func(s *inspect.Snapshot) bool { return s.Shoot == nil }); i >= 0 {
+	if i := slices.IndexFunc(shoots, func(s *inspect.Snapshot) bool { return s.Shoot == nil && snapshot.UndecodedShoot(s) == nil }); i >= 0 {
 		return nil, fmt.Errorf("the input has no Shoot %s", shoots[i].ID())
 	}
 	return shoots, err
@@ -99,6 +99,12 @@ func (r *migrateRun) isCandidate(m *move, s *inspect.Snapshot) bool {
 	switch {
 	case s == nil:
 		m.set(migrate.Blocked, "It no longer exists.", "")
+	case s.Shoot == nil:
+		err := snapshot.UndecodedShoot(s)
+		m.set(migrate.Blocked, fmt.Sprintf("It cannot be read: %v.", err), "")
+		r.outcome.fail(err)
+	case s.Stage() == inspect.StageUnknown:
+		m.set(migrate.Blocked, "There is no verdict: "+s.WhyStageIsUnknown()+".", "")
 	// No --suppress lifts this: after a second binding, Gardener starts machine-controller-manager without a restore.
 	case s.Stage() != inspect.StageIdle:
 		m.set(migrate.Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.", cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),

@@ -1,12 +1,11 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
-
-	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/migrate"
@@ -100,7 +99,7 @@ func (r *migrateRun) blockForEarlierMigration(m *move) {
 
 // recordOfManualBinding returns a record for a shoot that was exported into the folder and bound to a destination by hand, or nil.
 func (r *migrateRun) recordOfManualBinding(s *inspect.Snapshot) *migrate.Record {
-	to := ptr.Deref(s.Shoot.Spec.SeedName, "")
+	to := cmp.Or(s.BoundTo(), s.SeedName())
 	if !slices.Contains(r.To, to) {
 		return nil
 	}

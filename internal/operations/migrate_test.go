@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,6 +54,45 @@ func TestOneShootGoesFirstAndThenUpToTheLimit(t *testing.T) {
 	if exports, err := store.ReadExports(r.options.Folder.Path, false, nil); err != nil || len(exports.All) != 5 || len(r.alarms) > 0 {
 		t.Errorf("exports %v, %v, and alarms %v", exports, err, r.alarms)
 	}
+}
+
+func TestEmptyBackupOfTheDestinationRaisesNoAlarm(t *testing.T) {
+	r := newMigrateRun(t, "a")
+	r.shoot("a").stages = []worldChange{
+		func(w *fixture.World) { w.Pend().BackUpInDestination() }, func(w *fixture.World) { w.Migrate().BackUpInDestination() },
+		toMigrating, toRestoring, toRestored,
+	}
+	r.expect(t.Context(), 0, "a:done", "a:0")
+	if len(r.alarms) > 0 {
+		t.Errorf("got alarms: %v", r.alarms)
+	}
+}
+
+func TestShootIsNotGoneWhenAGatewayAnswers404(t *testing.T) {
+	r := newMigrateRun(t, "a")
+	var isDown atomic.Bool
+	r.Garden.Intercept(func(request fakeapi.Request) *apierrors.StatusError {
+		if isDown.Load() {
+			return fakeapi.GatewayNotFound
+		}
+		return r.intercept(request)
+	})
+	r.onPoll = func() { isDown.Store(r.shoot("a").stage == 1) }
+	r.expect(t.Context(), 0, "a:done", "a:0")
+	if len(r.alarms) > 0 {
+		t.Errorf("got alarms: %v", r.alarms)
+	}
+}
+
+func TestShootThatCannotBeJudgedBlocksOnlyItself(t *testing.T) {
+	r := newMigrateRun(t, "a", "b", "c", "d")
+	r.extra = []string{string(fixture.Undecodable(r.shoot("a").world().Shoot))}
+	r.shoot("b").idle = func(w *fixture.World) { w.SetOperation("Teleport", gardencorev1beta1.LastOperationStateSucceeded) }
+	r.shoot("c").idle = func(w *fixture.World) { w.Shoot.Spec.SeedSelector.MatchLabels["network"] = "other" }
+	report := r.expect(t.Context(), 2, "d:done a:blocked b:blocked c:blocked", "d:0")
+	expectContains(t, report.Items[1].Detail, "cannot decode shoots")
+	expectContains(t, report.Items[2].Detail, "Teleport")
+	expectContains(t, report.Items[3].Detail, "seedSelector")
 }
 
 func TestWaitIsWaitedOutAndStopIsSkipped(t *testing.T) {
@@ -239,7 +279,6 @@ func TestEachShootTakesTheDestinationWithTheMostRoom(t *testing.T) {
 		w.Seeds = append(w.Seeds, fixture.NewSeed("seed-c"), fixture.NewSeed("seed-d"))
 		w.Seeds[1].Status.Allocatable[gardencorev1beta1.ResourceShoots] = resource.MustParse("1")
 		w.Seeds[2].Status.Allocatable[gardencorev1beta1.ResourceShoots] = resource.MustParse("3")
-		w.Seeds[2].Spec.Provider.Type = "other"
 		w.Seeds[3].Status.Conditions = nil
 	}
 	r.options.To = []string{"seed-d", fixture.Destination, "seed-c"}
@@ -253,7 +292,34 @@ func TestEachShootTakesTheDestinationWithTheMostRoom(t *testing.T) {
 		t.Errorf("destinations are %q, want %q", got, want)
 	}
 	expectContains(t, report.Items[4].Detail, "seed-d is not ready", "seed-b does not have enough capacity", "seed-c does not have enough capacity")
-	expectContains(t, fmt.Sprint(report.Warnings), "seed-d is not chosen", "seed-a still takes new shoots", "seed-a runs on cloud, and seed-c on other")
+	expectContains(t, fmt.Sprint(report.Warnings), "seed-d is not chosen", "seed-a still takes new shoots")
+}
+
+func TestSeedThatTheSchedulerRejectsIsTheLastResort(t *testing.T) {
+	for name, change := range map[string]func(*gardencorev1beta1.Seed){
+		"another provider": func(seed *gardencorev1beta1.Seed) { seed.Spec.Provider.Type = "other" },
+		"hidden": func(seed *gardencorev1beta1.Seed) {
+			seed.Spec.Settings = &gardencorev1beta1.SeedSettings{Scheduling: &gardencorev1beta1.SeedSettingScheduling{}}
+		},
+	} {
+		r := newMigrateRun(t, "a", "b")
+		third := fakeapi.New(t).Destination
+		third.SetIdentity("seed-c")
+		r.SetContext("seed-c", third)
+		r.everyWorld = func(w *fixture.World) {
+			w.Seeds[1].Status.Allocatable[gardencorev1beta1.ResourceShoots] = resource.MustParse("1")
+			w.Seeds = append(w.Seeds, fixture.NewSeed("seed-c"))
+			change(w.Seeds[2])
+		}
+		r.options.To, r.options.Apply = []string{"seed-c", fixture.Destination}, false
+		report := r.expect(t.Context(), 0, "a:ready b:ready", "")
+		if first, second := report.Items[0].To, report.Items[1].To; first != fixture.Destination || second != "seed-c" {
+			t.Errorf("%s: the destinations are %s and %s, want seed-b until it is full", name, first, second)
+		}
+		if name == "another provider" {
+			expectContains(t, fmt.Sprint(report.Warnings), "seed-a runs on cloud, and seed-c on other")
+		}
+	}
 }
 
 func TestRequestsOfAPollDoNotGrowWithTheShoots(t *testing.T) {

@@ -156,7 +156,7 @@ func copyInputs(from inspect.Source) []inspect.Input {
 
 // forecastInputs returns the inputs of the forecast.
 func forecastInputs(withNodes bool) []inspect.Input {
-	inputs := append(copyInputs(""), inspect.InputController, inspect.InputOtherSeeds)
+	inputs := append(copyInputs(""), inspect.InputController, inspect.InputOtherSeeds, inspect.InputFiles)
 	if withNodes {
 		inputs = append(inputs, inspect.InputNodes)
 	}

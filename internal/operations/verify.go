@@ -223,7 +223,7 @@ func (v *verification) observe(s *inspect.Snapshot) error {
 	}
 	gap := verify.Unread(s)
 	// A failed result stays if the machines cannot be read again.
-	keepFailure := v.hasFailed() && gap != nil && s.Gap(inspect.InputObjects) != nil
+	keepFailure := v.hasFailed() && gap != nil && (gap.Input == inspect.InputShoot || s.Gap(inspect.InputObjects) != nil)
 	if !keepFailure {
 		v.Observe(s)
 		v.report = verify.Compare(v.Input)

@@ -142,12 +142,10 @@ func (c *CheckItem) verdictText() string {
 		return "a migration now would lose machines or get stuck."
 	case c.Verdict == validate.Wait:
 		return "the errors are temporary. Run check again in a few minutes, or with --wait."
-	case c.Verdict == validate.Unknown:
-		return c.Unknown + "."
 	case c.suppressedLoss() != "":
 		return "only because of --suppress. The machines are not safe: " + c.suppressedLoss() + "."
-	case c.shoot.Shoot == nil && c.shoot.Objects == nil:
-		return "no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration."
+	case c.Verdict == validate.Unknown:
+		return c.Unknown + "."
 	case c.shoot.SelfHosted():
 		return "no errors in the rules that were checked. A self-hosted shoot cannot be migrated."
 	case c.Machines.AtRisk > 0 && len(c.Suppressed) == 0:
@@ -163,7 +161,7 @@ func (c *CheckItem) verdictText() string {
 
 // suppressedLoss returns the machines that a go does not keep, which only a suppressed finding allows.
 func (c *CheckItem) suppressedLoss() string {
-	if c.Verdict != validate.Go || len(c.Suppressed) == 0 {
+	if (c.Verdict != validate.Go && !c.CopyOnly) || len(c.Suppressed) == 0 {
 		return ""
 	}
 	m := c.Machines
@@ -184,7 +182,9 @@ func (p *Printer) Fleet(items []CheckItem, unlisted int) {
 		if loss := item.suppressedLoss(); loss != "" {
 			findings = append(findings, "(machines: "+loss+")")
 		}
-		if len(item.Unread) > 0 || (item.Verdict == validate.Unknown && len(findings) == 0) {
+		if item.CopyOnly {
+			findings = append(findings, "(only a copy)")
+		} else if len(item.Unread) > 0 || (item.Verdict == validate.Unknown && len(findings) == 0) {
 			findings = append(findings, "(not fully read)")
 		}
 		t.add(plain, string(item.Verdict), orDash(item.Namespace), item.Name, orDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))

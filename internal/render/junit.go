@@ -92,7 +92,7 @@ func (p *Printer) CheckJUnit(items []CheckItem, failOn validate.Severity, unlist
 		for _, gap := range item.Unread {
 			cases = append(cases, junitCase{Name: "read " + string(gap.Input), Error: &junitMessage{Message: Escape(gap.Reason)}})
 		}
-		if item.Verdict == validate.Unknown && len(item.Unread) == 0 {
+		if item.Verdict == validate.Unknown && len(item.Unread) == 0 && !item.CopyOnly {
 			cases = append(cases, junitCase{Name: "verdict", Error: &junitMessage{Message: Escape(item.Unknown)}})
 		}
 		for _, rule := range validate.Rules() {

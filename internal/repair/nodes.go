@@ -19,7 +19,7 @@ func (p *planner) addNodes(d *draft) {
 	for i := range s.Nodes {
 		nodes[s.Nodes[i].Name] = &s.Nodes[i]
 	}
-	sharesIDs := p.nodesShareProviderIDs(nodes)
+	sharesIDs, isAssumed := p.nodesShareProviderIDs(nodes)
 	inSeed := s.Objects.MachinesByName()
 	extended := map[string]bool{}
 	for i := range p.forecast.Machines {
@@ -47,6 +47,9 @@ func (p *planner) addNodes(d *draft) {
 				continue
 			}
 			p.addNode(d.entry(deployment), name, node, sharesIDs)
+			if isAssumed && !slices.Contains(p.Notes, assumedProviderID) {
+				p.Notes = append(p.Notes, assumedProviderID)
+			}
 			extended[deployment] = true
 		}
 	}
@@ -77,18 +80,22 @@ func (p *planner) machineNameOf(node *inspect.Node) string {
 	return node.Machine
 }
 
+const assumedProviderID = "No machine of this provider is known with both its Machine and its Node, so the rebuilt Machines get their " +
+	"Nodes' providerIDs. If its driver uses another format, and cannot find a VM by name, those VMs are deleted."
+
 // nodesShareProviderIDs reports whether a Machine's providerID is its Node's. A machine that is known from both
 // decides. Otherwise that is assumed, except for the providers whose drivers use a format of their own.
-func (p *planner) nodesShareProviderIDs(nodes map[string]*inspect.Node) bool {
+func (p *planner) nodesShareProviderIDs(nodes map[string]*inspect.Node) (shares, isAssumed bool) {
 	for _, m := range p.forecast.Machines {
 		if node := nodes[m.Node]; node != nil && m.KnownFrom != inspect.SourceNodes && m.ProviderID != "" && node.ProviderID != "" {
-			return m.ProviderID == node.ProviderID
+			return m.ProviderID == node.ProviderID, false
 		}
 	}
-	return !slices.ContainsFunc(p.current.Nodes, func(node inspect.Node) bool {
+	hasOwnFormat := slices.ContainsFunc(p.current.Nodes, func(node inspect.Node) bool {
 		scheme, _, _ := strings.Cut(node.ProviderID, "://")
 		return slices.Contains([]string{"aws", "azure", "gce", "openstack"}, scheme)
 	})
+	return !hasOwnFormat, !hasOwnFormat
 }
 
 // addNode rebuilds a Node's Machine. A providerID in another format would make its VM an orphan, while an

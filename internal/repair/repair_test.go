@@ -397,3 +397,12 @@ func TestOnlyTheShootStateIsRepairedWhileTheSourceIsDown(t *testing.T) {
 		t.Errorf("the destination is needed, but got %v", err)
 	}
 }
+
+// With machines in it, that backup would pass for the save, and the restore would find no keys.
+func TestEmptyBackupOfTheDestinationIsNeverFilled(t *testing.T) {
+	expectPlans(t, map[string]planCase{
+		"migrating":                 {fixture.New().Migrate().BackUpInDestination(), repair.Options{}, ""},
+		"migrating, from an export": {fixture.New().Migrate().BackUpInDestination(), export, "refused: has not saved its state yet"},
+		"migrating, from live":      {fixture.New().Migrate().BackUpInDestination(), repair.Options{From: inspect.SourceLive}, "refused: has not saved its state yet"},
+	})
+}

@@ -279,3 +279,12 @@ func TestEntryWithoutSetsGetsThemBack(t *testing.T) {
 		t.Errorf("got %d machines, and the sets %+v", len(saved.Machines), sets)
 	}
 }
+
+func TestPlanSaysWhenItAssumesTheFormatOfTheProviderID(t *testing.T) {
+	for want, w := range map[bool]*fixture.World{true: fixture.New().JoinNodes().HandOver().SetSaved(nil), false: fixture.New().JoinNodes().HandOver().SetSaved(older)} {
+		notes := strings.Join(newPlan(t, w, repair.Options{From: inspect.SourceNodes}).Notes, " ")
+		if strings.Contains(notes, "If its driver uses another format") != want {
+			t.Errorf("assumed is %t, but the notes are %q", want, notes)
+		}
+	}
+}

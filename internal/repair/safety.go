@@ -83,7 +83,7 @@ func (p *planner) refuseLoss(source inspect.Source, lost []string) error {
 	}
 	switch {
 	case p.current.Hibernated():
-		refusal.Steps = append(refusal.Steps, Step{Text: "If they exist, save what they hold: the restore of a hibernated shoot deletes every VM."})
+		refusal.Steps = append(refusal.Steps, Step{Text: "If they exist, save what they hold: when the shoot wakes up, every VM without a Machine is deleted."})
 	case source != inspect.SourceShootState:
 		refusal.Steps = append(refusal.Steps, Step{"If they exist, make " + string(source) + " the saved state", p.command("repair", "--from", string(source), "--apply")})
 	}

@@ -13,7 +13,14 @@ import (
 
 // canSave reports whether there is a machine-state entry to write that the restore reads.
 func (p *planner) canSave() bool {
-	return p.current.ShootState != nil && p.current.Gardenlet().Behaviour().ReadsShootState
+	return !p.lacksShootState() && p.current.Gardenlet().Behaviour().ReadsShootState
+}
+
+// lacksShootState is also true for the empty backup that the destination writes at the binding. With machines
+// added, it would pass for the migration's save.
+func (p *planner) lacksShootState() bool {
+	s := p.current
+	return s.ShootState == nil || (!s.ShootState.HasEntries() && s.BoundTo() != "")
 }
 
 // chooseRecord decides which copy the saved state is taken from.
@@ -82,10 +89,10 @@ func (p *planner) useChosen() error {
 	s := p.current
 	switch {
 	// gardenlet deletes the Worker right after the save.
-	case s.ShootState == nil && s.Gap(inspect.InputShootState) == nil && s.Stage() == inspect.StageMigrating && s.Worker != nil:
+	case p.lacksShootState() && s.Gap(inspect.InputShootState) == nil && s.Stage() == inspect.StageMigrating && s.Worker != nil:
 		return &RefusalError{Reason: "the migration has not saved its state yet", Steps: []Step{{Text: "Run this command again once it has."}}}
 	// Without a ShootState, only the Machines in the seed can be repaired.
-	case s.ShootState == nil && (p.seed == nil || (s.Saved() && !p.forecast.ControllerHasRun)):
+	case p.lacksShootState() && (p.seed == nil || (s.Saved() && !p.forecast.ControllerHasRun)):
 		return &RefusalError{Reason: "there is no ShootState to put the state into, and one made without its secrets would give the shoot new CAs", Steps: []Step{
 			{"Keep machine-controller-manager stopped in the destination", command.StopController(s, cmp.Or(s.BoundTo(), s.SeedName()))},
 			{Text: "Restore the ShootState from a backup of the garden, and run this command again."},

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -125,12 +126,13 @@ func TestWhatCannotBeCheckedIsAllowed(t *testing.T) {
 		body            []byte
 		reason, warning string
 	}{
-		"a hanging API":  {Guard{Deadline: 50 * time.Millisecond}, hang, overwrite(older, false), reasonAPI, "did not answer in time"},
-		"no permission":  {Guard{}, forbid, overwrite(older, false), reasonAPI, "may not get shoots"},
-		"a panic":        {Guard{Decode: panicking}, nil, overwrite(older, false), reasonPanic, "panicked"},
-		"past the limit": {Guard{}, nil, overwrite(fixture.CompressStream(fixture.Repeat("", " ", 257<<20, "")), false), reasonLimit, "256 MiB inflated"},
-		"no object":      {Guard{}, nil, review([]byte("{}"), []byte("null"), false), reasonRequest, "has no object"},
-		"a wrong object": {Guard{}, nil, review([]byte("{}"), []byte(`{"metadata":{"annotations":{"a":["`+fixture.Canary+`"]}}}`), false), reasonRequest, "cannot be parsed"},
+		"a hanging API":   {Guard{Deadline: 50 * time.Millisecond}, hang, overwrite(older, false), reasonAPI, "did not answer in time"},
+		"no permission":   {Guard{}, forbid, overwrite(older, false), reasonAPI, "may not get shoots"},
+		"a gateway's 404": {Guard{}, http.NotFound, overwrite(older, false), reasonAPI, "404"},
+		"a panic":         {Guard{Decode: panicking}, nil, overwrite(older, false), reasonPanic, "panicked"},
+		"past the limit":  {Guard{}, nil, overwrite(fixture.CompressStream(fixture.Repeat("", " ", 257<<20, "")), false), reasonLimit, "256 MiB inflated"},
+		"no object":       {Guard{}, nil, review([]byte("{}"), []byte("null"), false), reasonRequest, "has no object"},
+		"a wrong object":  {Guard{}, nil, review([]byte("{}"), []byte(`{"metadata":{"annotations":{"a":["`+fixture.Canary+`"]}}}`), false), reasonRequest, "cannot be parsed"},
 	} {
 		h := newHarness(t, saved(), c.guard)
 		if c.api != nil {
@@ -141,6 +143,18 @@ func TestWhatCannotBeCheckedIsAllowed(t *testing.T) {
 			!strings.Contains(h.metricsText(), `errors_total{path="/validate-shootstate",reason="`+c.reason+`"} 1`) {
 			t.Errorf("%s: got %+v\n%s", name, r, &h.log)
 		}
+	}
+}
+
+func TestBindingOfAShootWithEveryFieldIsChecked(t *testing.T) {
+	w := fixture.New().Save().SetWorkerEntry(fixture.Foreign)
+	provider := w.Shoot.Spec.Provider
+	w.Shoot.Spec = *fixture.Filled[gardencorev1beta1.ShootSpec]()
+	w.Shoot.Spec.Provider, w.Shoot.Spec.SeedName = provider, new(fixture.Source)
+	h := newHarness(t, w, Guard{})
+	old := fixture.JSON(w.Shoot)
+	if r := h.post(t, PathBinding, review(old, fixture.JSON(w.Pend().Shoot), false)); r.Allowed || r.AuditAnnotations["rule"] != validate.DuplicateState {
+		t.Errorf("got %+v", r)
 	}
 }
 

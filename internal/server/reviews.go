@@ -44,7 +44,7 @@ type route struct {
 
 var routes = []route{
 	{PathWorker, roleSeed, []string{validate.DuplicateState}, (*Guard).reviewWorker},
-	{PathBinding, roleGarden, []string{validate.DuplicateState, validate.NotMigratable}, (*Guard).reviewBinding},
+	{PathBinding, roleGarden, []string{validate.DuplicateState, validate.NotMigratable, validate.LiveMigration}, (*Guard).reviewBinding},
 	{PathShootState, roleGarden, []string{validate.DuplicateState, validate.IncompleteState}, (*Guard).reviewShootState},
 	{PathController, roleSeed, []string{validate.ControllerRunning}, (*Guard).reviewController},
 }

@@ -21,6 +21,21 @@ func AddGap(s *inspect.Snapshot, gap inspect.Gap) {
 	}
 }
 
+// Fail records that inputs could not be read.
+func Fail(s *inspect.Snapshot, err error, inputs ...inspect.Input) {
+	for _, input := range inputs {
+		AddGap(s, inspect.Gap{Input: input, Reason: err.Error(), Failed: true, Err: err})
+	}
+}
+
+// UndecodedShoot returns the error of a shoot that exists, and whose Shoot could not be decoded. Otherwise it returns nil.
+func UndecodedShoot(s *inspect.Snapshot) error {
+	if gap := s.Gap(inspect.InputShoot); s.Shoot == nil && gap != nil && gap.Failed {
+		return &GapError{Gap: *gap}
+	}
+	return nil
+}
+
 // Skip records that inputs were not looked for.
 func Skip(s *inspect.Snapshot, reason string, inputs ...inspect.Input) {
 	for _, input := range inputs {

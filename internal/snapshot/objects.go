@@ -26,6 +26,34 @@ func ParseShoot(data []byte) (*gardencorev1beta1.Shoot, error) {
 	return shoot, err
 }
 
+// ParsePlacement reads only a Shoot's name, its seeds and its stage, so that no other field can keep it from
+// being counted.
+func ParsePlacement(data []byte) (*gardencorev1beta1.Shoot, error) {
+	var placement struct {
+		Spec struct {
+			SeedName *string `json:"seedName"`
+		} `json:"spec"`
+		Status struct {
+			SeedName      *string `json:"seedName"`
+			LastOperation struct {
+				Type  gardencorev1beta1.LastOperationType  `json:"type"`
+				State gardencorev1beta1.LastOperationState `json:"state"`
+			} `json:"lastOperation"`
+		} `json:"status"`
+	}
+	err := apijson.Unmarshal(data, &placement)
+	key := apijson.KeyOf(data)
+	operation := placement.Status.LastOperation
+	return &gardencorev1beta1.Shoot{
+		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
+		Spec:       gardencorev1beta1.ShootSpec{SeedName: placement.Spec.SeedName},
+		Status: gardencorev1beta1.ShootStatus{
+			SeedName:      placement.Status.SeedName,
+			LastOperation: &gardencorev1beta1.LastOperation{Type: operation.Type, State: operation.State},
+		},
+	}, err
+}
+
 // ParseController reads the Deployment of machine-controller-manager.
 func ParseController(data []byte) (*inspect.Controller, error) {
 	var deployment struct {

@@ -62,13 +62,18 @@ func (q *Query) Matches(s *inspect.Snapshot) bool {
 		_, selected := q.Keys[KeyOf(s)]
 		return selected
 	}
+	if (q.Name != "" && q.Name != s.Name && q.Name != s.ControlPlaneNamespace) || !q.matchesNamespace(s) {
+		return false
+	}
+	// Nothing shows that a Shoot which cannot be decoded is not meant.
+	if UndecodedShoot(s) != nil {
+		return true
+	}
 	var own labels.Set
 	if s.Shoot != nil {
 		own = s.Shoot.Labels
 	}
-	return (q.Name == "" || q.Name == s.Name || q.Name == s.ControlPlaneNamespace) &&
-		q.matchesNamespace(s) &&
-		(q.Seed == "" || q.Seed == s.SeedName()) && (q.Labels == nil || q.Labels.Matches(own))
+	return (q.Seed == "" || q.Seed == s.SeedName()) && (q.Labels == nil || q.Labels.Matches(own))
 }
 
 // matchesNamespace goes by the usual names if only objects of the seed, or a bare state, were read.

@@ -21,7 +21,7 @@ func (c *comparison) expectedFailure() string {
 	affected := c.forecast.With(inspect.FateLost, inspect.FateReplaced, inspect.FateStuck)
 	tooFewReplicas := slices.ContainsFunc(c.forecast.Machines, func(m inspect.MachineForecast) bool { return m.Cause == inspect.CauseTooFewReplicas })
 	// While the shoot is pending, machine-controller-manager is still running and can finish a rollout.
-	certain := s.Stage().UnderWay() || (s.Stage() == inspect.StagePending && len(lost) > 0)
+	certain := s.Stage().UnderWay() || (s.BoundTo() != "" && len(lost) > 0)
 	if !certain || (len(affected) == 0 && !tooFewReplicas) {
 		return unfinishedRepair(s)
 	}

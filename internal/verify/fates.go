@@ -115,7 +115,9 @@ func (c *comparison) presentFate(before *inspect.Machine, now *inspect.LiveMachi
 		return Lost, "it is being deleted"
 	case terminating:
 		return Kept, "it is being deleted"
-	case now.Phase() == machinev1alpha1.MachineFailed && migratedWithVM:
+	case c.isPreserved(now):
+		return Kept, "it has failed, and is preserved"
+	case now.Phase() == machinev1alpha1.MachineFailed && migratedWithVM && !c.awaitsPreservation(now):
 		return Replaced, "it has failed, and a new machine will replace it"
 	default:
 		return Kept, ""
@@ -125,7 +127,7 @@ func (c *comparison) presentFate(before *inspect.Machine, now *inspect.LiveMachi
 // inDestination reports whether the Machines were read from the destination of a migration.
 func (c *comparison) inDestination() bool {
 	stage := c.Shoot.Stage()
-	return c.migrated && stage != inspect.StagePending && stage != inspect.StageMigrating
+	return c.migrated && stage != inspect.StagePending && stage != inspect.StageMigrating && stage != inspect.StageLiveMigrating
 }
 
 func isAdopted(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 && m.Phase() != "" }

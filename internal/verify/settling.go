@@ -20,7 +20,7 @@ func (c *comparison) unsettled() []string {
 	inDeployment := map[string]int{}
 	inSet := map[string]int{}
 	for _, m := range c.live {
-		if state := unsettledState(m); state != "" {
+		if state := unsettledState(m); state != "" && !c.isPreserved(m) {
 			byState[state]++
 		}
 		if d := c.deployments[m.Identity().Deployment]; d != nil && d.DeletionTimestamp != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
@@ -112,7 +113,7 @@ func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
 	op := s.LastOperation()
 	restored := op.Type == gardencorev1beta1.LastOperationTypeRestore
 	switch {
-	case stage == inspect.StagePending || stage.UnderWay() || export.Shoot.Stage.UnderWay():
+	case stage == inspect.StagePending || stage == inspect.StageLiveMigrating || stage.UnderWay() || export.Shoot.Stage.UnderWay():
 		return true
 	case from == "":
 		// An export from a bare ShootState names no seed.
@@ -146,6 +147,11 @@ func Compare(in Input) *Report {
 		}
 		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
 	}
+	// What was read may belong to two stages.
+	if gap := s.Gap(inspect.InputShoot); gap != nil && gap.Failed {
+		r.Result, r.Unknown = Unknown, gap.Reason
+		return r
+	}
 	gap := s.Gap(inspect.InputObjects)
 	if gap != nil && (gap.Failed || !in.exportIsEmpty() || (in.Nodes != nil && len(s.Nodes) > 0)) {
 		r.Result = Unknown
@@ -174,6 +180,7 @@ func Compare(in Input) *Report {
 	if failure := c.expectedFailure(); failure != "" {
 		r.Problems = append(r.Problems, failure)
 	}
+	r.Problems = append(r.Problems, c.failedAndPreserved()...)
 	if c.forecast.GaveUp {
 		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+command.Check(c.witnessed()))
 	}
@@ -183,14 +190,14 @@ func Compare(in Input) *Report {
 	r.checkControllers(s, c.forecast)
 	r.checkWorkerState(s)
 
-	unknown := r.whyUnknown(in)
+	unknown := cmp.Or(r.whyUnknown(in), s.WhyStageIsUnknown())
 	switch {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
 		r.Result = Failed
 	case unknown != "":
 		r.Result = Unknown
 		r.Unknown = unknown
-	case r.Stage == inspect.StagePending || r.Stage.UnderWay() || len(r.Unsettled) > 0:
+	case r.Stage != inspect.StageIdle || len(r.Unsettled) > 0:
 		r.Result = Unfinished
 	default:
 		r.Result = OK
@@ -240,7 +247,7 @@ func (r *Report) whyUnknown(in Input) string {
 func Unread(s *inspect.Snapshot) *inspect.Gap {
 	for i, gap := range s.Gaps {
 		// The ShootState only refines the answer, and project members may not read it.
-		if gap.Failed && gap.Input != inspect.InputShootState {
+		if gap.Failed && (gap.Input != inspect.InputShootState || !apierrors.IsForbidden(gap.Err)) {
 			return &s.Gaps[i]
 		}
 	}

@@ -62,13 +62,24 @@ func TestCompare(t *testing.T) {
 		"its deployment is being deleted": {
 			func(w *fixture.World) { w.Deployments[0].DeletionTimestamp = new(metav1.NewTime(w.Now)) }, "unfinished: 12 kept so far; 3 in a deployment that is being deleted",
 		},
-		"not yet adopted":  {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "unfinished: 12 kept so far; 1 not adopted"},
-		"Pending":          {inPhase(machinev1alpha1.MachinePending), "unfinished: 12 kept so far; 1 Pending"},
-		"Unknown":          {inPhase(machinev1alpha1.MachineUnknown), "unfinished: 12 kept so far; 1 Unknown"},
-		"Terminating":      {inPhase(machinev1alpha1.MachineTerminating), "failed: 1 lost, 11 kept; 1 Terminating"},
-		"Failed":           {inPhase(machinev1alpha1.MachineFailed), "failed: 1 replaced, 11 kept; 1 Failed"},
-		"surplus":          {func(w *fixture.World) { w.SetReplicas(0, 1) }, "unfinished: 12 kept so far; 2 surplus"},
-		"surplus in a set": {func(w *fixture.World) { w.Sets[0].Spec.Replicas = 2 }, "unfinished: 12 kept so far; 1 surplus"},
+		"failed and preserved": {func(w *fixture.World) { w.FailAndPreserve(w.Machines[0]) }, "failed: 12 kept, 1 problem"},
+		"failed, and about to be preserved": {func(w *fixture.World) {
+			w.FailAndPreserve(w.Machines[0])
+			w.Machines[0].Status.CurrentStatus.PreserveExpiryTime = nil
+		}, "unfinished: 12 kept so far; 1 Failed"},
+		"its preservation has ended": {func(w *fixture.World) {
+			w.FailAndPreserve(w.Machines[0])
+			w.Now = w.Now.Add(100 * time.Hour)
+		}, "failed: 1 replaced, 11 kept; 1 Failed"},
+		"a Node that was joined by hand": {func(w *fixture.World) { w.JoinNodes().JoinUnmanagedNode() }, "ok: 12 kept"},
+		"the destination's backup":       {replaceWith(fixture.New().Migrate().BackUpInDestination()), "unfinished: 12 kept"},
+		"not yet adopted":                {func(w *fixture.World) { w.Machines[0].OwnerReferences = nil }, "unfinished: 12 kept so far; 1 not adopted"},
+		"Pending":                        {inPhase(machinev1alpha1.MachinePending), "unfinished: 12 kept so far; 1 Pending"},
+		"Unknown":                        {inPhase(machinev1alpha1.MachineUnknown), "unfinished: 12 kept so far; 1 Unknown"},
+		"Terminating":                    {inPhase(machinev1alpha1.MachineTerminating), "failed: 1 lost, 11 kept; 1 Terminating"},
+		"Failed":                         {inPhase(machinev1alpha1.MachineFailed), "failed: 1 replaced, 11 kept; 1 Failed"},
+		"surplus":                        {func(w *fixture.World) { w.SetReplicas(0, 1) }, "unfinished: 12 kept so far; 2 surplus"},
+		"surplus in a set":               {func(w *fixture.World) { w.Sets[0].Spec.Replicas = 2 }, "unfinished: 12 kept so far; 1 surplus"},
 		"about to roll": {
 			func(w *fixture.World) { w.AnnotateTemplate().Deployments[0].Spec.Template.Annotations = nil }, "unfinished: 12 kept so far; 3 to be replaced by a rollout",
 		},
@@ -121,6 +132,27 @@ func TestCompare(t *testing.T) {
 		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
 		if got := string(report.Result) + ": " + report.Tally(); got != c.want || !report.Moved {
 			t.Errorf("%s: got %q with moved %v, want %q", name, got, report.Moved, c.want)
+		}
+	}
+}
+
+func TestMachineThatWasPreservedBeforeIsKept(t *testing.T) {
+	w := fixture.New()
+	w.FailAndPreserve(w.Machines[0])
+	export := w.Export()
+	w.Arrive().EndRestore().FailAndPreserve(w.Machines[0])
+	if report := compare(export, w.Snapshot(), w.Now); report.Result != verify.OK || report.Tally() != "12 kept" {
+		t.Errorf("got %s: %s", report.Result, report.Tally())
+	}
+}
+
+func TestStageThatCannotBeFollowedIsNeverOK(t *testing.T) {
+	for want, w := range map[verify.Result]*fixture.World{
+		verify.Unknown: arrived().SetOperation("Teleport", "Succeeded"),
+		verify.Failed:  fixture.New().Pend().SetOperation("LiveMigrate", "Processing"),
+	} {
+		if report := compare(fixture.New().Export(), w.Snapshot(), w.Now); report.Result != want {
+			t.Errorf("got %s, want %s: %s", report.Result, want, report.Tally())
 		}
 	}
 }

@@ -23,6 +23,9 @@ type Destination struct {
 	Hosted, Incoming int
 	RoomUnknown      string
 
+	// Providers are those whose seeds the shoot's CloudProfile allows, or "*". It is nil if that was not read.
+	Providers []string
+
 	// Failures lists those of the reasons above that come from a failed request.
 	Failures []string
 }

@@ -59,9 +59,15 @@ const (
 	CauseTerminating Cause = "terminating"
 	// CauseSurplus means that the deployment was saved with more machines than replicas.
 	CauseSurplus Cause = "surplus"
-	// CauseUnhealthy means that the Machine is Unknown or Failed, and is replaced unless it recovers.
+	// CauseAboveMaximum means that the deployment has more replicas than its share of the pool's maximum. The
+	// restore ends with a reconcile, which lowers them.
+	CauseAboveMaximum Cause = "above-maximum"
+	// CauseLiveMigration means that Gardener's live migration moves the shoot, and leaves the Machines behind.
+	CauseLiveMigration Cause = "live-migration"
+	// CauseUnhealthy means that the restored Machine does not become Running, and is replaced unless it recovers.
 	CauseUnhealthy Cause = "unhealthy"
-	// CauseHibernated means that the shoot is hibernated, so the restore scales its deployments to zero.
+	// CauseHibernated means that the shoot is hibernated, so the restore scales its deployments to zero. The VMs
+	// run until the wake-up starts machine-controller-manager.
 	CauseHibernated Cause = "hibernated"
 	// CauseScaledDown means that the autoscaler has removed the machine.
 	CauseScaledDown Cause = "scaled-down"
@@ -84,6 +90,8 @@ type MachineForecast struct {
 	ScaledDown bool
 	// HasNode is true if the Nodes were read, and one of them runs on the machine's VM.
 	HasNode bool
+	// HasStartupTaint is true if that Node has the taint that keeps a new or restored Machine Pending.
+	HasStartupTaint bool
 
 	template Template
 }
@@ -118,6 +126,8 @@ type Forecast struct {
 	Copy *Copy
 	// Unseen describes a required input that was not read. It is empty if all of them were read.
 	Unseen string
+	// CopyOnly is true if the input is a stored copy without its Shoot, which says nothing about a migration.
+	CopyOnly bool
 	// Restored has the Machines that the restore creates. Its other fields are empty.
 	Restored *State
 	// Machines has every machine in any copy or witness, sorted by name. A name occurs once per VM.
@@ -145,10 +155,11 @@ type Forecast struct {
 // Forecast predicts the fate of every machine in any copy or witness. It does not change the Snapshot.
 func (s *Snapshot) Forecast() *Forecast {
 	f := newForecaster(s)
+	f.CopyOnly = s.Shoot == nil && (f.Saved || (f.Copy != nil && f.Copy.Detached))
 	f.Unseen = f.describeMissingInput()
 	f.MisplacedControllers = slices.Clone(s.ControllersElsewhere)
-	// gardenlet migrates the Worker only after it has deleted the controller in the source seed.
-	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns && (s.Worker == nil || s.Worker.Migrated()) {
+	// gardenlet saves only after it has deleted the controller in the source seed.
+	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns {
 		f.MisplacedControllers = append(f.MisplacedControllers, s.SeedName())
 	}
 	f.collectMachines()

@@ -58,6 +58,8 @@ func (f *forecaster) describeMissingInput() string {
 	switch {
 	case f.Copy != nil && f.Copy.PastLimit():
 		return "the saved state is " + f.Copy.Err.Error()
+	case s.Shoot != nil && s.Stage() == StageUnknown:
+		return s.WhyStageIsUnknown()
 	case s.Workerless() || s.SelfHosted():
 		return "" // These shoots have no machines to migrate.
 	case s.Shoot == nil && s.Worker != nil && (s.Worker.IsRestoring() || s.Worker.Migrated() || s.Worker.Operation == v1beta1constants.GardenerOperationMigrate):
@@ -68,8 +70,10 @@ func (f *forecaster) describeMissingInput() string {
 	switch {
 	case s.Shoot == nil && f.Copy == nil:
 		gap = cmp.Or(s.Gap(InputObjects), s.Gap(InputShootState))
-	case s.Shoot == nil && (f.Saved || f.Copy.Detached):
+	case f.CopyOnly:
 		// The forecast covers only this copy, so it needs no other input.
+	case s.Shoot == nil:
+		return s.WhyStageIsUnknown() + ": add the Shoot, or the seed's Cluster"
 	case f.Saved:
 		gap = f.gapAfterSave()
 	default:

@@ -20,6 +20,8 @@ type destinationDeployment struct {
 	// hasSurplus is true if there are still more machines than replicas.
 	hasSurplus     bool
 	tooFewReplicas bool
+	// aboveMaximum is true if the pool does not allow the deployment as many machines as were saved.
+	aboveMaximum bool
 }
 
 func (f *forecaster) assignFates() {
@@ -33,6 +35,8 @@ func (f *forecaster) assignFates() {
 		}
 		restored := m.KnownFrom != SourceNodes && f.Restored.findMachine(m.Identity) != nil
 		switch {
+		case f.shoot.MovesLive() && m.InSeed && m.HasVM():
+			m.Fate, m.Cause = FateLost, CauseLiveMigration
 		case f.Copy == nil && f.Unseen != "":
 			m.Fate, m.Cause = f.fateWithoutCopy(m)
 		case shared[m.Name] && restored:
@@ -118,6 +122,9 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 		machines = slices.DeleteFunc(machines, func(m *Machine) bool { return f.isLeaving(f.find(m.Identity)) })
 	}
 	dest.hasSurplus = len(machines) > replicas
+	if maximum, known := f.shoot.Maximum(entry); known {
+		dest.aboveMaximum = min(len(machines), replicas) > maximum
+	}
 	return dest
 }
 
@@ -236,12 +243,33 @@ func (f *forecaster) fateOfRestored(m *MachineForecast, dest *destinationDeploym
 		return FateComesBack, CauseHibernated
 	case phase == machinev1alpha1.MachineTerminating:
 		return FateComesBack, CauseTerminating
-	case phase == machinev1alpha1.MachineUnknown || phase == machinev1alpha1.MachineFailed:
+	case f.staysPending(m):
 		return FateComesBack, CauseUnhealthy
+	case dest.aboveMaximum:
+		return FateComesBack, CauseAboveMaximum
 	case dest.hasSurplus:
 		return FateComesBack, CauseSurplus
 	default:
 		return FateComesBack, ""
+	}
+}
+
+// staysPending reports whether the Machine is expected to reach its creation timeout after a restore, and not to be
+// preserved then.
+func (f *forecaster) staysPending(m *MachineForecast) bool {
+	if !m.InSeed {
+		return m.HasStartupTaint
+	}
+	switch machine := f.inSeed[m.Name]; machine.Phase() {
+	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed:
+		return !machine.IsPreserved()
+	case machinev1alpha1.MachineRunning:
+		return m.HasStartupTaint && !f.inDestination
+	case "":
+		// A restored Machine has no phase until machine-controller-manager has seen it.
+		return m.HasVM() && (!f.inDestination || m.HasStartupTaint)
+	default:
+		return m.HasStartupTaint && f.inDestination
 	}
 }
 

@@ -89,7 +89,7 @@ func (f *forecaster) addNodes() {
 	for i := range nodes {
 		node := &nodes[i]
 		if m := f.findMachineOfNode(node, slices.Concat(byVM[node.ProviderID], f.byName[node.Machine], byVM[node.Name])); m != nil {
-			m.HasNode = true
+			m.HasNode, m.HasStartupTaint = true, node.HasStartupTaint
 			continue
 		}
 		f.Machines = append(f.Machines, MachineForecast{

@@ -77,6 +77,15 @@ func (g Gardenlet) Between(first, last uint64) bool {
 	return known && first <= minor && minor <= last
 }
 
+// NewestTested is the x of the newest v1.x that the tests have run.
+const NewestTested = 155
+
+// IsNewerThanTested reports whether the version is known to be of a later minor or major release than NewestTested.
+func (g Gardenlet) IsNewerThanTested() bool {
+	version, err := semver.NewVersion(string(g))
+	return err == nil && (version.Major() > 1 || (version.Major() == 1 && version.Minor() > NewestTested))
+}
+
 // RepeatsMachines reports whether each saved entry also holds the Machines of all entries before it.
 func (g Gardenlet) RepeatsMachines() bool { return g.Between(82, 128) }
 

@@ -19,8 +19,8 @@ func (s *Snapshot) BoundAt() (at time.Time) {
 	return at
 }
 
-// MigrationStart returns the time from which a ShootState counts as saved by the running migration, or zero.
-// That is the time of the binding, because no backup runs after it. If that time is unknown, it is the earlier of
+// MigrationStart returns the time before which a ShootState cannot have been saved by the running migration, or
+// zero. That is the time of the binding. If that time is unknown, it is the earlier of
 // the ReadyForMigration constraint and the start of the retry cycle, because either can be reset during Migrate.
 func (s *Snapshot) MigrationStart() time.Time {
 	start := s.BoundAt()
@@ -52,8 +52,10 @@ func (s *Snapshot) Saved() bool {
 		// The shoot was bound again before the last migration ended.
 		return op.Type == gardencorev1beta1.LastOperationTypeMigrate || (op.Type == gardencorev1beta1.LastOperationTypeRestore && !done)
 	case StageMigrating:
+		// The time is not enough: at the binding, the destination's gardenlet can write a backup of its own empty seed.
 		start := s.MigrationStart()
-		return s.ShootState != nil && !start.IsZero() && !s.ShootState.Time().Before(start.Truncate(time.Second))
+		return s.ShootState.HasEntries() && (s.Worker == nil || s.Worker.Migrated()) &&
+			!start.IsZero() && !s.ShootState.Time().Before(start.Truncate(time.Second))
 	default:
 		return false
 	}

@@ -4,12 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 )
 
-const labelMachineName = "node.gardener.cloud/machine-name"
+const (
+	labelMachineName     = "node.gardener.cloud/machine-name"
+	annotationNotManaged = "node.machine.sapcloud.io/not-managed-by-mcm"
+)
 
 // Node is a Node of a shoot's worker pool. It shows that a VM exists.
 type Node struct {
@@ -20,6 +24,10 @@ type Node struct {
 	Pool, Zone string
 	// NotReady is true if the Node reports that it is not ready, or has stopped reporting. Its VM may be gone.
 	NotReady bool
+	// HasStartupTaint is true while Gardener waits for the critical components on the Node.
+	HasStartupTaint bool
+	// markedUnmanaged is true if machine-controller-manager has found no Machine for the Node.
+	markedUnmanaged bool
 }
 
 // ParseNode reads a Node's JSON. It returns nil for a Node that is being deleted or belongs to no pool.
@@ -28,10 +36,12 @@ func ParseNode(data []byte) (*Node, error) {
 		Metadata struct {
 			Name              string            `json:"name"`
 			Labels            map[string]string `json:"labels"`
+			Annotations       map[string]string `json:"annotations"`
 			DeletionTimestamp *string           `json:"deletionTimestamp"`
 		} `json:"metadata"`
 		Spec struct {
-			ProviderID string `json:"providerID"`
+			ProviderID string         `json:"providerID"`
+			Taints     []corev1.Taint `json:"taints"`
 		} `json:"spec"`
 		Status struct {
 			Conditions []nodeCondition `json:"conditions"`
@@ -50,6 +60,10 @@ func ParseNode(data []byte) (*Node, error) {
 		NotReady: slices.ContainsFunc(node.Status.Conditions, func(c nodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
 		}),
+		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
+			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
+		}),
+		markedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "",
 	}, nil
 }
 
@@ -89,6 +103,17 @@ func (s *Snapshot) OwnsNode(n *Node) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.Copies, func(c *Copy) bool { return c.State.Machine(n.Machine) != nil })
+}
+
+// MayManage is false for a Node that someone has joined by hand, which no migration affects. The mark of
+// machine-controller-manager is not enough, because it also marks a Node whose Machine is lost.
+func (s *Snapshot) MayManage(n *Node) bool {
+	isNamedAfterMachine := s.ControlPlaneNamespace != "" && strings.HasPrefix(n.Name, s.ControlPlaneNamespace+"-"+n.Pool+"-")
+	hasNode := func(c *Copy) bool {
+		return slices.ContainsFunc(c.State.Machines, func(m *Machine) bool { return n.runsOn(m.Identity) }) ||
+			slices.ContainsFunc(c.LeftOut, func(m LeftOut) bool { return n.runsOn(m.Identity) })
+	}
+	return !n.markedUnmanaged || n.Machine != "" || isNamedAfterMachine || slices.ContainsFunc(slices.Concat(s.Copies, s.Witnesses), hasNode)
 }
 
 // zoneOf reads the well-known zone label, or else the CSI driver's, which is the only one that most providers set.

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -47,6 +48,16 @@ func (m *LiveMachine) Phase() machinev1alpha1.MachinePhase {
 		return machinev1alpha1.MachineTerminating
 	}
 	return m.Status.CurrentStatus.Phase
+}
+
+// IsPreserved reports whether machine-controller-manager keeps the Machine although it has failed, or will if it fails.
+func (m *LiveMachine) IsPreserved() bool {
+	return m.Status.CurrentStatus.PreserveExpiryTime != nil && m.DeletionTimestamp == nil
+}
+
+// AsksForPreservation reports whether a Machine with these annotations is preserved when it has failed.
+func AsksForPreservation(annotations map[string]string) bool {
+	return slices.Contains([]string{"now", "when-failed", "auto-preserved"}, annotations["node.machine.sapcloud.io/preserve"])
 }
 
 // CreationTimeout returns how long machine-controller-manager waits for the Machine to become Running.

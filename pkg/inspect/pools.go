@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
@@ -63,11 +65,11 @@ func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 			changes = append(changes, PoolChange{Pool: applied.Name})
 			continue
 		}
-		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec.Kubernetes)...)
-		for zone, d := range entries[applied.Name] {
-			before := zoneShare(applied.Maximum, applied.Zones, zone)
-			after := zoneShare(wanted.Maximum, wanted.Zones, zone)
-			if zone < max(len(wanted.Zones), 1) && after < before && after < len(d.Counted()) {
+		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec)...)
+		for _, d := range entries[applied.Name] {
+			before, hadZone := s.zoneShare(applied.Maximum, applied.Zones, d.Name)
+			after, hasZone := s.zoneShare(wanted.Maximum, wanted.Zones, d.Name)
+			if hadZone && hasZone && after < before && after < len(d.Counted()) {
 				changes = append(changes, PoolChange{applied.Name, fieldMaximum, strconv.Itoa(before), strconv.Itoa(after)})
 			}
 		}
@@ -79,16 +81,7 @@ func (s *Snapshot) confinesChanges() bool {
 	return s.Shoot != nil && s.Shoot.Spec.Maintenance != nil && ptr.Deref(s.Shoot.Spec.Maintenance.ConfineSpecUpdateRollout, false)
 }
 
-// zoneShare returns a zone's part of a pool's total. The first zones get the remainder.
-func zoneShare(total int32, zones []string, zone int) int {
-	count := max(len(zones), 1)
-	if zone < int(total)%count {
-		return int(total)/count + 1
-	}
-	return int(total) / count
-}
-
-// entriesByPool groups the entries by pool. They stay sorted by name, which is the order of their zones.
+// entriesByPool groups the entries by pool.
 func (s *State) entriesByPool() map[string][]*Deployment {
 	entries := map[string][]*Deployment{}
 	for i := range s.Deployments {
@@ -107,23 +100,6 @@ func (s *Snapshot) wantsDeployment(deployment, pool string) bool {
 	return s.Shoot == nil || pool == "" || s.pool(pool) != nil
 }
 
-// extraZones returns the names of the entries beyond their pool's number of zones. Providers number deployments
-// by zone, so the last ones are deleted. It returns nil if the Worker lists the deployments of the current spec.
-func (s *Snapshot) extraZones(state *State) map[string]bool {
-	if s.Shoot == nil || (s.Worker != nil && len(s.Worker.Wanted) > 0 && (s.Stage().InDestination() || !s.confinesChanges())) {
-		return nil
-	}
-	extra := map[string]bool{}
-	for name, entries := range state.entriesByPool() {
-		if pool := s.pool(name); pool != nil && len(pool.Zones) > 0 {
-			for _, d := range entries[min(len(pool.Zones), len(entries)):] {
-				extra[d.Name] = true
-			}
-		}
-	}
-	return extra
-}
-
 // pool returns the Shoot's pool of that name, or nil.
 func (s *Snapshot) pool(name string) *gardencorev1beta1.Worker {
 	pools := s.Shoot.Spec.Provider.Workers
@@ -135,7 +111,8 @@ func (s *Snapshot) pool(name string) *gardencorev1beta1.Worker {
 
 // comparePool compares the zones, which determine the deployments' names, and the fields that determine the
 // MachineClass's name.
-func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) (changes []PoolChange) {
+func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, spec *gardencorev1beta1.ShootSpec) (changes []PoolChange) {
+	kubernetes := &spec.Kubernetes
 	compare := func(field, before, after string) {
 		if before != after {
 			changes = append(changes, PoolChange{applied.Name, field, before, after})
@@ -167,6 +144,10 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernet
 	if applied.KubernetesVersion != nil {
 		compare("Kubernetes version", minorVersion(*applied.KubernetesVersion), minorVersion(ptr.Deref(poolKubernetes.Version, kubernetes.Version)))
 	}
+	if before := applied.Labels[v1beta1constants.LabelNodeLocalDNS]; before != "" && rollsForNodeLocalDNS(wanted, kubernetes) {
+		dns := ptr.Deref(spec.SystemComponents, gardencorev1beta1.SystemComponents{}).NodeLocalDNS
+		compare("node-local DNS", before, strconv.FormatBool(dns != nil && dns.Enabled))
+	}
 	// Older gardenlets record neither the update strategy nor the kubelet's configuration.
 	if applied.UpdateStrategy != nil && !sameKubelet(applied.KubeletConfig, cmp.Or(poolKubernetes.Kubelet, kubernetes.Kubelet)) {
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "kubelet configuration"})
@@ -175,6 +156,19 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, kubernet
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "providerConfig"})
 	}
 	return changes
+}
+
+// rollsForNodeLocalDNS reports whether switching node-local DNS gives the pool another MachineClass.
+func rollsForNodeLocalDNS(pool *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) bool {
+	if strategy := ptr.Deref(pool.UpdateStrategy, ""); strategy == gardencorev1beta1.AutoInPlaceUpdate || strategy == gardencorev1beta1.ManualInPlaceUpdate {
+		return false
+	}
+	proxy := ptr.Deref(kubernetes.KubeProxy, gardencorev1beta1.KubeProxyConfig{})
+	if ptr.Deref(proxy.Enabled, false) && ptr.Deref(proxy.Mode, "") == gardencorev1beta1.ProxyModeIPVS {
+		return true
+	}
+	version, err := semver.NewVersion(ptr.Deref(ptr.Deref(pool.Kubernetes, gardencorev1beta1.WorkerKubernetes{}).Version, kubernetes.Version))
+	return err != nil || version.Minor() < 34
 }
 
 func sameDataVolume(a extensionsv1alpha1.DataVolume, b gardencorev1beta1.DataVolume) bool {

@@ -114,3 +114,9 @@ func (s *Snapshot) WantsLiveMigration() bool {
 	wanted, _ := strconv.ParseBool(s.Shoot.Annotations[v1beta1constants.AnnotationMigrationLiveMigrate])
 	return wanted
 }
+
+// MovesLive reports whether the shoot has machines, and Gardener moves it by live migration or would do so now.
+func (s *Snapshot) MovesLive() bool {
+	isLive := s.Stage() == StageLiveMigrating || (s.WantsLiveMigration() && !s.Stage().InDestination())
+	return isLive && !s.Workerless() && !s.SelfHosted()
+}

@@ -192,6 +192,9 @@ func (s *ShootState) addResource(_ int, entry fields) {
 	s.Sizes = append(s.Sizes, Size{Kind: SizeResource, Name: entry.text("kind") + "/" + entry.text("name")})
 }
 
+// HasEntries reports whether the ShootState holds anything. A save always has the shoot's secrets. s may be nil.
+func (s *ShootState) HasEntries() bool { return s != nil && s.GardenerEntries+s.ExtensionEntries > 0 }
+
 // Stored returns the value of SourceShootState or SourceShootStateWorker, and whether there is such a copy.
 // s may be nil.
 func (s *ShootState) Stored(source Source) ([]byte, bool) {

@@ -74,11 +74,14 @@ const (
 	InputBastions   Input = "bastions"
 	InputPersisted  Input = "persisted-data"
 	InputSeed       Input = "seed"
+	InputBoundSeed  Input = "bound-seed"
 	InputNodes      Input = "nodes"
 	InputSafetyCopy Input = "safety-copy"
 	// InputOtherSeeds is machine-controller-manager in the seeds that do not hold the shoot.
 	InputOtherSeeds  Input = "other-seeds"
 	InputManagedSeed Input = "managedseed"
+	// InputFiles is every file in a folder of -f. One that cannot be read may hold any other input.
+	InputFiles Input = "files"
 )
 
 // Gap is an input that is not known.

@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +33,8 @@ func TestStages(t *testing.T) {
 		{"", "", "Restore", "", inspect.StageRestoring},
 		{"d", "d", "Restore", "Succeeded", inspect.StageIdle},
 		{"d", "s", "LiveMigrate", "Processing", inspect.StageLiveMigrating},
-		{"s", "s", "SomethingNew", "Processing", inspect.StageIdle},
+		{"s", "s", "SomethingNew", "Processing", inspect.StageUnknown},
+		{"d", "d", "SomethingNew", "Succeeded", inspect.StageUnknown},
 	} {
 		shoot := fixture.New().SetOperation(gardencorev1beta1.LastOperationType(c.operation), gardencorev1beta1.LastOperationState(c.state)).Shoot
 		shoot.Spec.SeedName, shoot.Status.SeedName = &c.spec, &c.status
@@ -56,6 +58,13 @@ func TestVersionTable(t *testing.T) {
 	}
 }
 
+func TestNewestTestedIsTheGardenerThatTheTestsRun(t *testing.T) {
+	module, err := os.ReadFile("../../test/e2e/go.mod")
+	if want := fmt.Sprintf("github.com/gardener/gardener v1.%d.", inspect.NewestTested); err != nil || !strings.Contains(string(module), want) {
+		t.Errorf("the end-to-end tests do not use %s: %v", want, err)
+	}
+}
+
 func TestSaved(t *testing.T) {
 	noConstraint := func(w *fixture.World, cycle *metav1.Time) *fixture.World {
 		w.Shoot.Status.Constraints = nil
@@ -75,22 +84,30 @@ func TestSaved(t *testing.T) {
 	unobserved := fixture.New().Save().Migrate()
 	unobserved.Shoot.Status.ObservedGeneration = 1
 	unobserved.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(fixture.Now))
+	workerStillRuns := fixture.New().Migrate().Save()
+	workerStillRuns.Worker = fixture.New().Worker
+	emptyWithoutWorker := fixture.New().Migrate().BackUpInDestination()
+	emptyWithoutWorker.Worker = nil
 	for name, c := range map[string]struct {
 		world *fixture.World
 		want  bool
 	}{
-		"idle":                              {fixture.New().Save(), false},
-		"pending":                           {fixture.New().Save().Pend(), false},
-		"a backup from before":              {fixture.New().Save().Migrate(), false},
-		"in the same second":                {fixture.New().Migrate().Save(), true},
-		"a new retry cycle":                 {restarted, true},
-		"only a retry cycle":                {noConstraint(fixture.New().Migrate().Save(), new(metav1.NewTime(fixture.Now))), true},
-		"constraint and cycle were reset":   {constraintReset(time.Minute).RecordBinding(bound), true},
-		"the constraint was reset":          {constraintReset(0), true},
-		"a backup after an earlier binding": {fixture.New().Save().RecordBinding(bound).RecordBinding(fixture.Now.Add(-time.Hour)).Migrate(), false},
-		"a cycle from before the binding":   {unobserved, false},
-		"no constraint and no cycle":        {noConstraint(fixture.New().Migrate().Save(), nil), false},
-		"handed over":                       {fixture.New().HandOver(), true},
+		"the destination's backup":              {fixture.New().Migrate().BackUpInDestination(), false},
+		"that backup, and no Worker":            {emptyWithoutWorker, false},
+		"a late backup of the source":           {workerStillRuns, false},
+		"a save after the destination's backup": {fixture.New().Migrate().BackUpInDestination().Save(), true},
+		"idle":                                  {fixture.New().Save(), false},
+		"pending":                               {fixture.New().Save().Pend(), false},
+		"a backup from before":                  {fixture.New().Save().Migrate(), false},
+		"in the same second":                    {fixture.New().Migrate().Save(), true},
+		"a new retry cycle":                     {restarted, true},
+		"only a retry cycle":                    {noConstraint(fixture.New().Migrate().Save(), new(metav1.NewTime(fixture.Now))), true},
+		"constraint and cycle were reset":       {constraintReset(time.Minute).RecordBinding(bound), true},
+		"the constraint was reset":              {constraintReset(0), true},
+		"a backup after an earlier binding":     {fixture.New().Save().RecordBinding(bound).RecordBinding(fixture.Now.Add(-time.Hour)).Migrate(), false},
+		"a cycle from before the binding":       {unobserved, false},
+		"no constraint and no cycle":            {noConstraint(fixture.New().Migrate().Save(), nil), false},
+		"handed over":                           {fixture.New().HandOver(), true},
 	} {
 		if got := c.world.Snapshot().Saved(); got != c.want {
 			t.Errorf("%s: got %v", name, got)

@@ -3,10 +3,10 @@ package inspect
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/jsonscan"
@@ -27,8 +27,8 @@ type Worker struct {
 
 	// pools are the Shoot's pools as gardenlet last applied them.
 	pools []workerPool
-	// wanted is .status.machineDeployments.
-	wanted []byte
+	// maximums has the most replicas of each deployment of Wanted that has a maximum.
+	maximums map[string]int32
 }
 
 // ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
@@ -42,9 +42,13 @@ func ParseWorker(data []byte) (*Worker, error) {
 	status := fieldsOf(object["status"])
 	w := &Worker{Meta: meta, State: bytes.Clone(status["state"])}
 	w.Bytes = jsonscan.CompactSize(data) - jsonscan.CompactSize(w.State)
-	w.wanted = bytes.Clone(status["machineDeployments"])
-	for deployment := range jsonscan.Elements(w.wanted) {
-		w.Wanted = append(w.Wanted, jsonscan.String(jsonscan.Find(deployment, "name")))
+	w.maximums = map[string]int32{}
+	for deployment := range jsonscan.Elements(status["machineDeployments"]) {
+		name := jsonscan.String(jsonscan.Find(deployment, "name"))
+		w.Wanted = append(w.Wanted, name)
+		if maximum, err := strconv.ParseInt(string(jsonscan.Find(deployment, "maximum")), 10, 32); err == nil {
+			w.maximums[name] = int32(maximum)
+		}
 	}
 	if op := status["lastOperation"]; op != nil {
 		if err := apijson.Unmarshal(op, &w.LastOperation); err != nil {
@@ -62,16 +66,10 @@ func ParseWorker(data []byte) (*Worker, error) {
 
 // Maximum returns the most replicas that the provider extension allows a deployment. w may be nil.
 func (w *Worker) Maximum(deployment string) (maximum int32, known bool) {
-	var wanted []extensionsv1alpha1.MachineDeployment
-	if w == nil || apijson.Unmarshal(w.wanted, &wanted) != nil {
-		return 0, false
+	if w != nil {
+		maximum, known = w.maximums[deployment]
 	}
-	for _, d := range wanted {
-		if d.Name == deployment {
-			return d.Maximum, true
-		}
-	}
-	return 0, false
+	return maximum, known
 }
 
 // Restored reports whether the provider extension has finished its restore, and no other restore is requested.

@@ -72,6 +72,10 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	report.Failed = slices.Compact(report.Failed)
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
 	report.Verdict, report.Unknown = subject.verdict(hits)
+	if report.Verdict == Go && subject.forecast.CopyOnly {
+		report.Verdict, report.CopyOnly = Unknown, true
+		report.Unknown = "no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration"
+	}
 	return report
 }
 

@@ -117,9 +117,19 @@ func TestVerdictsAndFolding(t *testing.T) {
 		"a machine missing during a reconcile": {
 			func(s *scenario) { s.SetOperation(reconcile, processing).SetReplicas(0, 4) }, validate.Wait, []string{validate.ShootNotSettled, validate.MissingMachines},
 		},
-		"frozen in a scale-down":       {func(s *scenario) { s.scaleDown(); s.freeze(time.Hour) }, validate.Wait, []string{validate.TerminatingMachine}},
-		"scaled down since the export": {func(s *scenario) { s.export(); s.ScaleDown(s.Now).HandOver() }, validate.Go, nil},
-		"a fixed defect":               {func(s *scenario) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
+		"frozen in a scale-down":              {func(s *scenario) { s.scaleDown(); s.freeze(time.Hour) }, validate.Wait, []string{validate.TerminatingMachine}},
+		"scaled down since the export":        {func(s *scenario) { s.export(); s.ScaleDown(s.Now).HandOver() }, validate.Go, nil},
+		"the destination's backup, pending":   {func(s *scenario) { s.Pend().BackUpInDestination() }, validate.Go, []string{validate.KnownDefect}},
+		"the destination's backup, migrating": {func(s *scenario) { s.Migrate().BackUpInDestination() }, validate.Go, nil},
+		"an unknown operation":                {func(s *scenario) { s.SetOperation("Teleport", gardencorev1beta1.LastOperationStateSucceeded) }, validate.Unknown, nil},
+		"a live migration":                    {func(s *scenario) { s.MarkForLiveMigration() }, validate.Stop, []string{validate.LiveMigration}},
+		"a preserved machine":                 {func(s *scenario) { s.FailAndPreserve(s.Machines[0]) }, validate.Go, []string{validate.UnhealthyMachine}},
+		"a Node that was joined by hand":      {func(s *scenario) { s.JoinNodes().JoinUnmanagedNode() }, validate.Go, nil},
+		"a marked Node of a lost Machine": {func(s *scenario) {
+			s.JoinNodes().SetReplicas(0, 2).Machines = s.Machines[1:]
+			s.Nodes[0].Annotations = fixture.NotManaged
+		}, validate.Stop, []string{validate.MissingMachines}},
+		"a fixed defect": {func(s *scenario) { s.SetVersion("v1.105.2") }, validate.Go, []string{validate.KnownDefect, validate.KnownDefect}},
 	} {
 		report := checkAfter(c.change)
 		if got := words.Map(report.Findings, func(f validate.Finding) string { return f.Rule }); report.Verdict != c.verdict || !slices.Equal(got, c.rules) {
@@ -185,12 +195,13 @@ func TestVerdictFollowsTheForecast(t *testing.T) {
 		func(s *scenario) { s.SetWorkerEntry(s.State().Older().Compressed()) },
 		func(s *scenario) { s.ScaleDown(s.Now) },
 		func(s *scenario) { s.Roll() },
+		func(s *scenario) { s.MarkForLiveMigration() },
 		healthy,
 	}
 	stages := []func(*scenario){
 		healthy, func(s *scenario) { s.Pend() }, func(s *scenario) { s.Migrate() }, func(s *scenario) { s.Migrate().Save() },
 		(*scenario).saveLive, func(s *scenario) { s.HandOver().SetSaved(truncated) }, func(s *scenario) { s.Arrive() },
-		func(s *scenario) { s.Arrive().SetReplicas(1, 1) },
+		func(s *scenario) { s.Arrive().SetReplicas(1, 1) }, func(s *scenario) { s.Migrate().BackUpInDestination() },
 	}
 	verdicts := map[validate.Verdict]int{}
 	rapid.Check(t, func(t *rapid.T) {

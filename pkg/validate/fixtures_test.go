@@ -1,7 +1,7 @@
 package validate_test
 
 import (
-	"strings"
+	"fmt"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -14,59 +14,6 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// scenario is a shoot, and the options to check it with.
-type scenario struct {
-	*fixture.World
-	options   validate.Options
-	witnesses []*inspect.Copy
-	managed   bool
-}
-
-// export takes an export now, to check against later.
-func (s *scenario) export() { s.witnesses = []*inspect.Copy{s.Export().Copy()} }
-
-// belowMinimum raises a pool's minimum by one machine, which has no VM yet.
-func (s *scenario) belowMinimum() {
-	s.addMachineWithoutVM()
-	s.Shoot.Spec.Provider.Workers[0].Minimum = 7
-}
-
-// saveLive hands the shoot over with what gardenlet saves, which leaves out a Machine without a VM.
-func (s *scenario) saveLive() {
-	saved := s.Snapshot().Copy(inspect.SourceLive).State.Compressed()
-	s.HandOver().SetSaved(saved)
-}
-
-// confineRollout makes changes to the spec wait for the maintenance window, and returns the first pool.
-func (s *scenario) confineRollout() *gardencorev1beta1.Worker {
-	s.Shoot.Spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
-	return &s.Shoot.Spec.Provider.Workers[0]
-}
-
-func (s *scenario) stopController() { s.Controller.Spec.Replicas = new(int32(0)) }
-
-func (s *scenario) holdController() {
-	s.stopController()
-	metav1.SetMetaDataAnnotation(&s.Controller.ObjectMeta, inspect.KeyRepair, "true")
-}
-
-func (s *scenario) pauseForRepair() {
-	s.Deployments[0].Spec.Paused = true
-	metav1.SetMetaDataLabel(&s.Deployments[0].ObjectMeta, inspect.KeyRepair, "true")
-}
-
-func (s *scenario) markShootState() {
-	metav1.SetMetaDataAnnotation(&s.ShootState.ObjectMeta, inspect.KeyRepair, "true")
-}
-
-func (s *scenario) freeze(since time.Duration) {
-	s.Deployments[0].Status.Conditions = []machinev1alpha1.MachineDeploymentCondition{{
-		Type: machinev1alpha1.MachineDeploymentFrozen, Status: machinev1alpha1.ConditionTrue, LastTransitionTime: metav1.NewTime(s.Now.Add(-since)),
-	}}
-}
-
-func dropFirstEntry(state *fixture.State) { delete(state.MachineDeployments, state.Names()[0]) }
-
 // situation is a change to a healthy, idle shoot. want is "" if the rule must pass, and otherwise the finding's
 // severity, followed by " transient" for a transient one. message must be part of the finding's message.
 type situation struct {
@@ -75,64 +22,6 @@ type situation struct {
 	want    string
 	message string
 }
-
-func (s *scenario) withDestination() *inspect.Destination {
-	s.options.Destination = &inspect.Destination{Name: fixture.Destination, Seed: s.Seeds[1], Incoming: 1}
-	return s.options.Destination
-}
-
-// handOver leaves the shoot handed over, with its state changed.
-func (s *scenario) handOver(change func(*fixture.State)) {
-	state := s.State()
-	change(state)
-	s.HandOver().SetSaved(state.Compressed())
-}
-
-func (s *scenario) restoreWith(inWorker func(*fixture.State) []byte) {
-	state := s.State()
-	s.HandOver().Restore().SetWorkerState(inWorker(state))
-}
-
-func (s *scenario) padShootState(size int) {
-	s.Save().ShootState.Spec.Gardener[0].Data.Raw = fixture.JSON(strings.Repeat("x", size))
-}
-
-func (s *scenario) setUnknown(m *machinev1alpha1.Machine, since time.Duration, config machinev1alpha1.MachineConfiguration) {
-	s.SetPhase(m, machinev1alpha1.MachineUnknown, since)
-	m.Spec.MachineConfiguration = &config
-}
-
-func (s *scenario) addMachineWithoutVM() {
-	m := s.AddMachine(s.Sets[0])
-	delete(m.Labels, "node")
-	m.Spec.ProviderID = ""
-	m.Status = machinev1alpha1.MachineStatus{}
-	m.CreationTimestamp = metav1.NewTime(s.Now)
-	s.Deployments[0].Spec.Replicas, s.Sets[0].Spec.Replicas = 4, 4
-}
-
-func (s *scenario) scaleDown() {
-	s.SetPhase(s.Machines[0], machinev1alpha1.MachineTerminating, time.Minute)
-	s.Deployments[0].Spec.Replicas, s.Sets[0].Spec.Replicas = 2, 2
-}
-
-func (s *scenario) selfHosted() {
-	s.Shoot.Spec.Provider.Workers[0].ControlPlane = &gardencorev1beta1.WorkerControlPlane{}
-	s.Shoot.Spec.SeedName, s.Shoot.Status.SeedName, s.Shoot.Spec.CredentialsBindingName = nil, nil, nil
-	s.DropObjects().Worker = nil
-}
-
-const (
-	reconcile  = gardencorev1beta1.LastOperationTypeReconcile
-	processing = gardencorev1beta1.LastOperationStateProcessing
-)
-
-var (
-	truncated = append(fixture.New().State().Compressed()[:410], `"}`...)
-	noConfig  = machinev1alpha1.MachineConfiguration{}
-)
-
-func healthy(*scenario) {}
 
 // fixtures has, for every rule, situations in which it must pass and in which it must fire.
 var fixtures = map[string][]situation{
@@ -329,8 +218,18 @@ var fixtures = map[string][]situation{
 			s.SetPhase(s.Machines[0], machinev1alpha1.MachinePending, time.Minute)
 			s.Machines[0].CreationTimestamp = metav1.NewTime(s.Now.Add(-time.Minute))
 		}, "", ""},
-		{"long pending", func(s *scenario) { s.SetPhase(s.Machines[0], machinev1alpha1.MachinePending, time.Hour) }, "warning", "is Pending"},
-		{"failed", func(s *scenario) { s.SetPhase(s.Machines[0], machinev1alpha1.MachineFailed, time.Minute) }, "warning", "is Failed"},
+		{"long pending", func(s *scenario) { s.SetPhase(s.Machines[0], machinev1alpha1.MachinePending, time.Hour) }, "error transient", "is Pending"},
+		{"failed", func(s *scenario) { s.SetPhase(s.Machines[0], machinev1alpha1.MachineFailed, time.Minute) }, "error transient", "is Failed"},
+		{"never replaced", func(s *scenario) {
+			s.setUnknown(s.Machines[0], time.Hour, machinev1alpha1.MachineConfiguration{DisableHealthTimeout: new(true)})
+		}, "error", "is Unknown"},
+		{"preserved", func(s *scenario) { s.FailAndPreserve(s.Machines[0]) }, "warning", "are preserved"},
+		{"a new VM and no phase", func(s *scenario) {
+			s.Machines[0].Status, s.Machines[0].CreationTimestamp = machinev1alpha1.MachineStatus{}, metav1.NewTime(s.Now)
+		}, "", ""},
+		{"an old VM and no phase", func(s *scenario) { s.Machines[0].Status = machinev1alpha1.MachineStatus{} }, "error", "no phase"},
+		{"another taint", func(s *scenario) { s.taintNode("example.com/gpu") }, "", ""},
+		{"the start-up taint", func(s *scenario) { s.taintNode(startupTaint) }, "error transient", "critical-components-not-ready"},
 	},
 	validate.FrozenDeployment: {
 		{"not paused or frozen", healthy, "", ""},
@@ -354,10 +253,27 @@ var fixtures = map[string][]situation{
 		{"self-hosted", func(s *scenario) { s.selfHosted(); s.withDestination() }, "error", "self-hosted"},
 		{"being deleted", func(s *scenario) { s.Shoot.DeletionTimestamp = new(metav1.NewTime(s.Now)); s.withDestination() }, "error", "deleted"},
 		{"migrating", func(s *scenario) { s.Migrate(); s.withDestination() }, "error", "already migrating"},
-		{"live", func(s *scenario) {
-			s.Shoot.Annotations = map[string]string{"migration.gardener.cloud/live-migrate": "true"}
-			s.withDestination()
-		}, "error", "live migration"},
+	},
+	validate.LiveMigration: {
+		{"not marked", healthy, "", ""},
+		{"without workers", func(s *scenario) { s.MarkForLiveMigration().RemoveWorkers() }, "", ""},
+		{"marked", func(s *scenario) { s.MarkForLiveMigration() }, "error", "marked for live migration"},
+		{"under way", func(s *scenario) { s.Pend().SetOperation(gardencorev1beta1.LastOperationTypeLiveMigrate, processing) }, "error", "is in a live migration"},
+	},
+	validate.UntestedGardenlet: {
+		{"a later patch", func(s *scenario) { s.SetVersion(fmt.Sprintf("v1.%d.9", inspect.NewestTested)) }, "", ""},
+		{"a later minor release", func(s *scenario) { s.SetVersion(fmt.Sprintf("v1.%d.0-dev", inspect.NewestTested+1)) }, "warning", "newer than"},
+		{"a later major release", func(s *scenario) { s.SetVersion("v2.0.0") }, "warning", "newer than"},
+	},
+	validate.ReplicasAboveMaximum: {
+		{"at the maximum", func(s *scenario) { s.scaleUp(0, 5) }, "", ""},
+		{"the first zone gets the remainder", func(s *scenario) { s.setMaximum(9); s.scaleUp(0, 5) }, "", ""},
+		{"the second zone does not", func(s *scenario) { s.setMaximum(9); s.scaleUp(1, 5) }, "error", "batch-z2 has 5 replicas, and may have 4"},
+		{"Azure's second zone is the first", func(s *scenario) { s.onAzure("2", "1"); s.setMaximum(9); s.scaleUp(1, 5) }, "", ""},
+		{"Azure's first zone is the second", func(s *scenario) { s.onAzure("2", "1"); s.setMaximum(9); s.scaleUp(0, 5) }, "error", "batch-z1 has 5"},
+		{"scaled by hand", func(s *scenario) { s.scaleUp(0, 6) }, "error", "batch-z1 has 6 replicas, and may have 5"},
+		{"saved", func(s *scenario) { s.scaleUp(0, 6); s.HandOver() }, "error", "batch-z1 has 6"},
+		{"being lowered", func(s *scenario) { s.scaleUp(0, 6); s.SetOperation(reconcile, processing) }, "error transient", "batch-z1 has 6"},
 	},
 	validate.DestinationRefused: {
 		{"accepted", func(s *scenario) { s.withDestination() }, "", ""},
@@ -381,6 +297,14 @@ var fixtures = map[string][]situation{
 		{"leftovers", func(s *scenario) { s.withDestination().Leftovers = []string{"Machine/x"} }, "error", "leftover objects"},
 		{"not enough capacity", func(s *scenario) { d := s.withDestination(); d.Hosted, d.Incoming = 1998, 3 }, "error", "it can take 2 more shoots (allocatable: 2000), but 3 would be migrated to it"},
 		{"another provider", func(s *scenario) { s.withDestination().Seed.Spec.Provider.Type = "other" }, "warning", "scheduler"},
+		{"a provider that the profile allows", func(s *scenario) {
+			d := s.withDestination()
+			d.Seed.Spec.Provider.Type, d.Providers = "other", []string{"*"}
+		}, "", ""},
+		{"a provider that it does not", func(s *scenario) { s.withDestination().Providers = []string{"other"} }, "warning", "allows only other"},
+		{"outside the selector", func(s *scenario) { s.withDestination().Seed.Labels = nil }, "error", "seedSelector"},
+		{"with the pinned zones", func(s *scenario) { s.withDestination(); s.pinZones(fixture.Zones[0]) }, "", ""},
+		{"without a pinned zone", func(s *scenario) { s.withDestination(); s.pinZones(fixture.Zones[0], "south") }, "error", "it lacks south"},
 	},
 	validate.KnownDefect: {
 		{"a current gardenlet", healthy, "", ""},
@@ -394,6 +318,10 @@ var fixtures = map[string][]situation{
 			s.Shoot.Spec.Provider.Type = "openstack"
 			s.Shoot.Spec.Provider.Workers[0].ProviderConfig = &k8sruntime.RawExtension{Raw: []byte(`{"serverGroup":{"policy":"anti-affinity"}}`)}
 		}, "warning", "#13924"},
+		{"Azure pools with distinct names", func(s *scenario) { s.onAzure() }, "", ""},
+		{"Azure pools whose names overlap", func(s *scenario) { s.onAzure(); s.Shoot.Spec.Provider.Workers[0].Name = "web2" }, "warning", "web also matches that of pool web2"},
+		{"the same in zones", func(s *scenario) { s.onAzure("1", "2"); s.Shoot.Spec.Provider.Workers[0].Name = "web2" }, "", ""},
+		{"the destination's backup", func(s *scenario) { s.Pend().BackUpInDestination() }, "info", "empty backup"},
 		{"large and autoscaled", func(s *scenario) {
 			s.World = fixture.NewShoot("dev", "big", fixture.Size{Pools: 1, Zones: 1, PerZone: 60}, fixture.Now)
 		}, "info", "#11271"},
@@ -441,6 +369,12 @@ var fixtures = map[string][]situation{
 			s.confineRollout().Kubernetes = &gardencorev1beta1.WorkerKubernetes{Kubelet: &gardencorev1beta1.KubeletConfig{CPUManagerPolicy: new("static")}}
 			s.Worker.Spec.Pools[0].UpdateStrategy = new(gardencorev1beta1.AutoRollingUpdate)
 		}, "error", "a different kubelet configuration"},
+		{"node-local DNS", func(s *scenario) { s.enableNodeLocalDNS("1.33.4") }, "error", `node-local DNS from "false" to "true"`},
+		{"node-local DNS from Kubernetes 1.34", func(s *scenario) { s.enableNodeLocalDNS("1.34.1") }, "", ""},
+		{"node-local DNS with IPVS", func(s *scenario) {
+			s.enableNodeLocalDNS("1.34.1")
+			s.Shoot.Spec.Kubernetes.KubeProxy = &gardencorev1beta1.KubeProxyConfig{Enabled: new(true), Mode: new(gardencorev1beta1.ProxyModeIPVS)}
+		}, "error", "node-local DNS"},
 		{"being applied", func(s *scenario) { s.SetOperation(reconcile, processing); s.confineRollout().Machine.Type = "large" }, "error transient", "machine type"},
 	},
 	validate.StuckMachine: {
@@ -451,7 +385,7 @@ var fixtures = map[string][]situation{
 	},
 	validate.HibernatedMachines: {
 		{"none", func(s *scenario) { s.Hibernate() }, "", ""},
-		{"some", func(s *scenario) { machines := s.Machines; s.Hibernate().Machines = machines[:2] }, "warning", "2 machines"},
+		{"some", func(s *scenario) { machines := s.Machines; s.Hibernate().Machines = machines[:2] }, "warning", "2 machines. The restore would scale the deployments to zero. The VMs would keep running until the shoot wakes up"},
 	},
 	validate.ControllerStopped: {
 		{"running", healthy, "", ""},
@@ -503,26 +437,4 @@ var fixtures = map[string][]situation{
 		}, "error", "ReadyForMigration"},
 		{"blocked while migrating", func(s *scenario) { s.Migrate().Shoot.Status.Constraints[0].Status = "False" }, "warning", "ReadyForMigration"},
 	},
-}
-
-var enforcing = &gardencorev1beta1.SeedSettings{ZoneSelection: &gardencorev1beta1.SeedSettingZoneSelection{Mode: gardencorev1beta1.ZoneSelectionModeEnforce}}
-
-// failDeletion leaves the source partly emptied, with an error that is that much later than the save.
-func (s *scenario) failDeletion(afterSave time.Duration) {
-	s.Migrate().Save().Machines = s.Machines[7:]
-	s.Shoot.Status.LastOperation = fixture.Operation(gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError, s.Now.Add(afterSave))
-}
-
-// editDuringRestore shows an edit of the ShootState that is that much later than the start of the restore.
-func (s *scenario) editDuringRestore(afterStart time.Duration) {
-	began := s.HandOver().Restore().Now.Add(time.Hour)
-	s.Worker.Status.State = nil
-	s.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(began))
-	s.ShootState.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(began.Add(afterStart))), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{}}`)}}
-}
-
-// editSaved hands the shoot over, and shows a write of its state that is that much later than the save.
-func (s *scenario) editSaved(manager string, afterSave time.Duration, annotations ...string) {
-	saved := s.HandOver().Snapshot().ShootState.Time()
-	s.RecordBinding(saved.Add(-5*time.Minute)).RecordStateWrite(manager, saved.Add(afterSave), annotations...)
 }

@@ -52,6 +52,8 @@ type Report struct {
 	Verdict Verdict `json:"verdict"`
 	// Unknown is the reason for the verdict Unknown.
 	Unknown string `json:"unknown,omitempty"`
+	// CopyOnly is true if that is the only reason: a stored copy was checked without its Shoot, and has no errors.
+	CopyOnly bool `json:"copyOnly,omitempty"`
 	// Machines counts the machines by what the migration does to them.
 	Machines MachineCounts `json:"forecast"`
 	// Source is the copy that the state rules have checked. It is empty if there is none.

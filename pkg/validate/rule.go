@@ -89,15 +89,18 @@ const (
 	SeedNotReady           = "seed-not-ready"
 	UnfinishedRepair       = "unfinished-repair"
 	OutdatedAttempt        = "outdated-attempt"
+	ReplicasAboveMaximum   = "replicas-above-maximum"
+	LiveMigration          = "live-migration"
+	UntestedGardenlet      = "untested-gardenlet"
 )
 
 var registry = []Rule{
 	duplicateState, unreadableState, legacyStateOnly, emptyState, incompleteState, missingMachines, unrestorableDeployment,
 	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
-	surplusMachines, hibernatedMachines, staleState,
+	surplusMachines, replicasAboveMaximum, hibernatedMachines, staleState,
 	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine,
 	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady, unfinishedRepair, outdatedAttempt,
-	notMigratable, destinationRefused, destinationNotReady, knownDefect,
+	liveMigration, notMigratable, destinationRefused, destinationNotReady, knownDefect, untestedGardenlet,
 }
 
 // Rules returns every rule.

@@ -21,9 +21,11 @@ var destinationNotReady = Rule{
 	Summary: "The destination seed has a problem that Gardener detects only after the binding.",
 	Cause: "The seed runs a different Gardener version, is not ready, is being deleted, is under an emergency stop, has no " +
 		"ready backup bucket, enforces zones that the shoot does not use, has leftover objects of the shoot, or does not have " +
-		"capacity for all the checked shoots.",
+		"capacity for all the checked shoots. Or it does not match the Shoot's seedSelector, or lacks a zone of spec.controlPlane.zones. " +
+		"The scheduler alone would reject a seed that is not visible, or of a provider that the CloudProfile does not allow.",
 	Consequence: "The migration waits, and the Shoot's spec cannot be changed. Or the restore fails after the source control " +
-		"plane has been deleted. Leftover Machines and Workers are used instead of the saved ones.",
+		"plane has been deleted. Leftover Machines and Workers are used instead of the saved ones. Outside its selector, an API " +
+		"server that is meant for an internal network can be exposed through the default gateway.",
 	Remedy: "Fix the seed, or choose another seed. Remove leftover objects only while machine-controller-manager is stopped.",
 
 	check: checkDestinationNotReady,
@@ -64,6 +66,14 @@ func checkDestinationNotReady(r *run) {
 		effect: "The source control plane would already be deleted by then.", remedy: fixSeed,
 	}, slices.Concat(r.zoneProblems(), seedstatus.BackupProblems(d.Seed))...)
 
+	if own := r.Shoot.Spec.SeedSelector; own != nil && !selector(&own.LabelSelector).Matches(labels.Set(d.Seed.Labels)) {
+		r.report(hit{
+			severity: Error, objects: seedRef, problem: "Seed " + d.Name + " does not match the Shoot's seedSelector",
+			effect: "Gardener would accept the binding, and run the control plane where its owner or its ExposureClass does not allow it.",
+			remedy: "Choose another seed.",
+		})
+	}
+
 	r.reportEach(hit{
 		severity: Error, objects: seedRef, problem: "Seed " + d.Name + " does not have enough capacity",
 		effect: "Gardener would refuse some of the bindings.", remedy: fixSeed,
@@ -102,6 +112,9 @@ func (r *run) zoneProblems() []string {
 	seed := r.Destination.Seed
 	settings := seed.Spec.Settings
 	controlPlane := ptr.Deref(r.Shoot.Spec.ControlPlane, gardencorev1beta1.ControlPlane{})
+	if missing := sets.New(controlPlane.Zones...).Delete(seed.Spec.Provider.Zones...); missing.Len() > 0 {
+		return []string{"it lacks " + strings.Join(sets.List(missing), ", ") + " of the Shoot's spec.controlPlane.zones"}
+	}
 	enforced := settings != nil && settings.ZoneSelection != nil && settings.ZoneSelection.Mode == gardencorev1beta1.ZoneSelectionModeEnforce
 	zoneTolerant := controlPlane.HighAvailability != nil && controlPlane.HighAvailability.FailureTolerance.Type == gardencorev1beta1.FailureToleranceTypeZone
 	if !enforced || zoneTolerant || len(controlPlane.Zones) > 0 || len(seed.Spec.Provider.Zones) == 0 {
@@ -130,22 +143,15 @@ func (r *run) capacityProblems() []string {
 
 func (r *run) schedulingProblems() (reasons []string) {
 	seed := r.Destination.Seed
-	spec := r.Shoot.Spec
 	if settings := seed.Spec.Settings; settings != nil && settings.Scheduling != nil && !settings.Scheduling.Visible {
 		reasons = append(reasons, "it is not visible for scheduling")
 	}
-	providers := []string{spec.Provider.Type}
-	if spec.SeedSelector != nil {
-		providers = append(providers, spec.SeedSelector.ProviderTypes...)
-		if !selector(&spec.SeedSelector.LabelSelector).Matches(labels.Set(seed.Labels)) {
-			reasons = append(reasons, "it does not match the Shoot's seedSelector")
-		}
-	}
-	if !slices.Contains(providers, seed.Spec.Provider.Type) && !slices.Contains(providers, "*") {
-		reasons = append(reasons, fmt.Sprintf("it runs on %s, and the shoot runs on %s", seed.Spec.Provider.Type, spec.Provider.Type))
-	}
-	if spec.ControlPlane != nil && !sets.New(seed.Spec.Provider.Zones...).HasAll(spec.ControlPlane.Zones...) {
-		reasons = append(reasons, "it does not have all zones of spec.controlPlane.zones")
+	switch allowed, provider := r.Destination.Providers, seed.Spec.Provider.Type; {
+	case slices.Contains(allowed, provider), slices.Contains(allowed, "*"):
+	case allowed != nil:
+		reasons = append(reasons, fmt.Sprintf("it runs on %s, and the shoot's CloudProfile allows only %s", provider, strings.Join(allowed, ", ")))
+	case provider != r.Shoot.Spec.Provider.Type:
+		reasons = append(reasons, fmt.Sprintf("it runs on %s, the shoot runs on %s, and the CloudProfile that may allow this was not read", provider, r.Shoot.Spec.Provider.Type))
 	}
 	return reasons
 }

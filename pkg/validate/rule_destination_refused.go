@@ -11,7 +11,7 @@ var destinationRefused = Rule{
 	Remedy:      "Fix the problem that the message describes, or choose another seed.",
 
 	check:     checkDestinationRefused,
-	foldsInto: []string{NotMigratable, DuplicateState, LegacyStateOnly},
+	foldsInto: []string{LiveMigration, NotMigratable, DuplicateState, LegacyStateOnly},
 }
 
 func checkDestinationRefused(r *run) {

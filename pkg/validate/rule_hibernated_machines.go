@@ -7,10 +7,11 @@ import (
 
 var hibernatedMachines = Rule{
 	Name: HibernatedMachines, Scope: ScopeState, Severity: "warning",
-	Summary:     "A shoot is marked as hibernated, but still has Machines with VMs.",
-	Cause:       "The hibernation did not finish scaling the deployments down, or someone scaled them up again.",
-	Consequence: "The restore scales every deployment of a hibernated shoot to zero, so these VMs are deleted.",
-	Remedy:      "If the VMs are needed, wake the shoot up before the migration.",
+	Summary: "A shoot is marked as hibernated, but still has Machines with VMs.",
+	Cause:   "The hibernation did not finish scaling the deployments down, or someone scaled them up again.",
+	Consequence: "The restore scales every deployment of a hibernated shoot to zero, and does not start machine-controller-manager. " +
+		"The VMs keep running until the shoot wakes up, when those above the pools' minimums are deleted.",
+	Remedy: "If the VMs are needed, wake the shoot up before the migration.",
 
 	check: checkHibernatedMachines,
 }
@@ -29,7 +30,7 @@ func checkHibernatedMachines(r *run) {
 		r.report(hit{
 			severity: Warning, objects: forecastRefs(withVM),
 			problem: "The shoot is hibernated, but has Machines with VMs", detail: words.Count(len(withVM), "machine"),
-			effect: "The restore would scale the deployments to zero, which deletes the VMs.",
+			effect: "The restore would scale the deployments to zero. The VMs would keep running until the shoot wakes up, and could be deleted then.",
 			remedy: "If the VMs are needed, wake the shoot up before the migration.",
 		})
 	}

@@ -2,14 +2,12 @@ package validate
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -20,7 +18,8 @@ var knownDefect = Rule{
 		"1.106.0); machine-controller-manager starts too early (before 1.84); a null entry fails the restore of a hibernated shoot " +
 		"(1.82 to 1.85.0); the pool hash version is lost (1.98 to 1.129); self-hosted shoots get an empty ShootState (1.133 to " +
 		"1.138); ShootState updates fail (1.141 to 1.145); the restore of a hibernated shoot never finishes (1.148 to 1.153). In " +
-		"all versions, OpenStack server groups are not migrated, and a retried Restore re-creates removed Machines. The rule " +
+		"all versions, OpenStack server groups are not migrated, Azure's scale sets are looked up by a part of their name, the " +
+		"destination can replace the backup by an empty one at the binding, and a retried Restore re-creates removed Machines. The rule " +
 		"annotated-template covers one more defect, from 1.132.",
 	Consequence: "The consequence depends on the defect. Each finding describes it, and gives the number of the pull request or " +
 		"issue in gardener/gardener if there is one.",
@@ -88,6 +87,11 @@ var defects = []defect{
 		affects: func(s *subject) bool { return s.Hibernated() },
 	},
 	{
+		first: 82, last: math.MaxUint64, problem: "has written an empty backup from the destination, as it does at a binding if a backup is due",
+		effect:  "Migrate saves the state again. Until then, only the source seed has the machines and the shoot's keys.",
+		affects: (*subject).hasBackupOfDestination,
+	},
+	{
 		reference: 11271, last: math.MaxUint64, problem: "re-creates Machines that the autoscaler has removed, when Restore is retried",
 		effect: "They would have no VM, and would fail after 20 minutes.",
 		affects: func(s *subject) bool {
@@ -98,11 +102,18 @@ var defects = []defect{
 	},
 }
 
+// hasBackupOfDestination reports whether the ShootState is what the destination's gardenlet makes of its own seed,
+// which has nothing of the shoot yet.
+func (s *subject) hasBackupOfDestination() bool {
+	return s.BoundTo() != "" && s.ShootState != nil && !s.ShootState.HasEntries()
+}
+
 func checkKnownDefect(r *run) {
 	if !r.has(inspect.InputShoot) || !r.applies(!r.Workerless()) {
 		return
 	}
 	r.reportServerGroups()
+	r.reportScaleSets()
 	minor, patch, known := r.Gardenlet().Release()
 	if !known {
 		r.skip("the gardenlet version is not known")
@@ -116,7 +127,7 @@ func checkKnownDefect(r *run) {
 		h := hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, effect: d.effect,
 			problem: fmt.Sprintf("gardenlet %s %s", r.Gardenlet(), d.problem),
-			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: r.command("export", "--output-file", words.ShellQuote(r.Name+".yaml")),
+			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: r.exportCommand(),
 		}
 		if d.reference != 0 {
 			h.problem += fmt.Sprintf(" (gardener/gardener#%d)", d.reference)
@@ -126,26 +137,5 @@ func checkKnownDefect(r *run) {
 			h.remedy = "Keep an export, and run verify after the migration"
 		}
 		r.report(h)
-	}
-}
-
-// reportServerGroups does not depend on a version: the defect is in the provider extension, whose version no API shows.
-func (r *run) reportServerGroups() {
-	if r.Shoot.Spec.Provider.Type != "openstack" {
-		return
-	}
-	for _, pool := range r.Shoot.Spec.Provider.Workers {
-		var config struct {
-			ServerGroup *struct{} `json:"serverGroup"`
-		}
-		if pool.ProviderConfig == nil || json.Unmarshal(pool.ProviderConfig.Raw, &config) != nil || config.ServerGroup == nil {
-			continue
-		}
-		r.report(hit{
-			severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: "pool " + pool.Name,
-			problem: "Server groups are recorded in the Worker's providerStatus, which is not migrated (gardener/gardener#13924)",
-			effect:  "Before v1.53.0, provider-openstack does not look them up again, so the destination does not know the server groups of the pools.",
-			remedy:  "Make sure that the destination runs provider-openstack v1.53.0 or later.",
-		})
 	}
 }

@@ -22,7 +22,8 @@ var notMigratable = Rule{
 	Remedy: "Wait for a running migration to finish. Delete the Bastions, and remove the annotation " +
 		"migration.gardener.cloud/live-migrate.",
 
-	check: checkNotMigratable,
+	check:     checkNotMigratable,
+	foldsInto: []string{LiveMigration},
 }
 
 func checkNotMigratable(r *run) {
@@ -40,6 +41,9 @@ func checkNotMigratable(r *run) {
 	case r.Shoot.DeletionTimestamp != nil:
 		h.detail = "it is being deleted"
 		h.remedy = "Skip this shoot."
+	case stage == inspect.StageUnknown:
+		r.skip(r.WhyStageIsUnknown())
+		return
 	case stage != inspect.StageIdle:
 		h.detail = fmt.Sprintf("it is already migrating to %s (%s)", ptr.Deref(r.Shoot.Spec.SeedName, ""), stage)
 		h.effect = "During a migration Gardener accepts another seed, and then starts machine-controller-manager without a restore."

@@ -63,8 +63,7 @@ func (r *run) replacementBlocker(d *liveDeployment, m *inspect.LiveMachine) stri
 	}
 	for _, sibling := range d.machines {
 		phase := sibling.Phase()
-		preserved := sibling.Status.CurrentStatus.PreserveExpiryTime != nil && phase != machinev1alpha1.MachineTerminating
-		if phase != machinev1alpha1.MachineRunning && phase != machinev1alpha1.MachineUnknown && !preserved {
+		if phase != machinev1alpha1.MachineRunning && phase != machinev1alpha1.MachineUnknown && !sibling.IsPreserved() {
 			return fmt.Sprintf(", and is not replaced while %s is %s", r.shortName(sibling.Name), cmp.Or(string(phase), "without a phase"))
 		}
 	}

@@ -46,7 +46,7 @@ func checkSeedNotReady(r *run) {
 
 // reportBoundSeed checks the destination's backup bucket, which the constraint ReadyForMigration does not cover.
 func (r *run) reportBoundSeed() {
-	if r.BoundSeed == nil {
+	if !r.has(inspect.InputBoundSeed) || r.BoundSeed == nil {
 		return
 	}
 	r.reportEach(hit{

@@ -39,13 +39,13 @@ func checkStaleState(r *run) {
 		return
 	}
 	// No backup runs on a ManagedSeed. A ShootState there is left over from a migration.
-	if r.ShootState == nil || r.ManagedSeed || r.Stage().UnderWay() {
+	if r.ShootState == nil || r.ManagedSeed || r.Stage().UnderWay() || r.hasBackupOfDestination() {
 		return
 	}
 	h := hit{
 		severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
 		effect: backupEffect,
-		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.command("export", "--output-file", words.ShellQuote(r.Name+".yaml")),
+		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.exportCommand(),
 	}
 	switch live := r.Copy(inspect.SourceLive); {
 	case saved != nil && !saved.Time.IsZero() && r.Now.Sub(saved.Time) > maxBackupAge:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -54,6 +55,8 @@ func saved() *fixture.World      { return migrating().Save() }
 func handedOver() *fixture.World { return idle().HandOver() }
 func restoring() *fixture.World  { return handedOver().Restore() }
 
+func markedLive() *fixture.World { return idle().MarkForLiveMigration() }
+
 func liveMigrating() *fixture.World {
 	return pending().SetOperation(gardencorev1beta1.LastOperationTypeLiveMigrate, gardencorev1beta1.LastOperationStateProcessing)
 }
@@ -63,7 +66,7 @@ func override(rule string) string {
 }
 
 func withOverride(w *fixture.World, value string) *fixture.World {
-	w.Shoot.Annotations = map[string]string{inspect.AnnotationOverride: value}
+	metav1.SetMetaDataAnnotation(&w.Shoot.ObjectMeta, inspect.AnnotationOverride, value)
 	return w
 }
 

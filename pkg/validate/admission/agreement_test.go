@@ -26,7 +26,7 @@ type scenario struct {
 func allScenarios() []scenario {
 	stages := map[string]func() *fixture.World{
 		"idle": idle, "pending": pending, "migrating": migrating, "saved": saved,
-		"handed over": handedOver, "restoring": restoring, "live migrating": liveMigrating,
+		"handed over": handedOver, "restoring": restoring, "live migrating": liveMigrating, "marked for live migration": markedLive,
 	}
 	states := map[string][]byte{"compressed": compressed, "older": older, "plain": plain, "empty": empty, "foreign": fixture.Foreign}
 	gardenlets := []struct {
@@ -59,7 +59,7 @@ func TestDeniesOnlyWhatCheckCallsAnError(t *testing.T) {
 		"an operation is set on the Worker":   {setWorkerOperation, "", []string{validate.DuplicateState}},
 		"the entry for the Worker is written": {writeWorkerEntry, "", []string{validate.DuplicateState}},
 		"the saved state is replaced":         {replaceSavedState, "", []string{validate.IncompleteState}},
-		"the seed changes":                    {bindToOtherSeed, otherSeed, []string{validate.DuplicateState, validate.NotMigratable}},
+		"the seed changes":                    {bindToOtherSeed, otherSeed, []string{validate.DuplicateState, validate.LiveMigration, validate.NotMigratable}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -4,9 +4,11 @@ import (
 	"fmt"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -26,13 +28,14 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 	from := ptr.Deref(r.Old.Spec.SeedName, "")
 	to := ptr.Deref(r.New.Spec.SeedName, "")
 	stage := s.Stage()
-	if from == "" || from == to || stage == inspect.StageLiveMigrating || (stage == inspect.StagePending && to == s.SeedName()) {
+	isTakenBack := to == s.SeedName() && (stage == inspect.StagePending || stage == inspect.StageLiveMigrating)
+	if from == "" || from == to || isTakenBack {
 		return Verdict{}, nil
 	}
 	holders := []inspect.Meta{shootMeta(r.New), shootMeta(r.Old)}
 	target := gardenTarget("shoot", s.Namespace, s.Name)
 
-	// The first denial reads the ShootState only for an override, so it stands if that read fails.
+	// The first two denials read the ShootState only for an override, so they stand if that read fails.
 	shootState, err := r.ShootState()
 	if shootState != nil {
 		holders = append(holders, shootState.Meta)
@@ -47,6 +50,16 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 			change: fmt.Sprintf("spec.seedName: %s -> %s", from, to),
 		}, holders...), nil
 	}
+	if inspect.NewSnapshot(r.New).MovesLive() {
+		return o.decide(&violation{
+			severity: validate.Error, rule: validate.LiveMigration, overrideTarget: target,
+			problem: "The shoot is marked for live migration, which is alpha and does not move Machines. machine-controller-manager " +
+				"would start in " + to + " without any, and delete every VM.",
+			remedy: "For an ordinary migration, first run in the garden: kubectl annotate shoot " + words.ShellQuote(s.Name) +
+				" -n " + words.ShellQuote(s.Namespace) + " " + v1beta1constants.AnnotationMigrationLiveMigrate + "-",
+			change: fmt.Sprintf("spec.seedName: %s -> %s", from, to),
+		}, holders...), nil
+	}
 	if err != nil {
 		return Verdict{}, fmt.Errorf("reading the ShootState: %w", err)
 	}
@@ -54,9 +67,6 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 	v, err := o.checkWorkerEntry(s, shootState, r.Seed, "The ShootState's entry for the Worker holds a duplicate:")
 	if v == nil {
 		return Verdict{}, err
-	}
-	if inspect.NewSnapshot(r.New).WantsLiveMigration() {
-		v.severity = validate.Warning
 	}
 	v.overrideTarget = target
 	return o.decide(v, holders...), nil

@@ -1,0 +1,89 @@
+package dump
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// undecodedObject is an object of a known kind that cannot be decoded. It is an error only for its shoots.
+type undecodedObject struct {
+	kind, path string
+	key        snapshot.Key
+	err        error
+}
+
+func (in *input) addUndecoded(path, kind string, key snapshot.Key, err error) {
+	in.undecoded = append(in.undecoded, undecodedObject{kind, path, key, fmt.Errorf("%s: %s %s: %w", path, kind, key.Name, err)})
+}
+
+// joinUndecoded gives each such object's shoots a failed gap. An object that no shoot owns is an error for the
+// whole input, because it may be what the user asks about.
+func (x *shootIndex) joinUndecoded() error {
+	for _, object := range x.input.undecoded {
+		input, owners := x.ownersOf(object)
+		if len(owners) == 0 && input != "" {
+			return object.err
+		}
+		if len(owners) == 0 {
+			x.warn("ignoring %v", object.err)
+		}
+		for _, s := range owners {
+			snapshot.Fail(s.Snapshot, object.err, input)
+		}
+	}
+	return nil
+}
+
+// ownersOf returns the input that the object is a part of, and its shoots. The input is empty for an object
+// that no shoot in the files needs.
+func (x *shootIndex) ownersOf(object undecodedObject) (inspect.Input, []*shoot) {
+	key := object.key
+	neededBy := func(input inspect.Input, needs func(*shoot) bool) (inspect.Input, []*shoot) {
+		if owners := filter(x.all, needs); len(owners) > 0 {
+			return input, owners
+		}
+		return "", nil
+	}
+	switch object.kind {
+	case "Shoot":
+		return inspect.InputShoot, []*shoot{x.findOrAdd(key.Namespace, key.Name, "")}
+	case "ShootState":
+		return inspect.InputShootState, []*shoot{x.findOrAdd(key.Namespace, key.Name, "")}
+	case "Cluster":
+		return inspect.InputShoot, x.inControlPlane(key.Name)
+	case "Worker":
+		return inspect.InputWorker, x.inControlPlane(key.Namespace)
+	case "Deployment":
+		return inspect.InputController, x.inControlPlane(key.Namespace)
+	case inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine:
+		return inspect.InputObjects, x.inControlPlane(key.Namespace)
+	case "Node":
+		return inspect.InputNodes, filter(x.all, func(s *shoot) bool { return slices.Contains(s.nodeFiles, object.path) })
+	case "Seed":
+		return neededBy(inspect.InputSeed, func(s *shoot) bool { return s.SeedName() == key.Name || s.BoundTo() == key.Name })
+	case "Bastion":
+		return neededBy(inspect.InputBastions, func(s *shoot) bool { return s.Namespace == key.Namespace })
+	default:
+		return "", nil
+	}
+}
+
+func (x *shootIndex) inControlPlane(namespace string) []*shoot {
+	if namespace == metav1.NamespaceSystem {
+		return x.selfHosted()
+	}
+	return []*shoot{x.findOrAdd("", "", namespace)}
+}
+
+// undecodedError returns the error of an object that is in the files and cannot be decoded, or nil.
+func (in *input) undecodedError(kind, name string) error {
+	if i := slices.IndexFunc(in.undecoded, func(o undecodedObject) bool { return o.kind == kind && (name == "" || o.key.Name == name) }); i >= 0 {
+		return in.undecoded[i].err
+	}
+	return nil
+}
