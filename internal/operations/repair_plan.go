@@ -38,7 +38,7 @@ func (r *repairRun) plan(ctx context.Context) (*inspect.Snapshot, *repair.Plan, 
 }
 
 func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
-	r.tolerateForbidden(s)
+	r.tolerateUnread(s)
 	if command.Rereadable(r.exportPath) {
 		s.Invocation.Export = r.exportPath
 	}
@@ -54,20 +54,17 @@ func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
 	return repair.New(s, options)
 }
 
-// tolerateForbidden lets a repair go on without the garden's Seed, if the Cluster has a copy, and without the
-// Deployment, which the planner asks for where it needs it. The forbidden read is still an error at the end.
-func (r *repairRun) tolerateForbidden(s *inspect.Snapshot) {
-	isForbidden := func(gap inspect.Gap, resource kube.Resource) bool {
-		var failed *kube.Error
-		return gap.Failed && errors.As(gap.Err, &failed) && failed.Ref.Resource == resource && kube.IsPermissionDenied(failed)
-	}
+// tolerateUnread lets a repair go on if the garden's Seed is forbidden and the Cluster has a copy, and without the
+// Deployment, which the planner asks for where it needs it. The failed read is still an error at the end.
+func (r *repairRun) tolerateUnread(s *inspect.Snapshot) {
 	var gaps []inspect.Gap
 	for _, gap := range s.Gaps {
+		var failed *kube.Error
 		switch {
-		case gap.Input == inspect.InputSeed && isForbidden(gap, kube.Seeds) && s.Seed != nil:
+		case gap.Input == inspect.InputSeed && errors.As(gap.Err, &failed) && failed.Ref.Resource == kube.Seeds && kube.IsPermissionDenied(failed) && s.Seed != nil:
 			r.outcome.fail(gap.Err)
 			continue
-		case gap.Input == inspect.InputController && isForbidden(gap, kube.Deployments):
+		case gap.Input == inspect.InputController && gap.Failed && errors.As(gap.Err, &failed):
 			r.outcome.fail(gap.Err)
 			gap.Failed = false
 		}
