@@ -74,6 +74,17 @@ func TestDestination(t *testing.T) {
 	contains(t, on(t, s, 1, "check", "--to", fixture.Source).stdout, "it is already on seed-a")
 }
 
+// Gardener applies the selector only in the scheduler, so it accepts this binding.
+func TestSeedOutsideTheSelectorIsNoDestination(t *testing.T) {
+	t.Parallel()
+	s := newShoot(t, landscape.OpenProject)
+	public := fixture.NewSeed("public")
+	public.Labels, public.Spec.Provider.Type, public.Spec.Backup.Provider = nil, "other", "other"
+	must(t, land().AddSeed(t.Context(), public))
+	must(t, landscape.Eventually(t.Context(), func() error { return s.BindTo(t.Context(), public.Name) }))
+	contains(t, on(t, newShoot(t, landscape.OpenProject), 1, "check", "--to", public.Name).stdout, "does not match the Shoot's seedSelector", "CloudProfile allows only cloud")
+}
+
 func TestBastionBlocksAMigration(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.OpenProject)

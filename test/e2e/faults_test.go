@@ -117,6 +117,21 @@ func TestAPIFaults(t *testing.T) {
 		contains(t, r.all(), "UNKNOWN:", "cannot list machines.machine.sapcloud.io", "etcd is down")
 	})
 
+	t.Run("a gateway without a route", func(t *testing.T) {
+		t.Parallel()
+		for _, path := range []string{"/workers", "/machine.sapcloud.io/"} {
+			proxy := newFaultyProxy(t, s.Seed())
+			proxy.setFault(func(w http.ResponseWriter, r *http.Request) bool {
+				isUnrouted := strings.Contains(r.URL.Path, path)
+				if isUnrouted {
+					http.NotFound(w, r)
+				}
+				return isUnrouted
+			})
+			contains(t, on(t, s, 2, "check", "--kubeconfig", proxy.kubeconfig(t)).all(), "UNKNOWN:", "a 404 that names no object")
+		}
+	})
+
 	t.Run("pages and an expired token", func(t *testing.T) {
 		t.Parallel()
 		proxy := newFaultyProxy(t, s.Seed())
@@ -145,7 +160,12 @@ func TestAPIFaults(t *testing.T) {
 	t.Run("no Machine API", func(t *testing.T) {
 		t.Parallel()
 		proxy := newFaultyProxy(t, s.Seed())
-		proxy.setFault(func(_ http.ResponseWriter, r *http.Request) bool {
+		proxy.setFault(func(w http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Path == "/apis" {
+				w.Header().Set("Content-Type", "application/json")
+				_, _ = w.Write([]byte(`{"kind":"APIGroupList","groups":[{"name":"extensions.gardener.cloud"}]}`))
+				return true
+			}
 			r.URL.Path = strings.Replace(r.URL.Path, "machine.sapcloud.io", "absent.example.com", 1)
 			return false
 		})

@@ -42,6 +42,27 @@ func repairFrom(t *testing.T, denial error) {
 	contains(t, plugin(t, 0, append(strings.Fields(command[1]), "--backup-dir", t.TempDir())...).stdout, "Repaired.")
 }
 
+func TestBindingOfALiveMigrationIsDenied(t *testing.T) {
+	t.Parallel()
+	for project, isDenied := range map[string]bool{landscape.OpenProject: false, landscape.GuardedProject: true} {
+		w := newWorld(project)
+		w.Shoot.Spec.ControlPlane = &gardencorev1beta1.ControlPlane{
+			HighAvailability: &gardencorev1beta1.HighAvailability{FailureTolerance: gardencorev1beta1.FailureTolerance{Type: gardencorev1beta1.FailureToleranceTypeNode}},
+		}
+		s := create(t, w)
+		annotate := func(annotation string) {
+			execute(t, land().Kubectl(t.Context(), "annotate", "shoot", s.Shoot.Name, "-n", s.Shoot.Namespace, annotation), 0)
+		}
+		annotate("migration.gardener.cloud/live-migrate=true")
+		expectErrors(t, s, validate.LiveMigration)
+		if isDenied {
+			denied(t, s.Bind(t.Context()), validate.LiveMigration, "migration.gardener.cloud/live-migrate-")
+			annotate("migration.gardener.cloud/live-migrate-")
+		}
+		do(t, s.Bind)
+	}
+}
+
 func TestDuplicateStopsTheMigrationInTheSource(t *testing.T) {
 	t.Parallel()
 	s := newShoot(t, landscape.GuardedProject)

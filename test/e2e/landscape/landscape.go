@@ -148,6 +148,7 @@ func (l *Landscape) startServers(ctx context.Context) error {
 		GardenerAPIServer: &gardenerenvtest.GardenerAPIServer{Args: []string{
 			// These plugins need objects that are unrelated to a migration. ShootValidator stays enabled.
 			"--disable-admission-plugins=DeletionConfirmation,ResourceReferenceManager,ExtensionValidator,ShootQuotaValidator,SeedValidator,ShootDNS,ManagedSeed,ManagedSeedShoot",
+			"--feature-gates=LiveControlPlaneMigration=true",
 		}},
 	}
 	// gardener-apiserver runs in this process, and logs to whatever os.Stderr is when it starts.

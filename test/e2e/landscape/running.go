@@ -52,8 +52,9 @@ type ShootOptions struct {
 	OnMCMStart func(ctx context.Context, seed *Cluster)
 	// OnWrite, if set, gets every write of gardenlet and the extension.
 	OnWrite WriteHook
-	// DeleteShootState deletes the ShootState after a restore, as on a ManagedSeed.
-	DeleteShootState bool
+	// Only a seed that is no ManagedSeed takes backups. By default that is the destination alone, so the shoot
+	// starts without a ShootState, and gets an empty one at the binding.
+	UnmanagedSource, ManagedDestination bool
 	// Edit changes the Shoot before it is created.
 	Edit func(*gardencorev1beta1.Shoot)
 }

@@ -53,6 +53,7 @@ func (s *RunningShoot) startControllers(context.Context) error {
 	}
 	s.onStop(func() error { return s.stopControllerManager() })
 	seeds := map[string]gardenlet.Seed{}
+	isManaged := map[*Cluster]bool{s.Source: !s.options.UnmanagedSource, s.Destination: s.options.ManagedDestination}
 	for _, seed := range []*Cluster{s.Source, s.Destination} {
 		if err := s.startMCMRunner(seed); err != nil {
 			return err
@@ -66,7 +67,7 @@ func (s *RunningShoot) startControllers(context.Context) error {
 		if err != nil {
 			return err
 		}
-		seeds[seed.Name] = gardenlet.Seed{Client: asGardenlet.Client, MCMRunning: s.runners[seed.Name].Running}
+		seeds[seed.Name] = gardenlet.Seed{Client: asGardenlet.Client, MCMRunning: s.runners[seed.Name].Running, IsManaged: isManaged[seed]}
 	}
 
 	garden, err := s.clusterFor(ActorGardenlet, s.l.Garden)
@@ -75,8 +76,8 @@ func (s *RunningShoot) startControllers(context.Context) error {
 	}
 	s.Gardenlet = gardenlet.New(gardenlet.Config{
 		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint,
-		NamespaceLabels: map[string]string{LabelProject: s.options.Project}, DeleteShootState: s.options.DeleteShootState,
-		ProgressPeriod: s.options.ProgressPeriod,
+		NamespaceLabels: map[string]string{LabelProject: s.options.Project},
+		ProgressPeriod:  s.options.ProgressPeriod,
 		Log: funcr.New(func(_, line string) {
 			_, _ = fmt.Fprintln(&s.Log, time.Now().Format("15:04:05.000"), line)
 		}, funcr.Options{LogInfoLevel: new("")}),

@@ -21,7 +21,7 @@ import (
 func TestFailedMigrateWaitsForTheRetryAnnotation(t *testing.T) {
 	t.Parallel()
 	options := oneZone(2)
-	options.DeleteShootState = true
+	options.ManagedDestination = true
 	s := start(t, options)
 	ctx := t.Context()
 	logged := recordCloud(s)

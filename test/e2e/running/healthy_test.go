@@ -8,6 +8,7 @@ import (
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 func TestHealthyMigrationTouchesNoVM(t *testing.T) {
@@ -15,8 +16,13 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 	for name, project := range map[string]string{"webhooks off": landscape.OpenProject, "webhooks on": landscape.GuardedProject} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := start(t, twoZones(project))
-			do(t, s.Backup)
+			options := twoZones(project)
+			options.UnmanagedSource = true
+			s := start(t, options)
+			must(t, landscape.Eventually(t.Context(), func() error {
+				_, err := s.SavedState(t.Context())
+				return err
+			}))
 			logged := recordCloud(s)
 			item := expectVerdict(t, s, validate.Go, "", "--to", s.Destination.Name, "--nodes", "--fail-on", "warning")
 			f := follow(t, s)
@@ -32,6 +38,24 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestEmptyBackupOfTheDestinationIsNotTakenForTheSave(t *testing.T) {
+	t.Parallel()
+	s := start(t, twoZones(landscape.GuardedProject))
+	logged := recordCloud(s)
+	f := follow(t, s)
+
+	pause := bindUntil(t, s, gardenlet.DeleteMCM)
+	if backup, err := s.ShootState(t.Context()); err != nil || len(backup.Spec.Gardener) > 0 {
+		t.Fatalf("the destination has written no empty backup: %v", err)
+	}
+	expectVerdict(t, s, validate.Go, "", "--against", f.export)
+	expectText(t, plugin(t, s, 2, "repair", "--from-export", f.export, "--apply"), "has not saved its state yet")
+	pause.Resume()
+
+	f.expectResult(t, verify.OK)
+	expectCount(t, logged(), 0)
 }
 
 // startPaused returns a shoot of three VMs whose deployment is paused.

@@ -77,7 +77,7 @@ func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
 func TestLossOfAMachineAddedAfterTheExportIsNotOK(t *testing.T) {
 	t.Parallel()
 	options := oneZone(2)
-	options.DeleteShootState = true
+	options.ManagedDestination = true
 	s := start(t, options)
 	exported := machinesWithVMs(s)
 	f := follow(t, s)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/verify"
@@ -129,4 +130,22 @@ func TestMigrationDuringALargeScaleDown(t *testing.T) {
 	f.expectResult(t, verify.OK)
 	expectForecastCorrect(t, item, logged())
 	expectEvents(t, logged(), removed...)
+}
+
+func TestReplicasAboveTheMaximumAreLoweredByTheRestore(t *testing.T) {
+	t.Parallel()
+	s := start(t, landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 2, 2, 3)}})
+	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 1))
+	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 3))
+	expectVerdict(t, s, validate.Go, "")
+	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 2), 1))
+	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 4))
+	item := expectVerdict(t, s, validate.Stop, validate.ReplicasAboveMaximum)
+	f := follow(t, s)
+
+	do(t, s.Bind)
+
+	f.expectResult(t, verify.Failed)
+	expectForecastCorrect(t, item, f.logged())
+	expectOneSurplusDrained(t, f.logged())
 }

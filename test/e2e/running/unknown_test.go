@@ -5,24 +5,33 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
-// startWithUnknown returns a shoot of three VMs, and the two of its Machines that are Unknown. The health
-// timeout is long, so they stay. The creation timeout is shorter than the minute between two health checks.
-func startWithUnknown(t *testing.T) (s *landscape.RunningShoot, unknown []string) {
+// startWithShortTimeout returns a shoot of three VMs. The health timeout is long, so unhealthy Machines stay. The
+// creation timeout is shorter than the minute between two health checks.
+func startWithShortTimeout(t *testing.T) *landscape.RunningShoot {
 	t.Helper()
 	options := oneZone(3)
 	options.Pools[0].MachineControllerManagerSettings = &gardencorev1beta1.MachineControllerManagerSettings{
 		MachineCreationTimeout: &metav1.Duration{Duration: 45 * time.Second},
 		MachineHealthTimeout:   &metav1.Duration{Duration: time.Hour},
 	}
-	s = start(t, options)
+	return start(t, options)
+}
+
+// startWithUnknown also returns the two Machines that are Unknown.
+func startWithUnknown(t *testing.T) (s *landscape.RunningShoot, unknown []string) {
+	t.Helper()
+	s = startWithShortTimeout(t)
 	unknown = machinesWithVMs(s)[:2]
 	for _, machine := range unknown {
 		must(t, s.Cloud.SetNotReady(t.Context(), machine))
@@ -35,7 +44,7 @@ func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	t.Parallel()
 	s, unknown := startWithUnknown(t)
 	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Go, validate.UnhealthyMachine)
+	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine)
 	f := follow(t, s)
 
 	do(t, s.Bind, s.AwaitSucceeded)
@@ -50,4 +59,22 @@ func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	if apart := deleted[1].Time.Sub(deleted[0].Time); apart > 30*time.Second {
 		t.Fatalf("the VMs were deleted %s apart", apart)
 	}
+}
+
+func TestMachineWithTheStartupTaintIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := startWithShortTimeout(t)
+	vm := s.Cloud.VMs()[0]
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: vm.Node}}
+	patch := client.MergeFrom(node.DeepCopy())
+	node.Spec.Taints = []corev1.Taint{{Key: v1beta1constants.TaintNodeCriticalComponentsNotReady, Effect: corev1.TaintEffectNoSchedule}}
+	must(t, s.Cluster.Client.Patch(t.Context(), node, patch))
+	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine, "--nodes")
+	f := follow(t, s)
+
+	do(t, s.Bind)
+
+	f.expectResult(t, verify.Failed)
+	expectForecastCorrect(t, item, f.logged())
+	expectEvents(t, f.logged().Deleted(), vm.Machine)
 }

@@ -21,7 +21,7 @@ import (
 func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	t.Parallel()
 	options := twoZones(landscape.GuardedProject)
-	options.DeleteShootState = true
+	options.ManagedDestination = true
 	s := start(t, options)
 	do(t, s.Backup)
 	s.Gardenlet.FailOnceAt(gardenlet.DeleteAPIServer)
@@ -53,7 +53,7 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 func TestScaleDownBetweenExportAndBindingIsNotALoss(t *testing.T) {
 	t.Parallel()
 	options := oneZone(2)
-	options.DeleteShootState = true
+	options.ManagedDestination = true
 	s := start(t, options)
 	deployment := s.DeploymentName(pool, 1)
 	must(t, s.ScaleUp(t.Context(), deployment, 1))
@@ -117,6 +117,36 @@ func TestPendingRemovalOfAPoolLosesItsVMs(t *testing.T) {
 	f.expectResult(t, verify.Failed)
 	expectCount(t, f.logged().Undrained(), 2)
 	expectForecastCorrect(t, item, f.logged())
+}
+
+// From Kubernetes 1.34, node-local DNS is part of a pool's hash only with IPVS.
+func TestPendingSwitchOfNodeLocalDNSStopsWhereItChangesTheClass(t *testing.T) {
+	t.Parallel()
+	for mode, verdict := range map[gardencorev1beta1.ProxyMode]validate.Verdict{gardencorev1beta1.ProxyModeIPVS: validate.Stop, gardencorev1beta1.ProxyModeIPTables: validate.Go} {
+		t.Run(string(mode), func(t *testing.T) {
+			t.Parallel()
+			options := oneZone(1)
+			options.Edit = func(shoot *gardencorev1beta1.Shoot) {
+				shoot.Spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
+				shoot.Spec.Kubernetes.KubeProxy = &gardencorev1beta1.KubeProxyConfig{Mode: &mode}
+			}
+			s := start(t, options)
+			must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
+				shoot.Spec.SystemComponents.NodeLocalDNS = &gardencorev1beta1.NodeLocalDNS{Enabled: true}
+			}))
+			expectVerdict(t, s, verdict, "")
+			f := follow(t, s)
+
+			do(t, s.Bind)
+
+			if verdict == validate.Go {
+				f.expectResult(t, verify.OK)
+				return
+			}
+			must(t, s.AwaitOperation(t.Context(), gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateError))
+			expectVerdict(t, s, validate.Stop, validate.StuckMachine)
+		})
+	}
 }
 
 func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {

@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -24,19 +27,25 @@ func printHeading(text string) step {
 	}
 }
 
-// runPlugin prints a plugin command, runs it, and checks its exit code.
-func (d *demo) runPlugin(code int, line string) step {
+// runPlugin prints a plugin command, runs it, and checks its exit code and that it prints none of the unwanted texts.
+func (d *demo) runPlugin(code int, line string, unwanted ...string) step {
 	return func(ctx context.Context) error {
 		fmt.Printf("\n$ kubectl machinestate %s\n", line)
 		cmd := d.Kubectl(ctx, append([]string{"machinestate"}, strings.Fields(line)...)...)
 		cmd.Dir = d.Dir
-		cmd.Stdout = os.Stdout
-		cmd.Stderr = os.Stdout
+		var output strings.Builder
+		cmd.Stdout = io.MultiWriter(os.Stdout, &output)
+		cmd.Stderr = cmd.Stdout
 		if err := cmd.Run(); cmd.ProcessState == nil {
 			return fmt.Errorf("running %q: %w", line, err)
 		}
 		if got := cmd.ProcessState.ExitCode(); got != code {
 			return fmt.Errorf("%q exited with %d, want %d", line, got, code)
+		}
+		for _, text := range unwanted {
+			if strings.Contains(output.String(), text) {
+				return fmt.Errorf("%q printed %q", line, text)
+			}
 		}
 		return nil
 	}
@@ -69,15 +78,29 @@ func resume(pause *gardenlet.Pause) step {
 	}
 }
 
+func expectSelectorAndNoShootState(s *landscape.RunningShoot) step {
+	return func(ctx context.Context) error {
+		if _, err := s.ShootState(ctx); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("the shoot should have no ShootState"), err)
+		}
+		shoot, err := s.Shoot(ctx)
+		if err == nil && shoot.Spec.SeedSelector == nil {
+			return errors.New("the shoot has no seed selector")
+		}
+		return err
+	}
+}
+
 func (d *demo) healthy(ctx context.Context) error {
 	s, err := d.startShoot(ctx, landscape.GuardedProject, "shop")
 	if err != nil {
 		return err
 	}
 	return landscape.Steps(ctx,
-		s.Backup, printHeading("1. A healthy migration, with the webhook in the garden and in both seeds."),
+		printHeading("1. A healthy migration, with the webhook in the garden and in both seeds."),
+		printHeading("The shoot has a seed selector. It has no ShootState, because its seed takes no backups."), expectSelectorAndNoShootState(s),
 		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b"),
-		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b --apply"),
+		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b --apply", "STOP", "error:"),
 		d.runPlugin(0, "get shop -n garden-prod"),
 		s.AwaitSettled, expectDeletedVMs(s, 0),
 	)

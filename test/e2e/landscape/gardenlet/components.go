@@ -30,7 +30,7 @@ func (a *attempt) initComponents() error {
 	a.worker = worker.New(logr.Discard(), a.seed.Client, &worker.Values{
 		Namespace: a.namespace, Name: shoot.Name, Type: shoot.Spec.Provider.Type, Region: shoot.Spec.Region,
 		Workers: shoot.Spec.Provider.Workers, KubernetesVersion: version, KubeletConfig: shoot.Spec.Kubernetes.Kubelet,
-		MachineTypes: a.profile.Spec.MachineTypes,
+		MachineTypes: a.profile.Spec.MachineTypes, NodeLocalDNSEnabled: v1beta1helper.IsNodeLocalDNSEnabled(shoot.Spec.SystemComponents),
 
 		WorkerPoolNameToOperatingSystemConfigsMap: operatingSystemConfigs(shoot, version),
 	}, pollInterval, severeThreshold, worker.DefaultTimeout)
@@ -42,7 +42,7 @@ func operatingSystemConfigs(shoot *gardencorev1beta1.Shoot, version *semver.Vers
 	configs := map[string]*operatingsystemconfig.OperatingSystemConfigs{}
 	for _, pool := range shoot.Spec.Provider.Workers {
 		kubelet := v1beta1helper.CalculateEffectiveKubeletConfiguration(shoot.Spec.Kubernetes.Kubelet, pool.Kubernetes)
-		key := operatingsystemconfig.Key(version, nil, &pool, false, kubelet, shoot.Spec.Kubernetes.KubeProxy)
+		key := operatingsystemconfig.Key(version, nil, &pool, v1beta1helper.IsNodeLocalDNSEnabled(shoot.Spec.SystemComponents), kubelet, shoot.Spec.Kubernetes.KubeProxy)
 		configs[pool.Name] = &operatingsystemconfig.OperatingSystemConfigs{
 			Init: operatingsystemconfig.Data{GardenerNodeAgentSecretName: key, SecretName: new(userDataSecret)},
 		}

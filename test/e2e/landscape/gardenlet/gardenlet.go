@@ -29,6 +29,8 @@ type Seed struct {
 	Client client.Client
 	// MCMRunning reports whether the shoot's machine-controller-manager has a process there.
 	MCMRunning func() bool
+	// IsManaged makes it a ManagedSeed, whose gardenlet takes no backups and deletes the ShootState after a restore.
+	IsManaged bool
 }
 
 // APIServer is the shoot's API server, as its users see it.
@@ -45,15 +47,13 @@ type Config struct {
 	APIServer APIServer
 	// NamespaceLabels are set on the control plane namespace.
 	NamespaceLabels map[string]string
-	// DeleteShootState deletes the ShootState after a restore, as the gardenlet of a ManagedSeed does.
-	DeleteShootState bool
 	// ProgressPeriod is the least time between two reports of progress. Gardener uses 5 seconds, and 0 reports each step.
 	ProgressPeriod time.Duration
 	Log            logr.Logger
 }
 
-// Gardenlet reconciles, migrates and restores one shoot. It does not reconcile periodically, takes no
-// backups, and does not delete the shoot.
+// Gardenlet reconciles, backs up, migrates and restores one shoot. It does not reconcile periodically, and does
+// not delete the shoot.
 type Gardenlet struct {
 	config Config
 	hooks  hooks
@@ -75,9 +75,10 @@ func (g *Gardenlet) GiveUp() { g.giveUp.Store(true) }
 // Run makes attempts whenever the shoot needs one, until ctx ends.
 func (g *Gardenlet) Run(ctx context.Context) {
 	var backoff time.Duration
+	backups := &backups{config: &g.config}
 	for {
 		delay := pollInterval
-		if err := g.reconcile(ctx); err != nil {
+		if err := g.reconcile(ctx, backups); err != nil {
 			g.config.Log.Info("Attempt failed", "reason", err.Error())
 			backoff = min(2*backoff+50*time.Millisecond, maxBackoff)
 			delay = backoff
@@ -92,11 +93,15 @@ func (g *Gardenlet) Run(ctx context.Context) {
 	}
 }
 
-func (g *Gardenlet) reconcile(ctx context.Context) error {
+func (g *Gardenlet) reconcile(ctx context.Context, backups *backups) error {
 	shoot := &gardencorev1beta1.Shoot{}
 	// gardener-apiserver runs in this process, and its etcd client reports a cancelled read on the terminal.
 	if err := g.config.Garden.Get(context.WithoutCancel(ctx), g.config.Shoot, shoot); err != nil {
 		return err
+	}
+	// The backups have a controller of their own, so a failed one delays nothing.
+	if err := backups.runIfDue(ctx, shoot); err != nil {
+		g.config.Log.Info("Backup failed", "reason", err.Error())
 	}
 	if !needsAttempt(shoot) {
 		return nil

@@ -29,7 +29,7 @@ func (a *attempt) reconcileTasks() []task {
 		{step: WaitForWorkerStatus, run: a.worker.WaitUntilWorkerStatusMachineDeploymentsUpdated, skip: workerless},
 		{step: WaitForWorker, run: a.worker.Wait, skip: workerless || a.skipsReadiness()},
 		{step: Hibernate, run: a.stopAPIServer, skip: !v1beta1helper.HibernationIsEnabled(a.shoot)},
-		{step: DeleteShootState, run: a.deleteShootState, skip: !restoring || !a.gardenlet.config.DeleteShootState},
+		{step: DeleteShootState, run: a.deleteShootState, skip: !restoring || !a.seed.IsManaged},
 	}
 }
 

@@ -34,7 +34,7 @@ const (
 	WaitForWorker Step = "Waiting until shoot worker nodes have been reconciled"
 	// Hibernate runs only for a shoot with hibernation enabled.
 	Hibernate Step = "Hibernating control plane"
-	// DeleteShootState runs only in a Restore, and only with Config.DeleteShootState.
+	// DeleteShootState runs only in a Restore, and only in a ManagedSeed.
 	DeleteShootState Step = "Deleting ShootState after successful restoration"
 	Finish           Step = "Finishing the operation"
 )
