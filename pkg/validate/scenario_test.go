@@ -155,8 +155,8 @@ func (s *scenario) scaleUp(i int, replicas int32) {
 	s.SetReplicas(i, replicas)
 }
 
-// setMaximum changes the first pool's maximum, which the Worker does not show yet.
-func (s *scenario) setMaximum(maximum int32) { s.Shoot.Spec.Provider.Workers[0].Maximum = maximum }
+// lowerMaximumToNine gives the first pool's two zones unequal shares. The Worker does not show that yet.
+func (s *scenario) lowerMaximumToNine() { s.Shoot.Spec.Provider.Workers[0].Maximum = 9 }
 
 func (s *scenario) onAzure(zones ...string) {
 	s.Shoot.Spec.Provider.Type = inspect.ProviderAzure

@@ -2,6 +2,7 @@ package compat_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"go/importer"
@@ -13,9 +14,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 const module = "github.com/machinestate/machinestate/"
@@ -33,11 +38,19 @@ type tree struct {
 	kubeconfig string
 }
 
+func answerNotFound(w http.ResponseWriter, r *http.Request) {
+	status := apierrors.NewNotFound(corev1.Resource("object"), path.Base(r.URL.Path)).Status()
+	status.APIVersion, status.Kind = "v1", "Status"
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusNotFound)
+	_, _ = w.Write(must(json.Marshal(status)))
+}
+
 func buildTree(t *testing.T) *tree {
 	t.Helper()
 	dir := t.TempDir()
 	goCommand(t, "build", "-ldflags=-s -w", "-o", dir, "./cmd/...")
-	api := httptest.NewServer(http.NotFoundHandler())
+	api := httptest.NewServer(http.HandlerFunc(answerNotFound))
 	t.Cleanup(api.Close)
 	tr := &tree{
 		plugin:     filepath.Join(dir, "kubectl-machinestate"),
