@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
@@ -20,21 +21,28 @@ func (c *comparison) awaitsPreservation(m *inspect.LiveMachine) bool {
 	return !m.IsPreserved() && (inspect.AsksForPreservation(m.Annotations) || (d != nil && d.Spec.AutoPreserveFailedMachineMax > 0))
 }
 
-// failedAndPreserved reports the preserved machines that were not so before the migration. They keep their VMs,
-// but no longer work.
-func (c *comparison) failedAndPreserved() []string {
+// checkPreserved looks at the preserved machines, which keep their VMs but do not work. One that worked before the
+// migration is a problem. unknown is set if the record does not show whether it did.
+func (c *comparison) checkPreserved() (problems []string, unknown string) {
 	if !c.inDestination() {
-		return nil
+		return nil, ""
 	}
 	var names []string
-	for _, before := range c.Before.State.Machines {
-		if now := c.live[before.Name]; now != nil && c.isPreserved(now) && !inspect.AsksForPreservation(before.Annotations()) {
-			names = append(names, words.Short(before.Name, c.Shoot.ControlPlaneNamespace))
+	for name, now := range c.live {
+		before := c.Before.State.Machine(name)
+		isNew := before == nil && c.Nodes == nil
+		wasPreserved := slices.Contains(c.Export.Preserved, name) || (c.Export.Preserved == nil && before != nil && inspect.WasPreservedAfterFailure(before.Annotations()))
+		if c.isPreserved(now) && !isNew && !wasPreserved {
+			names = append(names, words.Short(name, c.Shoot.ControlPlaneNamespace))
 		}
 	}
-	if len(names) == 0 {
-		return nil
+	slices.Sort(names)
+	switch {
+	case len(names) == 0:
+		return nil, ""
+	case c.Export.Preserved == nil:
+		return nil, "it is not known whether these preserved machines had already failed before the migration: " + words.List(names, 3)
+	default:
+		return []string{fmt.Sprintf("%s failed since the export, and machine-controller-manager preserves their VMs: %s.", words.Count(len(names), "machine"), words.List(names, 3))}, ""
 	}
-	return []string{fmt.Sprintf("%s failed since the migration began, and machine-controller-manager preserves their VMs: %s.",
-		words.Count(len(names), "machine"), words.List(names, 3))}
 }

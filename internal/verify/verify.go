@@ -162,6 +162,7 @@ func Compare(in Input) *Report {
 
 	c := newComparison(in, !r.Stayed())
 	r.Unsettled = append(r.Unsettled, c.unsettled()...)
+	newlyPreserved, preservedUnknown := c.checkPreserved()
 	if in.Nodes != nil {
 		r.Machines = append(r.Machines, c.fatesByNodes()...)
 		r.Unsettled = append(r.Unsettled, c.unsettledNodes()...)
@@ -180,7 +181,7 @@ func Compare(in Input) *Report {
 	if failure := c.expectedFailure(); failure != "" {
 		r.Problems = append(r.Problems, failure)
 	}
-	r.Problems = append(r.Problems, c.failedAndPreserved()...)
+	r.Problems = append(r.Problems, newlyPreserved...)
 	if c.forecast.GaveUp {
 		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+command.Check(c.witnessed()))
 	}
@@ -190,7 +191,7 @@ func Compare(in Input) *Report {
 	r.checkControllers(s, c.forecast)
 	r.checkWorkerState(s)
 
-	unknown := cmp.Or(r.whyUnknown(in), s.WhyStageIsUnknown())
+	unknown := cmp.Or(r.whyUnknown(in), s.WhyStageIsUnknown(), preservedUnknown)
 	switch {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
 		r.Result = Failed

@@ -136,13 +136,35 @@ func TestCompare(t *testing.T) {
 	}
 }
 
-func TestMachineThatWasPreservedBeforeIsKept(t *testing.T) {
-	w := fixture.New()
-	w.FailAndPreserve(w.Machines[0])
-	export := w.Export()
-	w.Arrive().EndRestore().FailAndPreserve(w.Machines[0])
-	if report := compare(export, w.Snapshot(), w.Now); report.Result != verify.OK || report.Tally() != "12 kept" {
-		t.Errorf("got %s: %s", report.Result, report.Tally())
+func TestPreservedMachineIsFineOnlyIfItHadFailedBefore(t *testing.T) {
+	const preserve, byNode = "node.machine.sapcloud.io/preserve", "node.machine.sapcloud.io/last-applied-node-preserve-value"
+	for _, c := range []struct {
+		key, value            string
+		hadFailed, isRecorded bool
+		want                  verify.Result
+	}{
+		{preserve, "when-failed", true, true, verify.OK},
+		{byNode, "when-failed", true, true, verify.OK},
+		{preserve, "when-failed", false, true, verify.Failed},
+		{preserve, "auto-preserved", true, false, verify.OK},
+		{preserve, "when-failed", false, false, verify.Unknown},
+	} {
+		w := fixture.New()
+		if c.hadFailed {
+			w.FailAndPreserve(w.Machines[0])
+		}
+		w.Machines[0].Annotations = map[string]string{c.key: c.value}
+		export, err := inspect.ParseExport(fixture.JSON(w.Export()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !c.isRecorded {
+			export.Preserved = nil
+		}
+		w.Arrive().EndRestore().FailAndPreserve(w.Machines[0])
+		if report := compare(export, w.Snapshot(), w.Now); report.Result != c.want || report.Counts[verify.Kept] != 12 {
+			t.Errorf("%+v: got %s: %s", c, report.Result, report.Tally())
+		}
 	}
 }
 

@@ -35,6 +35,8 @@ type Export struct {
 	// Digest covers the shoot's namespace and name, LeftOut and State.
 	Digest  string    `json:"digest"`
 	LeftOut []LeftOut `json:"leftOut"`
+	// Preserved names the Machines that were unhealthy and preserved, which only their status shows. It is nil if that is not known.
+	Preserved []string `json:"preserved,omitzero"`
 	// State is in FormatPlain for machine state. For any other format it is the stored value.
 	State json.RawMessage `json:"state"`
 }
@@ -74,6 +76,9 @@ func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
 	}
 	if s.Shoot != nil {
 		e.Shoot.UID = string(s.Shoot.UID)
+	}
+	if c.Source == SourceLive && !c.Detached && s.Objects != nil {
+		e.Preserved = s.Objects.preservedAndUnhealthy()
 	}
 	switch {
 	case c.Format.IsMachineState():

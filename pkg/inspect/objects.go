@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -55,9 +56,32 @@ func (m *LiveMachine) IsPreserved() bool {
 	return m.Status.CurrentStatus.PreserveExpiryTime != nil && m.DeletionTimestamp == nil
 }
 
+const (
+	annotationPreserve = "node.machine.sapcloud.io/preserve"
+	// annotationNodePreserve takes the place of annotationPreserve if that is set on the Node.
+	annotationNodePreserve = "node.machine.sapcloud.io/last-applied-node-preserve-value"
+	preserveAutomatically  = "auto-preserved"
+)
+
 // AsksForPreservation reports whether a Machine with these annotations is preserved when it has failed.
 func AsksForPreservation(annotations map[string]string) bool {
-	return slices.Contains([]string{"now", "when-failed", "auto-preserved"}, annotations["node.machine.sapcloud.io/preserve"])
+	return slices.Contains([]string{"now", "when-failed", preserveAutomatically}, cmp.Or(annotations[annotationNodePreserve], annotations[annotationPreserve]))
+}
+
+// WasPreservedAfterFailure reports whether the annotations show that the Machine had failed. A healthy one can have any other value.
+func WasPreservedAfterFailure(annotations map[string]string) bool {
+	return annotations[annotationPreserve] == preserveAutomatically
+}
+
+func (o *Objects) preservedAndUnhealthy() []string {
+	names := []string{}
+	for _, m := range o.Machines {
+		if m.IsPreserved() && m.Phase() != machinev1alpha1.MachineRunning {
+			names = append(names, m.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // CreationTimeout returns how long machine-controller-manager waits for the Machine to become Running.
