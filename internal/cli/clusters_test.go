@@ -339,12 +339,14 @@ func TestNoGoOverADuplicateBehindA404OfAGateway(t *testing.T) {
 func TestEveryVerbGoesOnPastAnUndecodableShoot(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, fixture.New().Save(), devShoot("blog").Save())
-	exports := t.TempDir() + "/"
+	exports, onlyShop := t.TempDir()+"/", t.TempDir()+"/"
 	s.run(t.Context(), 0, "export -A --output-file "+exports)
+	s.run(t.Context(), 0, "export shop -n garden-dev --output-file "+onlyShop)
 	s.Garden.Put(fixture.Undecodable(devShoot("blog").Shoot))
 	for line, want := range map[string]string{
 		"get -A": ` shop .* 12 `, "check -A --to seed-b": `^go .* shop `, "repair -A": ``,
-		"verify --against " + exports: `shop .*12 kept`, "export -A --output-file " + t.TempDir() + "/": `shop`,
+		"verify --seed seed-a --against " + onlyShop: `12 kept`,
+		"verify --against " + exports:                `shop .*12 kept`, "export -A --output-file " + t.TempDir() + "/": `shop`,
 	} {
 		stdout, stderr := s.run(t.Context(), 2, line)
 		expectMatch(t, stdout+stderr, want)

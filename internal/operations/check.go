@@ -158,7 +158,8 @@ func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Ex
 		return nil
 	}
 	err := fmt.Errorf("%s holds no export of %s", exports.Path, words.List(without, 3))
-	if len(without) == len(shoots) || !isSet {
+	// A file that was skipped may be that export.
+	if len(without) == len(shoots) || !isSet || len(exports.Skipped) > 0 {
 		return err
 	}
 	r.warn("%v", err)

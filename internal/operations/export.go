@@ -46,7 +46,7 @@ type ExportResult struct {
 // Export saves one copy of each selected shoot. A shoot that fails does not stop the others.
 func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, error) {
 	result := &ExportResult{}
-	shoots, err := result.load(ctx, env, o.Selection, env.query(o.Selection, copyInputs(o.From)...))
+	shoots, err := result.load(ctx, env, o.Selection, env.query(o.Selection, append(copyInputs(o.From), inspect.InputFiles)...))
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,10 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
 	if err := snapshot.UndecodedShoot(s); err != nil {
 		return err
+	}
+	// The file may hold a copy that comes first.
+	if gap := s.Gap(inspect.InputFiles); gap != nil && o.From == "" {
+		return &snapshot.GapError{Gap: *gap}
 	}
 	c := selectCopy(s, o.From)
 	unread := unreadPreferredCopies(s, c)

@@ -157,10 +157,13 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 		}
 		r.fail(err)
 	}
+	if wanted[0].Name == "" && len(o.Against.Skipped) > 0 {
+		r.fail(fmt.Errorf("a file in %s cannot be read, and may be the export of another shoot: fix it, move it out, or name the shoots", o.Against.Path))
+	}
 	// If the seed is being emptied, a shoot without an export would move unverified.
 	for _, s := range onSeed {
 		if anyExportedFromSeed && len(o.Against.Of(s)) == 0 && !s.Workerless() {
-			r.fail(fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path))
+			r.fail(cmp.Or(snapshot.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path)))
 		}
 	}
 	return verifications, nil

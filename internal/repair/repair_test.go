@@ -406,3 +406,10 @@ func TestEmptyBackupOfTheDestinationIsNeverFilled(t *testing.T) {
 		"migrating, from live":      {fixture.New().Migrate().BackUpInDestination(), repair.Options{From: inspect.SourceLive}, "refused: has not saved its state yet"},
 	})
 }
+
+func TestLiveMigrationCannotBeRepaired(t *testing.T) {
+	plan := newPlan(t, fixture.New().Pend().SetOperation("LiveMigrate", "Processing"), repair.Options{})
+	if text := fmt.Sprint(plan.Unknown); !strings.Contains(text, "a live migration moves no Machines") {
+		t.Errorf("got %s", text)
+	}
+}

@@ -115,6 +115,8 @@ func (p *planner) findUnknown(bound bool) *RefusalError {
 		return nil
 	case after.Unseen != "":
 		return unknown(after.Unseen)
+	case bound && s.MovesLive():
+		return unknown("a live migration moves no Machines, so there is no saved state to repair", Step{"Keep the machines for a rescue in the destination", p.command("export", "--output-file", words.ShellQuote(s.Name+".yaml"))})
 	case p.isShort:
 		return unknown("the saved state had fewer machines than expected, and the others may have VMs", p.useBestRecord(), orDiscard)
 	case p.isEdited:

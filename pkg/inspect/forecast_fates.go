@@ -261,8 +261,8 @@ func (f *forecaster) staysPending(m *MachineForecast) bool {
 		return m.HasStartupTaint
 	}
 	switch machine := f.inSeed[m.Name]; machine.Phase() {
-	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed:
-		return !machine.IsPreserved()
+	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
+		return m.HasVM() && !machine.IsPreserved()
 	case machinev1alpha1.MachineRunning:
 		return m.HasStartupTaint && !f.inDestination
 	case "":

@@ -54,7 +54,7 @@ func (s *Snapshot) Saved() bool {
 	case StageMigrating:
 		// The time is not enough: at the binding, the destination's gardenlet can write a backup of its own empty seed.
 		start := s.MigrationStart()
-		return s.ShootState.HasEntries() && (s.Worker == nil || s.Worker.Migrated()) &&
+		return s.ShootState.HasEntries() && (s.Worker == nil || s.Worker.beganMigrate()) &&
 			!start.IsZero() && !s.ShootState.Time().Before(start.Truncate(time.Second))
 	default:
 		return false

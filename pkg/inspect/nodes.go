@@ -13,6 +13,8 @@ import (
 const (
 	labelMachineName     = "node.gardener.cloud/machine-name"
 	annotationNotManaged = "node.machine.sapcloud.io/not-managed-by-mcm"
+	// annotationFromMachine records what machine-controller-manager has copied from the Node's Machine.
+	annotationFromMachine = "node.machine.sapcloud.io/last-applied-anno-labels-taints"
 )
 
 // Node is a Node of a shoot's worker pool. It shows that a VM exists.
@@ -26,7 +28,7 @@ type Node struct {
 	NotReady bool
 	// HasStartupTaint is true while Gardener waits for the critical components on the Node.
 	HasStartupTaint bool
-	// markedUnmanaged is true if machine-controller-manager has found no Machine for the Node.
+	// markedUnmanaged is true if machine-controller-manager has found no Machine for the Node, and has never applied one to it.
 	markedUnmanaged bool
 }
 
@@ -63,7 +65,7 @@ func ParseNode(data []byte) (*Node, error) {
 		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
 		}),
-		markedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "",
+		markedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "" && node.Metadata.Annotations[annotationFromMachine] == "",
 	}, nil
 }
 

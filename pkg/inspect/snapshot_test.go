@@ -86,6 +86,8 @@ func TestSaved(t *testing.T) {
 	unobserved.Shoot.Status.RetryCycleStartTime = new(metav1.NewTime(fixture.Now))
 	workerStillRuns := fixture.New().Migrate().Save()
 	workerStillRuns.Worker = fixture.New().Worker
+	retried := fixture.New().Migrate().Save()
+	retried.Worker.Status.LastOperation.State = gardencorev1beta1.LastOperationStateProcessing
 	emptyWithoutWorker := fixture.New().Migrate().BackUpInDestination()
 	emptyWithoutWorker.Worker = nil
 	for name, c := range map[string]struct {
@@ -94,6 +96,7 @@ func TestSaved(t *testing.T) {
 	}{
 		"the destination's backup":              {fixture.New().Migrate().BackUpInDestination(), false},
 		"that backup, and no Worker":            {emptyWithoutWorker, false},
+		"a retry migrates the Worker again":     {retried, true},
 		"a late backup of the source":           {workerStillRuns, false},
 		"a save after the destination's backup": {fixture.New().Migrate().BackUpInDestination().Save(), true},
 		"idle":                                  {fixture.New().Save(), false},

@@ -86,6 +86,10 @@ func (w *Worker) IsRestoring() bool {
 // Migrated reports whether the provider extension has finished its part of Migrate. gardenlet requests that
 // only after it has deleted machine-controller-manager.
 func (w *Worker) Migrated() bool {
-	return w != nil && w.LastOperation != nil &&
-		w.LastOperation.Type == gardencorev1beta1.LastOperationTypeMigrate && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
+	return w.beganMigrate() && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
+}
+
+// beganMigrate stays true when a retry of Migrate has the extension do its part once more, after the save.
+func (w *Worker) beganMigrate() bool {
+	return w != nil && w.LastOperation != nil && w.LastOperation.Type == gardencorev1beta1.LastOperationTypeMigrate
 }

@@ -1,6 +1,7 @@
 package validate_test
 
 import (
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -125,6 +127,11 @@ func TestVerdictsAndFolding(t *testing.T) {
 		"a live migration":                    {func(s *scenario) { s.MarkForLiveMigration() }, validate.Stop, []string{validate.LiveMigration}},
 		"a preserved machine":                 {func(s *scenario) { s.FailAndPreserve(s.Machines[0]) }, validate.Go, []string{validate.UnhealthyMachine}},
 		"a Node that was joined by hand":      {func(s *scenario) { s.JoinNodes().JoinUnmanagedNode() }, validate.Go, nil},
+		"a marked Node that once had a Machine": {func(s *scenario) {
+			s.JoinUnmanagedNode().Nodes[0].Annotations = maps.Clone(fixture.NotManaged)
+			s.Nodes[0].Annotations["node.machine.sapcloud.io/last-applied-anno-labels-taints"] = "{}"
+			s.JoinNodes()
+		}, validate.Stop, []string{validate.MissingMachines}},
 		"a marked Node of a lost Machine": {func(s *scenario) {
 			s.JoinNodes().SetReplicas(0, 2).Machines = s.Machines[1:]
 			s.Nodes[0].Annotations = fixture.NotManaged
@@ -134,6 +141,15 @@ func TestVerdictsAndFolding(t *testing.T) {
 		report := checkAfter(c.change)
 		if got := words.Map(report.Findings, func(f validate.Finding) string { return f.Rule }); report.Verdict != c.verdict || !slices.Equal(got, c.rules) {
 			t.Errorf("%s: got %s with %v, want %s with %v", name, report.Verdict, got, c.verdict, c.rules)
+		}
+	}
+}
+
+func TestUnhealthyMachineIsAtRiskUnlessItIsPreserved(t *testing.T) {
+	for _, phase := range []machinev1alpha1.MachinePhase{"", "Unknown", "Failed", "CrashLoopBackOff", "InPlaceUpdateFailed"} {
+		report := checkAfter(func(s *scenario) { s.SetPhase(s.Machines[0], phase, time.Hour); s.FailAndPreserve(s.Machines[1]) })
+		if report.Machines.AtRisk != 1 {
+			t.Errorf("%q: got %+v", phase, report.Machines)
 		}
 	}
 }

@@ -303,6 +303,11 @@ var fixtures = map[string][]situation{
 		}, "", ""},
 		{"a provider that it does not", func(s *scenario) { s.withDestination().Providers = []string{"other"} }, "warning", "allows only other"},
 		{"outside the selector", func(s *scenario) { s.withDestination().Seed.Labels = nil }, "error", "seedSelector"},
+		{"among the selector's providers", func(s *scenario) {
+			s.withDestination()
+			s.Shoot.Spec.SeedSelector.ProviderTypes = []string{"other", fixture.Provider}
+		}, "", ""},
+		{"not among them", func(s *scenario) { s.withDestination(); s.Shoot.Spec.SeedSelector.ProviderTypes = []string{"other"} }, "error", "seedSelector"},
 		{"with the pinned zones", func(s *scenario) { s.withDestination(); s.pinZones(fixture.Zones[0]) }, "", ""},
 		{"without a pinned zone", func(s *scenario) { s.withDestination(); s.pinZones(fixture.Zones[0], "south") }, "error", "it lacks south"},
 	},

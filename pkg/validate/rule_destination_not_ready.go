@@ -66,7 +66,7 @@ func checkDestinationNotReady(r *run) {
 		effect: "The source control plane would already be deleted by then.", remedy: fixSeed,
 	}, slices.Concat(r.zoneProblems(), seedstatus.BackupProblems(d.Seed))...)
 
-	if own := r.Shoot.Spec.SeedSelector; own != nil && !selector(&own.LabelSelector).Matches(labels.Set(d.Seed.Labels)) {
+	if own := r.Shoot.Spec.SeedSelector; own != nil && !selectsSeed(own, d.Seed) {
 		r.report(hit{
 			severity: Error, objects: seedRef, problem: "Seed " + d.Name + " does not match the Shoot's seedSelector",
 			effect: "Gardener would accept the binding, and run the control plane where its owner or its ExposureClass does not allow it.",
@@ -154,4 +154,9 @@ func (r *run) schedulingProblems() (reasons []string) {
 		reasons = append(reasons, fmt.Sprintf("it runs on %s, the shoot runs on %s, and the CloudProfile that may allow this was not read", provider, r.Shoot.Spec.Provider.Type))
 	}
 	return reasons
+}
+
+func selectsSeed(s *gardencorev1beta1.SeedSelector, seed *gardencorev1beta1.Seed) bool {
+	isProviderAllowed := len(s.ProviderTypes) == 0 || slices.Contains(s.ProviderTypes, "*") || slices.Contains(s.ProviderTypes, seed.Spec.Provider.Type)
+	return isProviderAllowed && selector(&s.LabelSelector).Matches(labels.Set(seed.Labels))
 }
