@@ -50,7 +50,7 @@ var routes = []route{
 }
 
 func (g *Guard) reviewWorker(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
-	old, current, err := parseObjects(request, inspect.ParseWorker)
+	old, current, err := parseObjects(request, inspect.ParseWorkerWithoutPools)
 	if err != nil {
 		return admission.Verdict{}, err
 	}

@@ -17,8 +17,7 @@ import (
 	"github.com/machinestate/machinestate/internal/apijson"
 )
 
-// workerPool has the fields of extensionsv1alpha1.WorkerPool that the forecast compares. The webhook decodes
-// the pools of every Worker that it reviews, and the full type is slower to decode.
+// workerPool has the fields of extensionsv1alpha1.WorkerPool that the forecast compares.
 type workerPool struct {
 	Name              string                           `json:"name"`
 	Zones             []string                         `json:"zones"`

@@ -33,6 +33,20 @@ type Worker struct {
 
 // ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
 func ParseWorker(data []byte) (*Worker, error) {
+	w, err := ParseWorkerWithoutPools(data)
+	if err != nil {
+		return nil, err
+	}
+	if pools := jsonscan.Find(fieldsOf(data)["spec"], "pools"); pools != nil {
+		if err := apijson.Unmarshal(pools, &w.pools); err != nil {
+			return nil, fmt.Errorf("spec.pools: %w", err)
+		}
+	}
+	return w, nil
+}
+
+// ParseWorkerWithoutPools is ParseWorker for a caller that makes no forecast. It saves most of the time.
+func ParseWorkerWithoutPools(data []byte) (*Worker, error) {
 	// The webhook parses two Workers per request. With a large state, scanning takes half the time of decoding.
 	object := fieldsOf(data)
 	meta, err := parseMeta(object["metadata"])
@@ -56,11 +70,6 @@ func ParseWorker(data []byte) (*Worker, error) {
 		}
 	}
 	w.LastError = jsonscan.String(jsonscan.Find(status["lastError"], "description"))
-	if pools := jsonscan.Find(object["spec"], "pools"); pools != nil {
-		if err := apijson.Unmarshal(pools, &w.pools); err != nil {
-			return nil, fmt.Errorf("spec.pools: %w", err)
-		}
-	}
 	return w, nil
 }
 
