@@ -143,7 +143,7 @@ func TestPendingSwitchOfNodeLocalDNSStopsWhereItChangesTheClass(t *testing.T) {
 				f.expectResult(t, verify.OK)
 				return
 			}
-			must(t, s.AwaitOperation(t.Context(), gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateError))
+			awaitStuckRestore(t, s)
 			expectVerdict(t, s, validate.Stop, validate.StuckMachine)
 		})
 	}
