@@ -108,3 +108,8 @@ func pluginWords(s *inspect.Snapshot, verb string) []string {
 }
 
 func join(parts ...[]string) string { return strings.Join(slices.Concat(parts...), " ") }
+
+// SaveExport returns the command that exports the shoot to a file with its name.
+func SaveExport(s *inspect.Snapshot) string {
+	return Plugin(s, "export", "--output-file", words.ShellQuote(s.Name+".yaml"))
+}

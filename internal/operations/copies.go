@@ -2,7 +2,6 @@ package operations
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/machinestate/machinestate/internal/dump"
@@ -43,14 +42,6 @@ func noCopyError(s *inspect.Snapshot, from inspect.Source) error {
 		return fmt.Errorf("the Nodes of %s were not read: the shoot is hibernated or workerless", s.ID())
 	}
 	return fmt.Errorf("%s has no %s copy: %s", s.ID(), strings.TrimSuffix(string(from), "-copy"), snapshot.WhyAbsent(s, from))
-}
-
-// failedRead returns the first input of the shoot that could not be read, or nil.
-func failedRead(s *inspect.Snapshot) error {
-	if i := slices.IndexFunc(s.Gaps, func(gap inspect.Gap) bool { return gap.Failed }); i >= 0 {
-		return &snapshot.GapError{Gap: s.Gaps[i]}
-	}
-	return nil
 }
 
 func checkDecoded(s *inspect.Snapshot, c *inspect.Copy) error {

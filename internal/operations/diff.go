@@ -146,8 +146,8 @@ func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, e
 	if err != nil && o.Name != "" {
 		s, err = env.loadOne(ctx, o.Selection)
 	}
-	if err == nil {
-		err = failedRead(s)
+	if err == nil && s.FailedGap() != nil {
+		err = &snapshot.GapError{Gap: *s.FailedGap()}
 	}
 	if err == nil && s.DefaultCopy() == nil {
 		err = noCopyError(s, "")

@@ -7,6 +7,7 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -116,7 +117,7 @@ func (p *planner) findUnknown(bound bool) *RefusalError {
 	case after.Unseen != "":
 		return unknown(after.Unseen)
 	case bound && s.MovesLive():
-		return unknown("a live migration moves no Machines, so there is no saved state to repair", Step{"Keep the machines for a rescue in the destination", p.command("export", "--output-file", words.ShellQuote(s.Name+".yaml"))})
+		return unknown("a live migration moves no Machines, so there is no saved state to repair", Step{"Keep the machines for a rescue in the destination", command.SaveExport(s)})
 	case p.isShort:
 		return unknown("the saved state had fewer machines than expected, and the others may have VMs", p.useBestRecord(), orDiscard)
 	case p.isEdited:

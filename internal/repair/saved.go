@@ -19,8 +19,7 @@ func (p *planner) canSave() bool {
 // lacksShootState is also true for the empty backup that the destination writes at the binding. With machines
 // added, it would pass for the migration's save.
 func (p *planner) lacksShootState() bool {
-	s := p.current
-	return s.ShootState == nil || (!s.ShootState.HasEntries() && s.BoundTo() != "")
+	return p.current.ShootState == nil || p.current.HasBackupOfDestination()
 }
 
 // chooseRecord decides which copy the saved state is taken from.

@@ -29,10 +29,13 @@ func (c *comparison) checkPreserved() (problems []string, unknown string) {
 	}
 	var names []string
 	for name, now := range c.live {
+		if !c.isPreserved(now) {
+			continue
+		}
 		before := c.Before.State.Machine(name)
 		isNew := before == nil && c.Nodes == nil
 		wasPreserved := slices.Contains(c.Export.Preserved, name) || (c.Export.Preserved == nil && before != nil && inspect.WasPreservedAfterFailure(before.Annotations()))
-		if c.isPreserved(now) && !isNew && !wasPreserved {
+		if !isNew && !wasPreserved {
 			names = append(names, words.Short(name, c.Shoot.ControlPlaneNamespace))
 		}
 	}

@@ -41,6 +41,12 @@ func (s *Snapshot) MigrationStart() time.Time {
 	return start
 }
 
+// HasBackupOfDestination reports whether the ShootState is what the destination's gardenlet makes of its own seed,
+// which has nothing of the shoot yet.
+func (s *Snapshot) HasBackupOfDestination() bool {
+	return s.BoundTo() != "" && s.ShootState != nil && !s.ShootState.HasEntries()
+}
+
 // Saved reports whether a migration has saved the state. From then on, changes in the source seed are not restored.
 func (s *Snapshot) Saved() bool {
 	op := s.LastOperation()

@@ -94,6 +94,14 @@ type Gap struct {
 	Err error `json:"-"`
 }
 
+// FailedGap returns the first input that could not be read, or nil.
+func (s *Snapshot) FailedGap() *Gap {
+	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Failed }); i >= 0 {
+		return &s.Gaps[i]
+	}
+	return nil
+}
+
 // Gap returns why an input is not known, or nil if it is.
 func (s *Snapshot) Gap(input Input) *Gap {
 	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Input == input }); i >= 0 {

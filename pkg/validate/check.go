@@ -126,10 +126,8 @@ func (s *subject) verdict(hits []*hit) (Verdict, string) {
 
 // failedRead returns the reason for the first requested input that could not be read, or "".
 func (s *subject) failedRead() string {
-	for _, gap := range s.Gaps {
-		if gap.Failed {
-			return gap.Reason
-		}
+	if gap := s.FailedGap(); gap != nil {
+		return gap.Reason
 	}
 	if s.Destination != nil && len(s.Destination.Failures) > 0 {
 		return s.Destination.Failures[0]

@@ -8,6 +8,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -89,7 +90,7 @@ var defects = []defect{
 	{
 		first: 82, last: math.MaxUint64, problem: "has written an empty backup from the destination, as it does at a binding if a backup is due",
 		effect:  "Migrate saves the state again. Until then, only the source seed has the machines and the shoot's keys.",
-		affects: (*subject).hasBackupOfDestination,
+		affects: (*subject).HasBackupOfDestination,
 	},
 	{
 		reference: 11271, last: math.MaxUint64, problem: "re-creates Machines that the autoscaler has removed, when Restore is retried",
@@ -100,12 +101,6 @@ var defects = []defect{
 				slices.ContainsFunc(s.Shoot.Spec.Provider.Workers, func(w gardencorev1beta1.Worker) bool { return w.Maximum > w.Minimum })
 		},
 	},
-}
-
-// hasBackupOfDestination reports whether the ShootState is what the destination's gardenlet makes of its own seed,
-// which has nothing of the shoot yet.
-func (s *subject) hasBackupOfDestination() bool {
-	return s.BoundTo() != "" && s.ShootState != nil && !s.ShootState.HasEntries()
 }
 
 func checkKnownDefect(r *run) {
@@ -127,7 +122,7 @@ func checkKnownDefect(r *run) {
 		h := hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, effect: d.effect,
 			problem: fmt.Sprintf("gardenlet %s %s", r.Gardenlet(), d.problem),
-			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: r.exportCommand(),
+			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: command.SaveExport(r.Snapshot),
 		}
 		if d.reference != 0 {
 			h.problem += fmt.Sprintf(" (gardener/gardener#%d)", d.reference)

@@ -3,6 +3,7 @@ package validate
 import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -29,7 +30,7 @@ func checkLiveMigration(r *run) {
 	if r.Stage() == inspect.StageLiveMigrating {
 		h.problem = "The shoot is in a live migration"
 		h.remedy = "Keep machine-controller-manager from starting in the destination, and export the machines for a repair"
-		h.command = r.exportCommand()
+		h.command = command.SaveExport(r.Snapshot)
 	}
 	r.report(h)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -39,13 +40,13 @@ func checkStaleState(r *run) {
 		return
 	}
 	// No backup runs on a ManagedSeed. A ShootState there is left over from a migration.
-	if r.ShootState == nil || r.ManagedSeed || r.Stage().UnderWay() || r.hasBackupOfDestination() {
+	if r.ShootState == nil || r.ManagedSeed || r.Stage().UnderWay() || r.HasBackupOfDestination() {
 		return
 	}
 	h := hit{
 		severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
 		effect: backupEffect,
-		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.exportCommand(),
+		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: command.SaveExport(r.Snapshot),
 	}
 	switch live := r.Copy(inspect.SourceLive); {
 	case saved != nil && !saved.Time.IsZero() && r.Now.Sub(saved.Time) > maxBackupAge:

@@ -156,10 +156,6 @@ func (s *subject) command(verb string, args ...string) string {
 	return command.Plugin(s.Snapshot, verb, args...)
 }
 
-func (s *subject) exportCommand() string {
-	return s.command("export", "--output-file", words.ShellQuote(s.Name+".yaml"))
-}
-
 // restoreRemedy returns the remedy for a saved state that lacks machines, which names the best record of them.
 func (s *subject) restoreRemedy() (remedy, repair string) {
 	args, name := record.Best(s.Snapshot, s.forecast)
