@@ -31,7 +31,7 @@ type ruleFlags struct {
 
 func (f *ruleFlags) addRuleFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.skipSecrets, "skip-secrets", false, "Read no Secrets of the control planes; the size of the ShootState is then a lower bound")
-	cmd.Flags().StringArrayVar(&f.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`; repeatable")
+	cmd.Flags().StringArrayVar(&f.suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`, unless a machine would be lost, replaced or stuck; repeatable")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
 	completeFlag(cmd, "suppress", completeRules)
 }
@@ -45,18 +45,19 @@ func newCheckCommand(g *globals) *cobra.Command {
 migrating, whether the restore will bring every machine back. With --to, also
 whether it can go to that seed now. check changes nothing.
 
-The verdict is go only if the copy that the restore will use was read and every
-known machine comes back. Otherwise it is wait (every error is temporary), stop,
-or unknown. Unknown has exit code 2: something could not be read, or machines may
-be missing and only the shoot's Nodes or an export can show whether they are.`,
+The verdict is go only if a record that must list every VM was read, and every
+machine comes back: the seed's Machines, what gardenlet has saved, or the shoot's
+Nodes. An export can show a loss, but cannot rule one out. Otherwise the verdict is
+wait (every error is temporary), stop, or unknown, which names the step that
+settles it and has exit code 2.`,
 		Example: `  # Before binding a shoot to another seed
   kubectl machinestate check shop -n garden-dev --to seed-b
 
   # The same, once a rollout or a reconcile has ended
   kubectl machinestate check shop -n garden-dev --to seed-b --wait
 
-  # During a migration, comparing with the export and the Nodes
-  kubectl machinestate check shop -n garden-dev --against shop.yaml --nodes
+  # During a migration, also comparing with an export
+  kubectl machinestate check shop -n garden-dev --against shop.yaml
 
   # Which shoots can leave seed-a now?
   kubectl machinestate check --seed seed-a --to seed-b -o name

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,7 +118,14 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 		return nil, err
 	}
 	invocation := f.invocation(g)
-	invocation.ContextIsSeed = env.Access.Garden == nil
+	if env.Access.Garden == nil {
+		invocation.ContextIsSeed, invocation.SeedContext = true, cmp.Or(*g.kube.Context, raw.CurrentContext)
+		invocation.GardenContext = gardenContext(&raw, invocation.SeedContext)
+	}
+	env.ServerTime = env.Access.Now
+	if g.asOf.IsZero() {
+		g.out.Now = env.Access.Now()
+	}
 	env.Loader = invocationLoader{Loader: load.Loader{Access: env.Access}, invocation: invocation}
 	return env, nil
 }

@@ -43,7 +43,7 @@ func (f *inputFlags) addSelectionFlags(cmd *cobra.Command, g *globals) {
 }
 
 func (f *inputFlags) addNodeFlags(cmd *cobra.Command, g *globals) {
-	cmd.Flags().BoolVar(&f.nodes, "nodes", false, "Also read the shoot's Nodes, through a viewerkubeconfig unless --shoot-context or --shoot-kubeconfig is set")
+	cmd.Flags().BoolVar(&f.nodes, "nodes", false, "Require the Nodes of every shoot; without it, they are only tried, and for many shoots only where needed")
 	addShootFlags(cmd, g)
 }
 
@@ -82,7 +82,7 @@ func (f *inputFlags) selection(g *globals, args []string) (operations.Selection,
 	case g.clusters.NamesShoot() && len(f.files) > 0:
 		return s, errors.New("with -f no kubeconfig is read: save the Nodes with 'kubectl get nodes -o yaml', and pass that file with -f too")
 	case g.clusters.NamesShoot() && s.Many():
-		return s, errors.New("--shoot-context and --shoot-kubeconfig are for one shoot: name it, or pass --nodes")
+		return s, errors.New("--shoot-context and --shoot-kubeconfig are for one shoot: name it")
 	}
 	return s, nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/operations"
@@ -36,6 +38,26 @@ func (f *inputFlags) invocation(g *globals) words.Invocation {
 		}
 	}
 	return in
+}
+
+// gardenContext names the context that a printed command uses for the garden of a seed, or returns "". A wrong
+// one does no harm: that command proves the seed by the garden's Seed.
+func gardenContext(kubeconfig *clientcmdapi.Config, seedContext string) string {
+	var gardens []string
+	for name := range kubeconfig.Contexts {
+		// The contexts that Gardener issues for shoots are named garden-PROJECT--SHOOT.
+		if name != seedContext && strings.Contains(name, "garden") && !strings.Contains(name, "--") {
+			gardens = append(gardens, name)
+		}
+	}
+	switch {
+	case len(gardens) == 1:
+		return gardens[0]
+	case kubeconfig.CurrentContext != seedContext:
+		return kubeconfig.CurrentContext
+	default:
+		return ""
+	}
 }
 
 // invocationLoader gives each Snapshot the Invocation.

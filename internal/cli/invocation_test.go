@@ -65,13 +65,13 @@ func TestSuggestedCommandsKeepTheFlags(t *testing.T) {
 		},
 		{duplicate, "-f dump.json --server https://me:secret@garden.invalid", validate.DuplicateState, repair + "--apply --server garden.invalid"},
 		{duplicate, "--context a", validate.DuplicateState, repair + "--apply --context a"},
-		{restoring, "--context seed-b", validate.DuplicateState, repair + "--apply --context GARDEN"},
+		{restoring, "--context seed-b", validate.DuplicateState, repair + "--apply --context garden"},
 		{emptied, "--against exports", validate.EmptyState, repair + "--from-export exports/shop.json --apply"},
 		{emptied, "-f dump.json -f exports", validate.EmptyState, repair + "--from-export exports/shop.json --apply"},
 		{emptied, "", validate.EmptyState, repair + "--from nodes --apply"},
 
 		{failed, "--context garden --seed-context seed-b", validate.MigrationFailed, retry + "--context garden"},
-		{failed, "--kubeconfig config --context seed-b", validate.MigrationFailed, retry + "--kubeconfig config --context GARDEN"},
+		{failed, "--kubeconfig config --context seed-b", validate.MigrationFailed, retry + "--kubeconfig config --context garden"},
 
 		{stillInSource, "--context garden", validate.ControllerRunning, stop + "--context seed-a"},
 		{stillInSource, "--kubeconfig config --seed-context a", validate.ControllerRunning, stop + "--kubeconfig config --context a"},
@@ -79,8 +79,8 @@ func TestSuggestedCommandsKeepTheFlags(t *testing.T) {
 		{stillInSource, "--seed-kubeconfig seed-a=./config --seed-context seed-a=a", validate.ControllerRunning, stop + "--kubeconfig ./config --context a"},
 		{stillInSource, "-f - --seed-context a", validate.ControllerRunning, stop + "--context seed-a"},
 
-		{short, "--context garden", validate.IncompleteState, "kubectl machinestate check shop -n garden-dev --nodes --context garden"},
-		{short, "-f dump.json", validate.IncompleteState, ""},
+		{short, "--context garden", validate.IncompleteState, "kubectl machinestate check shop -n garden-dev --context garden"},
+		{short, "-f dump.json", validate.IncompleteState, "kubectl machinestate check shop -n garden-dev"},
 	} {
 		t.Run(c.rule+" "+c.flags, func(t *testing.T) {
 			t.Chdir(t.TempDir())

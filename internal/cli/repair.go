@@ -33,16 +33,17 @@ func newRepairCommand(g *globals) *cobra.Command {
 It removes duplicates, fixes the saved state and hands it to the Worker, and
 finishes an interrupted deletion in the source seed. If
 machine-controller-manager already runs without some Machines, it stops it,
-creates them, and starts it again. It compares with the shoot's Nodes if it can
-read them. It backs up each copy first, gives up on no machine without
---discard-missing, and is safe to interrupt and to run again.
+creates them, starts it again, and names the command that shows the lost VMs.
+It compares with the shoot's Nodes if it can read them. It backs up each copy
+first, gives up on no machine without --discard-missing, and is safe to
+interrupt and to run again.
 
 With several shoots, --seed or --selector, it repairs those that need it one
 after another, and those that are migrating first.
 
-The exit code is 0 only if the VMs are safe. It is 1 while there is something to
-repair or to do by hand, or if a VM will be replaced. It is 2 if it refuses, or
-if it cannot tell.`,
+The exit code is 0 only if a complete record shows that the VMs are safe. It is 1
+while there is something to repair or to do by hand, or if a VM will be replaced.
+It is 2 if it refuses, or if it cannot tell.`,
 		Example: `  # See the plan, then apply it
   kubectl machinestate repair shop -n garden-dev
   kubectl machinestate repair shop -n garden-dev --apply
@@ -67,7 +68,7 @@ if it cannot tell.`,
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
 	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", operations.SourceNames()...)
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
-	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Confirm that machines which no remaining copy holds are gone")
+	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Go on without proof, and give up on the machines that no remaining copy holds")
 	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`, and look for those of an interrupted repair there")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "How long --apply waits for gardenlet or the extension, if it needs them")
 	cmd.MarkFlagsMutuallyExclusive("from-export", "from", "undo")

@@ -72,7 +72,9 @@ func dumps() map[string][]byte {
 			}
 			w.Machines = w.Machines[1:]
 		}),
+		"unhealthy.json":   changed(func(w *fixture.World) { w.SetPhase(w.Machines[0], machinev1alpha1.MachineUnknown, time.Minute) }),
 		"garden-only.json": changed(func(w *fixture.World) { w.DropObjects().Worker, w.Controller = nil, nil }),
+		"seed-only.json":   fixture.List(fixture.New().Items()[1+len(fixture.New().Seeds):]),
 		"no-sets.json":     changed(func(w *fixture.World) { w.Sets = nil }),
 		"nodes.json":       fixture.JSON(fixture.New().JoinNodes().Nodes),
 		"arrived.json":     changed(func(w *fixture.World) { w.Arrive().EndRestore() }),

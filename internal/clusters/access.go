@@ -49,18 +49,20 @@ type Access struct {
 
 	kubeconfig clientcmd.ClientConfig
 	timeout    time.Duration
+	clock      serverClock
 	seeds      cache[seedKey, *Seed]
 	shoots     cache[snapshot.Key, *kube.Client]
 }
 
 // Connect finds out whether config, the current context of kubeconfig, is a garden or a seed.
 func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options Options) (*Access, error) {
+	a := &Access{Options: options, kubeconfig: kubeconfig, timeout: config.Timeout}
 	config.Wrap(options.WrapTransport)
+	config.Wrap(a.clock.wrap)
 	current, err := kube.New("the cluster of the current context", config)
 	if err != nil {
 		return nil, err
 	}
-	a := &Access{Options: options, kubeconfig: kubeconfig, timeout: config.Timeout}
 	isGarden, err := current.Serves(ctx, kube.Shoots)
 	if err != nil {
 		return nil, err

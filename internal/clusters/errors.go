@@ -22,6 +22,9 @@ func (e *NoAccessError) Error() string {
 	return fmt.Sprintf("no way to reach %s: %s; pass %s", e.Cluster, e.Reason, e.Flag)
 }
 
+// MissingFlag returns Flag, for the packages that must not import this one.
+func (e *NoAccessError) MissingFlag() string { return e.Flag }
+
 // IsNoAccess reports whether err is a NoAccessError.
 func IsNoAccess(err error) bool {
 	var noAccess *NoAccessError

@@ -13,12 +13,25 @@ import (
 
 // Plugin returns a command of the plugin for the shoot, on the clusters.
 func Plugin(s *inspect.Snapshot, verb string, args ...string) string {
-	in := &s.Invocation
-	flags := slices.Concat(in.Kubeconfig, in.Context, in.SeedFlags)
 	// A restore can only be repaired together with its ShootState.
 	if verb == "repair" && s.Stage().InDestination() {
-		flags = slices.Concat(gardenFlags(in), in.SeedFlags)
+		return InGarden(s, verb, args...)
 	}
+	return plugin(s, slices.Concat(s.Invocation.Kubeconfig, s.Invocation.Context), verb, args)
+}
+
+// InGarden is Plugin with the garden as the context, also if the current one is a seed.
+func InGarden(s *inspect.Snapshot, verb string, args ...string) string {
+	flags := gardenFlags(&s.Invocation)
+	if context := s.Invocation.SeedContext; context != "" && context != s.SeedName() && s.SeedName() != "" {
+		flags = append(flags, words.Flag("--seed-context", s.SeedName()+"="+context)...)
+	}
+	return plugin(s, flags, verb, args)
+}
+
+func plugin(s *inspect.Snapshot, clusterFlags []string, verb string, args []string) string {
+	in := &s.Invocation
+	flags := slices.Concat(clusterFlags, in.SeedFlags)
 	if slices.Contains([]string{"check", "verify", "repair"}, verb) || slices.Contains(strings.Fields(join(args)), string(inspect.SourceNodes)) {
 		flags = append(flags, in.ShootFlags...)
 	}
@@ -38,15 +51,15 @@ func OnSameInput(s *inspect.Snapshot, verb string, args ...string) string {
 
 // Check returns a check of the shoot with the same input and witnesses.
 func Check(s *inspect.Snapshot, args ...string) string {
-	in := &s.Invocation
-	var witnesses []string
-	if len(s.Witnesses) > 0 && Rereadable(in.Export) {
-		witnesses = words.Flag("--against", in.Export)
+	return OnSameInput(s, "check", slices.Concat(args, Against(s))...)
+}
+
+// Against returns the flag that names the shoot's export, if one was given and can be read again.
+func Against(s *inspect.Snapshot) []string {
+	if len(s.Witnesses) == 0 || !Rereadable(s.Invocation.Export) {
+		return nil
 	}
-	if s.Nodes != nil && !in.FromFiles && len(in.ShootFlags) == 0 {
-		witnesses = append(witnesses, "--nodes")
-	}
-	return OnSameInput(s, "check", slices.Concat(args, witnesses)...)
+	return words.Flag("--against", s.Invocation.Export)
 }
 
 // Garden returns a kubectl command for the garden.
@@ -95,10 +108,10 @@ func Rereadable(path string) bool {
 		!strings.HasPrefix(path, "/dev/fd/") && !strings.HasPrefix(path, "/proc/self/fd/")
 }
 
-// gardenFlags has a placeholder if the current context is a seed, because the garden's context is not known then.
+// gardenFlags has a placeholder if the current context is a seed, and the garden's is not known.
 func gardenFlags(in *words.Invocation) []string {
 	if in.ContextIsSeed {
-		return slices.Concat(in.Kubeconfig, words.Flag("--context", "GARDEN"))
+		return slices.Concat(in.Kubeconfig, words.Flag("--context", cmp.Or(in.GardenContext, "GARDEN")))
 	}
 	return slices.Concat(in.Kubeconfig, in.Context)
 }

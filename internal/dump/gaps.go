@@ -10,33 +10,33 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// addGaps marks what the files lack as unknown, since it may exist in the clusters.
+// addGaps says why the inputs that the files lack are not known. They may exist in the clusters.
 func (x *shootIndex) addGaps(s *inspect.Snapshot) {
-	addGapIf := func(missing bool, input inspect.Input, what string) {
-		if missing {
-			snapshot.Skip(s, "the input has no "+what, input)
-		}
+	if s.SelfHosted() {
+		s.MarkRead(inspect.InputSeed)
 	}
-	addGapIf(s.Shoot == nil, inspect.InputShoot, "Shoot")
-	addGapIf(s.Seed == nil && !s.SelfHosted(), inspect.InputSeed, "Seed")
-	addGapIf(s.ShootState == nil, inspect.InputShootState, "ShootState")
-	addGapIf(s.Worker == nil && !s.Workerless(), inspect.InputWorker, "Worker")
-	addGapIf(s.Objects == nil && !s.Workerless(), inspect.InputObjects, "machine objects")
-	addGapIf(s.Controller == nil, inspect.InputController, "Deployment of machine-controller-manager")
-	addGapIf(len(x.input.bastions) == 0, inspect.InputBastions, "Bastions")
-	snapshot.Skip(s, "the seed's secrets and extension states are not read from files", inspect.InputPersisted)
-	snapshot.Skip(s, "files do not show other seeds", inspect.InputOtherSeeds)
+	if s.Workerless() {
+		s.MarkRead(inspect.InputWorker, inspect.InputObjects)
+	}
+	if s.Workerless() || s.Hibernated() {
+		s.MarkRead(inspect.InputNodes)
+	}
 	if kind := missingKind(s.Objects); kind != "" {
 		snapshot.Skip(s, "the input has no "+kind+"s", inspect.InputObjects)
 		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together", s.ID(), kind)
 	}
+	for _, input := range inspect.Inputs() {
+		if s.Gap(input) != nil {
+			snapshot.Skip(s, "the input has no "+input.Noun(), input)
+		}
+	}
 }
 
-// requireNodes adds a gap if the shoot should have Nodes and the files have none.
-func requireNodes(s *inspect.Snapshot, isFailure bool) {
-	if s.Nodes == nil && !s.Hibernated() && !s.Workerless() {
-		reason := fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID())
-		snapshot.AddGap(s, inspect.Gap{Input: inspect.InputNodes, Reason: reason, Failed: isFailure})
+// requireNodes makes it a failure that the files have no Nodes of the shoot.
+func requireNodes(s *inspect.Snapshot) {
+	if gap := s.Gap(inspect.InputNodes); !gap.Failed {
+		gap.Failed = true
+		gap.Reason = fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID())
 	}
 }
 

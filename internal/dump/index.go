@@ -26,8 +26,8 @@ func (s *shoot) snapshotFor(query snapshot.Query) *inspect.Snapshot {
 	own := *s.Snapshot
 	own.Copies = slices.Clone(s.Copies)
 	own.Gaps = slices.Clone(s.Gaps)
-	if query.Wants(inspect.InputNodes) {
-		requireNodes(&own, !query.NodesAreOptional)
+	if query.Wants(inspect.InputNodes) && own.Gap(inspect.InputNodes) != nil {
+		requireNodes(&own)
 	}
 	return &own
 }
@@ -43,10 +43,15 @@ type shootIndex struct {
 	byKey          map[snapshot.Key]*shoot
 	byName         map[string][]*shoot
 	byControlPlane map[string]*shoot
+	// kubeSystem collects what is in that namespace, until it is divided among the self-hosted shoots.
+	kubeSystem *shoot
 }
 
 func newShootIndex(in *input) *shootIndex {
-	return &shootIndex{input: in, byKey: map[snapshot.Key]*shoot{}, byName: map[string][]*shoot{}, byControlPlane: map[string]*shoot{}}
+	return &shootIndex{
+		input: in, kubeSystem: &shoot{Snapshot: &inspect.Snapshot{}},
+		byKey: map[snapshot.Key]*shoot{}, byName: map[string][]*shoot{}, byControlPlane: map[string]*shoot{},
+	}
 }
 
 func (x *shootIndex) warn(format string, args ...any) {

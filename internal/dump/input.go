@@ -9,18 +9,12 @@ import (
 
 // input is the parsed objects of all files, before they are joined by shoot.
 type input struct {
-	shoots      map[snapshot.Key]*gardencorev1beta1.Shoot
-	shootStates map[snapshot.Key]*inspect.ShootState
-	// bastions has the names of each shoot's Bastions.
-	bastions     map[snapshot.Key][]string
+	shoots map[snapshot.Key]*gardencorev1beta1.Shoot
+	// parts has the objects of snapshot.Kinds.
+	parts        map[*snapshot.Kind][]part
 	seeds        map[string]*gardencorev1beta1.Seed
 	managedSeeds map[string]*snapshot.ManagedSeed
 	profiles     map[snapshot.Key]*snapshot.CloudProfile
-
-	// These are by control plane namespace.
-	workers     map[snapshot.Key]*inspect.Worker
-	objects     map[string]*inspect.Objects
-	controllers map[string]*inspect.Controller
 
 	// clusters are by clusterKey.
 	clusters map[snapshot.Key]*inspect.Cluster
@@ -43,19 +37,20 @@ type bareState struct {
 func newInput() *input {
 	return &input{
 		shoots:       map[snapshot.Key]*gardencorev1beta1.Shoot{},
-		shootStates:  map[snapshot.Key]*inspect.ShootState{},
-		bastions:     map[snapshot.Key][]string{},
 		seeds:        map[string]*gardencorev1beta1.Seed{},
 		managedSeeds: map[string]*snapshot.ManagedSeed{},
 		profiles:     map[snapshot.Key]*snapshot.CloudProfile{},
 		clusters:     map[snapshot.Key]*inspect.Cluster{},
-		workers:      map[snapshot.Key]*inspect.Worker{},
-		objects:      map[string]*inspect.Objects{},
-		controllers:  map[string]*inspect.Controller{},
+		parts:        map[*snapshot.Kind][]part{},
 		nodes:        map[string][]inspect.Node{},
 	}
 }
 
 func (in *input) hasShoot() bool {
-	return len(in.shoots)+len(in.shootStates)+len(in.clusters)+len(in.workers)+len(in.objects)+len(in.exports)+len(in.bareStates)+len(in.undecoded) > 0
+	for kind := range in.parts {
+		if showsShoot(kind) {
+			return true
+		}
+	}
+	return len(in.shoots)+len(in.clusters)+len(in.exports)+len(in.bareStates)+len(in.undecoded) > 0
 }

@@ -3,12 +3,12 @@ package dump
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -20,7 +20,9 @@ func (x *shootIndex) join() error {
 			return err
 		}
 	}
-	if err := x.joinSeedObjects(); err != nil {
+	x.joinParts(snapshot.ControlPlane)
+	x.joinParts(snapshot.SameProject)
+	if err := x.joinSelfHosted(); err != nil {
 		return err
 	}
 	for _, s := range x.all {
@@ -48,7 +50,8 @@ func (x *shootIndex) join() error {
 func (x *shootIndex) joinGardenObjects() {
 	in := x.input
 	for _, object := range in.shoots {
-		x.add(inspect.NewSnapshot(object))
+		// Whoever has saved the garden's Shoot would have got its ShootState too.
+		x.add(inspect.NewSnapshot(object)).MarkRead(inspect.InputShootState)
 	}
 	for _, cluster := range in.clusters {
 		if cluster.Shoot != nil && x.byKey[snapshot.Key{Namespace: cluster.Shoot.Namespace, Name: cluster.Shoot.Name}] == nil {
@@ -59,23 +62,24 @@ func (x *shootIndex) joinGardenObjects() {
 	}
 	// The other objects of such a shoot must find it.
 	for _, object := range in.undecoded {
-		if object.kind == "Shoot" || object.kind == "ShootState" {
+		if object.kind == "Shoot" {
 			x.findOrAdd(object.key.Namespace, object.key.Name, "")
 		}
 	}
-	for key, shootState := range in.shootStates {
-		s := x.findOrAdd(key.Namespace, key.Name, "")
-		s.ShootState = shootState
-		s.deferCopies(&inspect.Snapshot{ShootState: shootState})
+	x.joinParts(snapshot.SameName)
+	for _, s := range x.all {
+		s.deferCopies(&inspect.Snapshot{ShootState: s.ShootState})
 	}
 }
 
 // hasUnknownControlPlane reports whether anything may belong to a shoot of which there is only a ShootState.
 func (x *shootIndex) hasUnknownControlPlane() bool {
 	in := x.input
-	namespaces := slices.Concat(slices.Collect(maps.Keys(in.objects)), slices.Collect(maps.Keys(in.controllers)))
-	for key := range in.workers {
-		namespaces = append(namespaces, key.Namespace)
+	var namespaces []string
+	for kind, parts := range in.parts {
+		if kind.Owner == snapshot.ControlPlane {
+			namespaces = append(namespaces, words.Map(parts, func(p part) string { return p.key.Namespace })...)
+		}
 	}
 	for key := range in.clusters {
 		if key.Name != metav1.NamespaceSystem {
@@ -90,31 +94,12 @@ func (x *shootIndex) readControlPlanesFromState() error {
 	return x.decode(filter(x.all, func(s *shoot) bool { return s.ControlPlaneNamespace == "" }))
 }
 
-func (x *shootIndex) joinSeedObjects() error {
-	for key, worker := range x.input.workers {
-		s := x.findOrAdd("", key.Name, key.Namespace)
-		if s.Worker == nil || key.Name == s.Name {
-			s.Worker = worker
-		}
-	}
-	for namespace, objects := range x.input.objects {
-		if namespace != metav1.NamespaceSystem {
-			x.findOrAdd("", "", namespace).Objects = objects
-		}
-	}
-	return x.joinSelfHosted()
-}
-
 // complete adds the objects that are looked up by the shoot's names.
 func (x *shootIndex) complete(s *shoot) error {
 	in := x.input
 	s.Seed = in.seeds[s.SeedName()]
 	s.BoundSeed = in.seeds[s.BoundTo()]
 	s.ManagedSeed = in.managedSeeds[s.SeedName()] != nil
-	s.Bastions = in.bastions[snapshot.Key{Namespace: s.Namespace, Name: s.Name}]
-	if s.ControlPlaneNamespace != metav1.NamespaceSystem {
-		s.Controller = in.controllers[s.ControlPlaneNamespace]
-	}
 	s.deferCopies(&inspect.Snapshot{Worker: s.Worker, Objects: s.Objects})
 	cluster := in.clusters[snapshot.Key{Name: s.ControlPlaneNamespace}]
 	if cluster == nil || cluster.Seed == nil {

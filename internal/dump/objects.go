@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
@@ -20,7 +19,6 @@ const (
 	groupOperations     = "operations.gardener.cloud"
 	groupSeedManagement = "seedmanagement.gardener.cloud"
 	groupMachine        = "machine.sapcloud.io"
-	groupApps           = "apps"
 )
 
 type typeMeta struct{ apiVersion, kind string }
@@ -44,7 +42,7 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 	if t.is(groupExtensions, "Cluster") {
 		key = clusterKey(key.Name, value)
 	}
-	parse := r.parserFor(t, key)
+	parse := r.parserFor(path, t, key)
 	if parse == nil {
 		return nil
 	}
@@ -78,36 +76,29 @@ func (r *reader) addNode(path string, key snapshot.Key, value []byte) {
 }
 
 // parserFor returns the function that parses and stores an object, or nil if the object is unrelated.
-func (in *input) parserFor(t typeMeta, key snapshot.Key) func([]byte) error {
+func (in *input) parserFor(path string, t typeMeta, key snapshot.Key) func([]byte) error {
 	switch {
 	case t.is(groupCore, "Shoot"):
 		return parseInto(in.shoots, key, snapshot.ParseShoot)
-	case t.is(groupCore, "ShootState"):
-		return parseInto(in.shootStates, key, inspect.ParseShootState)
 	case t.is(groupCore, "Seed"):
 		return parseInto(in.seeds, key.Name, apijson.Parse[gardencorev1beta1.Seed])
 	case t.is(groupCore, "CloudProfile", "NamespacedCloudProfile"):
 		return parseInto(in.profiles, key, apijson.Parse[snapshot.CloudProfile])
 	case t.is(groupSeedManagement, "ManagedSeed"):
 		return parseInto(in.managedSeeds, key.Name, apijson.Parse[snapshot.ManagedSeed])
-	case t.is(groupOperations, "Bastion"):
-		return in.addBastion
 	case t.is(groupExtensions, "Cluster"):
 		return parseInto(in.clusters, key, inspect.ParseCluster)
-	case t.is(groupExtensions, "Worker"):
-		return parseInto(in.workers, key, inspect.ParseWorker)
-	case t.is(groupApps, "Deployment") && key.Name == v1beta1constants.DeploymentNameMachineControllerManager:
-		return parseInto(in.controllers, key.Namespace, snapshot.ParseController)
-	case t.is(groupMachine, inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine):
-		return func(data []byte) error {
-			if in.objects[key.Namespace] == nil {
-				in.objects[key.Namespace] = &inspect.Objects{}
-			}
-			return in.objects[key.Namespace].Add(t.kind, data)
-		}
-	default:
-		return nil
 	}
+	for _, kind := range snapshot.Kinds {
+		if t.is(kind.Resource.Group(), kind.Name) && (kind.OnlyName == "" || kind.OnlyName == key.Name) {
+			return func(data []byte) error {
+				add, err := kind.Parse(data)
+				in.parts[kind] = append(in.parts[kind], part{key: key, add: add, err: describeUndecoded(path, kind.Name, key, err)})
+				return nil
+			}
+		}
+	}
+	return nil
 }
 
 func parseInto[K comparable, T any](objects map[K]*T, key K, parse func([]byte) (*T, error)) func([]byte) error {
@@ -118,16 +109,6 @@ func parseInto[K comparable, T any](objects map[K]*T, key K, parse func([]byte) 
 		}
 		return err
 	}
-}
-
-func (in *input) addBastion(data []byte) error {
-	bastion, err := apijson.Parse[snapshot.Bastion](data)
-	if err != nil {
-		return err
-	}
-	shoot := snapshot.Key{Namespace: bastion.Metadata.Namespace, Name: bastion.Spec.ShootRef.Name}
-	in.bastions[shoot] = append(in.bastions[shoot], bastion.Metadata.Name)
-	return nil
 }
 
 // clusterKey has the shoot's name as the namespace for a self-hosted shoot, since their Clusters are all named kube-system.

@@ -81,13 +81,16 @@ func (x *shootIndex) ownerOfState(c *inspect.Copy) (*shoot, error) {
 
 // joinSelfHosted adds the objects in kube-system to their shoots.
 func (x *shootIndex) joinSelfHosted() error {
-	objects := x.input.objects[metav1.NamespaceSystem]
+	objects := x.kubeSystem.Objects
 	shoots := x.selfHosted()
-	if len(shoots) == 0 && objects != nil {
+	if len(shoots) == 0 && (objects != nil || len(x.kubeSystem.Gaps) > 0) {
 		shoots = append(shoots, x.unnamedSelfHosted())
 	}
+	for _, s := range shoots {
+		s.Gaps = append(s.Gaps, x.kubeSystem.Gaps...)
+	}
 	if len(shoots) == 1 {
-		shoots[0].Controller = x.input.controllers[metav1.NamespaceSystem]
+		shoots[0].Controller = x.kubeSystem.Controller
 	}
 	if objects == nil {
 		return nil

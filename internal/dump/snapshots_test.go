@@ -76,7 +76,7 @@ func TestConcurrentCallsShareCopiesButNotGaps(t *testing.T) {
 		if len(s.Copies) != 2 || !slices.Equal(s.Copies, results[0].Copies) {
 			t.Errorf("call %d has its own copies", i)
 		}
-		if gap := s.Gap(inspect.InputNodes); (gap != nil) != (i%2 == 0) {
+		if gap := s.Gap(inspect.InputNodes); gap.Failed != (i%2 == 0) {
 			t.Errorf("call %d has the gap %v", i, gap)
 		}
 	}

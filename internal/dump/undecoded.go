@@ -18,7 +18,15 @@ type undecodedObject struct {
 }
 
 func (in *input) addUndecoded(path, kind string, key snapshot.Key, err error) {
-	in.undecoded = append(in.undecoded, undecodedObject{kind, path, key, fmt.Errorf("%s: %s %s: %w", path, kind, key.Name, err)})
+	in.undecoded = append(in.undecoded, undecodedObject{kind, path, key, describeUndecoded(path, kind, key, err)})
+}
+
+// describeUndecoded returns nil if err is nil.
+func describeUndecoded(path, kind string, key snapshot.Key, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %s %s: %w", path, kind, key.Name, err)
 }
 
 // joinUndecoded gives each such object's shoots a failed gap. An object that no shoot owns is an error for the
@@ -43,41 +51,22 @@ func (x *shootIndex) joinUndecoded() error {
 // that no shoot in the files needs.
 func (x *shootIndex) ownersOf(object undecodedObject) (inspect.Input, []*shoot) {
 	key := object.key
-	neededBy := func(input inspect.Input, needs func(*shoot) bool) (inspect.Input, []*shoot) {
-		if owners := filter(x.all, needs); len(owners) > 0 {
-			return input, owners
-		}
-		return "", nil
-	}
 	switch object.kind {
 	case "Shoot":
 		return inspect.InputShoot, []*shoot{x.findOrAdd(key.Namespace, key.Name, "")}
-	case "ShootState":
-		return inspect.InputShootState, []*shoot{x.findOrAdd(key.Namespace, key.Name, "")}
 	case "Cluster":
-		return inspect.InputShoot, x.inControlPlane(key.Name)
-	case "Worker":
-		return inspect.InputWorker, x.inControlPlane(key.Namespace)
-	case "Deployment":
-		return inspect.InputController, x.inControlPlane(key.Namespace)
-	case inspect.KindMachineDeployment, inspect.KindMachineSet, inspect.KindMachine:
-		return inspect.InputObjects, x.inControlPlane(key.Namespace)
+		if key.Name == metav1.NamespaceSystem {
+			return inspect.InputShoot, x.selfHosted()
+		}
+		return inspect.InputShoot, []*shoot{x.findOrAdd("", "", key.Name)}
 	case "Node":
 		return inspect.InputNodes, filter(x.all, func(s *shoot) bool { return slices.Contains(s.nodeFiles, object.path) })
 	case "Seed":
-		return neededBy(inspect.InputSeed, func(s *shoot) bool { return s.SeedName() == key.Name || s.BoundTo() == key.Name })
-	case "Bastion":
-		return neededBy(inspect.InputBastions, func(s *shoot) bool { return s.Namespace == key.Namespace })
-	default:
-		return "", nil
+		if owners := filter(x.all, func(s *shoot) bool { return s.SeedName() == key.Name || s.BoundTo() == key.Name }); len(owners) > 0 {
+			return inspect.InputSeed, owners
+		}
 	}
-}
-
-func (x *shootIndex) inControlPlane(namespace string) []*shoot {
-	if namespace == metav1.NamespaceSystem {
-		return x.selfHosted()
-	}
-	return []*shoot{x.findOrAdd("", "", namespace)}
+	return "", nil
 }
 
 // undecodedError returns the error of an object that is in the files and cannot be decoded, or nil.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,7 +27,10 @@ import (
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/version"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // GatewayNotFound stands for a 404 in plain text, which a gateway sends for a route that it lacks, and an API
@@ -223,8 +228,23 @@ func (s *Server) patch(key string, r *http.Request) error {
 	return err
 }
 
-// ApplyPatch applies a JSON patch or a merge patch.
+// ApplyPatch applies a JSON patch or a merge patch. It records the plugin as the author of a changed machine state.
 func ApplyPatch(object, patch []byte) ([]byte, error) {
+	patched, err := applyPatch(object, patch)
+	if err != nil || jsonscan.String(jsonscan.Find(object, "kind")) != "ShootState" {
+		return patched, err
+	}
+	before, errBefore := inspect.ParseShootState(object)
+	after, errAfter := inspect.ParseShootState(patched)
+	if err := errors.Join(errBefore, errAfter); err != nil || reflect.DeepEqual(before.MachineState, after.MachineState) {
+		return patched, err
+	}
+	state, err := apijson.Parse[gardencorev1beta1.ShootState](patched)
+	fixture.RecordStateWrite(state, version.Agent, before.Time())
+	return fixture.JSON(state), err
+}
+
+func applyPatch(object, patch []byte) ([]byte, error) {
 	if patch[0] == '{' {
 		return jsonpatch.MergePatch(object, patch)
 	}

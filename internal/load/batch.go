@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -13,6 +14,8 @@ import (
 // batch is a set of shoots that are read together, with one request per kind.
 type batch struct {
 	access *clusters.Access
+	// garden is nil if it cannot be reached.
+	garden *kube.Client
 	query  *snapshot.Query
 	// inputs is the table in inputs.go. A package variable would be an initialization cycle.
 	inputs []input
@@ -21,12 +24,14 @@ type batch struct {
 	undecoded []*inspect.Snapshot
 	// seed is set while the seed that holds these shoots is read.
 	seed *clusters.Seed
-	// gaps guards the shoots' Gaps. Every other field of a Snapshot has one writer.
+	// shootClient is set if the connection to the only shoot's own cluster has been begun early.
+	shootClient func() (*kube.Client, error)
+	// gaps guards what the shoots record as read or as a gap. Every other field of a Snapshot has one writer.
 	gaps *sync.Mutex
 }
 
 func newBatch(seed *clusters.Seed, shoots ...*inspect.Snapshot) *batch {
-	return &batch{inputs: inputs(), shoots: shoots, seed: seed, gaps: &sync.Mutex{}}
+	return &batch{query: &snapshot.Query{}, inputs: inputs(), shoots: shoots, seed: seed, gaps: &sync.Mutex{}}
 }
 
 // with returns a batch of some of the shoots.
@@ -38,7 +43,17 @@ func (b *batch) with(shoots ...*inspect.Snapshot) *batch {
 
 // wanted returns the inputs to read from a place.
 func (b *batch) wanted(from place) []input {
-	return slices.DeleteFunc(slices.Clone(b.inputs), func(in input) bool { return in.from != from || (!in.always && !b.query.Wants(in.name)) })
+	return slices.DeleteFunc(slices.Clone(b.inputs), func(in input) bool { return in.from != from || (!b.requires(in) && b.tried(in) == nil) })
+}
+
+func (b *batch) requires(in input) bool { return in.always || b.query.Wants(in.name) }
+
+// tried returns nil unless the input is optional.
+func (b *batch) tried(in input) func(*inspect.Snapshot) bool {
+	if in.tried == nil || b.requires(in) {
+		return nil
+	}
+	return in.tried(b.query)
 }
 
 // read reads the wanted inputs of a place, one phase after another.
@@ -50,22 +65,47 @@ func (b *batch) read(ctx context.Context, from place, phases ...phase) {
 			if in.phase != nil {
 				inputPhase = in.phase(b.shoots)
 			}
-			if inputPhase != current {
-				continue
+			if inputPhase == current {
+				group.Go(func() { b.readInput(ctx, in) })
 			}
-			group.Go(func() {
-				if err := in.read(b, ctx); err != nil {
-					b.fail(err, in.name)
-				}
-			})
 		}
 		group.Wait()
 	}
 }
 
+func (b *batch) readInput(ctx context.Context, in input) {
+	if picks := b.tried(in); picks != nil {
+		b = b.with(slices.DeleteFunc(slices.Clone(b.shoots), func(s *inspect.Snapshot) bool { return !picks(s) })...)
+	}
+	var err error
+	switch {
+	case len(b.shoots) == 0:
+	case in.read != nil:
+		err = in.read(b, ctx)
+	default:
+		err = b.readKinds(ctx, in.name)
+	}
+	if err != nil {
+		b.fail(err, in.name)
+		return
+	}
+	b.markRead(in.name)
+}
+
+// markRead holds only for the shoots that have no gap of their own for the input.
+func (b *batch) markRead(name inspect.Input) {
+	b.gaps.Lock()
+	defer b.gaps.Unlock()
+	for _, s := range b.shoots {
+		s.MarkRead(name)
+	}
+}
+
 // fail records that an input could not be read.
 func (b *batch) fail(err error, name inspect.Input) {
-	tolerated := slices.ContainsFunc(b.inputs, func(in input) bool { return in.name == name && in.tolerates != nil && in.tolerates(err) })
+	tolerated := slices.ContainsFunc(b.inputs, func(in input) bool {
+		return in.name == name && (b.tried(in) != nil || (in.tolerates != nil && in.tolerates(err)))
+	})
 	b.addGap(inspect.Gap{Input: name, Reason: err.Error(), Failed: !tolerated, Err: err})
 }
 
@@ -84,7 +124,7 @@ func (b *batch) skip(reason string, name inspect.Input) {
 // skipPlace records that no input of a place was looked for.
 func (b *batch) skipPlace(reason string, from place) {
 	for _, in := range b.inputs {
-		if in.from == from && !in.noGapIfUnread {
+		if in.from == from && !in.always {
 			b.skip(reason, in.name)
 		}
 	}
@@ -101,7 +141,7 @@ func (b *batch) addGap(gap inspect.Gap) {
 	b.gaps.Lock()
 	defer b.gaps.Unlock()
 	for _, s := range b.shoots {
-		snapshot.AddGap(s, gap)
+		s.AddGap(gap)
 	}
 }
 

@@ -40,10 +40,10 @@ func (p ControlPlane) Controller(ctx context.Context) (*inspect.Controller, erro
 // Objects reads the MachineDeployments, MachineSets and Machines.
 func (p ControlPlane) Objects(ctx context.Context) (*inspect.Objects, error) {
 	s := &inspect.Snapshot{ControlPlaneNamespace: p.Namespace}
-	if err := newBatch(&clusters.Seed{Client: p.Seed}, s).readObjects(ctx); err != nil {
+	if err := newBatch(&clusters.Seed{Client: p.Seed}, s).readKinds(ctx, inspect.InputObjects); err != nil {
 		return nil, err
 	}
-	if gap := s.Gap(inspect.InputObjects); gap != nil {
+	if gap := s.FailedGap(); gap != nil {
 		return nil, gap.Err
 	}
 	return s.Objects, nil
@@ -52,46 +52,27 @@ func (p ControlPlane) Objects(ctx context.Context) (*inspect.Objects, error) {
 // Snapshot reads what check needs from the seed, and the ShootState if garden is not nil. It returns nil for a
 // namespace without a shoot. What cannot be read, or is past the decoder's limits, is a failed gap.
 func (p ControlPlane) Snapshot(ctx context.Context, garden *kube.Client, decoder inspect.Decoder) *inspect.Snapshot {
-	s := &inspect.Snapshot{Name: p.Namespace}
-	fail := func(input inspect.Input, err error) {
-		if err != nil {
-			snapshot.Fail(s, err, input)
-		}
-	}
 	cluster, err := p.Cluster(ctx)
 	switch {
 	case err != nil:
-		fail(inspect.InputShoot, err)
-		snapshot.Skip(s, "the Cluster was not read", inspect.InputShootState, inspect.InputWorker, inspect.InputObjects, inspect.InputController)
+		s := &inspect.Snapshot{Name: p.Namespace}
+		snapshot.Fail(s, err, inspect.InputShoot)
 		return s
 	case cluster == nil || cluster.Shoot == nil:
 		return nil
 	}
-	s = inspect.NewSnapshot(cluster.Shoot)
+	s := inspect.NewSnapshot(cluster.Shoot)
 	s.ControlPlaneNamespace, s.Seed = cluster.Name, cluster.Seed
-	snapshot.Skip(s, "it was not asked for", inspect.InputBastions, inspect.InputPersisted, inspect.InputOtherSeeds)
-
-	// The order is that of controllerPhase, rereadWorkers and shootStatePhase.
-	s.Controller, err = p.Controller(ctx)
-	fail(inspect.InputController, err)
-	s.Worker, err = p.Worker(ctx)
-	fail(inspect.InputWorker, err)
-	s.Objects, err = p.Objects(ctx)
-	fail(inspect.InputObjects, err)
-	if awaitsWorkerMigration(s) {
-		s.Worker, err = p.Worker(ctx)
-		fail(inspect.InputWorker, err)
-	}
-	if garden == nil {
-		snapshot.Skip(s, "the garden was not read", inspect.InputShootState)
-	} else {
-		s.ShootState, err = kube.Read(ctx, garden, kube.ShootStates.Named(s.Namespace, s.Name), inspect.ParseShootState)
-		fail(inspect.InputShootState, err)
+	b := newBatch(&clusters.Seed{Client: p.Seed}, s)
+	b.garden, b.query.Inputs = garden, []inspect.Input{inspect.InputWorker, inspect.InputObjects, inspect.InputController}
+	b.read(ctx, hostSeed, earlyPhase, mainPhase, latePhase)
+	if garden != nil {
+		b.readInput(ctx, input{name: inspect.InputShootState})
 	}
 	decoder.DecodeCopies(s)
 	for _, c := range s.Copies {
 		if c.PastLimit() {
-			fail(c.Source.Input(), c.Err)
+			snapshot.Fail(s, c.Err, c.Source.Input())
 		}
 	}
 	return s

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/clusters"
@@ -163,12 +162,8 @@ func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspec
 			found[name] = []string{"Cluster/" + name}
 		}
 	}
-	resources := map[string]kube.Resource{extensionsv1alpha1.WorkerResource: kube.Workers}
-	for _, kind := range machineKinds {
-		resources[kind] = kube.MachineResource(kind)
-	}
-	for kind, resource := range resources {
-		objects, _, err := listOwned(ctx, b, resource, kube.Query{}, func(data []byte) (string, error) { return kind + "/" + apijson.KeyOf(data).Name, nil })
+	for _, kind := range slices.Concat(snapshot.KindsOf(inspect.InputWorker), snapshot.KindsOf(inspect.InputObjects)) {
+		objects, _, err := listOwned(ctx, b, kind.Resource, kube.Query{}, func(data []byte) (string, error) { return kind.Name + "/" + apijson.KeyOf(data).Name, nil })
 		if err != nil && !errors.Is(err, kube.ErrNotServed) {
 			return nil, err
 		}

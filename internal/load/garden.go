@@ -73,11 +73,6 @@ func (b *batch) getOrListShoots(ctx context.Context, query kube.Query, name stri
 	return snapshots, err
 }
 
-// projectQuery selects the shoots' namespace, or all if they have several.
-func (b *batch) projectQuery() kube.Query {
-	return kube.Query{Namespace: b.common(func(s *inspect.Snapshot) string { return s.Namespace })}
-}
-
 // seedList is the result of one read of Seeds.
 type seedList struct {
 	seeds     []*gardencorev1beta1.Seed
@@ -119,45 +114,8 @@ func (b *batch) readSeedObjects(ctx context.Context) error {
 			b.with(s).skip(err.Error(), inspect.InputBoundSeed)
 		}
 	}
+	b.markRead(inspect.InputBoundSeed)
 	return nil
-}
-
-func (b *batch) readShootStates(ctx context.Context) error {
-	byKey := map[snapshot.Key]*inspect.Snapshot{}
-	for _, s := range b.shoots {
-		byKey[snapshot.KeyOf(s)] = s
-	}
-	name := ""
-	if len(b.shoots) == 1 {
-		name = b.shoots[0].Name
-	}
-	shootStates, undecoded, err := kube.GetOrList(ctx, b.access.Garden, kube.ShootStates, b.projectQuery(), name, func(data []byte) (*inspect.ShootState, error) {
-		if byKey[apijson.KeyOf(data)] == nil {
-			return nil, nil
-		}
-		return inspect.ParseShootState(data)
-	})
-	for _, shootState := range shootStates {
-		byKey[snapshot.Key{Namespace: shootState.Namespace, Name: shootState.Name}].ShootState = shootState
-	}
-	for key, err := range undecoded {
-		b.with(byKey[key]).fail(err, inspect.InputShootState)
-	}
-	return err
-}
-
-func (b *batch) readBastions(ctx context.Context) error {
-	bastions, undecoded, err := kube.ListEach(ctx, b.access.Garden, kube.Bastions, b.projectQuery(), apijson.Parse[snapshot.Bastion])
-	for _, s := range b.shoots {
-		s.Bastions = snapshot.BastionsOf(s, bastions)
-		// It may belong to any shoot of its project.
-		for key, err := range undecoded {
-			if key.Namespace == s.Namespace {
-				b.with(s).fail(err, inspect.InputBastions)
-			}
-		}
-	}
-	return err
 }
 
 // readManagedSeeds skips shoots without a ShootState, because only the rule on its age uses the result.

@@ -21,15 +21,20 @@ func (b *batch) readHostSeeds(ctx context.Context) {
 	}
 	isOnlyShoot := len(b.shoots) == 1
 	for _, s := range b.shoots {
-		if s.SelfHosted() && !isOnlyShoot {
+		switch {
+		case s.SelfHosted() && !isOnlyShoot:
 			b.with(s).skipPlace("a self-hosted shoot's own cluster is read only when it is the only selected shoot", hostSeed)
+		case !s.SelfHosted() && !hasControlPlane(s):
+			for _, in := range b.wanted(hostSeed) {
+				b.with(s).markRead(in.name)
+			}
 		}
 	}
 	batches := b.bySeed(func(s *inspect.Snapshot) bool {
 		if s.SelfHosted() {
 			return isOnlyShoot
 		}
-		return s.SeedName() != "" && s.ControlPlaneNamespace != ""
+		return hasControlPlane(s)
 	})
 
 	var mutex sync.Mutex
@@ -50,6 +55,11 @@ func (b *batch) readHostSeeds(ctx context.Context) {
 		hosted.readHostSeed(ctx)
 		reportProgress(len(hosted.shoots))
 	})
+}
+
+// hasControlPlane is false for a new shoot, of which no seed has anything yet.
+func hasControlPlane(s *inspect.Snapshot) bool {
+	return s.SeedName() != "" && s.ControlPlaneNamespace != ""
 }
 
 func (b *batch) readHostSeed(ctx context.Context) {
@@ -100,7 +110,7 @@ func (b *batch) listClusters(ctx context.Context) (map[string]*inspect.Cluster, 
 // discardSeedInputs replaces what was read from the wrong seed by the error.
 func (b *batch) discardSeedInputs(s *inspect.Snapshot, err error) {
 	for _, in := range b.wanted(hostSeed) {
-		in.discard(s)
+		s.Clear(in.name)
 		b.gaps.Lock()
 		s.Gaps = slices.DeleteFunc(s.Gaps, func(gap inspect.Gap) bool { return gap.Input == in.name })
 		b.gaps.Unlock()

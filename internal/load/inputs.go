@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -16,7 +17,8 @@ const (
 	// hostSeed is the seed that holds the shoot's machines.
 	hostSeed
 	otherSeeds
-	shootCluster
+	// witnesses are read last, from the garden and the shoot's own cluster, when the copies have been decoded.
+	witnesses
 )
 
 // phase orders the reads of one place. The reads of a phase run at the same time, and the garden's main
@@ -34,44 +36,42 @@ const (
 type input struct {
 	name inspect.Input
 	from place
-	// read fills in the batch's shoots. Its error becomes a gap in each of them.
+	// read fills in the batch's shoots, and its error becomes a gap in each. It is nil for an input of snapshot.Kinds.
 	read func(*batch, context.Context) error
 	// phase is nil for mainPhase.
 	phase func(shoots []*inspect.Snapshot) phase
 	// tolerates, if set, picks the errors that only make the answer less exact.
 	tolerates func(error) bool
-	// discard removes what was read from a wrong seed. Each input from hostSeed needs it.
-	discard func(*inspect.Snapshot)
+	// tried, if set, returns the query's choice of the shoots for which the input is read although it is not required.
+	tried func(*snapshot.Query) func(*inspect.Snapshot) bool
 	// always means that the input is read even if the query does not ask for it.
 	always bool
-	// noGapIfUnread is for an input whose absence no rule takes as a fact.
-	noGapIfUnread bool
 }
 
 // inputs lists everything that is read besides the Shoot.
 func inputs() []input {
 	return []input{
-		{name: inspect.InputSeed, from: garden, read: (*batch).readSeedObjects, phase: fixedPhase(latePhase), always: true, noGapIfUnread: true},
-		{name: inspect.InputShootState, from: garden, read: (*batch).readShootStates, phase: shootStatePhase},
-		{name: inspect.InputBastions, from: garden, read: (*batch).readBastions, tolerates: kube.IsPermissionDenied},
-		{name: inspect.InputSafetyCopy, from: garden, read: (*batch).readSafetyCopies, phase: fixedPhase(lastPhase), noGapIfUnread: true},
-		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase), noGapIfUnread: true},
-
-		{name: inspect.InputWorker, from: hostSeed, read: (*batch).readWorkers, discard: discardWorker},
-		{name: inspect.InputWorker, from: hostSeed, read: (*batch).rereadWorkers, discard: discardWorker, phase: fixedPhase(latePhase)},
-		{name: inspect.InputObjects, from: hostSeed, read: (*batch).readObjects, discard: func(s *inspect.Snapshot) { s.Objects = nil }},
-		{
-			name: inspect.InputController, from: hostSeed, read: (*batch).readControllers, discard: func(s *inspect.Snapshot) { s.Controller = nil },
-			phase: controllerPhase,
-		},
-		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, discard: func(s *inspect.Snapshot) { s.Persisted = nil }, tolerates: anyError},
-
+		{name: inspect.InputSeed, from: garden, read: (*batch).readSeedObjects, phase: fixedPhase(latePhase), always: true},
+		{name: inspect.InputShootState, from: garden, phase: shootStatePhase},
+		{name: inspect.InputBastions, from: garden, tolerates: kube.IsPermissionDenied},
+		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase)},
+		{name: inspect.InputWorker, from: hostSeed},
+		{name: inspect.InputWorker, from: hostSeed, read: (*batch).rereadWorkers, phase: fixedPhase(latePhase)},
+		{name: inspect.InputObjects, from: hostSeed},
+		{name: inspect.InputController, from: hostSeed, phase: controllerPhase},
+		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, tolerates: anyError},
 		{name: inspect.InputOtherSeeds, from: otherSeeds, read: (*batch).readOtherSeeds},
-		{name: inspect.InputNodes, from: shootCluster, read: (*batch).readNodes, noGapIfUnread: true},
+		{
+			name: inspect.InputSafetyCopy, from: witnesses, read: (*batch).readSafetyCopies,
+			tried: func(q *snapshot.Query) func(*inspect.Snapshot) bool { return q.SafetyCopy },
+		},
+		// A Node is deleted before its Machine, so one that is listed after the Machines is not left over from a deletion.
+		{
+			name: inspect.InputNodes, from: witnesses, read: (*batch).readNodes, phase: fixedPhase(latePhase),
+			tried: func(q *snapshot.Query) func(*inspect.Snapshot) bool { return q.Nodes },
+		},
 	}
 }
-
-func discardWorker(s *inspect.Snapshot) { s.Worker = nil }
 
 func fixedPhase(p phase) func([]*inspect.Snapshot) phase {
 	return func([]*inspect.Snapshot) phase { return p }

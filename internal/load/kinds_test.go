@@ -73,7 +73,12 @@ func TestKindsThatAreReadInPartMayHaveEveryField(t *testing.T) {
 			t.Fatalf("%s: %v", kind, err)
 		}
 	}
-	s := &inspect.Snapshot{}
+	s := &inspect.Snapshot{Name: "filled"}
+	addBastion, err := snapshot.KindsOf(inspect.InputBastions)[0].Parse(filled[operationsv1alpha1.Bastion]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	addBastion(s)
 	for kind, got := range map[string]string{
 		"Shoot":                  parsed(t, snapshot.ParseShoot, shoot).Spec.SeedSelector.MatchLabels["filled"],
 		"a Shoot's placement":    *parsed(t, snapshot.ParsePlacement, shoot).Status.SeedName,
@@ -81,7 +86,7 @@ func TestKindsThatAreReadInPartMayHaveEveryField(t *testing.T) {
 		"CloudProfile":           parsed(t, apijson.Parse[snapshot.CloudProfile], filled[gardencorev1beta1.CloudProfile]()).SeedProviders(s)[0],
 		"NamespacedCloudProfile": parsed(t, apijson.Parse[snapshot.CloudProfile], filled[gardencorev1beta1.NamespacedCloudProfile]()).SeedProviders(s)[0],
 		"ManagedSeed":            parsed(t, apijson.Parse[snapshot.ManagedSeed], filled[seedmanagementv1alpha1.ManagedSeed]()).Shoot().Name,
-		"Bastion":                parsed(t, apijson.Parse[snapshot.Bastion], filled[operationsv1alpha1.Bastion]()).Spec.ShootRef.Name,
+		"Bastion":                s.Bastions[0],
 		"Cluster":                parsed(t, inspect.ParseCluster, fixture.JSON(cluster)).Shoot.Spec.SeedSelector.ProviderTypes[0],
 		"a Cluster's Seed":       *parsed(t, clusters.ParseClusterSeed, fixture.JSON(cluster)).Seed.Status.ClusterIdentity,
 		"Worker":                 parsed(t, inspect.ParseWorker, filled[extensionsv1alpha1.Worker]()).Wanted[0],

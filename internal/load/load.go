@@ -26,7 +26,7 @@ type Loader struct {
 // Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
 func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
 	b := newBatch(nil)
-	b.access, b.query = l.Access, &query
+	b.access, b.garden, b.query = l.Access, l.Access.Garden, &query
 	read := b.readFromGarden
 	if l.Access.Garden == nil {
 		read = b.readFromCurrentSeed
@@ -39,18 +39,11 @@ func (l Loader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect
 		return nil, err
 	}
 	parallel.ForEach(b.shoots, runtime.GOMAXPROCS(0), (*inspect.Snapshot).DecodeCopies)
-	// A Node is deleted before its Machine, so a Node that is listed after the Machines is not left over from a deletion.
-	b.read(ctx, shootCluster, mainPhase)
-	b.shoots = append(b.shoots, b.undecoded...)
-	for _, in := range b.inputs {
-		if query.Wants(in.name) {
-			for _, s := range b.undecoded {
-				snapshot.Fail(s, s.Gap(inspect.InputShoot).Err, in.name)
-			}
-		} else if !in.noGapIfUnread {
-			b.skip("it was not asked for", in.name)
-		}
+	b.read(ctx, witnesses, mainPhase, latePhase)
+	for _, s := range b.undecoded {
+		snapshot.Fail(s, s.Gap(inspect.InputShoot).Err, query.Inputs...)
 	}
+	b.shoots = append(b.shoots, b.undecoded...)
 	for _, s := range b.shoots {
 		slices.SortFunc(s.Gaps, func(x, y inspect.Gap) int { return cmp.Compare(x.Input, y.Input) })
 	}
@@ -79,6 +72,7 @@ func (b *batch) readFromGarden(ctx context.Context) error {
 		if len(b.shoots) == 0 {
 			return err
 		}
+		b.connectToShoot(ctx)
 		var group sync.WaitGroup
 		group.Go(func() { b.read(ctx, garden, mainPhase) })
 		b.readHostSeeds(ctx)
@@ -106,6 +100,9 @@ func (b *batch) setShoots(listed []*inspect.Snapshot) {
 		} else {
 			b.shoots = append(b.shoots, s)
 		}
+	}
+	if b.query.NodesOfOne && len(b.shoots) == 1 {
+		b.query.Nodes = snapshot.Always
 	}
 }
 

@@ -73,8 +73,10 @@ func TestReadsEveryCopy(t *testing.T) {
 func TestAnInputThatIsNotAskedForIsAGapAndNotRead(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Save())
 	s := read(t, l, clusters.Options{}, inspect.InputShootState)[0]
-	if want := "bastions machine-controller-manager machines other-seeds persisted-data worker"; gaps(s) != want {
-		t.Errorf("gaps are %q, want %q", gaps(s), want)
+	for _, input := range allInputs {
+		if (s.Gap(input) == nil) != (input == inspect.InputShootState) {
+			t.Errorf("%s has the gap %v", input, s.Gap(input))
+		}
 	}
 	if requests := l.Source.Requests(); len(requests) > 0 {
 		t.Errorf("the seed was read: %v", requests)
@@ -175,7 +177,7 @@ func TestReadsFromASeedWithoutTheGarden(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Save())
 	l.Kubeconfig.CurrentContext = fixture.Source
 	s := read(t, l, clusters.Options{}, allInputs...)[0]
-	if s.ID() != "garden-dev/shop" || len(s.Objects.Machines) != 12 || gaps(s) != "bastions other-seeds shootstate" {
+	if s.ID() != "garden-dev/shop" || len(s.Objects.Machines) != 12 || gaps(s) != "bastions managedseed other-seeds shootstate" {
 		t.Errorf("shoot %s, gaps %q", s.ID(), gaps(s))
 	}
 }

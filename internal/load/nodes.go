@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/kube"
@@ -20,39 +21,52 @@ const (
 	maxNodeRounds        = 6
 )
 
-// readNodes lists the Nodes in each shoot's own cluster. The copies must have been decoded.
+// connectToShoot has the garden issue the kubeconfig for a single shoot's Nodes while the rest is read. That takes
+// longer than to list them.
+func (b *batch) connectToShoot(ctx context.Context) {
+	b.shootClient = nil
+	if s := b.shoots[0]; len(b.shoots) == 1 && b.query.Nodes != nil && b.query.Nodes(s) && hasNodes(s) && !s.SelfHosted() {
+		key := snapshot.KeyOf(s)
+		connect := sync.OnceValues(func() (*kube.Client, error) {
+			ctx, cancel := context.WithTimeout(ctx, optionalNodesTimeout)
+			defer cancel()
+			return b.access.Shoot(ctx, key)
+		})
+		b.shootClient = connect
+		go func() { _, _ = connect() }()
+	}
+}
+
+// hasNodes is false for a hibernated shoot, whose API server does not run.
+func hasNodes(s *inspect.Snapshot) bool { return !s.Hibernated() && !s.Workerless() }
+
+// readNodes lists the Nodes in each shoot's own cluster.
 func (b *batch) readNodes(ctx context.Context) error {
-	if b.query.NodesAreOptional {
+	isOptional := !b.query.Wants(inspect.InputNodes)
+	if isOptional {
 		var cancel context.CancelFunc
 		rounds := min(1+len(b.shoots)/parallel.Requests, maxNodeRounds)
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(rounds)*optionalNodesTimeout)
 		defer cancel()
 	}
 	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
-		// The API server of a hibernated shoot does not run.
-		if s.Hibernated() || s.Workerless() {
-			return
-		}
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
-		if s.SelfHosted() && b.query.NodesAreOptional {
+		if !hasNodes(s) || (s.SelfHosted() && isOptional) {
 			return
 		}
-		err := b.readNodesOf(ctx, s)
-		if err == nil {
-			return
-		}
-		err = fmt.Errorf("the Nodes of %s were not read: %w", s.ID(), err)
-		if b.query.NodesAreOptional {
-			b.with(s).addGap(inspect.Gap{Input: inspect.InputNodes, Reason: err.Error(), Err: err})
-		} else {
-			b.with(s).fail(err, inspect.InputNodes)
+		if err := b.readNodesOf(ctx, s); err != nil {
+			b.with(s).fail(fmt.Errorf("the Nodes of %s were not read: %w", s.ID(), err), inspect.InputNodes)
 		}
 	})
 	return nil
 }
 
 func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
-	client, err := b.access.Shoot(ctx, snapshot.KeyOf(s))
+	connect := b.shootClient
+	if connect == nil {
+		connect = func() (*kube.Client, error) { return b.access.Shoot(ctx, snapshot.KeyOf(s)) }
+	}
+	client, err := connect()
 	if err != nil {
 		return err
 	}

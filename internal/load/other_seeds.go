@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/snapshot"
@@ -124,7 +126,7 @@ func (b *batch) findControllers(ctx context.Context, name string, search *contro
 	if b.seed, err = b.access.OtherSeed(ctx, name); err != nil {
 		return err
 	}
-	controllers, undecoded, err := listOwned(ctx, b, kube.Deployments, controllerQuery, snapshot.ParseController)
+	controllers, undecoded, err := listOwned(ctx, b, kube.Deployments, kube.Query{Fields: "metadata.name=" + v1beta1constants.DeploymentNameMachineControllerManager}, snapshot.ParseController)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -20,9 +21,10 @@ type CheckOptions struct {
 	Selection
 	// To, if set, is the seed that the shoots are to move to.
 	To string
-	// Against, if set, and the Nodes are witnesses.
+	// Against, if set, has witnesses.
 	Against *store.Exports
-	Nodes   bool
+	// Nodes makes it an error if the Nodes of any shoot cannot be read.
+	Nodes bool
 	// SafetyCopy makes it an error if a shoot has none. During a migration it is a witness in any case.
 	SafetyCopy  bool
 	SkipSecrets bool
@@ -61,8 +63,11 @@ type CheckResult struct {
 }
 
 func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, error) {
-	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputSafetyCopy)...)
-	query.SafetyCopyIsOptional = !o.SafetyCopy
+	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
+	query.Nodes, query.NodesOfOne, query.SafetyCopy = snapshot.InDoubt, true, snapshot.UnderWay
+	if o.SafetyCopy {
+		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
+	}
 	query.SkipSecrets = o.SkipSecrets
 	if o.To != "" {
 		query.Inputs = append(query.Inputs, inspect.InputBastions)
@@ -89,7 +94,7 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 		destinations = env.Loader.Destinations(ctx, shoots, o.To)
 	}
 	for i, s := range shoots {
-		if o.SafetyCopy && s.SafetyCopy() == nil && s.Gap(inspect.InputSafetyCopy) == nil {
+		if o.SafetyCopy && s.SafetyCopy() == nil {
 			result.fail(noCopyError(s, inspect.SourceSafetyCopy))
 		}
 		result.Shoots = append(result.Shoots, &CheckedShoot{Shoot: s, Destination: destinations[i]})
@@ -120,11 +125,11 @@ func (c *CheckedShoot) check(options validate.Options) {
 }
 
 func (r *CheckResult) conclude(c *CheckedShoot, failOn validate.Severity) {
-	if c.Report.Has(failOn) {
-		r.Found = true
-	}
+	found := c.Report.Has(failOn) || c.Report.Verdict == validate.Stop
+	r.Found = r.Found || found
 	r.failOnGaps(c.Unread)
-	if c.Report.Verdict == validate.Unknown && len(c.Unread) == 0 && !c.Report.CopyOnly {
+	// If everything was read, a finding decides the exit code.
+	if c.Report.Verdict == validate.Unknown && len(c.Unread) == 0 && !c.Report.CopyOnly && (c.Report.IsIncomplete || !found) {
 		r.fail(fmt.Errorf("no verdict for %s: %s", c.Shoot.ID(), c.Report.Unknown))
 	}
 	// Any other copy that cannot be decoded is a finding.

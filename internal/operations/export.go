@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/internal/store"
@@ -46,7 +47,7 @@ type ExportResult struct {
 // Export saves one copy of each selected shoot. A shoot that fails does not stop the others.
 func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, error) {
 	result := &ExportResult{}
-	shoots, err := result.load(ctx, env, o.Selection, env.query(o.Selection, append(copyInputs(o.From), inspect.InputFiles)...))
+	shoots, err := result.load(ctx, env, o.Selection, exportQuery(env, &o))
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 	}
 
 	result.Selected = len(shoots)
-	now := env.now()
+	now := env.stamp()
 	for _, s := range shoots {
 		if ctx.Err() != nil {
 			result.fail(ctx.Err())
@@ -69,6 +70,16 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 		result.fail(result.export(ctx, s, &o, now))
 	}
 	return result, nil
+}
+
+// exportQuery also reads what shows whether an export of live is complete. That cannot be found out later.
+func exportQuery(env *Env, o *ExportOptions) snapshot.Query {
+	if o.From != "" && o.From != inspect.SourceLive {
+		return env.query(o.Selection, o.From.Input(), inspect.InputFiles)
+	}
+	query := env.query(o.Selection, append(copyInputs(""), inspect.InputController, inspect.InputFiles)...)
+	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() && (o.Name != "" || snapshot.InDoubt(s)) }
+	return query
 }
 
 func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
@@ -80,7 +91,7 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 		return &snapshot.GapError{Gap: *gap}
 	}
 	c := selectCopy(s, o.From)
-	unread := unreadPreferredCopies(s, c)
+	unread := unreadPreferredCopies(s, c, o.From)
 	r.failOnGaps(unread)
 	switch {
 	case c == nil && len(unread) > 0:
@@ -88,7 +99,7 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	case len(unread) > 0 && o.From == "":
 		// A later verify or repair would take this older copy for the machines of today.
 		return fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
-	case c == nil && o.IsSet() && s.Gap(inspect.InputSafetyCopy) == nil:
+	case c == nil && o.IsSet():
 		r.warn("%v", noCopyError(s, o.From))
 		return nil
 	case c == nil:
@@ -114,6 +125,7 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 
 	r.warnOfLeftOut(s, c)
 	r.warnOfSecrets(s, c)
+	r.warnOfNodesWithoutMachine(s, c)
 	if lacksMachines {
 		r.warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
 	}
@@ -133,6 +145,21 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	}
 	r.Exports = append(r.Exports, Exported{ShootCopy: ShootCopy{s, c}, Path: path})
 	return nil
+}
+
+func (r *ExportResult) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect.Copy) {
+	if c.Source != inspect.SourceLive || c.Detached || s.Nodes == nil {
+		return
+	}
+	var nodes []string
+	for _, m := range s.Forecast().Machines {
+		if m.HasNode && !m.InSeed {
+			nodes = append(nodes, m.Node)
+		}
+	}
+	if len(nodes) > 0 {
+		r.warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), command.Check(s))
+	}
 }
 
 // unaskedCopyError refuses a default copy that is of no use as a record of the machines.
@@ -164,12 +191,13 @@ func (o *Outcome) warnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
 }
 
 // unreadPreferredCopies returns the failed reads of copies that would have been selected before c, which may be nil.
-func unreadPreferredCopies(s *inspect.Snapshot, c *inspect.Copy) []inspect.Gap {
+func unreadPreferredCopies(s *inspect.Snapshot, c *inspect.Copy, from inspect.Source) []inspect.Gap {
 	var gaps []inspect.Gap
-	if c != nil && c.Source == inspect.SourceSafetyCopy {
-		return nil
+	order := s.SourceOrder()
+	if from != "" {
+		order = []inspect.Source{from}
 	}
-	for _, source := range s.SourceOrder() {
+	for _, source := range order {
 		if gap := s.Gap(source.Input()); gap != nil && gap.Failed {
 			gaps = append(gaps, *gap)
 		}

@@ -118,14 +118,18 @@ func timeOut(ctx context.Context, open []*followed, after time.Duration) error {
 		verifications = append(verifications, f.verification)
 	}
 	updateAll(ctx, verifications)
+	verifications = slices.DeleteFunc(verifications, func(v *verification) bool { return v.err == nil && v.report.Result == verify.OK && v.report.Moved })
+	if len(verifications) == 0 {
+		return nil
+	}
 	allFailed := !slices.ContainsFunc(verifications, func(v *verification) bool { return !v.hasFailed() })
-	return &TimeoutError{After: after, Open: len(open), AllFailed: allFailed}
+	return &TimeoutError{After: after, Open: len(verifications), AllFailed: allFailed}
 }
 
 // poll reads the shoot once, and reports whether there is nothing left to wait for. Until the shoot is
 // bound, it reads only the garden, unless the Nodes take the place of an export.
 func (f *followed) poll(ctx context.Context) (status Status, done bool) {
-	s, err := f.read(ctx)
+	s, err := f.read(ctx, snapshot.Query{})
 	f.err = err
 	status = Status{Name: f.Export.Shoot.Name, Shoot: s, Err: err}
 	if err != nil {

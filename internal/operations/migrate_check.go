@@ -16,11 +16,11 @@ import (
 // minSurveyInterval is the least time between two looks at the shoots that wait.
 const minSurveyInterval = 10 * time.Second
 
-// checkQuery reads what check --to does, and tries the Nodes.
+// checkQuery reads what check --to does.
 func (r *migrateRun) checkQuery() snapshot.Query {
 	return snapshot.Query{
-		Inputs:           append(forecastInputs(true), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputBastions),
-		NodesAreOptional: !r.Nodes, SkipSecrets: r.SkipSecrets, Progress: r.env.Progress,
+		Inputs: append(forecastInputs(r.Nodes), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputBastions),
+		Nodes:  snapshot.InDoubt, NodesOfOne: true, SkipSecrets: r.SkipSecrets, Progress: r.env.Progress,
 	}
 }
 
@@ -60,7 +60,8 @@ func (r *migrateRun) adopt(m *move, s *inspect.Snapshot, a migrate.Assessment) {
 		m.To = ""
 	}
 	gap := s.Gap(inspect.InputNodes)
-	if gap == nil || gap.Failed {
+	// A plan of many shoots does not try them where another record is complete.
+	if gap == nil || gap.Failed || (gap.Err == nil && r.env.Access != nil) {
 		return
 	}
 	if !r.unreadNodes {
@@ -100,7 +101,7 @@ func (r *migrateRun) survey(ctx context.Context) {
 	if len(waiting) == 0 || !r.hasFreeSlot() || start.Before(r.nextSurvey) {
 		return
 	}
-	shoots, err := r.env.loadKeys(ctx, currentSeeds(waiting), snapshot.Query{Inputs: forecastInputs(false)})
+	shoots, err := r.env.loadKeys(ctx, currentSeeds(waiting), snapshot.Query{Inputs: forecastInputs(false), Nodes: snapshot.InDoubt})
 	r.nextSurvey = r.env.Clock.Now().Add(max(minSurveyInterval, 10*r.env.Clock.Since(start)))
 	if err != nil && !clusters.IsPermanent(err) {
 		return

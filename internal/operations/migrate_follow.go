@@ -35,9 +35,9 @@ func (r *migrateRun) poll(ctx context.Context) {
 	for _, m := range underWay {
 		sources[m.key()] = m.From
 	}
-	shoots, err := r.env.loadKeys(ctx, currentSeeds(underWay), snapshot.Query{
-		Inputs: forecastInputs(false), SourceSeed: func(s *inspect.Snapshot) string { return sources[snapshot.KeyOf(s)] },
-	})
+	query := verifyQuery(false, false)
+	query.SourceSeed = func(s *inspect.Snapshot) string { return sources[snapshot.KeyOf(s)] }
+	shoots, err := r.env.loadKeys(ctx, currentSeeds(underWay), query)
 	if ctx.Err() != nil {
 		return
 	}

@@ -135,7 +135,7 @@ func (r *migrateRun) postpone(m *move, err error) {
 func (r *migrateRun) export(ctx context.Context, m *move, s *inspect.Snapshot) (*inspect.Export, error) {
 	// The seed of a workerless shoot need not serve the Machine API.
 	live := cmp.Or(s.Copy(inspect.SourceLive), (&inspect.Objects{}).Copy())
-	data, err := r.Encode(s, live, r.env.now())
+	data, err := r.Encode(s, live, r.env.stamp())
 	if err != nil {
 		return nil, err
 	}

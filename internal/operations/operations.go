@@ -39,17 +39,31 @@ type Env struct {
 	// Namespace is the kubeconfig's, for a selection that names none.
 	Namespace string
 	Clock     clock.Clock
-	// AsOf, if set, replaces the clock's time for judging ages and timeouts.
+	// ServerTime, if set, tells the time in place of Clock, which then only paces the polls.
+	ServerTime func() time.Time
+	// AsOf, if set, is the time for judging ages and timeouts.
 	AsOf time.Time
 	// Progress, if set, is told how many of the selected shoots have been read.
 	Progress func(done, total int)
 }
 
 func (e *Env) now() time.Time {
-	if e.AsOf.IsZero() {
+	switch {
+	case !e.AsOf.IsZero():
+		return e.AsOf
+	case e.ServerTime != nil:
+		return e.ServerTime()
+	default:
 		return e.Clock.Now()
 	}
-	return e.AsOf
+}
+
+// stamp is the time for what is written. Later it is compared with the clusters' own times.
+func (e *Env) stamp() time.Time {
+	if e.ServerTime != nil {
+		return e.ServerTime()
+	}
+	return e.now()
 }
 
 // Outcome is the part of a result that decides the exit code.

@@ -51,6 +51,8 @@ type RepairResult struct {
 	Plan  *repair.Plan
 	// Applied says that an earlier plan was written.
 	Applied bool
+	// VerifyCommand tells which VMs were lost. It is set after a rescue.
+	VerifyCommand string
 }
 
 const (
@@ -74,6 +76,8 @@ type repairRun struct {
 	deadline time.Time
 	// exportPath is the file that Plan.Export is from.
 	exportPath string
+	// rescuePath is the file of Plan.EarlierRescue.
+	rescuePath string
 	// hold is nil unless this run keeps machine-controller-manager stopped.
 	hold *controllerHold
 
@@ -161,11 +165,18 @@ func isSubset(part, all []string) bool {
 
 func (r *repairRun) result(s *inspect.Snapshot, plan *repair.Plan) *RepairResult {
 	result := &RepairResult{Outcome: r.outcome, Shoot: s, Plan: plan, Applied: r.applied}
+	if r.rescuePath != "" {
+		result.VerifyCommand = verifyRescue(s, r.rescuePath)
+	}
 	result.Found = !plan.Empty() || !plan.Complete()
 	if plan.Empty() && plan.Unknown != nil {
 		result.fail(plan.Unknown)
 	}
 	return result
+}
+
+func verifyRescue(s *inspect.Snapshot, path string) string {
+	return command.InGarden(s, "verify", append(words.Flag("--against", path), "--wait")...)
 }
 
 // carryOut does the next part of a plan: its writes, or else its wait, or else its release.
@@ -216,7 +227,7 @@ func (r *repairRun) wait(ctx context.Context, step repair.Step) error {
 
 func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
 	applier := Applier{
-		Garden: r.env.Access.Garden, Clock: r.env.Clock,
+		Garden: r.env.Access.Garden, Clock: r.env.Clock, Now: r.env.stamp,
 		CheckStage: func(ctx context.Context) error { return r.checkStage(ctx, s) },
 		OnApplied: func(step string) {
 			r.applied = true
@@ -263,7 +274,7 @@ func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair
 	}
 	if plan.Unmark {
 		r.applied = true
-		return applier.Unmark(ctx, s)
+		return applier.Unmark(ctx, s, plan.Confirmation)
 	}
 	return nil
 }
@@ -271,7 +282,7 @@ func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair
 func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
 	var paths, undoArgs []string
 	for _, c := range plan.Backups {
-		path, err := store.BackUp(ctx, r.BackupDir, s, c, r.env.Clock.Now())
+		path, err := store.BackUp(ctx, r.BackupDir, s, c, r.env.stamp())
 		if err != nil {
 			return fmt.Errorf("this plan was not applied, because %s could not be backed up: %w", c.Source, err)
 		}
@@ -280,6 +291,15 @@ func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *repai
 		if slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Before == c && !e.FollowsSeed }) {
 			undoArgs = append(undoArgs, "--undo", words.ShellQuote(path))
 		}
+	}
+	if plan.Rescue != nil {
+		plan.Rescue.Time = r.env.stamp().UTC().Truncate(time.Second)
+		path, err := store.SaveRescue(ctx, r.BackupDir, plan.Rescue)
+		if err != nil {
+			return fmt.Errorf("this plan was not applied, because the list of its machines could not be saved: %w", err)
+		}
+		paths = append(paths, path)
+		r.Plan.EarlierRescue, r.rescuePath = plan.Rescue, path
 	}
 	if len(paths) == 0 {
 		return nil

@@ -32,6 +32,8 @@ type Applier struct {
 	// Garden or Seed may be nil if the plan does not change it.
 	Garden, Seed Writer
 	Clock        clock.Clock
+	// Now is the clusters' time, from which an override expires.
+	Now func() time.Time
 	// CheckStage is called before each step, and its error fails that step.
 	CheckStage func(context.Context) error
 	// OnApplied is called for each step that has been written.
@@ -86,12 +88,13 @@ func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *repair.P
 	return changesErr
 }
 
-// Unmark removes the repair's mark from the ShootState, unless that has changed since it was read.
-func (a *Applier) Unmark(ctx context.Context, s *inspect.Snapshot) error {
+// Unmark removes the repair's mark from the ShootState and sets the confirmation, if there is one, unless the
+// ShootState has changed since it was read.
+func (a *Applier) Unmark(ctx context.Context, s *inspect.Snapshot, confirmation string) error {
 	if err := a.CheckStage(ctx); err != nil {
 		return err
 	}
-	_, err := sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(s.ShootState, ""), inspect.ParseShootState)
+	_, err := sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(s.ShootState, "", confirmation), inspect.ParseShootState)
 	return err
 }
 
@@ -106,7 +109,7 @@ func (a *Applier) applyEdits(ctx context.Context, s *inspect.Snapshot, plan *rep
 		if err := a.CheckStage(ctx); err != nil {
 			return err
 		}
-		if shootState, err = sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(shootState, plan.Mark), inspect.ParseShootState); err != nil {
+		if shootState, err = sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(shootState, plan.Mark, plan.Confirmation), inspect.ParseShootState); err != nil {
 			return err
 		}
 	}
@@ -152,7 +155,7 @@ func removeOverride[T any](ctx context.Context, cluster Writer, ref kube.Ref, be
 }
 
 func (a *Applier) editShootState(ctx context.Context, edit *repair.Edit, ref kube.Ref, before *inspect.ShootState) (*inspect.ShootState, error) {
-	patch := edit.ShootStatePatch(before, a.Clock.Now())
+	patch := edit.ShootStatePatch(before, a.Now())
 	if edit.Override == "" {
 		return sendPatch(ctx, a.Garden, ref, patch, inspect.ParseShootState)
 	}
@@ -222,7 +225,7 @@ func (a *Applier) setWorkerState(ctx context.Context, ref kube.Ref, worker *insp
 func (a *Applier) overrideWorkerState(ctx context.Context, edit *repair.Edit, ref kube.Ref, before *inspect.Worker) error {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	annotated, err := sendPatch(ctx, a.Seed, ref, edit.WorkerOverridePatch(before, a.Clock.Now()), inspect.ParseWorker)
+	annotated, err := sendPatch(ctx, a.Seed, ref, edit.WorkerOverridePatch(before, a.Now()), inspect.ParseWorker)
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,7 @@ func RepairFleet(ctx context.Context, env *Env, o RepairFleetOptions) (*RepairFl
 	}
 	var urgent, others []*inspect.Snapshot
 	for _, s := range shoots {
+		survey.Plan.EarlierRescue = nil
 		switch plan, err := survey.planFor(s); {
 		case err == nil && plan.Empty() && plan.Complete():
 			result.Healthy++

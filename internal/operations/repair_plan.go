@@ -45,6 +45,10 @@ func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
 	if r.BackupDir != "." {
 		s.Invocation.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
 	}
+	// An interrupted rescue still holds the controller.
+	if r.Plan.EarlierRescue == nil && s.Controller != nil && s.Controller.Held {
+		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
+	}
 	options := r.Plan
 	options.Now = r.env.now()
 	options.Unreachable = unreachableInputs(s)
@@ -75,10 +79,11 @@ func (r *repairRun) tolerateUnread(s *inspect.Snapshot) {
 
 func (r *repairRun) query() snapshot.Query {
 	isRequired := r.Nodes || r.Plan.From == inspect.SourceNodes
-	query := r.env.query(r.Selection, forecastInputs(isRequired || r.env.Access != nil)...)
-	query.NodesAreOptional = !isRequired
-	query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
-	query.SafetyCopyIsOptional = r.Plan.From != inspect.SourceSafetyCopy
+	query := r.env.query(r.Selection, forecastInputs(isRequired)...)
+	query.Nodes, query.SafetyCopy = snapshot.Always, snapshot.UnderWay
+	if r.Plan.From == inspect.SourceSafetyCopy {
+		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
+	}
 	return query
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/types"
@@ -115,7 +116,8 @@ func (g *guardedWorld) repair(t *rapid.T, options repair.Options, writes int) (*
 	}
 	g.writesLeft = writes
 	applier := operations.Applier{
-		Garden: g, Seed: g, Clock: testingclock.NewFakeClock(g.Now), CheckStage: func(context.Context) error { return nil }, OnApplied: func(string) {},
+		Garden: g, Seed: g, Clock: testingclock.NewFakeClock(g.Now), Now: func() time.Time { return g.Now },
+		CheckStage: func(context.Context) error { return nil }, OnApplied: func(string) {},
 	}
 	if err := applier.Apply(t.Context(), g.current, plan); err != nil && !errors.Is(err, errInterrupted) {
 		t.Fatal(err)

@@ -199,7 +199,8 @@ func TestRepairPutsBackWhatGardenletOverwritesDuringTheDeletion(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	overwritten := halfEmptied().Save().ShootState
-	overwritten.Annotations[inspect.KeyRepair] = readShop(t, env).ShootState.Repair
+	marked := readShop(t, env).ShootState
+	overwritten.Annotations[inspect.KeyRepair], overwritten.Annotations[inspect.AnnotationComplete] = marked.Repair, marked.Complete
 	l.Garden.Put(fixture.JSON(overwritten))
 
 	elsewhere := options
@@ -253,7 +254,7 @@ func TestRepairRescuesAtOnceIfItsWriteWasTooLate(t *testing.T) {
 			writes = append(writes, env.Clock.Since(fixture.Now))
 		}}
 		result, err := operations.Repair(t.Context(), env, operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer})
-		if err != nil || len(result.Plan.Rescued) != 4 {
+		if err != nil || len(result.Plan.Recreated) != 4 {
 			t.Fatalf("after %d undone writes: got %+v, %v", undone, result, err)
 		}
 		// The next write is the hold, which is reported after it has waited a second for the pod.

@@ -154,7 +154,7 @@ func copyInputs(from inspect.Source) []inspect.Input {
 	return []inspect.Input{inspect.InputShootState, inspect.InputWorker, inspect.InputObjects}
 }
 
-// forecastInputs returns the inputs of the forecast.
+// forecastInputs returns the inputs that a forecast requires.
 func forecastInputs(withNodes bool) []inspect.Input {
 	inputs := append(copyInputs(""), inspect.InputController, inspect.InputOtherSeeds, inspect.InputFiles)
 	if withNodes {

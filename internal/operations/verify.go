@@ -28,7 +28,8 @@ type VerifyOptions struct {
 	Against *store.Exports
 	// Witness is the safety copy or the Nodes. If it is empty, it is the safety copy where there is one.
 	Witness inspect.Source
-	Nodes   bool
+	// Nodes makes it an error if the Nodes cannot be read.
+	Nodes bool
 	// Wait, if set, follows the migrations to their end.
 	Wait *WaitOptions
 }
@@ -59,6 +60,7 @@ func Verify(ctx context.Context, env *Env, o VerifyOptions) (*VerifyResult, erro
 
 	for _, v := range verifications {
 		if v.report != nil {
+			v.withdrawOK(waitErr)
 			result.Reports = append(result.Reports, v.report)
 		}
 		result.conclude(v, o.Wait != nil)
@@ -141,7 +143,7 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 		anyExportedFromSeed = anyExportedFromSeed || shoot.Seed == o.Seed
 		verifications = append(verifications, &verification{
 			Input: verify.Input{Export: file.Export, Before: before, Path: file.Path, Now: env.now()},
-			env:   env, inputs: forecastInputs(o.Nodes),
+			env:   env, query: verifyQuery(o.Nodes, len(o.Against.All) > 1 && len(o.named()) == 0),
 		})
 	}
 	var missing []string
@@ -177,11 +179,24 @@ func (s Selection) matchesExport(shoot *inspect.ExportedShoot) bool {
 // verification is one shoot to verify, with what is known of it so far.
 type verification struct {
 	verify.Input
-	env    *Env
-	inputs []inspect.Input
+	env *Env
+	// query says what to read, but not of which shoot.
+	query  snapshot.Query
 	report *verify.Report
 	// err is why the last read failed.
 	err error
+}
+
+// withdrawOK keeps a report from saying ok if the verification has not come to its end.
+func (v *verification) withdrawOK(waitErr error) {
+	switch {
+	case v.report.Result != verify.OK:
+	case v.err != nil:
+		v.report.Result, v.report.Unknown = verify.Unknown, DescribeError(v.err)
+	case waitErr != nil && !v.report.Moved:
+		v.report.Result = verify.Unfinished
+		v.report.Notes = append(v.report.Notes, "The wait has ended before the shoot was bound.")
+	}
 }
 
 func (v *verification) hasFailed() bool { return v.report != nil && v.report.Result == verify.Failed }
@@ -190,12 +205,20 @@ func updateAll(ctx context.Context, verifications []*verification) {
 	parallel.ForEach(verifications, parallel.Requests, func(v *verification) { v.err = v.update(ctx) })
 }
 
-func (v *verification) read(ctx context.Context, inputs ...inspect.Input) (*inspect.Snapshot, error) {
+// verifyQuery tries the Nodes when the machines should have settled, and earlier only where no other record is
+// complete: the shoot's API server is down for a part of every migration, and an alarm must not wait for it.
+func verifyQuery(requiresNodes, isOneOfMany bool) snapshot.Query {
+	return snapshot.Query{
+		Inputs: forecastInputs(requiresNodes), SafetyCopy: verify.LacksSavedRecord,
+		Nodes: func(s *inspect.Snapshot) bool { return (!isOneOfMany && !s.Stage().UnderWay()) || snapshot.InDoubt(s) },
+	}
+}
+
+func (v *verification) read(ctx context.Context, query snapshot.Query) (*inspect.Snapshot, error) {
 	exported := v.Export.Shoot
-	shoots, err := v.env.Loader.Snapshots(ctx, snapshot.Query{
-		Namespace: exported.Namespace, Name: exported.Name, Inputs: inputs,
-		SourceSeed: func(*inspect.Snapshot) string { return exported.Seed },
-	})
+	query.Namespace, query.Name = exported.Namespace, exported.Name
+	query.SourceSeed = func(*inspect.Snapshot) string { return exported.Seed }
+	shoots, err := v.env.Loader.Snapshots(ctx, query)
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +234,7 @@ func (v *verification) read(ctx context.Context, inputs ...inspect.Input) (*insp
 
 // update reads the shoot where it is now, and compares it with its export.
 func (v *verification) update(ctx context.Context) error {
-	s, err := v.read(ctx, v.inputs...)
+	s, err := v.read(ctx, v.query)
 	if err != nil {
 		return err
 	}

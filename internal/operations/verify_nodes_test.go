@@ -116,7 +116,7 @@ func TestFollowAgainstNodes(t *testing.T) {
 			want:   "failed: 1 lost, 11 kept", isAlarming: true,
 		},
 		"a Running Machine has lost its Node": {worlds: []*fixture.World{joined(), nodeGone}, want: "unfinished: 12 kept so far; 1 without a Node", timesOut: true},
-		"never bound":                         {worlds: []*fixture.World{joined()}, want: "ok: 12 kept", timesOut: true},
+		"never bound":                         {worlds: []*fixture.World{joined()}, want: "unfinished: 12 kept", timesOut: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, alarms := followNodes(t, c.worlds...)

@@ -23,13 +23,14 @@ func (r *VerifyResult) selectShoots(ctx context.Context, env *Env, o *VerifyOpti
 	}
 	var verifications []*verification
 	for _, s := range shoots {
-		v := &verification{Input: verify.AgainstNodes(s, env.now()), env: env, inputs: forecastInputs(true)}
+		v := &verification{Input: verify.AgainstNodes(s, env.now()), env: env, query: verifyQuery(true, false)}
+		v.query.SafetyCopy = nil
 		kept := s.SafetyCopy()
 		switch gap := s.Gap(inspect.InputSafetyCopy); {
 		case kept == nil && o.Witness == inspect.SourceSafetyCopy:
 			r.fail(noCopyError(s, inspect.SourceSafetyCopy))
 			continue
-		case gap != nil:
+		case gap != nil && gap.Failed:
 			r.warn("using the Nodes, because the safety copy was not read: %s", gap.Reason)
 		// A save that has lost every machine proves nothing.
 		case kept != nil && (o.Witness != "" || len(kept.State.Machines) > 0 || len(s.PoolMinimums()) == 0):
@@ -38,7 +39,8 @@ func (r *VerifyResult) selectShoots(ctx context.Context, env *Env, o *VerifyOpti
 				return nil, err
 			}
 			v.Input = verify.Input{Export: export, Before: export.Copy(), IsSafetyCopy: true, Now: env.now()}
-			v.inputs = forecastInputs(o.Nodes)
+			v.query = verifyQuery(o.Nodes, len(shoots) > 1)
+			v.query.SafetyCopy = nil
 		}
 		verifications = append(verifications, v)
 	}

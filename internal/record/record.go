@@ -1,4 +1,5 @@
-// Package record finds the best record of a shoot's machines, for a saved state that lacks some.
+// Package record gives the advice that check, verify and repair share: the best record of a shoot's machines, and
+// the step that settles what is not known.
 package record
 
 import (

@@ -54,6 +54,9 @@ func (p *Printer) Check(item *CheckItem) {
 	if item.Source != "" {
 		p.Line("Copy:   " + string(item.Source) + ", " + item.shoot.Copy(item.Source).Describe())
 	}
+	if record := item.describeRecord(); record != "" {
+		p.Line("Record: " + record)
+	}
 	if fates := describeFates(item.Machines); fates != "" {
 		p.Line("Expect: " + fates)
 	}
@@ -76,9 +79,31 @@ func (p *Printer) Check(item *CheckItem) {
 
 	p.blank()
 	p.paragraph(span{verdictStyles[item.Verdict], strings.ToUpper(string(item.Verdict)) + ": "}, item.verdictText())
+	if item.Remedy != "" && !item.CopyOnly {
+		p.remedy("Next: ", item.Remedy, item.Command)
+	}
 	var counts ruleCounts
 	counts.add(item.Report)
 	p.Line(counts.String())
+}
+
+var recordNames = map[inspect.Source]string{
+	inspect.SourceLive: "the seed's Machines", inspect.SourceShootState: "the saved state",
+	inspect.SourceSafetyCopy: "the safety copy", inspect.SourceNodes: "the Nodes",
+}
+
+// describeRecord names the complete record, and says whether the Nodes were compared with it.
+func (c *CheckItem) describeRecord() string {
+	switch {
+	case c.Record == "" || c.Record == inspect.SourceNodes:
+		return recordNames[c.Record]
+	case c.shoot.Gap(inspect.InputNodes) != nil:
+		return recordNames[c.Record] + "; the Nodes were not read"
+	case c.shoot.Nodes != nil:
+		return recordNames[c.Record] + ", and " + words.Count(len(c.shoot.Nodes), "Node")
+	default:
+		return recordNames[c.Record]
+	}
 }
 
 // describeSizes leaves out a ShootState that was not read, since most of its size is not known then.
@@ -116,7 +141,12 @@ func (p *Printer) finding(f *validate.Finding, controlPlane string) {
 	if len(f.Folded) > 0 {
 		p.paragraph(span{plain, "  Also causes: "}, strings.Join(f.Folded, ", "))
 	}
-	p.step("  Next: ", strings.TrimSuffix(f.Remedy, ": "+f.Command), f.Command)
+	p.remedy("  Next: ", f.Remedy, f.Command)
+}
+
+// remedy writes a text that ends with its command, if there is one.
+func (p *Printer) remedy(label, text, command string) {
+	p.step(label, strings.TrimSuffix(text, ": "+command), command)
 }
 
 func (p *Printer) skipped(label string, skips []validate.Skip) {
@@ -142,14 +172,12 @@ func (c *CheckItem) verdictText() string {
 		return "a migration now would lose machines or get stuck."
 	case c.Verdict == validate.Wait:
 		return "the errors are temporary. Run check again in a few minutes, or with --wait."
-	case c.suppressedLoss() != "":
-		return "only because of --suppress. The machines are not safe: " + c.suppressedLoss() + "."
 	case c.Verdict == validate.Unknown:
 		return c.Unknown + "."
 	case c.shoot.SelfHosted():
 		return "no errors in the rules that were checked. A self-hosted shoot cannot be migrated."
-	case c.Machines.AtRisk > 0 && len(c.Suppressed) == 0:
-		return fmt.Sprintf("every machine will be restored, but up to %s may be deleted afterwards (surplus, unhealthy, or of a hibernated shoot).", words.Count(c.Machines.AtRisk, "machine"))
+	case c.Machines.AtRisk > 0 && len(c.Suppressed) > 0:
+		return fmt.Sprintf("only because of --suppress. Up to %s may be deleted after the restore.", words.Count(c.Machines.AtRisk, "machine"))
 	case len(c.Skipped)+len(c.Partial)+len(c.Suppressed) > 0:
 		return "no errors in the rules that were checked."
 	case c.Stage.UnderWay():
@@ -157,15 +185,6 @@ func (c *CheckItem) verdictText() string {
 	default:
 		return "a migration now would keep every machine."
 	}
-}
-
-// suppressedLoss returns the machines that a go does not keep, which only a suppressed finding allows.
-func (c *CheckItem) suppressedLoss() string {
-	if (c.Verdict != validate.Go && !c.CopyOnly) || len(c.Suppressed) == 0 {
-		return ""
-	}
-	m := c.Machines
-	return describeFates(validate.MachineCounts{Lost: m.Lost, Replaced: m.Replaced, Stuck: m.Stuck, Unknown: m.Unknown})
 }
 
 // Fleet writes a row per shoot, in the order given. unlisted counts the named shoots that were not read.
@@ -179,13 +198,15 @@ func (p *Printer) Fleet(items []CheckItem, unlisted int) {
 		if len(item.Suppressed) > 0 {
 			findings = append(findings, fmt.Sprintf("(%d suppressed)", len(item.Suppressed)))
 		}
-		if loss := item.suppressedLoss(); loss != "" {
-			findings = append(findings, "(machines: "+loss+")")
+		if item.Verdict == validate.Go && len(item.Suppressed) > 0 && item.Machines.AtRisk > 0 {
+			findings = append(findings, fmt.Sprintf("(%d at risk)", item.Machines.AtRisk))
 		}
 		if item.CopyOnly {
 			findings = append(findings, "(only a copy)")
-		} else if len(item.Unread) > 0 || (item.Verdict == validate.Unknown && len(findings) == 0) {
+		} else if len(item.Unread) > 0 || item.IsIncomplete {
 			findings = append(findings, "(not fully read)")
+		} else if item.Verdict == validate.Unknown && item.Record == "" {
+			findings = append(findings, "(no complete record)")
 		}
 		t.add(plain, string(item.Verdict), orDash(item.Namespace), item.Name, orDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))
 		t.paint(0, verdictStyles[item.Verdict])

@@ -49,8 +49,12 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 	if plan.Release {
 		number("Release machine-controller-manager")
 	}
-	if plan.Unmark && isFirst {
+	switch {
+	case !plan.Unmark || !isFirst:
+	case s.ShootState.Repair != "":
 		number("Remove the mark of an interrupted repair")
+	default:
+		number("Mark the saved state as complete")
 	}
 
 	if len(plan.Notes) > 0 {
@@ -158,10 +162,12 @@ func (p *Printer) RepairResult(result *operations.RepairResult) {
 	case !plan.Empty():
 		p.Line("Nothing was changed. To apply the plan, add --apply.")
 		return
+	case plan.Complete() && plan.Unproven:
+		p.Line("Nothing more to do, but there is no proof that every VM is kept.")
 	case plan.Complete() && !result.Applied:
 		p.Line("Nothing to repair.")
-	case plan.Complete() && len(plan.Gone) > 0:
-		p.Line("Repaired. The other VMs are safe.")
+	case plan.Complete() && len(plan.Gone)+len(plan.Recreated) > 0:
+		p.Line("Repaired. Every VM that is left has its Machine.")
 	case plan.Complete() && s.Stage().UnderWay():
 		p.Line("Repaired. gardenlet continues the migration.")
 	case plan.Complete():
@@ -203,14 +209,11 @@ func (p *Printer) casualties(result *operations.RepairResult) {
 	}
 	list(red, "VM and Node are gone:", plan.Gone)
 	list(yellow, "Will be drained and deleted:", plan.Drained)
-	if !result.Applied || len(plan.Rescued) == 0 {
-		return
+	if result.Applied && len(plan.Recreated) > 0 {
+		list(yellow, "The Node is not ready, so the VM may be gone:", plan.NotReady)
+		p.Line("Created again: " + words.Count(len(plan.Recreated), "Machine") + ". It is not known yet whether each still has its VM.")
 	}
-	list(yellow, "The Node is not ready, so the VM may be gone:", plan.NotReady)
-	p.paragraph(span{green, "Rescued: "}, words.Count(len(plan.Rescued), "machine"))
-	if s.Nodes == nil {
-		p.Advice("Without the Nodes it is not known which of their VMs were already deleted. To find out", command.Plugin(s, "diff", "nodes", "live"))
-	} else {
-		p.Advice("A Node outlives its VM for a moment. To see whether more are gone, run in a few minutes", command.Plugin(s, "diff", "nodes", "live"))
+	if result.VerifyCommand != "" {
+		p.Advice("To see exactly which VMs were lost", result.VerifyCommand)
 	}
 }

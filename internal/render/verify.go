@@ -72,6 +72,9 @@ func (p *Printer) Verification(r *verify.Report) {
 	}
 	p.blank()
 	p.paragraph(span{resultStyle(r), strings.ToUpper(resultText(r)) + ": "}, r.Tally()+".")
+	if r.Remedy != "" {
+		p.remedy("Next: ", r.Remedy, r.Command)
+	}
 }
 
 // resultText returns "not moved" instead of "ok" for a shoot that has not been migrated.

@@ -18,20 +18,17 @@ func (p *planner) completeRecord() error {
 		return nil
 	}
 	isReplaced := p.isChosen() || (p.origin != nil && p.origin != s.Copy(inspect.SourceShootState)) || p.journal.isOverwritten(s.Copy(inspect.SourceShootState))
-	// The seed, the safety copy and a repair's backup are of this migration. Any other record may be older.
-	if isReplaced && p.Backup == nil && p.From != inspect.SourceLive && p.From != inspect.SourceSafetyCopy {
-		p.journal.Unconfirmed = true
-	}
 	if (isReplaced || p.journal.Digest != "") && s.Objects != nil && (p.From == inspect.SourceLive || s.Stage() == inspect.StageMigrating) {
 		if err := p.extendRecord("the seed", p.addMachinesOfSeed); err != nil {
 			return err
 		}
 	}
-	if isReplaced || p.journal.Unconfirmed {
+	// An earlier plan may have written a record before the Nodes could be read.
+	p.wantsNodes = isReplaced || (p.journal.isOpen && s.SavedEvidence().Record != inspect.SourceShootState)
+	if p.wantsNodes {
 		if err := p.extendRecord("the Nodes", p.addNodes); err != nil {
 			return err
 		}
-		p.journal.Unconfirmed = p.journal.Unconfirmed && !p.forecast.NodesComplete
 	}
 	return p.removeSavedAnnotations()
 }
@@ -67,7 +64,6 @@ func (p *planner) addMachinesOfSeed(d *draft) {
 			p.addMachine(d, saved.Deployment, decodeMachine(saved))
 		case id.Deployment != "":
 			p.addMachine(d, id.Deployment, savedMachine(&m.Machine))
-			p.journal.Unconfirmed = p.journal.Unconfirmed || p.Backup == nil
 		}
 	}
 	for _, e := range d.entries {

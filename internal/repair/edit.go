@@ -17,6 +17,8 @@ type Edit struct {
 	Before, After *inspect.Copy
 	// Override names the webhook's rule that the write has to override, if any.
 	Override string
+	// Confirmation, if set, is written with After, and says that it is complete.
+	Confirmation string
 	// FollowsSeed says that the edit only records what the seed has after a rescue.
 	FollowsSeed bool
 }

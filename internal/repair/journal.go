@@ -14,12 +14,6 @@ import (
 type journal struct {
 	// BoundAt tells this migration from an earlier one.
 	BoundAt time.Time `json:"boundAt,omitzero"`
-	// Unconfirmed says that the saved state is from a record that has not been compared with the Nodes.
-	Unconfirmed bool `json:"unconfirmed,omitempty"`
-	// Short is Plan.isShort. The rescue makes the counts add up, so nothing else shows it to the next run.
-	Short bool `json:"short,omitempty"`
-	// Edited is Plan.isEdited. A write of the repair removes the edit from managedFields.
-	Edited bool `json:"edited,omitempty"`
 	// Machines and Digest describe the backup of the complete state, which gardenlet can overwrite until the
 	// source seed is empty.
 	Machines int    `json:"machines,omitempty"`
@@ -75,7 +69,7 @@ func (p *planner) planMarks() {
 	if p.Wait == nil && len(p.Undo) == 0 {
 		p.Wait = p.waitForClasses()
 	}
-	if p.journal.Unconfirmed && p.Wait == nil && p.nodesWillReturn() && !p.mayDiscard("the machines that the record lacks") {
+	if p.wantsNodes && p.doubtsSavedState() && p.Wait == nil && p.nodesWillReturn() {
 		p.Wait = &Step{Text: "Wait for the shoot's API server, to add the machines that only the Nodes know. --discard-missing goes on without them"}
 	}
 
@@ -85,25 +79,24 @@ func (p *planner) planMarks() {
 			p.journal.Machines = 0
 			p.journal.Digest = ""
 		}
-		p.journal.Short, p.journal.Edited = p.isShort, p.isEdited
 		changesState := p.edits(inspect.SourceShootState) || p.edits(inspect.SourceShootStateWorker) || len(p.Deletions) > 0
 		if mark, _ := json.Marshal(p.journal); changesState && s.Saved() && string(mark) != s.ShootState.Repair {
 			p.Mark = string(mark)
 		}
-		p.Unmark = s.ShootState.Repair != "" && p.Wait == nil && !p.doubtsRecord() && (!p.isSourceDown() || p.journal.Digest == "")
+		needsConfirmation := p.confirm()
+		p.Unmark = (s.ShootState.Repair != "" || needsConfirmation) && p.Wait == nil && !p.doubtsSavedState() && (!p.isSourceDown() || p.journal.Digest == "")
 	}
 	p.findOverrides()
-	if p.isEdited && p.HasWrites() {
-		p.addNote("The saved state has been edited since gardenlet saved it. The repair cannot finish without the Nodes or an export.")
+	if p.doubtsSavedState() && p.HasWrites() && p.Wait == nil {
+		p.addNote("The repair cannot finish without the Nodes, because %s.", p.evidence.Doubt)
 	}
-
 	p.unprotected = sortedSet(p.unprotected)
 	if len(p.unprotected) > 0 {
 		p.addNote("No Machine can be made for %s, because its name is not known or is taken, or its pool is gone. "+
 			"machine-controller-manager deletes the VM of such a Node without a drain, so drain it first: %s.",
 			words.Count(len(p.unprotected), "Node"), words.List(p.unprotected, len(p.unprotected)))
 	}
-	p.Release = p.Hold && p.Wait == nil && !p.doubtsRecord() && (len(p.unprotected) == 0 || p.mayDiscard(p.unprotected...))
+	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && (len(p.unprotected) == 0 || p.mayDiscard(p.unprotected...))
 	p.stops = p.Hold && s.Controller != nil && !s.Controller.Held
 	if p.Hold && p.Wait == nil && !p.Release {
 		p.addNote("machine-controller-manager stays stopped, but only until a retry or a reconcile starts it.")

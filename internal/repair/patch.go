@@ -23,10 +23,12 @@ var overridePath = annotationPath(inspect.AnnotationOverride)
 
 func annotationPath(key string) string { return "/metadata/annotations/" + jsonpatch.Escape(key) }
 
+// addAnnotation notes in meta that the object then has annotations.
 func addAnnotation(meta *inspect.Meta, key, value string) jsonpatch.Operation {
 	if meta.Annotated {
 		return jsonpatch.Add(annotationPath(key), value)
 	}
+	meta.Annotated = true
 	return jsonpatch.Add("/metadata/annotations", map[string]string{key: value})
 }
 
@@ -54,8 +56,12 @@ func RemoveOverridePatch(before, current *inspect.Meta) jsonpatch.Patch {
 // Its override, if any, is valid for this one write, so that gardenlet's retries cannot use it.
 func (e *Edit) ShootStatePatch(s *inspect.ShootState, now time.Time) jsonpatch.Patch {
 	patch := jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion)}
+	meta := s.Meta
 	if e.Override != "" {
-		patch = append(patch, e.addOverride(&s.Meta, s.ResourceVersion, now))
+		patch = append(patch, e.addOverride(&meta, s.ResourceVersion, now))
+	}
+	if e.Confirmation != "" {
+		patch = append(patch, addAnnotation(&meta, inspect.AnnotationComplete, e.Confirmation))
 	}
 	if e.Source == inspect.SourceShootState {
 		return append(patch, e.machineStatePatch(s)...)
@@ -136,14 +142,19 @@ func HandOverPatch(w *inspect.Worker, state *inspect.Copy) ([]byte, error) {
 	})
 }
 
-// MarkPatch sets the repair's mark on the ShootState, or removes it if mark is empty. It fails if the ShootState
-// has changed since the plan was made.
-func MarkPatch(s *inspect.ShootState, mark string) jsonpatch.Patch {
-	change := addAnnotation(&s.Meta, inspect.KeyRepair, mark)
-	if mark == "" {
-		change = jsonpatch.Remove(annotationPath(inspect.KeyRepair))
+// MarkPatch sets the repair's mark on the ShootState, or removes it if mark is empty, and sets the confirmation
+// unless that is empty. It fails if the ShootState has changed since the plan was made.
+func MarkPatch(s *inspect.ShootState, mark, confirmation string) jsonpatch.Patch {
+	patch, meta := jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion)}, s.Meta
+	if mark != "" {
+		patch = append(patch, addAnnotation(&meta, inspect.KeyRepair, mark))
+	} else if s.Repair != "" {
+		patch = append(patch, jsonpatch.Remove(annotationPath(inspect.KeyRepair)))
 	}
-	return jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion), change}
+	if confirmation != "" {
+		patch = append(patch, addAnnotation(&meta, inspect.AnnotationComplete, confirmation))
+	}
+	return patch
 }
 
 // WorkerOverridePatch is a separate write, because a write of the status cannot change annotations. It must get
@@ -158,5 +169,5 @@ func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) jsonpatch.P
 	default:
 		patch = append(patch, jsonpatch.TestAbsent(overridePath))
 	}
-	return append(patch, e.addOverride(&w.Meta, "", now))
+	return append(patch, e.addOverride(new(w.Meta), "", now))
 }

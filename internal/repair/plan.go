@@ -19,21 +19,20 @@ type Options struct {
 	From   inspect.Source
 	// Undo are backups to put back where they came from. Nothing else is repaired then.
 	Undo []*inspect.Export
-	// DiscardMissing confirms that machines which no remaining copy would hold are gone.
+	// DiscardMissing confirms that machines which no remaining copy would hold are gone, and goes on without a complete record.
 	DiscardMissing bool
 
 	// Backup is the export with the digest that WantedBackup returns, if it was found.
 	Backup *inspect.Export
+	// EarlierRescue is the export of the rescue that this run, or an interrupted one, has begun.
+	EarlierRescue *inspect.Export
 	// Unreachable are the inputs whose cluster is down.
 	Unreachable []inspect.Input
 
 	// confirmed is what DiscardMissing has applied to in the first plan of this run.
 	confirmed []string
 	// earlier is what the applied plans of this run have found out.
-	earlier             Casualties
-	wasShort, wasEdited bool
-	// hadExport says that an earlier plan of this run has compared the saved state with an export.
-	hadExport bool
+	earlier Casualties
 }
 
 // Next returns the options for the plan that follows. The user's confirmation holds only for what the first
@@ -45,8 +44,6 @@ func (o Options) Next(plan *Plan, written bool) Options {
 	}
 	if written {
 		o.earlier = plan.Casualties
-		o.wasShort, o.wasEdited = plan.isShort, plan.isEdited
-		o.hadExport = o.hadExport || o.Export != nil
 		o.Export = nil
 		o.From = ""
 	}
@@ -57,12 +54,16 @@ func (o Options) Next(plan *Plan, written bool) Options {
 type Plan struct {
 	// Backups are the copies to export before the first write.
 	Backups []*inspect.Copy
+	// Rescue, if set, is saved with them. It lists the machines from before the rescue.
+	Rescue *inspect.Export
 	// Hold stops machine-controller-manager, and keeps it stopped until Release.
 	Hold    bool
 	Changes []Change
 	// Mark, if set, is written to the ShootState, and stays there until Unmark.
-	Mark  string
-	Edits []Edit
+	Mark string
+	// Confirmation, if set, is written with Mark and with Unmark. It says that the saved state is complete as it is.
+	Confirmation string
+	Edits        []Edit
 	// Deletions empty the source seed, and leave the VMs alone.
 	Deletions []Change
 	// Overrides names the copies whose object has an override that an interrupted repair has left.
@@ -82,23 +83,22 @@ type Plan struct {
 	Unknown *RefusalError
 	// GaveUp says that gardenlet no longer retries the migration.
 	GaveUp bool
+	// Unproven says that no record is complete, and that the user has chosen to go on.
+	Unproven bool
 
 	discarded []string
-	// isShort says that the migration's record has fewer machines than it should, and that no Nodes complete it.
-	isShort bool
-	// isEdited says that someone has edited the saved state, and that no witness shows it to be whole.
-	isEdited bool
 	// stops says that Hold has yet to be carried out.
 	stops bool
 }
 
 // Casualties says what has become of the machines that a rescue was about. The lists hold names.
 type Casualties struct {
-	// Rescued are the Machines that the repair creates for VMs that had none.
-	Rescued []string
+	// Recreated are the Machines that the repair creates for VMs that had none. Nothing shows yet that those VMs
+	// are alive, because a Node stays ready for a while after its VM.
+	Recreated []string
 	// Gone are the machines whose VM was deleted before it could be rescued.
 	Gone []string
-	// NotReady are the rescued machines whose Node is not ready.
+	// NotReady are those of Recreated whose Node is not ready.
 	NotReady []string
 	// Drained are the machines that Gardener will drain and delete, for a rollout or a pool's maximum.
 	Drained []string
@@ -108,9 +108,6 @@ type Casualties struct {
 func (p *Plan) HasWrites() bool {
 	return len(p.Changes)+len(p.Edits)+len(p.Deletions)+len(p.Overrides) > 0
 }
-
-// doubtsRecord reports whether machines with VMs may be missing from the record.
-func (p *Plan) doubtsRecord() bool { return p.isShort || p.isEdited }
 
 // Empty reports whether there is nothing to do.
 func (p *Plan) Empty() bool {
@@ -141,7 +138,7 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	p := newPlanner(s, options)
 	steps := []func() error{
 		p.checkInputs, p.chooseRecord, p.completeRecord, p.rescue, p.fixClasses, p.removeTemplateAnnotations, p.save,
-		p.fixWorkerState, p.finishDeletion, p.checkNothingLost,
+		p.fixWorkerState, p.finishDeletion, p.checkNothingLost, p.exportRescue,
 	}
 	switch {
 	case len(options.Undo) > 0:

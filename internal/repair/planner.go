@@ -21,7 +21,11 @@ type planner struct {
 	current, after *inspect.Snapshot
 	// forecast is that of current.
 	forecast *inspect.Forecast
-	journal  journal
+	// evidence is that of forecast, or after a restore that of the saved state.
+	evidence inspect.Evidence
+	// goesWithoutProof says that the user does not ask for a complete record.
+	goesWithoutProof bool
+	journal          journal
 	// seed has the machine objects of after. It is nil unless they were read and stay in that seed.
 	seed *seed
 
@@ -33,6 +37,8 @@ type planner struct {
 	origin *inspect.Copy
 	// followsSeed says that the stored copies must describe the seed, so that a retry of the restore creates nothing.
 	followsSeed bool
+	// wantsNodes says that record gets the machines that only the Nodes know.
+	wantsNodes bool
 	// unprotected names the Nodes that no Machine can be made for.
 	unprotected []string
 	// notReady names the Nodes that get a Machine only on request.
@@ -40,21 +46,18 @@ type planner struct {
 }
 
 func newPlanner(s *inspect.Snapshot, options Options) *planner {
-	journal := journalOf(s)
-	wasEdited := options.wasEdited || journal.Edited
 	current := *s
 	current.Witnesses = slices.Clone(s.Witnesses)
 	if options.Export != nil {
 		current.Witnesses = append(current.Witnesses, options.Export.Copy())
 	}
-	// The backup of an edited state does not show what the edit has removed.
-	if options.Backup != nil && !wasEdited {
+	if options.Backup != nil {
 		current.Witnesses = append(current.Witnesses, options.Backup.Copy())
 	}
 	after := current
 	after.Copies = slices.Clone(s.Copies)
-	p := &planner{Options: options, current: &current, after: &after, journal: journal}
-	p.Casualties = Casualties{Rescued: slices.Clone(p.earlier.Rescued), Gone: slices.Clone(p.earlier.Gone), Drained: slices.Clone(p.earlier.Drained)}
+	p := &planner{Options: options, current: &current, after: &after, journal: journalOf(s)}
+	p.Casualties = Casualties{Recreated: slices.Clone(p.earlier.Recreated), Gone: slices.Clone(p.earlier.Gone), Drained: slices.Clone(p.earlier.Drained)}
 	p.record = stateOf(s.Copy(inspect.SourceShootState))
 
 	// As a witness, the state that was restored shows what the autoscaler has removed since.
@@ -63,10 +66,7 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 		witnessed.Witnesses = append(slices.Clip(current.Witnesses), saved)
 	}
 	p.forecast = witnessed.Forecast()
-	p.doubtRecord(p.wasShort || p.journal.Short)
-	hasWitness := p.forecast.NodesComplete || len(current.Witnesses) > 0 || p.hadExport
-	p.isEdited = (p.forecast.UnwitnessedEdit || wasEdited) && !hasWitness && !p.mayDiscard("the machines that an edit has removed")
-
+	p.weighEvidence()
 	staysInSeed := s.Stage().InDestination() || s.Stage() == inspect.StageIdle || (s.Stage() == inspect.StagePending && !s.Saved())
 	if staysInSeed && s.Objects != nil && s.Gap(inspect.InputObjects) == nil {
 		p.seed = newSeed(s)

@@ -139,7 +139,7 @@ func (p *planner) worth(m *inspect.LiveMachine) int {
 	// A restore drops the generateName that machine-controller-manager gives its own Machines.
 	case m.GenerateName != "":
 		return 2
-	case p.record.Machine(m.Name) == nil && !slices.Contains(p.Rescued, m.Name):
+	case p.record.Machine(m.Name) == nil && !slices.Contains(p.Recreated, m.Name):
 		return 3
 	default:
 		return 4

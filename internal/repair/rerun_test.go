@@ -74,8 +74,8 @@ func TestRescueFromAShortRecordIsNoSuccess(t *testing.T) {
 		if !plan.HasWrites() || plan.Unknown == nil || plan.Release {
 			t.Errorf("%s: got %s, unknown %v", name, describeSteps(plan), plan.Unknown)
 		}
-		// The rescue makes the counts add up, so only its mark tells the next run.
-		rescued := with(fixture.New().JoinNodes().Arrive().SetWorkerState(compressed), held)
+		// The rescue makes the counts add up, so only the state's author tells the next run.
+		rescued := with(fixture.New().JoinNodes().Arrive().EditSaved(compressed).SetWorkerState(compressed), held)
 		rescued.ShootState.Annotations[inspect.KeyRepair] = plan.Mark
 		withNodes := newPlan(t, rescued, repair.Options{})
 		without := newPlan(t, with(rescued, withoutNodes), repair.Options{})

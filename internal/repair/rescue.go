@@ -21,7 +21,6 @@ func (p *planner) rescue() error {
 		return err
 	}
 	missing := p.missingFromSeed(state)
-	p.doubtRecord(p.restoreHasEnded() && s.Copy(inspect.SourceShootState) != nil && p.hasShortfalls(p.record))
 	// The operator needs time to drain these Nodes.
 	if len(p.unprotected) > 0 && p.forecast.ControllerRuns && (s.Saved() || p.restoreHasEnded()) && !p.mayDiscard(p.unprotected...) {
 		p.Hold = true
@@ -32,9 +31,8 @@ func (p *planner) rescue() error {
 	}
 
 	p.followsSeed = true
-	p.doubtRecord(s.Saved() && p.hasShortfalls(state))
 	if p.controllerActs() {
-		p.Rescued = append(p.Rescued, namesOf(missing)...)
+		p.Recreated = append(p.Recreated, namesOf(missing)...)
 	}
 	p.createObjects(state, missing)
 	p.findSurplusOverMaximum()
@@ -96,7 +94,7 @@ func (p *planner) wantedInSeed() (*inspect.State, error) {
 // missingFromSeed returns the Machines to create, and notes those whose VM is gone.
 func (p *planner) missingFromSeed(wanted *inspect.State) []*inspect.Machine {
 	inSeed := p.seed.MachinesByName()
-	if p.forecast.ControllerHasRun || p.restoreHasEnded() {
+	if p.controllerHasRun() {
 		p.findGone()
 	}
 	return slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool {
@@ -124,11 +122,11 @@ func (p *planner) findGone() {
 	if !p.forecast.NodesComplete {
 		return
 	}
-	saved := stateOf(p.current.Copy(inspect.SourceShootState))
+	records := []*inspect.State{stateOf(p.current.Copy(inspect.SourceShootState)), stateOf(p.current.SafetyCopy()), stateOf(p.origin), p.record}
 	for i := range p.forecast.Machines {
 		m := &p.forecast.Machines[i]
-		isRecorded := saved.Machine(m.Name) != nil || p.record.Machine(m.Name) != nil || (p.origin != nil && p.origin.State.Machine(m.Name) != nil)
-		if !m.HasNode && ((isRecorded && !m.InSeed && !wasRemoved(m)) || slices.Contains(p.earlier.Rescued, m.Name)) {
+		isRecorded := slices.ContainsFunc(records, func(state *inspect.State) bool { return state.Machine(m.Name) != nil })
+		if !m.HasNode && ((isRecorded && !m.InSeed && !wasRemoved(m)) || slices.Contains(p.earlier.Recreated, m.Name)) {
 			p.Gone = append(p.Gone, m.Name)
 		}
 	}
@@ -154,11 +152,6 @@ func (p *planner) stateOfSeed() (*inspect.State, error) {
 	for _, stored := range d.base.Deployments {
 		if count := replicas(len(stored.Counted())); stored.Replicas != count || len(stored.Sets) > 1 || stored.Sets[0].Replicas != count {
 			d.entry(stored.Name).fit()
-		}
-		// The replicas are the only sign that machines are missing.
-		if recorded := p.record.Deployment(stored.Name); p.isShort && recorded != nil {
-			e := d.entry(stored.Name)
-			e.Replicas = max(e.Replicas, recorded.Replicas)
 		}
 	}
 	// These cannot be rescued, but their record stays.

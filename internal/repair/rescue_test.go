@@ -112,7 +112,7 @@ func TestRescuedMachinesJoinTheSetThatExists(t *testing.T) {
 		t.Fatalf("got %+v", plan)
 	}
 	for _, m := range machines {
-		if m.Labels["machine-template-hash"] != "1" || m.Spec.ProviderID == "" || !slices.Contains(plan.Rescued, m.Name) {
+		if m.Labels["machine-template-hash"] != "1" || m.Spec.ProviderID == "" || !slices.Contains(plan.Recreated, m.Name) {
 			t.Errorf("got %+v", m)
 		}
 	}

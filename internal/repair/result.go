@@ -8,6 +8,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
 	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -22,7 +23,7 @@ func (p *planner) checkResult() {
 		return
 	}
 	p.removeMarks()
-	if p.stops && !p.Release && !p.doubtsRecord() {
+	if p.stops && !p.Release && !p.doubtsSavedState() {
 		p.after.Controller = &inspect.Controller{Held: true}
 	}
 	bound := s.Stage() != inspect.StageIdle && s.Stage() != inspect.StageUnknown
@@ -37,9 +38,9 @@ func (p *planner) checkResult() {
 
 	wanted, actual := s.Hibernation()
 	// A restore that has not reached the Worker starts it itself. In an idle shoot, someone else has stopped it.
-	isDue := p.forecast.ControllerHasRun || p.restoreHasEnded() || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
-	// With unprotected Nodes, there is a release only if the user has given them up.
-	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool { return !p.isAboutUnprotected(f) })
+	isDue := p.controllerHasRun() || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
+	// With unprotected Nodes, there is a release only if the user has given them up. A surplus goes at any start.
+	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool { return !p.isAboutUnprotected(f) && f.Rule != validate.SurplusMachines })
 	p.Start = p.Release && isDue && !wanted && !actual && isSafe && p.Unknown == nil
 }
 
@@ -86,7 +87,7 @@ func (p *planner) removeMarks() {
 		shootState.Repair = ""
 		p.after.ShootState = &shootState
 	}
-	if (p.Release || p.doubtsRecord()) && p.after.Controller != nil {
+	if (p.Release || p.doubtsSavedState()) && p.after.Controller != nil {
 		p.after.Controller = &inspect.Controller{Replicas: p.after.Controller.Replicas}
 	}
 }
@@ -109,27 +110,51 @@ func (p *planner) findUnknown(bound bool) *RefusalError {
 		return unknown(s.Gap(inspect.InputObjects).Reason, p.stepsWithoutSource()...)
 	}
 	after := p.after.Forecast()
-	doubtful := slices.DeleteFunc(after.With(inspect.FateLost, inspect.FateReplaced, inspect.FateStuck, inspect.FateUnknown),
-		func(m *inspect.MachineForecast) bool { return p.isCasualty(m.Name) })
+	isOpen := func(m *inspect.MachineForecast) bool { return !p.isCasualty(m.Name) }
+	isDoubtful := bound && slices.ContainsFunc(after.With(inspect.FateLost, inspect.FateReplaced, inspect.FateStuck, inspect.FateUnknown), isOpen)
+	doubt := p.remainingDoubt(after)
+	p.Unproven = p.goesWithoutProof && (doubt != "" || isDoubtful)
 	switch unrestored := p.unrestoredMachines(); {
 	case len(p.Remaining) > 0:
 		return nil
-	case after.Unseen != "":
-		return unknown(after.Unseen)
+	case after.Unseen != nil:
+		return unknown(after.Unseen.Reason, Step(record.ToRead(s, after.Unseen, "repair")))
 	case bound && s.MovesLive():
 		return unknown("a live migration moves no Machines, so there is no saved state to repair", Step{"Keep the machines for a rescue in the destination", command.SaveExport(s)})
-	case p.isShort:
-		return unknown("the saved state had fewer machines than expected, and the others may have VMs", p.useBestRecord(), orDiscard)
-	case p.isEdited:
-		return unknown("the saved state has been edited since gardenlet saved it", p.useBestRecord(), orDiscard)
-	case bound && len(doubtful)+len(after.Shortfalls) > 0:
-		return unknown("the missing machines may have VMs", p.useBestRecord())
+	case doubt != "" && !p.Unproven:
+		return unknown(record.Doubt(s, doubt), Step(record.ToSettle(s, doubt, "repair", p.applyFlag()...)), p.goOnWithoutProof())
+	case isDoubtful && !p.Unproven:
+		return unknown("the missing machines may have VMs", p.useBestRecord(), p.goOnWithoutProof())
 	case len(unrestored) > 0:
 		return unknown(fmt.Sprintf("the restore has ended, and %s does not have %s of the saved state: %s", s.SeedName(), words.Count(len(unrestored), "machine"), p.shortNames(unrestored)),
 			Step{"Unless they were deleted on purpose, create them", p.command("repair", "--from", string(inspect.SourceShootState), "--apply")})
 	default:
 		return nil
 	}
+}
+
+// remainingDoubt returns why no record is complete after the plan, or "". Before a save, that is about the seed's Machines.
+func (p *planner) remainingDoubt(after *inspect.Forecast) inspect.Doubt {
+	switch {
+	case p.current.Saved() || (p.restoreHasEnded() && p.evidence != p.forecast.Evidence):
+		return p.evidence.Doubt
+	case p.Hold && after.Evidence.Doubt == inspect.DoubtControllerStopped:
+		return "" // The plan after the release sees whether it runs.
+	default:
+		return after.Evidence.Doubt
+	}
+}
+
+// applyFlag is empty for files, so that a command for the clusters first shows its plan.
+func (p *planner) applyFlag() []string {
+	if p.current.Invocation.FromFiles {
+		return nil
+	}
+	return []string{"--apply"}
+}
+
+func (p *planner) goOnWithoutProof() Step {
+	return Step{"To go on without proof, and give up on any VM that no copy lists", p.command("repair", "--discard-missing", "--apply")}
 }
 
 // unrestoredMachines returns the saved machines that are absent after the restore, where no Nodes tell why.
@@ -161,9 +186,9 @@ func (p *planner) stepsWithoutSource() []Step {
 func (p *planner) countCasualties() {
 	p.Gone = sortedSet(p.Gone)
 	p.Drained = sortedSet(p.Drained)
-	p.Rescued = slices.DeleteFunc(sortedSet(p.Rescued), func(name string) bool { return slices.Contains(p.Gone, name) })
+	p.Recreated = slices.DeleteFunc(sortedSet(p.Recreated), func(name string) bool { return slices.Contains(p.Gone, name) })
 	for _, node := range p.current.Nodes {
-		if node.NotReady && slices.Contains(p.Rescued, node.Machine) {
+		if node.NotReady && slices.Contains(p.Recreated, node.Machine) {
 			p.NotReady = append(p.NotReady, node.Machine)
 		}
 	}

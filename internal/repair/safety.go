@@ -45,7 +45,7 @@ func (p *planner) isScaledToZero(deployment string, c *inspect.Copy) bool {
 func (p *planner) seedKeeps(m *inspect.Machine) bool {
 	// The plan may create such a Machine itself, which it can once the namespace has the deployment.
 	isDrained := slices.Contains(p.Drained, m.Name) && findDeployment(p.current.Objects, m.Deployment) != nil
-	return isDrained || slices.Contains(p.Rescued, m.Name) || (p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.current.Stage().InDestination()))
+	return isDrained || slices.Contains(p.Recreated, m.Name) || (p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.current.Stage().InDestination()))
 }
 
 // checkNothingLost refuses a plan that removes the last record of a machine which may still exist.
@@ -126,21 +126,4 @@ func (p *planner) checkUnlistedMachines(saved *inspect.State) error {
 		keep = Step{"To keep them, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")}
 	}
 	return &RefusalError{Reason: "machines may be lost: " + problem, Steps: []Step{keep, orDiscard}}
-}
-
-// doubtRecord notes that machines may be missing from the record, unless the Nodes or the user say otherwise.
-func (p *planner) doubtRecord(isShort bool) {
-	p.isShort = p.isShort || (isShort && !p.forecast.NodesComplete && !p.mayDiscard("the machines that the counts suggest"))
-}
-
-// hasShortfalls reports whether the counts of a migration's record suggest machines that it lacks.
-func (p *planner) hasShortfalls(state *inspect.State) bool {
-	alone := *p.current
-	alone.Objects = nil
-	record := &inspect.Copy{Source: inspect.SourceShootState, Format: inspect.FormatCompressed, State: state}
-	if !alone.Saved() {
-		record.Source, record.Detached = inspect.SourceLive, true // After the restore, the forecast looks only at this source.
-	}
-	alone.Copies = []*inspect.Copy{record}
-	return len(alone.Forecast().Shortfalls) > 0
 }

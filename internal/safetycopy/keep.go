@@ -82,26 +82,25 @@ func (k *Keeper) Keep(ctx context.Context, shoot *gardencorev1beta1.Shoot, old, 
 type write struct {
 	raw  []byte
 	time time.Time
-	// isSave is false if an edit or a repair may have written it.
+	// isSave is false if anyone but gardenlet may have written it.
 	isSave bool
 }
 
 // writesOf returns the values that may need a copy, the older first.
 func writesOf(shoot *inspect.Snapshot, old, current *inspect.ShootState, hasCopy bool) (writes []write) {
 	s := *shoot
-	add := func(state *inspect.ShootState, mayBeRepair bool) {
+	add := func(state *inspect.ShootState) {
 		if raw, ok := state.Stored(inspect.SourceShootState); ok {
 			s.ShootState = state
-			writes = append(writes, write{raw, state.Time(), !mayBeRepair && !s.StateWasEdited()})
+			writes = append(writes, write{raw, state.Time(), s.SavedByGardenlet()})
 		}
 	}
 	if s.ShootState = old; !hasCopy && old != nil && s.Saved() {
-		add(old, old.Repair != "")
+		add(old)
 	}
-	// gardenlet saves only in the source. Only it renews the timestamp, which it also does if it keeps the state.
-	isRenewed := old == nil || (old.Timestamp != current.Timestamp && changesState(old, current))
-	if s.Stage() == inspect.StageMigrating && (isRenewed || current.Repair == "") {
-		add(current, false)
+	// gardenlet saves only in the source.
+	if s.Stage() == inspect.StageMigrating {
+		add(current)
 	}
 	return writes
 }

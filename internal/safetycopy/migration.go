@@ -42,7 +42,7 @@ func firstOfBinding(s *inspect.Snapshot, copies []*stored) int {
 // never ended. Gardener accepts another binding during Migrate.
 func ofLatestMigration(s *inspect.Snapshot, copies []*stored) []*stored {
 	first := firstOfBinding(s, copies)
-	source, openAt := "", time.Now()
+	source, openAt := "", time.Time{}
 	switch {
 	case first < len(copies):
 		source, openAt = copies[first].Source, copies[first].KeptAt
@@ -50,7 +50,7 @@ func ofLatestMigration(s *inspect.Snapshot, copies []*stored) []*stored {
 		source = s.SeedName()
 	}
 	for ; first > 0 && source != ""; first-- {
-		if c := copies[first-1]; c.Source != source || (!c.endedAt().IsZero() && c.endedAt().Before(openAt)) {
+		if c := copies[first-1]; c.Source != source || (!c.endedAt().IsZero() && (openAt.IsZero() || c.endedAt().Before(openAt))) {
 			break
 		}
 	}

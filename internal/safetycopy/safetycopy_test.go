@@ -16,6 +16,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/safetycopy"
+	"github.com/machinestate/machinestate/internal/version"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -89,8 +90,6 @@ func (g *garden) machines(w *fixture.World) int {
 }
 
 func TestFirstAndLargestSaveAreKept(t *testing.T) {
-	repairing := migrating().SetSaved(older)
-	repairing.ShootState.Annotations[inspect.KeyRepair] = "{}"
 	for name, c := range map[string]struct {
 		world             *fixture.World
 		saves             [][]byte
@@ -103,7 +102,6 @@ func TestFirstAndLargestSaveAreKept(t *testing.T) {
 		"missed until the hand-over": {migrating().HandOver(), [][]byte{older}, 1, 12},
 		"a backup":                   {fixture.New(), [][]byte{whole}, 0, -1},
 		"a backup while pending":     {fixture.New().Pend(), [][]byte{whole}, 0, -1},
-		"a repair":                   {repairing, [][]byte{whole}, 0, -1},
 		"other data":                 {migrating(), [][]byte{fixture.Foreign}, 0, -1},
 	} {
 		g := newGarden(t)
@@ -121,21 +119,19 @@ func TestOnlyWhatGardenletHasSavedIsKept(t *testing.T) {
 	edited := func(state []byte) *fixture.World {
 		return migrating().SetSaved(state).RecordStateWrite("kubectl-edit", fixture.Now)
 	}
-	marked := func(state []byte) *fixture.World {
-		w := migrating().SetSaved(state)
-		w.ShootState.Annotations[inspect.KeyRepair] = "{}"
-		return w
+	written := func(manager string, state []byte) *fixture.World {
+		return migrating().SetSaved(state).RecordStateWrite(manager, fixture.Now, "gardener.cloud/timestamp")
 	}
 	for name, c := range map[string]struct {
 		before, after *fixture.World
 		machines      int
 	}{
-		"an edit that stays":            {edited(older), edited(older), -1},
-		"a smaller save after an edit":  {edited(whole), migrating().SetSaved(older), -1},
-		"a larger save after an edit":   {edited(older), migrating().SetSaved(whole), 12},
-		"a repair that stays":           {marked(older), marked(older), -1},
-		"a smaller save after a repair": {marked(whole), marked(older), -1},
-		"a larger save after a repair":  {marked(older), marked(whole), 12},
+		"an edit that stays":                 {edited(older), edited(older), -1},
+		"a smaller save after an edit":       {edited(whole), migrating().SetSaved(older), -1},
+		"a larger save after an edit":        {edited(older), migrating().SetSaved(whole), 12},
+		"a repair":                           {edited(older), written(version.Agent, whole), -1},
+		"a script that renews the timestamp": {edited(older), written("sync", whole), -1},
+		"a smaller save after a repair":      {written(version.Agent, whole), migrating().SetSaved(older), -1},
 	} {
 		g := newGarden(t)
 		c.after.ShootState.Annotations["gardener.cloud/timestamp"] = c.after.Now.Add(time.Minute).Format(time.RFC3339)

@@ -4,7 +4,7 @@ import "github.com/machinestate/machinestate/pkg/inspect"
 
 // WhyAbsent says why a shoot has no copy from that source.
 func WhyAbsent(s *inspect.Snapshot, source inspect.Source) string {
-	if gap := s.Gap(source.Input()); gap != nil {
+	if gap := s.Gap(source.Input()); gap != nil && (source != inspect.SourceSafetyCopy || gap.Err != nil) {
 		return gap.Reason
 	}
 	switch {

@@ -14,17 +14,10 @@ func Compare(a, b *inspect.Snapshot) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
 }
 
-// AddGap records that an input is missing. The first reason for an input stays.
-func AddGap(s *inspect.Snapshot, gap inspect.Gap) {
-	if s.Gap(gap.Input) == nil {
-		s.Gaps = append(s.Gaps, gap)
-	}
-}
-
 // Fail records that inputs could not be read.
 func Fail(s *inspect.Snapshot, err error, inputs ...inspect.Input) {
 	for _, input := range inputs {
-		AddGap(s, inspect.Gap{Input: input, Reason: err.Error(), Failed: true, Err: err})
+		s.AddGap(inspect.Gap{Input: input, Reason: err.Error(), Failed: true, Err: err})
 	}
 }
 
@@ -39,7 +32,7 @@ func UndecodedShoot(s *inspect.Snapshot) error {
 // Skip records that inputs were not looked for.
 func Skip(s *inspect.Snapshot, reason string, inputs ...inspect.Input) {
 	for _, input := range inputs {
-		AddGap(s, inspect.Gap{Input: input, Reason: reason})
+		s.AddGap(inspect.Gap{Input: input, Reason: reason})
 	}
 }
 

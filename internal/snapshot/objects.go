@@ -74,30 +74,6 @@ func ParseController(data []byte) (*inspect.Controller, error) {
 	}, err
 }
 
-// Bastion is the part of a Bastion that ties it to a shoot.
-type Bastion struct {
-	Metadata struct {
-		Namespace string `json:"namespace"`
-		Name      string `json:"name"`
-	} `json:"metadata"`
-	Spec struct {
-		ShootRef struct {
-			Name string `json:"name"`
-		} `json:"shootRef"`
-	} `json:"spec"`
-}
-
-// BastionsOf returns the names of the shoot's Bastions.
-func BastionsOf(s *inspect.Snapshot, all []*Bastion) []string {
-	var names []string
-	for _, b := range all {
-		if b.Metadata.Namespace == s.Namespace && b.Spec.ShootRef.Name == s.Name {
-			names = append(names, b.Metadata.Name)
-		}
-	}
-	return names
-}
-
 // ManagedSeed is the part of a ManagedSeed that ties it to a shoot.
 type ManagedSeed struct {
 	Metadata struct {

@@ -25,10 +25,11 @@ type Query struct {
 	Keys map[Key]string
 	// Inputs are read from clusters besides the Shoot and its Seed.
 	Inputs []inspect.Input
-	// NodesAreOptional gives the Nodes little time, and does not count it as a failure if they cannot be read.
-	NodesAreOptional bool
-	// SafetyCopyIsOptional reads it only during a migration, and does not count it as a failure if that fails.
-	SafetyCopyIsOptional bool
+	// Nodes and SafetyCopy, if set, pick the shoots for which that witness is tried, unless Inputs requires it. They
+	// see a shoot with its copies. It is no failure if such a witness cannot be read, and the Nodes get little time.
+	Nodes, SafetyCopy func(*inspect.Snapshot) bool
+	// NodesOfOne tries the Nodes in any case if only one shoot matches.
+	NodesOfOne bool
 	// SkipSecrets leaves the Secrets out of the persisted data.
 	SkipSecrets bool
 	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".
@@ -36,6 +37,18 @@ type Query struct {
 	// Progress, if set, is told how many of the shoots have been read, from 0 to total.
 	Progress func(done, total int)
 }
+
+// Always picks every shoot.
+func Always(*inspect.Snapshot) bool { return true }
+
+// InDoubt picks the shoots whose forecast only the Nodes can settle.
+func InDoubt(s *inspect.Snapshot) bool {
+	forecast := s.Forecast()
+	return forecast.Unseen == nil && forecast.InDoubt()
+}
+
+// UnderWay picks the shoots that gardenlet is moving.
+func UnderWay(s *inspect.Snapshot) bool { return s.Stage().UnderWay() }
 
 // ErrNotFound is wrapped by the error for a named shoot that does not exist.
 var ErrNotFound = errors.New("not found")

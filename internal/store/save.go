@@ -4,13 +4,8 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/internal/dump"
@@ -41,27 +36,4 @@ func (t *Target) Save(ctx context.Context, s *inspect.Snapshot, data []byte) (st
 		path = filepath.Join(path, atomicfile.Name(cmp.Or(s.Namespace, s.ControlPlaneNamespace), s.Name)+t.Extension)
 	}
 	return path, atomicfile.Write(ctx, path, data, t.Overwrite)
-}
-
-// BackUp exports a copy into a new file in dir, and returns the file's path.
-func BackUp(ctx context.Context, dir string, s *inspect.Snapshot, c *inspect.Copy, now time.Time) (string, error) {
-	export, err := inspect.NewExport(s, c, now)
-	if err != nil {
-		return "", err
-	}
-	data, err := json.MarshalIndent(export, "", "  ")
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	base := filepath.Join(dir, atomicfile.Name(s.Namespace, s.Name, string(c.Source), now.UTC().Format("20060102-150405")))
-	path := base + ".json"
-	for n := 2; ; n++ {
-		if err := atomicfile.Write(ctx, path, append(data, '\n'), false); !errors.Is(err, fs.ErrExist) {
-			return path, err
-		}
-		path = fmt.Sprintf("%s-%d.json", base, n)
-	}
 }

@@ -26,10 +26,8 @@ type comparison struct {
 func newComparison(in Input, migrated bool) *comparison {
 	witnessed := *in.Shoot
 	witnessed.Witnesses = []*inspect.Copy{in.Before}
-	// The state that the migration saved also has the machines that were added after the export.
-	saved := in.Shoot.Copy(inspect.SourceShootState)
-	if migrated && in.Shoot.Stage() == inspect.StageIdle && saved != nil && !saved.Time.Before(in.Export.Time) {
-		witnessed.Witnesses = append(witnessed.Witnesses, saved)
+	if migrated {
+		witnessed.Witnesses = append(witnessed.Witnesses, in.savedRecords()...)
 	}
 	c := &comparison{
 		Input: in, forecast: witnessed.Forecast(), migrated: migrated, live: in.Shoot.Objects.MachinesByName(),
@@ -41,15 +39,6 @@ func newComparison(in Input, migrated bool) *comparison {
 		}
 	}
 	return c
-}
-
-// allMachines returns a copy's machines, including those that gardenlet does not save.
-func allMachines(c *inspect.Copy) []*inspect.Machine {
-	machines := slices.Clone(c.State.Machines)
-	for _, m := range c.LeftOut {
-		machines = append(machines, &inspect.Machine{Identity: m.Identity})
-	}
-	return machines
 }
 
 func (c *comparison) fates() []Machine {
@@ -78,7 +67,7 @@ func (c *comparison) fates() []Machine {
 		detail = "it has no Machine"
 	}
 	for _, m := range c.forecast.Machines {
-		goneSinceSaved := m.KnownFrom == inspect.SourceExport && m.Cause == inspect.CauseMissing
+		goneSinceSaved := (m.KnownFrom == inspect.SourceExport || m.KnownFrom == inspect.SourceSafetyCopy) && m.Cause == inspect.CauseMissing
 		if !expected[m.Name] && !m.InSeed && (m.Fate == inspect.FateLost || goneSinceSaved) {
 			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: detail})
 		}
@@ -109,6 +98,8 @@ func (c *comparison) presentFate(before *inspect.Machine, now *inspect.LiveMachi
 		return Replaced, "its providerID is now " + cmp.Or(id.ProviderID, "empty")
 	case before.Node != "" && id.Node != "" && id.Node != before.Node:
 		return Replaced, "its node is now " + id.Node
+	case c.wasRecreatedInVain(before) && !terminating:
+		return Lost, "its Node is gone, so its VM was deleted before the rescue"
 	case terminating && c.forecast.Machine(before.Identity).ScaledDown:
 		return ScaledDown, "the autoscaler is removing it"
 	case terminating && migratedWithVM:
@@ -170,6 +161,8 @@ func (c *comparison) absent(before *inspect.Machine) Machine {
 		if c.Nodes == nil {
 			m.Detail += " after the export"
 		}
+	case c.isRescue() && c.Before.State.Machine(m.Name) == nil:
+		m.Detail = "the rescue could not keep its VM"
 	case c.isInTransit(known):
 		m.Fate = InTransit
 	case known.Cause == inspect.CauseControllerRuns:

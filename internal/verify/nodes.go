@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -102,34 +100,6 @@ func (c *comparison) withoutExport() *comparison {
 	return &advice
 }
 
-// whyNodesCannotTell returns the reason for the result Unknown, or "".
-func (r *Report) whyNodesCannotTell(in Input) string {
-	s := in.Shoot
-	if gap := Unread(s); gap != nil {
-		return gap.Reason
-	}
-	switch {
-	case r.Stage.UnderWay():
-		return ""
-	case s.Nodes == nil && len(r.Machines) > 0:
-		return "the shoot is hibernated or workerless, so its Nodes were not read, but it has " + words.Count(len(r.Machines), "machine")
-	case len(r.Machines) == 0 && len(s.PoolMinimums()) > 0:
-		return "the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted"
-	case !r.Moved || in.Nodes.early || s.Objects == nil:
-		return ""
-	}
-	op := s.LastOperation()
-	created := slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *inspect.LiveMachine) bool {
-		afterRestore := op.Type == gardencorev1beta1.LastOperationTypeRestore && m.CreationTimestamp.After(op.LastUpdateTime.Time)
-		return !isCreatedByController(m) || afterRestore
-	})
-	if len(created) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, so only an export from before the migration "+
-		"shows whether VMs were replaced", words.Count(len(created), "new Machine"))
-}
-
 // notesOnNodes says what the Nodes cannot show.
 func (r *Report) notesOnNodes(in Input) []string {
 	switch gap := in.Shoot.Gap(inspect.InputNodes); {
@@ -137,7 +107,7 @@ func (r *Report) notesOnNodes(in Input) []string {
 		return []string{"The Nodes are not known: " + gap.Reason + "."}
 	case !r.Moved:
 		return []string{"The shoot shows no sign of a recent migration, so its Machines were only compared with the Nodes that it has now."}
-	case !in.Nodes.early && in.Shoot.Nodes != nil:
+	case !in.Nodes.early && in.Shoot.Nodes != nil && LacksSavedRecord(in.Shoot):
 		return []string{"The Nodes were not read before machine-controller-manager started, so a deleted VM is seen only if its Node or its saved Machine still exists."}
 	default:
 		return nil

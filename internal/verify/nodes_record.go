@@ -7,7 +7,6 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -55,7 +54,7 @@ func (in *Input) Observe(s *inspect.Snapshot) {
 		in.Export = describe(s, in.Now)
 		in.Nodes = &NodeRecord{arrived: hasArrived(s)}
 	}
-	in.Nodes.add(s, in.HasMoved(s), in.Now)
+	in.Nodes.add(s, in.HasMoved(s))
 }
 
 // HasMoved reports whether the shoot has been bound since the export or the first poll, or had just arrived then.
@@ -63,7 +62,7 @@ func (in Input) HasMoved(s *inspect.Snapshot) bool {
 	return (in.Nodes != nil && in.Nodes.arrived) || Moved(in.Export, s)
 }
 
-func (r *NodeRecord) add(s *inspect.Snapshot, moved bool, now time.Time) {
+func (r *NodeRecord) add(s *inspect.Snapshot, moved bool) {
 	inDestination := moved && s.Stage() != inspect.StagePending && s.Stage() != inspect.StageMigrating
 	controllerMayHaveRun := inDestination && (s.Stage() == inspect.StageIdle || s.Gap(inspect.InputObjects) != nil || s.Forecast().ControllerHasRun)
 	r.early = r.early || (s.Nodes != nil && !controllerMayHaveRun)
@@ -79,16 +78,12 @@ func (r *NodeRecord) add(s *inspect.Snapshot, moved bool, now time.Time) {
 	}
 
 	c := s.Copy(inspect.SourceLive)
-	if saved := s.Copy(inspect.SourceShootState); saved != nil && (s.Saved() || (inDestination && isSavedByMigration(s))) {
+	if saved := s.SavedByMigration(); saved != nil && (s.Saved() || inDestination) {
 		c = saved
 	}
 	// A repair can complete the saved state, and a retry of Migrate can shorten it.
 	if c != nil && (r.machines == nil || (!controllerMayHaveRun && hasEveryVM(c, r.machines))) {
-		machines := *c
-		if machines.Time.IsZero() {
-			machines.Time = now.Truncate(time.Second)
-		}
-		r.machines = &machines
+		r.machines = c
 	}
 }
 
@@ -101,22 +96,7 @@ func hasEveryVM(c, other *inspect.Copy) bool {
 
 // hasArrived reports whether an idle shoot shows that it has just been migrated.
 func hasArrived(s *inspect.Snapshot) bool {
-	return s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || isSavedByMigration(s))
-}
-
-// isSavedByMigration reports whether an idle shoot's ShootState is still the one that a restore has read, and
-// not a later backup. A backup is never older than a deployment that it holds.
-func isSavedByMigration(s *inspect.Snapshot) bool {
-	saved := s.Copy(inspect.SourceShootState)
-	if saved == nil || saved.Time.IsZero() {
-		return false
-	}
-	if op := s.LastOperation(); op.Type == gardencorev1beta1.LastOperationTypeRestore {
-		return !saved.Time.After(op.LastUpdateTime.Time)
-	}
-	return s.Objects != nil && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
-		return saved.State.Deployment(d.Name) != nil && d.CreationTimestamp.After(saved.Time)
-	})
+	return s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || s.SavedByMigration() != nil)
 }
 
 // expect returns the machines to look for, and the shoot with the Nodes that have disappeared without a trace.

@@ -6,6 +6,7 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -22,10 +23,10 @@ func (c *comparison) awaitsPreservation(m *inspect.LiveMachine) bool {
 }
 
 // checkPreserved looks at the preserved machines, which keep their VMs but do not work. One that worked before the
-// migration is a problem. unknown is set if the record does not show whether it did.
-func (c *comparison) checkPreserved() (problems []string, unknown string) {
+// migration is a problem. open is set if the record does not show whether it did.
+func (c *comparison) checkPreserved() (problems []string, open *unknown) {
 	if !c.inDestination() {
-		return nil, ""
+		return nil, nil
 	}
 	var names []string
 	for name, now := range c.live {
@@ -42,10 +43,13 @@ func (c *comparison) checkPreserved() (problems []string, unknown string) {
 	slices.Sort(names)
 	switch {
 	case len(names) == 0:
-		return nil, ""
+		return nil, nil
 	case c.Export.Preserved == nil:
-		return nil, "it is not known whether these preserved machines had already failed before the migration: " + words.List(names, 3)
+		return nil, &unknown{
+			"it is not known whether these preserved machines had already failed before the migration: " + words.List(names, 3),
+			record.Step{Text: "Look at when their Nodes stopped being ready. Their VMs still exist."},
+		}
 	default:
-		return []string{fmt.Sprintf("%s failed since the export, and machine-controller-manager preserves their VMs: %s.", words.Count(len(names), "machine"), words.List(names, 3))}, ""
+		return []string{fmt.Sprintf("%s failed since the export, and machine-controller-manager preserves their VMs: %s.", words.Count(len(names), "machine"), words.List(names, 3))}, nil
 	}
 }

@@ -26,7 +26,7 @@ func TestAgainstASafetyCopy(t *testing.T) {
 		says  string
 	}{
 		"a healthy migration":     {fixture.New().State(), arrived(), verify.OK, ""},
-		"a save without one pool": {withoutPool, arrived(), verify.Unknown, "0 of the 2 zones of pool batch"},
+		"a save without one pool": {withoutPool, arrived(), verify.Unknown, "pool batch has deployments for 0 of 2 zones"},
 		"reconciled since":        {fixture.New().State(), reconciled(arrived()), verify.OK, "for another reason"},
 		"hibernated since":        {fixture.New().State(), reconciled(arrived().Hibernate()), verify.Unknown, "hibernated since"},
 	} {

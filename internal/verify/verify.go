@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -81,6 +81,9 @@ type Report struct {
 	Result Result `json:"result"`
 	// Unknown is the reason for the result Unknown.
 	Unknown string `json:"unknown,omitempty"`
+	// Remedy is the step that settles it. It ends with Command, if there is one.
+	Remedy  string `json:"remedy,omitempty"`
+	Command string `json:"command,omitempty"`
 	// Unsettled counts the machines that machine-controller-manager is not done with, as in "2 Pending".
 	Unsettled []string     `json:"unsettled"`
 	Counts    map[Fate]int `json:"counts"`
@@ -106,14 +109,14 @@ type Input struct {
 	Nodes *NodeRecord
 }
 
-// Moved reports whether the shoot has been bound since the export, or was migrating then.
+// Moved reports whether the shoot has been bound since the export, or was migrating or being rescued then.
 func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
 	from := export.Shoot.Seed
 	stage := s.Stage()
 	op := s.LastOperation()
 	restored := op.Type == gardencorev1beta1.LastOperationTypeRestore
 	switch {
-	case stage == inspect.StagePending || stage == inspect.StageLiveMigrating || stage.UnderWay() || export.Shoot.Stage.UnderWay():
+	case stage == inspect.StagePending || stage == inspect.StageLiveMigrating || stage.UnderWay() || export.Shoot.Stage.UnderWay() || export.Recreated != nil:
 		return true
 	case from == "":
 		// An export from a bare ShootState names no seed.
@@ -142,32 +145,34 @@ func Compare(in Input) *Report {
 	}
 	if in.IsSafetyCopy && r.Stage == inspect.StageIdle && s.LastOperation().Type != gardencorev1beta1.LastOperationTypeRestore {
 		if hibernates, _ := s.Hibernation(); hibernates && !in.exportIsEmpty() {
-			r.Result, r.Unknown = Unknown, "the shoot has been hibernated since its migration, which has deleted its VMs"
+			r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", record.Step{Text: "Nothing is left to verify."}})
 			return r
 		}
 		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
 	}
 	// What was read may belong to two stages.
 	if gap := s.Gap(inspect.InputShoot); gap != nil && gap.Failed {
-		r.Result, r.Unknown = Unknown, gap.Reason
+		r.setUnknown(in.unread(gap))
 		return r
 	}
 	gap := s.Gap(inspect.InputObjects)
 	if gap != nil && (gap.Failed || !in.exportIsEmpty() || (in.Nodes != nil && len(s.Nodes) > 0)) {
-		r.Result = Unknown
-		r.Unknown = gap.Reason
+		r.setUnknown(in.unread(gap))
 		r.Notes = []string{"The machines could not be read: " + gap.Reason + "."}
 		return r
 	}
 
 	c := newComparison(in, !r.Stayed())
 	r.Unsettled = append(r.Unsettled, c.unsettled()...)
+	r.Unsettled = append(r.Unsettled, c.unsettledRescue()...)
+	if in.Nodes != nil || c.inDestination() {
+		r.Unsettled = append(r.Unsettled, c.unsettledNodes()...)
+	}
+	r.Notes = append(r.Notes, c.rescueNotes()...)
 	newlyPreserved, preservedUnknown := c.checkPreserved()
 	if in.Nodes != nil {
 		r.Machines = append(r.Machines, c.fatesByNodes()...)
-		r.Unsettled = append(r.Unsettled, c.unsettledNodes()...)
 		r.Notes = append(r.Notes, r.notesOnNodes(in)...)
-		r.Notes = append(r.Notes, c.rescueNotes()...)
 		c = c.withoutExport()
 	} else {
 		r.Machines = append(r.Machines, c.fates()...)
@@ -191,13 +196,15 @@ func Compare(in Input) *Report {
 	r.checkControllers(s, c.forecast)
 	r.checkWorkerState(s)
 
-	unknown := cmp.Or(r.whyUnknown(in), s.WhyStageIsUnknown(), preservedUnknown)
+	open := cmp.Or(r.whyUnknown(in), preservedUnknown)
 	switch {
 	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
 		r.Result = Failed
-	case unknown != "":
-		r.Result = Unknown
-		r.Unknown = unknown
+		if open != nil && in.isRescue() {
+			r.Notes = append(r.Notes, "There may be more: "+open.reason+".")
+		}
+	case open != nil:
+		r.setUnknown(open)
 	case r.Stage != inspect.StageIdle || len(r.Unsettled) > 0:
 		r.Result = Unfinished
 	default:
@@ -213,35 +220,8 @@ func (in Input) exportIsEmpty() bool {
 	return len(in.Before.State.Machines) == 0 && len(in.Before.LeftOut) == 0
 }
 
-func (r *Report) whyUnknown(in Input) string {
-	if in.Nodes != nil {
-		return r.whyNodesCannotTell(in)
-	}
-	s := in.Shoot
-	if in.exportIsEmpty() && len(s.PoolMinimums()) > 0 {
-		return "the export holds no machines although the shoot needs some, so it is not known whether they were kept"
-	}
-	if gap := Unread(s); gap != nil {
-		return gap.Reason
-	}
-	if r.Stayed() || r.Stage != inspect.StageIdle {
-		return ""
-	}
-	// The export does not know machines that were already missing, and the Nodes of deleted VMs no longer exist.
-	exported := *in.Before
-	exported.Source = inspect.SourceLive
-	atExport := &inspect.Snapshot{Shoot: s.Shoot, Copies: []*inspect.Copy{&exported}}
-	for _, shortfall := range atExport.Forecast().Shortfalls {
-		switch {
-		case shortfall.Kind == inspect.ShortOfReplicas:
-			return fmt.Sprintf("the export has only %d of the %d machines of %s, so it is not known whether the others had VMs",
-				shortfall.Have, shortfall.Want, words.Short(shortfall.Name, s.ControlPlaneNamespace))
-		// A pool that is not in an export at all was added later. A safety copy shares the gaps of the save.
-		case shortfall.Have > 0 || (in.IsSafetyCopy && s.PoolMinimums()[shortfall.Name] > 0):
-			return fmt.Sprintf("the export has only %d of the %d zones of pool %s, so it is not known whether the others had VMs", shortfall.Have, shortfall.Want, shortfall.Name)
-		}
-	}
-	return in.incompleteAddition()
+func (r *Report) setUnknown(open *unknown) {
+	r.Result, r.Unknown, r.Remedy, r.Command = Unknown, open.reason, open.step.String(), open.step.Command
 }
 
 // Unread returns the first input that the verification needs and that could not be read, or nil.

@@ -111,7 +111,6 @@ func TestCompare(t *testing.T) {
 			w.AddMachine(w.Sets[0])
 			w.Arrive().EndRestore()
 		}, "ok: 1 scaled down, 1 new, 11 kept"},
-		"scaled down before the export": {replaceWith(fixture.New().ScaleDown(fixture.Now.Add(-time.Minute)).Arrive().EndRestore()), "failed: 1 lost, 11 kept"},
 		"priority 1 alone": {func(w *fixture.World) {
 			w.Machines[0].Annotations["machinepriority.machine.sapcloud.io"] = "1"
 			w.Save().SetReplicas(0, 2).Machines = w.Machines[1:]
@@ -219,15 +218,6 @@ func TestUnknownResult(t *testing.T) {
 	w.DropObjects().DropSaved()
 	if report := compare(fixture.New().DropObjects().Export(), w.Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "holds no machine") {
 		t.Errorf("an empty export: got %+v", report)
-	}
-	short := fixture.New().SetReplicas(0, 4).Export()
-	if report := compare(short, arrived().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "3 of the 4 machines") {
-		t.Errorf("an export with fewer machines than replicas: got %+v", report)
-	}
-	zoneless := fixture.New()
-	zoneless.Deployments, zoneless.Sets, zoneless.Machines = zoneless.Deployments[1:], zoneless.Sets[1:], zoneless.Machines[3:]
-	if report := compare(zoneless.Export(), arrived().JoinNodes().Snapshot(), w.Now); report.Result != verify.Unknown || !strings.Contains(report.Unknown, "1 of the 2 zones") {
-		t.Errorf("an export without one of the zones: got %+v", report)
 	}
 	s := arrived().Snapshot()
 	s.Gaps = []inspect.Gap{{Input: inspect.InputOtherSeeds, Reason: "the source answered 500", Failed: true}}

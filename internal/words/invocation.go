@@ -7,6 +7,8 @@ type Invocation struct {
 	Kubeconfig, Context []string
 	// ContextIsSeed is true if that cluster is a seed.
 	ContextIsSeed bool
+	// SeedContext is the name of that context then, and GardenContext the one that seems to be its garden's, or "".
+	SeedContext, GardenContext string
 	// SeedFlags and ShootFlags are the plugin's flags for seeds, and for the shoot's own cluster.
 	SeedFlags, ShootFlags []string
 	// RepairFlags are those that a repair passes on to the next.

@@ -37,6 +37,12 @@ type Export struct {
 	LeftOut []LeftOut `json:"leftOut"`
 	// Preserved names the Machines that were unhealthy and preserved, which only their status shows. It is nil if that is not known.
 	Preserved []string `json:"preserved,omitzero"`
+	// Complete is true if a complete record showed that the export lists every VM, and false if something showed
+	// that it may not. It is nil if neither is known.
+	Complete *bool `json:"complete,omitempty"`
+	// Recreated is set in the export of a rescue, whose LeftOut are the machines that it came too late for. It names
+	// the Machines that the rescue has created.
+	Recreated []string `json:"recreated,omitzero"`
 	// State is in FormatPlain for machine state. For any other format it is the stored value.
 	State json.RawMessage `json:"state"`
 }
@@ -80,6 +86,7 @@ func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
 	if c.Source == SourceLive && !c.Detached && s.Objects != nil {
 		e.Preserved = s.Objects.preservedAndUnhealthy()
 	}
+	e.Complete = s.listsEveryVM(c)
 	switch {
 	case c.Format.IsMachineState():
 		e.State = c.State.Plain()

@@ -92,6 +92,8 @@ type MachineForecast struct {
 	HasNode bool
 	// HasStartupTaint is true if that Node has the taint that keeps a new or restored Machine Pending.
 	HasStartupTaint bool
+	// NodeNotReady is true if that Node is not ready.
+	NodeNotReady bool
 
 	template Template
 }
@@ -124,19 +126,17 @@ type Forecast struct {
 	// Copy is the copy that the forecast is based on: SourceLive before the save, and afterwards the one that the
 	// restore reads. It is nil if there is none, or if it was not read.
 	Copy *Copy
-	// Unseen describes a required input that was not read. It is empty if all of them were read.
-	Unseen string
+	// Unseen is an input that decides and was not read, or nil.
+	Unseen   *Gap
+	Evidence Evidence
 	// CopyOnly is true if the input is a stored copy without its Shoot, which says nothing about a migration.
 	CopyOnly bool
 	// Restored has the Machines that the restore creates. Its other fields are empty.
 	Restored *State
 	// Machines has every machine in any copy or witness, sorted by name. A name occurs once per VM.
 	Machines []MachineForecast
-	// Shortfalls lists the shortfalls that no witness explains.
+	// Shortfalls is empty if a record is complete.
 	Shortfalls []Shortfall
-	// UnwitnessedEdit is true if someone has edited the state that the migration saved, and no witness shows
-	// whether it still has every machine.
-	UnwitnessedEdit bool
 	// PoolChanges are pending changes that the restore would apply to pools with machines.
 	PoolChanges []PoolChange
 	// ControllerRuns is true if machine-controller-manager is known to run in the shoot's current seed.
@@ -156,7 +156,7 @@ type Forecast struct {
 func (s *Snapshot) Forecast() *Forecast {
 	f := newForecaster(s)
 	f.CopyOnly = s.Shoot == nil && (f.Saved || (f.Copy != nil && f.Copy.Detached))
-	f.Unseen = f.describeMissingInput()
+	f.Unseen = f.findUnseenInput()
 	f.MisplacedControllers = slices.Clone(s.ControllersElsewhere)
 	// gardenlet saves only after it has deleted the controller in the source seed.
 	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns {
@@ -165,8 +165,8 @@ func (s *Snapshot) Forecast() *Forecast {
 	f.collectMachines()
 	f.findScaleDowns()
 	f.assignFates()
+	f.Evidence = f.weighEvidence()
 	f.findShortfalls()
-	f.UnwitnessedEdit = f.Saved && s.StateWasEdited() && s.expectsMachines() && !s.Workerless() && !f.NodesComplete && len(f.witnesses()) == 0
 	slices.SortStableFunc(f.Machines, func(a, b MachineForecast) int { return cmp.Compare(a.Name, b.Name) })
 	return f.Forecast
 }
@@ -224,8 +224,17 @@ func (f *Forecast) With(fates ...Fate) []*MachineForecast {
 	return machines
 }
 
-// Clean reports whether all required inputs were read, every machine comes back or was already gone, and
-// nothing suggests that machines are missing.
-func (f *Forecast) Clean() bool {
-	return f.Unseen == "" && len(f.Shortfalls) == 0 && !f.UnwitnessedEdit && len(f.With(FateLost, FateReplaced, FateStuck, FateUnknown)) == 0
+// Clean reports whether every input that decides was read, a record is complete, and every machine comes back or
+// was already gone.
+func (f *Forecast) Clean() bool { return f.Unseen == nil && !f.InDoubt() && !f.Loses() }
+
+// InDoubt reports whether a VM may exist whose fate is not known.
+func (f *Forecast) InDoubt() bool {
+	return f.Evidence.Doubt != "" || len(f.Shortfalls) > 0 || len(f.With(FateUnknown)) > 0
 }
+
+// Loses reports whether a machine is lost, replaced or stuck.
+func (f *Forecast) Loses() bool { return len(f.With(FateLost, FateReplaced, FateStuck)) > 0 }
+
+// IsAtRisk reports whether the machine comes back, and its VM may be deleted afterwards.
+func (m *MachineForecast) IsAtRisk() bool { return m.Fate == FateComesBack && m.Cause != "" }

@@ -15,7 +15,7 @@ func (f *forecaster) chooseCopy() {
 	f.inSeed = s.Objects.MachinesByName()
 	// Without a Shoot or seed objects, forecast a restore from the stored copies.
 	f.Saved = s.Saved() || (s.Shoot == nil && live == nil)
-	f.inDestination = s.Saved() && s.Stage() != StageMigrating
+	f.inDestination = s.inDestination()
 	f.ControllerHasRun = f.inDestination && f.detectController()
 	if f.Saved {
 		f.Copy = s.Copy(s.RestoreSource())
@@ -52,51 +52,43 @@ func (f *forecaster) gapBeforeSave() *Gap {
 	return s.Gap(InputObjects)
 }
 
-// describeMissingInput returns the value of Forecast.Unseen.
-func (f *forecaster) describeMissingInput() string {
+// findUnseenInput returns the value of Forecast.Unseen.
+func (f *forecaster) findUnseenInput() *Gap {
 	s := f.shoot
 	switch {
 	case f.Copy != nil && f.Copy.PastLimit():
-		return "the saved state is " + f.Copy.Err.Error()
+		return &Gap{Input: f.Copy.Source.Input(), Reason: "the saved state is " + f.Copy.Err.Error(), Err: f.Copy.Err}
 	case s.Shoot != nil && s.Stage() == StageUnknown:
-		return s.WhyStageIsUnknown()
+		return &Gap{Input: InputShoot, Reason: s.WhyStageIsUnknown()}
 	case s.Workerless() || s.SelfHosted():
-		return "" // These shoots have no machines to migrate.
+		return nil // These shoots have no machines to migrate.
 	case s.Shoot == nil && s.Worker != nil && (s.Worker.IsRestoring() || s.Worker.Migrated() || s.Worker.Operation == v1beta1constants.GardenerOperationMigrate):
-		return "the Worker is in a migration, and the Shoot is not known"
-	}
-
-	var gap *Gap
-	switch {
+		return &Gap{Input: InputShoot, Reason: "the Worker is in a migration, and the Shoot is not known"}
 	case s.Shoot == nil && f.Copy == nil:
-		gap = cmp.Or(s.Gap(InputObjects), s.Gap(InputShootState))
+		return cmp.Or(s.Gap(InputObjects), s.Gap(InputShootState))
 	case f.CopyOnly:
-		// The forecast covers only this copy, so it needs no other input.
+		return nil // The forecast covers only this copy.
 	case s.Shoot == nil:
-		return s.WhyStageIsUnknown() + ": add the Shoot, or the seed's Cluster"
+		return &Gap{Input: InputShoot, Reason: s.WhyStageIsUnknown()}
 	case f.Saved:
-		gap = f.gapAfterSave()
+		return f.gapAfterSave()
 	default:
-		gap = cmp.Or(f.gapBeforeSave(), f.workerGap())
+		// The save keeps a duplicate that is in the ShootState.
+		return cmp.Or(f.gapBeforeSave(), f.workerGap(), s.Gap(InputShootState))
 	}
-	if gap == nil {
-		return ""
-	}
-	return gap.Reason
 }
 
 func (f *forecaster) gapAfterSave() *Gap {
 	s := f.shoot
-	// State in the Worker may be the hand-over or an older copy. Telling them apart needs the ShootState or a witness.
-	hasWitness := f.Copy != nil && (f.Copy.Detached || len(s.Witnesses) > 0 || len(s.Nodes) > 0)
-	if gap := s.Gap(InputShootState); gap != nil && !hasWitness {
+	// State in the Worker may be the hand-over or an older copy. Telling them apart needs the ShootState or the Nodes.
+	if gap := s.Gap(InputShootState); gap != nil && (f.Copy == nil || f.Copy.Source != SourceWorker || len(s.Nodes) == 0) {
 		return gap
 	}
 	if gap := f.workerGap(); gap != nil && s.Stage() == StageRestoring {
 		return gap
 	}
 	if gap := s.Gap(InputObjects); gap != nil && f.ControllerHasRun {
-		return &Gap{Reason: "machine-controller-manager has started in " + s.SeedName() + ", and " + gap.Reason}
+		return &Gap{Input: InputObjects, Reason: "machine-controller-manager has started in " + s.SeedName() + ", and " + gap.Reason}
 	}
 	return nil
 }

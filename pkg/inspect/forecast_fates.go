@@ -37,7 +37,7 @@ func (f *forecaster) assignFates() {
 		switch {
 		case f.shoot.MovesLive() && m.InSeed && m.HasVM():
 			m.Fate, m.Cause = FateLost, CauseLiveMigration
-		case f.Copy == nil && f.Unseen != "":
+		case f.Copy == nil && f.Unseen != nil:
 			m.Fate, m.Cause = f.fateWithoutCopy(m)
 		case shared[m.Name] && restored:
 			m.Fate, m.Cause = FateLost, CauseSharedIdentity
@@ -258,13 +258,15 @@ func (f *forecaster) fateOfRestored(m *MachineForecast, dest *destinationDeploym
 // preserved then.
 func (f *forecaster) staysPending(m *MachineForecast) bool {
 	if !m.InSeed {
-		return m.HasStartupTaint
+		return m.HasStartupTaint || m.NodeNotReady
 	}
 	switch machine := f.inSeed[m.Name]; machine.Phase() {
 	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
 		return m.HasVM() && !machine.IsPreserved()
 	case machinev1alpha1.MachineRunning:
-		return m.HasStartupTaint && !f.inDestination
+		// The phase lags behind the Node, and stands still while machine-controller-manager is stopped.
+		hasLostNode := f.shoot.AllNodes && m.Node != "" && !m.HasNode
+		return (m.HasStartupTaint && !f.inDestination) || ((m.NodeNotReady || hasLostNode) && !machine.IsPreserved())
 	case "":
 		// A restored Machine has no phase until machine-controller-manager has seen it.
 		return m.HasVM() && (!f.inDestination || m.HasStartupTaint)

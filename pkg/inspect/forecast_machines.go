@@ -89,11 +89,12 @@ func (f *forecaster) addNodes() {
 	for i := range nodes {
 		node := &nodes[i]
 		if m := f.findMachineOfNode(node, slices.Concat(byVM[node.ProviderID], f.byName[node.Machine], byVM[node.Name])); m != nil {
-			m.HasNode, m.HasStartupTaint = true, node.HasStartupTaint
+			m.HasNode, m.HasStartupTaint, m.NodeNotReady = true, node.HasStartupTaint, node.NotReady
 			continue
 		}
 		f.Machines = append(f.Machines, MachineForecast{
-			Identity: node.identity(), KnownFrom: SourceNodes, template: Template{Pool: node.Pool, Zone: node.Zone}, HasNode: true,
+			Identity: node.identity(), KnownFrom: SourceNodes, template: Template{Pool: node.Pool, Zone: node.Zone},
+			HasNode: true, NodeNotReady: node.NotReady,
 		})
 	}
 	f.NodesComplete = f.shoot.AllNodes || f.nodesCoverEveryDeployment()

@@ -98,7 +98,7 @@ func (f *forecaster) deletionMarks(before *Copy, m *MachineForecast) (marked, ha
 }
 
 // measureScaleDown returns how far a deployment's replicas have dropped below its machines in before, and how
-// many removed machines the autoscaler's changes explain.
+// many removed machines the autoscaler's changes explain. It compares the autoscaler's own times, and no clock.
 func (f *forecaster) measureScaleDown(before *Copy, d *Deployment) (replicaDrop, removedByAutoscaler int) {
 	machinesBefore := before.countMachines(d)
 	isNew := func(name string) bool {
@@ -106,14 +106,14 @@ func (f *forecaster) measureScaleDown(before *Copy, d *Deployment) (replicaDrop,
 	}
 	// New machines are counted too, because each one offsets a removal in the number of replicas.
 	countRemoved := func(current *Deployment, added func(*Machine) bool) {
-		if !current.scaledAt().Before(before.Time) && !current.scaledAt().IsZero() {
+		if current.scaledAt().After(d.scaledAt()) {
 			newMachines := slices.DeleteFunc(current.Counted(), func(m *Machine) bool { return !isNew(m.Name) || !added(m) })
 			removedByAutoscaler = max(removedByAutoscaler, min(machinesBefore, int(d.Replicas))-int(current.Replicas)+len(newMachines))
 		}
 	}
 
 	var saved *Deployment
-	if c := f.shoot.Copy(SourceShootState); c != nil && !c.Time.Before(before.Time) {
+	if c := f.shoot.SavedByMigration(); c != nil {
 		saved = c.State.Deployment(d.Name)
 	}
 	// A later scale-down does not explain a machine that is missing from the saved state.

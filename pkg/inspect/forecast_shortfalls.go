@@ -6,46 +6,39 @@ import (
 	"slices"
 )
 
-// findShortfalls looks for counts that suggest machines which are in no record. A complete list of Nodes rules
-// those out, because every VM that has joined has a Node. Another witness explains a shortfall if it has the
-// missing machines.
+// placement is where a machine counts. pool may be empty.
+type placement struct{ deployment, pool string }
+
+// Shortfalls returns the counts which suggest that the copy lacks machines.
+func (s *Snapshot) Shortfalls(c *Copy) []Shortfall {
+	var unsaved []placement
+	switch {
+	case c.Source == SourceLive:
+		for _, m := range c.LeftOut {
+			unsaved = append(unsaved, placement{deployment: m.Deployment})
+		}
+	case s.Stage() == StageMigrating && s.Objects != nil:
+		for _, m := range s.Objects.Machines {
+			if id := m.Identity(); !id.HasVM() && c.State.Machine(id.Name) == nil {
+				unsaved = append(unsaved, placement{deployment: id.Deployment})
+			}
+		}
+	}
+	return s.countShortfalls(c.State, unsaved, c.Source != SourceLive)
+}
+
+// findShortfalls looks for counts that suggest machines which the forecast does not list. A complete record rules those out.
 func (f *forecaster) findShortfalls() {
-	s := f.shoot
-	wanted, actual := s.Hibernation()
-	if f.NodesComplete || wanted || actual {
-		return
-	}
-	if f.Copy == nil && (f.Unseen != "" || s.SelfHosted()) {
-		return
-	}
-	if f.Copy != nil && f.Copy.PastLimit() {
-		return
-	}
-	state := &State{}
-	if c := f.intendedCopy(); c != nil {
-		state = c.State
-	}
-	byDeployment, byPool := f.countKnownMachines(state)
-	for i := range state.Deployments {
-		d := &state.Deployments[i]
-		if want := d.wantedMachines(); byDeployment[d.Name] < want {
-			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfReplicas, d.Name, byDeployment[d.Name], want})
+	switch {
+	case f.Evidence.Record != "":
+	case f.Copy == nil && (f.Unseen != nil || f.shoot.SelfHosted()):
+	case f.Copy != nil && f.Copy.PastLimit():
+	default:
+		state := &State{}
+		if c := f.intendedCopy(); c != nil {
+			state = c.State
 		}
-	}
-	if !s.expectsMachines() {
-		return
-	}
-	f.findMissingZones(state)
-	// A new pool or a higher minimum that waits for the maintenance window has no machines yet.
-	if !f.Saved || (s.confinesChanges() && len(state.Machines) > 0) {
-		return
-	}
-	minimums := s.PoolMinimums()
-	for _, pool := range slices.Sorted(maps.Keys(minimums)) {
-		// A machine without a pool label could belong to any pool.
-		if have := byPool[pool] + byPool[""]; have < minimums[pool] {
-			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfMinimum, pool, have, minimums[pool]})
-		}
+		f.Shortfalls = f.shoot.countShortfalls(state, f.listedBesides(state), f.Saved)
 	}
 }
 
@@ -57,73 +50,83 @@ func (f *forecaster) intendedCopy() *Copy {
 	return f.restoreCopy
 }
 
-// countKnownMachines counts the machines that the forecast accounts for. Machines that were newly created in
-// the destination do not count.
-func (f *forecaster) countKnownMachines(state *State) (byDeployment, byPool map[string]int) {
-	byDeployment = map[string]int{}
-	byPool = map[string]int{}
+// listedBesides returns the machines that are not in the state, and are accounted for all the same. Those that
+// were newly created in the destination are not.
+func (f *forecaster) listedBesides(state *State) (others []placement) {
 	for i := range f.Machines {
 		m := &f.Machines[i]
-		counts := m.Fate == FateLost || m.Cause == CauseNoVM
+		counts := m.Fate == FateLost || m.KnownFrom == SourceLive
 		if m.InSeed {
 			counts = !f.inDestination || f.inSeed[m.Name].GenerateName == ""
 		}
-		if !counts && state.findMachine(m.Identity) == nil {
-			continue
+		if counts && state.findMachine(m.Identity) == nil {
+			others = append(others, placement{m.Deployment, m.template.Pool})
 		}
-		pool := m.template.Pool
-		if d := state.Deployment(m.Deployment); pool == "" && d != nil {
-			pool = d.pool()
-		}
-		byDeployment[m.Deployment]++
-		byPool[pool]++
 	}
-	return byDeployment, byPool
+	return others
 }
 
-// findMissingZones expects a deployment for each zone of each pool, even for a zone without machines.
-func (f *forecaster) findMissingZones(state *State) {
-	s := f.shoot
-	poolOf := map[string]string{}
-	add := func(state *State) {
-		for i := range state.Deployments {
-			if d := &state.Deployments[i]; !d.Null {
-				poolOf[d.Name] = cmp.Or(poolOf[d.Name], d.pool())
-			}
+// countShortfalls compares the state's machines and the others with the replicas and the zones, and for a saved
+// state with the pools' minimums.
+func (s *Snapshot) countShortfalls(state *State, others []placement, isSaved bool) (shortfalls []Shortfall) {
+	if wanted, actual := s.Hibernation(); wanted || actual {
+		return nil
+	}
+	machines, poolOf := map[string]int{}, map[string]string{}
+	for i := range state.Deployments {
+		if d := &state.Deployments[i]; !d.Null {
+			machines[d.Name], poolOf[d.Name] = len(d.Counted()), d.pool()
 		}
 	}
-	add(state)
-	for _, witness := range f.witnesses() {
-		add(witness.State)
+	for _, m := range others {
+		machines[m.deployment]++
+		poolOf[m.deployment] = cmp.Or(poolOf[m.deployment], m.pool)
 	}
-	// A deployment that gardenlet does not save is not a shortfall, because its Machines are reported one by one.
-	if !f.Saved && s.Objects != nil {
-		for _, m := range s.Objects.Machines {
-			poolOf[m.Labels[labelName]] = cmp.Or(poolOf[m.Labels[labelName]], templateOf(&m.Spec).Pool)
+	for i := range state.Deployments {
+		if d := &state.Deployments[i]; machines[d.Name] < d.wantedMachines() {
+			shortfalls = append(shortfalls, Shortfall{ShortOfReplicas, d.Name, machines[d.Name], d.wantedMachines()})
 		}
 	}
-	have := map[string]int{}
-	for _, pool := range poolOf {
-		have[pool]++
+	if !s.expectsMachines() {
+		return shortfalls
 	}
+	zonesOfPool, machinesOfPool := map[string]int{}, map[string]int{}
+	for deployment, pool := range poolOf {
+		zonesOfPool[pool]++
+		machinesOfPool[pool] += machines[deployment]
+	}
+	shortfalls = append(shortfalls, shortOf(ShortOfZones, zonesOfPool, s.zoneCounts())...)
+	// A new pool or a higher minimum that waits for the maintenance window has no machines yet.
+	if !isSaved || (s.confinesChanges() && len(state.Machines) > 0) {
+		return shortfalls
+	}
+	return append(shortfalls, shortOf(ShortOfMinimum, machinesOfPool, s.PoolMinimums())...)
+}
 
+// shortOf compares two counts by pool. What has no pool label could belong to any pool.
+func shortOf(kind ShortfallKind, have, want map[string]int) (shortfalls []Shortfall) {
+	for _, pool := range slices.Sorted(maps.Keys(want)) {
+		if count := have[pool] + have[""]; count < want[pool] {
+			shortfalls = append(shortfalls, Shortfall{kind, pool, count, want[pool]})
+		}
+	}
+	return shortfalls
+}
+
+// zoneCounts returns how many deployments each pool has: one per zone, even for a zone without machines.
+func (s *Snapshot) zoneCounts() map[string]int {
 	zones := map[string]int{}
-	for _, pool := range s.Shoot.Spec.Provider.Workers {
-		zones[pool.Name] = len(pool.Zones)
-	}
 	// In the source, a pool or zone that gardenlet has not applied yet has no deployment.
-	if !f.inDestination && s.Worker != nil && len(s.Worker.pools) > 0 {
-		clear(zones)
+	if !s.inDestination() && s.Worker != nil && len(s.Worker.pools) > 0 {
 		for _, pool := range s.Worker.pools {
-			zones[pool.Name] = len(pool.Zones)
+			zones[pool.Name] = max(len(pool.Zones), 1)
 		}
+		return zones
 	}
-	for _, pool := range slices.Sorted(maps.Keys(zones)) {
-		neverApplied := s.confinesChanges() && have[pool] == 0 && len(f.witnesses()) > 0 && len(poolOf) > 0
-		if want := max(zones[pool], 1); have[pool]+have[""] < want && !neverApplied {
-			f.Shortfalls = append(f.Shortfalls, Shortfall{ShortOfZones, pool, have[pool] + have[""], want})
-		}
+	for _, pool := range s.Shoot.Spec.Provider.Workers {
+		zones[pool.Name] = max(len(pool.Zones), 1)
 	}
+	return zones
 }
 
 // pool returns the pool that the entry's sets or machines name, or "".

@@ -52,9 +52,9 @@ func TestForecast(t *testing.T) {
 		w.Machines = w.Machines[1:]
 	}
 	for name, c := range map[string]struct {
-		change func(*fixture.World)
-		export bool
-		want   string
+		change          func(*fixture.World)
+		export, inDoubt bool
+		want            string
 	}{
 		"idle":     {change: func(w *fixture.World) { w.Save() }},
 		"saved":    {change: func(w *fixture.World) { w.HandOver() }, export: true},
@@ -64,7 +64,7 @@ func TestForecast(t *testing.T) {
 			change: func(w *fixture.World) { w.SetPhase(w.Machines[0], machinev1alpha1.MachineUnknown, 0) }, want: "1 comes-back/unhealthy",
 		},
 		"replaced since the backup":   {change: func(w *fixture.World) { replaceOne(w.Save()) }, want: "1 gone/missing"},
-		"a backup of deleted objects": {change: func(w *fixture.World) { w.Save().DropObjects() }, want: "12 gone/missing"},
+		"a backup of deleted objects": {change: func(w *fixture.World) { w.Save().DropObjects() }, want: "12 gone/missing", inDoubt: true},
 
 		"a foreign duplicate":               {change: func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }, want: "12 lost/duplicate"},
 		"a harmless duplicate":              {change: func(w *fixture.World) { w.SetVersion("v1.133.0").SetWorkerState(older) }},
@@ -81,15 +81,15 @@ func TestForecast(t *testing.T) {
 			w.Machines = w.Machines[1:]
 			w.Controller.Spec.Replicas = new(int32(0))
 		}, want: "1 lost/controller-runs"},
-		"a zone is gone from the spec":                       {change: func(w *fixture.World) { w.HandOver().Shoot.Spec.Provider.Workers[0].Zones = fixture.Zones[:1] }, want: "3 lost/not-wanted"},
-		"a pool that was never applied":                      {change: addConfinedPool, want: "1 short/zones"},
-		"a pool that was never applied, as the export shows": {change: addConfinedPool, export: true},
-		"only some of the Nodes":                             {change: func(w *fixture.World) { w.JoinNodes().Nodes = w.Nodes[3:]; dropOne(w) }, want: "1 short/replicas"},
-		"one machine missing":                                {change: dropOne, want: "1 short/replicas"},
-		"one missing that is in the export":                  {change: dropOne, export: true, want: "1 lost/missing"},
-		"one missing that has a Node":                        {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
-		"one missing that has no Node":                       {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
-		"one missing that was added after the export":        {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
+		"a zone is gone from the spec":                {change: func(w *fixture.World) { w.HandOver().Shoot.Spec.Provider.Workers[0].Zones = fixture.Zones[:1] }, want: "3 lost/not-wanted"},
+		"a pool that was never applied":               {change: addConfinedPool, want: "1 short/zones"},
+		"the same, with an export":                    {change: addConfinedPool, export: true, want: "1 short/zones"},
+		"only some of the Nodes":                      {change: func(w *fixture.World) { w.JoinNodes().Nodes = w.Nodes[3:]; dropOne(w) }, want: "1 short/replicas"},
+		"one machine missing":                         {change: dropOne, want: "1 short/replicas"},
+		"one missing that is in the export":           {change: dropOne, export: true, want: "1 lost/missing"},
+		"one missing that has a Node":                 {change: func(w *fixture.World) { dropOne(w.JoinNodes()) }, want: "1 lost/missing"},
+		"one missing that has no Node":                {change: func(w *fixture.World) { w.SetReplicas(0, 4).JoinNodes().HandOver() }},
+		"one missing that was added after the export": {change: func(w *fixture.World) { w.SetReplicas(0, 4).HandOver() }, export: true, want: "1 short/replicas"},
 		"a new Machine does not hide a shortfall": {change: func(w *fixture.World) {
 			w.SetReplicas(0, 4).Arrive().AddMachine(w.Sets[0])
 		}, want: "1 short/replicas"},
@@ -125,7 +125,7 @@ func TestForecast(t *testing.T) {
 			s.Witnesses = []*inspect.Copy{export}
 		}
 		forecast := s.Forecast()
-		clean := !strings.Contains(c.want, "lost") && !strings.Contains(c.want, "stuck") && !strings.Contains(c.want, "unknown") && !strings.Contains(c.want, "short")
+		clean := !c.inDoubt && !strings.Contains(c.want, "lost") && !strings.Contains(c.want, "stuck") && !strings.Contains(c.want, "unknown") && !strings.Contains(c.want, "short")
 		if got := summarize(forecast); got != c.want || forecast.Clean() != clean {
 			t.Errorf("%s: got %q and clean %v, want %q", name, got, forecast.Clean(), c.want)
 		}

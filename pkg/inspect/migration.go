@@ -1,9 +1,11 @@
 package inspect
 
 import (
+	"slices"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 )
 
 // BoundAt returns when the Shoot was last bound to a seed, or zero if the Shoot has no managedFields.
@@ -65,6 +67,32 @@ func (s *Snapshot) Saved() bool {
 	default:
 		return false
 	}
+}
+
+// inDestination reports whether the seed's objects are those of a restore that has not ended.
+func (s *Snapshot) inDestination() bool { return s.Saved() && s.Stage() != StageMigrating }
+
+// SavedByMigration returns the machine-state entry if it stems from the running migration or, for an idle shoot,
+// from the latest. It returns nil for a backup.
+func (s *Snapshot) SavedByMigration() *Copy {
+	saved := s.Copy(SourceShootState)
+	if saved == nil || s.Saved() || (s.Stage() == StageIdle && s.wasRestoredFrom(saved)) {
+		return saved
+	}
+	return nil
+}
+
+func (s *Snapshot) wasRestoredFrom(saved *Copy) bool {
+	if saved.Time.IsZero() {
+		return false
+	}
+	if op := s.LastOperation(); op.Type == gardencorev1beta1.LastOperationTypeRestore {
+		return !saved.Time.After(op.LastUpdateTime.Time)
+	}
+	// A backup is never older than a deployment that it holds.
+	return s.Objects != nil && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
+		return saved.State.Deployment(d.Name) != nil && d.CreationTimestamp.After(saved.Time)
+	})
 }
 
 // SourceOrder lists the sources by preference. During a migration live comes last, because the seed may have

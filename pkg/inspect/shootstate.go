@@ -26,14 +26,14 @@ type Meta struct {
 	// Operation, Timestamp and Override are the values of gardener.cloud/operation,
 	// gardener.cloud/timestamp and AnnotationOverride.
 	Operation, Timestamp, Override string
-	// Repair is the value of the annotation KeyRepair.
-	Repair string
+	// Repair and Complete are the values of the annotations KeyRepair and AnnotationComplete.
+	Repair, Complete string
 	// SpecWritten is the last write of the spec that managedFields show, or zero.
 	SpecWritten time.Time
 	// Annotated is true if the object has any annotation.
 	Annotated bool
 
-	stateEdited time.Time
+	authors authors
 }
 
 // Time parses Timestamp. It is zero if that fails.
@@ -56,16 +56,15 @@ func parseMeta(metadata []byte) (Meta, error) {
 			return Meta{}, fmt.Errorf("metadata: %w", err)
 		}
 	}
-	parsed := Meta{
+	return Meta{
 		Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion,
 		Operation: meta.Annotations[v1beta1constants.GardenerOperation],
 		Timestamp: meta.Annotations[v1beta1constants.GardenerTimestamp],
 		Override:  meta.Annotations[AnnotationOverride],
 		Repair:    meta.Annotations[KeyRepair],
-		Annotated: len(meta.Annotations) > 0, SpecWritten: meta.ManagedFields.specWritten(),
-	}
-	parsed.stateEdited = meta.ManagedFields.stateEdited(parsed.Time())
-	return parsed, nil
+		Complete:  meta.Annotations[AnnotationComplete],
+		Annotated: len(meta.Annotations) > 0, SpecWritten: meta.ManagedFields.specWritten(), authors: meta.ManagedFields.stateAuthors(),
+	}, nil
 }
 
 // ShootState is a ShootState without its secrets: the two copies, and only sizes of the rest.

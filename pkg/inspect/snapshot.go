@@ -10,7 +10,7 @@ import (
 
 // Snapshot is all that is known about one shoot at one time.
 //
-// A nil field means that the object does not exist, unless Gaps says that it was not read.
+// A nil field means that the object was not read, unless MarkRead has named its input. Ask Gap.
 type Snapshot struct {
 	// Namespace and Name are the Shoot's. Namespace is empty if only seed objects were read.
 	Namespace, Name       string
@@ -37,7 +37,9 @@ type Snapshot struct {
 
 	// Copies has at most one copy per source. DecodeCopies fills it.
 	Copies []*Copy
-	Gaps   []Gap
+	// Gaps says why inputs are not known, where a loader knows the reason.
+	Gaps []Gap
+	read []Input
 
 	// Nodes are the Nodes of the shoot's pools. Nil means that they were not read, and empty that there are none.
 	Nodes []Node
@@ -60,55 +62,6 @@ type Controller struct {
 
 // Running reports whether machine-controller-manager has or wants a pod. c may be nil.
 func (c *Controller) Running() bool { return c != nil && c.Replicas > 0 }
-
-// Input is a part of a Snapshot that is read on its own.
-type Input string
-
-// The inputs.
-const (
-	InputShoot      Input = "shoot"
-	InputShootState Input = "shootstate"
-	InputWorker     Input = "worker"
-	InputObjects    Input = "machines"
-	InputController Input = "machine-controller-manager"
-	InputBastions   Input = "bastions"
-	InputPersisted  Input = "persisted-data"
-	InputSeed       Input = "seed"
-	InputBoundSeed  Input = "bound-seed"
-	InputNodes      Input = "nodes"
-	InputSafetyCopy Input = "safety-copy"
-	// InputOtherSeeds is machine-controller-manager in the seeds that do not hold the shoot.
-	InputOtherSeeds  Input = "other-seeds"
-	InputManagedSeed Input = "managedseed"
-	// InputFiles is every file in a folder of -f. One that cannot be read may hold any other input.
-	InputFiles Input = "files"
-)
-
-// Gap is an input that is not known.
-type Gap struct {
-	Input  Input  `json:"input"`
-	Reason string `json:"reason"`
-	// Failed is true if a request failed, and false if the input is only missing from the files.
-	Failed bool `json:"failed"`
-	// Err is the error of the read, if one was tried.
-	Err error `json:"-"`
-}
-
-// FailedGap returns the first input that could not be read, or nil.
-func (s *Snapshot) FailedGap() *Gap {
-	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Failed }); i >= 0 {
-		return &s.Gaps[i]
-	}
-	return nil
-}
-
-// Gap returns why an input is not known, or nil if it is.
-func (s *Snapshot) Gap(input Input) *Gap {
-	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Input == input }); i >= 0 {
-		return &s.Gaps[i]
-	}
-	return nil
-}
 
 // DecodeCopies derives Copies from ShootState, Worker and Objects.
 func (s *Snapshot) DecodeCopies() { Decoder{}.DecodeCopies(s) }

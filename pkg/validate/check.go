@@ -16,7 +16,8 @@ type Options struct {
 	Strict bool
 	// Destination also checks whether the shoot can be migrated to that seed now.
 	Destination *inspect.Destination
-	// Suppress names rules whose findings do not count for the verdict.
+	// Suppress names rules whose findings do not count for the verdict. Unless every known machine comes back or
+	// is gone, every error counts.
 	Suppress []string
 }
 
@@ -30,6 +31,7 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	report := &Report{
 		Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skip{},
 		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size, Machines: countMachines(subject.forecast),
+		Record: subject.forecast.Evidence.Record,
 	}
 	if checked := cmp.Or(subject.forecast.Copy, subject.backup); checked != nil {
 		report.Source = checked.Source
@@ -37,7 +39,7 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	var hits []*hit
 	for i := range registry {
 		rule := &registry[i]
-		r := &run{subject: subject, rule: rule}
+		r := &run{subject: subject, rule: rule, earlier: hits}
 		if subject.inScope(rule.Scope) {
 			rule.check(r)
 		} else {
@@ -60,7 +62,7 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	// Suppressing a finding also suppresses the findings that it causes.
 	hits = fold(hits)
 	for _, f := range merge(hits) {
-		if slices.Contains(options.Suppress, f.Rule) {
+		if subject.suppresses(f.Rule, f.Severity) {
 			report.Suppressed = append(report.Suppressed, f)
 		} else {
 			report.Findings = append(report.Findings, f)
@@ -71,11 +73,7 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	slices.Sort(report.Failed)
 	report.Failed = slices.Compact(report.Failed)
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
-	report.Verdict, report.Unknown = subject.verdict(hits)
-	if report.Verdict == Go && subject.forecast.CopyOnly {
-		report.Verdict, report.CopyOnly = Unknown, true
-		report.Unknown = "no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration"
-	}
+	subject.judge(report, hits)
 	return report
 }
 
@@ -90,47 +88,4 @@ func (s *subject) inScope(scope Scope) bool {
 	default:
 		return true
 	}
-}
-
-// verdict also returns the reason if it is Unknown.
-func (s *subject) verdict(hits []*hit) (Verdict, string) {
-	var hasTransientError, explained bool
-	var unknownReason string
-	for _, h := range hits {
-		explained = explained || h.severity == Error || h.unknownReason != ""
-		switch {
-		case slices.Contains(s.Suppress, h.rule.Name):
-		case h.severity == Error && !h.transient:
-			return Stop, ""
-		case h.severity == Error:
-			hasTransientError = true
-		default:
-			unknownReason = cmp.Or(unknownReason, h.unknownReason)
-		}
-	}
-	unread := cmp.Or(s.failedRead(), s.forecast.Unseen)
-	switch {
-	case unread != "":
-		return Unknown, unread
-	// Before the save, machines can be missing for a moment while the objects are changing.
-	case hasTransientError && (unknownReason == "" || !s.forecast.Saved):
-		return Wait, ""
-	case unknownReason != "":
-		return Unknown, unknownReason
-	case !s.forecast.Clean() && !explained:
-		return Unknown, "it is not known whether every machine will be restored"
-	default:
-		return Go, ""
-	}
-}
-
-// failedRead returns the reason for the first requested input that could not be read, or "".
-func (s *subject) failedRead() string {
-	if gap := s.FailedGap(); gap != nil {
-		return gap.Reason
-	}
-	if s.Destination != nil && len(s.Destination.Failures) > 0 {
-		return s.Destination.Failures[0]
-	}
-	return ""
 }

@@ -107,14 +107,14 @@ func TestVerdictsAndFolding(t *testing.T) {
 		"a suppressed duplicate": {func(s *scenario) {
 			s.SetWorkerState(fixture.Foreign)
 			s.options.Suppress = []string{validate.DuplicateState}
-		}, validate.Go, nil},
+		}, validate.Stop, []string{validate.DuplicateState}},
 		"half of the machines saved": {func(s *scenario) {
 			s.handOver(func(state *fixture.State) { state.Entry(0).Machines, state.Entry(2).Machines = nil, nil })
 		}, validate.Unknown, []string{validate.IncompleteState}},
 		"suppressed, with machines that may be missing": {func(s *scenario) {
 			s.handOver(dropFirstEntry)
 			s.options.Suppress = []string{validate.IncompleteState}
-		}, validate.Go, nil},
+		}, validate.Unknown, nil},
 		"machines missing before the migration": {func(s *scenario) { s.Save().Machines = nil }, validate.Unknown, []string{validate.MissingMachines}},
 		"a machine missing during a reconcile": {
 			func(s *scenario) { s.SetOperation(reconcile, processing).SetReplicas(0, 4) }, validate.Wait, []string{validate.ShootNotSettled, validate.MissingMachines},
@@ -155,18 +155,14 @@ func TestUnhealthyMachineIsAtRiskUnlessItIsPreserved(t *testing.T) {
 }
 
 func TestRulesWithoutTheirInputDoNotPass(t *testing.T) {
-	var gaps []inspect.Gap
-	for _, input := range []inspect.Input{inspect.InputShoot, inspect.InputShootState, inspect.InputWorker, inspect.InputObjects} {
-		gaps = append(gaps, inspect.Gap{Input: input, Reason: "unreachable", Failed: true})
-	}
 	destination := &inspect.Destination{SeedUnknown: "unreachable", BindingUnknown: "unreachable"}
-	report := validate.Check(&inspect.Snapshot{Gaps: gaps}, validate.Options{Destination: destination})
+	report := validate.Check(&inspect.Snapshot{}, validate.Options{Destination: destination})
 	if len(report.Skipped) != len(validate.Rules()) || report.Verdict != validate.Unknown {
 		t.Fatalf("got %s, with these passed: %v", report.Verdict, report.Passed)
 	}
 
 	// A finding counts even if the rule's input is incomplete.
-	report = checkAfter(func(s *scenario) { s.SetWorkerState(fixture.Foreign) }, gaps[1])
+	report = checkAfter(func(s *scenario) { s.SetWorkerState(fixture.Foreign) }, inspect.Gap{Input: inspect.InputShootState, Reason: "unreachable", Failed: true})
 	if report.Verdict != validate.Stop || !slices.Contains(report.Failed, validate.DuplicateState) {
 		t.Fatalf("got %+v", report)
 	}
@@ -181,13 +177,14 @@ func TestVerdictIsUnknownWithoutTheCopyToRestore(t *testing.T) {
 	}{
 		"idle, no machine objects":      {func(s *scenario) { s.Save() }, inspect.InputObjects, validate.Unknown},
 		"idle, no Worker":               {healthy, inspect.InputWorker, validate.Unknown},
-		"idle, no ShootState":           {healthy, inspect.InputShootState, validate.Go},
+		"idle, no ShootState":           {healthy, inspect.InputShootState, validate.Unknown},
 		"self-hosted":                   {(*scenario).selfHosted, inspect.InputObjects, validate.Go},
 		"migrating, no ShootState":      {func(s *scenario) { s.Migrate() }, inspect.InputShootState, validate.Unknown},
 		"handed over, no Worker":        {func(s *scenario) { s.HandOver() }, inspect.InputWorker, validate.Go},
 		"restoring, no Worker":          {func(s *scenario) { s.HandOver().Restore().Worker = nil }, inspect.InputWorker, validate.Unknown},
 		"only the destination":          {func(s *scenario) { restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Unknown},
-		"the destination and an export": {func(s *scenario) { s.export(); restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Go},
+		"the destination and an export": {func(s *scenario) { s.export(); restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Unknown},
+		"the destination and the Nodes": {func(s *scenario) { s.JoinNodes(); restoring(s); s.ShootState = nil }, inspect.InputShootState, validate.Go},
 		"the controller has started":    {func(s *scenario) { s.Arrive().DropObjects() }, inspect.InputObjects, validate.Unknown},
 	} {
 		report := checkAfter(c.change, inspect.Gap{Input: c.missing, Reason: "it is not in the input"})
@@ -221,6 +218,7 @@ func TestVerdictFollowsTheForecast(t *testing.T) {
 	}
 	verdicts := map[validate.Verdict]int{}
 	rapid.Check(t, func(t *rapid.T) {
+		var suppresses bool
 		report := checkAfter(func(s *scenario) {
 			for _, witness := range []func(){s.export, func() { s.JoinNodes() }, func() { s.Save() }} {
 				if rapid.Bool().Draw(t, "witness") {
@@ -231,13 +229,22 @@ func TestVerdictFollowsTheForecast(t *testing.T) {
 				faults[i](s)
 			}
 			stages[rapid.IntRange(0, len(stages)-1).Draw(t, "stage")](s)
+			if suppresses = rapid.Bool().Draw(t, "suppress"); suppresses {
+				s.options.Suppress = words.Map(validate.Rules(), func(rule validate.Rule) string { return rule.Name })
+			}
 		})
 		verdicts[report.Verdict]++
 		fates := report.Machines
 		if fates.Lost+fates.Replaced+fates.Stuck > 0 && !report.Has(validate.Error) {
 			t.Fatalf("no error for %+v: %+v", fates, report.Findings)
 		}
-		if fates.Unknown > 0 && (report.Verdict == validate.Go || len(report.Findings) == 0) {
+		if report.Verdict == validate.Go && (report.Record == "" || (fates.AtRisk > 0 && !suppresses)) {
+			t.Fatalf("go for %+v, on the record %q", fates, report.Record)
+		}
+		if report.Verdict == validate.Unknown && report.Remedy == "" {
+			t.Fatalf("no step settles: %s", report.Unknown)
+		}
+		if fates.Unknown > 0 && (report.Verdict == validate.Go || len(report.Findings)+len(report.Suppressed) == 0) {
 			t.Fatalf("%s for %+v, with %+v", report.Verdict, fates, report.Findings)
 		}
 	})

@@ -17,7 +17,7 @@ type hit struct {
 	objects         []string
 	// about names the deployment or copy that is affected. A hit without it is never folded.
 	about string
-	// unknownReason is a clause that says what is not known. If it is set, the verdict cannot be Go.
+	// unknownReason is a clause that says what is not known, although the forecast is clean. The remedy settles it.
 	unknownReason string
 
 	rule   *Rule

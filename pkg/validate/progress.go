@@ -29,7 +29,7 @@ func (s *subject) reconciling() bool {
 func (s *subject) rolloutBlocker(d *liveDeployment) string {
 	inPlace := d.Spec.Strategy.InPlaceUpdate
 	switch {
-	case s.controllerStopped():
+	case s.ControllerIsStopped():
 		return "machine-controller-manager is not running"
 	case d.Spec.Paused:
 		return "the deployment is paused"
@@ -54,7 +54,7 @@ func (s *subject) rolloutBlocker(d *liveDeployment) string {
 
 // freezeIsTemporary reports whether the freeze has just started, or the surplus machines that caused it are being deleted.
 func (s *subject) freezeIsTemporary(d *liveDeployment) bool {
-	if s.controllerStopped() {
+	if s.ControllerIsStopped() {
 		return false
 	}
 	recent := slices.ContainsFunc(d.Status.Conditions, func(c machinev1alpha1.MachineDeploymentCondition) bool {

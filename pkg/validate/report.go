@@ -11,7 +11,8 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Go means that the copy to be restored was read, every known machine is kept, and nothing blocks the migration.
+	// Go means that every input that decides was read, a record is complete, every machine is kept, and nothing
+	// blocks the migration.
 	Go Verdict = "go"
 	// Wait means that every error is temporary.
 	Wait Verdict = "wait"
@@ -52,12 +53,19 @@ type Report struct {
 	Verdict Verdict `json:"verdict"`
 	// Unknown is the reason for the verdict Unknown.
 	Unknown string `json:"unknown,omitempty"`
+	// Remedy is the step that settles it. It ends with Command, if there is one.
+	Remedy  string `json:"remedy,omitempty"`
+	Command string `json:"command,omitempty"`
+	// IsIncomplete is true if the reason is an input that was not read.
+	IsIncomplete bool `json:"-"`
 	// CopyOnly is true if that is the only reason: a stored copy was checked without its Shoot, and has no errors.
 	CopyOnly bool `json:"copyOnly,omitempty"`
 	// Machines counts the machines by what the migration does to them.
 	Machines MachineCounts `json:"forecast"`
 	// Source is the copy that the state rules have checked. It is empty if there is none.
 	Source inspect.Source `json:"source,omitempty"`
+	// Record is the complete record that the forecast rests on. It is empty if there is none, or none is needed.
+	Record inspect.Source `json:"record,omitempty"`
 	// Findings are sorted worst first.
 	Findings []Finding `json:"findings"`
 	// Suppressed findings do not count for the verdict.
@@ -90,7 +98,7 @@ func countMachines(forecast *inspect.Forecast) (counts MachineCounts) {
 		switch m.Fate {
 		case inspect.FateComesBack:
 			counts.ComeBack++
-			if m.Cause != "" {
+			if m.IsAtRisk() {
 				counts.AtRisk++
 			}
 		case inspect.FateLost:

@@ -91,6 +91,7 @@ const (
 	OutdatedAttempt        = "outdated-attempt"
 	ReplicasAboveMaximum   = "replicas-above-maximum"
 	LiveMigration          = "live-migration"
+	MachineAtRisk          = "machine-at-risk"
 	UntestedGardenlet      = "untested-gardenlet"
 )
 
@@ -98,7 +99,7 @@ var registry = []Rule{
 	duplicateState, unreadableState, legacyStateOnly, emptyState, incompleteState, missingMachines, unrestorableDeployment,
 	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
 	surplusMachines, replicasAboveMaximum, hibernatedMachines, staleState,
-	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine,
+	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine, machineAtRisk,
 	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady, unfinishedRepair, outdatedAttempt,
 	liveMigration, notMigratable, destinationRefused, destinationNotReady, knownDefect, untestedGardenlet,
 }

@@ -48,7 +48,7 @@ func checkControllerRunning(r *run) {
 			effect:  "It deletes their VMs without a drain.",
 			remedy:  "Rescue the remaining VMs immediately", command: r.rescueCommand(missing),
 		}
-		if r.controllerStopped() {
+		if r.ControllerIsStopped() {
 			h.effect = "It is stopped now, but it has probably deleted their VMs."
 			h.remedy = "Rescue the remaining VMs before it starts again"
 		}

@@ -6,12 +6,12 @@ import (
 )
 
 var hibernatedMachines = Rule{
-	Name: HibernatedMachines, Scope: ScopeState, Severity: "warning",
+	Name: HibernatedMachines, Scope: ScopeState, Severity: "error",
 	Summary: "A shoot is marked as hibernated, but still has Machines with VMs.",
 	Cause:   "The hibernation did not finish scaling the deployments down, or someone scaled them up again.",
 	Consequence: "The restore scales every deployment of a hibernated shoot to zero, and does not start machine-controller-manager. " +
 		"The VMs keep running until the shoot wakes up, when those above the pools' minimums are deleted.",
-	Remedy: "If the VMs are needed, wake the shoot up before the migration.",
+	Remedy: "Before the migration, wake the shoot up, and hibernate it again if the VMs are not needed.",
 
 	check: checkHibernatedMachines,
 }
@@ -28,10 +28,10 @@ func checkHibernatedMachines(r *run) {
 	}
 	if len(withVM) > 0 {
 		r.report(hit{
-			severity: Warning, objects: forecastRefs(withVM),
+			severity: Error, objects: forecastRefs(withVM),
 			problem: "The shoot is hibernated, but has Machines with VMs", detail: words.Count(len(withVM), "machine"),
 			effect: "The restore would scale the deployments to zero. The VMs would keep running until the shoot wakes up, and could be deleted then.",
-			remedy: "If the VMs are needed, wake the shoot up before the migration.",
+			remedy: "Before the migration, wake the shoot up, and hibernate it again if the VMs are not needed.",
 		})
 	}
 }

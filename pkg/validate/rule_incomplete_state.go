@@ -7,6 +7,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -17,11 +18,11 @@ var incompleteState = Rule{
 	Cause: "gardenlet saves again on every retry of Migrate. If it has already deleted some machine objects, it overwrites the " +
 		"complete state with the remaining ones. check detects this when the Nodes, an export or another copy have more machines, " +
 		"or when a pool is below its minimum. Fewer machines than replicas, or a missing zone, can also be harmless, because " +
-		"gardenlet does not save a Machine that has no VM yet. A state that was edited by hand may be an older one that is " +
+		"gardenlet does not save a Machine that has no VM yet. A state that gardenlet has not written may be an older one that is " +
 		"complete in itself. While gardenlet deletes the Machines, any interruption leads to a retry, so the verdict is wait " +
 		"for those seconds.",
 	Consequence: "The VM of every missing machine is deleted without a drain.",
-	Remedy: "If the verdict is unknown, run check again with --nodes or --against. Restore the state with repair --from or " +
+	Remedy: "If the verdict is unknown, only the shoot's Nodes or the safety copy can settle it. Restore the state with repair --from or " +
 		"--from-export; the finding names the best record. If the webhook denies such a retry, run repair to finish the deletion. " +
 		"After that, gardenlet does not overwrite the saved state.",
 
@@ -44,7 +45,7 @@ func checkIncompleteState(r *run) {
 	for _, shortfall := range r.forecast.Shortfalls {
 		if shortfall.Kind == inspect.ShortOfMinimum {
 			below := h
-			below.detail = r.describeShortfall(shortfall)
+			below.detail = record.DescribeShortfall(r.Snapshot, shortfall)
 			below.objects = []string{r.holderRef(r.RestoreSource())}
 			below.remedy = "Unless the shoot's Nodes show that they had no VMs, " + lowerFirst(h.remedy)
 			r.report(below)

@@ -40,7 +40,7 @@ func checkMachineNotSaved(r *run) {
 			h.effect = "A VM that is being created would be deleted and created again."
 			h.remedy = "Wait until their nodes have joined, or migrate anyway."
 		case object != nil && object.DeletionTimestamp != nil:
-			h.transient = !r.stuckTerminating(object) && !r.controllerStopped()
+			h.transient = !r.stuckTerminating(object) && !r.ControllerIsStopped()
 			h.about = m.Deployment
 			h.remedy = "Wait until these Machines are deleted."
 		}

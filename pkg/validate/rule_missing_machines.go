@@ -12,7 +12,7 @@ var missingMachines = Rule{
 		"zones. Someone removed objects together with their finalizers, or the seed was restored from an old backup.",
 	Consequence: "A migration saves only the existing Machines. It overwrites the backup, which may be the last record of the " +
 		"missing ones. Their VMs are deleted without a drain.",
-	Remedy: "If the verdict is unknown, run check again with --nodes. repair --apply creates the missing Machines from the " +
+	Remedy: "If the verdict is unknown, only the shoot's Nodes can settle it. repair --apply creates the missing Machines from the " +
 		"Nodes and the stored copies. If a Node's VM no longer exists, delete the Node first.",
 
 	check: checkMissingMachines,

@@ -58,7 +58,7 @@ func (r *run) replacementBlocker(d *liveDeployment, m *inspect.LiveMachine) stri
 	if ptr.Deref(configOf(m).DisableHealthTimeout, false) {
 		return ", which disableHealthTimeout turns off"
 	}
-	if r.controllerStopped() {
+	if r.ControllerIsStopped() {
 		return ", and machine-controller-manager is not running"
 	}
 	for _, sibling := range d.machines {

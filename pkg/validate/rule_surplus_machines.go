@@ -10,7 +10,7 @@ import (
 )
 
 var surplusMachines = Rule{
-	Name: SurplusMachines, Scope: ScopeState, Severity: "warning; error if the cause is not a running scale-down",
+	Name: SurplusMachines, Scope: ScopeState, Severity: "error, temporary while machine-controller-manager runs; warning for a backup",
 	Summary: "A MachineDeployment or MachineSet has more machines than replicas.",
 	Cause: "The state was saved during a scale-down or the surge of a rollout, or its replicas were edited. Or an earlier " +
 		"attempt of the restore created the deployment from another copy with fewer replicas, and later attempts do not change the replicas.",
@@ -32,11 +32,12 @@ func checkSurplusMachines(r *run) {
 			}
 			replicas := min(int(d.Replicas), setReplicas)
 			machines := len(d.Counted())
-			if len(d.Sets) == 0 || machines <= replicas {
+			if len(d.Sets) == 0 || machines <= replicas || r.hasRemovedSurplus(d.Name) || (r.Hibernated() && c != r.backup) {
 				continue
 			}
 			h := hit{
-				severity: Warning, transient: !r.forecast.Saved && !r.controllerStopped(), about: d.Name, objects: []string{deploymentRef(d.Name)},
+				severity: Error, transient: r.forecast.ControllerRuns || (!r.forecast.Saved && !r.ControllerIsStopped()),
+				about: d.Name, objects: []string{deploymentRef(d.Name)},
 				problem: "There are more machines than replicas",
 				detail:  fmt.Sprintf("%s has %s for %s", r.shortName(d.Name), words.Count(machines, "machine"), words.Count(replicas, "replica")),
 				effect:  "After the restore the surplus would be deleted, and any machine of the deployment could be chosen.",
@@ -45,15 +46,19 @@ func checkSurplusMachines(r *run) {
 			switch {
 			case r.forecast.Saved:
 				h.remedy = "If every node must stay, scale the MachineDeployment up as soon as the restore has created it."
-			case r.inScope(ScopeStart) && r.controllerStopped() && !r.Hibernated():
-				// No scale-down is running, so these VMs would be deleted only because of the migration.
-				h.severity = Error
+			case r.inScope(ScopeStart) && !h.transient:
 				h.remedy = "Increase the replicas, or start machine-controller-manager and wait for the scale-down to finish."
 			}
 			r.report(h)
 		}
 	})
 	r.reportRemovalsInDestination()
+}
+
+// hasRemovedSurplus reports whether machine-controller-manager has chosen the machines to go in the destination.
+func (r *run) hasRemovedSurplus(deployment string) bool {
+	return r.forecast.ControllerHasRun && !slices.ContainsFunc(r.machinesWith(inspect.FateComesBack, inspect.CauseSurplus),
+		func(m *inspect.MachineForecast) bool { return m.Deployment == deployment })
 }
 
 func (r *run) reportRemovalsInDestination() {

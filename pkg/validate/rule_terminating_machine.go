@@ -33,12 +33,12 @@ func checkTerminatingMachine(r *run) {
 				continue
 			}
 			h := hit{
-				severity: Error, transient: !r.controllerStopped(), about: d.Name, objects: []string{machineRef(m.Name)},
+				severity: Error, transient: !r.ControllerIsStopped(), about: d.Name, objects: []string{machineRef(m.Name)},
 				problem: "Machines are being deleted",
 				effect:  "They would be restored as normal Machines, and a healthy node could be deleted instead.",
 				remedy:  "Wait until these Machines are deleted.",
 			}
-			if r.controllerStopped() {
+			if r.ControllerIsStopped() {
 				h.remedy = "Start machine-controller-manager, and wait until these Machines are deleted."
 			} else if r.stuckTerminating(m) {
 				h.transient = false

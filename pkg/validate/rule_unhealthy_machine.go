@@ -87,8 +87,8 @@ func (s *subject) recoversOrIsReplaced(m *inspect.LiveMachine) bool {
 	case "", machinev1alpha1.MachineInPlaceUpdateFailed:
 		return false
 	case machinev1alpha1.MachineUnknown:
-		return !s.controllerStopped() && !ptr.Deref(configOf(m).DisableHealthTimeout, false)
+		return !s.ControllerIsStopped() && !ptr.Deref(configOf(m).DisableHealthTimeout, false)
 	default:
-		return !s.controllerStopped()
+		return !s.ControllerIsStopped()
 	}
 }

@@ -36,16 +36,12 @@ func (s *subject) machinesWith(fate inspect.Fate, causes ...inspect.Cause) []*in
 	return slices.DeleteFunc(s.forecast.With(fate), func(m *inspect.MachineForecast) bool { return !slices.Contains(causes, m.Cause) })
 }
 
-// controllerStopped reports whether machine-controller-manager is known not to be running.
-func (s *subject) controllerStopped() bool {
-	return s.Gap(inspect.InputController) == nil && !s.forecast.ControllerRuns
-}
-
 // run is one rule being applied to a subject.
 type run struct {
 	*subject
-	rule          *Rule
-	hits          []*hit
+	rule *Rule
+	// earlier has the hits of the rules before this one.
+	hits, earlier []*hit
 	skipped       string
 	notApplicable bool
 }
@@ -73,10 +69,6 @@ func (r *run) has(inputs ...inspect.Input) bool {
 			r.skip(gap.Reason)
 			return false
 		}
-		if input == inspect.InputShoot && r.Shoot == nil {
-			r.skip("the Shoot was not read")
-			return false
-		}
 	}
 	return true
 }
@@ -89,8 +81,8 @@ func (r *run) applies(condition bool) bool {
 
 // hasCopy reports whether the copy to be restored was read or is known not to exist. Otherwise it marks the rule as skipped.
 func (r *run) hasCopy() bool {
-	if r.forecast.Copy == nil && r.forecast.Unseen != "" {
-		r.skip(r.forecast.Unseen)
+	if r.forecast.Copy == nil && r.forecast.Unseen != nil {
+		r.skip(r.forecast.Unseen.Reason)
 		return false
 	}
 	return true
@@ -132,7 +124,7 @@ func (r *run) hasSavedState() bool {
 		return false
 	}
 	if c := r.forecast.Copy; c != nil && c.PastLimit() {
-		r.skip(r.forecast.Unseen)
+		r.skip(r.forecast.Unseen.Reason)
 		return false
 	}
 	return true

@@ -185,3 +185,7 @@ func (s *scenario) enableNodeLocalDNS(kubernetes string) {
 		pool.KubernetesVersion, pool.Labels = &kubernetes, map[string]string{"networking.gardener.cloud/node-local-dns-enabled": "false"}
 	}
 }
+
+func (s *scenario) failNode() {
+	s.JoinNodes().Nodes[0].Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+}

@@ -44,11 +44,13 @@ func Controller(r ControllerRequest, o Options) (Verdict, error) {
 		return Verdict{}, fmt.Errorf("reading the Machines: %w", err)
 	}
 
+	// A garden that is not configured or does not answer counts as one without a ShootState.
+	s.MarkRead(inspect.InputWorker, inspect.InputShootState)
 	var v *violation
 	if controller != nil && controller.Held {
 		v = heldByRepair(s)
 	} else {
-		// A garden that does not answer counts as none, so a denial stands whatever err is.
+		// A denial stands whatever err is.
 		err = o.addRecords(s, r)
 		var limit *inspect.LimitError
 		v = checkStart(s, !errors.As(err, &limit))

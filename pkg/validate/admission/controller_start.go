@@ -66,7 +66,7 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 		// A zone without capacity looks the same, so a denial could stall a healthy restore.
 		v.severity = validate.Warning
 		v.problem = "machine-controller-manager starts with fewer Machines than expected. It deletes any VM that has none."
-		v.remedy = "To compare them with the Nodes, run in the garden: " + command.Check(s, "--nodes")
+		v.remedy = "To compare them with the Nodes, run in the garden: " + command.Check(s)
 	default:
 		return nil
 	}

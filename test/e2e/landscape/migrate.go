@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 // Steps runs steps until one fails.
@@ -36,7 +37,7 @@ func (hourAgoClock) Now() time.Time { return time.Now().Add(-time.Hour) }
 
 // Backup runs gardenlet's periodic backup.
 func (s *Shoot) Backup(ctx context.Context) error {
-	return shootstate.Deploy(ctx, hourAgoClock{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), true)
+	return shootstate.Deploy(ctx, hourAgoClock{}, gardenlet.AsAuthor(s.l.Garden.Client), s.Seed().Client, s.Shoot, s.Namespace(), true)
 }
 
 // BindTo changes the shoot's seed.
@@ -101,7 +102,7 @@ func (s *Shoot) finishWorkerOperation(ctx context.Context, operation gardencorev
 
 // SaveState saves the ShootState with Gardener's code, as every attempt of Migrate does.
 func (s *Shoot) SaveState(ctx context.Context) error {
-	return shootstate.Deploy(ctx, clock.RealClock{}, s.l.Garden.Client, s.Seed().Client, s.Shoot, s.Namespace(), false)
+	return shootstate.Deploy(ctx, clock.RealClock{}, gardenlet.AsAuthor(s.l.Garden.Client), s.Seed().Client, s.Shoot, s.Namespace(), false)
 }
 
 // ShallowDelete deletes objects from the seed without waiting for machine-controller-manager.

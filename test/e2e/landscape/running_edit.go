@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 // retryOnConflict tries more often than client-go's default, since controllers write the same objects.
@@ -93,7 +95,7 @@ func (s *RunningShoot) Backup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return shootstate.Deploy(ctx, hourAgoClock{}, s.l.Garden.Client, seed.Client, shoot, s.Namespace, true)
+	return shootstate.Deploy(ctx, hourAgoClock{}, gardenlet.AsAuthor(s.l.Garden.Client), seed.Client, shoot, s.Namespace, true)
 }
 
 // BindTo changes the shoot's seed, and does not wait for gardenlet.

@@ -32,7 +32,7 @@ func (d *demo) writeExamples(ctx context.Context, dir string) error {
 			return os.WriteFile(filepath.Join(dir, name), bytes.Join(documents, []byte("---\n")), 0o644)
 		}
 	}
-	garden := func() string { return "get shoots,shootstates,seeds -n garden-dev -o yaml" }
+	garden := func() string { return "get shoots,shootstates,seeds -n garden-dev -o yaml --show-managed-fields" }
 	seed := func() string {
 		return "get workers,machinedeployments,machinesets,machines -o yaml -n " + s.Namespace() + " --context " + s.Seed().Name
 	}

@@ -65,6 +65,7 @@ type Gardenlet struct {
 
 // New returns a Gardenlet that does nothing until Run.
 func New(config Config) *Gardenlet {
+	config.Garden = AsAuthor(config.Garden)
 	return &Gardenlet{config: config, hooks: hooks{byStep: map[Step][]*Hook{}}}
 }
 
@@ -138,3 +139,6 @@ func needsAttempt(shoot *gardencorev1beta1.Shoot) bool {
 	}
 	return last.State != gardencorev1beta1.LastOperationStateSucceeded && last.State != gardencorev1beta1.LastOperationStateFailed
 }
+
+// AsAuthor returns a client that writes as gardenlet does: the API server takes the field manager from the program's name.
+func AsAuthor(c client.Client) client.Client { return client.WithFieldOwner(c, "gardenlet") }

@@ -1,0 +1,70 @@
+package repair
+
+import (
+	"slices"
+
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// weighEvidence finds out whether the machines that the plan works with are all that have a VM.
+func (p *planner) weighEvidence() {
+	s := p.current
+	p.evidence = p.forecast.Evidence
+	if p.restoreHasEnded() {
+		// The seed's counts agree as soon as the lost machines are replaced, which can be before their VMs are deleted.
+		switch saved := s.SavedEvidence(); {
+		case saved.Record != "":
+			p.evidence = saved
+		case saved.Doubt.ShowsShort() && !p.forecast.NodesComplete:
+			p.evidence = saved
+		}
+	}
+	p.goesWithoutProof = p.mayDiscard("the machines that no record lists")
+}
+
+// doubtsSavedState reports whether the migration's saved state may lack VMs, and the user has not accepted that.
+// A start of machine-controller-manager would then delete them.
+func (p *planner) doubtsSavedState() bool {
+	isOfMigration := p.current.Saved() || (p.restoreHasEnded() && p.current.SavedEvidence().Doubt.ShowsShort())
+	return isOfMigration && p.evidence.Doubt != "" && !p.goesWithoutProof
+}
+
+// controllerHasRun reports whether machine-controller-manager has had the chance to delete VMs after a restore.
+func (p *planner) controllerHasRun() bool { return p.forecast.ControllerHasRun || p.restoreHasEnded() }
+
+// confirm marks the saved state as complete, if the plan leaves it with every VM of a complete record. It reports
+// whether the state needs that mark although the plan has no other reason to write.
+func (p *planner) confirm() (isNeeded bool) {
+	s := p.current
+	saved := p.after.Copy(inspect.SourceShootState)
+	if s.ShootState == nil || saved == nil || !saved.Format.IsMachineState() || (!s.Saved() && !p.restoreHasEnded()) || !p.listsEveryVM(saved.State) {
+		return false
+	}
+	before, earlier := s.SavedEvidence(), s.Confirmation()
+	afterLoss := earlier != nil && earlier.AfterLoss
+	if i := slices.IndexFunc(p.Edits, func(e Edit) bool { return e.Source == inspect.SourceShootState }); i >= 0 {
+		afterLoss = afterLoss || (p.controllerHasRun() && (before.Copy == nil || len(saved.State.Lacks(before.Copy.State)) > 0))
+		p.Edits[i].Confirmation = s.Confirm(saved.State, afterLoss)
+		return false
+	}
+	if confirmation := s.Confirm(saved.State, afterLoss); !p.controllerHasRun() && confirmation != s.ShootState.Complete {
+		p.Confirmation = confirmation
+	}
+	return p.Confirmation != "" && (before.Doubt == inspect.DoubtEdited || (before.Doubt != "" && p.isChosen()))
+}
+
+// listsEveryVM reports whether a record is complete, and each of its machines is in the state or needs no saving.
+func (p *planner) listsEveryVM(state *inspect.State) bool {
+	if p.evidence.Copy == nil && !p.forecast.NodesComplete {
+		return false
+	}
+	nodes := map[string]bool{}
+	for _, m := range state.Machines {
+		nodes[m.Node] = m.Node != ""
+	}
+	return !slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
+		isRecorded := m.HasNode || (p.evidence.Copy != nil && p.evidence.Copy.State.Machine(m.Name) != nil)
+		isKept := state.Machine(m.Name) != nil || (m.HasNode && nodes[m.Node]) || (m.InSeed && p.seed != nil)
+		return isRecorded && !isKept && !wasRemoved(&m) && !p.isCasualty(m.Name)
+	})
+}

@@ -1,0 +1,112 @@
+package repair_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+func isConfirmed(plan *repair.Plan) bool {
+	return (plan.Unmark && plan.Confirmation != "") || slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Confirmation != "" })
+}
+
+func TestOnlyACompleteRecordEndsARepair(t *testing.T) {
+	edited := func(w *fixture.World, raw []byte) *fixture.World { return w.HandOver().EditSaved(raw) }
+	olderExport := fixture.New().Export()
+	olderExport.State = fixture.New().State().Older().Plain()
+	for name, c := range map[string]struct {
+		world   *fixture.World
+		options repair.Options
+		want    string
+	}{
+		"an edit":                            {edited(fixture.New(), older), repair.Options{}, "unknown"},
+		"an edit that the repair compresses": {edited(fixture.New(), plain), repair.Options{}, "unknown"},
+		"an edit, and an export":             {edited(fixture.New(), older), export, "unknown"},
+		"a short save, and an export":        {fixture.New().HandOver().SetSaved(fixture.New().SetReplicas(0, 4).State().Compressed()), export, "unknown"},
+		"an edit, given up":                  {edited(fixture.New(), older), repair.Options{DiscardMissing: true}, "unproven"},
+		"an edit, an export and the Nodes":   {edited(fixture.New().JoinNodes(), older), repair.Options{Export: olderExport}, "confirmed"},
+		"an edit that the Nodes confirm":     {edited(fixture.New().JoinNodes(), compressed), repair.Options{}, "confirmed"},
+		"gardenlet's save, compressed":       {fixture.New().HandOver().SetSaved(plain), repair.Options{}, "confirmed"},
+		"gardenlet's save":                   {fixture.New().JoinNodes().HandOver(), repair.Options{}, ""},
+		"idle, with a stopped controller":    {with(fixture.New(), stopped), repair.Options{}, "unknown"},
+		"the same, after a healthy restore":  {with(fixture.New().Arrive().EndRestore(), stopped), repair.Options{}, ""},
+		"an edit that was restored":          {fixture.New().Arrive().EndRestore().EditSaved(compressed), repair.Options{}, "unknown"},
+	} {
+		plan := newPlan(t, c.world, c.options)
+		var got []string
+		if plan.Unknown != nil && strings.HasSuffix(plan.Unknown.Steps[len(plan.Unknown.Steps)-1].Command, "--discard-missing --apply") {
+			got = append(got, "unknown")
+		}
+		if plan.Unproven || (c.options.DiscardMissing && !plan.Complete()) {
+			got = append(got, "unproven")
+		}
+		if isConfirmed(plan) {
+			got = append(got, "confirmed")
+		}
+		if strings.Join(got, " ") != c.want || (c.want == "" && !plan.Empty()) {
+			t.Errorf("%s: got %q and %q, want %q", name, got, describeSteps(plan), c.want)
+		}
+	}
+}
+
+func TestAStateThatWasCutOnRequestIsNotConfirmed(t *testing.T) {
+	olderExport := fixture.New().Export()
+	olderExport.State = fixture.New().State().Older().Plain()
+	options := repair.Options{Export: olderExport, DiscardMissing: true}
+	plan := newPlan(t, fixture.New().HandOver(), options)
+	if describeSteps(plan) != "shootstate=8" || isConfirmed(plan) {
+		t.Fatalf("got %q, confirmed %t", describeSteps(plan), isConfirmed(plan))
+	}
+	if next := newPlan(t, fixture.New().HandOver().EditSaved(older), options.Next(plan, true)); !next.Unproven || isConfirmed(next) {
+		t.Errorf("afterwards: unproven %t, confirmed %t", next.Unproven, isConfirmed(next))
+	}
+}
+
+func TestABackupIsCompleteOnlyIfItWasConfirmed(t *testing.T) {
+	for _, wasConfirmed := range []bool{false, true} {
+		w := halfEmptied().Save()
+		w.ShootState.Annotations[inspect.KeyRepair] = `{"machines":12,"digest":"sha256:1"}`
+		if wasConfirmed {
+			w.ShootState.Annotations[inspect.AnnotationComplete] = w.Snapshot().Confirm(export.Export.Copy().State, false)
+		}
+		plan := newPlan(t, w, repair.Options{Backup: export.Export})
+		if describeSteps(plan) != "shootstate=12 -4d -4s -5m" || (plan.Unknown == nil) != wasConfirmed || isConfirmed(plan) != wasConfirmed {
+			t.Errorf("confirmed %t: got %q, unknown %v", wasConfirmed, describeSteps(plan), plan.Unknown)
+		}
+	}
+}
+
+// Of four VMs without a Machine, the first is gone with its Node, and the second is gone while its Node is still ready.
+func TestTheExportOfARescueShowsWhichVMsWereLost(t *testing.T) {
+	w := fixture.New().JoinNodes().Arrive()
+	machines := w.Machines
+	w.Machines, w.Nodes = machines[4:], w.Nodes[1:]
+	plan := newPlan(t, w, repair.Options{})
+	export, err := inspect.ParseExport(fixture.JSON(plan.Rescue))
+	if err != nil || len(plan.Recreated) != 3 {
+		t.Fatalf("got %+v, %v", plan.Casualties, err)
+	}
+	if again := newPlan(t, w, repair.Options{EarlierRescue: export}); again.Rescue != nil {
+		t.Errorf("the next plan saves the same list again")
+	}
+	w.Machines = machines[1:]
+	w.SetReplicas(0, 2).Save().EndRestore()
+	compare := func(after time.Duration) string {
+		s := w.Snapshot()
+		s.AllNodes = true
+		return verify.Compare(verify.Input{Export: export, Before: export.Copy(), Shoot: s, Now: w.Now.Add(after)}).Tally()
+	}
+	if got := compare(time.Second); got != "1 lost, 11 kept; 3 created too recently for a deleted VM to show" {
+		t.Errorf("at once: %s", got)
+	}
+	w.Nodes = w.Nodes[1:]
+	if got := compare(2 * time.Minute); !strings.HasPrefix(got, "2 lost, 10 kept") {
+		t.Errorf("later: %s", got)
+	}
+}

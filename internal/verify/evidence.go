@@ -1,0 +1,182 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/utils/ptr"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// unknown is the reason for the result Unknown, with the step that settles it.
+type unknown struct {
+	reason string
+	step   record.Step
+}
+
+// askProvider is the step that is left when a VM may have gone together with its Node and its record.
+var askProvider = record.Step{Text: "Look for this shoot's VMs in the provider's log of deletions. Nothing in the clusters records them."}
+
+// LacksSavedRecord reports whether the ShootState cannot show which VMs the shoot's latest migration has found.
+// The safety copy may.
+func LacksSavedRecord(s *inspect.Snapshot) bool {
+	return (s.Saved() || s.Stage() == inspect.StageIdle) && (s.SavedEvidence().Record != inspect.SourceShootState || wasRepairedAfterLoss(s))
+}
+
+func wasRepairedAfterLoss(s *inspect.Snapshot) bool {
+	confirmation := s.Confirmation()
+	return confirmation != nil && confirmation.AfterLoss
+}
+
+// savedRecords returns what the migration has saved. These copies also have the machines that were added after the export.
+func (in Input) savedRecords() []*inspect.Copy {
+	copies := []*inspect.Copy{in.Shoot.SafetyCopy()}
+	if in.Shoot.Stage() == inspect.StageIdle {
+		copies = append(copies, in.Seen.complete, in.savedState())
+	}
+	return slices.DeleteFunc(copies, func(c *inspect.Copy) bool { return c == nil })
+}
+
+// savedState returns the state that the restore has read, or nil if it is gone or has been overwritten.
+func (in Input) savedState() *inspect.Copy { return cmp.Or(in.Shoot.SavedByMigration(), in.Seen.saved) }
+
+func (r *Report) whyUnknown(in Input) *unknown {
+	s := in.Shoot
+	switch gap := cmp.Or(Unread(s), stageGap(s)); {
+	case gap != nil:
+		return in.unread(gap)
+	case r.Stage != inspect.StageIdle:
+		return nil
+	case in.Nodes != nil && s.Nodes == nil && len(r.Machines) > 0:
+		reason := "the shoot is hibernated or workerless, so its Nodes were not read, but it has " + words.Count(len(r.Machines), "machine")
+		return &unknown{reason, record.Step{Text: "Pass an export with --against."}}
+	case len(s.PoolMinimums()) > 0 && in.Nodes != nil && len(r.Machines) == 0:
+		return &unknown{"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted", askProvider}
+	case len(s.PoolMinimums()) > 0 && in.Nodes == nil && in.exportIsEmpty() && !ptr.Deref(in.Export.Complete, false):
+		return &unknown{"the export holds no machines although the shoot needs some, so it is not known whether they were kept", in.withoutExport()}
+	case r.Stayed() || (in.Nodes != nil && !r.Moved):
+		return nil
+	default:
+		return in.whyShort()
+	}
+}
+
+func stageGap(s *inspect.Snapshot) *inspect.Gap {
+	if reason := s.WhyStageIsUnknown(); reason != "" {
+		return &inspect.Gap{Input: inspect.InputShoot, Reason: reason}
+	}
+	return nil
+}
+
+func (in Input) unread(gap *inspect.Gap) *unknown {
+	against := in.Path
+	if in.Nodes != nil {
+		against = string(inspect.SourceNodes)
+	}
+	return &unknown{gap.Reason, record.ToRead(in.Shoot, gap, "verify", words.Flag("--against", against)...)}
+}
+
+func (in Input) withoutExport() record.Step {
+	return record.Step{Text: "Verify against the safety copy or the Nodes instead", Command: command.OnSameInput(in.Shoot, "verify")}
+}
+
+// whyShort returns nil if the records of a finished migration list every VM that it has found.
+func (in Input) whyShort() *unknown {
+	s := in.Shoot
+	safetyCopy := s.SafetyCopy()
+	if in.IsSafetyCopy {
+		safetyCopy = in.Before
+	}
+	saved := s.SavedEvidence()
+	if saved.Doubt == inspect.DoubtNoCopy {
+		saved.Doubt = in.Seen.doubt
+	}
+	var reason string
+	switch {
+	case in.isRescue() && !ptr.Deref(in.Export.Complete, true):
+		reason = "no record was complete before the rescue, so a VM may have been deleted that nothing lists"
+	case in.isRescue():
+	case !ptr.Deref(in.Export.Complete, true):
+		return &unknown{"when the export was made, there was a VM that it does not list", askProvider}
+	case in.Seen.complete != nil, in.Nodes != nil && in.Nodes.early, safetyCopy != nil && len(s.Shortfalls(safetyCopy)) == 0:
+	case wasRepairedAfterLoss(s):
+		return &unknown{
+			"a rescue has replaced the saved state after VMs may have been deleted",
+			record.Step{Text: "Pass the file with rescue in its name, from that repair's --backup-dir, with --against."},
+		}
+	case saved.Record != "":
+	case saved.Doubt == inspect.DoubtEdited:
+		reason = string(saved.Doubt) + ", so it may have lacked machines"
+	case in.Nodes != nil:
+		reason = in.whyNodesAreTooLate()
+	default:
+		reason = cmp.Or(in.whyExportIsShort(), in.whySaveIsShort())
+	}
+	switch gap := s.Gap(inspect.InputSafetyCopy); {
+	case reason == "":
+		return nil
+	case gap != nil && gap.Err != nil && !in.isRescue():
+		return &unknown{reason + ", and the safety copy was not read: " + gap.Reason, in.unread(gap).step}
+	default:
+		return &unknown{reason, askProvider}
+	}
+}
+
+// whyNodesAreTooLate looks for Machines that may have taken the place of deleted VMs.
+func (in Input) whyNodesAreTooLate() string {
+	created, op := 0, in.Shoot.LastOperation()
+	for _, m := range in.Shoot.Objects.MachinesByName() {
+		afterRestore := op.Type == gardencorev1beta1.LastOperationTypeRestore && m.CreationTimestamp.After(op.LastUpdateTime.Time)
+		if isCreatedByController(m) && !afterRestore {
+			created++
+		}
+	}
+	if created == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, so only an export from before the migration "+
+		"shows whether VMs were replaced", words.Count(created, "new Machine"))
+}
+
+// whyExportIsShort returns "" for an export that was complete when it was made, or is of live and has counts that agree.
+func (in Input) whyExportIsShort() string {
+	if ptr.Deref(in.Export.Complete, false) {
+		return ""
+	}
+	const effect = ", so it is not known whether the others had VMs"
+	if shortfalls := in.Shoot.Shortfalls(in.Before); len(shortfalls) > 0 {
+		return "in the export, " + record.DescribeShortfall(in.Shoot, shortfalls[0]) + effect
+	}
+	if in.Before.Source != inspect.SourceLive && !in.Shoot.Hibernated() && !in.Shoot.Workerless() {
+		return fmt.Sprintf("the export is of the %s copy, which may be older than a machine", in.Before.Source)
+	}
+	return ""
+}
+
+// whySaveIsShort describes a deployment that was saved with fewer machines than replicas, unless the export or
+// the source seed has shown that the others had no VM.
+func (in Input) whySaveIsShort() string {
+	saved := in.savedState()
+	if saved == nil {
+		return ""
+	}
+	for _, d := range saved.State.Deployments {
+		inSource := machinesIn(in.Seen.source, d.Name)
+		known := max(len(machinesIn(in.Before, d.Name)), len(inSource))
+		if exported := in.Before.State.Deployment(d.Name); exported != nil {
+			known = max(known, int(exported.Replicas))
+		}
+		dropsVM := slices.ContainsFunc(inSource, func(m *inspect.Machine) bool { return m.HasVM() && saved.State.Machine(m.Name) == nil })
+		if have, want := len(d.Counted()), int(d.Replicas); have < want && (known < want || dropsVM) {
+			return fmt.Sprintf("%s grew after the export, and the migration saved only %d of its %d machines, so it is not known whether the others had VMs",
+				words.Short(d.Name, in.Shoot.ControlPlaneNamespace), have, want)
+		}
+	}
+	return ""
+}

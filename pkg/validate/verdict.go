@@ -1,0 +1,80 @@
+package validate
+
+import (
+	"slices"
+
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+func (s *subject) suppresses(rule string, severity Severity) bool {
+	return slices.Contains(s.Suppress, rule) && (severity != Error || (!s.forecast.Loses() && len(s.forecast.With(inspect.FateUnknown)) == 0))
+}
+
+// judge sets the verdict, and for Unknown the reason and the step that settles it.
+func (s *subject) judge(report *Report, hits []*hit) {
+	var hasTransientError bool
+	var open *hit
+	for _, h := range hits {
+		switch {
+		case s.suppresses(h.rule.Name, h.severity):
+		case h.severity == Error && !h.transient:
+			report.Verdict = Stop
+			return
+		case h.severity == Error:
+			hasTransientError = true
+		case h.unknownReason != "" && open == nil:
+			open = h
+		}
+	}
+	forecast := s.forecast
+	switch gap := s.unread(); {
+	case gap != nil:
+		report.setUnknown(gap.Reason, record.ToRead(s.Snapshot, gap, "check", s.checkArgs()...))
+		report.IsIncomplete = true
+	// Before the save, machines can be missing for a moment while the objects are changing.
+	case hasTransientError && (!forecast.Saved || (open == nil && !forecast.InDoubt())):
+		report.Verdict = Wait
+	case open != nil:
+		report.setUnknown(open.unknownReason, record.Step{Text: open.remedy, Command: open.command})
+	case forecast.InDoubt():
+		report.setUnknown(record.Doubt(s.Snapshot, forecast.Evidence.Doubt), s.settlingStep())
+	case forecast.Loses():
+		report.Verdict = Stop
+	case forecast.CopyOnly:
+		report.CopyOnly = true
+		report.setUnknown("no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration",
+			record.ToRead(s.Snapshot, s.Gap(inspect.InputShoot), "check"))
+	default:
+		report.Verdict = Go
+	}
+}
+
+// unread returns the first input that was asked for or that decides, and is not known.
+func (s *subject) unread() *inspect.Gap {
+	if gap := s.FailedGap(); gap != nil {
+		return gap
+	}
+	if s.Destination != nil && len(s.Destination.Failures) > 0 {
+		return &inspect.Gap{Input: inspect.InputBoundSeed, Reason: s.Destination.Failures[0]}
+	}
+	return s.forecast.Unseen
+}
+
+func (s *subject) settlingStep() record.Step {
+	return record.ToSettle(s.Snapshot, s.forecast.Evidence.Doubt, "check", s.checkArgs()...)
+}
+
+// checkArgs repeat the question that is being answered.
+func (s *subject) checkArgs() []string {
+	if s.Destination == nil {
+		return command.Against(s.Snapshot)
+	}
+	return append(words.Flag("--to", s.Destination.Name), command.Against(s.Snapshot)...)
+}
+
+func (r *Report) setUnknown(reason string, step record.Step) {
+	r.Verdict, r.Unknown, r.Remedy, r.Command = Unknown, reason, step.String(), step.Command
+}
