@@ -169,7 +169,7 @@ func TestAPIFaults(t *testing.T) {
 			r.URL.Path = strings.Replace(r.URL.Path, "machine.sapcloud.io", "absent.example.com", 1)
 			return false
 		})
-		contains(t, on(t, s, 2, "get", "--kubeconfig", proxy.kubeconfig(t)).stderr, "seed seed-a does not serve the Machine API")
+		contains(t, on(t, s, 2, "get", "--kubeconfig", proxy.kubeconfig(t)).stderr, "seed seed-a does not serve the API machine.sapcloud.io")
 
 		// For a self-hosted shoot, that is not an error.
 		selfHosted := newWorld(landscape.OpenProject)
@@ -178,7 +178,7 @@ func TestAPIFaults(t *testing.T) {
 		selfHosted.Shoot.Status.SeedName = nil
 		must(t, gardenerextensions.SyncClusterResourceToSeed(t.Context(), s.Seed().Client, "kube-system", selfHosted.Shoot, &gardencorev1beta1.CloudProfile{}, nil))
 		r := plugin(t, 0, "check", "--kubeconfig", proxy.kubeconfig(t), "--context", fixture.Source, "-n", "kube-system")
-		contains(t, r.stdout, "none (self-hosted)", "does not serve the Machine API", "GO: ")
+		contains(t, r.stdout, "none (self-hosted)", "does not serve the API machine.sapcloud.io", "GO: ")
 	})
 }
 
@@ -218,12 +218,13 @@ func TestFleetIsReadWithOneListPerKind(t *testing.T) {
 
 func TestCheckChangesNothing(t *testing.T) {
 	t.Parallel()
+	isKubeconfigRequest := func(request string) bool { return strings.Contains(request, "/viewerkubeconfig") }
 	s := newShoot(t, landscape.GuardedProject)
 	proxy := newFaultyProxy(t, land().Garden)
 	if item := check(t, s, 0, "--to", fixture.Destination, "--kubeconfig", proxy.kubeconfig(t)); len(item.Skipped) > 0 {
 		t.Fatalf("skipped: %v", item.Skipped)
 	}
-	if writes := proxy.matching("^[^G]"); len(writes) != 1 || !strings.Contains(writes[0], "/binding?dryRun=All") {
+	if writes := slices.DeleteFunc(proxy.matching("^[^G]"), isKubeconfigRequest); len(writes) != 1 || !strings.Contains(writes[0], "/binding?dryRun=All") {
 		t.Fatalf("want only the dry run: %v", writes)
 	}
 }

@@ -69,17 +69,30 @@ func TestRepairKeepsEveryMachine(t *testing.T) {
 					t.Fatal("the plan has changed the ShootState")
 				}
 
+				// These shoots have no Nodes, so nothing proves a state that replaces gardenlet's.
+				last, verifyCode := "Nothing to repair.", 0
+				if d.rule != validate.DuplicateState {
+					contains(t, on(t, s, 2, "repair", append(args, "--apply", "--backup-dir", t.TempDir())...).stderr, "--discard-missing --apply")
+					args, last = append(args, "--discard-missing"), "there is no proof"
+					// The webhook has kept a safety copy, which the repairer may not read.
+					if s.Shoot.Namespace == landscape.ProjectNamespace(landscape.OpenProject) {
+						verifyCode = 2
+					}
+				}
 				applyRepair(t, s, args...)
 				repaired := shootState(t, s)
+				delete(repaired.Annotations, inspect.AnnotationComplete)
 				if !gocmp.Equal(damaged.Spec.Gardener[0], repaired.Spec.Gardener[0]) || !gocmp.Equal(damaged.Annotations, repaired.Annotations) {
 					t.Fatal("the secret's entry or the annotations have changed")
 				}
-				contains(t, applyRepair(t, s, args...).stdout, "Nothing to repair.")
-				expectErrors(t, s)
+				contains(t, applyRepair(t, s, args...).stdout, last)
+				if rules := errorRules(check(t, s, verifyCode)); len(rules) > 0 {
+					t.Fatalf("check has errors of %v", rules)
+				}
 
 				do(t, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.AdoptMachines, s.FinishRestore)
 				expectMachines(t, s, 12)
-				plugin(t, 0, "verify", "--against", before)
+				contains(t, plugin(t, verifyCode, "verify", "--against", before).stdout, "12 kept")
 			})
 		})
 	}
@@ -89,7 +102,7 @@ func TestRepairDropsAStaleEntry(t *testing.T) {
 	t.Parallel()
 	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
 		do(t, s.Backup, s.DeleteObjects)
-		contains(t, applyRepair(t, s).stdout, "whose machines are gone")
+		contains(t, applyRepair(t, s, "--discard-missing").stdout, "whose machines are gone")
 		// The gate cannot know that the VMs are gone too.
 		do(t, overriding(s, validate.ControllerRunning, s.MigrateAndRestore))
 		expectMachines(t, s, 0)
@@ -163,7 +176,7 @@ func TestRepairStopsAtAConflictUntilTheUserChooses(t *testing.T) {
 		contains(t, on(t, s, 2, "repair", "--apply").stderr, "last record of 4 machines", "--from shootstate-worker", "--discard-missing")
 		contains(t, on(t, s, 2, "repair", "--apply", "--from-export", other).stderr, "another shoot")
 
-		applyRepair(t, s, "--from", "shootstate-worker")
+		contains(t, on(t, s, 2, "repair", "--apply", "--from", "shootstate-worker", "--backup-dir", t.TempDir()).stdout, "The plan was applied.")
 		do(t, s.RestoreAll)
 		expectMachines(t, s, 12)
 	})
@@ -195,7 +208,7 @@ func TestRepairRescuesUnderTheExampleRoles(t *testing.T) {
 	do(t, s.RestoreWorker, s.RestoreMachines)
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "with 12 machines missing")
 
-	contains(t, applyRepair(t, s, "--kubeconfig", as(t, "machinestate-reader", "machinestate-repairer")).stdout, "Rescued: 12 machines")
+	contains(t, applyRepair(t, s, "--kubeconfig", as(t, "machinestate-reader", "machinestate-repairer")).stdout, "Created again: 12 Machines")
 	expectMachines(t, s, 12)
 	do(t, s.RestoreAll)
 	expectMachines(t, s, 12)

@@ -159,7 +159,8 @@ func TestCheckWithOnlyTheDestinationSeed(t *testing.T) {
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
 	args := []string{"check", "--context", fixture.Destination, "-n", s.Namespace()}
 	contains(t, plugin(t, 2, args...).stdout, "UNKNOWN: the current context is a seed")
-	contains(t, plugin(t, 0, append(args, "--against", before)...).stdout, "Expect: 12 restored")
+	item := items[render.CheckItem](t, plugin(t, 2, append(args, "--against", before, "-o", "json")...))[0]
+	contains(t, plugin(t, 0, strings.Fields(item.Command)[2:]...).stdout, "Expect: 12 restored")
 }
 
 func TestEvacuation(t *testing.T) {

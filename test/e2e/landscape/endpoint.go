@@ -55,6 +55,13 @@ func (e *endpoint) SetReachable(reachable bool) {
 	}
 }
 
+// APIServerIsReachable reports whether the shoot's advertised address answers.
+func (s *RunningShoot) APIServerIsReachable() bool {
+	s.endpoint.mutex.Lock()
+	defer s.endpoint.mutex.Unlock()
+	return s.endpoint.reachable
+}
+
 func (e *endpoint) close() error {
 	e.SetReachable(false)
 	return e.listener.Close()

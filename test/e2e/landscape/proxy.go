@@ -12,7 +12,9 @@ import (
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/handlers/responsewriters"
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
 )
@@ -36,7 +38,8 @@ func (r Request) IsWrite() bool {
 }
 
 // RequestHook runs before a request is forwarded, and may block. ctx ends when the client has gone. If it returns
-// an error, the connection is closed and the API server never sees the request. Hooks run concurrently.
+// an error, the API server never sees the request: the client gets an API error as the response, and for any other
+// a closed connection. Hooks run concurrently.
 type RequestHook func(ctx context.Context, request Request) error
 
 // Proxy stands between a client and the API servers, on loopback.
@@ -93,10 +96,16 @@ func (p *Proxy) handler(cluster string, config *rest.Config) (http.HandlerFunc, 
 		return nil, err
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		if p.admit(cluster, r) != nil {
+		var refusal *apierrors.StatusError
+		switch err := p.admit(cluster, r); {
+		case errors.As(err, &refusal):
+			status := responsewriters.ErrorToAPIStatus(refusal)
+			responsewriters.WriteRawJSON(int(status.Code), status, w)
+		case err != nil:
 			panic(http.ErrAbortHandler)
+		default:
+			forward.ServeHTTP(w, r)
 		}
-		forward.ServeHTTP(w, r)
 	}, nil
 }
 

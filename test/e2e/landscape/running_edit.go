@@ -11,7 +11,7 @@ import (
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -152,4 +152,20 @@ func (s *RunningShoot) DeleteMachine(ctx context.Context, name string) error {
 		return err
 	}
 	return seed.Client.Delete(ctx, &machinev1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}})
+}
+
+// ForgetMachine removes a Machine and leaves its VM, as someone does who strips its finalizer.
+func (s *RunningShoot) ForgetMachine(ctx context.Context, name string) error {
+	seed, err := s.Seed(ctx)
+	if err != nil {
+		return err
+	}
+	// The version keeps machine-controller-manager from putting the finalizer back in between.
+	return retryOnConflict(func() error {
+		machine := &machinev1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}}
+		if err := seed.Client.Patch(ctx, machine, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))); err != nil {
+			return err
+		}
+		return seed.Client.Delete(ctx, machine, client.Preconditions{ResourceVersion: &machine.ResourceVersion})
+	})
 }

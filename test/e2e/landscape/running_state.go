@@ -4,15 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"time"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // SavedState decodes the ShootState's machine-state entry with Gardener's code.
@@ -36,13 +40,23 @@ func (s *RunningShoot) SavedState(ctx context.Context) (*fixture.State, error) {
 
 // SetSavedState replaces the ShootState's machine-state entry, as a manual edit or a bug would.
 func (s *RunningShoot) SetSavedState(ctx context.Context, raw []byte) error {
+	return s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) { setMachineState(state, raw) })
+}
+
+// ForgeSavedState is SetSavedState by a script that also renews the timestamp, as gardenlet's save does.
+func (s *RunningShoot) ForgeSavedState(ctx context.Context, raw []byte) error {
 	return s.EditShootState(ctx, func(state *gardencorev1beta1.ShootState) {
-		entries := v1beta1helper.GardenerResourceDataList(state.Spec.Gardener)
-		entries.Upsert(&gardencorev1beta1.GardenerResourceData{
-			Name: v1beta1constants.DataTypeMachineState, Type: v1beta1constants.DataTypeMachineState, Data: runtime.RawExtension{Raw: raw},
-		})
-		state.Spec.Gardener = entries
+		setMachineState(state, raw)
+		metav1.SetMetaDataAnnotation(&state.ObjectMeta, v1beta1constants.GardenerTimestamp, time.Now().UTC().Format(time.RFC3339Nano))
 	})
+}
+
+func setMachineState(state *gardencorev1beta1.ShootState, raw []byte) {
+	entries := v1beta1helper.GardenerResourceDataList(state.Spec.Gardener)
+	entries.Upsert(&gardencorev1beta1.GardenerResourceData{
+		Name: v1beta1constants.DataTypeMachineState, Type: v1beta1constants.DataTypeMachineState, Data: runtime.RawExtension{Raw: raw},
+	})
+	state.Spec.Gardener = entries
 }
 
 // SetWorkerEntry sets the state in the ShootState's entry for the Worker. nil clears it, and keeps the entry.
@@ -56,4 +70,18 @@ func (s *RunningShoot) SetWorkerEntry(ctx context.Context, raw []byte) error {
 		entries.Upsert(entry)
 		state.Spec.Extensions = entries
 	})
+}
+
+// ShiftExport changes the time in an export, to what a clock that is off by that much would have written.
+func ShiftExport(path string, by time.Duration) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	export, err := inspect.ParseExport(data)
+	if err != nil {
+		return err
+	}
+	export.Time = export.Time.Add(by)
+	return os.WriteFile(path, fixture.JSON(export), 0o600)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -78,6 +80,29 @@ func TestRescueWhileGardenletAndTheExtensionRetry(t *testing.T) {
 	s.Extension.SetTimeout(0)
 	o.expectRepaired(t, gone)
 	plugin(t, s, 0, "diff", "nodes", "live")
+}
+
+// A Node stays ready for a while after its VM, so only the command that repair names can tell which VMs were lost.
+func TestRescueNamesTheCommandThatCountsTheLostVMs(t *testing.T) {
+	t.Parallel()
+	s := start(t, landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, 3, 6)}})
+	releaseWhenMCMStops := bindWithDuplicate(t, s)
+	do(t, s.AwaitSucceeded)
+	gone := loseOneVM(t, s)
+
+	releaseWhenMCMStops()
+	output := newOperator(t, s).repair(t, 0)
+	match := regexp.MustCompile(`which VMs were lost:\s+kubectl machinestate verify \S+ -n \S+ (.*)`).FindStringSubmatch(output)
+	if match == nil || strings.Contains(output, "Rescued") {
+		t.Fatal(output)
+	}
+	do(t, s.Cloud.RemoveStaleNodes)
+
+	lost := slices.DeleteFunc(runVerify(t, s, 1, strings.Fields(match[1])...).Machines, func(m verify.Machine) bool { return !m.Fate.Bad() })
+	if len(lost) != 1 || lost[0].Name != gone {
+		t.Fatalf("want %s lost, got %+v", gone, lost)
+	}
+	expectLost(t, s.Cloud.Log(), gone)
 }
 
 // awaitNextAttempt waits until another attempt of gardenlet has failed.

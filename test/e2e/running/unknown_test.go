@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -45,6 +46,7 @@ func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	s, unknown := startWithUnknown(t)
 	logged := recordCloud(s)
 	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine)
+	startMigrate(t, s.Key.String(), "--to", s.Destination.Name).expectStates(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Waiting: {s}})
 	f := follow(t, s)
 
 	do(t, s.Bind, s.AwaitSucceeded)
@@ -69,7 +71,7 @@ func TestMachineWithTheStartupTaintIsReplaced(t *testing.T) {
 	patch := client.MergeFrom(node.DeepCopy())
 	node.Spec.Taints = []corev1.Taint{{Key: v1beta1constants.TaintNodeCriticalComponentsNotReady, Effect: corev1.TaintEffectNoSchedule}}
 	must(t, s.Cluster.Client.Patch(t.Context(), node, patch))
-	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine, "--nodes")
+	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine)
 	f := follow(t, s)
 
 	do(t, s.Bind)

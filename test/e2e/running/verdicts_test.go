@@ -72,7 +72,7 @@ func TestScaleDownBetweenExportAndBindingIsNotALoss(t *testing.T) {
 	}
 }
 
-func TestWitnessShowsThatAPoolBelowItsMinimumIsHarmless(t *testing.T) {
+func TestTheNodesShowThatAPoolBelowItsMinimumIsHarmless(t *testing.T) {
 	t.Parallel()
 	s := start(t, oneZone(2))
 	release := s.Cloud.HoldCreation()
@@ -85,10 +85,8 @@ func TestWitnessShowsThatAPoolBelowItsMinimumIsHarmless(t *testing.T) {
 	do(t, s.Bind, pause.Reached)
 	release()
 	s.Extension.SetTimeout(0)
-	expectVerdict(t, s, validate.Stop, validate.IncompleteState)
-	expectVerdict(t, s, validate.Go, "", "--nodes")
+	expectVerdict(t, s, validate.Go, "")
 	expectVerdict(t, s, validate.Go, "", "--shoot-kubeconfig", s.Kubeconfig)
-	expectVerdict(t, s, validate.Go, "", "--against", f.export)
 	// A seed is a cluster too, but it has none of this shoot's Nodes.
 	if output := plugin(t, s, 2, "check", "--shoot-context", s.Source.Name); !strings.Contains(output, "has no Node of this shoot") {
 		t.Fatal(output)

@@ -29,7 +29,12 @@ func (r *run) fire(e Event) {
 	r.milestones.Add(1)
 	switch err := r.carryOut(r.ctx, e); {
 	case err == nil:
-		r.record(func() { r.Happened = append(r.Happened, e) })
+		r.record(func() {
+			r.Happened = append(r.Happened, e)
+			if e.Kind != Check && e.Kind != Repair {
+				r.LastFault = time.Now()
+			}
+		})
 	case errors.Is(err, errDoesNotApply), apierrors.IsNotFound(err), isDenial(err):
 		r.logf("  it has no effect: %v", err)
 	default:
@@ -50,7 +55,9 @@ func (r *run) carryOut(ctx context.Context, e Event) error {
 	case DuplicateInShootState:
 		return r.damage(r.shoot.SetWorkerEntry(ctx, r.encode(e.Content)))
 	case ReplaceSaved:
-		return r.replaceSaved(ctx, e.Content)
+		return r.replaceSaved(ctx, e.Content, r.shoot.SetSavedState)
+	case ForgeSaved:
+		return r.replaceSaved(ctx, e.Content, r.shoot.ForgeSavedState)
 	case FixByHand:
 		return r.fixByHand(ctx)
 	case Rebind:
@@ -149,7 +156,7 @@ func (r *run) scaleDown(ctx context.Context) error {
 	return r.shoot.ScaleDown(ctx, deployment.Name, machines[i].Name)
 }
 
-func (r *run) replaceSaved(ctx context.Context, content Content) error {
+func (r *run) replaceSaved(ctx context.Context, content Content, write func(context.Context, []byte) error) error {
 	saved, err := r.shoot.SavedState(ctx)
 	if err != nil {
 		return errors.Join(errDoesNotApply, err)
@@ -158,13 +165,13 @@ func (r *run) replaceSaved(ctx context.Context, content Content) error {
 	if content == Empty {
 		raw = fixture.Compress(raw)
 	}
-	if err := r.damage(r.shoot.SetSavedState(ctx, raw)); err != nil {
+	if err := r.damage(write(ctx, raw)); err != nil {
 		return err
 	}
 	if r.replaced == nil {
 		r.replaced = saved
 	}
-	r.record(func() { r.UncheckedSave = r.UncheckedSave || r.isDown(server.PathShootState) })
+	r.record(func() { r.WasEdited, r.UncheckedSave = true, r.UncheckedSave || r.isDown(server.PathShootState) })
 	return nil
 }
 

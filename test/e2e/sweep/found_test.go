@@ -3,6 +3,7 @@ package sweep
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
@@ -42,6 +43,12 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone},
 		}},
+		"an old export after a script has replaced the state": {Shoot: Plain, NodesForbidden: true, Skew: -5 * time.Minute, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ForgeSaved, Content: Older},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone, WithOldExport: true},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone, WithOldExport: true},
+		}},
+		"check of a VM without a Machine": {Shoot: Orphaned, Events: []Event{{At: Point{Step: beforeBinding, Visit: 1, Write: 1}, Kind: Check, Operator: alone}}},
 		"a hand-over that takes effect and fails": {Shoot: Plain, Guards: allGuards, Events: []Event{
 			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: Fail, Written: true},
 		}},

@@ -3,6 +3,7 @@ package sweep
 import (
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
@@ -78,8 +79,29 @@ func Generate(seed uint64) *Schedule {
 	if slices.ContainsFunc(g.Events, func(e Event) bool { return e.Content != "" }) && g.IntN(3) == 0 {
 		g.addDuplicateForTheGate()
 	}
+	g.weakenEvidence()
 	slices.SortStableFunc(g.Events, func(a, b Event) int { return position(a.At.Step) - position(b.At.Step) })
 	return &g.Schedule
+}
+
+// weakenEvidence takes records away from the operator, and adds the damage that looks like a complete record.
+func (g *generator) weakenEvidence() {
+	g.Skew = oneOf(g, 0, 0, -5*time.Minute, 5*time.Minute)
+	switch g.IntN(12) {
+	case 0:
+		g.Shoot = Orphaned
+	case 1, 2, 3:
+		g.NodesForbidden = true
+	}
+	if g.IntN(8) > 0 {
+		return
+	}
+	at := g.point(gardenlet.DeleteCluster, gardenlet.HandOver)
+	g.maybeAddOutage(at)
+	g.add(at, Event{Kind: oneOf(g, ForgeSaved, ForgeSaved, ReplaceSaved), Content: oneOf(g, Older, Older, Empty)})
+	for range 1 + g.IntN(2) {
+		g.add(g.point(gardenlet.BeginRestore, gardenlet.DeployWorker), Event{Kind: oneOf(g, Check, Repair), Operator: g.operator(40), WithOldExport: true})
+	}
 }
 
 // point returns a point from the first step to the last. It can be in a retry if the schedule has an interruption.

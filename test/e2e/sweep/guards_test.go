@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/machinestate/machinestate/internal/server"
-	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
@@ -98,20 +97,6 @@ func TestFindsTheLossWithoutEachGuard(t *testing.T) {
 			expectPass(t, schedule)
 		})
 	}
-
-	t.Run("check's rule "+validate.DuplicateState, func(t *testing.T) {
-		t.Parallel()
-		schedule := search(t, TrueAnswers, func(s *Schedule) bool {
-			s.CheckFlags = []string{"--suppress", validate.DuplicateState}
-			i := find(s, Check, gardenlet.BeginMigrate, gardenlet.DeleteWorker)
-			if i >= 0 {
-				s.Events[i].Operator = alone
-			}
-			return len(s.Guards) == 0 && hasEarlyDuplicate(s) && i >= 0
-		})
-		schedule.CheckFlags = nil
-		expectPass(t, schedule)
-	})
 }
 
 func hasEarlyDuplicate(s *Schedule) bool {

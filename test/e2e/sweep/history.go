@@ -18,6 +18,10 @@ type History struct {
 	Happened []Event
 	// Damage has the times from which the state could cost VMs.
 	Damage []time.Time
+	// LastFault is the time of the last event that is no run of the plugin.
+	LastFault time.Time
+	// WasEdited says that someone has replaced the saved state.
+	WasEdited bool
 	// UncheckedSave and UncheckedStart say that a role was down for a write that nothing can make up for: a loss
 	// in the saved state, or the start of machine-controller-manager.
 	UncheckedSave, UncheckedStart bool
@@ -55,6 +59,10 @@ type Answer struct {
 	Code int
 	// Verdict is that of check. A binding by migrate counts as a check that says go.
 	Verdict string
+	// Missing names the machines that were missing from the state both when it began and when it ended.
+	Missing []string
+	// WasBlind says that it could not read the Nodes.
+	WasBlind bool
 	// WroteMachines says that it has written Machines in the destination.
 	WroteMachines bool
 }

@@ -16,6 +16,7 @@ type Property string
 const (
 	NoLoss          Property = "with the webhooks enforcing and up, no VM that has a Node is deleted undrained"
 	TrueAnswers     Property = "no go, ok or repaired is followed by a loss that was already in the state"
+	AnswersAgree    Property = "after a go with no new fault, the gate opens and verify says ok"
 	NoHarm          Property = "the plugin never causes a loss"
 	NoStall         Property = "a migration with only retries and restarts is never denied, and never gets stop"
 	WayOut          Property = "after any denial, the command that it names lets the migration end"
@@ -36,7 +37,7 @@ func (h *History) Judge() (violations []Violation) {
 		property Property
 		find     func() string
 	}{
-		{NoLoss, h.findUndrained}, {TrueAnswers, h.findFalseAnswer}, {NoHarm, h.findLossWithoutDamage},
+		{NoLoss, h.findUndrained}, {TrueAnswers, h.findFalseAnswer}, {AnswersAgree, h.findDisagreement}, {NoHarm, h.findLossWithoutDamage},
 		{NoStall, h.findStall}, {WayOut, h.findDeadEnd}, {CountPredicting, h.findWrongPrediction},
 	} {
 		if detail := check.find(); detail != "" {
@@ -90,8 +91,10 @@ func (h *History) lostFirstVMs() int {
 	return len(slices.DeleteFunc(h.Losses(), func(loss cloud.Event) bool { return !slices.ContainsFunc(h.VMs, isVM(loss.VM)) }))
 }
 
-// isGuarded reports whether the webhooks were up for the writes that matter.
-func (h *History) isGuarded() bool { return len(h.Guards) > 0 && !h.UncheckedSave && !h.UncheckedStart }
+// isGuarded reports whether the webhooks were up for the writes that matter. No write shows a VM without a Machine.
+func (h *History) isGuarded() bool {
+	return len(h.Guards) > 0 && !h.UncheckedSave && !h.UncheckedStart && h.Shoot != Orphaned
+}
 
 func (h *History) findUndrained() string {
 	if !h.isGuarded() {
@@ -110,16 +113,18 @@ func (h *History) wasDamaged(from, until time.Time) bool {
 	return slices.ContainsFunc(h.Damage, func(at time.Time) bool { return at.After(from) && at.Before(until) })
 }
 
+// greenAnswers leaves out those that could not know: only the Nodes show a VM that has lost its Machine before the migration.
+func (h *History) greenAnswers() []Answer {
+	return slices.DeleteFunc(slices.Clone(h.Answers), func(a Answer) bool { return !a.isGreen() || (h.Shoot == Orphaned && a.WasBlind) })
+}
+
 func (h *History) findFalseAnswer() string {
-	for _, a := range h.Answers {
-		if !a.isGreen() {
-			continue
-		}
+	for _, a := range h.greenAnswers() {
 		follows := func(at time.Time) bool { return at.After(a.Ended) && !h.wasDamaged(a.Began, at) }
 		// verify and migrate speak of the whole migration.
 		looksBack := a.Verb == "verify" || a.Verb == "migrate"
 		for _, loss := range h.Losses() {
-			if looksBack || follows(loss.Time) {
+			if looksBack || follows(loss.Time) || (loss.Time.After(a.Ended) && slices.Contains(a.Missing, loss.VM.Machine)) {
 				return fmt.Sprintf("%s was green at %s, but: %s", a.Verb, a.Ended.Format(time.TimeOnly), loss)
 			}
 		}
@@ -131,6 +136,28 @@ func (h *History) findFalseAnswer() string {
 		}
 		if a.Verb == "check" && slices.ContainsFunc(h.Denials, follows) {
 			return fmt.Sprintf("check said go at %s, but the webhook then had to deny a write", a.Ended.Format(time.TimeOnly))
+		}
+	}
+	return ""
+}
+
+// findDisagreement looks at what follows a go that came after every fault and before any loss.
+func (h *History) findDisagreement() string {
+	losses := h.Losses()
+	for _, a := range h.greenAnswers() {
+		if a.Verb != "check" || !a.Began.After(h.LastFault) || (len(losses) > 0 && losses[0].Time.Before(a.Ended)) {
+			continue
+		}
+		said := "check said go at " + a.Ended.Format(time.TimeOnly)
+		if !h.Ended {
+			return said + ", but the migration has not ended"
+		}
+		// When it is over, nothing shows whether an edited state or an export had every VM.
+		mayNotKnow := h.WasEdited || h.Shoot == Orphaned
+		for _, later := range h.Answers {
+			if later.Verb == "verify" && later.Code != 0 && (later.Code != 2 || !mayNotKnow) {
+				return fmt.Sprintf("%s, but verify ended with %d", said, later.Code)
+			}
 		}
 	}
 	return ""

@@ -25,12 +25,26 @@ func TestJudge(t *testing.T) {
 		change func(*History)
 		want   []Property
 	}{
-		"nothing happens":               {func(*History) {}, nil},
-		"a loss without the webhook":    {lose, nil},
-		"a loss with the webhook":       {func(h *History) { lose(h); h.Guards = allGuards }, []Property{NoLoss}},
-		"a loss while it was down":      {func(h *History) { lose(h); h.Guards, h.UncheckedStart = allGuards, true }, nil},
-		"go before the damage":          {func(h *History) { lose(h); h.Answers = goAt(1) }, nil},
-		"go after the damage":           {func(h *History) { lose(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
+		"nothing happens":            {func(*History) {}, nil},
+		"a loss without the webhook": {lose, nil},
+		"a loss with the webhook":    {func(h *History) { lose(h); h.Guards = allGuards }, []Property{NoLoss}},
+		"a loss while it was down":   {func(h *History) { lose(h); h.Guards, h.UncheckedStart = allGuards, true }, nil},
+		"go before the damage":       {func(h *History) { lose(h); h.Answers = goAt(1) }, nil},
+		"go after the damage":        {func(h *History) { lose(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
+		"go between two damages": {func(h *History) {
+			h.Damage, h.Deletions, h.Answers, h.LastFault = []time.Time{at(3), at(8)}, orphaned, goAt(5), at(8)
+		}, nil},
+		"the same, when the machine was missing": {func(h *History) {
+			h.Damage, h.Deletions, h.Answers, h.LastFault = []time.Time{at(3), at(8)}, orphaned, goAt(5), at(8)
+			h.Answers[0].Missing = []string{vm.Machine}
+		}, []Property{TrueAnswers}},
+		"go for a VM without a Machine": {func(h *History) { lose(h); h.Shoot, h.Answers = Orphaned, goAt(5) }, []Property{TrueAnswers}},
+		"the same, without the Nodes":   {func(h *History) { lose(h); h.Shoot, h.Answers = Orphaned, goAt(5); h.Answers[0].WasBlind = true }, nil},
+		"go, and then unknown":          {func(h *History) { h.Shoot, h.Answers = Joining, append(goAt(5), Answer{Verb: "verify", Code: 2}) }, []Property{AnswersAgree}},
+		"the same, after a new fault": {func(h *History) {
+			h.Shoot, h.Answers, h.LastFault = Joining, append(goAt(5), Answer{Verb: "verify", Code: 2}), at(8)
+		}, nil},
+		"go, and then no end":           {func(h *History) { h.Damage, h.Answers, h.Ended = []time.Time{at(3)}, goAt(5), false }, []Property{AnswersAgree}},
 		"go before a denial":            {func(h *History) { deny(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
 		"ok after a loss":               {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "verify", Began: at(20), Ended: at(21)}} }, []Property{TrueAnswers}},
 		"repaired before a loss":        {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "repair", Began: at(5), Ended: at(6)}} }, []Property{TrueAnswers}},

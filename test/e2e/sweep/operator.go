@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/machineutils"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -31,9 +34,7 @@ var (
 	printedCommand = regexp.MustCompile(`(?m)kubectl machinestate repair \S+ -n \S+( --context \S+)?( --from \S+| --from-export \S+)? --apply\s*$`)
 	// afterDrainCommand finds the one that gives up on the Nodes for which no Machine can be made.
 	afterDrainCommand = regexp.MustCompile(`Nodes without a Machine are drained, give them up:\s+(kubectl .*)`)
-	// nodesCommand finds the one that check advises if its verdict is unknown.
-	nodesCommand = regexp.MustCompile(`kubectl machinestate check .* --nodes`)
-	verdictLine  = regexp.MustCompile(`(?m)^(GO|WAIT|STOP|UNKNOWN)\b`)
+	verdictLine       = regexp.MustCompile(`(?m)^(GO|WAIT|STOP|UNKNOWN)\b`)
 )
 
 func (r *run) command(verb string, args ...string) string {
@@ -45,23 +46,27 @@ func (r *run) startOperator(e Event) error {
 	resumed := make(chan struct{})
 	resume := sync.OnceFunc(func() { close(resumed) })
 	switch {
+	case e.WithOldExport && r.replaced == nil:
+		return errDoesNotApply
 	case e.Kind == Check:
-		r.background(func() {
-			_, output := r.operate(r.command("check", r.CheckFlags...), e.Operator, resume)
-			if advised := nodesCommand.FindString(output); advised != "" {
-				r.execute(advised, Operator{}, resume)
-			}
-		})
+		r.background(func() { r.operate(r.command("check", e.oldExportFlag("--against")...), e.Operator, resume) })
 	case r.repairing.TryLock():
 		r.background(func() {
 			defer r.repairing.Unlock()
-			r.follow(r.command("repair", "--apply"), e.Operator, resume)
+			r.follow(r.command("repair", append(e.oldExportFlag("--from-export"), "--apply")...), e.Operator, resume)
 		})
 	default:
 		return errDoesNotApply
 	}
 	<-resumed
 	return nil
+}
+
+func (e Event) oldExportFlag(name string) []string {
+	if !e.WithOldExport {
+		return nil
+	}
+	return []string{name, oldExportFile}
 }
 
 func (r *run) background(work func()) {
@@ -83,6 +88,10 @@ func (r *run) follow(command string, o Operator, resume func()) {
 		}
 		if code == 0 || command == "" {
 			return
+		}
+		if strings.Contains(output, "machinestate-node-reader") || strings.Contains(command, "--from nodes") {
+			r.logf("The operator gets the role to read the Nodes.")
+			r.hasNodeRole.Store(true)
 		}
 		o = Operator{}
 	}
@@ -123,7 +132,7 @@ func (r *run) operate(command string, o Operator, resume func()) (code int, outp
 
 // execute runs a command line behind a proxy, and records its answer.
 func (r *run) execute(command string, o Operator, resume func()) (code int, output string) {
-	answer := Answer{Verb: strings.Fields(command)[2], Began: time.Now()}
+	answer := Answer{Verb: strings.Fields(command)[2], Began: time.Now(), Missing: r.missingMachines(r.ctx), WasBlind: r.isBlind()}
 	ctx, kill := context.WithCancel(r.ctx)
 	defer kill()
 	var requests, counted atomic.Int32
@@ -138,6 +147,9 @@ func (r *run) execute(command string, o Operator, resume func()) (code int, outp
 		if int(requests.Add(1)) == o.Resume {
 			resume()
 			r.awaitWrites(ctx, o.Lead)
+		}
+		if request.Subresource == "viewerkubeconfig" && r.lacksNodeRole() {
+			return apierrors.NewForbidden(gardencorev1beta1.Resource("shoots/viewerkubeconfig"), request.Name, errors.New("no role allows it"))
 		}
 		if ctx.Err() == nil && request.IsWrite() {
 			r.noteWrite(answer, request)
@@ -160,6 +172,9 @@ func (r *run) execute(command string, o Operator, resume func()) (code int, outp
 	printed, _ := plugin.CombinedOutput()
 	output = string(printed)
 	answer.Ended, answer.Code, answer.WroteMachines = time.Now(), plugin.ProcessState.ExitCode(), wroteMachines.Load()
+	stillMissing := r.missingMachines(r.ctx)
+	answer.Missing = slices.DeleteFunc(slices.Clone(answer.Missing), func(name string) bool { return !slices.Contains(stillMissing, name) })
+	answer.WasBlind = answer.WasBlind || r.isBlind()
 	if answer.Verb == "check" {
 		answer.Verdict = strings.ToLower(verdictLine.FindString(output))
 	}
@@ -170,6 +185,10 @@ func (r *run) execute(command string, o Operator, resume func()) (code int, outp
 	}
 	return answer.Code, output
 }
+
+func (r *run) lacksNodeRole() bool { return r.NodesForbidden && !r.hasNodeRole.Load() }
+
+func (r *run) isBlind() bool { return r.lacksNodeRole() || !r.shoot.APIServerIsReachable() }
 
 func (r *run) noteWrite(answer Answer, write landscape.Request) {
 	// A rescue repeats this five times a second.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,8 @@ const (
 	// maxRemedies bounds how often the operator steps in.
 	maxRemedies = 4
 	exportFile  = "before.yaml"
+	// oldExportFile is from before the scale-up.
+	oldExportFile = "older.yaml"
 )
 
 // run carries out one schedule.
@@ -46,6 +49,8 @@ type run struct {
 	down sync.Map
 	// uncheckedStart says that machine-controller-manager was scaled while the gate was down.
 	uncheckedStart atomic.Bool
+	// hasNodeRole says that the operator has got the role that Schedule.NodesForbidden withholds.
+	hasNodeRole atomic.Bool
 	// deletionsBefore counts the deletions that have prepared the shoot.
 	deletionsBefore int
 
@@ -90,12 +95,19 @@ func (r *run) export(context.Context) error {
 		}
 	}
 	r.applyGuards()
-	if code, output := r.execute(r.command("export", "--output-file", exportFile), Operator{}, nil); code != 0 {
-		return errors.New(output)
+	if err := r.exportTo(exportFile); err != nil {
+		return err
 	}
 	r.begin()
 	r.reach(beforeBinding)
 	return nil
+}
+
+func (r *run) exportTo(file string) error {
+	if code, output := r.execute(r.command("export", "--output-file", file), Operator{}, nil); code != 0 {
+		return errors.New(output)
+	}
+	return landscape.ShiftExport(filepath.Join(r.dir, file), r.Skew)
 }
 
 func (r *run) deletions() cloud.Log { return r.shoot.Cloud.Log().Deleted()[r.deletionsBefore:] }
@@ -104,7 +116,9 @@ func (r *run) deletions() cloud.Log { return r.shoot.Cloud.Log().Deleted()[r.del
 func (r *run) bind(ctx context.Context) error {
 	if r.Migrate != nil {
 		// migrate waits until the machines have settled.
-		time.AfterFunc(leadTimeout, r.release)
+		if r.Shoot != Orphaned {
+			time.AfterFunc(leadTimeout, r.release)
+		}
 		if isBound, err := r.bindWithMigrate(ctx); isBound || err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ package sweep
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/server"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -21,9 +22,11 @@ type Schedule struct {
 	RealMCM bool
 	// Migrate, if set, binds the shoot with that verb. Otherwise it is bound by hand, whatever check would say.
 	Migrate *Operator
-	// CheckFlags are added to each check.
-	CheckFlags []string
-	Events     []Event
+	// NodesForbidden keeps the operator from the Nodes, until a repair tells them to get that role.
+	NodesForbidden bool
+	// Skew is how far the time in the operator's exports is off.
+	Skew   time.Duration
+	Events []Event
 }
 
 // The webhook's paths, by its roles.
@@ -45,6 +48,7 @@ const (
 	Joining    Shoot = "scaling up, with a VM that has no Node"
 	Shrinking  Shoot = "scaling down"
 	Rolling    Shoot = "rolling"
+	Orphaned   Shoot = "with a VM that has no Machine"
 )
 
 // isSettled reports whether no machine is about to be created or deleted.
@@ -87,6 +91,7 @@ const (
 	DuplicateInWorker     Kind = "a duplicate appears in the Worker"
 	DuplicateInShootState Kind = "a duplicate appears in the ShootState"
 	ReplaceSaved          Kind = "the saved state is replaced"
+	ForgeSaved            Kind = "a script replaces the saved state and renews its timestamp"
 	// FixByHand leaves a running attempt with an old ShootState.
 	FixByHand Kind = "the ShootState is fixed by hand"
 	Rebind    Kind = "the shoot is bound back to its source"
@@ -120,6 +125,8 @@ type Event struct {
 	// Writes is for how many of the actors' writes a role is down.
 	Writes   int
 	Operator Operator
+	// WithOldExport gives check or repair the export from before the last scale-up.
+	WithOldExport bool
 }
 
 // Operator says how a run of the plugin overlaps with the actors. They are stopped when it begins.
@@ -152,6 +159,8 @@ func (e Event) String() string {
 		return fmt.Sprintf("%s (%s)", text, e.Content)
 	case e.Writes > 0:
 		return fmt.Sprintf("%s for %d writes", text, e.Writes)
+	case e.WithOldExport:
+		return fmt.Sprintf("%s with an old export (%s)", text, e.Operator)
 	case e.Operator != Operator{}:
 		return fmt.Sprintf("%s (%s)", text, e.Operator)
 	default:
@@ -162,6 +171,9 @@ func (e Event) String() string {
 func (s *Schedule) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Seed %d: a shoot that is %s; guards: %v; real machine-controller-manager: %t\n", s.Seed, s.Shoot, s.Guards, s.RealMCM)
+	if s.NodesForbidden || s.Skew != 0 {
+		fmt.Fprintf(&text, "  Nodes forbidden: %t; the clock is off by %s\n", s.NodesForbidden, s.Skew)
+	}
 	if s.Migrate != nil {
 		fmt.Fprintf(&text, "  migrate binds it (%s)\n", s.Migrate)
 	}

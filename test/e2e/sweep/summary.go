@@ -39,6 +39,11 @@ func Summarize(results []Result) string {
 	row("  with a loss", func(r Result) int { return oneIf(!r.isGuarded() && len(r.Losses()) > 0) })
 	row("  VMs lost", func(r Result) int { return oneIf(!r.isGuarded()) * len(r.Losses()) })
 	row("Green answers", answers(func(a Answer) bool { return a.isGreen() }))
+	row("Schedules with a go after the last fault", func(r Result) int {
+		return oneIf(slices.ContainsFunc(r.greenAnswers(), func(a Answer) bool { return a.Verb == "check" && a.Began.After(r.LastFault) }))
+	})
+	row("Answers while a machine was missing", answers(func(a Answer) bool { return a.Verb != "export" && len(a.Missing) > 0 }))
+	row("  without the Nodes", answers(func(a Answer) bool { return a.Verb != "export" && len(a.Missing) > 0 && a.WasBlind }))
 	row("Commands killed", answers(func(a Answer) bool { return a.Code == killed }))
 	row("Schedules with only retries and restarts", func(r Result) int { return oneIf(r.IsHealthy()) })
 	row("Schedules with a denial", func(r Result) int { return oneIf(len(r.Denials) > 0) })

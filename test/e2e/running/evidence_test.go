@@ -1,0 +1,223 @@
+package running
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+)
+
+// In these tests a record looks complete and is not. Each holds the answers against what the cloud then does.
+
+func runVerify(t *testing.T, s *landscape.RunningShoot, code int, args ...string) *verify.Report {
+	t.Helper()
+	cmd := pluginCommand(t.Context(), s, "verify", append(args, "-o", "json")...)
+	output, _ := cmd.Output()
+	var list render.List[verify.Report]
+	if json.Unmarshal(output, &list) != nil || len(list.Items) != 1 || cmd.ProcessState.ExitCode() != code {
+		t.Fatalf("verify %v: want exit code %d, got %d:\n%s", args, code, cmd.ProcessState.ExitCode(), output)
+	}
+	return &list.Items[0]
+}
+
+// outgrowBackup returns the shoot's state and an export of it, and then adds a machine that neither has.
+func outgrowBackup(t *testing.T, s *landscape.RunningShoot) (older []byte, oldExport, added string) {
+	t.Helper()
+	do(t, s.Backup)
+	state, err := s.SavedState(t.Context())
+	must(t, err)
+	oldExport = export(t, s)
+	return state.Compressed(), oldExport, scaleUp(t, s)
+}
+
+func TestASeedAloneGivesNoGo(t *testing.T) {
+	t.Parallel()
+	options := oneZone(2)
+	options.ManagedDestination = true
+	s := start(t, options)
+	vms, logged := machinesWithVMs(s), recordCloud(s)
+	do(t, s.Backup)
+	must(t, s.SetWorkerEntry(t.Context(), fixture.Foreign))
+
+	item := expectVerdict(t, s, validate.Unknown, "", "--context", s.Source.Name)
+	paste(t, item.Command, 1)
+	item = expectVerdict(t, s, validate.Stop, validate.DuplicateState, "--suppress", validate.DuplicateState)
+
+	f := follow(t, s)
+	do(t, s.Bind)
+	f.expectResult(t, verify.Failed)
+	expectLost(t, logged(), vms...)
+	expectForecastCorrect(t, item, logged())
+}
+
+func TestAVMWithoutAMachineIsSeenByDefault(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	orphan := machinesWithVMs(s)[0]
+	// This stands for the half hour between two runs of the orphan collector.
+	release := s.Cloud.HoldDeletion()
+	must(t, s.ForgetMachine(t.Context(), orphan))
+	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
+
+	item := expectVerdict(t, s, validate.Stop, validate.MissingMachines)
+	f := follow(t, s)
+	bindAndRelease(t, s, release)
+
+	f.expectResult(t, verify.Failed)
+	expectLost(t, f.logged(), orphan)
+	expectForecastCorrect(t, item, f.logged())
+}
+
+func TestAnOldExportDoesNotEndARepair(t *testing.T) {
+	t.Parallel()
+	for name, goesOnWithoutProof := range map[string]bool{"with the Nodes at last": false, "without proof": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, oneZone(2))
+			_, oldExport, added := outgrowBackup(t, s)
+			pause := bindUntil(t, s, gardenlet.BeginRestore)
+			setSavedState(t, s, emptyState)
+			pause = resumeUntil(t, s, pause, gardenlet.DeployWorker)
+			o := newOperator(t, s)
+			var err error
+			o.user, err = land().NewUser(t.Context(), "machinestate-reader", "machinestate-repairer")
+			must(t, err)
+
+			output := o.repair(t, 2, "--from-export", oldExport)
+			if expectText(t, output, "machinestate-node-reader", "--discard-missing --apply"); strings.Contains(output, "Repaired") {
+				t.Fatal(output)
+			}
+
+			var args []string
+			if goesOnWithoutProof {
+				args = []string{"--discard-missing"}
+			} else {
+				o.user = land().Admin()
+			}
+			run := o.start(t, nil, args...)
+			resumeAfterHandOver(t, s, run, pause)
+			output = run.expectExit(t, 0)
+			if !goesOnWithoutProof {
+				expectText(t, output, "Repaired")
+				o.expectRepaired(t)
+				runVerify(t, s, 0, "--against", oldExport)
+				return
+			}
+			expectText(t, output, "there is no proof")
+			do(t, s.AwaitSettled, s.Cloud.RemoveStaleNodes)
+			expectLost(t, s.Cloud.Log(), added)
+			runVerify(t, s, 2, "--against", oldExport)
+		})
+	}
+}
+
+// plainDump saves the garden's objects as kubectl prints them, which is without managedFields.
+func plainDump(t *testing.T, s *landscape.RunningShoot) string {
+	t.Helper()
+	output, err := land().Kubectl(t.Context(), "get", "-n", s.Key.Namespace, "shoot/"+s.Key.Name, "shootstate/"+s.Key.Name, "-o", "yaml").Output()
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "garden.yaml")
+	must(t, os.WriteFile(path, output, 0o600))
+	return path
+}
+
+// The older state has counts that agree, and the shoot's API server is down.
+func TestAnEditedStateGetsNoGo(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	older, oldExport, added := outgrowBackup(t, s)
+	pause := bindUntil(t, s, gardenlet.BeginRestore)
+	expectVerdict(t, s, validate.Go, "")
+
+	must(t, s.ForgeSavedState(t.Context(), older))
+	expectVerdict(t, s, validate.Unknown, "", "--against", oldExport)
+	expectVerdict(t, s, validate.Unknown, "", "-f", plainDump(t, s))
+	if report := runVerify(t, s, 2, "--against", oldExport, "--wait", "--timeout", "1s"); report.Result == verify.OK {
+		t.Fatalf("got %+v", report)
+	}
+
+	pause.Resume()
+	do(t, s.AwaitSettled, s.Cloud.RemoveStaleNodes)
+	expectLost(t, s.Cloud.Log(), added)
+	runVerify(t, s, 2, "--against", oldExport)
+}
+
+func TestTheStepOfAnUnknownCheckKeepsEveryVM(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	older, _, _ := outgrowBackup(t, s)
+	pause := bindUntil(t, s, gardenlet.BeginRestore)
+	must(t, s.ForgeSavedState(t.Context(), older))
+
+	step := expectVerdict(t, s, validate.Unknown, "").Command
+	o := newOperator(t, s)
+	run := o.start(t, nil, strings.Fields(regexp.MustCompile(`repair \S+ -n \S+ (.*) --apply$`).FindStringSubmatch(step)[1])...)
+	run.awaitOutput(t, "Wait for the shoot's API server")
+	resumeAfterHandOver(t, s, run, resumeUntil(t, s, pause, gardenlet.DeployWorker))
+	run.expectExit(t, 0)
+
+	o.expectRepaired(t)
+	runVerify(t, s, 0)
+}
+
+// A scale-down from before the export seems to lie after it, if the export's time is taken from a clock that is behind.
+func TestTheTimeOfAnExportExplainsNoLoss(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	must(t, s.ScaleDownWithoutReplacement(t.Context(), s.DeploymentName(pool, 1), scaleUp(t, s)))
+	do(t, s.AwaitSettled)
+	older, _, added := outgrowBackup(t, s)
+	logged := recordCloud(s)
+
+	path := export(t, s)
+	must(t, landscape.ShiftExport(path, -5*time.Minute))
+
+	pause := bindUntil(t, s, gardenlet.BeginRestore)
+	must(t, s.SetSavedState(t.Context(), older))
+	expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--against", path)
+	pause.Resume()
+	do(t, s.AwaitSettled, s.Cloud.RemoveStaleNodes)
+
+	expectLost(t, logged(), added)
+	if report := runVerify(t, s, 1, "--against", path); report.Counts[verify.Lost] != 1 || report.Counts[verify.ScaledDown] != 0 {
+		t.Fatalf("got %+v", report.Counts)
+	}
+}
+
+func TestMigrateVerifiesWhatItBinds(t *testing.T) {
+	t.Parallel()
+	confined := oneZone(2)
+	confined.Edit = func(shoot *gardencorev1beta1.Shoot) {
+		shoot.Spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
+	}
+	shoots := startOnOneSeed(t, confined, oneZone(2))
+	newZone, extraReplica := shoots[0], shoots[1]
+	must(t, newZone.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
+		web := &shoot.Spec.Provider.Workers[0]
+		web.Zones, web.Minimum = fixture.Zones[:2], 4
+	}))
+	must(t, extraReplica.ScaleMCM(t.Context(), 0))
+	must(t, extraReplica.ScaleUp(t.Context(), extraReplica.DeploymentName(pool, 1), 1))
+
+	m := startMigrate(t, "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--dir", t.TempDir(), "--apply")
+
+	m.expectStates(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Done: shoots})
+	for _, s := range shoots {
+		do(t, s.AwaitSettled)
+		expectCount(t, s.Cloud.Log().Deleted(), 0)
+	}
+}
