@@ -63,7 +63,7 @@ func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--nodes")
+	expectVerdict(t, s, validate.Stop, validate.IncompleteState)
 	item := expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--against", f.export)
 	f.awaitMessage(t, "The restore will lose 2 machines")
 	pause.Resume()
@@ -91,7 +91,7 @@ func TestLossOfAMachineAddedAfterTheExportIsNotOK(t *testing.T) {
 	f.awaitMessage(t, "restoring on")
 	pause.Resume()
 
-	f.expectResult(t, verify.Unknown)
+	f.expectResult(t, verify.Failed)
 	expectLost(t, f.logged(), added...)
 }
 
@@ -112,8 +112,7 @@ func TestVMWithoutAMachineIsDeletedWhenMCMStarts(t *testing.T) {
 	t.Parallel()
 	s, missing := startWithMissingMachine(t)
 	logged := recordCloud(s)
-	expectVerdict(t, s, validate.Unknown, validate.MissingMachines)
-	item := expectVerdict(t, s, validate.Stop, validate.MissingMachines, "--nodes")
+	item := expectVerdict(t, s, validate.Stop, validate.MissingMachines)
 	f := follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
@@ -121,8 +120,7 @@ func TestVMWithoutAMachineIsDeletedWhenMCMStarts(t *testing.T) {
 	expectCount(t, logged(), 0)
 	pause.Resume()
 
-	// That machine was already missing from the export, so verify cannot report it as lost.
-	f.expectResult(t, verify.Unknown)
+	f.expectResult(t, verify.Failed)
 	expectForecastCorrect(t, item, logged())
 	expectLost(t, logged(), missing)
 	expectCount(t, logged().Created(), 1)

@@ -144,9 +144,7 @@ func TestRescueAfterTheRestoreWithKillsAndTheExampleRoles(t *testing.T) {
 	o.expectRepaired(t)
 	reconcile(t, s)
 	expectCount(t, s.Cloud.Log(), 8)
-	plugin(t, s, 0, "diff", "nodes", "live")
-	// The Nodes cannot show that the new Machines replaced nothing.
-	expectText(t, plugin(t, s, 2, "verify", "--against", "nodes"), "4 new Machines")
+	expectNodesAgree(t, s)
 }
 
 // The extension sets the replicas back at its next pass, and the replacements must be the ones that go.

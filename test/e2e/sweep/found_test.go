@@ -68,3 +68,15 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 		})
 	}
 }
+
+func TestTheJudgeKnowsWhichMachinesAreMissing(t *testing.T) {
+	t.Parallel()
+	result := expectPass(t, &Schedule{Shoot: Plain, NodesForbidden: true, Skew: -5 * time.Minute, Events: []Event{
+		{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ForgeSaved, Content: Older},
+		{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone, WithOldExport: true},
+	}})
+	check := result.Answers[slices.IndexFunc(result.Answers, func(a Answer) bool { return a.Verb == "check" })]
+	if lost := result.Losses().Machines(); len(lost) != zones || !slices.Equal(slices.Sorted(slices.Values(check.Missing)), lost) {
+		t.Fatalf("%v were missing, and %v were lost", check.Missing, lost)
+	}
+}
