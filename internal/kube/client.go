@@ -36,6 +36,13 @@ type Client struct {
 	// Name is the name of the cluster in messages, such as "the garden".
 	Name string
 	rest *rest.RESTClient
+	// triesOnce turns all retries off.
+	triesOnce bool
+}
+
+// WithoutRetries returns a client for a server that is expected to be down at times.
+func (c *Client) WithoutRetries() *Client {
+	return &Client{Name: c.Name, rest: c.rest, triesOnce: true}
 }
 
 // New returns a client. It sends no request.
@@ -160,7 +167,10 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 }
 
 func (c *Client) send(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
-	result := request.MaxRetries(2).Do(ctx)
+	if request.MaxRetries(2); c.triesOnce {
+		request.MaxRetries(0)
+	}
+	result := request.Do(ctx)
 	data, _ := result.Raw()
 	err := result.Error()
 	switch {
@@ -180,7 +190,7 @@ var readBackoff = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitt
 // sendWithRetry sends a request that changes nothing, and repeats it if the server is overloaded or restarting.
 func (c *Client) sendWithRetry(ctx context.Context, verb string, ref Ref, request *rest.Request) (data []byte, err error) {
 	isDryRun := verb != verbGet && verb != verbList
-	shouldRetry := func(err error) bool { return isRetriable(err) && (!isDryRun || !IsRefusal(err)) }
+	shouldRetry := func(err error) bool { return !c.triesOnce && isRetriable(err) && (!isDryRun || !IsRefusal(err)) }
 	err = retry.OnError(readBackoff, shouldRetry, func() (err error) {
 		data, err = c.send(ctx, verb, ref, request)
 		return err

@@ -70,6 +70,10 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 	if err != nil {
 		return err
 	}
+	// The API server is down for minutes of every migration, and retries would delay each answer.
+	if s.Stage().UnderWay() && !b.query.Wants(inspect.InputNodes) {
+		client = client.WithoutRetries()
+	}
 	nodes, err := kube.List(ctx, client, kube.Nodes, kube.Query{}, inspect.ParseNode)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package landscape
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
@@ -11,7 +12,6 @@ import (
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -154,18 +154,20 @@ func (s *RunningShoot) DeleteMachine(ctx context.Context, name string) error {
 	return seed.Client.Delete(ctx, &machinev1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}})
 }
 
-// ForgetMachine removes a Machine and leaves its VM, as someone does who strips its finalizer.
+// ForgetMachine stops machine-controller-manager, and removes a Machine and its replica. So only its Node shows the VM.
 func (s *RunningShoot) ForgetMachine(ctx context.Context, name string) error {
 	seed, err := s.Seed(ctx)
 	if err != nil {
 		return err
 	}
-	// The version keeps machine-controller-manager from putting the finalizer back in between.
-	return retryOnConflict(func() error {
-		machine := &machinev1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}}
-		if err := seed.Client.Patch(ctx, machine, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))); err != nil {
-			return err
-		}
-		return seed.Client.Delete(ctx, machine, client.Preconditions{ResourceVersion: &machine.ResourceVersion})
-	})
+	machine := &machinev1alpha1.Machine{}
+	if err := errors.Join(s.ScaleMCM(ctx, 0), s.get(ctx, name, machine)); err != nil {
+		return err
+	}
+	set := client.ObjectKey{Namespace: s.Namespace, Name: metav1.GetControllerOf(machine).Name}
+	return errors.Join(
+		s.EditMachine(ctx, name, func(m *machinev1alpha1.Machine) { m.Finalizers = nil }), s.DeleteMachine(ctx, name),
+		edit(ctx, seed.polled(), set, func(set *machinev1alpha1.MachineSet) { set.Spec.Replicas-- }),
+		s.ScaleUp(ctx, machine.Labels["name"], -1),
+	)
 }

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/internal/store"
 )
 
 // SavedState decodes the ShootState's machine-state entry with Gardener's code.
@@ -74,11 +74,7 @@ func (s *RunningShoot) SetWorkerEntry(ctx context.Context, raw []byte) error {
 
 // ShiftExport changes the time in an export, to what a clock that is off by that much would have written.
 func ShiftExport(path string, by time.Duration) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	export, err := inspect.ParseExport(data)
+	export, err := store.ReadExport(path, nil)
 	if err != nil {
 		return err
 	}

@@ -116,9 +116,7 @@ func (r *run) deletions() cloud.Log { return r.shoot.Cloud.Log().Deleted()[r.del
 func (r *run) bind(ctx context.Context) error {
 	if r.Migrate != nil {
 		// migrate waits until the machines have settled.
-		if r.Shoot != Orphaned {
-			time.AfterFunc(leadTimeout, r.release)
-		}
+		time.AfterFunc(leadTimeout, r.release)
 		if isBound, err := r.bindWithMigrate(ctx); isBound || err != nil {
 			return err
 		}

@@ -81,29 +81,11 @@ func (r *run) prepareShoot(ctx context.Context) error {
 		})
 		return errors.Join(err, s.AwaitPhase(ctx, machinev1alpha1.MachinePending, zones))
 	case Orphaned:
-		return r.forgetMachine(ctx)
+		vms := s.Cloud.VMs()
+		return r.damage(s.ForgetMachine(ctx, vms[int(r.Seed)%len(vms)].Machine))
 	default:
 		return nil
 	}
-}
-
-// forgetMachine returns when the orphan collector waits at the VM. Only the real controller replaces the Machine meanwhile.
-func (r *run) forgetMachine(ctx context.Context) error {
-	s := r.shoot
-	r.release = s.Cloud.HoldDeletion()
-	vms := s.Cloud.VMs()
-	if err := r.damage(s.ForgetMachine(ctx, vms[int(r.Seed)%len(vms)].Machine)); err != nil {
-		return err
-	}
-	if r.RealMCM {
-		return s.AwaitPhase(ctx, machinev1alpha1.MachineRunning, len(vms))
-	}
-	return landscape.Await(ctx, func() error {
-		if s.Cloud.HeldDeletions() == 0 {
-			return errors.New("the orphan collector has not found the VM")
-		}
-		return nil
-	})
 }
 
 // awaitTerminating accepts more than one Machine: the real set controller sometimes replaces the marked one before
