@@ -6,17 +6,185 @@ items:
     annotations:
       gardener.cloud/created-by: admin
       shoot.gardener.cloud/tasks: deployInfrastructure,deployDNSRecordInternal,deployDNSRecordExternal,deployDNSRecordIngress
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 3
     labels:
       name.seed.gardener.cloud/seed-b: "true"
       networking.extensions.gardener.cloud/calico: "true"
       operatingsystemconfig.extensions.gardener.cloud/linux: "true"
       provider.extensions.gardener.cloud/cloud: "true"
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:cloudProfile:
+            .: {}
+            f:kind: {}
+            f:name: {}
+          f:credentialsBindingName: {}
+          f:kubernetes:
+            f:kubeAPIServer:
+              .: {}
+              f:defaultNotReadyTolerationSeconds: {}
+              f:defaultUnreachableTolerationSeconds: {}
+              f:encryptionConfig:
+                .: {}
+                f:provider:
+                  .: {}
+                  f:type: {}
+              f:eventTTL: {}
+              f:logging:
+                .: {}
+                f:verbosity: {}
+              f:requests:
+                .: {}
+                f:maxMutatingInflight: {}
+                f:maxNonMutatingInflight: {}
+            f:kubeControllerManager:
+              .: {}
+              f:nodeCIDRMaskSize: {}
+              f:nodeMonitorGracePeriod: {}
+            f:kubeProxy:
+              .: {}
+              f:enabled: {}
+              f:mode: {}
+            f:kubeScheduler:
+              .: {}
+              f:profile: {}
+            f:kubelet:
+              .: {}
+              f:failSwapOn: {}
+              f:imageGCHighThresholdPercent: {}
+              f:imageGCLowThresholdPercent: {}
+              f:imageMaximumGCAge: {}
+              f:imageMinimumGCAge: {}
+              f:serializeImagePulls: {}
+            f:version: {}
+          f:maintenance:
+            .: {}
+            f:autoUpdate:
+              .: {}
+              f:kubernetesVersion: {}
+              f:machineImageVersion: {}
+            f:timeWindow:
+              .: {}
+              f:begin: {}
+              f:end: {}
+          f:networking:
+            .: {}
+            f:ipFamilies: {}
+            f:nodes: {}
+            f:pods: {}
+            f:services: {}
+            f:type: {}
+          f:provider:
+            f:type: {}
+            f:workers:
+              .: {}
+              k:{"name":"batch"}:
+                .: {}
+                f:cri:
+                  .: {}
+                  f:name: {}
+                f:machine:
+                  .: {}
+                  f:image:
+                    .: {}
+                    f:name: {}
+                    f:version: {}
+                  f:type: {}
+                f:maxSurge: {}
+                f:maxUnavailable: {}
+                f:maximum: {}
+                f:minimum: {}
+                f:name: {}
+                f:systemComponents:
+                  .: {}
+                  f:allow: {}
+                f:updateStrategy: {}
+                f:zones: {}
+              k:{"name":"web"}:
+                .: {}
+                f:cri:
+                  .: {}
+                  f:name: {}
+                f:machine:
+                  .: {}
+                  f:image:
+                    .: {}
+                    f:name: {}
+                    f:version: {}
+                  f:type: {}
+                f:maxSurge: {}
+                f:maxUnavailable: {}
+                f:maximum: {}
+                f:minimum: {}
+                f:name: {}
+                f:systemComponents:
+                  .: {}
+                  f:allow: {}
+                f:updateStrategy: {}
+                f:zones: {}
+            f:workersSettings:
+              .: {}
+              f:sshAccess:
+                .: {}
+                f:enabled: {}
+          f:purpose: {}
+          f:region: {}
+          f:schedulerName: {}
+          f:seedSelector:
+            .: {}
+            f:matchLabels:
+              .: {}
+              f:network: {}
+          f:systemComponents:
+            .: {}
+            f:coreDNS:
+              .: {}
+              f:autoscaling:
+                .: {}
+                f:mode: {}
+      manager: demo
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:seedName: {}
+      manager: demo
+      operation: Update
+      subresource: binding
+      time: "2026-12-31T12:42:46Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:gardener:
+            f:id: {}
+            f:name: {}
+            f:version: {}
+          f:lastOperation:
+            .: {}
+            f:description: {}
+            f:lastUpdateTime: {}
+            f:progress: {}
+            f:state: {}
+            f:type: {}
+          f:observedGeneration: {}
+          f:retryCycleStartTime: {}
+          f:seedName: {}
+          f:technicalID: {}
+      manager: demo
+      operation: Update
+      subresource: status
+      time: "2026-12-31T12:42:46Z"
     name: shop
     namespace: garden-dev
-    resourceVersion: "238"
-    uid: 96945ff0-430d-40e4-a4c9-3201b76bed68
+    resourceVersion: "237"
+    uid: 22057401-b99d-45cf-b4b6-734416c0864a
   spec:
     cloudProfile:
       kind: CloudProfile
@@ -84,8 +252,8 @@ items:
         kubernetesVersion: true
         machineImageVersion: true
       timeWindow:
-        begin: 190000+0000
-        end: 200000+0000
+        begin: 004245+0000
+        end: 014245+0000
     networking:
       ipFamilies:
       - IPv4
@@ -141,6 +309,9 @@ items:
     region: north-1
     schedulerName: default-scheduler
     seedName: seed-b
+    seedSelector:
+      matchLabels:
+        network: internal
     systemComponents:
       coreDNS:
         autoscaling:
@@ -153,12 +324,12 @@ items:
     hibernated: false
     lastOperation:
       description: Restore
-      lastUpdateTime: "2026-12-25T10:54:54Z"
+      lastUpdateTime: "2026-12-31T12:42:46Z"
       progress: 0
       state: Processing
       type: Restore
     observedGeneration: 3
-    retryCycleStartTime: "2026-12-25T10:54:54Z"
+    retryCycleStartTime: "2026-12-31T12:42:46Z"
     seedName: seed-b
     technicalID: shoot--dev--shop
     uid: ""
@@ -166,13 +337,42 @@ items:
   kind: ShootState
   metadata:
     annotations:
-      gardener.cloud/timestamp: "2026-12-25T10:54:54Z"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+      gardener.cloud/timestamp: "2026-12-31T12:42:46Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 2
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:gardener.cloud/timestamp: {}
+        f:spec:
+          f:extensions: {}
+          f:gardener:
+            .: {}
+            k:{"name":"ca"}:
+              .: {}
+              f:data: {}
+              f:labels:
+                .: {}
+                f:managed-by: {}
+                f:persist: {}
+              f:name: {}
+              f:type: {}
+            k:{"name":"machine-state"}:
+              .: {}
+              f:data: {}
+              f:name: {}
+              f:type: {}
+      manager: gardenlet
+      operation: Update
+      time: "2026-12-31T12:42:46Z"
     name: shop
     namespace: garden-dev
-    resourceVersion: "236"
-    uid: 0d15c505-825d-4cba-9a64-cb7aa7ad5b18
+    resourceVersion: "235"
+    uid: 11886e74-101a-4102-9c98-b9ef9637795d
   spec:
     extensions:
     - kind: Worker
@@ -196,17 +396,143 @@ items:
 - apiVersion: core.gardener.cloud/v1beta1
   kind: Seed
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
     labels:
       dnsrecord.extensions.gardener.cloud/cloud: "true"
       name.seed.gardener.cloud/seed-a: "true"
+      network: internal
       provider.extensions.gardener.cloud/cloud: "true"
       seed.gardener.cloud/provider: cloud
       seed.gardener.cloud/region: north-1
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:labels:
+            .: {}
+            f:network: {}
+        f:spec:
+          f:backup:
+            .: {}
+            f:credentialsRef: {}
+            f:provider: {}
+          f:dns:
+            f:internal:
+              .: {}
+              f:credentialsRef: {}
+              f:domain: {}
+              f:type: {}
+            f:provider:
+              .: {}
+              f:credentialsRef: {}
+              f:type: {}
+          f:ingress:
+            .: {}
+            f:controller:
+              .: {}
+              f:kind: {}
+            f:domain: {}
+          f:networks:
+            f:ipFamilies: {}
+            f:nodes: {}
+            f:pods: {}
+            f:services: {}
+          f:provider:
+            f:region: {}
+            f:type: {}
+            f:zones: {}
+          f:settings:
+            .: {}
+            f:dependencyWatchdog:
+              .: {}
+              f:prober:
+                .: {}
+                f:enabled: {}
+              f:weeder:
+                .: {}
+                f:enabled: {}
+            f:excessCapacityReservation:
+              .: {}
+              f:configs: {}
+            f:loadBalancerServices:
+              .: {}
+              f:zonalIngress:
+                .: {}
+                f:enabled: {}
+            f:persistentVolumeClaimAutoscaler:
+              .: {}
+              f:enabled: {}
+            f:scheduling:
+              .: {}
+              f:visible: {}
+            f:topologyAwareRouting:
+              .: {}
+              f:enabled: {}
+            f:verticalPodAutoscaler:
+              .: {}
+              f:enabled: {}
+      manager: demo
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:allocatable:
+            .: {}
+            f:shoots: {}
+          f:capacity:
+            .: {}
+            f:shoots: {}
+          f:clusterIdentity: {}
+          f:conditions:
+            .: {}
+            k:{"type":"BackupBucketsReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"GardenletReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"SeedSystemComponentsHealthy"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:gardener:
+            .: {}
+            f:id: {}
+            f:name: {}
+            f:version: {}
+          f:lastOperation:
+            .: {}
+            f:description: {}
+            f:lastUpdateTime: {}
+            f:progress: {}
+            f:state: {}
+            f:type: {}
+          f:observedGeneration: {}
+      manager: demo
+      operation: Update
+      subresource: status
+      time: "2026-12-31T12:42:45Z"
     name: seed-a
-    resourceVersion: "228"
-    uid: ff923c35-fd2a-444c-90eb-997f054e8447
+    resourceVersion: "226"
+    uid: 7c01cb12-a88b-4d78-acff-fd0a076581cd
   spec:
     backup:
       credentialsRef:
@@ -275,6 +601,7 @@ items:
       shoots: 2k
     capacity:
       shoots: 2k
+    clusterIdentity: seed-a-identity
     conditions:
     - lastTransitionTime: "2026-03-01T12:00:00Z"
       lastUpdateTime: "2026-03-01T12:00:00Z"
@@ -308,17 +635,143 @@ items:
 - apiVersion: core.gardener.cloud/v1beta1
   kind: Seed
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
     labels:
       dnsrecord.extensions.gardener.cloud/cloud: "true"
       name.seed.gardener.cloud/seed-b: "true"
+      network: internal
       provider.extensions.gardener.cloud/cloud: "true"
       seed.gardener.cloud/provider: cloud
       seed.gardener.cloud/region: north-1
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:labels:
+            .: {}
+            f:network: {}
+        f:spec:
+          f:backup:
+            .: {}
+            f:credentialsRef: {}
+            f:provider: {}
+          f:dns:
+            f:internal:
+              .: {}
+              f:credentialsRef: {}
+              f:domain: {}
+              f:type: {}
+            f:provider:
+              .: {}
+              f:credentialsRef: {}
+              f:type: {}
+          f:ingress:
+            .: {}
+            f:controller:
+              .: {}
+              f:kind: {}
+            f:domain: {}
+          f:networks:
+            f:ipFamilies: {}
+            f:nodes: {}
+            f:pods: {}
+            f:services: {}
+          f:provider:
+            f:region: {}
+            f:type: {}
+            f:zones: {}
+          f:settings:
+            .: {}
+            f:dependencyWatchdog:
+              .: {}
+              f:prober:
+                .: {}
+                f:enabled: {}
+              f:weeder:
+                .: {}
+                f:enabled: {}
+            f:excessCapacityReservation:
+              .: {}
+              f:configs: {}
+            f:loadBalancerServices:
+              .: {}
+              f:zonalIngress:
+                .: {}
+                f:enabled: {}
+            f:persistentVolumeClaimAutoscaler:
+              .: {}
+              f:enabled: {}
+            f:scheduling:
+              .: {}
+              f:visible: {}
+            f:topologyAwareRouting:
+              .: {}
+              f:enabled: {}
+            f:verticalPodAutoscaler:
+              .: {}
+              f:enabled: {}
+      manager: demo
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:allocatable:
+            .: {}
+            f:shoots: {}
+          f:capacity:
+            .: {}
+            f:shoots: {}
+          f:clusterIdentity: {}
+          f:conditions:
+            .: {}
+            k:{"type":"BackupBucketsReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"GardenletReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"SeedSystemComponentsHealthy"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:gardener:
+            .: {}
+            f:id: {}
+            f:name: {}
+            f:version: {}
+          f:lastOperation:
+            .: {}
+            f:description: {}
+            f:lastUpdateTime: {}
+            f:progress: {}
+            f:state: {}
+            f:type: {}
+          f:observedGeneration: {}
+      manager: demo
+      operation: Update
+      subresource: status
+      time: "2026-12-31T12:42:45Z"
     name: seed-b
-    resourceVersion: "230"
-    uid: 0a0eb45d-1778-4dcb-b326-153e45db4652
+    resourceVersion: "228"
+    uid: 263059ec-0cd1-43ce-b7f5-345020993766
   spec:
     backup:
       credentialsRef:
@@ -387,6 +840,7 @@ items:
       shoots: 2k
     capacity:
       shoots: 2k
+    clusterIdentity: seed-b-identity
     conditions:
     - lastTransitionTime: "2026-03-01T12:00:00Z"
       lastUpdateTime: "2026-03-01T12:00:00Z"
@@ -428,13 +882,13 @@ items:
   metadata:
     annotations:
       gardener.cloud/operation: wait-for-state
-      gardener.cloud/timestamp: "2026-12-25T10:54:54.687906961Z"
-    creationTimestamp: "2026-12-25T10:54:54Z"
+      gardener.cloud/timestamp: "2026-12-31T12:42:48.574058258Z"
+    creationTimestamp: "2026-12-31T12:42:48Z"
     generation: 1
     name: shop
     namespace: shoot--dev--shop
-    resourceVersion: "271"
-    uid: 67e4911d-07ba-4020-b4df-39cd8def5628
+    resourceVersion: "281"
+    uid: a9a557c1-4111-4db2-87af-ccb73a5d0fcb
   spec:
     pools:
     - machineImage:

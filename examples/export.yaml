@@ -1,8 +1,10 @@
 apiVersion: machinestate.gardener.cloud/v1
+complete: true
 digest: sha256:48b08dae32db2cbb8127eca1c7191958a279d468d22e6c11a52b31f4d510b465
 format: objects
 kind: MachineStateExport
 leftOut: []
+preserved: []
 shoot:
   controlPlaneNamespace: shoot--dev--shop
   gardenlet: v1.155.2
@@ -10,7 +12,7 @@ shoot:
   namespace: garden-dev
   seed: seed-a
   stage: idle
-  uid: 96945ff0-430d-40e4-a4c9-3201b76bed68
+  uid: 22057401-b99d-45cf-b4b6-734416c0864a
 source: live
 state:
   machineDeployments:
@@ -626,4 +628,4 @@ state:
           lastOperation:
             lastUpdateTime: null
       replicas: 3
-time: "2026-12-25T10:54:54Z"
+time: "2026-12-31T12:42:46Z"

@@ -6,17 +6,176 @@ items:
     annotations:
       gardener.cloud/created-by: admin
       shoot.gardener.cloud/tasks: deployInfrastructure,deployDNSRecordInternal,deployDNSRecordExternal,deployDNSRecordIngress
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
     labels:
       name.seed.gardener.cloud/seed-a: "true"
       networking.extensions.gardener.cloud/calico: "true"
       operatingsystemconfig.extensions.gardener.cloud/linux: "true"
       provider.extensions.gardener.cloud/cloud: "true"
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:cloudProfile:
+            .: {}
+            f:kind: {}
+            f:name: {}
+          f:credentialsBindingName: {}
+          f:kubernetes:
+            f:kubeAPIServer:
+              .: {}
+              f:defaultNotReadyTolerationSeconds: {}
+              f:defaultUnreachableTolerationSeconds: {}
+              f:encryptionConfig:
+                .: {}
+                f:provider:
+                  .: {}
+                  f:type: {}
+              f:eventTTL: {}
+              f:logging:
+                .: {}
+                f:verbosity: {}
+              f:requests:
+                .: {}
+                f:maxMutatingInflight: {}
+                f:maxNonMutatingInflight: {}
+            f:kubeControllerManager:
+              .: {}
+              f:nodeCIDRMaskSize: {}
+              f:nodeMonitorGracePeriod: {}
+            f:kubeProxy:
+              .: {}
+              f:enabled: {}
+              f:mode: {}
+            f:kubeScheduler:
+              .: {}
+              f:profile: {}
+            f:kubelet:
+              .: {}
+              f:failSwapOn: {}
+              f:imageGCHighThresholdPercent: {}
+              f:imageGCLowThresholdPercent: {}
+              f:imageMaximumGCAge: {}
+              f:imageMinimumGCAge: {}
+              f:serializeImagePulls: {}
+            f:version: {}
+          f:maintenance:
+            .: {}
+            f:autoUpdate:
+              .: {}
+              f:kubernetesVersion: {}
+              f:machineImageVersion: {}
+            f:timeWindow:
+              .: {}
+              f:begin: {}
+              f:end: {}
+          f:networking:
+            .: {}
+            f:ipFamilies: {}
+            f:nodes: {}
+            f:pods: {}
+            f:services: {}
+            f:type: {}
+          f:provider:
+            f:type: {}
+            f:workers:
+              .: {}
+              k:{"name":"batch"}:
+                .: {}
+                f:cri:
+                  .: {}
+                  f:name: {}
+                f:machine:
+                  .: {}
+                  f:image:
+                    .: {}
+                    f:name: {}
+                    f:version: {}
+                  f:type: {}
+                f:maxSurge: {}
+                f:maxUnavailable: {}
+                f:maximum: {}
+                f:minimum: {}
+                f:name: {}
+                f:systemComponents:
+                  .: {}
+                  f:allow: {}
+                f:updateStrategy: {}
+                f:zones: {}
+              k:{"name":"web"}:
+                .: {}
+                f:cri:
+                  .: {}
+                  f:name: {}
+                f:machine:
+                  .: {}
+                  f:image:
+                    .: {}
+                    f:name: {}
+                    f:version: {}
+                  f:type: {}
+                f:maxSurge: {}
+                f:maxUnavailable: {}
+                f:maximum: {}
+                f:minimum: {}
+                f:name: {}
+                f:systemComponents:
+                  .: {}
+                  f:allow: {}
+                f:updateStrategy: {}
+                f:zones: {}
+            f:workersSettings:
+              .: {}
+              f:sshAccess:
+                .: {}
+                f:enabled: {}
+          f:purpose: {}
+          f:region: {}
+          f:schedulerName: {}
+          f:seedName: {}
+          f:seedSelector:
+            .: {}
+            f:matchLabels:
+              .: {}
+              f:network: {}
+          f:systemComponents:
+            .: {}
+            f:coreDNS:
+              .: {}
+              f:autoscaling:
+                .: {}
+                f:mode: {}
+      manager: demo
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:gardener:
+            f:id: {}
+            f:name: {}
+            f:version: {}
+          f:lastOperation:
+            .: {}
+            f:description: {}
+            f:lastUpdateTime: {}
+            f:progress: {}
+            f:state: {}
+            f:type: {}
+          f:observedGeneration: {}
+          f:seedName: {}
+          f:technicalID: {}
+      manager: demo
+      operation: Update
+      subresource: status
+      time: "2026-12-31T12:42:45Z"
     name: shop
     namespace: garden-dev
-    resourceVersion: "232"
-    uid: 96945ff0-430d-40e4-a4c9-3201b76bed68
+    resourceVersion: "230"
+    uid: 22057401-b99d-45cf-b4b6-734416c0864a
   spec:
     cloudProfile:
       kind: CloudProfile
@@ -84,8 +243,8 @@ items:
         kubernetesVersion: true
         machineImageVersion: true
       timeWindow:
-        begin: 190000+0000
-        end: 200000+0000
+        begin: 004245+0000
+        end: 014245+0000
     networking:
       ipFamilies:
       - IPv4
@@ -141,6 +300,9 @@ items:
     region: north-1
     schedulerName: default-scheduler
     seedName: seed-a
+    seedSelector:
+      matchLabels:
+        network: internal
     systemComponents:
       coreDNS:
         autoscaling:
@@ -153,7 +315,7 @@ items:
     hibernated: false
     lastOperation:
       description: Reconcile
-      lastUpdateTime: "2026-12-25T10:54:53Z"
+      lastUpdateTime: "2026-12-31T12:42:45Z"
       progress: 100
       state: Succeeded
       type: Reconcile
@@ -165,13 +327,41 @@ items:
   kind: ShootState
   metadata:
     annotations:
-      gardener.cloud/timestamp: "2026-12-25T09:54:53Z"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+      gardener.cloud/timestamp: "2026-12-31T11:42:45Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:gardener.cloud/timestamp: {}
+        f:spec:
+          f:gardener:
+            .: {}
+            k:{"name":"ca"}:
+              .: {}
+              f:data: {}
+              f:labels:
+                .: {}
+                f:managed-by: {}
+                f:persist: {}
+              f:name: {}
+              f:type: {}
+            k:{"name":"machine-state"}:
+              .: {}
+              f:data: {}
+              f:name: {}
+              f:type: {}
+      manager: gardenlet
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
     name: shop
     namespace: garden-dev
-    resourceVersion: "233"
-    uid: 0d15c505-825d-4cba-9a64-cb7aa7ad5b18
+    resourceVersion: "231"
+    uid: 11886e74-101a-4102-9c98-b9ef9637795d
   spec:
     gardener:
     - data:
@@ -190,17 +380,143 @@ items:
 - apiVersion: core.gardener.cloud/v1beta1
   kind: Seed
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
     labels:
       dnsrecord.extensions.gardener.cloud/cloud: "true"
       name.seed.gardener.cloud/seed-a: "true"
+      network: internal
       provider.extensions.gardener.cloud/cloud: "true"
       seed.gardener.cloud/provider: cloud
       seed.gardener.cloud/region: north-1
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:labels:
+            .: {}
+            f:network: {}
+        f:spec:
+          f:backup:
+            .: {}
+            f:credentialsRef: {}
+            f:provider: {}
+          f:dns:
+            f:internal:
+              .: {}
+              f:credentialsRef: {}
+              f:domain: {}
+              f:type: {}
+            f:provider:
+              .: {}
+              f:credentialsRef: {}
+              f:type: {}
+          f:ingress:
+            .: {}
+            f:controller:
+              .: {}
+              f:kind: {}
+            f:domain: {}
+          f:networks:
+            f:ipFamilies: {}
+            f:nodes: {}
+            f:pods: {}
+            f:services: {}
+          f:provider:
+            f:region: {}
+            f:type: {}
+            f:zones: {}
+          f:settings:
+            .: {}
+            f:dependencyWatchdog:
+              .: {}
+              f:prober:
+                .: {}
+                f:enabled: {}
+              f:weeder:
+                .: {}
+                f:enabled: {}
+            f:excessCapacityReservation:
+              .: {}
+              f:configs: {}
+            f:loadBalancerServices:
+              .: {}
+              f:zonalIngress:
+                .: {}
+                f:enabled: {}
+            f:persistentVolumeClaimAutoscaler:
+              .: {}
+              f:enabled: {}
+            f:scheduling:
+              .: {}
+              f:visible: {}
+            f:topologyAwareRouting:
+              .: {}
+              f:enabled: {}
+            f:verticalPodAutoscaler:
+              .: {}
+              f:enabled: {}
+      manager: demo
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:allocatable:
+            .: {}
+            f:shoots: {}
+          f:capacity:
+            .: {}
+            f:shoots: {}
+          f:clusterIdentity: {}
+          f:conditions:
+            .: {}
+            k:{"type":"BackupBucketsReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"GardenletReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"SeedSystemComponentsHealthy"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:gardener:
+            .: {}
+            f:id: {}
+            f:name: {}
+            f:version: {}
+          f:lastOperation:
+            .: {}
+            f:description: {}
+            f:lastUpdateTime: {}
+            f:progress: {}
+            f:state: {}
+            f:type: {}
+          f:observedGeneration: {}
+      manager: demo
+      operation: Update
+      subresource: status
+      time: "2026-12-31T12:42:45Z"
     name: seed-a
-    resourceVersion: "228"
-    uid: ff923c35-fd2a-444c-90eb-997f054e8447
+    resourceVersion: "226"
+    uid: 7c01cb12-a88b-4d78-acff-fd0a076581cd
   spec:
     backup:
       credentialsRef:
@@ -269,6 +585,7 @@ items:
       shoots: 2k
     capacity:
       shoots: 2k
+    clusterIdentity: seed-a-identity
     conditions:
     - lastTransitionTime: "2026-03-01T12:00:00Z"
       lastUpdateTime: "2026-03-01T12:00:00Z"
@@ -302,17 +619,143 @@ items:
 - apiVersion: core.gardener.cloud/v1beta1
   kind: Seed
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
     labels:
       dnsrecord.extensions.gardener.cloud/cloud: "true"
       name.seed.gardener.cloud/seed-b: "true"
+      network: internal
       provider.extensions.gardener.cloud/cloud: "true"
       seed.gardener.cloud/provider: cloud
       seed.gardener.cloud/region: north-1
+    managedFields:
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:labels:
+            .: {}
+            f:network: {}
+        f:spec:
+          f:backup:
+            .: {}
+            f:credentialsRef: {}
+            f:provider: {}
+          f:dns:
+            f:internal:
+              .: {}
+              f:credentialsRef: {}
+              f:domain: {}
+              f:type: {}
+            f:provider:
+              .: {}
+              f:credentialsRef: {}
+              f:type: {}
+          f:ingress:
+            .: {}
+            f:controller:
+              .: {}
+              f:kind: {}
+            f:domain: {}
+          f:networks:
+            f:ipFamilies: {}
+            f:nodes: {}
+            f:pods: {}
+            f:services: {}
+          f:provider:
+            f:region: {}
+            f:type: {}
+            f:zones: {}
+          f:settings:
+            .: {}
+            f:dependencyWatchdog:
+              .: {}
+              f:prober:
+                .: {}
+                f:enabled: {}
+              f:weeder:
+                .: {}
+                f:enabled: {}
+            f:excessCapacityReservation:
+              .: {}
+              f:configs: {}
+            f:loadBalancerServices:
+              .: {}
+              f:zonalIngress:
+                .: {}
+                f:enabled: {}
+            f:persistentVolumeClaimAutoscaler:
+              .: {}
+              f:enabled: {}
+            f:scheduling:
+              .: {}
+              f:visible: {}
+            f:topologyAwareRouting:
+              .: {}
+              f:enabled: {}
+            f:verticalPodAutoscaler:
+              .: {}
+              f:enabled: {}
+      manager: demo
+      operation: Update
+      time: "2026-12-31T12:42:45Z"
+    - apiVersion: core.gardener.cloud/v1beta1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:allocatable:
+            .: {}
+            f:shoots: {}
+          f:capacity:
+            .: {}
+            f:shoots: {}
+          f:clusterIdentity: {}
+          f:conditions:
+            .: {}
+            k:{"type":"BackupBucketsReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"GardenletReady"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"SeedSystemComponentsHealthy"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:gardener:
+            .: {}
+            f:id: {}
+            f:name: {}
+            f:version: {}
+          f:lastOperation:
+            .: {}
+            f:description: {}
+            f:lastUpdateTime: {}
+            f:progress: {}
+            f:state: {}
+            f:type: {}
+          f:observedGeneration: {}
+      manager: demo
+      operation: Update
+      subresource: status
+      time: "2026-12-31T12:42:45Z"
     name: seed-b
-    resourceVersion: "230"
-    uid: 0a0eb45d-1778-4dcb-b326-153e45db4652
+    resourceVersion: "228"
+    uid: 263059ec-0cd1-43ce-b7f5-345020993766
   spec:
     backup:
       credentialsRef:
@@ -381,6 +824,7 @@ items:
       shoots: 2k
     capacity:
       shoots: 2k
+    clusterIdentity: seed-b-identity
     conditions:
     - lastTransitionTime: "2026-03-01T12:00:00Z"
       lastUpdateTime: "2026-03-01T12:00:00Z"
@@ -420,12 +864,12 @@ items:
 - apiVersion: extensions.gardener.cloud/v1alpha1
   kind: Worker
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     generation: 1
     name: shop
     namespace: shoot--dev--shop
-    resourceVersion: "282"
-    uid: 912c2761-a4d0-4cc1-8454-a54c228eea0d
+    resourceVersion: "295"
+    uid: 507dfd43-4426-4796-96e0-a14e75b7ca83
   spec:
     pools:
     - machineImage:
@@ -466,27 +910,27 @@ items:
   status:
     lastOperation:
       description: Reconcile
-      lastUpdateTime: "2026-12-25T10:54:53Z"
+      lastUpdateTime: "2026-12-31T12:42:45Z"
       progress: 100
       state: Succeeded
       type: Reconcile
     machineDeployments:
-    - maximum: 10
+    - maximum: 5
       minimum: 1
       name: shoot--dev--shop-batch-z1
-    - maximum: 10
+    - maximum: 5
       minimum: 1
       name: shoot--dev--shop-batch-z2
-    - maximum: 10
+    - maximum: 5
       minimum: 1
       name: shoot--dev--shop-web-z1
-    - maximum: 10
+    - maximum: 5
       minimum: 1
       name: shoot--dev--shop-web-z2
 - apiVersion: machine.sapcloud.io/v1alpha1
   kind: MachineDeployment
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -494,8 +938,8 @@ items:
       worker.gardener.cloud/pool: batch
     name: shoot--dev--shop-batch-z1
     namespace: shoot--dev--shop
-    resourceVersion: "280"
-    uid: 3a8458f9-a23e-4bf1-81b5-8fe1e98cba46
+    resourceVersion: "283"
+    uid: 583caa00-1bc7-4da5-b07c-8103c8486c7d
   spec:
     minReadySeconds: 500
     replicas: 3
@@ -529,7 +973,7 @@ items:
 - apiVersion: machine.sapcloud.io/v1alpha1
   kind: MachineDeployment
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -537,8 +981,8 @@ items:
       worker.gardener.cloud/pool: batch
     name: shoot--dev--shop-batch-z2
     namespace: shoot--dev--shop
-    resourceVersion: "281"
-    uid: 83acf2b9-dc89-4835-b13a-b04bbc020aac
+    resourceVersion: "284"
+    uid: ab18e39c-9067-4509-9dfe-58dbef33463f
   spec:
     minReadySeconds: 500
     replicas: 3
@@ -572,7 +1016,7 @@ items:
 - apiVersion: machine.sapcloud.io/v1alpha1
   kind: MachineDeployment
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -580,8 +1024,8 @@ items:
       worker.gardener.cloud/pool: web
     name: shoot--dev--shop-web-z1
     namespace: shoot--dev--shop
-    resourceVersion: "275"
-    uid: e14982b6-e7a3-41cd-a99d-046fd58c6583
+    resourceVersion: "286"
+    uid: 34a96f79-d56f-498d-b1b1-3eca568883cc
   spec:
     minReadySeconds: 500
     replicas: 3
@@ -615,7 +1059,7 @@ items:
 - apiVersion: machine.sapcloud.io/v1alpha1
   kind: MachineDeployment
   metadata:
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -623,8 +1067,8 @@ items:
       worker.gardener.cloud/pool: web
     name: shoot--dev--shop-web-z2
     namespace: shoot--dev--shop
-    resourceVersion: "277"
-    uid: 0eaaa166-7dcd-4456-bbe3-d75014dcbc44
+    resourceVersion: "285"
+    uid: f93970e4-719a-41a9-97df-8ac78ffa9425
   spec:
     minReadySeconds: 500
     replicas: 3
@@ -660,7 +1104,7 @@ items:
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -676,8 +1120,8 @@ items:
       kind: MachineDeployment
       name: shoot--dev--shop-batch-z1
       uid: shoot--dev--shop-batch-z1
-    resourceVersion: "271"
-    uid: 14f2a9d2-0097-49d4-9f6c-5fc14908911a
+    resourceVersion: "288"
+    uid: 5a792d48-709d-4c47-9e39-01d1e91eb5a4
   spec:
     machineClass: {}
     minReadySeconds: 500
@@ -714,7 +1158,7 @@ items:
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -730,8 +1174,8 @@ items:
       kind: MachineDeployment
       name: shoot--dev--shop-batch-z2
       uid: shoot--dev--shop-batch-z2
-    resourceVersion: "270"
-    uid: 6c94dcb3-e926-4800-af17-6cb2c6627fad
+    resourceVersion: "281"
+    uid: feb87897-0516-473c-8964-fc776b4603b9
   spec:
     machineClass: {}
     minReadySeconds: 500
@@ -768,7 +1212,7 @@ items:
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -784,8 +1228,8 @@ items:
       kind: MachineDeployment
       name: shoot--dev--shop-web-z1
       uid: shoot--dev--shop-web-z1
-    resourceVersion: "272"
-    uid: c86c6f6c-6082-40e0-8615-a48665754e31
+    resourceVersion: "280"
+    uid: 2e0f392c-e091-4fb5-ad87-6f258c15b173
   spec:
     machineClass: {}
     minReadySeconds: 500
@@ -822,7 +1266,7 @@ items:
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generation: 1
@@ -838,8 +1282,8 @@ items:
       kind: MachineDeployment
       name: shoot--dev--shop-web-z2
       uid: shoot--dev--shop-web-z2
-    resourceVersion: "273"
-    uid: 3df2fd08-0ec5-4135-87ad-2ff12cb7ea4a
+    resourceVersion: "282"
+    uid: cdf3c115-673d-4e46-bc75-fc88aba1d8ed
   spec:
     machineClass: {}
     minReadySeconds: 500
@@ -876,7 +1320,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-batch-z1-kh82b-
@@ -894,8 +1338,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-batch-z1-kh82b
       uid: shoot--dev--shop-batch-z1-kh82b
-    resourceVersion: "285"
-    uid: 665ba8e3-b7a4-46bc-bdfa-d09660bb3ad9
+    resourceVersion: "301"
+    uid: abffa924-f2cd-4b87-aef9-7b2e12579a0f
   spec:
     class:
       kind: MachineClass
@@ -917,10 +1361,10 @@ items:
     providerID: cloud:///north-1/vm-d6c0a2490c65f62ab
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -928,7 +1372,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-batch-z1-kh82b-
@@ -946,8 +1390,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-batch-z1-kh82b
       uid: shoot--dev--shop-batch-z1-kh82b
-    resourceVersion: "284"
-    uid: 58befb6c-5b61-430b-912d-bad07184cb25
+    resourceVersion: "296"
+    uid: 7cec6c7d-d468-4ca7-9566-2ff4de1101d0
   spec:
     class:
       kind: MachineClass
@@ -969,10 +1413,10 @@ items:
     providerID: cloud:///north-1/vm-9a4738ab6c6924153
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -980,7 +1424,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-batch-z1-kh82b-
@@ -998,8 +1442,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-batch-z1-kh82b
       uid: shoot--dev--shop-batch-z1-kh82b
-    resourceVersion: "286"
-    uid: 728e88eb-15b8-45c4-b607-bdd13208794c
+    resourceVersion: "297"
+    uid: 1fc99bd5-5f16-4efe-9014-8854e0e08cc0
   spec:
     class:
       kind: MachineClass
@@ -1021,10 +1465,10 @@ items:
     providerID: cloud:///north-1/vm-a49958e16c8a103ca
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1032,7 +1476,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-batch-z2-98694-
@@ -1050,8 +1494,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-batch-z2-98694
       uid: shoot--dev--shop-batch-z2-98694
-    resourceVersion: "299"
-    uid: c73f60bf-74f2-4cfc-8e0c-22dc77befcca
+    resourceVersion: "302"
+    uid: 189b12bc-b6b3-42f3-b7d8-45e23c85b8dc
   spec:
     class:
       kind: MachineClass
@@ -1073,10 +1517,10 @@ items:
     providerID: cloud:///north-1/vm-8591d0aa14912c598
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1084,7 +1528,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-batch-z2-98694-
@@ -1102,8 +1546,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-batch-z2-98694
       uid: shoot--dev--shop-batch-z2-98694
-    resourceVersion: "296"
-    uid: a3543fa5-b7a4-40d5-8bf6-ad1a27fb0e25
+    resourceVersion: "299"
+    uid: 9bfdfeb9-2aed-4bf9-bb87-a807695557f8
   spec:
     class:
       kind: MachineClass
@@ -1125,10 +1569,10 @@ items:
     providerID: cloud:///north-1/vm-b6609a86183595bd5
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1136,7 +1580,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-batch-z2-98694-
@@ -1154,8 +1598,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-batch-z2-98694
       uid: shoot--dev--shop-batch-z2-98694
-    resourceVersion: "292"
-    uid: 31b40e4f-1f79-4ef1-8565-f78287cc728e
+    resourceVersion: "303"
+    uid: b80fa38f-dff1-4bc3-a5c9-dbe1a2def5a4
   spec:
     class:
       kind: MachineClass
@@ -1177,10 +1621,10 @@ items:
     providerID: cloud:///north-1/vm-80145b4b5a338bb97
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1188,7 +1632,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-web-z1-6pglr-
@@ -1206,8 +1650,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-web-z1-6pglr
       uid: shoot--dev--shop-web-z1-6pglr
-    resourceVersion: "295"
-    uid: 84ca45e1-fb11-4fe8-859e-1d4b083b122f
+    resourceVersion: "309"
+    uid: afee4643-a536-4790-8efe-eb240a2ba867
   spec:
     class:
       kind: MachineClass
@@ -1229,10 +1673,10 @@ items:
     providerID: cloud:///north-1/vm-47e4cf674548432ed
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1240,7 +1684,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-web-z1-6pglr-
@@ -1258,8 +1702,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-web-z1-6pglr
       uid: shoot--dev--shop-web-z1-6pglr
-    resourceVersion: "301"
-    uid: fb208cd2-468e-4015-95b1-8e318c607eda
+    resourceVersion: "307"
+    uid: 1b790f25-2f43-4b26-b1b3-09ea255839c3
   spec:
     class:
       kind: MachineClass
@@ -1281,10 +1725,10 @@ items:
     providerID: cloud:///north-1/vm-cf9d9dd03fbef039f
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1292,7 +1736,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-web-z1-6pglr-
@@ -1310,8 +1754,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-web-z1-6pglr
       uid: shoot--dev--shop-web-z1-6pglr
-    resourceVersion: "298"
-    uid: 8919aad0-25f1-4fc7-95b1-8ca28df58786
+    resourceVersion: "310"
+    uid: 505bac1c-1bac-425f-9360-827c8c89327d
   spec:
     class:
       kind: MachineClass
@@ -1333,10 +1777,10 @@ items:
     providerID: cloud:///north-1/vm-ac094fe86d99c00cf
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1344,7 +1788,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-web-z2-9smzk-
@@ -1362,8 +1806,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-web-z2-9smzk
       uid: shoot--dev--shop-web-z2-9smzk
-    resourceVersion: "303"
-    uid: 8e15c261-93ac-4b91-8d42-a59b6f68f1d1
+    resourceVersion: "312"
+    uid: ec832990-ec5f-4149-8f77-ccf43f925868
   spec:
     class:
       kind: MachineClass
@@ -1385,10 +1829,10 @@ items:
     providerID: cloud:///north-1/vm-d1c2598e32ce3f49b
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1396,7 +1840,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-web-z2-9smzk-
@@ -1414,8 +1858,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-web-z2-9smzk
       uid: shoot--dev--shop-web-z2-9smzk
-    resourceVersion: "300"
-    uid: 88f804ee-b6c7-4239-9cc2-3a55866c3ce9
+    resourceVersion: "311"
+    uid: 4cd8db45-8833-493a-af5a-092f51ed439d
   spec:
     class:
       kind: MachineClass
@@ -1437,10 +1881,10 @@ items:
     providerID: cloud:///north-1/vm-62653c483971d1557
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 - apiVersion: machine.sapcloud.io/v1alpha1
@@ -1448,7 +1892,7 @@ items:
   metadata:
     annotations:
       machinepriority.machine.sapcloud.io: "3"
-    creationTimestamp: "2026-12-25T10:54:53Z"
+    creationTimestamp: "2026-12-31T12:42:45Z"
     finalizers:
     - machine.sapcloud.io/machine-controller-manager
     generateName: shoot--dev--shop-web-z2-9smzk-
@@ -1466,8 +1910,8 @@ items:
       kind: MachineSet
       name: shoot--dev--shop-web-z2-9smzk
       uid: shoot--dev--shop-web-z2-9smzk
-    resourceVersion: "302"
-    uid: b2b2c275-b52a-451f-9375-e24e88bf9c3d
+    resourceVersion: "313"
+    uid: c8784ec3-1504-4c46-a401-68592c9d6341
   spec:
     class:
       kind: MachineClass
@@ -1489,10 +1933,10 @@ items:
     providerID: cloud:///north-1/vm-220f99528d8255057
   status:
     currentStatus:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       phase: Running
     lastOperation:
-      lastUpdateTime: "2026-12-23T10:54:53Z"
+      lastUpdateTime: "2026-12-29T12:42:45Z"
       state: Successful
       type: Create
 kind: List

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -53,6 +54,8 @@ type Request struct {
 // Server is one API server. It ignores selectors.
 type Server struct {
 	URL string
+	// Time, if set before the first request, is the Date of every response.
+	Time time.Time
 
 	groups    []string
 	mutex     sync.Mutex
@@ -118,6 +121,9 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.Time.IsZero() {
+		w.Header().Set("Date", s.Time.UTC().Format(http.TimeFormat))
+	}
 	body, err := s.serve(r)
 	if err == GatewayNotFound {
 		http.NotFound(w, r)
