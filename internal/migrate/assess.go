@@ -75,7 +75,7 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 	case validate.Wait:
 		a.State, a.Detail = Waiting, describeErrors(report)
 	case validate.Unknown:
-		a.State, a.Detail, a.Command = Blocked, "There is no verdict: "+report.Unknown+".", checkCommand(s, best)
+		a.State, a.Detail, a.Command = Blocked, "There is no verdict: "+report.Unknown+". "+strings.TrimSuffix(report.Remedy, " "+report.Command), report.Command
 	default:
 		all := make([]*validate.Report, len(destinations))
 		for i, d := range destinations {

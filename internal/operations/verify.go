@@ -210,7 +210,9 @@ func updateAll(ctx context.Context, verifications []*verification) {
 func verifyQuery(requiresNodes, isOneOfMany bool) snapshot.Query {
 	return snapshot.Query{
 		Inputs: forecastInputs(requiresNodes), SafetyCopy: verify.LacksSavedRecord,
-		Nodes: func(s *inspect.Snapshot) bool { return (!isOneOfMany && !s.Stage().UnderWay()) || snapshot.InDoubt(s) },
+		Nodes: func(s *inspect.Snapshot) bool {
+			return (!s.Stage().UnderWay() && (!isOneOfMany || verify.WasRescued(s))) || snapshot.InDoubt(s)
+		},
 	}
 }
 

@@ -29,7 +29,7 @@ func Doubt(s *inspect.Snapshot, doubt inspect.Doubt) string {
 	case gap != nil:
 		return text + ", and " + gap.Reason
 	case s.Nodes != nil:
-		return text + ", and the input has only some of the shoot's Nodes"
+		return text + ", and the Nodes in the input are too few or too old"
 	default:
 		return text
 	}
@@ -61,6 +61,8 @@ func ToRead(s *inspect.Snapshot, gap *inspect.Gap, verb string, args ...string) 
 		return Step{"Add " + noAccess.MissingFlag() + " to this command", again}
 	case in.FromFiles && gap.Err != nil:
 		return Step{"Fix the files, or read the clusters", again}
+	case in.FromFiles && gap.Input == inspect.InputShootState:
+		return Step{"Add the garden's Shoot and, if it has one, its ShootState to the files, or read the clusters", again}
 	case in.FromFiles:
 		return Step{"Add the " + gap.Input.Noun() + " to the files, or read the clusters", again}
 	case in.ContextIsSeed && !gap.Failed:
@@ -79,6 +81,8 @@ func ToSettle(s *inspect.Snapshot, doubt inspect.Doubt, verb string, args ...str
 	switch in := &s.Invocation; {
 	case in.FromFiles && doubt == inspect.DoubtNoAuthor:
 		return Step{"Save the garden's objects with --show-managed-fields, or read the clusters", again}
+	case in.FromFiles && !s.Hibernated() && s.Stage() == inspect.StageHandedOver:
+		return Step{"Read the clusters", again}
 	case in.FromFiles && !s.Hibernated():
 		return Step{"Add all of 'kubectl get nodes -o yaml' from the shoot to the files, or read the clusters", again}
 	case gap == nil:
@@ -94,4 +98,9 @@ func ToSettle(s *inspect.Snapshot, doubt inspect.Doubt, verb string, args ...str
 	default:
 		return Step{"When the shoot's API server answers, or with --shoot-kubeconfig FILE for another way to it, run", again}
 	}
+}
+
+// AskProvider is the step that is left when a VM may have gone together with its Node and its record.
+func AskProvider() Step {
+	return Step{Text: "Look for this shoot's VMs in the provider's log of deletions. Nothing in the clusters records them."}
 }

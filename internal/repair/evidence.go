@@ -2,6 +2,9 @@ package repair
 
 import (
 	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -18,6 +21,9 @@ func (p *planner) weighEvidence() {
 		case saved.Doubt.ShowsShort() && !p.forecast.NodesComplete:
 			p.evidence = saved
 		}
+	}
+	if p.controllerHasRun() && p.forecast.NodesComplete && s.SavedEvidence().Doubt.ShowsShort() {
+		p.addNote("machine-controller-manager has run, so the Nodes may not show the VMs that it has deleted. Run verify to look for those.")
 	}
 	p.goesWithoutProof = p.mayDiscard("the machines that no record lists")
 }
@@ -40,14 +46,16 @@ func (p *planner) confirm() (isNeeded bool) {
 	if s.ShootState == nil || saved == nil || !saved.Format.IsMachineState() || (!s.Saved() && !p.restoreHasEnded()) || !p.listsEveryVM(saved.State) {
 		return false
 	}
-	before, earlier := s.SavedEvidence(), s.Confirmation()
-	afterLoss := earlier != nil && earlier.AfterLoss
+	before, history := s.SavedEvidence(), ptr.Deref(s.Confirmation(), inspect.Confirmation{})
 	if i := slices.IndexFunc(p.Edits, func(e Edit) bool { return e.Source == inspect.SourceShootState }); i >= 0 {
-		afterLoss = afterLoss || (p.controllerHasRun() && (before.Copy == nil || len(saved.State.Lacks(before.Copy.State)) > 0))
-		p.Edits[i].Confirmation = s.Confirm(saved.State, afterLoss)
+		history.AfterLoss = history.AfterLoss || (p.controllerHasRun() && (before.Copy == nil || len(saved.State.Lacks(before.Copy.State)) > 0))
+		if len(p.Recreated) > 0 {
+			history.RescuedAt = p.Now.UTC().Truncate(time.Second)
+		}
+		p.Edits[i].Confirmation = s.Confirm(saved.State, history)
 		return false
 	}
-	if confirmation := s.Confirm(saved.State, afterLoss); !p.controllerHasRun() && confirmation != s.ShootState.Complete {
+	if confirmation := s.Confirm(saved.State, history); !p.controllerHasRun() && confirmation != s.ShootState.Complete {
 		p.Confirmation = confirmation
 	}
 	return p.Confirmation != "" && (before.Doubt == inspect.DoubtEdited || (before.Doubt != "" && p.isChosen()))

@@ -73,7 +73,7 @@ func TestABackupIsCompleteOnlyIfItWasConfirmed(t *testing.T) {
 		w := halfEmptied().Save()
 		w.ShootState.Annotations[inspect.KeyRepair] = `{"machines":12,"digest":"sha256:1"}`
 		if wasConfirmed {
-			w.ShootState.Annotations[inspect.AnnotationComplete] = w.Snapshot().Confirm(export.Export.Copy().State, false)
+			w.ShootState.Annotations[inspect.AnnotationComplete] = w.Snapshot().Confirm(export.Export.Copy().State, inspect.Confirmation{})
 		}
 		plan := newPlan(t, w, repair.Options{Backup: export.Export})
 		if describeSteps(plan) != "shootstate=12 -4d -4s -5m" || (plan.Unknown == nil) != wasConfirmed || isConfirmed(plan) != wasConfirmed {
@@ -97,16 +97,38 @@ func TestTheExportOfARescueShowsWhichVMsWereLost(t *testing.T) {
 	}
 	w.Machines = machines[1:]
 	w.SetReplicas(0, 2).Save().EndRestore()
-	compare := func(after time.Duration) string {
-		s := w.Snapshot()
-		s.AllNodes = true
-		return verify.Compare(verify.Input{Export: export, Before: export.Copy(), Shoot: s, Now: w.Now.Add(after)}).Tally()
+	compare := func() string {
+		return verify.Compare(verify.Input{Export: export, Before: export.Copy(), Shoot: w.Snapshot(), Now: w.Now.Add(time.Hour)}).Tally()
 	}
-	if got := compare(time.Second); got != "1 lost, 11 kept; 3 created too recently for a deleted VM to show" {
-		t.Errorf("at once: %s", got)
+	for _, m := range w.Machines {
+		m.GenerateName = ""
+	}
+	if got := compare(); got != "1 lost, 11 kept; 11 whose Node has not reported since the rescue" {
+		t.Errorf("without a sign of life: %s", got)
+	}
+	for _, node := range w.Nodes[1:] {
+		fixture.Report(node, w.Now.Add(2*time.Minute))
+	}
+	if got := compare(); got != "1 lost, 11 kept; 1 whose Node has not reported since the rescue" {
+		t.Errorf("while the Node of a deleted VM is ready: %s", got)
 	}
 	w.Nodes = w.Nodes[1:]
-	if got := compare(2 * time.Minute); !strings.HasPrefix(got, "2 lost, 10 kept") {
+	if got := compare(); !strings.HasPrefix(got, "2 lost, 10 kept") {
 		t.Errorf("later: %s", got)
+	}
+}
+
+func TestAnEmptyStateIsNotHandedOverAheadOfGardenlet(t *testing.T) {
+	w := fixture.New().HandOver().Restore().EditSaved(fixture.Compress([]byte("{}"))).SetWorkerEntry([]byte("{}"))
+	if steps := describeSteps(newPlan(t, w, repair.Options{})); !strings.Contains(steps, "shootstate-worker") || strings.Contains(steps, " worker") {
+		t.Errorf("got %q", steps)
+	}
+}
+
+func TestARescueWithoutASavedStateIsNotComplete(t *testing.T) {
+	w := fixture.New().JoinNodes().Arrive().EndRestore()
+	w.ShootState, w.Machines = nil, w.Machines[1:]
+	if rescue := newPlan(t, w, repair.Options{}).Rescue; rescue == nil || *rescue.Complete {
+		t.Errorf("got %+v", rescue)
 	}
 }

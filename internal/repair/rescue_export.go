@@ -20,7 +20,7 @@ func (p *planner) exportRescue() (err error) {
 		}
 	}
 	recreated := p.Recreated
-	isComplete := p.current.SavedEvidence().Record != "" || (!p.current.Saved() && !p.current.SavedEvidence().Doubt.ShowsShort())
+	isComplete := p.current.SavedEvidence().Record != ""
 	if earlier := p.EarlierRescue; earlier != nil {
 		for _, m := range earlier.LeftOut {
 			addLost(m.Identity)

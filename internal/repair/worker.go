@@ -52,6 +52,8 @@ func (p *planner) handOver() {
 	case held != nil:
 	case s.Worker.Restored() || p.forecast.GaveUp || !p.attemptMayBeOutdated():
 		return
+	case len(saved.State.Machines) == 0 && len(s.PoolMinimums()) > 0:
+		return // Whatever gardenlet has read keeps at least as many VMs.
 	case s.Worker == nil:
 		summary = "Create the Worker with the saved state, before gardenlet writes what it has read earlier"
 	default:

@@ -20,9 +20,6 @@ type unknown struct {
 	step   record.Step
 }
 
-// askProvider is the step that is left when a VM may have gone together with its Node and its record.
-var askProvider = record.Step{Text: "Look for this shoot's VMs in the provider's log of deletions. Nothing in the clusters records them."}
-
 // LacksSavedRecord reports whether the ShootState cannot show which VMs the shoot's latest migration has found.
 // The safety copy may.
 func LacksSavedRecord(s *inspect.Snapshot) bool {
@@ -53,11 +50,14 @@ func (r *Report) whyUnknown(in Input) *unknown {
 		return in.unread(gap)
 	case r.Stage != inspect.StageIdle:
 		return nil
+	case s.Gap(inspect.InputNodes) != nil && !in.rescuedAt().IsZero():
+		reason := "only the Nodes show whether the VMs of a rescue are alive, and " + s.Gap(inspect.InputNodes).Reason
+		return &unknown{reason, record.ToSettle(s, inspect.DoubtNoCopy, "verify", in.againstFlag()...)}
 	case in.Nodes != nil && s.Nodes == nil && len(r.Machines) > 0:
 		reason := "the shoot is hibernated or workerless, so its Nodes were not read, but it has " + words.Count(len(r.Machines), "machine")
 		return &unknown{reason, record.Step{Text: "Pass an export with --against."}}
 	case len(s.PoolMinimums()) > 0 && in.Nodes != nil && len(r.Machines) == 0:
-		return &unknown{"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted", askProvider}
+		return &unknown{"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted", record.AskProvider()}
 	case len(s.PoolMinimums()) > 0 && in.Nodes == nil && in.exportIsEmpty() && !ptr.Deref(in.Export.Complete, false):
 		return &unknown{"the export holds no machines although the shoot needs some, so it is not known whether they were kept", in.withoutExport()}
 	case r.Stayed() || (in.Nodes != nil && !r.Moved):
@@ -75,11 +75,14 @@ func stageGap(s *inspect.Snapshot) *inspect.Gap {
 }
 
 func (in Input) unread(gap *inspect.Gap) *unknown {
-	against := in.Path
+	return &unknown{gap.Reason, record.ToRead(in.Shoot, gap, "verify", in.againstFlag()...)}
+}
+
+func (in Input) againstFlag() []string {
 	if in.Nodes != nil {
-		against = string(inspect.SourceNodes)
+		return words.Flag("--against", string(inspect.SourceNodes))
 	}
-	return &unknown{gap.Reason, record.ToRead(in.Shoot, gap, "verify", words.Flag("--against", against)...)}
+	return words.Flag("--against", in.Path)
 }
 
 func (in Input) withoutExport() record.Step {
@@ -97,14 +100,15 @@ func (in Input) whyShort() *unknown {
 	if saved.Doubt == inspect.DoubtNoCopy {
 		saved.Doubt = in.Seen.doubt
 	}
+	hasSafetyCopy := safetyCopy != nil && len(s.Shortfalls(safetyCopy)) == 0
 	var reason string
 	switch {
-	case in.isRescue() && !ptr.Deref(in.Export.Complete, true):
+	case in.isRescue() && !ptr.Deref(in.Export.Complete, true) && !hasSafetyCopy:
 		reason = "no record was complete before the rescue, so a VM may have been deleted that nothing lists"
 	case in.isRescue():
 	case !ptr.Deref(in.Export.Complete, true):
-		return &unknown{"when the export was made, there was a VM that it does not list", askProvider}
-	case in.Seen.complete != nil, in.Nodes != nil && in.Nodes.early, safetyCopy != nil && len(s.Shortfalls(safetyCopy)) == 0:
+		return &unknown{"when the export was made, there was a VM that it does not list", record.AskProvider()}
+	case in.Seen.complete != nil, in.Nodes != nil && in.Nodes.early, hasSafetyCopy:
 	case wasRepairedAfterLoss(s):
 		return &unknown{
 			"a rescue has replaced the saved state after VMs may have been deleted",
@@ -124,7 +128,7 @@ func (in Input) whyShort() *unknown {
 	case gap != nil && gap.Err != nil && !in.isRescue():
 		return &unknown{reason + ", and the safety copy was not read: " + gap.Reason, in.unread(gap).step}
 	default:
-		return &unknown{reason, askProvider}
+		return &unknown{reason, record.AskProvider()}
 	}
 }
 

@@ -29,7 +29,7 @@ func TestAnExportEarnsOKOnlyIfNothingShowsThatItIsShort(t *testing.T) {
 	confirm := func(afterLoss bool) func(*fixture.World) {
 		return func(w *fixture.World) {
 			s := w.EditSaved(whole).Snapshot()
-			w.ShootState.Annotations[inspect.AnnotationComplete] = s.Confirm(s.Copy(inspect.SourceShootState).State, afterLoss)
+			w.ShootState.Annotations[inspect.AnnotationComplete] = s.Confirm(s.Copy(inspect.SourceShootState).State, inspect.Confirmation{AfterLoss: afterLoss})
 		}
 	}
 	for name, c := range map[string]struct {

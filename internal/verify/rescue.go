@@ -5,35 +5,53 @@ import (
 	"slices"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"k8s.io/utils/ptr"
-
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-const (
-	// defaultNodeGrace is how long Gardener lets a Node be silent before it counts as not ready.
-	defaultNodeGrace = 40 * time.Second
-	// shutdownTime is how long a VM may keep running after its deletion was asked for.
-	shutdownTime = time.Minute
-)
+// shutdownTime is how long a VM may keep running after its deletion was asked for.
+const shutdownTime = time.Minute
 
 // isRescue reports whether the export is the one that a rescue has written.
 func (in Input) isRescue() bool { return in.Export.Recreated != nil }
 
-// unsettledRescue counts the Machines of a rescue until the Node of a deleted VM can no longer be ready.
+// WasRescued reports whether a rescue has created Machines in the shoot's latest migration.
+func WasRescued(s *inspect.Snapshot) bool {
+	confirmation := s.Confirmation()
+	return confirmation != nil && !confirmation.RescuedAt.IsZero()
+}
+
+// rescuedAt returns when a rescue last created Machines in the migration that is verified, or zero.
+func (in Input) rescuedAt() (at time.Time) {
+	if len(in.Export.Recreated) > 0 {
+		at = in.Export.Time
+	}
+	if c := in.Shoot.Confirmation(); c != nil && c.RescuedAt.After(at) && in.HasMoved(in.Shoot) {
+		at = c.RescuedAt
+	}
+	return at
+}
+
+// unsettledRescue counts the Machines whose VM has shown no life since a rescue. A ready Node is no sign of life:
+// after the loss of many VMs, dependency-watchdog stops the controller that would mark it.
 func (c *comparison) unsettledRescue() []string {
-	if len(c.Export.Recreated) == 0 || c.Shoot.Shoot == nil {
+	rescuedAt := c.rescuedAt()
+	if rescuedAt.IsZero() {
 		return nil
 	}
-	grace := defaultNodeGrace
-	if config := ptr.Deref(c.Shoot.Shoot.Spec.Kubernetes.KubeControllerManager, gardencorev1beta1.KubeControllerManagerConfig{}); config.NodeMonitorGracePeriod != nil {
-		grace = config.NodeMonitorGracePeriod.Duration
+	reportedAt := map[string]time.Time{}
+	for _, node := range c.Shoot.Nodes {
+		reportedAt[node.Name] = node.ReportedAt
 	}
-	if c.Now.Sub(c.Export.Time) > grace+shutdownTime {
+	silent := 0
+	for _, m := range c.forecast.Machines {
+		if m.InSeed && m.HasNode && !isCreatedByController(c.live[m.Name]) && reportedAt[m.Node].Sub(rescuedAt) <= shutdownTime {
+			silent++
+		}
+	}
+	if silent == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d created too recently for a deleted VM to show", len(c.Export.Recreated))}
+	return []string{fmt.Sprintf("%d whose Node has not reported since the rescue", silent)}
 }
 
 // wasRecreatedInVain reports whether a rescue has created the Machine, and its Node has gone since.

@@ -21,11 +21,15 @@ type Confirmation struct {
 	BoundAt time.Time `json:"boundAt,omitzero"`
 	// AfterLoss is true if VMs were deleted before, or may have been. The state does not list those.
 	AfterLoss bool `json:"afterLoss,omitempty"`
+	// RescuedAt is when a rescue created Machines for VMs that may have been deleted already, or zero.
+	RescuedAt time.Time `json:"rescuedAt,omitzero"`
 }
 
-// Confirm returns the value of AnnotationComplete for a state of the shoot's latest migration.
-func (s *Snapshot) Confirm(state *State, afterLoss bool) string {
-	value, _ := json.Marshal(Confirmation{Digest: state.digest(), Seed: s.destination(), BoundAt: s.BoundAt().UTC(), AfterLoss: afterLoss})
+// Confirm returns the value of AnnotationComplete for a state of the shoot's latest migration. It takes AfterLoss
+// and RescuedAt from c.
+func (s *Snapshot) Confirm(state *State, c Confirmation) string {
+	c.Digest, c.Seed, c.BoundAt = state.digest(), s.destination(), s.BoundAt().UTC()
+	value, _ := json.Marshal(c)
 	return string(value)
 }
 

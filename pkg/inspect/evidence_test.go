@@ -29,7 +29,7 @@ func TestEvidence(t *testing.T) {
 	handOver := func(w *fixture.World) *fixture.World { return w.HandOver().RecordBinding(w.Now.Add(-time.Minute)) }
 	confirm := func(w *fixture.World) *fixture.World {
 		s := w.Snapshot()
-		w.ShootState.Annotations[inspect.AnnotationComplete] = s.Confirm(s.Copy(inspect.SourceShootState).State, false)
+		w.ShootState.Annotations[inspect.AnnotationComplete] = s.Confirm(s.Copy(inspect.SourceShootState).State, inspect.Confirmation{})
 		return w
 	}
 	withExport := func(s *inspect.Snapshot) { s.Witnesses = []*inspect.Copy{fixture.New().Export().Copy()} }
@@ -81,6 +81,29 @@ func TestEvidence(t *testing.T) {
 		forecast := s.Forecast()
 		if got := forecast.Evidence; got.Record != c.record || got.Doubt != c.doubt || (c.doubt != "" && forecast.Clean()) {
 			t.Errorf("%s: got the record %q, the doubt %q, and clean %t", name, got.Record, got.Doubt, forecast.Clean())
+		}
+	}
+}
+
+func TestNodesFromAFileMustBeWholeAndRecent(t *testing.T) {
+	for name, c := range map[string]struct {
+		missing int
+		age     time.Duration
+		want    inspect.Source
+	}{
+		"all, of a minute before the save": {0, time.Minute, inspect.SourceNodes},
+		"all but one":                      {1, time.Minute, ""},
+		"all, of an hour before":           {0, time.Hour, ""},
+	} {
+		w := fixture.New().JoinNodes().HandOver()
+		w.ShootState.ManagedFields, w.Nodes = nil, w.Nodes[c.missing:]
+		for _, node := range w.Nodes {
+			fixture.Report(node, w.Now.Add(-c.age))
+		}
+		s := w.Snapshot()
+		s.AllNodes = false
+		if got := s.Forecast().Evidence.Record; got != c.want {
+			t.Errorf("%s: got the record %q", name, got)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"slices"
+	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 )
@@ -97,20 +98,26 @@ func (f *forecaster) addNodes() {
 			HasNode: true, NodeNotReady: node.NotReady,
 		})
 	}
-	f.NodesComplete = f.shoot.AllNodes || f.nodesCoverEveryDeployment()
+	f.NodesComplete = f.shoot.AllNodes || (f.everyMachineHasANode() && !f.nodesPredateTheSave())
 }
 
-// nodesCoverEveryDeployment reports whether every deployment with a joined machine has at least one Node.
-// If not, the input has only some of the Nodes.
-func (f *forecaster) nodesCoverEveryDeployment() bool {
-	covered := map[string]bool{}
-	for _, m := range f.Machines {
-		covered[m.Deployment] = covered[m.Deployment] || m.HasNode
-	}
+// everyMachineHasANode is false if a file may have only some of the Nodes.
+func (f *forecaster) everyMachineHasANode() bool {
 	return !slices.ContainsFunc(f.Restored.Machines, func(m *Machine) bool {
-		object := f.inSeed[m.Name]
+		object, known := f.inSeed[m.Name], f.find(m.Identity)
 		joining := object != nil && object.Phase() != machinev1alpha1.MachineRunning
-		return m.Node != "" && !joining && !covered[m.Deployment]
+		return m.Node != "" && !joining && (known == nil || !known.HasNode)
+	})
+}
+
+// nodeReportPeriod is the longest time between two status reports of a kubelet with default settings.
+const nodeReportPeriod = 5 * time.Minute
+
+// nodesPredateTheSave reports whether a file's Nodes are too old to show the VMs that the migration has found.
+func (f *forecaster) nodesPredateTheSave() bool {
+	saved := f.shoot.Copy(SourceShootState)
+	return f.Saved && saved != nil && len(f.shoot.Nodes) > 0 && !slices.ContainsFunc(f.shoot.Nodes, func(n Node) bool {
+		return n.ReportedAt.IsZero() || saved.Time.Sub(n.ReportedAt) <= nodeReportPeriod
 	})
 }
 

@@ -121,6 +121,7 @@ func TestForecast(t *testing.T) {
 		export := w.Export().Copy()
 		c.change(w)
 		s := w.Snapshot()
+		s.AllNodes = false
 		if c.export {
 			s.Witnesses = []*inspect.Copy{export}
 		}

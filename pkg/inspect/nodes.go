@@ -3,9 +3,11 @@ package inspect
 import (
 	"slices"
 	"strings"
+	"time"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 )
@@ -26,6 +28,8 @@ type Node struct {
 	Pool, Zone string
 	// NotReady is true if the Node reports that it is not ready, or has stopped reporting. Its VM may be gone.
 	NotReady bool
+	// ReportedAt is the kubelet's last report of the Node's status, or zero.
+	ReportedAt time.Time
 	// HasStartupTaint is true while Gardener waits for the critical components on the Node.
 	HasStartupTaint bool
 	// markedUnmanaged is true if machine-controller-manager has found no Machine for the Node, and has never applied one to it.
@@ -56,12 +60,14 @@ func ParseNode(data []byte) (*Node, error) {
 	if node.Metadata.DeletionTimestamp != nil || (labels[labelMachineName] == "" && labels[labelPool] == "") {
 		return nil, nil
 	}
+	ready := nodeCondition{Status: corev1.ConditionTrue}
+	if i := slices.IndexFunc(node.Status.Conditions, func(c nodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
+		ready = node.Status.Conditions[i]
+	}
 	return &Node{
 		Name: node.Metadata.Name, Machine: labels[labelMachineName], ProviderID: node.Spec.ProviderID,
 		Pool: labels[labelPool], Zone: zoneOf(labels),
-		NotReady: slices.ContainsFunc(node.Status.Conditions, func(c nodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
-		}),
+		NotReady: ready.Status != corev1.ConditionTrue, ReportedAt: ready.LastHeartbeatTime.Time,
 		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
 		}),
@@ -70,8 +76,9 @@ func ParseNode(data []byte) (*Node, error) {
 }
 
 type nodeCondition struct {
-	Type   corev1.NodeConditionType `json:"type"`
-	Status corev1.ConditionStatus   `json:"status"`
+	Type              corev1.NodeConditionType `json:"type"`
+	Status            corev1.ConditionStatus   `json:"status"`
+	LastHeartbeatTime metav1.Time              `json:"lastHeartbeatTime"`
 }
 
 // identity derives the deployment's name from the Machine's, which is DEPLOYMENT-SETSUFFIX-MACHINESUFFIX.

@@ -36,10 +36,14 @@ func checkMachineAtRisk(r *run) {
 	if len(atRisk) == 0 {
 		return
 	}
+	remedy := "Wait until they have recovered or are gone, or fix or delete them."
+	if r.Stage().UnderWay() {
+		remedy = "Wait. Nodes take a moment to report after the shoot's API server has moved."
+	}
 	r.report(hit{
 		severity: Error, transient: r.Stage().UnderWay() || !r.ControllerIsStopped(), objects: forecastRefs(atRisk),
 		problem: "Machines are not Running on a ready Node", detail: words.Count(len(atRisk), "machine"),
 		effect: "After the restore they are replaced unless they recover.",
-		remedy: "Wait until they have recovered or are gone, or fix or delete them.",
+		remedy: remedy,
 	})
 }

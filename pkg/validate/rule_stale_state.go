@@ -66,7 +66,7 @@ func (r *run) machinesAreGone(saved *inspect.Copy) bool {
 		return false
 	}
 	if r.forecast.Saved {
-		return r.Hibernated() && len(r.forecast.With(inspect.FateComesBack)) == 0
+		return r.Hibernated() && len(r.forecast.With(inspect.FateComesBack)) == 0 && !r.forecast.InDoubt()
 	}
 	live := r.Copy(inspect.SourceLive)
 	return r.has(inspect.InputObjects) && r.Stage() != inspect.StageMigrating && (live == nil || len(live.State.Deployments)+len(live.LeftOut) == 0)

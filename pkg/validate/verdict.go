@@ -43,6 +43,9 @@ func (s *subject) judge(report *Report, hits []*hit) {
 		report.setUnknown(record.Doubt(s.Snapshot, forecast.Evidence.Doubt), s.settlingStep())
 	case forecast.Loses():
 		report.Verdict = Stop
+	// Later, verify could not tell whether such a state had every VM.
+	case forecast.Saved && forecast.Evidence.Record == inspect.SourceNodes && s.SavedEvidence().Doubt == inspect.DoubtEdited:
+		report.setUnknown(s.unconfirmedEdit())
 	case forecast.CopyOnly:
 		report.CopyOnly = true
 		report.setUnknown("no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration",
@@ -50,6 +53,14 @@ func (s *subject) judge(report *Report, hits []*hit) {
 	default:
 		report.Verdict = Go
 	}
+}
+
+func (s *subject) unconfirmedEdit() (reason string, step record.Step) {
+	const edited = "every Node has its machine, but " + string(inspect.DoubtEdited)
+	if s.forecast.ControllerHasRun {
+		return edited + ", and the Nodes of deleted VMs may be gone already", record.AskProvider()
+	}
+	return edited + ", and nothing records that it is complete", record.Step{Text: "Confirm it", Command: command.Plugin(s.Snapshot, "repair", "--apply")}
 }
 
 // unread returns the first input that was asked for or that decides, and is not known.

@@ -192,7 +192,7 @@ func (r *repairRun) expectFailure(t *testing.T) string {
 // the shoot was created, that repair has left nothing behind, and that it has nothing more to do.
 func (o *operator) expectRepaired(t *testing.T, deleted ...string) {
 	t.Helper()
-	do(t, o.shoot.AwaitSettled)
+	do(t, o.shoot.AwaitSettled, o.shoot.Cloud.ReportNodes)
 	expectEvents(t, o.shoot.Cloud.Log().Deleted(), deleted...)
 	expectNothingLeftBehind(t, o.shoot)
 	o.repairWithoutWriting(t, 0)

@@ -96,6 +96,10 @@ func TestRescueNamesTheCommandThatCountsTheLostVMs(t *testing.T) {
 	if match == nil || strings.Contains(output, "Rescued") {
 		t.Fatal(output)
 	}
+	do(t, s.Cloud.ReportNodes)
+	for _, args := range [][]string{nil, slices.DeleteFunc(strings.Fields(match[1]), func(arg string) bool { return arg == "--wait" })} {
+		expectText(t, plugin(t, s, 2, "verify", args...), "1 whose Node has not reported since the rescue")
+	}
 	do(t, s.Cloud.RemoveStaleNodes)
 
 	lost := slices.DeleteFunc(runVerify(t, s, 1, strings.Fields(match[1])...).Machines, func(m verify.Machine) bool { return !m.Fate.Bad() })

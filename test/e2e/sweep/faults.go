@@ -171,7 +171,7 @@ func (r *run) replaceSaved(ctx context.Context, content Content, write func(cont
 	if r.replaced == nil {
 		r.replaced = saved
 	}
-	r.record(func() { r.WasEdited, r.UncheckedSave = true, r.UncheckedSave || r.isDown(server.PathShootState) })
+	r.record(func() { r.UncheckedSave = r.UncheckedSave || r.isDown(server.PathShootState) })
 	return nil
 }
 

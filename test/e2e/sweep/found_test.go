@@ -49,6 +49,12 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone, WithOldExport: true},
 		}},
 		"check of a VM without a Machine": {Shoot: Orphaned, Events: []Event{{At: Point{Step: beforeBinding, Visit: 1, Write: 1}, Kind: Check, Operator: alone}}},
+		"repair of an emptied state, while gardenlet holds an older one": {Shoot: Plain, NodesForbidden: true, Events: []Event{
+			{At: gardenletWrite(gardenlet.DeleteCluster, 1, 1), Kind: DuplicateInShootState, Content: Older},
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ForgeSaved, Content: Empty},
+			{At: gardenletWrite(gardenlet.DeployMCM, 1, 4), Kind: DuplicateInShootState, Content: Empty},
+			{At: gardenletWrite(gardenlet.DeployMCM, 1, 8), Kind: Repair, Operator: alone},
+		}},
 		"a hand-over that takes effect and fails": {Shoot: Plain, Guards: allGuards, Events: []Event{
 			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: Fail, Written: true},
 		}},

@@ -20,8 +20,6 @@ type History struct {
 	Damage []time.Time
 	// LastFault is the time of the last event that is no run of the plugin.
 	LastFault time.Time
-	// WasEdited says that someone has replaced the saved state.
-	WasEdited bool
 	// UncheckedSave and UncheckedStart say that a role was down for a write that nothing can make up for: a loss
 	// in the saved state, or the start of machine-controller-manager.
 	UncheckedSave, UncheckedStart bool
@@ -63,6 +61,8 @@ type Answer struct {
 	Missing []string
 	// WasBlind says that it could not read the Nodes.
 	WasBlind bool
+	// IsOfNextMigration says that check found the shoot idle in the destination.
+	IsOfNextMigration bool
 	// WroteMachines says that it has written Machines in the destination.
 	WroteMachines bool
 }

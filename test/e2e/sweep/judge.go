@@ -145,17 +145,19 @@ func (h *History) findFalseAnswer() string {
 func (h *History) findDisagreement() string {
 	losses := h.Losses()
 	for _, a := range h.greenAnswers() {
-		if a.Verb != "check" || !a.Began.After(h.LastFault) || (len(losses) > 0 && losses[0].Time.Before(a.Ended)) {
+		if a.Verb != "check" || a.IsOfNextMigration || !a.Began.After(h.LastFault) || (len(losses) > 0 && losses[0].Time.Before(a.Ended)) {
 			continue
 		}
 		said := "check said go at " + a.Ended.Format(time.TimeOnly)
 		if !h.Ended {
 			return said + ", but the migration has not ended"
 		}
-		// When it is over, nothing shows whether an edited state or an export had every VM.
-		mayNotKnow := h.WasEdited || h.Shoot == Orphaned
+		// verify is asked about the export, which a rollout has outdated by then, and which cannot speak for a VM that it lacks.
+		allowed := map[Shoot]int{Rolling: 1, Orphaned: 2}[h.Shoot]
+		wasRescued := slices.ContainsFunc(h.Answers, func(a Answer) bool { return a.WroteMachines })
 		for _, later := range h.Answers {
-			if later.Verb == "verify" && later.Code != 0 && (later.Code != 2 || !mayNotKnow) {
+			needsNodes := wasRescued && later.WasBlind && later.Code == 2
+			if later.Verb == "verify" && later.Code != 0 && later.Code != allowed && !needsNodes {
 				return fmt.Sprintf("%s, but verify ended with %d", said, later.Code)
 			}
 		}

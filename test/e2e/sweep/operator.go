@@ -177,6 +177,7 @@ func (r *run) execute(command string, o Operator, resume func()) (code int, outp
 	answer.WasBlind = answer.WasBlind || r.isBlind()
 	if answer.Verb == "check" {
 		answer.Verdict = strings.ToLower(verdictLine.FindString(output))
+		answer.IsOfNextMigration = strings.Contains(output, "Stage:  idle\nSeed:   "+r.lane.destination.Name)
 	}
 	r.logf("%s has ended with %d after %d requests:\n%s", answer.Verb, answer.Code, requests.Load(), output)
 	r.record(func() { r.Answers = append(r.Answers, answer) })

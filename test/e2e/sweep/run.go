@@ -188,7 +188,7 @@ func (r *run) awaitEnd(ctx context.Context) error {
 			continue
 		case r.hasEnded(ctx):
 			r.Ended = true
-			return nil
+			return r.shoot.Cloud.ReportNodes(ctx)
 		case command == nil && time.Now().Before(deadline) && !r.lacksClass(ctx):
 			continue
 		case remedies == maxRemedies || (command == nil && (removed > 0 || r.NeededRepair)):

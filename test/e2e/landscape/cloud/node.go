@@ -81,6 +81,18 @@ func (c *Cloud) SetNotReady(ctx context.Context, machine string) error {
 	return c.shoot.Status().Patch(ctx, node, patch)
 }
 
+// ReportNodes sends now the status that the kubelet of each living VM would report in five minutes.
+func (c *Cloud) ReportNodes(ctx context.Context) error {
+	patch := client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":%q}]}}`,
+		time.Now().Add(5*time.Minute).UTC().Format(time.RFC3339)))
+	for _, vm := range c.VMs() {
+		if err := c.shoot.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: vm.Node}}, patch); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // RemoveStaleNodes removes the Nodes of VMs that are gone. The orphan collector leaves them Ready, and a real
 // cluster takes minutes to notice.
 func (c *Cloud) RemoveStaleNodes(ctx context.Context) error {
