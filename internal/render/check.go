@@ -201,11 +201,12 @@ func (p *Printer) Fleet(items []CheckItem, unlisted int) {
 		if item.Verdict == validate.Go && len(item.Suppressed) > 0 && item.Machines.AtRisk > 0 {
 			findings = append(findings, fmt.Sprintf("(%d at risk)", item.Machines.AtRisk))
 		}
-		if item.CopyOnly {
+		switch {
+		case item.CopyOnly:
 			findings = append(findings, "(only a copy)")
-		} else if len(item.Unread) > 0 || item.IsIncomplete {
+		case len(item.Unread) > 0 || item.IsIncomplete:
 			findings = append(findings, "(not fully read)")
-		} else if item.Verdict == validate.Unknown && item.Record == "" {
+		case item.Verdict == validate.Unknown && item.Record == "":
 			findings = append(findings, "(no complete record)")
 		}
 		t.add(plain, string(item.Verdict), orDash(item.Namespace), item.Name, orDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))

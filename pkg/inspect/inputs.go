@@ -101,7 +101,7 @@ func (s *Snapshot) AddGap(gap Gap) {
 
 // Clear empties the field of an input that is read from the shoot's seed.
 func (s *Snapshot) Clear(input Input) {
-	if clear := inputFields[input].clear; clear != nil {
-		clear(s)
+	if field := inputFields[input]; field.clear != nil {
+		field.clear(s)
 	}
 }
