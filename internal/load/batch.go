@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
@@ -24,6 +25,8 @@ type batch struct {
 	undecoded []*inspect.Snapshot
 	// seed is set while the seed that holds these shoots is read.
 	seed *clusters.Seed
+	// beganAt is the server's time before the seeds were read.
+	beganAt time.Time
 	// shootClient is set if the connection to the only shoot's own cluster has been begun early.
 	shootClient func() (*kube.Client, error)
 	// gaps guards what the shoots record as read or as a gap. Every other field of a Snapshot has one writer.

@@ -72,6 +72,7 @@ func (b *batch) readFromGarden(ctx context.Context) error {
 		if len(b.shoots) == 0 {
 			return err
 		}
+		b.beganAt = b.access.Now()
 		b.connectToShoot(ctx)
 		var group sync.WaitGroup
 		group.Go(func() { b.read(ctx, garden, mainPhase) })

@@ -85,7 +85,7 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 	s.AllNodes = true
 	s.Nodes = make([]inspect.Node, 0, len(nodes))
 	for _, node := range nodes {
-		if s.MayManage(node) {
+		if s.MayManage(node) && (b.beganAt.IsZero() || !s.MayHaveNewerMachine(node, b.beganAt)) {
 			s.Nodes = append(s.Nodes, *node)
 		}
 	}

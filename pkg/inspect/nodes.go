@@ -28,8 +28,8 @@ type Node struct {
 	Pool, Zone string
 	// NotReady is true if the Node reports that it is not ready, or has stopped reporting. Its VM may be gone.
 	NotReady bool
-	// ReportedAt is the kubelet's last report of the Node's status, or zero.
-	ReportedAt time.Time
+	// JoinedAt is its creation, and ReportedAt the kubelet's last report of its status. Either can be zero.
+	JoinedAt, ReportedAt time.Time
 	// HasStartupTaint is true while Gardener waits for the critical components on the Node.
 	HasStartupTaint bool
 	// markedUnmanaged is true if machine-controller-manager has found no Machine for the Node, and has never applied one to it.
@@ -43,6 +43,7 @@ func ParseNode(data []byte) (*Node, error) {
 			Name              string            `json:"name"`
 			Labels            map[string]string `json:"labels"`
 			Annotations       map[string]string `json:"annotations"`
+			CreationTimestamp metav1.Time       `json:"creationTimestamp"`
 			DeletionTimestamp *string           `json:"deletionTimestamp"`
 		} `json:"metadata"`
 		Spec struct {
@@ -67,7 +68,7 @@ func ParseNode(data []byte) (*Node, error) {
 	return &Node{
 		Name: node.Metadata.Name, Machine: labels[labelMachineName], ProviderID: node.Spec.ProviderID,
 		Pool: labels[labelPool], Zone: zoneOf(labels),
-		NotReady: ready.Status != corev1.ConditionTrue, ReportedAt: ready.LastHeartbeatTime.Time,
+		NotReady: ready.Status != corev1.ConditionTrue, JoinedAt: node.Metadata.CreationTimestamp.Time, ReportedAt: ready.LastHeartbeatTime.Time,
 		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
 		}),
@@ -98,6 +99,12 @@ func (n *Node) runsOn(m Identity) bool {
 		return sameVM
 	}
 	return n.Machine == m.Name && (sameVM || (m.Node == "" && m.HasVM()))
+}
+
+// MayHaveNewerMachine reports whether the Node has no Machine only because it has joined since the seed was read.
+func (s *Snapshot) MayHaveNewerMachine(n *Node, readAt time.Time) bool {
+	return s.Controller.Running() && s.Objects != nil && !n.JoinedAt.Before(readAt.Truncate(time.Second)) &&
+		!slices.ContainsFunc(s.Objects.Machines, func(m *LiveMachine) bool { return n.runsOn(m.Identity()) })
 }
 
 // OwnsNode reports whether the Node's Machine is named after this shoot, or is in one of its copies.

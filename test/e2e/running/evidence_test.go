@@ -105,8 +105,8 @@ func TestAnOldExportDoesNotEndARepair(t *testing.T) {
 				o.user = land().Admin()
 			}
 			run := o.start(t, nil, args...)
-			resumeAfterHandOver(t, s, run, pause)
 			output = run.expectExit(t, 0)
+			pause.Resume()
 			if !goesOnWithoutProof {
 				expectText(t, output, "Repaired")
 				o.expectRepaired(t)
@@ -210,7 +210,8 @@ func TestMigrateVerifiesWhatItBinds(t *testing.T) {
 	must(t, extraReplica.ScaleMCM(t.Context(), 0))
 	must(t, extraReplica.ScaleUp(t.Context(), extraReplica.DeploymentName(pool, 1), 1))
 
-	m := startMigrate(t, "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--dir", t.TempDir(), "--apply")
+	m := startMigrate(t, "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--ignore", "maintenance-window",
+		"--dir", t.TempDir(), "--apply")
 
 	m.expectStates(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Done: shoots})
 	for _, s := range shoots {

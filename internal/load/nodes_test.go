@@ -1,0 +1,41 @@
+package load_test
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/fakeapi"
+	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+func TestANodeThatJoinsDuringTheReadIsNotALoss(t *testing.T) {
+	for name, c := range map[string]struct {
+		joined      time.Duration
+		controllers int32
+		isLost      bool
+	}{
+		"during the read":                 {time.Hour, 1, false},
+		"before it":                       {-time.Minute, 1, true},
+		"while no Machine can be created": {time.Hour, 0, true},
+	} {
+		w := fixture.New().JoinNodes()
+		shoot := fakeapi.New(t).Source
+		for _, node := range w.Nodes {
+			node.CreationTimestamp = metav1.NewTime(w.Now.Add(c.joined))
+			shoot.Put(fixture.JSON(node))
+		}
+		w.Machines, w.Nodes, w.Controller.Spec.Replicas = w.Machines[1:], nil, &c.controllers
+		l := fakeapi.New(t, w)
+		l.Garden.Time = w.Now
+		l.SetContext("shoot", shoot)
+
+		s := read(t, l, clusters.Options{ShootContext: "shoot"}, inspect.InputWorker, inspect.InputObjects, inspect.InputController, inspect.InputNodes)[0]
+		if s.Forecast().Loses() != c.isLost || len(s.Nodes) < len(w.Machines) {
+			t.Errorf("%s: got %d Nodes, and the lost machines %v", name, len(s.Nodes), s.Forecast().With(inspect.FateLost))
+		}
+	}
+}
