@@ -167,10 +167,11 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 }
 
 func (c *Client) send(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
-	if request.MaxRetries(2); c.triesOnce {
-		request.MaxRetries(0)
+	retries := 2
+	if c.triesOnce {
+		retries = 0
 	}
-	result := request.Do(ctx)
+	result := request.MaxRetries(retries).Do(ctx)
 	data, _ := result.Raw()
 	err := result.Error()
 	switch {

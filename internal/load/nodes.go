@@ -40,10 +40,11 @@ func (b *batch) connectToShoot(ctx context.Context) {
 // hasNodes is false for a hibernated shoot, whose API server does not run.
 func hasNodes(s *inspect.Snapshot) bool { return !s.Hibernated() && !s.Workerless() }
 
+func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNodes) }
+
 // readNodes lists the Nodes in each shoot's own cluster.
 func (b *batch) readNodes(ctx context.Context) error {
-	isOptional := !b.query.Wants(inspect.InputNodes)
-	if isOptional {
+	if b.nodesAreOptional() {
 		var cancel context.CancelFunc
 		rounds := min(1+len(b.shoots)/parallel.Requests, maxNodeRounds)
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(rounds)*optionalNodesTimeout)
@@ -51,7 +52,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 	}
 	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
-		if !hasNodes(s) || (s.SelfHosted() && isOptional) {
+		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
 			return
 		}
 		if err := b.readNodesOf(ctx, s); err != nil {
@@ -71,7 +72,7 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 		return err
 	}
 	// The API server is down for minutes of every migration, and retries would delay each answer.
-	if s.Stage().UnderWay() && !b.query.Wants(inspect.InputNodes) {
+	if s.Stage().UnderWay() && b.nodesAreOptional() {
 		client = client.WithoutRetries()
 	}
 	nodes, err := kube.List(ctx, client, kube.Nodes, kube.Query{}, inspect.ParseNode)
