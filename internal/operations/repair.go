@@ -274,7 +274,7 @@ func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair
 	}
 	if plan.Unmark {
 		r.applied = true
-		return applier.Unmark(ctx, s, plan.Confirmation)
+		return applier.Unmark(ctx, s)
 	}
 	return nil
 }

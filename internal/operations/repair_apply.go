@@ -2,6 +2,7 @@ package operations
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -88,13 +89,12 @@ func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *repair.P
 	return changesErr
 }
 
-// Unmark removes the repair's mark from the ShootState and sets the confirmation, if there is one, unless the
-// ShootState has changed since it was read.
-func (a *Applier) Unmark(ctx context.Context, s *inspect.Snapshot, confirmation string) error {
+// Unmark removes the repair's mark from the ShootState, unless that has changed since it was read.
+func (a *Applier) Unmark(ctx context.Context, s *inspect.Snapshot) error {
 	if err := a.CheckStage(ctx); err != nil {
 		return err
 	}
-	_, err := sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(s.ShootState, "", confirmation), inspect.ParseShootState)
+	_, err := sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(s.ShootState, "", ""), inspect.ParseShootState)
 	return err
 }
 
@@ -105,12 +105,16 @@ func workerRef(s *inspect.Snapshot) kube.Ref {
 
 func (a *Applier) applyEdits(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) (err error) {
 	shootState := s.ShootState
-	if plan.Mark != "" {
+	if plan.Mark != "" || plan.Confirmation != "" {
 		if err := a.CheckStage(ctx); err != nil {
 			return err
 		}
-		if shootState, err = sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(shootState, plan.Mark, plan.Confirmation), inspect.ParseShootState); err != nil {
+		patch := repair.MarkPatch(shootState, cmp.Or(plan.Mark, shootState.Repair), plan.Confirmation)
+		if shootState, err = sendPatch(ctx, a.Garden, shootStateRef(s), patch, inspect.ParseShootState); err != nil {
 			return err
+		}
+		if plan.Mark == "" {
+			a.OnApplied(repair.ConfirmSummary)
 		}
 	}
 	for _, edit := range plan.Edits {

@@ -35,6 +35,9 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 		number("Stop machine-controller-manager in " + s.SeedName() + ", and keep it stopped")
 	}
 	changes(plan.Changes)
+	if plan.Confirmation != "" && plan.Mark == "" {
+		number(repair.ConfirmSummary)
+	}
 	for _, edit := range plan.Edits {
 		number(edit.Summary)
 		p.edit(&edit, s.ControlPlaneNamespace)
@@ -49,12 +52,8 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 	if plan.Release {
 		number("Release machine-controller-manager")
 	}
-	switch {
-	case !plan.Unmark || !isFirst:
-	case s.ShootState.Repair != "":
+	if plan.Unmark && isFirst {
 		number("Remove the mark of an interrupted repair")
-	default:
-		number("Mark the saved state as complete")
 	}
 
 	if len(plan.Notes) > 0 {

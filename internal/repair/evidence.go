@@ -38,13 +38,15 @@ func (p *planner) doubtsSavedState() bool {
 // controllerHasRun reports whether machine-controller-manager has had the chance to delete VMs after a restore.
 func (p *planner) controllerHasRun() bool { return p.forecast.ControllerHasRun || p.restoreHasEnded() }
 
-// confirm marks the saved state as complete, if the plan leaves it with every VM of a complete record. It reports
-// whether the state needs that mark although the plan has no other reason to write.
-func (p *planner) confirm() (isNeeded bool) {
+// ConfirmSummary describes the write of a Plan's Confirmation.
+const ConfirmSummary = "Mark the saved state as complete"
+
+// confirm marks the saved state as complete, if the plan leaves it with every VM of a complete record.
+func (p *planner) confirm() {
 	s := p.current
 	saved := p.after.Copy(inspect.SourceShootState)
 	if s.ShootState == nil || saved == nil || !saved.Format.IsMachineState() || (!s.Saved() && !p.restoreHasEnded()) || !p.listsEveryVM(saved.State) {
-		return false
+		return
 	}
 	before, history := s.SavedEvidence(), ptr.Deref(s.Confirmation(), inspect.Confirmation{})
 	if i := slices.IndexFunc(p.Edits, func(e Edit) bool { return e.Source == inspect.SourceShootState }); i >= 0 {
@@ -53,12 +55,12 @@ func (p *planner) confirm() (isNeeded bool) {
 			history.RescuedAt = p.Now.UTC().Truncate(time.Second)
 		}
 		p.Edits[i].Confirmation = s.Confirm(saved.State, history)
-		return false
+		return
 	}
-	if confirmation := s.Confirm(saved.State, history); !p.controllerHasRun() && confirmation != s.ShootState.Complete {
+	isWanted := p.Mark != "" || s.ShootState.Repair != "" || before.Doubt == inspect.DoubtEdited || (before.Doubt != "" && p.isChosen())
+	if confirmation := s.Confirm(saved.State, history); isWanted && !p.controllerHasRun() && confirmation != s.ShootState.Complete {
 		p.Confirmation = confirmation
 	}
-	return p.Confirmation != "" && (before.Doubt == inspect.DoubtEdited || (before.Doubt != "" && p.isChosen()))
 }
 
 // listsEveryVM reports whether a record is complete, and each of its machines is in the state or needs no saving.

@@ -13,7 +13,7 @@ import (
 )
 
 func isConfirmed(plan *repair.Plan) bool {
-	return (plan.Unmark && plan.Confirmation != "") || slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Confirmation != "" })
+	return plan.Confirmation != "" || slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Confirmation != "" })
 }
 
 func TestOnlyACompleteRecordEndsARepair(t *testing.T) {
@@ -51,6 +51,42 @@ func TestOnlyACompleteRecordEndsARepair(t *testing.T) {
 		}
 		if strings.Join(got, " ") != c.want || (c.want == "" && !plan.Empty()) {
 			t.Errorf("%s: got %q and %q, want %q", name, got, describeSteps(plan), c.want)
+		}
+	}
+}
+
+// machine-controller-manager can start before the repair ends, and the Nodes prove nothing from then on.
+func TestTheConfirmationIsWrittenAsSoonAsTheNodesAreRead(t *testing.T) {
+	w := fixture.New().JoinNodes().HandOver().Restore().EditSaved(compressed)
+	w.ShootState.Annotations[inspect.KeyRepair] = "{}"
+	for name, w := range map[string]*fixture.World{"with a hand-over": w, "alone": fixture.New().JoinNodes().HandOver().EditSaved(compressed)} {
+		if plan := newPlan(t, w, repair.Options{}); plan.Confirmation == "" || !plan.HasWrites() {
+			t.Errorf("%s: got %q, and the confirmation %q", name, describeSteps(plan), plan.Confirmation)
+		}
+	}
+}
+
+func TestAHibernatedShootGetsNoMachinesFromWhenItWasAwake(t *testing.T) {
+	withVMs := fixture.New()
+	for i := range withVMs.Deployments {
+		withVMs.SetReplicas(i, 0)
+	}
+	expectPlans(t, map[string]planCase{
+		"handed over":           {world: fixture.New().Hibernate().HandOver(), options: export, want: "refused: 12 machines from when it was awake"},
+		"restored":              {world: fixture.New().Hibernate().Arrive().EndRestore(), options: export, want: "refused: 12 machines from when it was awake"},
+		"VMs that outlasted it": {world: fixture.New().Hibernate().HandOver(), options: repair.Options{Export: withVMs.Export()}, want: "shootstate=12"},
+	})
+}
+
+func TestTheSafetyCopyShowsWhichVMsAHibernationHasDeleted(t *testing.T) {
+	for name, c := range map[string]struct {
+		saved     *fixture.World
+		isRefused bool
+	}{"all": {fixture.New().Hibernate(), false}, "none": {fixture.New(), true}} {
+		s := fixture.New().Hibernate().HandOver().EditSaved(compressed).Snapshot()
+		s.Witnesses = []*inspect.Copy{inspect.Decode(inspect.SourceSafetyCopy, c.saved.State().Compressed())}
+		if plan, err := repair.New(s, repair.Options{}); (err != nil) != c.isRefused || (err == nil && describeSteps(plan) != "-shootstate") {
+			t.Errorf("%s: got %+v, %v", name, plan, err)
 		}
 	}
 }

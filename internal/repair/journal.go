@@ -83,8 +83,8 @@ func (p *planner) planMarks() {
 		if mark, _ := json.Marshal(p.journal); changesState && s.Saved() && string(mark) != s.ShootState.Repair {
 			p.Mark = string(mark)
 		}
-		needsConfirmation := p.confirm()
-		p.Unmark = (s.ShootState.Repair != "" || needsConfirmation) && p.Wait == nil && !p.doubtsSavedState() && (!p.isSourceDown() || p.journal.Digest == "")
+		p.confirm()
+		p.Unmark = s.ShootState.Repair != "" && p.Wait == nil && !p.doubtsSavedState() && (!p.isSourceDown() || p.journal.Digest == "")
 	}
 	p.findOverrides()
 	if p.doubtsSavedState() && p.HasWrites() && p.Wait == nil {

@@ -61,7 +61,8 @@ type Plan struct {
 	Changes []Change
 	// Mark, if set, is written to the ShootState, and stays there until Unmark.
 	Mark string
-	// Confirmation, if set, is written with Mark and with Unmark. It says that the saved state is complete as it is.
+	// Confirmation, if set, says that the saved state is complete as it is. It cannot wait for Unmark, because the Nodes
+	// prove that only until machine-controller-manager starts.
 	Confirmation string
 	Edits        []Edit
 	// Deletions empty the source seed, and leave the VMs alone.
@@ -104,9 +105,9 @@ type Casualties struct {
 	Drained []string
 }
 
-// HasWrites reports whether the plan changes a copy, a machine object or an override.
+// HasWrites reports whether the plan changes a copy, a machine object, an override or the confirmation.
 func (p *Plan) HasWrites() bool {
-	return len(p.Changes)+len(p.Edits)+len(p.Deletions)+len(p.Overrides) > 0
+	return len(p.Changes)+len(p.Edits)+len(p.Deletions)+len(p.Overrides) > 0 || p.Confirmation != ""
 }
 
 // Empty reports whether there is nothing to do.

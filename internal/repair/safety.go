@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,21 +24,21 @@ func (p *planner) mayDiscard(names ...string) bool {
 func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
 	return slices.DeleteFunc(slices.Clone(stateOf(c).Machines), func(m *inspect.Machine) bool {
 		known := p.forecast.Machine(m.Identity)
-		if p.current.Hibernated() && m.HasVM() && !p.isScaledToZero(m.Deployment, c) {
+		if p.current.Hibernated() && m.HasVM() && !p.wasHibernated(m, c) {
 			return false
 		}
 		return known.Fate == inspect.FateGone || slices.Contains(p.Gone, m.Name)
 	})
 }
 
-// isScaledToZero reports whether a newer copy than c shows a hibernated shoot's deployment. The Shoot's status
+// wasHibernated reports whether a newer copy than c shows the machine's deployment without it. The Shoot's status
 // alone does not prove that the VMs were deleted.
-func (p *planner) isScaledToZero(deployment string, c *inspect.Copy) bool {
+func (p *planner) wasHibernated(m *inspect.Machine, c *inspect.Copy) bool {
 	newer := p.current.Copy(inspect.SourceLive)
 	if p.current.Saved() {
-		newer = p.current.Copy(inspect.SourceShootState)
+		newer = cmp.Or(p.evidence.Copy, p.current.Copy(inspect.SourceShootState))
 	}
-	return newer != c && stateOf(newer).Deployment(deployment) != nil
+	return newer != c && stateOf(newer).Deployment(m.Deployment) != nil && newer.State.Machine(m.Name) == nil
 }
 
 // seedKeeps reports whether the seed has the Machine, and will keep or drain it. Once the state is saved, the

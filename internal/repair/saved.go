@@ -27,7 +27,7 @@ func (p *planner) chooseRecord() error {
 	saved := p.current.Copy(inspect.SourceShootState)
 	switch {
 	case p.isChosen():
-		return p.useChosen()
+		return cmp.Or(p.useChosen(), p.checkHibernation())
 	case !p.canSave():
 		return nil
 	case p.journal.isOverwritten(saved):
@@ -122,6 +122,24 @@ func (p *planner) useChosen() error {
 		return &RefusalError{Reason: fmt.Sprintf("%s holds %s, so it has no machines to save", p.From, c.Describe())}
 	default:
 		return p.use(c, fmt.Sprintf("Make %s the saved state", p.From))
+	}
+}
+
+// checkHibernation refuses a record from when the shoot was awake. The restore would create Machines for VMs that
+// the hibernation has deleted.
+func (p *planner) checkHibernation() error {
+	if !p.current.Hibernated() || p.origin == nil || p.origin == p.evidence.Copy {
+		return nil
+	}
+	awake := slices.DeleteFunc(stateOf(p.current.Copy(inspect.SourceShootState)).Lacks(p.record), func(m *inspect.Machine) bool {
+		return p.record.Deployment(m.Deployment).Replicas == 0 || p.forecast.Machine(m.Identity).InSeed
+	})
+	if len(awake) == 0 {
+		return nil
+	}
+	return &RefusalError{
+		Reason: fmt.Sprintf("the shoot is hibernated, and this record has %s from when it was awake: %s", words.Count(len(awake), "machine"), p.shortNames(namesOf(awake))),
+		Steps:  []Step{{"A hibernation deletes the VMs, so repair without that record", p.command("repair", p.applyFlag()...)}},
 	}
 }
 

@@ -175,6 +175,10 @@ func (in Input) whySaveIsShort() string {
 		known := max(len(machinesIn(in.Before, d.Name)), len(inSource))
 		if exported := in.Before.State.Deployment(d.Name); exported != nil {
 			known = max(known, int(exported.Replicas))
+			// machine-controller-manager was deleted before it could pass the new replicas on to a set.
+			if len(d.Sets) > 0 && slices.EqualFunc(d.Sets, exported.Sets, isSameSet) {
+				known = max(known, int(d.Replicas))
+			}
 		}
 		dropsVM := slices.ContainsFunc(inSource, func(m *inspect.Machine) bool { return m.HasVM() && saved.State.Machine(m.Name) == nil })
 		if have, want := len(d.Counted()), int(d.Replicas); have < want && (known < want || dropsVM) {
@@ -184,3 +188,5 @@ func (in Input) whySaveIsShort() string {
 	}
 	return ""
 }
+
+func isSameSet(a, b inspect.MachineSet) bool { return a.Name == b.Name && a.Replicas == b.Replicas }

@@ -59,6 +59,21 @@ func TestAnExportEarnsOKOnlyIfNothingShowsThatItIsShort(t *testing.T) {
 	}
 }
 
+func TestAReplicaThatWasAddedAfterTheExportAndNotSaved(t *testing.T) {
+	for want, scaleUp := range map[verify.Result]func(*fixture.World){
+		verify.OK:      func(w *fixture.World) { w.Deployments[0].Spec.Replicas = 4 },
+		verify.Unknown: func(w *fixture.World) { w.SetReplicas(0, 4) },
+	} {
+		w := fixture.New()
+		export := w.Export()
+		scaleUp(w)
+		w.Arrive().SetReplicas(0, 3).EndRestore()
+		if report := compare(export, w.Snapshot(), w.Now); report.Result != want {
+			t.Errorf("got %s, want %s: %s", report.Result, want, report.Tally())
+		}
+	}
+}
+
 // On a ManagedSeed, the ShootState is gone when the restore has ended.
 func TestAnEditThatAPollHasSeenIsRemembered(t *testing.T) {
 	for want, before := range map[verify.Result]*fixture.World{verify.Unknown: fixture.New(), verify.OK: fixture.New().JoinNodes()} {

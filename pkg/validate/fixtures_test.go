@@ -157,8 +157,9 @@ var fixtures = map[string][]situation{
 		{"a leftover on a ManagedSeed", func(s *scenario) { s.Save().Now = s.Now.Add(90 * time.Hour); s.managed = true }, "", ""},
 		{"empty", func(s *scenario) { s.DropSaved() }, "warning", "holds no machine"},
 		{"empty while hibernated", func(s *scenario) { s.Hibernate().DropSaved() }, "", ""},
-		{"machines gone", func(s *scenario) { s.Save().DropObjects() }, "warning", "12 machines"},
-		{"machines gone, after the hand-over", func(s *scenario) { state := s.State(); s.Hibernate().HandOver().SetSaved(state.Compressed()) }, "warning", "no longer exist"},
+		{"machines gone", func(s *scenario) { s.Save().DropObjects() }, "error", "12 machines"},
+		{"machines gone with their pools", func(s *scenario) { s.Save().DropObjects().Shoot.Spec.Provider.Workers = nil }, "warning", "12 machines"},
+		{"machines gone, after the hand-over", func(s *scenario) { state := s.State(); s.Hibernate().HandOver().SetSaved(state.Compressed()) }, "error", "no longer exist"},
 	},
 	validate.MachineNotSaved: {
 		{"ownerless", func(s *scenario) { s.Machines[0].OwnerReferences = nil }, "", ""},

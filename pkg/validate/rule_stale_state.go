@@ -10,7 +10,7 @@ import (
 )
 
 var staleState = Rule{
-	Name: StaleState, Scope: ScopeState, Severity: "warning",
+	Name: StaleState, Scope: ScopeState, Severity: "error if the restore would create such machines, otherwise warning",
 	Summary: "The backup is overdue or empty, or it holds machines that no longer exist.",
 	Cause: "By default gardenlet makes a backup every 6 hours, on seeds that are not ManagedSeeds. The save of a migration only " +
 		"adds and updates entries, so it keeps the old entry if no machine objects are left.",
@@ -31,8 +31,13 @@ func checkStaleState(r *run) {
 		return
 	}
 	if saved != nil && r.machinesAreGone(saved) {
+		// verify fails a migration that brings such a Machine back.
+		severity := Warning
+		if len(r.forecast.Restored.Machines) > 0 {
+			severity = Error
+		}
 		r.report(hit{
-			severity: Warning, objects: machineRefs(saved.State.Machines),
+			severity: severity, objects: machineRefs(saved.State.Machines),
 			problem: "The ShootState holds machines that no longer exist", detail: words.Count(len(saved.State.Machines), "machine"),
 			effect: "A migration keeps this entry, and the restore would create Machines that have no VM.",
 			remedy: "Remove the entry", command: r.command("repair", "--apply"),

@@ -219,7 +219,11 @@ func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	run := newOperator(t, s).start(t, nil, "--from-export", f.export)
 	// It then waits for the restore to start the shoot's API server.
 	run.awaitOutput(t, "Done: Restore the saved state")
+	// A real restore needs far longer from the API server to the Worker than this one, and than a poll of repair.
+	beforeWorker := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	pause.Resume()
+	run.awaitOutput(t, "Done: Mark the saved state as complete")
+	beforeWorker.Resume()
 	run.expectExit(t, 0)
 
 	f.expectResult(t, verify.OK)

@@ -55,6 +55,20 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.DeployMCM, 1, 4), Kind: DuplicateInShootState, Content: Empty},
 			{At: gardenletWrite(gardenlet.DeployMCM, 1, 8), Kind: Repair, Operator: alone},
 		}},
+		"an export from before the hibernation": {Shoot: Hibernated, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ReplaceSaved, Content: Empty},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone, WithOldExport: true},
+		}},
+		"a state from before the hibernation": {Shoot: Hibernated, Guards: allGuards, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ForgeSaved, Content: Older},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone},
+		}},
+		"a replica that no controller has seen": {Shoot: Plain, Events: []Event{
+			{At: gardenletWrite(gardenlet.DeleteMCM, 1, 7), Kind: ScaleUp},
+			{At: gardenletWrite(gardenlet.DeployMCM, 1, 1), Kind: Check, Operator: alone},
+		}},
 		"a hand-over that takes effect and fails": {Shoot: Plain, Guards: allGuards, Events: []Event{
 			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: Fail, Written: true},
 		}},
