@@ -114,7 +114,7 @@ func (in Input) whyShort() *unknown {
 			"a rescue has replaced the saved state after VMs may have been deleted",
 			record.Step{Text: "Pass the file with rescue in its name, from that repair's --backup-dir, with --against."},
 		}
-	case saved.Record != "":
+	case saved.Record != "", in.needsNoRecord():
 	case saved.Doubt == inspect.DoubtEdited:
 		reason = string(saved.Doubt) + ", so it may have lacked machines"
 	case in.Nodes != nil:
@@ -130,6 +130,12 @@ func (in Input) whyShort() *unknown {
 	default:
 		return &unknown{reason, record.AskProvider()}
 	}
+}
+
+// needsNoRecord reports whether the shoot was migrated without VMs. A later reconcile may have removed some.
+func (in Input) needsNoRecord() bool {
+	s := in.Shoot
+	return (s.Hibernated() || s.Workerless()) && in.exportIsEmpty() && s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
 }
 
 // whyNodesAreTooLate looks for Machines that may have taken the place of deleted VMs.

@@ -59,6 +59,15 @@ func TestAnExportEarnsOKOnlyIfNothingShowsThatItIsShort(t *testing.T) {
 	}
 }
 
+func TestAHibernatedShootWithoutVMsNeedsNoRecord(t *testing.T) {
+	w := fixture.New().Hibernate()
+	export := w.Export()
+	w.Arrive().EndRestore().EditSaved(fixture.Compress([]byte("{}")))
+	if report := compare(export, w.Snapshot(), w.Now); report.Result != verify.OK {
+		t.Errorf("got %s: %s", report.Result, report.Tally())
+	}
+}
+
 func TestAReplicaThatWasAddedAfterTheExportAndNotSaved(t *testing.T) {
 	for want, scaleUp := range map[verify.Result]func(*fixture.World){
 		verify.OK:      func(w *fixture.World) { w.Deployments[0].Spec.Replicas = 4 },
