@@ -224,7 +224,8 @@ func (r *run) hasEnded(ctx context.Context) bool {
 	if err != nil || wasBusy || r.shoot.Gardenlet.IsBusy() || inspect.StageOf(shoot) != inspect.StageIdle || *shoot.Status.SeedName != r.lane.destination.Name {
 		return false
 	}
-	return len(r.deletions().Orphans()) > 0 || r.shoot.CheckMachinesSettled(ctx) == nil
+	// A hibernated shoot has no machine-controller-manager to wait for.
+	return r.Shoot == Hibernated || len(r.deletions().Orphans()) > 0 || r.shoot.CheckMachinesSettled(ctx) == nil
 }
 
 // finish runs the events after the restore, waits for migrate, and verifies the shoot.
