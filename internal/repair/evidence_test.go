@@ -66,15 +66,27 @@ func TestTheConfirmationIsWrittenAsSoonAsTheNodesAreRead(t *testing.T) {
 	}
 }
 
+func TestAConfirmationDoesNotEndTheWaitForTheNodes(t *testing.T) {
+	if next := from("nodes").Next(&repair.Plan{Confirmation: "{}"}, true); next.From != inspect.SourceNodes {
+		t.Errorf("got %+v", next)
+	}
+}
+
 func TestAHibernatedShootGetsNoMachinesFromWhenItWasAwake(t *testing.T) {
-	withVMs := fixture.New()
-	for i := range withVMs.Deployments {
-		withVMs.SetReplicas(i, 0)
+	// gardenlet saves no deployment without a set, so the backup would outlast a migration.
+	withoutSets := func() *fixture.World {
+		return with(fixture.New().Save().Hibernate(), func(w *fixture.World) { w.Sets = nil })
+	}
+	emptied := func() *fixture.World {
+		return fixture.New().Hibernate().HandOver().EditSaved(fixture.Compress([]byte("{}")))
 	}
 	expectPlans(t, map[string]planCase{
-		"handed over":           {world: fixture.New().Hibernate().HandOver(), options: export, want: "refused: 12 machines from when it was awake"},
-		"restored":              {world: fixture.New().Hibernate().Arrive().EndRestore(), options: export, want: "refused: 12 machines from when it was awake"},
-		"VMs that outlasted it": {world: fixture.New().Hibernate().HandOver(), options: repair.Options{Export: withVMs.Export()}, want: "shootstate=12"},
+		"handed over":              {world: fixture.New().Hibernate().HandOver(), options: export, want: "refused: no longer has 12 machines"},
+		"restored":                 {world: fixture.New().Hibernate().Arrive().EndRestore(), options: export, want: "refused: no longer has 12 machines"},
+		"nothing shows their fate": {world: emptied(), options: export, want: "shootstate=12"},
+		"an old backup":            {world: withoutSets(), want: "-shootstate"},
+		"a duplicate":              {world: emptied().SetWorkerEntry(plain), want: "refused: last record of 12"},
+		"a duplicate, given up":    {world: emptied().SetWorkerEntry(plain), options: repair.Options{DiscardMissing: true}, want: "-shootstate-worker"},
 	})
 }
 

@@ -9,7 +9,10 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-var orDiscard = Step{Text: "If they are gone, run this command again with --discard-missing."}
+var (
+	orDiscard        = Step{Text: "If they are gone, run this command again with --discard-missing."}
+	saveBeforeWakeUp = Step{Text: "If their VMs exist, save what they hold: when the shoot wakes up, every VM without a Machine is deleted."}
+)
 
 // mayDiscard reports whether the user has confirmed giving up on these machines.
 func (p *planner) mayDiscard(names ...string) bool {
@@ -31,13 +34,15 @@ func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
 	})
 }
 
-// wasHibernated reports whether a newer copy than c shows the machine's deployment without it. The Shoot's status
-// alone does not prove that the VMs were deleted.
+// wasHibernated reports whether the seed, or a newer copy than c, shows the machine's deployment scaled down. The
+// Shoot's status alone does not prove that the VMs were deleted.
 func (p *planner) wasHibernated(m *inspect.Machine, c *inspect.Copy) bool {
-	newer := p.current.Copy(inspect.SourceLive)
-	if p.current.Saved() {
-		newer = cmp.Or(p.evidence.Copy, p.current.Copy(inspect.SourceShootState))
+	s := p.current
+	if !s.Saved() {
+		d := findDeployment(s.Objects, m.Deployment)
+		return d != nil && d.Spec.Replicas == 0 && !p.forecast.Machine(m.Identity).InSeed
 	}
+	newer := cmp.Or(p.evidence.Copy, s.Copy(inspect.SourceShootState))
 	return newer != c && stateOf(newer).Deployment(m.Deployment) != nil && newer.State.Machine(m.Name) == nil
 }
 
@@ -83,8 +88,8 @@ func (p *planner) refuseLoss(source inspect.Source, lost []string) error {
 		Steps:  []Step{{"Look up their VMs at the provider. This lists the providerIDs", p.command("get", "--from", string(source), "-o", "wide")}},
 	}
 	switch {
-	case p.current.Hibernated():
-		refusal.Steps = append(refusal.Steps, Step{Text: "If they exist, save what they hold: when the shoot wakes up, every VM without a Machine is deleted."})
+	case p.current.Hibernated() && (source == inspect.SourceShootState || !p.current.Saved()):
+		refusal.Steps = append(refusal.Steps, saveBeforeWakeUp)
 	case source != inspect.SourceShootState:
 		refusal.Steps = append(refusal.Steps, Step{"If they exist, make " + string(source) + " the saved state", p.command("repair", "--from", string(source), "--apply")})
 	}

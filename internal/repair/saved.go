@@ -67,9 +67,9 @@ func (p *planner) isStale(saved *inspect.Copy) bool {
 }
 
 // fallbackCopy returns the copy that has machines when the machine-state entry has none, and the
-// seed will not supply them.
+// seed will not supply them. In a hibernated shoot, a duplicate is most likely from when it was awake.
 func (p *planner) fallbackCopy() *inspect.Copy {
-	if len(stateOf(p.current.Copy(inspect.SourceShootState)).Machines) > 0 {
+	if p.current.Hibernated() || len(stateOf(p.current.Copy(inspect.SourceShootState)).Machines) > 0 {
 		return nil
 	}
 	var best *inspect.Copy
@@ -125,21 +125,24 @@ func (p *planner) useChosen() error {
 	}
 }
 
-// checkHibernation refuses a record from when the shoot was awake. The restore would create Machines for VMs that
-// the hibernation has deleted.
+// checkHibernation refuses a record with machines that a hibernation has deleted, or that no restore will read.
 func (p *planner) checkHibernation() error {
-	if !p.current.Hibernated() || p.origin == nil || p.origin == p.evidence.Copy {
+	s := p.current
+	if !s.Hibernated() || p.origin == nil {
 		return nil
 	}
-	awake := slices.DeleteFunc(stateOf(p.current.Copy(inspect.SourceShootState)).Lacks(p.record), func(m *inspect.Machine) bool {
-		return p.record.Deployment(m.Deployment).Replicas == 0 || p.forecast.Machine(m.Identity).InSeed
+	absent := slices.DeleteFunc(stateOf(s.Copy(inspect.SourceShootState)).Lacks(p.record), func(m *inspect.Machine) bool {
+		return p.forecast.Machine(m.Identity).InSeed || (s.Saved() && !p.wasHibernated(m, p.origin))
 	})
-	if len(awake) == 0 {
+	if len(absent) == 0 {
 		return nil
 	}
 	return &RefusalError{
-		Reason: fmt.Sprintf("the shoot is hibernated, and this record has %s from when it was awake: %s", words.Count(len(awake), "machine"), p.shortNames(namesOf(awake))),
-		Steps:  []Step{{"A hibernation deletes the VMs, so repair without that record", p.command("repair", p.applyFlag()...)}},
+		Reason: fmt.Sprintf("the shoot is hibernated, and no longer has %s of this record: %s", words.Count(len(absent), "machine"), p.shortNames(namesOf(absent))),
+		Steps: []Step{
+			{"A restore would create Machines for deleted VMs, so repair without that record", p.command("repair", p.applyFlag()...)},
+			saveBeforeWakeUp,
+		},
 	}
 }
 

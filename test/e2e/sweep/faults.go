@@ -31,7 +31,9 @@ func (r *run) fire(e Event) {
 	case err == nil:
 		r.record(func() {
 			r.Happened = append(r.Happened, e)
-			if e.Kind != Check && e.Kind != Repair {
+			// Nothing may show that the VMs of such an export are gone, so the operator can put them into the state.
+			revivesMachines := e.Kind == Repair && e.WithOldExport && r.Shoot == Hibernated && len(r.Damage) > 0
+			if revivesMachines || (e.Kind != Check && e.Kind != Repair) {
 				r.LastFault = time.Now()
 			}
 		})

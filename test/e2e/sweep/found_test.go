@@ -56,9 +56,12 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.DeployMCM, 1, 8), Kind: Repair, Operator: alone},
 		}},
 		"an export from before the hibernation": {Shoot: Hibernated, Events: []Event{
-			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ReplaceSaved, Content: Empty},
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone, WithOldExport: true},
+		}},
+		"the emptied state of a hibernated shoot": {Shoot: Hibernated, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ReplaceSaved, Content: Empty},
+			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
 		}},
 		"a state from before the hibernation": {Shoot: Hibernated, Guards: allGuards, Events: []Event{
 			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ForgeSaved, Content: Older},
