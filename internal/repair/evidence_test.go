@@ -92,13 +92,16 @@ func TestAHibernatedShootGetsNoMachinesFromWhenItWasAwake(t *testing.T) {
 
 func TestTheSafetyCopyShowsWhichVMsAHibernationHasDeleted(t *testing.T) {
 	for name, c := range map[string]struct {
-		saved     *fixture.World
-		isRefused bool
+		saved   *fixture.World
+		haveVMs bool
 	}{"all": {fixture.New().Hibernate(), false}, "none": {fixture.New(), true}} {
 		s := fixture.New().Hibernate().HandOver().EditSaved(compressed).Snapshot()
 		s.Witnesses = []*inspect.Copy{inspect.Decode(inspect.SourceSafetyCopy, c.saved.State().Compressed())}
-		if plan, err := repair.New(s, repair.Options{}); (err != nil) != c.isRefused || (err == nil && describeSteps(plan) != "-shootstate") {
+		if plan, err := repair.New(s, repair.Options{}); (err != nil) != c.haveVMs || (err == nil && describeSteps(plan) != "-shootstate") {
 			t.Errorf("%s: got %+v, %v", name, plan, err)
+		}
+		if _, err := repair.New(s, export); (err == nil) != c.haveVMs {
+			t.Errorf("%s, with an export of the same machines: got %v", name, err)
 		}
 	}
 }

@@ -131,7 +131,7 @@ func (p *planner) checkHibernation() error {
 	if !s.Hibernated() || p.origin == nil {
 		return nil
 	}
-	absent := slices.DeleteFunc(stateOf(s.Copy(inspect.SourceShootState)).Lacks(p.record), func(m *inspect.Machine) bool {
+	absent := slices.DeleteFunc(slices.Clone(p.record.Machines), func(m *inspect.Machine) bool {
 		return p.forecast.Machine(m.Identity).InSeed || (s.Saved() && !p.wasHibernated(m, p.origin))
 	})
 	if len(absent) == 0 {
