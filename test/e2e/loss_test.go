@@ -206,7 +206,7 @@ func TestStaleEntryRestoresDeletedMachines(t *testing.T) {
 	do(t, s.Backup, s.DeleteObjects)
 	before := filepath.Join(t.TempDir(), "before.yaml")
 	on(t, s, 0, "export", "--from", "live", "--output-file", before)
-	contains(t, on(t, s, 1, "check", "--fail-on", "warning").stdout, "warning stale-state", "12 without a VM")
+	contains(t, on(t, s, 1, "check").stdout, "error stale-state", "12 without a VM")
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.FinishRestore)
 	expectMachines(t, s, 12)
 	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "12 machines brought back")

@@ -31,8 +31,8 @@ func (r *run) fire(e Event) {
 	case err == nil:
 		r.record(func() {
 			r.Happened = append(r.Happened, e)
-			// Nothing may show that the VMs of such an export are gone, so the operator can put them into the state.
-			revivesMachines := e.Kind == Repair && e.WithOldExport && r.Shoot == Hibernated && len(r.Damage) > 0
+			// Without a safety copy, nothing shows that the VMs of such an export are gone, so repair puts them into the state.
+			revivesMachines := e.Kind == Repair && e.WithOldExport && r.Shoot == Hibernated && len(r.Guards) == 0
 			if revivesMachines || (e.Kind != Check && e.Kind != Repair) {
 				r.LastFault = time.Now()
 			}

@@ -55,7 +55,8 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.DeployMCM, 1, 4), Kind: DuplicateInShootState, Content: Empty},
 			{At: gardenletWrite(gardenlet.DeployMCM, 1, 8), Kind: Repair, Operator: alone},
 		}},
-		"an export from before the hibernation": {Shoot: Hibernated, Events: []Event{
+		"an export from before the hibernation": {Shoot: Hibernated, Guards: allGuards, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: ReplaceSaved, Content: Empty},
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 1), Kind: Check, Operator: alone},
 			{At: gardenletWrite(gardenlet.BeginRestore, 1, 2), Kind: Repair, Operator: alone, WithOldExport: true},
 		}},
