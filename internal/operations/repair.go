@@ -187,7 +187,7 @@ func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *rep
 		}}
 	}
 	err := r.write(ctx, s, plan)
-	r.Plan = r.Plan.Next(plan, plan.HasWrites() && (err == nil || errors.Is(err, errNoNamespace)))
+	r.Plan = r.Plan.Next(plan, err == nil || errors.Is(err, errNoNamespace))
 	switch {
 	case errors.Is(err, errNoNamespace):
 		return r.wait(ctx, repair.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()})

@@ -37,12 +37,12 @@ type Options struct {
 
 // Next returns the options for the plan that follows. The user's confirmation holds only for what the first
 // plan has shown. Once a copy or a machine object is written, the clusters hold what the user has chosen.
-func (o Options) Next(plan *Plan, written bool) Options {
+func (o Options) Next(plan *Plan, applied bool) Options {
 	if o.DiscardMissing {
 		o.confirmed = plan.discarded
 		o.DiscardMissing = false
 	}
-	if written && len(plan.Changes)+len(plan.Edits)+len(plan.Deletions) > 0 {
+	if applied && len(plan.Changes)+len(plan.Edits)+len(plan.Deletions) > 0 {
 		o.earlier = plan.Casualties
 		o.Export = nil
 		o.From = ""

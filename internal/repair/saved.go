@@ -27,7 +27,10 @@ func (p *planner) chooseRecord() error {
 	saved := p.current.Copy(inspect.SourceShootState)
 	switch {
 	case p.isChosen():
-		return cmp.Or(p.useChosen(), p.checkHibernation())
+		if err := p.useChosen(); err != nil {
+			return err
+		}
+		return p.checkHibernation()
 	case !p.canSave():
 		return nil
 	case p.journal.isOverwritten(saved):
