@@ -114,10 +114,11 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 		env.Progress = nil
 		g.clusters.WrapTransport = func(next http.RoundTripper) http.RoundTripper { return requestLogger{next: next, console: g.console} }
 	}
+	invocation := f.invocation(g)
+	g.clusters.Impersonates = len(invocation.Impersonation) > 0
 	if env.Access, err = clusters.Connect(ctx, config, kubeconfig, g.clusters); err != nil {
 		return nil, err
 	}
-	invocation := f.invocation(g)
 	if env.Access.Garden == nil {
 		invocation.ContextIsSeed, invocation.SeedContext = true, cmp.Or(*g.kube.Context, raw.CurrentContext)
 		invocation.GardenContext = gardenContext(&raw, invocation.SeedContext)

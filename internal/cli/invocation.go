@@ -23,7 +23,9 @@ func (f *inputFlags) invocation(g *globals) words.Invocation {
 	in := words.Invocation{
 		Kubeconfig: words.Flag("--kubeconfig", *kube.KubeConfig),
 		Context: slices.Concat(words.Flag("--context", *kube.Context), words.Flag("--cluster", *kube.ClusterName), words.Flag("--server", server),
-			words.Flag("--user", *kube.AuthInfoName), words.Flag("--as", *kube.Impersonate), words.Flag("--as-group", *kube.ImpersonateGroup...)),
+			words.Flag("--user", *kube.AuthInfoName)),
+		Impersonation: slices.Concat(words.Flag("--as", *kube.Impersonate), words.Flag("--as-uid", *kube.ImpersonateUID),
+			words.Flag("--as-group", *kube.ImpersonateGroup...), words.Flag("--as-user-extra", *kube.ImpersonateUserExtra...)),
 		SeedFlags:  slices.Concat(words.Flag("--seed-kubeconfig", g.clusters.SeedKubeconfigs...), words.Flag("--seed-context", g.clusters.SeedContexts...)),
 		ShootFlags: slices.Concat(words.Flag("--shoot-kubeconfig", g.clusters.ShootKubeconfig), words.Flag("--shoot-context", g.clusters.ShootContext)),
 		FromFiles:  len(f.files) > 0,

@@ -17,10 +17,10 @@ import (
 
 type repairFlags struct {
 	inputFlags
-	exportPath, from, backupDir string
-	timeout                     time.Duration
-	undoPaths                   []string
-	apply, discardMissing       bool
+	exportPath, from, backupDir, providerID string
+	timeout                                 time.Duration
+	undoPaths                               []string
+	apply, discardMissing                   bool
 }
 
 func newRepairCommand(g *globals) *cobra.Command {
@@ -36,7 +36,7 @@ machine-controller-manager already runs without some Machines, it stops it,
 creates them, starts it again, and names the command that shows the lost VMs.
 It compares with the shoot's Nodes if it can read them. It backs up each copy
 first, gives up on no machine without --discard-missing, and is safe to
-interrupt and to run again.
+interrupt, to run again, and to run twice at once.
 
 With several shoots, --seed or --selector, it repairs those that need it one
 after another, and those that are migrating first.
@@ -67,6 +67,8 @@ It is 2 if it refuses, or if it cannot tell.`,
 	cmd.Flags().BoolVar(&f.apply, "apply", false, "Apply the plan")
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
 	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", operations.SourceNames()...)
+	choiceFlag(cmd, &f.providerID, "provider-id", "", "For an unknown provider, give Machines that are rebuilt from Nodes this providerID",
+		string(repair.ProviderIDOfNode), string(repair.ProviderIDNone))
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
 	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Go on without proof, and give up on the machines that no remaining copy holds")
 	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`, and look for those of an interrupted repair there")
@@ -86,7 +88,8 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 	}
 	g.clusters.Admin = f.apply
 	o = operations.RepairOptions{
-		Nodes: f.nodes || (f.wantsNodes(g) && len(f.files) > 0), Plan: repair.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing},
+		Nodes: f.nodes || (f.wantsNodes(g) && len(f.files) > 0),
+		Plan:  repair.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing, ProviderID: repair.ProviderIDChoice(f.providerID)},
 		Apply: f.apply, BackupDir: f.backupDir, Timeout: f.timeout, Observer: repairPrinter{g.out},
 	}
 	if f.exportPath != "" {

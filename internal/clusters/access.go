@@ -26,6 +26,9 @@ type Options struct {
 	DefaultContexts, DefaultKubeconfigs map[string]string
 	// ShootContext and ShootKubeconfig point to one shoot's own cluster.
 	ShootContext, ShootKubeconfig string
+	// Impersonates says that flags such as --as have set the current context's impersonation. It then holds in every
+	// cluster that a context reaches. A kubeconfig that the garden issues is already that user's.
+	Impersonates bool
 	// Admin requests write access to a ManagedSeed.
 	Admin bool
 	// WrapTransport, if set, sees the requests to every cluster.
@@ -47,16 +50,17 @@ type Access struct {
 	Garden      *kube.Client
 	CurrentSeed *Seed
 
-	kubeconfig clientcmd.ClientConfig
-	timeout    time.Duration
-	clock      serverClock
-	seeds      cache[seedKey, *Seed]
-	shoots     cache[snapshot.Key, *kube.Client]
+	kubeconfig    clientcmd.ClientConfig
+	timeout       time.Duration
+	impersonation rest.ImpersonationConfig
+	clock         serverClock
+	seeds         cache[seedKey, *Seed]
+	shoots        cache[snapshot.Key, *kube.Client]
 }
 
 // Connect finds out whether config, the current context of kubeconfig, is a garden or a seed.
 func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options Options) (*Access, error) {
-	a := &Access{Options: options, kubeconfig: kubeconfig, timeout: config.Timeout}
+	a := &Access{Options: options, kubeconfig: kubeconfig, timeout: config.Timeout, impersonation: config.Impersonate}
 	config.Wrap(options.WrapTransport)
 	config.Wrap(a.clock.wrap)
 	current, err := kube.New("the cluster of the current context", config)
@@ -86,21 +90,23 @@ func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.Clie
 
 // Shoot returns a client for a shoot's own cluster.
 func (a *Access) Shoot(ctx context.Context, shoot snapshot.Key) (*kube.Client, error) {
-	return a.shoots.get(shoot, func() (*kube.Client, error) {
-		config, err := a.shootConfig(ctx, shoot)
+	return a.shoots.get(shoot, func() (*kube.Client, time.Duration, error) {
+		config, lifetime, err := a.shootConfig(ctx, shoot)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		return a.newClient("the shoot's cluster", config)
+		client, err := a.newClient("the shoot's cluster", config)
+		return client, lifetime, err
 	})
 }
 
-func (a *Access) shootConfig(ctx context.Context, shoot snapshot.Key) (*rest.Config, error) {
+func (a *Access) shootConfig(ctx context.Context, shoot snapshot.Key) (config *rest.Config, lifetime time.Duration, err error) {
 	switch {
 	case a.NamesShoot():
-		return a.loadKubeconfig(a.ShootKubeconfig, a.ShootContext, "the shoot")
+		config, err = a.loadKubeconfig(a.ShootKubeconfig, a.ShootContext, "the shoot")
+		return config, kubeconfigLifetime, err
 	case a.Garden == nil:
-		return nil, &NoAccessError{Cluster: "the shoot's cluster", Reason: "a viewerkubeconfig needs the garden", Flag: "--shoot-context or --shoot-kubeconfig"}
+		return nil, 0, &NoAccessError{Cluster: "the shoot's cluster", Reason: "a viewerkubeconfig needs the garden", Flag: "--shoot-context or --shoot-kubeconfig"}
 	default:
 		return a.requestKubeconfig(ctx, shoot, viewerKubeconfig)
 	}
@@ -112,7 +118,7 @@ func (a *Access) newClient(name string, config *rest.Config) (*kube.Client, erro
 	return kube.New(name, config)
 }
 
-// cache keeps connections for half the lifetime of a kubeconfig that the garden issues. It does not keep errors.
+// cache keeps each connection for half the lifetime of its credentials. It does not keep errors.
 type cache[K comparable, V any] struct{ entries sync.Map }
 
 type cacheEntry[V any] struct {
@@ -121,7 +127,7 @@ type cacheEntry[V any] struct {
 	expires time.Time
 }
 
-func (c *cache[K, V]) get(key K, connect func() (V, error)) (V, error) {
+func (c *cache[K, V]) get(key K, connect func() (value V, lifetime time.Duration, err error)) (V, error) {
 	stored, _ := c.entries.LoadOrStore(key, &cacheEntry[V]{})
 	entry := stored.(*cacheEntry[V])
 	entry.Lock()
@@ -129,10 +135,10 @@ func (c *cache[K, V]) get(key K, connect func() (V, error)) (V, error) {
 	if time.Now().Before(entry.expires) {
 		return entry.value, nil
 	}
-	value, err := connect()
+	value, lifetime, err := connect()
 	if err == nil {
 		entry.value = value
-		entry.expires = time.Now().Add(kubeconfigLifetime / 2)
+		entry.expires = time.Now().Add(lifetime / 2)
 	}
 	return value, err
 }

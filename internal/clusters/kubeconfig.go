@@ -39,33 +39,36 @@ func (a *Access) loadKubeconfig(path, contextName, cluster string) (*rest.Config
 	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig for %s: %w", cluster, err)
 	}
+	if a.Impersonates {
+		config.Impersonate = a.impersonation
+	}
 	return config, nil
 }
 
 // managedSeedConfig requests a kubeconfig for the shoot that is the seed.
-func (a *Access) managedSeedConfig(ctx context.Context, seed string) (*rest.Config, error) {
+func (a *Access) managedSeedConfig(ctx context.Context, seed string) (_ *rest.Config, lifetime time.Duration, _ error) {
 	noAccess := func(reason string) error {
 		return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
 	}
 	managed, err := kube.Read(ctx, a.Garden, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[snapshot.ManagedSeed])
 	switch {
 	case kube.IsPermissionDenied(err):
-		return nil, noAccess("you may not get managedseeds")
+		return nil, 0, noAccess("you may not get managedseeds")
 	case err != nil:
-		return nil, err
+		return nil, 0, err
 	case managed == nil || managed.Spec.Shoot.Name == "":
-		return nil, noAccess("it is not a ManagedSeed")
+		return nil, 0, noAccess("it is not a ManagedSeed")
 	}
 
 	kind := viewerKubeconfig
 	if a.Admin {
 		kind = adminKubeconfig
 	}
-	config, err := a.requestKubeconfig(ctx, managed.Shoot(), kind)
+	config, lifetime, err := a.requestKubeconfig(ctx, managed.Shoot(), kind)
 	if kube.IsPermissionDenied(err) {
-		return nil, noAccess("you may not create shoots/" + kind.subresource + " for its ManagedSeed")
+		return nil, 0, noAccess("you may not create shoots/" + kind.subresource + " for its ManagedSeed")
 	}
-	return config, err
+	return config, lifetime, err
 }
 
 // kubeconfigKind is a subresource of a Shoot that issues a kubeconfig, and the kind of its request.
@@ -80,7 +83,7 @@ var (
 const kubeconfigLifetime = 10 * time.Minute
 
 // requestKubeconfig asks the garden for a short-lived kubeconfig, which stays in memory.
-func (a *Access) requestKubeconfig(ctx context.Context, shoot snapshot.Key, kind kubeconfigKind) (*rest.Config, error) {
+func (a *Access) requestKubeconfig(ctx context.Context, shoot snapshot.Key, kind kubeconfigKind) (_ *rest.Config, lifetime time.Duration, _ error) {
 	// Both kinds of request have the same fields.
 	request := authenticationv1alpha1.ViewerKubeconfigRequest{
 		TypeMeta: metav1.TypeMeta{APIVersion: authenticationv1alpha1.SchemeGroupVersion.String(), Kind: kind.request},
@@ -88,20 +91,20 @@ func (a *Access) requestKubeconfig(ctx context.Context, shoot snapshot.Key, kind
 	}
 	body, err := json.Marshal(request)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	response, err := a.Garden.Create(ctx, kube.Shoots.Named(shoot.Namespace, shoot.Name).Sub(kind.subresource), body)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	// The parsers' errors are dropped because they can quote the kubeconfig.
 	unparsable := fmt.Errorf("the %s of shoot %s cannot be parsed", kind.subresource, shoot)
 	if apijson.Unmarshal(response, &request) != nil {
-		return nil, unparsable
+		return nil, 0, unparsable
 	}
 	config, err := clientcmd.RESTConfigFromKubeConfig(request.Status.Kubeconfig)
 	if err != nil {
-		return nil, unparsable
+		return nil, 0, unparsable
 	}
-	return config, nil
+	return config, min(request.Status.ExpirationTimestamp.Sub(a.Now()), kubeconfigLifetime), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/kube"
 )
@@ -54,23 +55,27 @@ func (o Options) hasDefault(seed string) bool {
 }
 
 func (a *Access) seed(ctx context.Context, key seedKey) (*Seed, error) {
-	return a.seeds.get(key, func() (*Seed, error) {
+	return a.seeds.get(key, func() (*Seed, time.Duration, error) {
+		connect := func(named bool, path, contextName string) (*Seed, time.Duration, error) {
+			seed, err := a.connectSeed(ctx, &Seed{name: key.name, named: named}, path, contextName)
+			return seed, kubeconfigLifetime, err
+		}
 		contextName := flagValue(a.SeedContexts, key.name)
 		path := flagValue(a.SeedKubeconfigs, key.name)
 		if contextName != "" || path != "" {
-			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, path, contextName)
+			return connect(true, path, contextName)
 		}
 		contextName = flagValue(a.SeedContexts, "")
 		path = flagValue(a.SeedKubeconfigs, "")
 		switch {
 		case key.isHost && (contextName != "" || path != ""):
-			return a.connectSeed(ctx, &Seed{name: key.name, named: contextName == key.name}, path, contextName)
+			return connect(contextName == key.name, path, contextName)
 		case a.hasDefault(key.name):
-			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, a.DefaultKubeconfigs[key.name], a.DefaultContexts[key.name])
+			return connect(true, a.DefaultKubeconfigs[key.name], a.DefaultContexts[key.name])
 		case a.hasContext(key.name):
-			return a.connectSeed(ctx, &Seed{name: key.name, named: true}, "", key.name)
+			return connect(true, "", key.name)
 		case key.name == "":
-			return nil, &NoAccessError{Cluster: "a self-hosted shoot's own cluster", Reason: "it has no seed", Flag: "--seed-context CONTEXT"}
+			return nil, 0, &NoAccessError{Cluster: "a self-hosted shoot's own cluster", Reason: "it has no seed", Flag: "--seed-context CONTEXT"}
 		default:
 			return a.connectManagedSeed(ctx, key.name)
 		}
@@ -102,16 +107,16 @@ func (a *Access) connectSeed(ctx context.Context, seed *Seed, path, contextName 
 }
 
 // connectManagedSeed needs no verification, because the garden issues the kubeconfig for that very seed.
-func (a *Access) connectManagedSeed(ctx context.Context, name string) (*Seed, error) {
-	config, err := a.managedSeedConfig(ctx, name)
+func (a *Access) connectManagedSeed(ctx context.Context, name string) (_ *Seed, lifetime time.Duration, _ error) {
+	config, lifetime, err := a.managedSeedConfig(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	client, err := a.newClient("seed "+name, config)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return &Seed{Client: client, name: name, origin: "the shoot of ManagedSeed " + name}, nil
+	return &Seed{Client: client, name: name, origin: "the shoot of ManagedSeed " + name}, lifetime, nil
 }
 
 // flagValue returns the last value for the seed. An empty seed selects the value without SEED=.

@@ -9,12 +9,12 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -61,19 +61,24 @@ func seedIdentity(ctx context.Context, garden *kube.Client, name string) (string
 	return *seed.Status.ClusterIdentity, nil
 }
 
-// compareIdentity compares the ConfigMap kube-system/cluster-identity with the Seed's identity.
+// ReadIdentity returns what a cluster's ConfigMap cluster-identity holds, or "" if it has none.
+func ReadIdentity(ctx context.Context, cluster *kube.Client) (string, error) {
+	identity, err := kube.Read(ctx, cluster, kube.ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), snapshot.ParseIdentity)
+	return ptr.Deref(identity, ""), err
+}
+
+// compareIdentity compares the cluster's identity with the Seed's.
 func (s *Seed) compareIdentity(ctx context.Context, want string) error {
-	configMap, err := kube.Read(ctx, s.Client, kube.ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), apijson.Parse[corev1.ConfigMap])
-	if err != nil {
+	switch identity, err := ReadIdentity(ctx, s.Client); {
+	case err != nil:
 		return err
-	}
-	if configMap == nil || configMap.Data[v1beta1constants.ClusterIdentity] == "" {
+	case identity == "":
 		return errNoIdentity
-	}
-	if identity := configMap.Data[v1beta1constants.ClusterIdentity]; identity != want {
+	case identity != want:
 		return s.wrongSeed(fmt.Sprintf("its cluster identity is %q, not %q", identity, want))
+	default:
+		return nil
 	}
-	return nil
 }
 
 func namesSeed(cluster *inspect.Cluster) bool { return cluster != nil && cluster.Seed != nil }

@@ -31,7 +31,7 @@ func InGarden(s *inspect.Snapshot, verb string, args ...string) string {
 
 func plugin(s *inspect.Snapshot, clusterFlags []string, verb string, args []string) string {
 	in := &s.Invocation
-	flags := slices.Concat(clusterFlags, in.SeedFlags)
+	flags := slices.Concat(clusterFlags, in.Impersonation, in.SeedFlags)
 	if slices.Contains([]string{"check", "verify", "repair"}, verb) || slices.Contains(strings.Fields(join(args)), string(inspect.SourceNodes)) {
 		flags = append(flags, in.ShootFlags...)
 	}
@@ -64,7 +64,7 @@ func Against(s *inspect.Snapshot) []string {
 
 // Garden returns a kubectl command for the garden.
 func Garden(s *inspect.Snapshot, args ...string) string {
-	return join([]string{"kubectl"}, args, gardenFlags(&s.Invocation))
+	return join([]string{"kubectl"}, args, gardenFlags(&s.Invocation), s.Invocation.Impersonation)
 }
 
 // Seed returns a kubectl command for the shoot's control plane namespace in a seed. Unless a flag leads to that
@@ -81,7 +81,7 @@ func Seed(s *inspect.Snapshot, seed string, args ...string) string {
 	default:
 		flags = slices.Concat(in.Kubeconfig, words.Flag("--context", cmp.Or(seed, "SEED")))
 	}
-	return join([]string{"kubectl"}, args, words.Flag("-n", s.ControlPlaneNamespace), flags)
+	return join([]string{"kubectl"}, args, words.Flag("-n", s.ControlPlaneNamespace), flags, in.Impersonation)
 }
 
 // Operation returns the command that asks gardenlet for an operation on the shoot, such as "retry".

@@ -11,7 +11,7 @@ import (
 )
 
 // addGaps says why the inputs that the files lack are not known. They may exist in the clusters.
-func (x *shootIndex) addGaps(s *inspect.Snapshot) {
+func (x *shootIndex) addGaps(s *shoot) {
 	if s.SelfHosted() {
 		s.MarkRead(inspect.InputSeed)
 	}
@@ -22,12 +22,12 @@ func (x *shootIndex) addGaps(s *inspect.Snapshot) {
 		s.MarkRead(inspect.InputNodes)
 	}
 	if kind := missingKind(s.Objects); kind != "" {
-		snapshot.Skip(s, "the input has no "+kind+"s", inspect.InputObjects)
+		snapshot.Skip(s.Snapshot, "the input has no "+kind+"s", inspect.InputObjects)
 		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together", s.ID(), kind)
 	}
 	for _, input := range inspect.Inputs() {
-		if s.Gap(input) != nil {
-			snapshot.Skip(s, "the input has no "+input.Noun(), input)
+		if s.Gap(input) != nil && (input != inspect.InputNodes || len(s.nodeFiles) == 0) {
+			snapshot.Skip(s.Snapshot, "the input has no "+input.Noun(), input)
 		}
 	}
 }

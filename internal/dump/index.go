@@ -17,8 +17,8 @@ import (
 type shoot struct {
 	*inspect.Snapshot
 	pending []pendingCopies
-	// nodeFiles are the files that have Nodes of this shoot.
-	nodeFiles []string
+	// nodeFiles are the files whose Nodes seem to be meant for this shoot.
+	nodeFiles []nodeFile
 }
 
 // snapshotFor returns a Snapshot that the caller may change.
@@ -26,6 +26,7 @@ func (s *shoot) snapshotFor(query snapshot.Query) *inspect.Snapshot {
 	own := *s.Snapshot
 	own.Copies = slices.Clone(s.Copies)
 	own.Gaps = slices.Clone(s.Gaps)
+	s.addNodes(&own, &query)
 	if query.Wants(inspect.InputNodes) && own.Gap(inspect.InputNodes) != nil {
 		requireNodes(&own)
 	}

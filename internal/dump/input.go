@@ -18,8 +18,9 @@ type input struct {
 
 	// clusters are by clusterKey.
 	clusters map[snapshot.Key]*inspect.Cluster
-	// nodes are by file.
-	nodes map[string][]inspect.Node
+	// nodes are by file, and so are identities, the contents of the ConfigMaps cluster-identity.
+	nodes      map[string][]inspect.Node
+	identities map[string][]string
 
 	exports    []*ExportFile
 	bareStates []bareState
@@ -43,6 +44,7 @@ func newInput() *input {
 		clusters:     map[snapshot.Key]*inspect.Cluster{},
 		parts:        map[*snapshot.Kind][]part{},
 		nodes:        map[string][]inspect.Node{},
+		identities:   map[string][]string{},
 	}
 }
 

@@ -41,7 +41,7 @@ func (x *shootIndex) join() error {
 		return err
 	}
 	for _, s := range x.all {
-		x.addGaps(s.Snapshot)
+		x.addGaps(s)
 	}
 	return nil
 }

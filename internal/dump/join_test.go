@@ -79,17 +79,19 @@ func TestSelfHostedShootsKeepTheirOwnObjects(t *testing.T) {
 }
 
 func TestNodesAreJoinedToTheirShoot(t *testing.T) {
-	// One technical ID begins with the other.
-	short, long := fixture.New().JoinNodes(), fixture.NewShoot("dev", "shop-two", fixture.Size{Pools: 1, Zones: 1, PerZone: 2}, fixture.Now).JoinNodes()
+	// The names of one shoot's Machines begin like those of the other's pool.
+	short, long := fixture.New().JoinNodes(), fixture.NewShoot("dev", "shop-batch", fixture.Size{Pools: 1, Zones: 1, PerZone: 2}, fixture.Now).JoinNodes()
+	identity := fixture.JSON(fixture.ClusterIdentity(*short.Shoot.Status.ClusterIdentity))
 	for name, c := range map[string]struct {
 		input []byte
 		want  []int
 	}{
 		"both":             {slices.Concat(short.Dump(), long.Dump()), []int{12, 2}},
 		"twice":            {slices.Concat(short.Dump(), fixture.JSON(short.Nodes)), []int{12}},
-		"only the Shoot":   {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(short.Nodes)), []int{12}},
+		"only the Shoot":   {slices.Concat(fixture.JSON(short.Shoot), identity, fixture.JSON(short.Nodes)), []int{12}},
+		"only their names": {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(short.Nodes)), []int{0}},
 		"only the state":   {slices.Concat(fixture.JSON(fixture.New().Save().ShootState), fixture.JSON(short.Nodes)), []int{12}},
-		"another's, alone": {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(long.Nodes)), []int{0}},
+		"another's, alone": {slices.Concat(fixture.New().Dump(), fixture.JSON(long.Nodes)), []int{0}},
 	} {
 		snapshots, err := read(c.input)
 		if err != nil {

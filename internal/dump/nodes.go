@@ -1,31 +1,31 @@
 package dump
 
 import (
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// joinNodes adds each Node to the shoot that owns it. A Node has no namespace, so one without an owner is
-// added to every shoot that owns another Node of its file.
-func (x *shootIndex) joinNodes() error {
-	type assignment struct {
-		shoot *shoot
-		node  inspect.Node
-	}
-	assigned := map[assignment]bool{}
-	assign := func(s *shoot, node inspect.Node) {
-		if !assigned[assignment{s, node}] {
-			assigned[assignment{s, node}] = true
-			s.Nodes = append(s.Nodes, node)
-		}
-	}
+// nodeFile has the Nodes of one file that may be one shoot's.
+type nodeFile struct {
+	path  string
+	nodes []inspect.Node
+	// identity is the shoot's cluster identity if the file has it, and else empty.
+	identity string
+}
 
+// joinNodes divides the Nodes of each file among the shoots. A Node has no namespace, so one without an owner goes to
+// every shoot that owns another Node of its file. A file without any owner goes to the shoots that have no other.
+func (x *shootIndex) joinNodes() error {
 	finder := newNodeOwnerFinder(x)
+	var unclaimed []string
 	for _, path := range slices.Sorted(maps.Keys(x.input.nodes)) {
-		ownersInFile := map[*shoot]bool{}
+		owned := map[*shoot][]inspect.Node{}
 		var unowned []inspect.Node
 		for _, node := range x.input.nodes[path] {
 			owners, err := finder.owners(&node)
@@ -37,26 +37,56 @@ func (x *shootIndex) joinNodes() error {
 				continue
 			}
 			// Of several, prefer one that owns earlier Nodes of the file.
-			owner := owners[max(slices.IndexFunc(owners, func(s *shoot) bool { return ownersInFile[s] }), 0)]
-			ownersInFile[owner] = true
-			assign(owner, node)
+			owner := owners[max(slices.IndexFunc(owners, func(s *shoot) bool { return owned[s] != nil }), 0)]
+			owned[owner] = append(owned[owner], node)
 		}
-		if len(ownersInFile) == 0 {
-			x.warn("ignoring %s in %s: no shoot in the input owns them", words.Count(len(unowned), "Node"), path)
+		for owner, nodes := range owned {
+			x.addNodeFile(owner, path, append(nodes, unowned...))
 		}
-		for owner := range ownersInFile {
-			owner.nodeFiles = append(owner.nodeFiles, path)
-			for _, node := range unowned {
-				if owner.MayManage(&node) {
-					assign(owner, node)
-				}
-			}
+		if len(owned) == 0 {
+			unclaimed = append(unclaimed, path)
+		}
+	}
+	for _, s := range filter(x.all, func(s *shoot) bool { return len(s.nodeFiles) == 0 && !s.Workerless() && !s.Hibernated() }) {
+		for _, path := range unclaimed {
+			x.addNodeFile(s, path, x.input.nodes[path])
 		}
 	}
 	return nil
 }
 
-// nodeOwnerFinder narrows down the shoots that have to be asked whether they own a Node.
+func (x *shootIndex) addNodeFile(s *shoot, path string, nodes []inspect.Node) {
+	file := nodeFile{path: path, nodes: nodes}
+	// Another identity may be that of a seed.
+	if slices.Contains(x.input.identities[path], s.ClusterIdentity()) {
+		file.identity = s.ClusterIdentity()
+	}
+	s.nodeFiles = append(s.nodeFiles, file)
+}
+
+// addNodes gives the Snapshot the shoot's Nodes, if each of their files is proved to be from its cluster.
+func (s *shoot) addNodes(own *inspect.Snapshot, query *snapshot.Query) {
+	var nodes []inspect.Node
+	seen := map[inspect.Node]bool{}
+	for _, file := range s.nodeFiles {
+		if err := query.ProveNodes(own, file.nodes, file.identity); err != nil {
+			err = fmt.Errorf("the Nodes in %s are not shown to be those of %s: %w. To prove them, save them together with the ConfigMap kube-system/cluster-identity", file.path, s.ID(), err)
+			own.AddGap(inspect.Gap{Input: inspect.InputNodes, Reason: err.Error(), Err: err, Failed: query.Nodes != nil || query.Wants(inspect.InputNodes)})
+			return
+		}
+		for _, node := range file.nodes {
+			if !seen[node] {
+				seen[node] = true
+				nodes = append(nodes, node)
+			}
+		}
+	}
+	if nodes != nil {
+		own.Nodes = own.ManagedNodes(nodes)
+	}
+}
+
+// nodeOwnerFinder finds the shoots that a Node seems to belong to. That proves nothing.
 type nodeOwnerFinder struct {
 	shoots        *shootIndex
 	byTechnicalID map[string][]*shoot
@@ -67,7 +97,7 @@ type nodeOwnerFinder struct {
 func newNodeOwnerFinder(x *shootIndex) *nodeOwnerFinder {
 	f := &nodeOwnerFinder{shoots: x, byTechnicalID: map[string][]*shoot{}}
 	for _, s := range x.all {
-		if s.Shoot != nil {
+		if s.Shoot != nil && s.Shoot.Status.TechnicalID != "" {
 			id := s.Shoot.Status.TechnicalID
 			f.byTechnicalID[id] = append(f.byTechnicalID[id], s)
 		}
@@ -75,15 +105,9 @@ func newNodeOwnerFinder(x *shootIndex) *nodeOwnerFinder {
 	return f
 }
 
+// owners returns the shoots that the Node's Machine is named after, or else those with a copy that has it.
 func (f *nodeOwnerFinder) owners(node *inspect.Node) ([]*shoot, error) {
-	owns := func(s *shoot) bool { return s.OwnsNode(node) }
-	var candidates []*shoot
-	for i, c := range node.Machine {
-		if c == '-' {
-			candidates = append(candidates, f.byTechnicalID[node.Machine[:i]]...)
-		}
-	}
-	if owners := filter(candidates, owns); len(owners) > 0 {
+	if owners := f.byTechnicalID[technicalIDOf(node)]; len(owners) > 0 {
 		return owners, nil
 	}
 	if f.byMachine == nil {
@@ -91,7 +115,18 @@ func (f *nodeOwnerFinder) owners(node *inspect.Node) ([]*shoot, error) {
 			return nil, err
 		}
 	}
-	return filter(slices.Concat(f.byMachine[node.Machine], f.byMachine[node.Name], f.byMachine[node.ProviderID]), owns), nil
+	return slices.Concat(f.byMachine[node.Machine], f.byMachine[node.Name], f.byMachine[node.ProviderID]), nil
+}
+
+// machineSuffix is what follows the pool in a Machine's name: the zone, if there is one, the set and the Machine.
+var machineSuffix = regexp.MustCompile(`(-z[^-]+)?-[^-]+-[^-]+$`)
+
+// technicalIDOf returns the control plane namespace that the Node's Machine is named after, or "".
+func technicalIDOf(node *inspect.Node) string {
+	if id, found := strings.CutSuffix(machineSuffix.ReplaceAllString(node.Machine, ""), "-"+node.Pool); found {
+		return id
+	}
+	return ""
 }
 
 func (f *nodeOwnerFinder) indexMachines() error {

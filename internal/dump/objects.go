@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/apijson"
@@ -37,6 +38,14 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 	key := apijson.KeyOf(value)
 	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
 		r.addNode(path, key, value)
+		return nil
+	}
+	if t.kind == "ConfigMap" && key == (snapshot.Key{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.ClusterIdentity}) {
+		// One that cannot be decoded proves nothing.
+		if identity, err := snapshot.ParseIdentity(value); err == nil {
+			r.objectCount++
+			r.identities[path] = append(r.identities[path], *identity)
+		}
 		return nil
 	}
 	if t.is(groupExtensions, "Cluster") {

@@ -58,7 +58,7 @@ func (l *Landscape) Set(worlds ...*fixture.World) {
 			switch head := string(item[:80]); {
 			case strings.Contains(head, "core.gardener.cloud"):
 				l.Garden.Put(item)
-			case !handedOver:
+			case !handedOver && !strings.Contains(head, `"ConfigMap"`):
 				seeds[*w.Shoot.Status.SeedName].Put(item)
 			}
 		}

@@ -86,7 +86,7 @@ func (s *Server) Put(object []byte) {
 
 // SetIdentity stores the cluster identity.
 func (s *Server) SetIdentity(identity string) {
-	s.Put(fmt.Appendf(nil, `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"namespace":"kube-system","name":"cluster-identity"},"data":{"cluster-identity":%q}}`, identity))
+	s.Put(fixture.JSON(fixture.ClusterIdentity(identity)))
 }
 
 // Clear deletes every object.
@@ -228,10 +228,24 @@ func (s *Server) patch(key string, r *http.Request) error {
 		return err
 	}
 	object, err := ApplyPatch(s.objects[key], body)
+	if err == nil && strings.HasPrefix(key, "deployments/") {
+		object, err = s.nextVersion(s.objects[key], object)
+	}
 	if err == nil {
 		s.objects[key] = object
 	}
 	return err
+}
+
+// nextVersion fails if a patch has named another resourceVersion than the stored one, and else counts that up.
+func (s *Server) nextVersion(stored, patched []byte) ([]byte, error) {
+	versionOf := func(object []byte) string {
+		return jsonscan.String(jsonscan.Find(jsonscan.Find(object, "metadata"), "resourceVersion"))
+	}
+	if versionOf(stored) != versionOf(patched) {
+		return nil, errors.New("the object has been modified")
+	}
+	return jsonpatch.MergePatch(patched, fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d"}}`, len(s.requests)))
 }
 
 // ApplyPatch applies a JSON patch or a merge patch. It records the plugin as the author of a changed machine state.

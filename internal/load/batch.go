@@ -27,8 +27,8 @@ type batch struct {
 	seed *clusters.Seed
 	// beganAt is the server's time before the seeds were read.
 	beganAt time.Time
-	// shootClient is set if the connection to the only shoot's own cluster has been begun early.
-	shootClient func() (*kube.Client, error)
+	// shootConnection is set if the connection to the only shoot's own cluster has been begun early.
+	shootConnection *shootConnection
 	// gaps guards what the shoots record as read or as a gap. Every other field of a Snapshot has one writer.
 	gaps *sync.Mutex
 }

@@ -68,6 +68,9 @@ const maxRereads = 2
 func (b *batch) readFromGarden(ctx context.Context) error {
 	for rereads := 0; ; rereads++ {
 		listed, err := b.listShoots(ctx)
+		if only := b.query.Only; only != nil {
+			listed = slices.DeleteFunc(listed, func(s *inspect.Snapshot) bool { return !only(s) })
+		}
 		b.setShoots(listed)
 		if len(b.shoots) == 0 {
 			return err

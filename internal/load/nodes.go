@@ -1,20 +1,20 @@
 package load
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// optionalNodesTimeout keeps an API server that drops packets from delaying a rescue for long.
+// optionalNodesTimeout keeps an API server that drops packets from delaying an answer for long.
 // Many shoots get up to maxNodeRounds times as long.
 const (
 	optionalNodesTimeout = 10 * time.Second
@@ -24,16 +24,36 @@ const (
 // connectToShoot has the garden issue the kubeconfig for a single shoot's Nodes while the rest is read. That takes
 // longer than to list them.
 func (b *batch) connectToShoot(ctx context.Context) {
-	b.shootClient = nil
+	b.shootConnection = nil
 	if s := b.shoots[0]; len(b.shoots) == 1 && b.query.Nodes != nil && b.query.Nodes(s) && hasNodes(s) && !s.SelfHosted() {
 		key := snapshot.KeyOf(s)
-		connect := sync.OnceValues(func() (*kube.Client, error) {
+		connection := &shootConnection{done: make(chan struct{})}
+		b.shootConnection = connection
+		go func() {
+			defer close(connection.done)
 			ctx, cancel := context.WithTimeout(ctx, optionalNodesTimeout)
 			defer cancel()
-			return b.access.Shoot(ctx, key)
-		})
-		b.shootClient = connect
-		go func() { _, _ = connect() }()
+			connection.client, connection.err = b.access.Shoot(ctx, key)
+		}()
+	}
+}
+
+// shootConnection has its client or its error once done is closed.
+type shootConnection struct {
+	done   chan struct{}
+	client *kube.Client
+	err    error
+}
+
+func (b *batch) shootClient(ctx context.Context, s *inspect.Snapshot) (*kube.Client, error) {
+	if b.shootConnection == nil {
+		return b.access.Shoot(ctx, snapshot.KeyOf(s))
+	}
+	select {
+	case <-b.shootConnection.done:
+		return b.shootConnection.client, b.shootConnection.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 
@@ -47,7 +67,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 	if b.nodesAreOptional() {
 		var cancel context.CancelFunc
 		rounds := min(1+len(b.shoots)/parallel.Requests, maxNodeRounds)
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(rounds)*optionalNodesTimeout)
+		ctx, cancel = context.WithDeadline(ctx, cmp.Or(b.query.NodesDeadline, time.Now().Add(time.Duration(rounds)*optionalNodesTimeout)))
 		defer cancel()
 	}
 	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
@@ -63,11 +83,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 }
 
 func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
-	connect := b.shootClient
-	if connect == nil {
-		connect = func() (*kube.Client, error) { return b.access.Shoot(ctx, snapshot.KeyOf(s)) }
-	}
-	client, err := connect()
+	client, err := b.shootClient(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -75,20 +91,32 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 	if s.Stage().UnderWay() && b.nodesAreOptional() {
 		client = client.WithoutRetries()
 	}
-	nodes, err := kube.List(ctx, client, kube.Nodes, kube.Query{}, inspect.ParseNode)
+	listed, err := kube.List(ctx, client, kube.Nodes, kube.Query{}, inspect.ParseNode)
 	if err != nil {
 		return err
 	}
-	// The Nodes of another cluster would make this shoot's VMs look deleted.
-	if b.access.NamesShoot() && !slices.ContainsFunc(nodes, s.OwnsNode) {
-		return errors.New("that cluster has no Node of this shoot: either all are gone, or --shoot-context or --shoot-kubeconfig points to another cluster")
+	nodes := make([]inspect.Node, len(listed))
+	for i, node := range listed {
+		nodes[i] = *node
+	}
+	// The garden issues a kubeconfig for that very shoot, while a flag can point to any cluster.
+	if b.access.NamesShoot() {
+		if err := b.proveNodes(ctx, client, s, nodes); err != nil {
+			return err
+		}
 	}
 	s.AllNodes = true
-	s.Nodes = make([]inspect.Node, 0, len(nodes))
-	for _, node := range nodes {
-		if s.MayManage(node) && (b.beganAt.IsZero() || !s.MayHaveNewerMachine(node, b.beganAt)) {
-			s.Nodes = append(s.Nodes, *node)
-		}
+	s.Nodes = slices.DeleteFunc(s.ManagedNodes(nodes), func(node inspect.Node) bool { return !b.beganAt.IsZero() && s.MayHaveNewerMachine(&node, b.beganAt) })
+	return nil
+}
+
+func (b *batch) proveNodes(ctx context.Context, client *kube.Client, s *inspect.Snapshot, nodes []inspect.Node) error {
+	identity, err := clusters.ReadIdentity(ctx, client)
+	if err != nil && !kube.IsPermissionDenied(err) {
+		return err
+	}
+	if err := b.query.ProveNodes(s, nodes, identity); err != nil {
+		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w", err)
 	}
 	return nil
 }

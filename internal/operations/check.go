@@ -73,7 +73,7 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 		query.Inputs = append(query.Inputs, inspect.InputBastions)
 	}
 	if o.Against != nil {
-		query.SourceSeed = o.Against.SourceSeed
+		query.SourceSeed, query.Exports = o.Against.SourceSeed, o.Against.Copies
 	}
 	result := &CheckResult{}
 	shoots, err := result.load(ctx, env, o.Selection, query)

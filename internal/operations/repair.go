@@ -64,6 +64,8 @@ const (
 	settleTime = 2 * time.Second
 	// repairPollInterval is far shorter than the 1.2 seconds from the controller's start to its first deletion.
 	repairPollInterval = 300 * time.Millisecond
+	// stalledDeletionTime is how long gardenlet's deletion in the source may stand still before a repair finishes it.
+	stalledDeletionTime = 5 * time.Second
 )
 
 // ErrStateKeepsChanging is returned by Repair if something undoes each of its rounds.
@@ -78,15 +80,21 @@ type repairRun struct {
 	exportPath string
 	// rescuePath is the file of Plan.EarlierRescue.
 	rescuePath string
-	// hold is nil unless this run keeps machine-controller-manager stopped.
+	// hold is nil unless this run keeps machine-controller-manager stopped. held is the shoot as it was then.
 	hold *controllerHold
+	held *inspect.Snapshot
+	// nodesOverrule says that the Nodes have shown a hold to be needless, which the copies alone had called for.
+	nodesOverrule bool
+	// objectsLeft is how many machine objects the source seed has had since deletedAt.
+	objectsLeft int
+	deletedAt   time.Time
 
 	outcome Outcome
 	rounds  int
 	applied bool
 	// settled is the time from which a plan without writes proves that the writes have held.
 	settled time.Time
-	// shown and awaited are what the observer was last told.
+	// shown and awaited are what the observer was last told. shown is nil before the first plan.
 	shown   []string
 	awaited repair.Step
 }
@@ -95,9 +103,8 @@ type repairRun struct {
 func Repair(ctx context.Context, env *Env, o RepairOptions) (*RepairResult, error) {
 	r := &repairRun{RepairOptions: o, env: env, deadline: env.Clock.Now().Add(o.Timeout)}
 	result, err := r.run(ctx)
-	if r.hold != nil {
-		r.hold.stopKeeping()
-	}
+	isHeld := r.hold != nil
+	r.leaveHold(ctx)
 	if err == nil || !r.applied {
 		return result, err
 	}
@@ -108,7 +115,7 @@ func Repair(ctx context.Context, env *Env, o RepairOptions) (*RepairResult, erro
 	} else {
 		unfinished.Steps = []repair.Step{{Text: "The repair is not finished. Run this command again at once."}}
 	}
-	if r.hold != nil {
+	if isHeld {
 		unfinished.Steps = append(unfinished.Steps, repair.Step{Text: "Until it is finished, machine-controller-manager stays stopped, unless a retry of the restore starts it."})
 	}
 	return nil, unfinished
@@ -116,33 +123,58 @@ func Repair(ctx context.Context, env *Env, o RepairOptions) (*RepairResult, erro
 
 func (r *repairRun) run(ctx context.Context) (*RepairResult, error) {
 	for isFirst := true; ; isFirst = false {
+		if err := r.checkHold(ctx); err != nil && !errors.Is(err, errHoldEnded) {
+			return nil, err
+		}
 		isSettled := !r.env.Clock.Now().Before(r.settled)
-		s, plan, err := r.plan(ctx)
-		if err != nil && !isFirst && isOutage(err) {
-			if err = r.wait(ctx, repair.Step{Text: "Wait until the clusters can be read again: " + err.Error()}); err == nil {
+		s, plan, err := r.plan(ctx, isFirst)
+		if err != nil && (!isFirst || r.hold != nil) && isOutage(err) {
+			if err = r.wait(ctx, repair.Step{Text: "Wait until the clusters can be read again: " + err.Error()}, repairPollInterval); err == nil {
 				continue
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
-		if writes := describeWrites(plan); isFirst || (plan.HasWrites() && !isSubset(writes, r.shown)) {
-			r.shown = writes
-			r.Observer.Planned(s, plan, isFirst)
-		}
+		wasStoppedEarly := r.Plan.BeforeHold != nil
+		r.Plan.BeforeHold = nil
 		isQuick := r.rounds <= quickRounds && (plan.HasWrites() || plan.Wait != nil)
-		switch isUrgent := isQuick || (plan.Hold && r.hold == nil); {
+		switch isUrgent := isQuick || (plan.Hold && (r.hold == nil || wasStoppedEarly)); {
+		case wasStoppedEarly && !plan.Hold && r.hold != nil:
+			err = r.dropNeedlessHold(ctx, s)
+		case r.Apply && plan.MayBeRoutine() && r.deletionAdvances(s):
+			r.Plan = r.Plan.Watching(plan)
+			r.announce(repair.Step{Text: "Wait for gardenlet to empty " + s.SeedName()})
+			err = sleep(ctx, r.env.Clock, repairPollInterval)
 		case !isUrgent && !isSettled:
 			err = sleep(ctx, r.env.Clock, repairPollInterval)
 		case !r.Apply || plan.Empty():
+			r.show(s, plan)
 			return r.result(s, plan), nil
 		default:
+			r.show(s, plan)
 			err = r.carryOut(ctx, s, plan)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (r *repairRun) show(s *inspect.Snapshot, plan *repair.Plan) {
+	isFirst := r.shown == nil
+	if writes := describeWrites(plan); isFirst || (plan.HasWrites() && !isSubset(writes, r.shown)) {
+		r.shown = append([]string{}, writes...)
+		r.Observer.Planned(s, plan, isFirst)
+	}
+}
+
+// deletionAdvances reports whether the source seed has lost objects lately, or has not been watched for long yet.
+func (r *repairRun) deletionAdvances(s *inspect.Snapshot) bool {
+	if left := len(s.Objects.Deployments) + len(s.Objects.Sets) + len(s.Objects.Machines); left != r.objectsLeft {
+		r.objectsLeft, r.deletedAt = left, r.env.Clock.Now()
+	}
+	return r.env.Clock.Since(r.deletedAt) < stalledDeletionTime
 }
 
 // isOutage reports whether a read has failed that may succeed later.
@@ -190,11 +222,11 @@ func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *rep
 	r.Plan = r.Plan.Next(plan, err == nil || errors.Is(err, errNoNamespace))
 	switch {
 	case errors.Is(err, errNoNamespace):
-		return r.wait(ctx, repair.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()})
+		return r.wait(ctx, repair.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()}, r.pollInterval(s))
 	case err != nil && !isOutdated(err):
 		return err
 	case err == nil && !plan.HasWrites() && plan.Wait != nil:
-		return r.wait(ctx, *plan.Wait)
+		return r.wait(ctx, *plan.Wait, r.pollInterval(s))
 	}
 
 	r.rounds++
@@ -211,49 +243,62 @@ func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *rep
 	}
 }
 
-func (r *repairRun) wait(ctx context.Context, step repair.Step) error {
+// pollInterval is short only while machine-controller-manager exists, and anyone can start it.
+func (r *repairRun) pollInterval(s *inspect.Snapshot) time.Duration {
+	if r.hold != nil || (s.Controller == nil && s.Gap(inspect.InputController) == nil) {
+		return minPollInterval
+	}
+	return repairPollInterval
+}
+
+func (r *repairRun) wait(ctx context.Context, step repair.Step, interval time.Duration) error {
 	if !r.env.Clock.Now().Before(r.deadline) {
 		return &repair.RefusalError{
 			Reason: fmt.Sprintf("timed out after %s, and the machines are not safe yet", r.Timeout),
 			Steps:  []repair.Step{{Text: "Run this command again. It has yet to do this: " + step.Text + ".", Command: step.Command}},
 		}
 	}
+	r.announce(step)
+	return sleep(ctx, r.env.Clock, interval)
+}
+
+func (r *repairRun) announce(step repair.Step) {
 	if step != r.awaited {
 		r.awaited = step
 		r.Observer.Waiting(step)
 	}
-	return sleep(ctx, r.env.Clock, repairPollInterval)
+}
+
+func (r *repairRun) onApplied(step string) {
+	r.applied = true
+	r.Observer.Applied(step)
 }
 
 func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
 	applier := Applier{
-		Garden: r.env.Access.Garden, Clock: r.env.Clock, Now: r.env.stamp,
-		CheckStage: func(ctx context.Context) error { return r.checkStage(ctx, s) },
-		OnApplied: func(step string) {
-			r.applied = true
-			r.Observer.Applied(step)
+		Garden: r.env.Access.Garden, Clock: r.env.Clock, Now: r.env.stamp, OnApplied: r.onApplied,
+		CheckStage: func(ctx context.Context) error {
+			if err := r.checkStage(ctx, s); err != nil {
+				return err
+			}
+			return r.checkHold(ctx)
 		},
 	}
-	var seed *clusters.Seed
 	if s.Gap(inspect.InputWorker) == nil && s.ControlPlaneNamespace != "" && (s.SeedName() != "" || s.Worker != nil) {
-		var err error
-		if seed, err = r.env.Access.HostSeed(ctx, s.SeedName()); err != nil {
+		seed, err := r.env.Access.HostSeed(ctx, s.SeedName())
+		if err != nil {
 			return err
 		}
 		applier.Seed = seed
 	}
+	// The read has just checked the stage.
+	if plan.Hold && r.hold == nil {
+		if err := r.takeHold(ctx, s); err != nil {
+			return err
+		}
+	}
 	if err := r.backUp(ctx, s, plan); err != nil {
 		return err
-	}
-	if plan.Hold && r.hold == nil {
-		if err := applier.CheckStage(ctx); err != nil {
-			return err
-		}
-		r.hold = newControllerHold(seed.Client, s.ControlPlaneNamespace)
-		if err := r.hold.stop(ctx, r.env.Clock); err != nil {
-			return err
-		}
-		applier.OnApplied("Stop machine-controller-manager in " + s.SeedName())
 	}
 	if plan.HasWrites() || plan.Wait != nil {
 		return applier.Apply(ctx, s, plan)
@@ -263,14 +308,9 @@ func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair
 		if err := applier.CheckStage(ctx); err != nil {
 			return err
 		}
-		err := r.hold.release(ctx, plan.Start)
-		if err == nil || isOutdated(err) || errors.Is(err, errStartDenied) {
-			r.hold = nil
-		}
-		if err != nil {
+		if err := r.releaseHold(ctx, plan.Start); err != nil {
 			return err
 		}
-		applier.OnApplied("Release machine-controller-manager")
 	}
 	if plan.Unmark {
 		r.applied = true

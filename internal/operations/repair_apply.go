@@ -58,7 +58,7 @@ var (
 // reports a failed test operation as an invalid request.
 func isOutdated(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) ||
-		errors.Is(err, errStageChanged) || errors.Is(err, errShootStateChanged) || errors.Is(err, errWorkerChanged)
+		errors.Is(err, errStageChanged) || errors.Is(err, errHoldEnded) || errors.Is(err, errShootStateChanged) || errors.Is(err, errWorkerChanged)
 }
 
 // Apply makes the writes of a plan for the snapshot, and stops at the first that fails.
@@ -74,6 +74,9 @@ func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *repair.P
 	if err := a.applyChanges(ctx, s, plan.Deletions); err != nil {
 		return err
 	}
+	if err := a.clearGate(ctx, s, plan.Clearance); err != nil {
+		return err
+	}
 	for _, source := range plan.Overrides {
 		var err error
 		if source == inspect.SourceWorker {
@@ -87,6 +90,21 @@ func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *repair.P
 		a.OnApplied("Remove the override of an interrupted repair")
 	}
 	return changesErr
+}
+
+func (a *Applier) clearGate(ctx context.Context, s *inspect.Snapshot, clearance string) error {
+	if clearance == "" {
+		return nil
+	}
+	patch, err := repair.ClearancePatch(s.Worker, clearance)
+	if err != nil {
+		return err
+	}
+	if _, err := a.Seed.MergePatch(ctx, workerRef(s), patch); err != nil {
+		return err
+	}
+	a.OnApplied(repair.ClearSummary)
+	return nil
 }
 
 // Unmark removes the repair's mark from the ShootState, unless that has changed since it was read.

@@ -29,16 +29,34 @@ type RepairFleetResult struct {
 }
 
 // RepairFleet reads the selected shoots together, and then calls Repair for each that needs it. Shoots that are
-// migrating go first. A shoot that fails does not stop the others.
+// migrating go first, and those that are losing VMs do not wait for that read. A shoot that fails does not stop the others.
 func RepairFleet(ctx context.Context, env *Env, o RepairFleetOptions) (*RepairFleetResult, error) {
 	result := &RepairFleetResult{}
 	survey := &repairRun{RepairOptions: o.RepairOptions, env: env}
+	isDone := map[string]bool{}
+	repairEach := func(shoots []*inspect.Snapshot) {
+		for _, s := range shoots {
+			if isDone[s.ID()] = true; ctx.Err() != nil {
+				result.Failed++
+				continue
+			}
+			one := o.RepairOptions
+			one.Selection = Selection{Namespace: s.Namespace, Name: s.Name, AllNamespaces: s.Namespace == ""}
+			repaired, err := Repair(ctx, env, one)
+			o.Fleet.Ended(s, repaired, err)
+			result.count(s, repaired, err)
+		}
+	}
+	if o.Apply {
+		repairEach(survey.glance(ctx))
+	}
 	shoots, err := result.load(ctx, env, o.Selection, survey.query())
-	if err != nil {
+	if err != nil && len(isDone) == 0 {
 		return nil, err
 	}
+	result.fail(err)
 	var urgent, others []*inspect.Snapshot
-	for _, s := range shoots {
+	for _, s := range slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool { return isDone[s.ID()] }) {
 		survey.Plan.EarlierRescue = nil
 		switch plan, err := survey.planFor(s); {
 		case err == nil && plan.Empty() && plan.Complete():
@@ -50,17 +68,7 @@ func RepairFleet(ctx context.Context, env *Env, o RepairFleetOptions) (*RepairFl
 		}
 	}
 	result.Errors = append(result.Errors, survey.outcome.Errors...)
-	for _, s := range slices.Concat(urgent, others) {
-		if ctx.Err() != nil {
-			result.Failed++
-			continue
-		}
-		one := o.RepairOptions
-		one.Selection = Selection{Namespace: s.Namespace, Name: s.Name, AllNamespaces: s.Namespace == ""}
-		repaired, err := Repair(ctx, env, one)
-		o.Fleet.Ended(s, repaired, err)
-		result.count(s, repaired, err)
-	}
+	repairEach(slices.Concat(urgent, others))
 	result.fail(ctx.Err())
 	return result, nil
 }

@@ -2,31 +2,36 @@ package operations
 
 import (
 	"context"
-	"encoding/json"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 const (
-	// dependency-watchdog does not scale a Deployment with the first annotation, and sets the second while it keeps one down.
-	annotationIgnoreScaling = "dependency-watchdog.gardener.cloud/ignore-scaling"
-	annotationMeltdown      = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
-
 	// holdInterval is far shorter than the 1.2 seconds from the controller's start to its first deletion.
 	holdInterval = 200 * time.Millisecond
+	// A holder renews its mark at each beatInterval. Another run takes over after abandonedAfter without a beat.
+	beatInterval   = time.Second
+	abandonedAfter = 4 * time.Second
+	// holdRequestTimeout is shorter than a webhook that does not answer can delay a write.
+	holdRequestTimeout = 3 * time.Second
+	// toleratedFailures is how many passes in a row may fail before the controller counts as not held.
+	toleratedFailures = 3
 	// stopTimeout bounds the wait for the pod, because the VMs have no Machines meanwhile.
 	stopTimeout = 10 * time.Second
 	// exitTime is for a pod that is no longer counted, but has yet to get its signal. It would delete the new
@@ -34,126 +39,293 @@ const (
 	exitTime = time.Second
 )
 
-var errStartDenied = errors.New("machine-controller-manager is released, but may not start")
+var (
+	errStartDenied = errors.New("machine-controller-manager is released, but may not start")
+	// errHoldEnded means that the Deployment is gone, or that another run has taken it over or released it.
+	errHoldEnded = errors.New("this run no longer holds machine-controller-manager")
+)
 
-// controllerHold keeps machine-controller-manager stopped. Every retry of gardenlet and of the extension starts it.
+// conflictRetries outlast the writes of the Deployment's status that follow each scaling.
+var conflictRetries = wait.Backoff{Duration: 5 * time.Millisecond, Jitter: 1, Steps: 20}
+
+// controllerHold keeps machine-controller-manager stopped, although every retry of gardenlet and of the extension
+// starts it. Its mark makes one run the holder. Each write names the resourceVersion that it was decided on.
 type controllerHold struct {
-	seed        *kube.Client
-	ref         kube.Ref
-	stopKeeping func()
+	// connect is called again and again, because the credentials for a ManagedSeed expire.
+	connect func(context.Context) (*clusters.Seed, error)
+	seed    atomic.Pointer[clusters.Seed]
+	ref     kube.Ref
+	id      string
+
+	stopped chan struct{}
+	loops   sync.WaitGroup
+
+	mutex sync.Mutex
+	// sawMark tells a Deployment that has been released from one that could never be marked.
+	sawMark bool
+	// owed are replicas that this run has taken away, and that no mark records.
+	owed int32
+	// failures counts the failed passes since the controller was last seen stopped, and failure is the latest.
+	failures int
+	failure  error
+	hasEnded bool
 }
 
-// beforeHold is the value of the hold's annotation.
-type beforeHold struct {
-	Replicas      int32   `json:"replicas"`
-	IgnoreScaling *string `json:"ignoreScaling,omitempty"`
+func newControllerHold(connect func(context.Context) (*clusters.Seed, error), namespace string) *controllerHold {
+	return &controllerHold{
+		connect: connect, ref: kube.Deployments.Named(namespace, v1beta1constants.DeploymentNameMachineControllerManager),
+		id: rand.Text(), stopped: make(chan struct{}),
+	}
 }
 
-// controllerPatch is a merge patch. A nil annotation is removed.
-type controllerPatch struct {
-	Metadata struct {
-		Annotations map[string]*string `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Spec struct {
-		Replicas int32 `json:"replicas"`
-	} `json:"spec"`
+func (h *controllerHold) locked(access func()) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	access()
 }
 
-func newControllerHold(seed *kube.Client, namespace string) *controllerHold {
-	return &controllerHold{seed: seed, ref: kube.Deployments.Named(namespace, v1beta1constants.DeploymentNameMachineControllerManager), stopKeeping: func() {}}
+// controllerState is the Deployment with its mark, which includes the replicas that this run owes.
+type controllerState struct {
+	*appsv1.Deployment
+	mark     holdMark
+	isMarked bool
+	// isReleased is true if the mark is gone, and this run has not stopped the controller since.
+	isReleased bool
+	owed       int32
 }
 
-func (h *controllerHold) read(ctx context.Context) (*appsv1.Deployment, error) {
-	return kube.Read(ctx, h.seed, h.ref, apijson.Parse[appsv1.Deployment])
+func (h *controllerHold) read(ctx context.Context) (c controllerState, err error) {
+	// A mark that is first seen during this read may be newer than its result.
+	var sawMark bool
+	h.locked(func() { sawMark = h.sawMark })
+	if c.Deployment, err = kube.Read(ctx, h.seed.Load().Client, h.ref, apijson.Parse[appsv1.Deployment]); err != nil {
+		return c, err
+	}
+	if c.Deployment == nil {
+		return c, errHoldEnded
+	}
+	c.mark, c.isMarked, err = markOf(c.Deployment)
+	h.locked(func() { h.sawMark, c.owed = h.sawMark || c.isMarked, h.owed })
+	c.mark.Replicas = max(c.mark.Replicas, c.owed)
+	c.isReleased = sawMark && !c.isMarked && (c.owed == 0 || replicasOf(c.Deployment) > 0)
+	return c, err
 }
 
-func (h *controllerHold) scale(ctx context.Context, replicas int32, annotations map[string]*string) error {
-	var patch controllerPatch
-	patch.Metadata.Annotations = annotations
-	patch.Spec.Replicas = replicas
-	body, err := json.Marshal(patch)
+// update reads the Deployment and passes it to write, until that does not meet a conflict.
+func (h *controllerHold) update(ctx context.Context, write func(context.Context, controllerState) error) error {
+	return retry.OnError(conflictRetries, apierrors.IsConflict, func() error {
+		ctx, cancel := context.WithTimeout(ctx, holdRequestTimeout)
+		defer cancel()
+		c, err := h.read(ctx)
+		if err != nil {
+			return err
+		}
+		return write(ctx, c)
+	})
+}
+
+func (h *controllerHold) patch(ctx context.Context, c controllerState, replicas int32, annotations map[string]*string) error {
+	_, err := h.seed.Load().MergePatch(ctx, h.ref, patchFor(c.Deployment, replicas, annotations))
+	return err
+}
+
+// scale passes by the provider's webhook, which sees each write of the Deployment itself, and fails closed.
+func (h *controllerHold) scale(ctx context.Context, c controllerState, replicas int32) error {
+	_, err := h.seed.Load().MergePatch(ctx, h.ref.Sub("scale"), patchFor(c.Deployment, replicas, nil))
+	if kube.IsPermissionDenied(err) {
+		return h.patch(ctx, c, replicas, nil)
+	}
+	return err
+}
+
+// writeMark also stops the controller, so that a kill cannot come between the two.
+func (h *controllerHold) writeMark(ctx context.Context, c controllerState) error {
+	err := h.patch(ctx, c, 0, c.mark.held())
 	if err == nil {
-		_, err = h.seed.MergePatch(ctx, h.ref, body)
+		h.locked(func() { h.sawMark, h.owed = true, h.owed-min(h.owed, c.owed) })
 	}
 	return err
 }
 
-// stop scales the controller to 0, keeps it there until stopKeeping, and waits for its pod to end.
-func (h *controllerHold) stop(ctx context.Context, c clock.Clock) error {
-	deployment, err := h.read(ctx)
-	if deployment == nil {
+// keepStopped is one pass against a start.
+func (h *controllerHold) keepStopped(ctx context.Context) error {
+	err := h.update(ctx, func(ctx context.Context, c controllerState) error {
+		replicas := replicasOf(c.Deployment)
+		if replicas == 0 || c.isReleased {
+			return nil
+		}
+		err := h.scale(ctx, c, 0)
+		// A request that has timed out may have taken effect.
+		if !apierrors.IsConflict(err) {
+			h.locked(func() { h.owed = max(h.owed, replicas) })
+		}
 		return err
-	}
-	annotations := map[string]*string{annotationIgnoreScaling: new("true")}
-	if !metav1.HasAnnotation(deployment.ObjectMeta, inspect.KeyRepair) {
-		before := beforeHold{Replicas: ptr.Deref(deployment.Spec.Replicas, 1)}
-		if value, ok := deployment.Annotations[annotationIgnoreScaling]; ok {
-			before.IgnoreScaling = &value
-		}
-		mark, _ := json.Marshal(before)
-		annotations[inspect.KeyRepair] = new(string(mark))
-	}
-	if err := h.scale(ctx, 0, annotations); err != nil {
-		return err
-	}
-	h.keep(ctx)
-
-	if ptr.Deref(deployment.Spec.Replicas, 1) == 0 && !hasPods(deployment) {
-		return nil
-	}
-	for end := c.Now().Add(stopTimeout); hasPods(deployment) && c.Now().Before(end); {
-		if err := sleep(ctx, c, holdInterval/2); err != nil {
-			return err
-		}
-		if deployment, err = h.read(ctx); deployment == nil {
-			return err
-		}
-	}
-	return sleep(ctx, c, exitTime)
-}
-
-func hasPods(deployment *appsv1.Deployment) bool {
-	return deployment.Status.Replicas+ptr.Deref(deployment.Status.TerminatingReplicas, 0) > 0
-}
-
-func (h *controllerHold) keep(ctx context.Context) {
-	stopped := make(chan struct{})
-	var keeper sync.WaitGroup
-	// A request is not cancelled when the keeper stops, so that it cannot arrive after the release.
-	keeper.Go(func() {
-		wait.Until(func() {
-			ctx, cancel := context.WithTimeout(ctx, stopTimeout)
-			defer cancel()
-			// The next try follows at once, and the next plan shows what the controller has done.
-			_ = h.scale(ctx, 0, nil)
-		}, holdInterval, stopped)
 	})
-	h.stopKeeping = sync.OnceFunc(func() {
-		close(stopped)
-		keeper.Wait()
+	h.locked(func() {
+		h.failures++
+		if h.failure = err; err == nil {
+			h.failures = 0
+		}
+	})
+	return err
+}
+
+// claim makes this run the holder, or renews that. It returns the mark of another run that holds it, unless that is abandoned.
+func (h *controllerHold) claim(ctx context.Context, abandoned string) (other string, err error) {
+	err = h.update(ctx, func(ctx context.Context, c controllerState) error {
+		other = ""
+		switch beat := fmt.Sprint(c.mark.Holder, c.mark.Beat); {
+		case c.isReleased:
+			return errHoldEnded
+		case c.mark.Holder == "" || c.mark.Holder == h.id || beat == abandoned:
+			c.mark.Holder = h.id
+			c.mark.Beat++
+		default:
+			if other = beat; c.owed == 0 {
+				return nil
+			}
+		}
+		return h.writeMark(ctx, c)
+	})
+	return other, err
+}
+
+// every repeats a pass until the hold is left. A request is not cancelled then, so that it cannot arrive after the release.
+func (h *controllerHold) every(interval time.Duration, pass func()) {
+	h.loops.Go(func() {
+		for {
+			select {
+			case <-h.stopped:
+				return
+			case <-time.After(interval):
+				pass()
+			}
+		}
 	})
 }
 
-// release puts the Deployment back as it was before the hold. With start, it also starts a controller that was
-// stopped, unless dependency-watchdog keeps it down.
+// take stops the controller. While another run holds it, take calls pause, and keeps
+// the controller stopped in case that run is dead. If only the mark cannot be written, markErr says why.
+func (h *controllerHold) take(ctx context.Context, c clock.Clock, pause func() error) (markErr, err error) {
+	seed, err := h.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h.seed.Store(seed)
+	h.every(holdInterval, func() { _ = h.keepStopped(ctx) })
+	h.every(beatInterval, func() {
+		// The old credentials last a while longer, and problem reports when they no longer do.
+		if seed, err := h.connect(ctx); err == nil {
+			h.seed.Store(seed)
+		}
+	})
+
+	var seen, abandoned string
+	for since := c.Now(); ; {
+		var other string
+		if other, markErr = h.claim(ctx, abandoned); errors.Is(markErr, errHoldEnded) {
+			return nil, markErr
+		}
+		if other == "" {
+			break
+		}
+		if other != seen {
+			seen, since = other, c.Now()
+		} else if c.Since(since) >= abandonedAfter {
+			abandoned = other
+		}
+		if err := pause(); err != nil {
+			return nil, err
+		}
+	}
+	if markErr != nil {
+		if err := h.keepStopped(ctx); err != nil {
+			return nil, err
+		}
+	}
+	h.every(beatInterval, func() {
+		if other, err := h.claim(ctx, abandoned); other != "" || errors.Is(err, errHoldEnded) {
+			h.locked(func() { h.hasEnded = true })
+		}
+	})
+	return markErr, nil
+}
+
+// awaitExit waits for the pod to end.
+func (h *controllerHold) awaitExit(ctx context.Context, c clock.Clock) error {
+	for end := c.Now().Add(stopTimeout); ; {
+		switch state, err := h.read(ctx); {
+		case err != nil:
+			return err
+		case state.Status.Replicas+ptr.Deref(state.Status.TerminatingReplicas, 0) > 0 && c.Now().Before(end):
+			if err := sleep(ctx, c, holdInterval/2); err != nil {
+				return err
+			}
+		default:
+			return sleep(ctx, c, exitTime)
+		}
+	}
+}
+
+// problem returns errHoldEnded, or why the controller cannot be kept stopped, or nil.
+func (h *controllerHold) problem() (err error) {
+	h.locked(func() {
+		if h.hasEnded {
+			err = errHoldEnded
+		} else if h.failures >= toleratedFailures {
+			err = h.failure
+		}
+	})
+	return err
+}
+
+func (h *controllerHold) stopLoops() {
+	select {
+	case <-h.stopped:
+	default:
+		close(h.stopped)
+	}
+	h.loops.Wait()
+}
+
+// leave ends this run's part without a release. The next run can then take over at once.
+func (h *controllerHold) leave(ctx context.Context) {
+	h.stopLoops()
+	if h.seed.Load() == nil {
+		return
+	}
+	// If this fails, the next run only waits a little.
+	_ = h.update(context.WithoutCancel(ctx), func(ctx context.Context, c controllerState) error {
+		if c.mark.Holder == h.id {
+			c.mark.Holder, c.mark.Beat = "", 0
+		} else if !c.isMarked || c.owed == 0 {
+			return nil
+		}
+		return h.writeMark(ctx, c)
+	})
+}
+
+// release gives the Deployment the replicas that were asked for, and its annotations from before the hold. With
+// start, it also starts a controller that was stopped, unless dependency-watchdog has kept it down.
 func (h *controllerHold) release(ctx context.Context, start bool) error {
-	h.stopKeeping()
-	deployment, err := h.read(ctx)
-	if deployment == nil || !metav1.HasAnnotation(deployment.ObjectMeta, inspect.KeyRepair) {
+	h.stopLoops()
+	return h.update(ctx, func(ctx context.Context, c controllerState) error {
+		if c.isReleased || (c.mark.Holder != "" && c.mark.Holder != h.id) {
+			return errHoldEnded
+		}
+		if start && c.mark.Meltdown == nil {
+			c.mark.Replicas = max(c.mark.Replicas, 1)
+		}
+		var err error
+		if c.isMarked {
+			err = h.patch(ctx, c, c.mark.Replicas, c.mark.released())
+		} else if c.mark.Replicas > 0 {
+			err = h.scale(ctx, c, c.mark.Replicas)
+		}
+		// The mark would hide the reason for which the gate denies the start.
+		if kube.IsRefusal(err) && (!c.isMarked || h.patch(ctx, c, 0, c.mark.released()) == nil) {
+			return fmt.Errorf("%w: %v", errStartDenied, err) //nolint:errorlint // It must not pass for an outdated write.
+		}
 		return err
-	}
-	var before beforeHold
-	if err := json.Unmarshal([]byte(deployment.Annotations[inspect.KeyRepair]), &before); err != nil {
-		return fmt.Errorf("the annotation %s of machine-controller-manager has been edited: remove it, and scale the Deployment yourself: %w", inspect.KeyRepair, err)
-	}
-	if start && !metav1.HasAnnotation(deployment.ObjectMeta, annotationMeltdown) {
-		before.Replicas = max(before.Replicas, 1)
-	}
-	annotations := map[string]*string{inspect.KeyRepair: nil, annotationIgnoreScaling: before.IgnoreScaling}
-	err = h.scale(ctx, before.Replicas, annotations)
-	// The mark would hide the reason for which the gate denies the start.
-	if kube.IsRefusal(err) && h.scale(ctx, 0, annotations) == nil {
-		return fmt.Errorf("%w: %w", errStartDenied, err)
-	}
-	return err
+	})
 }

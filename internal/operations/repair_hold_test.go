@@ -1,46 +1,237 @@
-package operations
+package operations_test
 
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/fakeapi"
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-func TestReleaseThatTheGateDeniesRemovesTheHoldAndSaysWhy(t *testing.T) {
-	const denial = `admission webhook "controllers" denied the request: [controller-running]`
-	w := fixture.New()
-	w.Controller.Annotations = map[string]string{inspect.KeyRepair: `{"replicas":1}`}
-	seed := fakeapi.New(t, w).Source
-	denied := false
-	seed.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
-		if r.Method != http.MethodPatch || denied {
-			return nil
-		}
-		denied = true
-		return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: denial}}
-	})
-	client, err := kube.New("the seed", &rest.Config{Host: seed.URL})
+const annotationMeltdown = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
+
+func readController(t *testing.T, l *fakeapi.Landscape) *appsv1.Deployment {
+	t.Helper()
+	seed, err := l.Connect(t, clusters.Options{}).HostSeed(t.Context(), fixture.Destination)
 	if err != nil {
 		t.Fatal(err)
 	}
-	hold := newControllerHold(client, w.Namespace())
+	deployment, err := kube.Read(t.Context(), seed.Client, kube.Deployments.Named(fixture.New().Namespace(), "machine-controller-manager"), apijson.Parse[appsv1.Deployment])
+	if err != nil {
+		t.Fatal(err)
+	}
+	return deployment
+}
 
-	err = hold.release(t.Context(), true)
+func expectReleased(t *testing.T, l *fakeapi.Landscape, replicas int32) {
+	t.Helper()
+	if d := readController(t, l); *d.Spec.Replicas != replicas || d.Annotations[inspect.KeyRepair] != "" {
+		t.Errorf("want %d replicas and no mark, got %d and %v", replicas, *d.Spec.Replicas, d.Annotations)
+	}
+}
 
-	if !errors.Is(err, errStartDenied) || !strings.Contains(err.Error(), "[controller-running]") {
+func writesController(r fakeapi.Request) bool {
+	return r.Method == http.MethodPatch && r.Resource == "deployments"
+}
+
+func createdMachines(l *fakeapi.Landscape) bool {
+	return slices.ContainsFunc(l.Destination.Requests(), func(r fakeapi.Request) bool { return r.Method == http.MethodPost && r.Resource == "machines" })
+}
+
+func repairPatiently(t *testing.T, l *fakeapi.Landscape, options clusters.Options, observer *recorder) (*operations.RepairResult, error) {
+	t.Helper()
+	return operations.Repair(t.Context(), newEnv(t, l, options), operations.RepairOptions{
+		Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer, Timeout: time.Minute,
+	})
+}
+
+func TestFailedStopIsNoHold(t *testing.T) {
+	deployments := schema.GroupResource{Group: "apps", Resource: "deployments"}
+	for _, refusal := range []*apierrors.StatusError{
+		apierrors.NewInvalid(schema.GroupKind{Kind: "Deployment"}, "machine-controller-manager", nil),
+		apierrors.NewConflict(deployments, "machine-controller-manager", errors.New("changed")),
+		apierrors.NewNotFound(deployments, "machine-controller-manager"),
+	} {
+		l := fakeapi.New(t, startedWithout())
+		l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+			if writesController(r) {
+				return refusal
+			}
+			return nil
+		})
+		observer := &recorder{}
+		if _, err := applyRepair(t, l, clusters.Options{}, observer); err == nil || !strings.Contains(err.Error(), "is not held") || createdMachines(l) || slices.Contains(observer.events, "write") {
+			t.Errorf("%v: got %v after %v", refusal, err, observer.events)
+		}
+	}
+}
+
+func TestHoldNeedsOnlyOneOfTheDeploymentAndItsScale(t *testing.T) {
+	for subresource, refusal := range map[string]*apierrors.StatusError{
+		"":      apierrors.NewInternalError(errors.New("failed calling webhook")),
+		"scale": apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(`User "op" cannot patch resource "deployments/scale"`)),
+	} {
+		l := fakeapi.New(t, startedWithout())
+		l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+			if writesController(r) && r.Subresource == subresource {
+				return refusal
+			}
+			return nil
+		})
+		var replicas []int32
+		result, err := applyRepair(t, l, clusters.Options{}, &recorder{afterWrite: func() { replicas = append(replicas, *readController(t, l).Spec.Replicas) }})
+		if err != nil || result.Found || len(result.Shoot.Objects.Machines) != 12 || slices.Index(replicas, 1) != len(replicas)-1 {
+			t.Fatalf("without %q: got %+v, %v, with the replicas %v", subresource, result, err, replicas)
+		}
+		if isUnmarked := strings.Contains(strings.Join(result.Warnings, " "), "without its mark"); isUnmarked != (subresource == "") {
+			t.Errorf("without %q: got the warnings %v", subresource, result.Warnings)
+		}
+		expectReleased(t, l, 1)
+	}
+}
+
+func TestHoldThatIsLostIsReported(t *testing.T) {
+	l := fakeapi.New(t, startedWithout())
+	var isHeld atomic.Bool
+	refused := make(chan struct{}, 100)
+	l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if r.Resource != "deployments" || r.Name == "" || !isHeld.Load() {
+			return nil
+		}
+		refused <- struct{}{}
+		return apierrors.NewUnauthorized("expired")
+	})
+	observer := &afterBackup{do: func() {
+		isHeld.Store(true)
+		for range 6 {
+			<-refused
+		}
+	}}
+	if _, err := applyRepair(t, l, clusters.Options{}, observer); err == nil || !strings.Contains(err.Error(), "is not held") || createdMachines(l) {
 		t.Errorf("got %v", err)
 	}
-	if deployment, err := hold.read(t.Context()); err != nil || *deployment.Spec.Replicas != 0 || len(deployment.Annotations) > 0 {
-		t.Errorf("got %+v, %v", deployment, err)
+}
+
+func TestReleaseKeepsTheMarkOfDependencyWatchdog(t *testing.T) {
+	w := startedWithout()
+	w.Controller.Spec.Replicas, w.Controller.Status.Replicas, w.Controller.Annotations = new(int32(0)), 0, map[string]string{annotationMeltdown: ""}
+	l := fakeapi.New(t, w)
+	removeMark := func() {
+		d := readController(t, l)
+		delete(d.Annotations, annotationMeltdown)
+		l.Destination.Put(fixture.JSON(d))
 	}
+	if _, err := applyRepair(t, l, clusters.Options{}, &afterBackup{do: removeMark}); err != nil {
+		t.Fatal(err)
+	}
+	expectReleased(t, l, 0)
+	if d := readController(t, l); !metav1.HasAnnotation(d.ObjectMeta, annotationMeltdown) || len(d.Annotations) != 1 {
+		t.Errorf("got %v", d.Annotations)
+	}
+}
+
+func TestReleaseThatIsDeniedRemovesTheHoldAndSaysWhy(t *testing.T) {
+	for _, code := range []int32{http.StatusForbidden, http.StatusUnprocessableEntity} {
+		w := fixture.New().Arrive().EndRestore()
+		w.Controller.Annotations = map[string]string{inspect.KeyRepair: `{"replicas":1}`}
+		l := fakeapi.New(t, w)
+		var isArmed atomic.Bool
+		l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+			if !writesController(r) || !isArmed.Swap(false) {
+				return nil
+			}
+			return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Message: "denied the request: [controller-running]"}}
+		})
+		if _, err := applyRepair(t, l, clusters.Options{}, &recorder{afterWrite: func() { isArmed.Store(true) }}); err == nil || !strings.Contains(err.Error(), "[controller-running]") {
+			t.Errorf("%d: got %v", code, err)
+		}
+		expectReleased(t, l, 0)
+	}
+}
+
+func TestRepairWaitsWhileAnotherHolds(t *testing.T) {
+	heldByOther := func() *fixture.World {
+		w := startedWithout()
+		w.Controller.Spec.Replicas, w.Controller.Status.Replicas = new(int32(0)), 0
+		w.Controller.Annotations = map[string]string{inspect.KeyRepair: `{"replicas":1,"holder":"other","beat":1}`}
+		return w
+	}
+	t.Run("and takes over from one that is dead", func(t *testing.T) {
+		l, observer := fakeapi.New(t, heldByOther()), &recorder{}
+		if result, err := repairPatiently(t, l, clusters.Options{}, observer); err != nil || result.Found || !slices.Contains(observer.events, "wait") {
+			t.Fatalf("got %+v, %v after %v", result, err, observer.events)
+		}
+		expectReleased(t, l, 1)
+	})
+	t.Run("and writes nothing if that one finishes", func(t *testing.T) {
+		l := fakeapi.New(t, heldByOther())
+		result, err := repairPatiently(t, l, clusters.Options{}, &recorder{onWait: func() { l.Set(fixture.New().Arrive()) }})
+		if err != nil || result.Found || wasPatched(l.Garden, l.Destination) {
+			t.Fatalf("got %+v, %v", result, err)
+		}
+		expectReleased(t, l, 1)
+	})
+}
+
+// slowNodes answers only once machine-controller-manager is stopped.
+func slowNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) clusters.Options {
+	t.Helper()
+	stopped := make(chan struct{})
+	var isStopped atomic.Bool
+	l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if writesController(r) && !isStopped.Swap(true) {
+			close(stopped)
+		}
+		return nil
+	})
+	shoot := fakeapi.New(t).Source
+	shoot.SetIdentity(*w.Shoot.Status.ClusterIdentity)
+	for _, node := range w.JoinNodes().Nodes {
+		shoot.Put(fixture.JSON(node))
+	}
+	shoot.Intercept(func(fakeapi.Request) *apierrors.StatusError {
+		select {
+		case <-stopped:
+		case <-t.Context().Done():
+		}
+		return nil
+	})
+	l.SetContext("shoot", shoot)
+	return clusters.Options{ShootContext: "shoot"}
+}
+
+func TestHoldComesBeforeThePlanIfTheNodesAreSlow(t *testing.T) {
+	l, observer := fakeapi.New(t, startedWithout()), &recorder{}
+	result, err := applyRepair(t, l, slowNodes(t, l, fixture.New()), observer)
+	if err != nil || result.Found || len(result.Plan.Recreated) != 4 || !slices.Equal(observer.events[:2], []string{"write", "plan"}) {
+		t.Fatalf("got %+v, %v after %v", result, err, observer.events)
+	}
+	expectReleased(t, l, 1)
+}
+
+func TestHoldEndsIfTheNodesShowThatItIsNeedless(t *testing.T) {
+	w := fixture.New().Arrive()
+	w.Machines = w.Machines[1:]
+	w.AddMachine(w.Sets[0])
+	l := fakeapi.New(t, w)
+	result, err := applyRepair(t, l, slowNodes(t, l, w), &recorder{})
+	if err != nil || result.Found || result.Applied || wasPatched(l.Garden) || createdMachines(l) {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	expectReleased(t, l, 1)
 }

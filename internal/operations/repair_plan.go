@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,26 +20,29 @@ import (
 var errStageChanged = errors.New("the stage of the migration has changed since the shoot was read")
 
 // plan reads the shoot and plans its repair.
-func (r *repairRun) plan(ctx context.Context) (*inspect.Snapshot, *repair.Plan, error) {
-	s, err := r.read(ctx)
+func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, *repair.Plan, error) {
+	s, err := r.readGuarded(ctx, isFirst)
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.Exports != nil {
+	// The shoot may leave the seed of the selection during the repair.
+	if r.env.Access != nil && (r.Seed != "" || r.Labels != nil) {
+		r.Selection = Selection{Namespace: s.Namespace, Name: s.Name}
+	}
+	if r.Exports != nil && r.exportPath == "" {
 		file, err := r.Exports.For(s)
 		if err != nil {
 			return nil, nil, err
 		}
 		r.Plan.Export = file.Export
 		r.exportPath = file.Path
-		r.Exports = nil
 	}
 	plan, err := r.planFor(s)
 	return s, plan, err
 }
 
 func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
-	r.tolerateUnread(s)
+	tolerateUnread(s, &r.outcome)
 	if command.Rereadable(r.exportPath) {
 		s.Invocation.Export = r.exportPath
 	}
@@ -46,12 +50,12 @@ func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
 		s.Invocation.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
 	}
 	// An interrupted rescue still holds the controller.
-	if r.Plan.EarlierRescue == nil && s.Controller != nil && s.Controller.Held {
+	if before := cmp.Or(r.Plan.BeforeHold, s.Controller); r.Plan.EarlierRescue == nil && before != nil && before.Held {
 		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
 	}
 	options := r.Plan
 	options.Now = r.env.now()
-	options.Unreachable = unreachableInputs(s)
+	options.Unreachable, options.Holds = unreachableInputs(s), r.hold != nil
 	if digest := repair.WantedBackup(s); digest != "" {
 		options.Backup = store.FindBackup(r.BackupDir, s, digest)
 	}
@@ -60,16 +64,16 @@ func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
 
 // tolerateUnread lets a repair go on if the garden's Seed is forbidden and the Cluster has a copy, and without the
 // Deployment, which the planner asks for where it needs it. The failed read is still an error at the end.
-func (r *repairRun) tolerateUnread(s *inspect.Snapshot) {
+func tolerateUnread(s *inspect.Snapshot, outcome *Outcome) {
 	var gaps []inspect.Gap
 	for _, gap := range s.Gaps {
 		var failed *kube.Error
 		switch {
 		case gap.Input == inspect.InputSeed && errors.As(gap.Err, &failed) && failed.Ref.Resource == kube.Seeds && kube.IsPermissionDenied(failed) && s.Seed != nil:
-			r.outcome.fail(gap.Err)
+			outcome.fail(gap.Err)
 			continue
 		case gap.Input == inspect.InputController && gap.Failed && errors.As(gap.Err, &failed):
-			r.outcome.fail(gap.Err)
+			outcome.fail(gap.Err)
 			gap.Failed = false
 		}
 		gaps = append(gaps, gap)
@@ -81,6 +85,9 @@ func (r *repairRun) query() snapshot.Query {
 	isRequired := r.Nodes || r.Plan.From == inspect.SourceNodes
 	query := r.env.query(r.Selection, forecastInputs(isRequired)...)
 	query.Nodes, query.SafetyCopy = snapshot.Always, snapshot.UnderWay
+	if r.Exports != nil {
+		query.Exports = r.Exports.Copies
+	}
 	if r.Plan.From == inspect.SourceSafetyCopy {
 		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
 	}
@@ -99,11 +106,6 @@ func (r *repairRun) read(ctx context.Context) (*inspect.Snapshot, error) {
 		s, err := onlyShoot(shoots)
 		if err != nil || r.env.Access == nil {
 			return s, err
-		}
-		// The shoot may leave the seed of the selection during the repair.
-		if r.Seed != "" || r.Labels != nil {
-			r.Selection = Selection{Namespace: s.Namespace, Name: s.Name}
-			query = r.query()
 		}
 		// A cluster that the user has named may be down for the move, but it must not be the wrong one.
 		if gap := s.Gap(inspect.InputNodes); gap != nil && r.env.Access.NamesShoot() && clusters.IsPermanent(gap.Err) {

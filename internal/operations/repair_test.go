@@ -31,6 +31,7 @@ type recorder struct {
 	backups    []string
 	backUpErr  error
 	afterWrite func()
+	onWait     func()
 }
 
 func (r *recorder) Planned(*inspect.Snapshot, *repair.Plan, bool) {
@@ -43,7 +44,12 @@ func (r *recorder) BackedUp(paths []string, _ string) error {
 	return r.backUpErr
 }
 
-func (r *recorder) Waiting(repair.Step) { r.events = append(r.events, "wait") }
+func (r *recorder) Waiting(repair.Step) {
+	r.events = append(r.events, "wait")
+	if r.onWait != nil {
+		r.onWait()
+	}
+}
 
 func (r *recorder) Applied(string) {
 	r.events = append(r.events, "write")
@@ -185,12 +191,29 @@ func TestRepairReplacesTheStateOfAWorkerThatKeepsChanging(t *testing.T) {
 	}
 }
 
-func TestRepairPutsBackWhatGardenletOverwritesDuringTheDeletion(t *testing.T) {
-	halfEmptied := func() *fixture.World {
-		w := fixture.New().Migrate().Save()
-		w.Worker, w.Machines = nil, w.Machines[7:]
-		return w
+func halfEmptied() *fixture.World {
+	w := fixture.New().Migrate().Save()
+	w.Worker, w.Machines = nil, w.Machines[7:]
+	return w
+}
+
+func TestRepairLeavesADeletionThatAdvancesToGardenlet(t *testing.T) {
+	l := fakeapi.New(t, halfEmptied())
+	result, err := applyRepair(t, l, clusters.Options{}, &recorder{onWait: func() { l.Set(halfEmptied().DropObjects()) }})
+	if err != nil || result.Found || wasPatched(l.Garden, l.Source) {
+		t.Errorf("got %+v, %v", result, err)
 	}
+}
+
+func TestRepairPutsBackWhatGardenletOverwritesWhileItWatches(t *testing.T) {
+	l := fakeapi.New(t, halfEmptied())
+	result, err := applyRepair(t, l, clusters.Options{}, &recorder{onWait: func() { l.Garden.Put(fixture.JSON(halfEmptied().Save().ShootState)) }})
+	if err != nil || len(result.Shoot.Copy(inspect.SourceShootState).State.Machines) != 12 || len(result.Shoot.Objects.Machines) != 0 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestRepairPutsBackWhatGardenletOverwritesDuringTheDeletion(t *testing.T) {
 	l := fakeapi.New(t, halfEmptied())
 	env := newEnv(t, l, clusters.Options{})
 	ctx, kill := context.WithCancel(t.Context())
@@ -257,8 +280,8 @@ func TestRepairRescuesAtOnceIfItsWriteWasTooLate(t *testing.T) {
 		if err != nil || len(result.Plan.Recreated) != 4 {
 			t.Fatalf("after %d undone writes: got %+v, %v", undone, result, err)
 		}
-		// The next write is the hold, which is reported after it has waited a second for the pod.
-		if delay := writes[undone+1] - writes[undone] - time.Second; delay > time.Second {
+		// The next write is the hold.
+		if delay := writes[undone+1] - writes[undone]; delay > time.Second {
 			t.Errorf("after %d undone writes, the controller was stopped after %s", undone, delay)
 		}
 	}

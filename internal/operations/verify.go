@@ -220,6 +220,7 @@ func (v *verification) read(ctx context.Context, query snapshot.Query) (*inspect
 	exported := v.Export.Shoot
 	query.Namespace, query.Name = exported.Namespace, exported.Name
 	query.SourceSeed = func(*inspect.Snapshot) string { return exported.Seed }
+	query.Exports = func(*inspect.Snapshot) []*inspect.Copy { return []*inspect.Copy{v.Export.Copy()} }
 	shoots, err := v.env.Loader.Snapshots(ctx, query)
 	if err != nil {
 		return nil, err

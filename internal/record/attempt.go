@@ -20,3 +20,16 @@ func AttemptMayBeOutdated(s *inspect.Snapshot) bool {
 		return strings.Contains(e.Description, "already contains state of Worker")
 	})
 }
+
+// DeletionHasFailed reports whether the attempt of Migrate that has saved last is known to have ended. s must have a
+// Shoot and a ShootState.
+func DeletionHasFailed(s *inspect.Snapshot) bool {
+	op := s.LastOperation()
+	// The Shoot is read first, so its error may be from before a retry that has saved since.
+	if op.State != gardencorev1beta1.LastOperationStateProcessing && s.ShootState.Time().Before(op.LastUpdateTime.Time) {
+		return true
+	}
+	return slices.ContainsFunc(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
+		return strings.Contains(e.Description, "denied the request: [incomplete-state]")
+	})
+}

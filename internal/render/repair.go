@@ -43,6 +43,9 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 		p.edit(&edit, s.ControlPlaneNamespace)
 	}
 	changes(plan.Deletions)
+	if plan.Clearance != "" {
+		number(repair.ClearSummary)
+	}
 	if len(plan.Overrides) > 0 {
 		number("Remove the override of an interrupted repair")
 	}

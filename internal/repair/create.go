@@ -30,7 +30,7 @@ func (p *planner) createObjects(wanted *inspect.State, missing []*inspect.Machin
 		d, current := p.addOwners(stored)
 		for _, m := range stored.Counted() {
 			if isMissing[m.Name] {
-				p.createMachine(decodeMachine(m), d, current)
+				p.createMachine(p.lowerIfNotReady(decodeMachine(m)), d, current)
 			} else if live := inSeed[m.Name]; live != nil && len(live.OwnerReferences) == 0 && !s.hasSetFor(&live.Machine) {
 				s.patchMachine(live, "joins "+p.shortName(current.Name), func() { join(&live.Machine, current) })
 			}

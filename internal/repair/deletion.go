@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -54,6 +55,9 @@ func (p *planner) finishDeletion() error {
 	if err != nil {
 		return err
 	}
+	if !p.journal.isOpen && len(p.Edits) == 0 && !record.DeletionHasFailed(s) {
+		p.Plan.watched = &watchedState{machines: len(saved.State.Machines), backup: backup}
+	}
 	p.journal.Machines = len(saved.State.Machines)
 	p.journal.Digest = backup.Digest
 	p.addBackup(saved)
@@ -61,6 +65,22 @@ func (p *planner) finishDeletion() error {
 	p.after.Objects = &inspect.Objects{}
 	p.replaceCopy(inspect.SourceLive, p.after.Objects.Copy())
 	return source.err
+}
+
+// watchedState stands in for the journal while a repair has written nothing.
+type watchedState struct {
+	machines int
+	backup   *inspect.Export
+}
+
+// MayBeRoutine reports whether the plan only finishes a deletion that gardenlet may still be carrying out.
+func (p *Plan) MayBeRoutine() bool { return p.watched != nil }
+
+// Watching returns the options for the plan that follows one that is routine, and was not applied. If a retry
+// overwrites the saved state meanwhile, that plan puts it back.
+func (o Options) Watching(plan *Plan) Options {
+	o.watched = plan.watched
+	return o
 }
 
 func (p *planner) checkDeletionIsSafe(saved *inspect.State) error {

@@ -31,8 +31,7 @@ func (p *planner) weighEvidence() {
 // doubtsSavedState reports whether the migration's saved state may lack VMs, and the user has not accepted that.
 // A start of machine-controller-manager would then delete them.
 func (p *planner) doubtsSavedState() bool {
-	isOfMigration := p.current.Saved() || (p.restoreHasEnded() && p.current.SavedEvidence().Doubt.ShowsShort())
-	return isOfMigration && p.evidence.Doubt != "" && !p.goesWithoutProof
+	return p.isOfMigration() && p.evidence.Doubt != "" && !p.goesWithoutProof
 }
 
 // controllerHasRun reports whether machine-controller-manager has had the chance to delete VMs after a restore.
@@ -73,8 +72,26 @@ func (p *planner) listsEveryVM(state *inspect.State) bool {
 		nodes[m.Node] = m.Node != ""
 	}
 	return !slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
-		isRecorded := m.HasNode || (p.evidence.Copy != nil && p.evidence.Copy.State.Machine(m.Name) != nil)
+		isRecorded := (m.HasNode && !p.isRuledOut(&m)) || (p.evidence.Copy != nil && p.evidence.Copy.State.Machine(m.Name) != nil)
 		isKept := state.Machine(m.Name) != nil || (m.HasNode && nodes[m.Node]) || (m.InSeed && p.seed != nil)
 		return isRecorded && !isKept && !wasRemoved(&m) && !p.isCasualty(m.Name)
 	})
+}
+
+// isRuledOut reports whether a copy is complete, and a Node without a Machine is therefore on no VM of the shoot:
+// it is not ready, or has never had a Machine.
+func (p *planner) isRuledOut(m *inspect.MachineForecast) bool {
+	return p.evidence.Copy != nil && m.HasNode && !m.InSeed && (m.Name == "" || (m.NodeNotReady && !p.mayRecreate(m)))
+}
+
+// leavesVMs reports whether one of these Nodes, which get no Machine, may have a VM that the user has not given up.
+func (p *planner) leavesVMs(nodes ...[]string) bool {
+	names := slices.Concat(nodes...)
+	var open []string
+	for i := range p.forecast.Machines {
+		if m := &p.forecast.Machines[i]; m.HasNode && slices.Contains(names, m.Node) && !p.isRuledOut(m) {
+			open = append(open, m.Node)
+		}
+	}
+	return len(open) > 0 && !p.mayDiscard(open...)
 }

@@ -90,13 +90,16 @@ func (p *planner) planMarks() {
 	if p.doubtsSavedState() && p.HasWrites() && p.Wait == nil {
 		p.addNote("The repair cannot finish without the Nodes, because %s.", p.evidence.Doubt)
 	}
-	p.unprotected = sortedSet(p.unprotected)
+	p.unprotected, p.notReady = sortedSet(p.unprotected), sortedSet(p.notReady)
+	if len(p.notReady) > 0 {
+		p.addNote("Without --from nodes, a Node that is not ready gets no Machine, because its VM is most likely gone: %s.", words.List(p.notReady, len(p.notReady)))
+	}
 	if len(p.unprotected) > 0 {
 		p.addNote("No Machine can be made for %s, because its name is not known or is taken, or its pool is gone. "+
 			"machine-controller-manager deletes the VM of such a Node without a drain, so drain it first: %s.",
 			words.Count(len(p.unprotected), "Node"), words.List(p.unprotected, len(p.unprotected)))
 	}
-	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && (len(p.unprotected) == 0 || p.mayDiscard(p.unprotected...))
+	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && !p.leavesVMs(p.unprotected, p.notReady)
 	p.stops = p.Hold && s.Controller != nil && !s.Controller.Held
 	if p.Hold && p.Wait == nil && !p.Release {
 		p.addNote("machine-controller-manager stays stopped, but only until a retry or a reconcile starts it.")

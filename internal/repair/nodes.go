@@ -19,7 +19,7 @@ func (p *planner) addNodes(d *draft) {
 	for i := range s.Nodes {
 		nodes[s.Nodes[i].Name] = &s.Nodes[i]
 	}
-	sharesIDs, isAssumed := p.nodesShareProviderIDs(nodes)
+	providerIDOf := p.providerIDs(nodes)
 	inSeed := s.Objects.MachinesByName()
 	extended := map[string]bool{}
 	for i := range p.forecast.Machines {
@@ -28,11 +28,10 @@ func (p *planner) addNodes(d *draft) {
 		switch node := nodes[m.Node]; {
 		case !m.HasNode, m.InSeed && p.seed != nil:
 		case m.KnownFrom != inspect.SourceNodes && d.base.Machine(m.Name) != nil:
-		// Long after a restore, such a Node is most likely what is left of a deleted VM.
-		case node != nil && node.NotReady && !s.Saved() && !p.restoreHasEnded() && !p.isChosen():
-			p.notReady = append(p.notReady, node.Name)
+		case m.NodeNotReady && !p.mayRecreate(m):
+			p.notReady = append(p.notReady, m.Node)
 		case stored != nil:
-			p.addMachine(d, stored.Deployment, decodeMachine(stored))
+			p.addMachine(d, stored.Deployment, p.lowerIfNotReady(decodeMachine(stored)))
 			extended[stored.Deployment] = true
 		case node != nil:
 			name := p.machineNameOf(node)
@@ -46,16 +45,25 @@ func (p *planner) addNodes(d *draft) {
 				p.unprotected = append(p.unprotected, node.Name)
 				continue
 			}
-			p.addNode(d.entry(deployment), name, node, sharesIDs)
-			if isAssumed && !slices.Contains(p.Notes, assumedProviderID) {
-				p.Notes = append(p.Notes, assumedProviderID)
+			providerID, isKnown := providerIDOf(node)
+			if !isKnown {
+				p.withoutProviderID = append(p.withoutProviderID, name)
 			}
+			p.addNode(d.entry(deployment), name, node, providerID)
 			extended[deployment] = true
 		}
 	}
 	for deployment := range extended {
 		p.fitToNodes(d.entry(deployment))
 	}
+}
+
+// mayRecreate reports whether a machine gets a Machine although its Node is not ready. That Node is most likely what
+// is left of a deleted VM, unless the migration is still under way and has saved the machine.
+func (p *planner) mayRecreate(m *inspect.MachineForecast) bool {
+	s := p.current
+	isListed := func(c *inspect.Copy) bool { return stateOf(c).Machine(m.Name) != nil }
+	return p.From == inspect.SourceNodes || (s.Saved() && (isListed(s.SavedByMigration()) || isListed(s.SafetyCopy())))
 }
 
 // storedMachine returns a copy's record of the machine, or nil.
@@ -80,27 +88,8 @@ func (p *planner) machineNameOf(node *inspect.Node) string {
 	return node.Machine
 }
 
-const assumedProviderID = "No machine of this provider is known with both its Machine and its Node, so the rebuilt Machines get their " +
-	"Nodes' providerIDs. If its driver uses another format, and cannot find a VM by name, those VMs are deleted."
-
-// nodesShareProviderIDs reports whether a Machine's providerID is its Node's. A machine that is known from both
-// decides. Otherwise that is assumed, except for the providers whose drivers use a format of their own.
-func (p *planner) nodesShareProviderIDs(nodes map[string]*inspect.Node) (shares, isAssumed bool) {
-	for _, m := range p.forecast.Machines {
-		if node := nodes[m.Node]; node != nil && m.KnownFrom != inspect.SourceNodes && m.ProviderID != "" && node.ProviderID != "" {
-			return m.ProviderID == node.ProviderID, false
-		}
-	}
-	hasOwnFormat := slices.ContainsFunc(p.current.Nodes, func(node inspect.Node) bool {
-		scheme, _, _ := strings.Cut(node.ProviderID, "://")
-		return slices.Contains([]string{"aws", "azure", "gce", "openstack"}, scheme)
-	})
-	return !hasOwnFormat, !hasOwnFormat
-}
-
-// addNode rebuilds a Node's Machine. A providerID in another format would make its VM an orphan, while an
-// empty one is filled in when the driver has found the VM by the Machine's name.
-func (p *planner) addNode(e *entry, name string, node *inspect.Node, withProviderID bool) {
+// addNode rebuilds a Node's Machine.
+func (p *planner) addNode(e *entry, name string, node *inspect.Node, providerID string) {
 	set := p.setOfNode(e, parentName(name), node)
 	m := machinev1alpha1.Machine{
 		TypeMeta:   typeMeta(inspect.KindMachine),
@@ -108,8 +97,9 @@ func (p *planner) addNode(e *entry, name string, node *inspect.Node, withProvide
 		Spec:       *set.Spec.Template.Spec.DeepCopy(),
 	}
 	join(&m, set)
-	if withProviderID {
-		m.Spec.ProviderID = node.ProviderID
+	m.Spec.ProviderID = providerID
+	if node.NotReady {
+		lower(&m)
 	}
 	e.Machines = append(e.Machines, &machineObject{Value: m})
 }

@@ -21,6 +21,8 @@ type Options struct {
 	Undo []*inspect.Export
 	// DiscardMissing confirms that machines which no remaining copy would hold are gone, and goes on without a complete record.
 	DiscardMissing bool
+	// ProviderID, if set, says what a rebuilt Machine gets where the provider is not known.
+	ProviderID ProviderIDChoice
 
 	// Backup is the export with the digest that WantedBackup returns, if it was found.
 	Backup *inspect.Export
@@ -28,11 +30,17 @@ type Options struct {
 	EarlierRescue *inspect.Export
 	// Unreachable are the inputs whose cluster is down.
 	Unreachable []inspect.Input
+	// Holds says that this run holds machine-controller-manager, even if it could not mark that.
+	Holds bool
+	// BeforeHold is machine-controller-manager as it was, if this run has stopped it before it had a plan.
+	BeforeHold *inspect.Controller
 
 	// confirmed is what DiscardMissing has applied to in the first plan of this run.
 	confirmed []string
 	// earlier is what the applied plans of this run have found out.
 	earlier Casualties
+	// watched is the complete state that this run has seen while gardenlet emptied the source seed.
+	watched *watchedState
 }
 
 // Next returns the options for the plan that follows. The user's confirmation holds only for what the first
@@ -43,7 +51,7 @@ func (o Options) Next(plan *Plan, applied bool) Options {
 		o.DiscardMissing = false
 	}
 	if applied && len(plan.Changes)+len(plan.Edits)+len(plan.Deletions) > 0 {
-		o.earlier = plan.Casualties
+		o.earlier, o.watched = plan.Casualties, nil
 		o.Export = nil
 		o.From = ""
 	}
@@ -67,6 +75,8 @@ type Plan struct {
 	Edits        []Edit
 	// Deletions empty the source seed, and leave the VMs alone.
 	Deletions []Change
+	// Clearance, if set, is written to the Worker, and tells the gate that no VM lacks a Machine.
+	Clearance string
 	// Overrides names the copies whose object has an override that an interrupted repair has left.
 	Overrides []inspect.Source
 	// Wait, if set, is what has to happen before the repair can go on.
@@ -88,6 +98,8 @@ type Plan struct {
 	Unproven bool
 
 	discarded []string
+	// watched is set if nothing shows that gardenlet's own deletion has stopped.
+	watched *watchedState
 	// stops says that Hold has yet to be carried out.
 	stops bool
 }
@@ -105,9 +117,9 @@ type Casualties struct {
 	Drained []string
 }
 
-// HasWrites reports whether the plan changes a copy, a machine object, an override or the confirmation.
+// HasWrites reports whether the plan changes a copy, a machine object, an override, the confirmation or the clearance.
 func (p *Plan) HasWrites() bool {
-	return len(p.Changes)+len(p.Edits)+len(p.Deletions)+len(p.Overrides) > 0 || p.Confirmation != ""
+	return len(p.Changes)+len(p.Edits)+len(p.Deletions)+len(p.Overrides) > 0 || p.Confirmation != "" || p.Clearance != ""
 }
 
 // Empty reports whether there is nothing to do.
@@ -138,8 +150,8 @@ func (e *RefusalError) Unwrap() error { return e.Err }
 func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	p := newPlanner(s, options)
 	steps := []func() error{
-		p.checkInputs, p.chooseRecord, p.completeRecord, p.rescue, p.fixClasses, p.removeTemplateAnnotations, p.save,
-		p.fixWorkerState, p.finishDeletion, p.checkNothingLost, p.exportRescue,
+		p.checkInputs, p.chooseRecord, p.completeRecord, p.rescue, p.checkProviderIDs, p.fixClasses, p.removeTemplateAnnotations, p.save,
+		p.fixWorkerState, p.finishDeletion, p.checkNothingLost, p.exportRescue, p.clearGate,
 	}
 	switch {
 	case len(options.Undo) > 0:
@@ -158,4 +170,17 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	p.checkResult()
 	p.countCasualties()
 	return &p.Plan, nil
+}
+
+// MustHold reports whether machine-controller-manager runs in a destination, and the plan will stop it. It is faster
+// than New, and does not insist on the Nodes.
+func MustHold(s *inspect.Snapshot, options Options) bool {
+	if !s.Stage().InDestination() || !s.Controller.Running() || len(options.Undo) > 0 {
+		return false
+	}
+	if options.From == inspect.SourceNodes && s.Nodes == nil {
+		options.From = ""
+	}
+	p := newPlanner(s, options)
+	return p.checkInputs() == nil && p.chooseRecord() == nil && p.completeRecord() == nil && p.rescue() == nil && p.Hold
 }

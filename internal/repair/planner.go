@@ -39,10 +39,10 @@ type planner struct {
 	followsSeed bool
 	// wantsNodes says that record gets the machines that only the Nodes know.
 	wantsNodes bool
-	// unprotected names the Nodes that no Machine can be made for.
-	unprotected []string
-	// notReady names the Nodes that get a Machine only on request.
-	notReady []string
+	// unprotected names the Nodes that no Machine can be made for, and notReady those that get one only on request.
+	unprotected, notReady []string
+	// withoutProviderID names the rebuilt Machines whose providerID is not known.
+	withoutProviderID []string
 }
 
 func newPlanner(s *inspect.Snapshot, options Options) *planner {
@@ -51,12 +51,22 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	if options.Export != nil {
 		current.Witnesses = append(current.Witnesses, options.Export.Copy())
 	}
+	if options.BeforeHold != nil {
+		current.Controller = options.BeforeHold
+	} else if options.Holds && s.Controller != nil {
+		current.Controller = &inspect.Controller{Replicas: s.Controller.Replicas, Held: true}
+	}
+	journal := journalOf(s)
+	if w := options.watched; w != nil && s.Saved() && !journal.isOpen && len(stateOf(s.Copy(inspect.SourceShootState)).Machines) < w.machines {
+		journal.Machines, journal.Digest = w.machines, w.backup.Digest
+		options.Backup = w.backup
+	}
 	if options.Backup != nil {
 		current.Witnesses = append(current.Witnesses, options.Backup.Copy())
 	}
 	after := current
 	after.Copies = slices.Clone(s.Copies)
-	p := &planner{Options: options, current: &current, after: &after, journal: journalOf(s)}
+	p := &planner{Options: options, current: &current, after: &after, journal: journal}
 	p.Casualties = Casualties{Recreated: slices.Clone(p.earlier.Recreated), Gone: slices.Clone(p.earlier.Gone), Drained: slices.Clone(p.earlier.Drained)}
 	p.record = stateOf(s.Copy(inspect.SourceShootState))
 
@@ -77,6 +87,11 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 
 func (p *planner) restoreHasEnded() bool {
 	return p.current.Stage() == inspect.StageIdle && p.current.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+}
+
+// isOfMigration reports whether a start of machine-controller-manager can delete VMs that a migration has left out.
+func (p *planner) isOfMigration() bool {
+	return p.current.Saved() || (p.restoreHasEnded() && p.current.SavedEvidence().Doubt.ShowsShort())
 }
 
 // isChosen reports whether the user has named the record.

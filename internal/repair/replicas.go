@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -58,8 +58,8 @@ func (p *planner) hasTooFewReplicas() bool {
 			return false
 		}
 		needed := p.expectedMachines(&stored)
-		if maximum, known := p.current.Worker.Maximum(stored.Name); known {
-			needed = min(needed, maximum)
+		if maximum, known := p.current.Maximum(&stored); known {
+			needed = min(needed, replicas(maximum))
 		}
 		sets := p.seed.setsOf(stored.Name)
 		// A running controller brings a set to its deployment's replicas.
@@ -119,29 +119,47 @@ func (p *planner) findSurplusOverMaximum() {
 		for _, m := range machines[:len(machines)-int(maximum)] {
 			p.Drained = append(p.Drained, m.Name)
 			if !isLowered(m) && p.followsSeed {
-				p.seed.patchMachine(m, "priority "+lowPriority, func() { metav1.SetMetaDataAnnotation(&m.ObjectMeta, annotationPriority, lowPriority) })
+				p.seed.patchMachine(m, "priority "+lowPriority, func() { lower(&m.Machine) })
 			}
 		}
 		p.addNote("%s has %s, but its pool allows %d. Gardener removes the surplus when it next reconciles the Worker, unless the pool's maximum is raised first.",
 			p.shortName(d.Name), words.Count(len(machines), "machine"), maximum)
 	}
-	p.addChange("Let the newest machines go first, because a pool is above its maximum", false)
+	p.addChange("Choose the machines that go first, because a pool is above its maximum", false)
 }
 
-// worth is lowest for the Machine that is best deleted.
+// lower makes machine-controller-manager delete the Machine before the others.
+func lower(m *machinev1alpha1.Machine) {
+	metav1.SetMetaDataAnnotation(&m.ObjectMeta, annotationPriority, lowPriority)
+}
+
+// lowerIfNotReady keeps a Machine whose VM may be gone from pushing out a healthy one.
+func (p *planner) lowerIfNotReady(m *machineObject) *machineObject {
+	if known := p.forecast.Machine(inspect.Identity{Name: m.Value.Name}); known != nil && known.NodeNotReady {
+		lower(&m.Value)
+	}
+	return m
+}
+
+// worth is lowest for the Machine that is best deleted. One that nothing shows to have a VM goes before a Running one.
 func (p *planner) worth(m *inspect.LiveMachine) int {
-	known := p.forecast.Machine(m.Identity())
+	known := ptr.Deref(p.forecast.Machine(inspect.Identity{Name: m.Name}), inspect.MachineForecast{})
+	// A restore drops the generateName that machine-controller-manager gives its own Machines.
+	isReplacement, isRunning := m.GenerateName != "", m.Phase() == machinev1alpha1.MachineRunning
 	switch {
 	case m.Annotations[annotationPriority] == lowPriority:
 		return 0
-	case p.forecast.NodesComplete && known != nil && !known.HasNode:
+	case known.NodeNotReady || (p.forecast.NodesComplete && !known.HasNode):
 		return 1
-	// A restore drops the generateName that machine-controller-manager gives its own Machines.
-	case m.GenerateName != "":
+	case isReplacement && !isRunning:
 		return 2
-	case p.record.Machine(m.Name) == nil && !slices.Contains(p.Recreated, m.Name):
+	case !isRunning && !known.HasNode && p.controllerActs():
 		return 3
-	default:
+	case isReplacement:
 		return 4
+	case p.record.Machine(m.Name) == nil && !slices.Contains(p.Recreated, m.Name):
+		return 5
+	default:
+		return 6
 	}
 }

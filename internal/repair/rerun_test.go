@@ -39,7 +39,7 @@ func stopped(w *fixture.World) {
 func beingRestored(w *fixture.World) { w.Worker.Annotations["gardener.cloud/operation"] = "restore" }
 
 func TestRerunGivesRescuedMachinesTheirOwners(t *testing.T) {
-	nodes := from(inspect.SourceNodes)
+	nodes := fromNodes
 	withoutFirstSet := func(w *fixture.World) { w.Machines, w.Sets = w.Machines[3:], w.Sets[1:] }
 	idle := with(fixture.New().JoinNodes(), withoutFirstSet)
 	idle.Deployments = idle.Deployments[1:]

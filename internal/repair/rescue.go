@@ -20,9 +20,10 @@ func (p *planner) rescue() error {
 	if err != nil {
 		return err
 	}
+	p.findUnwantedNodes()
 	missing := p.missingFromSeed(state)
 	// The operator needs time to drain these Nodes.
-	if len(p.unprotected) > 0 && p.forecast.ControllerRuns && (s.Saved() || p.restoreHasEnded()) && !p.mayDiscard(p.unprotected...) {
+	if p.forecast.ControllerRuns && p.isOfMigration() && p.leavesVMs(p.unprotected) {
 		p.Hold = true
 	}
 	if !p.Hold && !p.isTooLateForCopies(missing) {
@@ -39,6 +40,15 @@ func (p *planner) rescue() error {
 	// An unread Deployment may exist.
 	p.Hold = p.Hold || (len(p.Changes) > 0 && (s.Controller != nil || s.Gap(inspect.InputController) != nil))
 	return p.seed.err
+}
+
+// findUnwantedNodes notes the Nodes of a pool or zone that was removed before the migration could apply that.
+func (p *planner) findUnwantedNodes() {
+	for _, m := range p.forecast.With(inspect.FateLost) {
+		if p.current.Saved() && m.HasNode && !m.InSeed && m.Cause == inspect.CauseNotWanted {
+			p.unprotected = append(p.unprotected, m.Node)
+		}
+	}
 }
 
 // controllerActs reports whether a VM without a Machine is deleted whatever the stored copies hold.
@@ -100,7 +110,7 @@ func (p *planner) missingFromSeed(wanted *inspect.State) []*inspect.Machine {
 	return slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool {
 		known := p.forecast.Machine(m.Identity)
 		switch {
-		case inSeed[m.Name] != nil || !p.isWanted(m.Deployment, m.Pool):
+		case inSeed[m.Name] != nil || !p.isWanted(m.Deployment, m.Pool) || (known != nil && slices.Contains(p.unprotected, known.Node)):
 			return true
 		case !p.controllerActs() || known == nil || known.HasNode:
 			return false

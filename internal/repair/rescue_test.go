@@ -55,6 +55,9 @@ func replaced() *fixture.World {
 	return w
 }
 
+// fromNodes also says which providerID the fixtures' provider expects.
+var fromNodes = repair.Options{From: inspect.SourceNodes, ProviderID: repair.ProviderIDOfNode}
+
 func withoutNodes(w *fixture.World) { w.Nodes = nil }
 
 func TestPlansForARescue(t *testing.T) {
@@ -176,7 +179,7 @@ func TestPlansFromNodes(t *testing.T) {
 	confirmed.DiscardMissing = true
 	expectPlans(t, map[string]planCase{
 		"the saved sets have the classes": {world: emptied().SetSaved(older), options: from("nodes"), want: "shootstate=12"},
-		"nothing has the classes":         {world: emptied(), options: from("nodes"), want: "+12m +4s +4d shootstate=12 wait"},
+		"nothing has the classes":         {world: emptied(), options: fromNodes, want: "+12m +4s +4d shootstate=12 wait"},
 		"nothing is missing":              {world: emptied().SetSaved(compressed), options: from("nodes")},
 		"the API server moves":            {world: with(emptied(), withoutNodes), options: down(from("nodes")), want: "wait"},
 		"an export awaits the Nodes":      {world: with(emptied(), withoutNodes), options: down(export), want: "shootstate=12 wait"},
@@ -228,21 +231,6 @@ func TestRebuiltMachinesTakeTheClassThatTheExtensionShows(t *testing.T) {
 	}
 }
 
-// On AWS a Node's providerID has the zone, and a Machine's the region. A Machine with the Node's would lose its VM.
-func TestProviderIDIsLeftToTheDriverWhereTheFormatDiffers(t *testing.T) {
-	for scheme, saved := range map[string][]byte{"aws:///north-1a/": nil, "cloud:///north-1a/": older} {
-		w := fixture.New().JoinNodes().HandOver().SetSaved(saved)
-		for _, node := range w.Nodes {
-			node.Spec.ProviderID = strings.Replace(node.Spec.ProviderID, "cloud:///north-1/", scheme, 1)
-		}
-		state := newPlan(t, w, from("nodes")).Edits[0].After.State
-		rebuilt := inspect.Decode(inspect.SourceShootState, saved).State.Lacks(state)
-		if len(state.Machines) != 12 || slices.ContainsFunc(rebuilt, func(m *inspect.Machine) bool { return m.ProviderID != "" || m.Node == "" }) {
-			t.Errorf("%s: got %+v", scheme, rebuilt)
-		}
-	}
-}
-
 func TestNodeWithoutAMachineNameIsNamedAndKeepsTheControllerStopped(t *testing.T) {
 	w := replaced().SetSaved(nil)
 	delete(w.Nodes[0].Labels, "node.gardener.cloud/machine-name")
@@ -277,14 +265,5 @@ func TestEntryWithoutSetsGetsThemBack(t *testing.T) {
 	saved := plan.Edits[0].After.State
 	if sets := saved.Deployment(state.Names()[0]).Sets; len(sets) != 1 || len(saved.Machines) != 12 || sets[0].Class != saved.Machines[0].Class {
 		t.Errorf("got %d machines, and the sets %+v", len(saved.Machines), sets)
-	}
-}
-
-func TestPlanSaysWhenItAssumesTheFormatOfTheProviderID(t *testing.T) {
-	for want, w := range map[bool]*fixture.World{true: fixture.New().JoinNodes().HandOver().SetSaved(nil), false: fixture.New().JoinNodes().HandOver().SetSaved(older)} {
-		notes := strings.Join(newPlan(t, w, repair.Options{From: inspect.SourceNodes}).Notes, " ")
-		if strings.Contains(notes, "If its driver uses another format") != want {
-			t.Errorf("assumed is %t, but the notes are %q", want, notes)
-		}
 	}
 }

@@ -3,7 +3,6 @@ package repair
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
@@ -29,7 +28,8 @@ func (p *planner) checkResult() {
 	bound := s.Stage() != inspect.StageIdle && s.Stage() != inspect.StageUnknown
 	for _, finding := range validate.Check(p.after, validate.Options{Now: p.Now}).Findings {
 		rule, _ := validate.Lookup(finding.Rule)
-		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || rule.Name == validate.UnfinishedRepair || (bound && rule.Scope == validate.ScopeStart)
+		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || rule.Name == validate.UnfinishedRepair ||
+			(bound && (rule.Scope == validate.ScopeStart || rule.Name == validate.EmptyPool))
 		if finding.Severity == validate.Error && losesMachines && (bound || !finding.Transient) && !p.isAboutCasualties(finding) {
 			p.Remaining = append(p.Remaining, p.withRemedy(finding))
 		}
@@ -39,20 +39,31 @@ func (p *planner) checkResult() {
 	wanted, actual := s.Hibernation()
 	// A restore that has not reached the Worker starts it itself. In an idle shoot, someone else has stopped it.
 	isDue := p.controllerHasRun() || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
-	// With unprotected Nodes, there is a release only if the user has given them up. A surplus goes at any start.
-	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool { return !p.isAboutUnprotected(f) && f.Rule != validate.SurplusMachines })
+	// There is a release only if the Nodes without a Machine have no VM, or are given up. A surplus goes at any start.
+	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool {
+		return !p.isAboutNodes(f, p.unprotected, p.notReady) && f.Rule != validate.SurplusMachines
+	})
 	p.Start = p.Release && isDue && !wanted && !actual && isSafe && p.Unknown == nil
 }
 
-// isOnlyAbout reports whether the finding has objects, and each is among these names of that kind.
-func isOnlyAbout(finding validate.Finding, kind string, names []string) bool {
-	return len(finding.Objects) > 0 && !slices.ContainsFunc(finding.Objects, func(ref string) bool {
-		return !slices.Contains(names, strings.TrimPrefix(ref, kind+"/"))
-	})
+// isOnlyAbout reports whether the finding has objects, and each is among these.
+func isOnlyAbout(finding validate.Finding, objects []string) bool {
+	return len(finding.Objects) > 0 && !slices.ContainsFunc(finding.Objects, func(ref string) bool { return !slices.Contains(objects, ref) })
 }
 
-func (p *planner) isAboutUnprotected(finding validate.Finding) bool {
-	return isOnlyAbout(finding, "Node", p.unprotected)
+// isAboutNodes reports whether the finding names only these Nodes, their Machines, or the deployments that are gone with them.
+func (p *planner) isAboutNodes(finding validate.Finding, nodes ...[]string) bool {
+	names := slices.Concat(nodes...)
+	var objects []string
+	for _, m := range p.forecast.Machines {
+		if m.HasNode && slices.Contains(names, m.Node) {
+			objects = append(objects, "Node/"+m.Node, inspect.KindMachine+"/"+m.Name)
+			if m.Cause == inspect.CauseNotWanted {
+				objects = append(objects, inspect.KindMachineDeployment+"/"+m.Deployment)
+			}
+		}
+	}
+	return isOnlyAbout(finding, objects)
 }
 
 // withRemedy replaces the advice to repair, which would lead back here.
@@ -61,15 +72,16 @@ func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 	advise := func(text, command string) { finding.Remedy, finding.Command = text+": "+command, command }
 	fromNodes := p.command("repair", "--from", string(inspect.SourceNodes), "--apply")
 	hibernates, _ := s.Hibernation()
+	isHeld := finding.Rule == validate.UnfinishedRepair
 	switch {
-	case len(p.unprotected) > 0 && finding.Rule == validate.UnfinishedRepair:
+	case p.leavesVMs(p.unprotected) && (isHeld || (finding.Rule == validate.UnrestorableDeployment && p.isAboutNodes(finding, p.unprotected))):
 		advise("Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
-	case p.isAboutUnprotected(finding):
+	case p.isAboutNodes(finding, p.unprotected):
 		finding.Remedy, finding.Command = "No Machine can be made for these Nodes, so drain them.", ""
+	case len(p.notReady) > 0 && (isHeld || p.isAboutNodes(finding, p.unprotected, p.notReady)):
+		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
 	// The advice for stuck machines says when a repair can help.
 	case finding.Command != p.command("repair", "--apply"), finding.Rule == validate.StuckMachine:
-	case len(p.notReady) > 0:
-		advise("Their Nodes are not ready. Delete those whose VM is gone, and give the others a Machine", fromNodes)
 	case hibernates:
 		finding.Remedy, finding.Command = "No machine is rescued in a shoot that is to be hibernated. To keep the VMs, turn hibernation off and repair again.", ""
 	case s.BoundTo() != "" && !s.Saved():
@@ -98,7 +110,7 @@ func (p *planner) isCasualty(name string) bool {
 }
 
 func (p *planner) isAboutCasualties(finding validate.Finding) bool {
-	return isOnlyAbout(finding, inspect.KindMachine, slices.Concat(p.Gone, p.Drained))
+	return isOnlyAbout(finding, words.Map(slices.Concat(p.Gone, p.Drained), func(name string) string { return inspect.KindMachine + "/" + name }))
 }
 
 func (p *planner) findUnknown(bound bool) *RefusalError {

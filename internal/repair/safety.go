@@ -30,7 +30,7 @@ func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
 		if p.current.Hibernated() && m.HasVM() && !p.wasHibernated(m, c) {
 			return false
 		}
-		return known.Fate == inspect.FateGone || slices.Contains(p.Gone, m.Name)
+		return known.Fate == inspect.FateGone || p.isRuledOut(known) || slices.Contains(p.Gone, m.Name)
 	})
 }
 

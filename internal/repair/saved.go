@@ -16,6 +16,9 @@ func (p *planner) canSave() bool {
 	return !p.lacksShootState() && p.current.Gardenlet().Behaviour().ReadsShootState
 }
 
+// awaitsSave reports whether gardenlet is about to save the state, and so to replace any that a repair writes.
+func (p *planner) awaitsSave() bool { return p.current.BoundTo() != "" && !p.current.Saved() }
+
 // lacksShootState is also true for the empty backup that the destination writes at the binding. With machines
 // added, it would pass for the migration's save.
 func (p *planner) lacksShootState() bool {
@@ -41,6 +44,7 @@ func (p *planner) chooseRecord() error {
 		return nil
 	}
 	switch fallback := p.fallbackCopy(); {
+	case p.awaitsSave():
 	case fallback != nil:
 		return p.use(fallback, fmt.Sprintf("Save the machines of %s in the form that the restore reads", fallback.Source))
 	case saved == nil || !saved.Format.IsMachineState():
@@ -91,7 +95,7 @@ func (p *planner) useChosen() error {
 	s := p.current
 	switch {
 	// gardenlet deletes the Worker right after the save.
-	case p.lacksShootState() && s.Gap(inspect.InputShootState) == nil && s.Stage() == inspect.StageMigrating && s.Worker != nil:
+	case s.Stage() == inspect.StageMigrating && !s.Saved() && s.Gap(inspect.InputShootState) == nil && (s.Worker != nil || !p.lacksShootState()):
 		return &RefusalError{Reason: "the migration has not saved its state yet", Steps: []Step{{Text: "Run this command again once it has."}}}
 	// Without a ShootState, only the Machines in the seed can be repaired.
 	case p.lacksShootState() && (p.seed == nil || (s.Saved() && !p.forecast.ControllerHasRun)):
@@ -101,8 +105,8 @@ func (p *planner) useChosen() error {
 		}}
 	case !s.Gardenlet().Behaviour().ReadsShootState:
 		return &RefusalError{Reason: fmt.Sprintf("gardenlet %s does not read the ShootState's machine-state entry", s.Gardenlet())}
-	case !s.Saved() && s.Stage() != inspect.StageIdle:
-		p.addNote("The migration has not saved yet. When it does, it replaces the saved state with the seed's objects.")
+	case p.awaitsSave():
+		p.addNote("The migration has not saved yet, so only the seed's objects can be repaired.")
 	}
 
 	switch c := s.Copy(p.From); {
@@ -203,7 +207,7 @@ func (p *planner) save() (err error) {
 			return err
 		}
 	}
-	if p.saveAs != "" && p.canSave() && !p.isSaved(p.record) && !p.edits(inspect.SourceShootState) {
+	if p.saveAs != "" && p.canSave() && !p.awaitsSave() && !p.isSaved(p.record) && !p.edits(inspect.SourceShootState) {
 		p.addEdit(inspect.SourceShootState, p.record.Compressed(), p.saveAs)
 	}
 	return nil

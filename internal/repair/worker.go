@@ -30,11 +30,12 @@ func (p *planner) fixWorkerState() error {
 	return nil
 }
 
+// canHandOver is false once the Worker is restored: gardenlet may have cleared its state, and would leave a new one there.
 func (p *planner) canHandOver() bool {
 	s := p.current
 	saved := p.after.Copy(inspect.SourceShootState)
 	return s.Stage() == inspect.StageRestoring && s.Gardenlet().Behaviour().HandsOver == inspect.FormatCompressed && s.Gap(inspect.InputWorker) == nil &&
-		saved != nil && saved.Format == inspect.FormatCompressed && !s.Workerless() && !s.SelfHosted()
+		saved != nil && saved.Format == inspect.FormatCompressed && !s.Workerless() && !s.SelfHosted() && !s.Worker.Restored()
 }
 
 // handOver puts the saved state into the Worker. gardenlet reads the ShootState once per attempt, and writes what
@@ -50,7 +51,7 @@ func (p *planner) handOver() {
 	case held != nil && p.after.Harm(held) == inspect.HarmNone && (!p.attemptMayBeOutdated() || isSame(held.State, saved.State)):
 		return
 	case held != nil:
-	case s.Worker.Restored() || p.forecast.GaveUp || !p.attemptMayBeOutdated():
+	case p.forecast.GaveUp || !p.attemptMayBeOutdated():
 		return
 	case len(saved.State.Machines) == 0 && len(s.PoolMinimums()) > 0:
 		return // Whatever gardenlet has read keeps at least as many VMs.

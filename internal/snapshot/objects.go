@@ -74,6 +74,15 @@ func ParseController(data []byte) (*inspect.Controller, error) {
 	}, err
 }
 
+// ParseIdentity reads the ConfigMap cluster-identity.
+func ParseIdentity(data []byte) (*string, error) {
+	var configMap struct {
+		Data map[string]string `json:"data"`
+	}
+	err := apijson.Unmarshal(data, &configMap)
+	return new(configMap.Data[v1beta1constants.ClusterIdentity]), err
+}
+
 // ManagedSeed is the part of a ManagedSeed that ties it to a shoot.
 type ManagedSeed struct {
 	Metadata struct {

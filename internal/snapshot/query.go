@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -23,17 +24,23 @@ type Query struct {
 	// Keys, if set, selects exactly these shoots, and leaves out those that do not exist. Each value is the seed
 	// that the shoot is expected to be bound to. A shoot whose stage changes during the read gets ErrStageChanged.
 	Keys map[Key]string
+	// Only, if set, leaves out the shoots in clusters that it does not pick by their Shoot.
+	Only func(*inspect.Snapshot) bool
 	// Inputs are read from clusters besides the Shoot and its Seed.
 	Inputs []inspect.Input
 	// Nodes and SafetyCopy, if set, pick the shoots for which that witness is tried, unless Inputs requires it. They
 	// see a shoot with its copies. It is no failure if such a witness cannot be read, and the Nodes get little time.
 	Nodes, SafetyCopy func(*inspect.Snapshot) bool
+	// NodesDeadline, if set, ends that time.
+	NodesDeadline time.Time
 	// NodesOfOne tries the Nodes in any case if only one shoot matches.
 	NodesOfOne bool
 	// SkipSecrets leaves the Secrets out of the persisted data.
 	SkipSecrets bool
 	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".
 	SourceSeed func(*inspect.Snapshot) string
+	// Exports, if set, returns a shoot's exports. Their machines can prove that Nodes are the shoot's.
+	Exports func(*inspect.Snapshot) []*inspect.Copy
 	// Progress, if set, is told how many of the shoots have been read, from 0 to total.
 	Progress func(done, total int)
 }
@@ -64,6 +71,16 @@ func (q *Query) SeedsToList() []string {
 	}
 	maps.DeleteFunc(shoots, func(seed string, count int) bool { return seed == "" || count == 1 })
 	return slices.Sorted(maps.Keys(shoots))
+}
+
+// ProveNodes is Snapshot.ProveNodes with the machines of the shoot's exports.
+func (q *Query) ProveNodes(s *inspect.Snapshot, nodes []inspect.Node, identity string) error {
+	err := s.ProveNodes(nodes, identity)
+	if err == nil || q.Exports == nil {
+		return err
+	}
+	exported := &inspect.Snapshot{Shoot: s.Shoot, Witnesses: q.Exports(s)}
+	return exported.ProveNodes(nodes, identity)
 }
 
 // Wants reports whether the input is to be read.

@@ -70,3 +70,11 @@ func (e *Exports) SourceSeed(s *inspect.Snapshot) string {
 	}
 	return ""
 }
+
+// Copies returns what the exports of a shoot hold.
+func (e *Exports) Copies(s *inspect.Snapshot) (copies []*inspect.Copy) {
+	for _, file := range e.Of(s) {
+		copies = append(copies, file.Copy())
+	}
+	return copies
+}

@@ -5,6 +5,8 @@ package words
 type Invocation struct {
 	// Kubeconfig is the flag --kubeconfig, and Context has the flags that choose a cluster in it.
 	Kubeconfig, Context []string
+	// Impersonation has --as and its like, which hold in every cluster.
+	Impersonation []string
 	// ContextIsSeed is true if that cluster is a seed.
 	ContextIsSeed bool
 	// SeedContext is the name of that context then, and GardenContext the one that seems to be its garden's, or "".

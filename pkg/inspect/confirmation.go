@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// AnnotationComplete holds a Confirmation, on the ShootState.
+// AnnotationComplete holds a Confirmation on the ShootState, and a Snapshot.Clearance on the Worker.
 const AnnotationComplete = "machinestate.gardener.cloud/complete"
 
 // Confirmation says that a repair has found one saved state, of one migration, to list every VM.

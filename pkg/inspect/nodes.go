@@ -32,8 +32,8 @@ type Node struct {
 	JoinedAt, ReportedAt time.Time
 	// HasStartupTaint is true while Gardener waits for the critical components on the Node.
 	HasStartupTaint bool
-	// markedUnmanaged is true if machine-controller-manager has found no Machine for the Node, and has never applied one to it.
-	markedUnmanaged bool
+	// hadMachine is true if machine-controller-manager has applied a Machine to the Node, and markedUnmanaged if it has found none.
+	hadMachine, markedUnmanaged bool
 }
 
 // ParseNode reads a Node's JSON. It returns nil for a Node that is being deleted or belongs to no pool.
@@ -72,7 +72,8 @@ func ParseNode(data []byte) (*Node, error) {
 		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
 		}),
-		markedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "" && node.Metadata.Annotations[annotationFromMachine] == "",
+		hadMachine:      labels[labelMachineName] != "" || node.Metadata.Annotations[annotationFromMachine] != "",
+		markedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "",
 	}, nil
 }
 
@@ -105,31 +106,6 @@ func (n *Node) runsOn(m Identity) bool {
 func (s *Snapshot) MayHaveNewerMachine(n *Node, readAt time.Time) bool {
 	return s.Controller.Running() && s.Objects != nil && !n.JoinedAt.Before(readAt.Truncate(time.Second)) &&
 		!slices.ContainsFunc(s.Objects.Machines, func(m *LiveMachine) bool { return n.runsOn(m.Identity()) })
-}
-
-// OwnsNode reports whether the Node's Machine is named after this shoot, or is in one of its copies.
-func (s *Snapshot) OwnsNode(n *Node) bool {
-	if n.Machine == "" {
-		return slices.ContainsFunc(s.Copies, func(c *Copy) bool {
-			// A node name alone does not match: it can be an IP address that other shoots use too.
-			return slices.ContainsFunc(c.State.Machines, func(m *Machine) bool { return m.Name == n.Name || (m.ProviderID != "" && m.ProviderID == n.ProviderID) })
-		})
-	}
-	if s.Shoot != nil && s.Shoot.Status.TechnicalID != "" && strings.HasPrefix(n.Machine, s.Shoot.Status.TechnicalID+"-"+n.Pool+"-") {
-		return true
-	}
-	return slices.ContainsFunc(s.Copies, func(c *Copy) bool { return c.State.Machine(n.Machine) != nil })
-}
-
-// MayManage is false for a Node that someone has joined by hand, which no migration affects. The mark of
-// machine-controller-manager is not enough, because it also marks a Node whose Machine is lost.
-func (s *Snapshot) MayManage(n *Node) bool {
-	isNamedAfterMachine := s.ControlPlaneNamespace != "" && strings.HasPrefix(n.Name, s.ControlPlaneNamespace+"-"+n.Pool+"-")
-	hasNode := func(c *Copy) bool {
-		return slices.ContainsFunc(c.State.Machines, func(m *Machine) bool { return n.runsOn(m.Identity) }) ||
-			slices.ContainsFunc(c.LeftOut, func(m LeftOut) bool { return n.runsOn(m.Identity) })
-	}
-	return !n.markedUnmanaged || n.Machine != "" || isNamedAfterMachine || slices.ContainsFunc(slices.Concat(s.Copies, s.Witnesses), hasNode)
 }
 
 // zoneOf reads the well-known zone label, or else the CSI driver's, which is the only one that most providers set.

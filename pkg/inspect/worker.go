@@ -81,10 +81,15 @@ func (w *Worker) Maximum(deployment string) (maximum int32, known bool) {
 	return maximum, known
 }
 
-// Restored reports whether the provider extension has finished its restore, and no other restore is requested.
+// Restored reports whether the Worker has no restore ahead of it: the provider extension has finished one, or
+// reconciles, and no other is requested. The extension usually reconciles again right after a restore.
 func (w *Worker) Restored() bool {
-	return w != nil && w.LastOperation != nil && !w.IsRestoring() &&
-		w.LastOperation.Type == gardencorev1beta1.LastOperationTypeRestore && w.LastOperation.State == gardencorev1beta1.LastOperationStateSucceeded
+	if w == nil || w.LastOperation == nil || w.IsRestoring() {
+		return false
+	}
+	op := w.LastOperation
+	return op.Type == gardencorev1beta1.LastOperationTypeReconcile ||
+		(op.Type == gardencorev1beta1.LastOperationTypeRestore && op.State == gardencorev1beta1.LastOperationStateSucceeded)
 }
 
 // IsRestoring reports whether the Worker's operation annotation marks it as a migration's destination.

@@ -97,7 +97,18 @@ var fixtures = map[string][]situation{
 			s.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops"}}
 		}, "error", "5 of 12"},
 	},
+	validate.EmptyPool: {
+		{"every pool has machines", func(*scenario) {}, "", ""},
+		{"a pool that needs none", func(s *scenario) { s.AddPool("new", 0) }, "", ""},
+		{"a new pool", func(s *scenario) { s.AddPool("new", 2).Shoot.Generation++ }, "error transient", "pool new has deployments for 0 of 2 zones"},
+		{"a minimum that waits for the maintenance window", func(s *scenario) { s.ScaleToZero() }, "error", "pool batch has 0 machines"},
+		{"saved without the new pool", func(s *scenario) { s.JoinNodes().AddPool("new", 2).HandOver() }, "error", "pool new"},
+	},
 	validate.OutdatedAttempt: {
+		{"edited, and the Worker is restored and reconciled", func(s *scenario) {
+			s.editDuringRestore(time.Minute)
+			s.Worker.Annotations, s.Worker.Status.LastOperation = nil, fixture.New().Worker.Status.LastOperation
+		}, "", ""},
 		{"edited before the restore", func(s *scenario) { s.editDuringRestore(-time.Minute) }, "", ""},
 		{"edited, and handed over", func(s *scenario) {
 			s.editDuringRestore(time.Minute)

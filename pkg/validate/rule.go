@@ -93,12 +93,13 @@ const (
 	LiveMigration          = "live-migration"
 	MachineAtRisk          = "machine-at-risk"
 	UntestedGardenlet      = "untested-gardenlet"
+	EmptyPool              = "empty-pool"
 )
 
 var registry = []Rule{
 	duplicateState, unreadableState, legacyStateOnly, emptyState, incompleteState, missingMachines, unrestorableDeployment,
 	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
-	surplusMachines, replicasAboveMaximum, hibernatedMachines, staleState,
+	surplusMachines, replicasAboveMaximum, hibernatedMachines, staleState, emptyPool,
 	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine, machineAtRisk,
 	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady, unfinishedRepair, outdatedAttempt,
 	liveMigration, notMigratable, destinationRefused, destinationNotReady, knownDefect, untestedGardenlet,

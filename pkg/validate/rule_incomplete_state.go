@@ -2,10 +2,6 @@ package validate
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/words"
@@ -76,20 +72,8 @@ func (r *run) reportPartialDeletion() {
 		effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
 		remedy: "Finish the deletion", command: r.command("repair", "--apply"),
 	}
-	if !r.deletionHasFailed() {
+	if !record.DeletionHasFailed(r.Snapshot) {
 		h.transient, h.remedy = true, "If this lasts, finish the deletion"
 	}
 	r.report(h)
-}
-
-// deletionHasFailed reports whether the attempt that has saved last is known to have ended.
-func (r *run) deletionHasFailed() bool {
-	op := r.LastOperation()
-	// The Shoot is read first, so its error may be from before a retry that has saved since.
-	if op.State != gardencorev1beta1.LastOperationStateProcessing && r.ShootState.Time().Before(op.LastUpdateTime.Time) {
-		return true
-	}
-	return slices.ContainsFunc(r.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
-		return strings.Contains(e.Description, "denied the request: ["+IncompleteState+"]")
-	})
 }

@@ -26,41 +26,27 @@ type ControllerRequest struct {
 	ShootState func(namespace, name string) (*inspect.ShootState, error)
 }
 
-// Controller validates a start of machine-controller-manager. In a migration's destination, it denies the start
-// while a saved machine with a VM has no Machine there, or would be removed as surplus.
+// Controller validates a start of machine-controller-manager. It denies the start while a repair holds it and, in a
+// migration's destination, while a saved machine with a VM has no Machine there, or would be removed as surplus.
 func Controller(r ControllerRequest, o Options) (Verdict, error) {
 	if r.OldReplicas > 0 || r.NewReplicas == 0 {
 		return Verdict{}, nil
-	}
-	s, err := r.readRestore()
-	if s == nil {
-		return Verdict{}, err
 	}
 	controller, err := r.Controller()
 	if err != nil {
 		return Verdict{}, fmt.Errorf("reading the Deployment: %w", err)
 	}
-	if s.Objects, err = r.Objects(); err != nil {
-		return Verdict{}, fmt.Errorf("reading the Machines: %w", err)
-	}
-
-	// A garden that is not configured or does not answer counts as one without a ShootState.
-	s.MarkRead(inspect.InputWorker, inspect.InputShootState)
-	var v *violation
-	if controller != nil && controller.Held {
-		v = heldByRepair(s)
-	} else {
-		// A denial stands whatever err is.
-		err = o.addRecords(s, r)
-		var limit *inspect.LimitError
-		v = checkStart(s, !errors.As(err, &limit))
-	}
-	if v == nil {
+	isHeld := controller != nil && controller.Held
+	s, err := r.readShoot(isHeld)
+	if s == nil {
 		return Verdict{}, err
 	}
-	// In a wake-up, gardenlet starts it before the Worker is restored, so a denial would never end.
-	if _, wakesUp := s.Hibernation(); wakesUp {
-		v.severity = validate.Warning
+	v := heldByRepair(s)
+	if !isHeld {
+		// A denial stands whatever err is.
+		if v, err = o.checkRestore(s, r); v == nil {
+			return Verdict{}, err
+		}
 	}
 	v.rule = validate.ControllerRunning
 	v.retried, v.controllerStopped = true, true
@@ -83,13 +69,30 @@ func Controller(r ControllerRequest, o Options) (Verdict, error) {
 	return verdict, err
 }
 
-// readRestore returns the shoot if its Worker has yet to be restored in this seed, and otherwise nil.
-func (r ControllerRequest) readRestore() (*inspect.Snapshot, error) {
+func (o Options) checkRestore(s *inspect.Snapshot, r ControllerRequest) (v *violation, err error) {
+	if s.Objects, err = r.Objects(); err != nil {
+		return nil, fmt.Errorf("reading the Machines: %w", err)
+	}
+	// A garden that is not configured or does not answer counts as one without a ShootState.
+	s.MarkRead(inspect.InputWorker, inspect.InputShootState)
+	err = o.addRecords(s, r)
+	var limit *inspect.LimitError
+	v = checkStart(s, !errors.As(err, &limit))
+	// In a wake-up, gardenlet starts it before the Worker is restored, so a denial would never end.
+	if _, wakesUp := s.Hibernation(); wakesUp && v != nil {
+		v.severity = validate.Warning
+	}
+	return v, err
+}
+
+// readShoot returns the shoot if its VMs are to stay, and it is held or its Worker has yet to be restored in this
+// seed. Otherwise it returns nil.
+func (r ControllerRequest) readShoot(isHeld bool) (*inspect.Snapshot, error) {
 	worker, err := r.Worker()
 	if err != nil {
 		return nil, fmt.Errorf("reading the Worker: %w", err)
 	}
-	if worker.Restored() || isReconciled(worker) {
+	if worker.Restored() && !isHeld {
 		return nil, nil
 	}
 	cluster, err := r.Cluster()
@@ -98,7 +101,7 @@ func (r ControllerRequest) readRestore() (*inspect.Snapshot, error) {
 	}
 	restoring := worker != nil && worker.IsRestoring()
 	if cluster == nil || cluster.Shoot == nil {
-		if !restoring {
+		if worker == nil || (!restoring && !isHeld) {
 			return nil, nil
 		}
 		return &inspect.Snapshot{Name: worker.Name, Worker: worker}, nil
@@ -106,20 +109,19 @@ func (r ControllerRequest) readRestore() (*inspect.Snapshot, error) {
 
 	s := inspect.NewSnapshot(cluster.Shoot)
 	s.Seed, s.Worker = cluster.Seed, worker
-	if hibernates, _ := s.Hibernation(); hibernates || s.Shoot.DeletionTimestamp != nil || s.SelfHosted() || s.Workerless() || s.Stage() == inspect.StageLiveMigrating {
+	switch hibernates, _ := s.Hibernation(); {
+	case hibernates || s.Shoot.DeletionTimestamp != nil:
+		return nil, nil
+	case isHeld:
+	case s.SelfHosted() || s.Workerless() || s.Stage() == inspect.StageLiveMigrating:
+		return nil, nil
+	case s.Stage().InDestination():
+	case restoring:
+		s.Shoot = asRestoring(s.Shoot)
+	default:
 		return nil, nil
 	}
-	if !s.Stage().InDestination() {
-		if !restoring {
-			return nil, nil
-		}
-		s.Shoot = asRestoring(s.Shoot)
-	}
 	return s, nil
-}
-
-func isReconciled(w *inspect.Worker) bool {
-	return w != nil && !w.IsRestoring() && w.LastOperation != nil && w.LastOperation.Type == gardencorev1beta1.LastOperationTypeReconcile
 }
 
 // asRestoring corrects the Shoot of a Cluster that is older than the Worker's restore.

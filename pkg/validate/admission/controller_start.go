@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
-	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/words"
@@ -29,7 +28,7 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 		withVM++
 		name := words.Clip(m.Name, 253)
 		switch {
-		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && !atMaximum(s, m.Deployment):
+		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && !atMaximum(s, forecast.Copy.State.Deployment(m.Deployment)):
 			surplus = append(surplus, name)
 		case m.InSeed:
 		case m.Fate == inspect.FateUnknown && m.Cause != inspect.CauseTooFewReplicas:
@@ -39,7 +38,13 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 		}
 	}
 
-	dropped := droppedDeployment(s, forecast)
+	var empty *inspect.Shortfall
+	switch {
+	case s.IsCleared():
+		missing, uncertain, forecast.Shortfalls = nil, nil, nil
+	case forecast.Evidence.Record == "":
+		empty = s.EmptyPool(forecast)
+	}
 	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + command.Plugin(s, "repair", "--apply")}
 	switch {
 	case len(missing) > 0:
@@ -53,15 +58,15 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 		v.change = "too few replicas for: " + words.List(surplus, namesShown)
 	case !complete:
 		return nil
-	case len(forecast.Machines) == 0 && needsMachines(s):
+	case empty != nil:
 		v.problem = "machine-controller-manager would start without any Machine, although the shoot's pools need machines. It would delete every VM without a drain."
-		v.remedy = "To rebuild the Machines, run in the garden: " + command.Plugin(s, "repair", "--from nodes --apply")
+		v.remedy = "To rebuild the Machines, or to show that no VM lacks one, run in the garden: " + command.Plugin(s, "repair", "--from nodes --apply")
 		v.change = "no machines"
-	case dropped != nil:
-		v.problem = fmt.Sprintf("machine-controller-manager would start with the Machines of only %d of the %d zones of pool %s. It would delete the VMs of the others without a drain.",
-			dropped.Have, dropped.Want, dropped.Name)
-		v.remedy = "To rebuild the Machines, run in the garden: " + command.Plugin(s, "repair", "--from nodes --apply")
-		v.change = "no deployment for a zone of pool " + dropped.Name
+		if empty.Kind == inspect.ShortOfZones {
+			v.problem = fmt.Sprintf("machine-controller-manager would start with the Machines of only %d of the %d zones of pool %s. It would delete the VMs of the others without a drain.",
+				empty.Have, empty.Want, empty.Name)
+			v.change = "no deployment for a zone of pool " + empty.Name
+		}
 	case len(uncertain) > 0 || len(forecast.Shortfalls) > 0:
 		// A zone without capacity looks the same, so a denial could stall a healthy restore.
 		v.severity = validate.Warning
@@ -74,33 +79,9 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 }
 
 // atMaximum reports whether the extension allows the deployment no more replicas, so that no repair could add any.
-func atMaximum(s *inspect.Snapshot, deployment string) bool {
-	maximum, known := s.Worker.Maximum(deployment)
+func atMaximum(s *inspect.Snapshot, saved *inspect.Deployment) bool {
+	maximum, known := s.Maximum(saved)
 	return known && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
-		return d.Name == deployment && d.Spec.Replicas >= maximum
+		return d.Name == saved.Name && int(d.Spec.Replicas) >= maximum
 	})
-}
-
-// droppedDeployment finds a zone that needs a machine and has no saved deployment. Even a zone without capacity has
-// one, unless its pool is new and waits for the maintenance window.
-func droppedDeployment(s *inspect.Snapshot, forecast *inspect.Forecast) *inspect.Shortfall {
-	if s.Shoot == nil || (s.Shoot.Spec.Maintenance != nil && ptr.Deref(s.Shoot.Spec.Maintenance.ConfineSpecUpdateRollout, false)) {
-		return nil
-	}
-	minimums := s.PoolMinimums()
-	for _, shortfall := range forecast.Shortfalls {
-		if shortfall.Kind == inspect.ShortOfZones && minimums[shortfall.Name] >= shortfall.Want {
-			return &shortfall
-		}
-	}
-	return nil
-}
-
-func needsMachines(s *inspect.Snapshot) bool {
-	for _, minimum := range s.PoolMinimums() {
-		if minimum > 0 {
-			return true
-		}
-	}
-	return false
 }

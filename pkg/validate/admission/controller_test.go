@@ -39,6 +39,11 @@ func withoutMachine(w *fixture.World) *fixture.World {
 	return w
 }
 
+func held(w *fixture.World) *fixture.World {
+	w.Controller.Annotations = map[string]string{inspect.KeyRepair: "{}"}
+	return w
+}
+
 func startRequest(w *fixture.World) admission.ControllerRequest {
 	s := w.Snapshot()
 	return admission.ControllerRequest{
@@ -83,13 +88,16 @@ func TestController(t *testing.T) {
 		"a live migration":       {withoutMachine(liveMigrating()), allowed, allowed},
 		"a Machine without a VM": {changed(withoutMachine(aboutToStart()), forgetFirstVM), allowed, allowed},
 
-		"a missing Machine":    {withoutMachine(aboutToStart()), denied, denied},
-		"an empty duplicate":   {aboutToStart().DropObjects().SetWorkerState(empty), denied, denied},
-		"a plain duplicate":    {aboutToStart().DropObjects().SetWorkerState(plain), denied, denied},
-		"an emptied state":     {aboutToStart().DropObjects().SetSaved(nil).SetWorkerState(fixture.Compress(empty)), denied, denied},
-		"no Worker yet":        {handedOver(), denied, denied},
-		"too few replicas":     {aboutToStart().SetReplicas(0, 1), denied, denied},
-		"an unfinished repair": {changed(aboutToStart(), func(w *fixture.World) { w.Controller.Annotations = map[string]string{inspect.KeyRepair: "{}"} }), denied, denied},
+		"a missing Machine":        {withoutMachine(aboutToStart()), denied, denied},
+		"an empty duplicate":       {aboutToStart().DropObjects().SetWorkerState(empty), denied, denied},
+		"a plain duplicate":        {aboutToStart().DropObjects().SetWorkerState(plain), denied, denied},
+		"an emptied state":         {aboutToStart().DropObjects().SetSaved(nil).SetWorkerState(fixture.Compress(empty)), denied, denied},
+		"no Worker yet":            {handedOver(), denied, denied},
+		"too few replicas":         {aboutToStart().SetReplicas(0, 1), denied, denied},
+		"an unfinished repair":     {held(aboutToStart()), denied, denied},
+		"a hold after the restore": {held(idle().Arrive().EndRestore()), denied, denied},
+		"a hold in an idle shoot":  {held(idle()), denied, denied},
+		"a hold, and a deletion":   {changed(held(idle()), func(w *fixture.World) { w.Shoot.DeletionTimestamp = &metav1.Time{Time: w.Now} }), allowed, allowed},
 		"a stale Cluster": {changed(withoutMachine(aboutToStart()), func(w *fixture.World) {
 			w.SetOperation(gardencorev1beta1.LastOperationTypeReconcile, gardencorev1beta1.LastOperationStateSucceeded)
 		}), denied, denied},

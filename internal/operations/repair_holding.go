@@ -1,0 +1,169 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+const (
+	// glanceNodesTime is how long after its start a glance gives up on the Nodes, which can show a hold to be needless.
+	glanceNodesTime = 400 * time.Millisecond
+	// glanceInterval is the pause between two glances while a read is slow.
+	glanceInterval = 500 * time.Millisecond
+)
+
+// glance returns the selected shoots whose machine-controller-manager must be stopped at once. It reads only what
+// that takes, and leaves each error to the full read.
+func (r *repairRun) glance(ctx context.Context) []*inspect.Snapshot {
+	query := r.env.query(r.Selection, append(copyInputs(""), inspect.InputController)...)
+	query.Nodes, query.NodesDeadline, query.SafetyCopy, query.Progress = snapshot.Always, time.Now().Add(glanceNodesTime), snapshot.UnderWay, nil
+	query.Only = func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }
+	shoots, _ := new(Outcome).load(ctx, r.env, r.Selection, query)
+	return slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool {
+		tolerateUnread(s, &Outcome{})
+		options := r.Plan
+		options.Now = r.env.now()
+		if r.Exports != nil && r.exportPath == "" {
+			if file, err := r.Exports.For(s); err == nil {
+				options.Export = file.Export
+			}
+		}
+		return !repair.MustHold(s, options)
+	})
+}
+
+// readGuarded is read, but no slow cluster delays a hold: it glances first, and again for as long as the read takes.
+func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Snapshot, error) {
+	if !r.Apply || r.hold != nil || r.nodesOverrule {
+		return r.read(ctx)
+	}
+	var urgent []*inspect.Snapshot
+	if isFirst {
+		urgent = r.glance(ctx)
+	}
+	if len(urgent) != 1 {
+		readCtx, cancel := context.WithCancel(ctx)
+		var watcher sync.WaitGroup
+		watcher.Go(func() {
+			defer cancel()
+			for len(urgent) != 1 && sleep(readCtx, clock.RealClock{}, glanceInterval) == nil {
+				urgent = r.glance(readCtx)
+			}
+		})
+		s, err := r.read(readCtx)
+		cancel()
+		if watcher.Wait(); len(urgent) != 1 {
+			return s, err
+		}
+	}
+	switch err := r.takeHold(ctx, urgent[0]); {
+	case err == nil:
+		r.Plan.BeforeHold = urgent[0].Controller
+	case !errors.Is(err, errHoldEnded):
+		return nil, err
+	}
+	return r.read(ctx)
+}
+
+// takeHold sets r.hold only if machine-controller-manager is stopped. It returns errHoldEnded if it has had to wait
+// for another repair, even if it holds now, because what was read before is outdated.
+func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
+	hold := newControllerHold(func(ctx context.Context) (*clusters.Seed, error) { return r.env.Access.HostSeed(ctx, s.SeedName()) }, s.ControlPlaneNamespace)
+	hasWaited := false
+	markErr, err := hold.take(ctx, r.env.Clock, func() error {
+		hasWaited = true
+		return r.wait(ctx, repair.Step{Text: "Wait for another repair, which holds machine-controller-manager, or has done so until now"}, repairPollInterval)
+	})
+	if err != nil {
+		hold.leave(ctx)
+		if _, isTimeout := errors.AsType[*repair.RefusalError](err); isTimeout || errors.Is(err, errHoldEnded) || ctx.Err() != nil {
+			return err
+		}
+		return notHeld(s, err)
+	}
+	r.hold, r.held = hold, s
+	r.onApplied("Stop machine-controller-manager in " + s.SeedName())
+	if markErr != nil {
+		r.outcome.warn("machine-controller-manager was held without its mark, so neither the gate nor dependency-watchdog knew of the hold: %v", markErr)
+	}
+	if err := hold.awaitExit(ctx, r.env.Clock); err != nil {
+		return err
+	}
+	if hasWaited {
+		return errHoldEnded
+	}
+	return nil
+}
+
+func notHeld(s *inspect.Snapshot, cause error) error {
+	return &repair.RefusalError{Reason: "machine-controller-manager is not held, so it may delete VMs: " + DescribeError(cause), Steps: []repair.Step{
+		{Text: "Stop it", Command: command.StopController(s, s.SeedName())}, {Text: "Then run this command again at once."},
+	}}
+}
+
+// checkHold gives up a hold that another run has, and fails unless this run's is intact. An outage may pass.
+func (r *repairRun) checkHold(ctx context.Context) error {
+	for r.hold != nil {
+		switch err := r.hold.problem(); {
+		case err == nil:
+			return nil
+		case errors.Is(err, errHoldEnded):
+			r.leaveHold(ctx)
+			return err
+		case clusters.IsPermanent(err) || kube.IsRefusal(err):
+			r.leaveHold(ctx)
+			return notHeld(r.held, err)
+		default:
+			step := repair.Step{Text: "Wait until machine-controller-manager can be held again. Now it is not held: " + DescribeError(err)}
+			if err := r.wait(ctx, step, repairPollInterval); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *repairRun) leaveHold(ctx context.Context) {
+	if r.hold != nil {
+		r.hold.leave(ctx)
+		r.hold = nil
+	}
+}
+
+// dropNeedlessHold follows a plan that does not call for the hold which a glance has begun. Without the Nodes, that stays.
+func (r *repairRun) dropNeedlessHold(ctx context.Context, s *inspect.Snapshot) error {
+	if s.Nodes == nil {
+		return nil
+	}
+	r.nodesOverrule = true
+	if err := r.releaseHold(ctx, false); err != nil && !errors.Is(err, errHoldEnded) {
+		return err
+	}
+	r.applied = r.rounds > 0
+	return nil
+}
+
+func (r *repairRun) releaseHold(ctx context.Context, start bool) error {
+	err := r.hold.release(ctx, start)
+	switch {
+	case err == nil:
+		r.onApplied("Release machine-controller-manager")
+	case errors.Is(err, errHoldEnded), errors.Is(err, errStartDenied):
+	default:
+		return &repair.RefusalError{Reason: "machine-controller-manager cannot be released: " + DescribeError(err), Steps: []repair.Step{{Text: "Run this command again."}}}
+	}
+	r.hold = nil
+	return err
+}

@@ -1,0 +1,82 @@
+package inspect
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// EmptyPool returns a pool that needs machines, while the restore creates none at all, or no deployment for one of its
+// zones. It returns nil if there is no such pool. Only the Nodes tell whether it is empty, or its machines are lost.
+func (s *Snapshot) EmptyPool(f *Forecast) *Shortfall {
+	minimums := s.PoolMinimums()
+	if len(minimums) == 0 {
+		return nil
+	}
+	poolOf, machines := map[string]string{}, 0
+	if f.Copy != nil {
+		machines = len(f.Copy.State.Machines)
+		for i := range f.Copy.State.Deployments {
+			if d := &f.Copy.State.Deployments[i]; !d.Null {
+				poolOf[d.Name] = d.pool()
+			}
+		}
+	}
+	for _, m := range s.restoredMachines() {
+		machines++
+		poolOf[m.Identity().Deployment] = templateOf(&m.Spec).Pool
+	}
+	zones := map[string]int{}
+	for _, pool := range poolOf {
+		zones[pool]++
+	}
+	for _, name := range slices.Sorted(maps.Keys(minimums)) {
+		// Even a zone without capacity has a deployment, unless it is new and waits for the maintenance window.
+		switch have, want := zones[name]+zones[""], max(len(s.pool(name).Zones), 1); {
+		case machines == 0:
+			return &Shortfall{ShortOfMinimum, name, 0, minimums[name]}
+		case have < want && minimums[name] >= want && !s.confinesChanges():
+			return &Shortfall{ShortOfZones, name, have, want}
+		}
+	}
+	return nil
+}
+
+// restoredMachines returns the Machines with a VM that a restore or a repair has created in the destination.
+func (s *Snapshot) restoredMachines() []*LiveMachine {
+	if s.Objects == nil || (s.Shoot != nil && !s.inDestination()) {
+		return nil
+	}
+	// Both drop the generateName that machine-controller-manager gives its own Machines.
+	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool { return m.GenerateName != "" || !m.Identity().HasVM() })
+}
+
+// Clearance returns the value of AnnotationComplete on a Worker. With it, a repair tells the gate that the Nodes
+// need no Machines but the restored ones. pending are those that the restore has yet to create.
+func (s *Snapshot) Clearance(pending ...*Machine) string {
+	var names []string
+	for _, m := range s.restoredMachines() {
+		names = append(names, m.Name)
+	}
+	inSeed := s.Objects.MachinesByName()
+	for _, m := range pending {
+		if m.HasVM() && (!s.inDestination() || inSeed[m.Name] == nil) {
+			names = append(names, m.Name)
+		}
+	}
+	slices.Sort(names)
+	sum := sha256.Sum256([]byte(strings.Join(names, " ")))
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// IsCleared reports whether the Worker has the Clearance for these Machines.
+func (s *Snapshot) IsCleared(pending ...*Machine) bool {
+	return s.Worker != nil && s.Worker.Complete != "" && s.Worker.Complete == s.Clearance(pending...)
+}
+
+// AwaitsStart reports whether a restore has yet to start machine-controller-manager, which the gate then judges.
+func (s *Snapshot) AwaitsStart(f *Forecast) bool {
+	return !s.inDestination() || (!s.Worker.Restored() && (s.ControllerIsStopped() || !f.ControllerHasRun))
+}

@@ -1,0 +1,86 @@
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/utils/ptr"
+)
+
+// ClusterIdentity returns what the ConfigMap cluster-identity holds in the shoot's own cluster, or "" if that is not known.
+func (s *Snapshot) ClusterIdentity() string {
+	if s.Shoot == nil {
+		return ""
+	}
+	return ptr.Deref(s.Shoot.Status.ClusterIdentity, "")
+}
+
+// ProveNodes fails unless the Nodes are shown to be this shoot's. identity is that of their cluster, or "". Without
+// it, one of them must run on the VM of a known machine. Names prove nothing: another landscape can have the same.
+func (s *Snapshot) ProveNodes(nodes []Node, identity string) error {
+	if own := s.ClusterIdentity(); own != "" && identity != "" {
+		if identity != own {
+			return fmt.Errorf("their cluster has the identity %q, and the shoot has %q", identity, own)
+		}
+		return nil
+	}
+	byVM, byNode := map[string]bool{}, map[string]Identity{}
+	for _, m := range s.knownMachines() {
+		byVM[VMID(m.ProviderID)], byNode[m.Node] = m.ProviderID != "", m
+	}
+	if slices.ContainsFunc(nodes, func(n Node) bool {
+		m := byNode[n.Name]
+		return byVM[VMID(n.ProviderID)] || ((m.ProviderID == "" || n.ProviderID == "") && m.Name != "" && (m.Name == n.Machine || m.Name == n.Name))
+	}) {
+		return nil
+	}
+	return errors.New("none of them runs on a VM of its known machines, and no cluster identity shows whose they are")
+}
+
+// VMID returns the last part of a providerID. A Machine's and its Node's have that in common, although the rest can differ.
+func VMID(providerID string) string { return providerID[strings.LastIndex(providerID, "/")+1:] }
+
+func (s *Snapshot) knownMachines() (machines []Identity) {
+	for _, c := range slices.Concat(s.Copies, s.Witnesses) {
+		for _, m := range c.State.Machines {
+			machines = append(machines, m.Identity)
+		}
+		for _, m := range c.LeftOut {
+			machines = append(machines, m.Identity)
+		}
+	}
+	return machines
+}
+
+// ManagedNodes leaves out the Nodes that someone has joined by hand, which no migration affects. Such a Node has
+// never had a Machine, and either machine-controller-manager has marked it, or it names no VM while a record is complete.
+func (s *Snapshot) ManagedNodes(nodes []Node) []Node {
+	managed := make([]Node, 0, len(nodes))
+	isStranger := func(n Node) bool {
+		return !n.hadMachine && (s.ControlPlaneNamespace == "" || !strings.HasPrefix(n.Name, s.ControlPlaneNamespace+"-"+n.Pool+"-"))
+	}
+	if !slices.ContainsFunc(nodes, isStranger) {
+		return append(managed, nodes...)
+	}
+	known := s.knownMachines()
+	// The VM of a Machine that is still being created is not known.
+	knowsEveryVM := s.hasCompleteCopy() && !slices.ContainsFunc(known, func(m Identity) bool { return !m.HasVM() })
+	for _, n := range nodes {
+		isUnmanaged := n.markedUnmanaged || (knowsEveryVM && n.ProviderID == "")
+		if !isStranger(n) || !isUnmanaged || slices.ContainsFunc(known, n.runsOn) {
+			managed = append(managed, n)
+		}
+	}
+	return managed
+}
+
+// hasCompleteCopy does not go by the seed's Machines after a restore, because replacements fill up their counts.
+func (s *Snapshot) hasCompleteCopy() bool {
+	if s.Saved() || s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore {
+		return s.SavedEvidence().Copy != nil
+	}
+	return s.liveEvidence().Copy != nil
+}
