@@ -51,6 +51,6 @@ rules:
   verbs: [create, patch, delete]
 # To hold machine-controller-manager. This also lets its holder change the pod, which has the cloud's credentials.
 - apiGroups: [apps]
-  resources: [deployments]
+  resources: [deployments, deployments/scale]
   resourceNames: [machine-controller-manager]
   verbs: [patch]

@@ -83,7 +83,7 @@ func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) e
 	return l.Garden.Client.Status().Update(ctx, seed)
 }
 
-func clusterIdentity(seed string) string { return seed + "-identity" }
+func clusterIdentity(cluster string) string { return cluster + "-identity" }
 
 // distantMaintenance returns a window that begins in 12 hours. The default is random, and migrate would wait for its end.
 func distantMaintenance() *gardencorev1beta1.Maintenance {

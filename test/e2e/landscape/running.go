@@ -44,8 +44,9 @@ type ShootOptions struct {
 	// Source and Destination, if set, replace the shared seeds.
 	Source, Destination *Cluster
 	// Cluster, if set, is used instead of a new API server. The Nodes and Pods of an earlier shoot are removed.
-	Cluster *ShootCluster
-	MCM     MCMKind
+	Cluster  *ShootCluster
+	MCM      MCMKind
+	Provider cloud.Provider
 	// ProgressPeriod is that of gardenlet.Config.
 	ProgressPeriod time.Duration
 	// OnMCMStart, if set, runs before each start of machine-controller-manager. The context ends when it is stopped.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
 
@@ -48,8 +49,15 @@ func startShootCluster(ctx context.Context, name string, owner *stopper) (*Shoot
 	return c, Steps(ctx, c.addClientCA, c.grantViewers)
 }
 
-// removeNodes removes all Nodes and their Pods.
-func (c *ShootCluster) removeNodes(ctx context.Context) error {
+// SetIdentity replaces the ConfigMap cluster-identity.
+func (c *ShootCluster) SetIdentity(ctx context.Context, identity string) error {
+	return Eventually(ctx, func() error {
+		return errors.Join(client.IgnoreNotFound(c.Client.Delete(ctx, fixture.ClusterIdentity(""))), c.Client.Create(ctx, fixture.ClusterIdentity(identity)))
+	})
+}
+
+// RemoveNodes removes all Nodes and their Pods.
+func (c *ShootCluster) RemoveNodes(ctx context.Context) error {
 	nodes := &corev1.NodeList{}
 	err := errors.Join(c.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(metav1.NamespaceDefault)), c.Client.List(ctx, nodes))
 	for _, node := range nodes.Items {
@@ -61,14 +69,17 @@ func (c *ShootCluster) removeNodes(ctx context.Context) error {
 // startCluster starts the shoot's API server and its cloud.
 func (s *RunningShoot) startCluster(ctx context.Context) (err error) {
 	if s.Cluster = s.options.Cluster; s.Cluster != nil {
-		err = s.Cluster.removeNodes(ctx)
+		err = s.Cluster.RemoveNodes(ctx)
 	} else {
 		s.Cluster, err = startShootCluster(ctx, s.Key.Name, &s.stopper)
 	}
 	if err != nil {
 		return err
 	}
-	s.Cloud = cloud.Start(s.ctx, s.Cluster.Client)
+	s.Cloud = cloud.Start(s.ctx, s.options.Provider, s.Cluster.Client)
+	if err := s.Cluster.SetIdentity(ctx, clusterIdentity(s.Namespace)); err != nil {
+		return err
+	}
 
 	config := s.Cluster.Config
 	server, err := url.Parse(config.Host)

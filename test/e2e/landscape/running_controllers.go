@@ -75,7 +75,7 @@ func (s *RunningShoot) startControllers(context.Context) error {
 		return err
 	}
 	s.Gardenlet = gardenlet.New(gardenlet.Config{
-		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint,
+		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint, ClusterIdentity: clusterIdentity(s.Namespace),
 		NamespaceLabels: map[string]string{LabelProject: s.options.Project},
 		ProgressPeriod:  s.options.ProgressPeriod,
 		Log: funcr.New(func(_, line string) {

@@ -171,3 +171,13 @@ func (s *RunningShoot) ForgetMachine(ctx context.Context, name string) error {
 		s.ScaleUp(ctx, machine.Labels["name"], -1),
 	)
 }
+
+// ChangeUnapplied edits the Shoot, and keeps gardenlet from applying that until it begins a migration.
+func (s *RunningShoot) ChangeUnapplied(ctx context.Context, change func(*gardencorev1beta1.Shoot)) error {
+	allow := s.Gardenlet.FailAt(gardenlet.BeginReconcile)
+	s.Gardenlet.Before(gardenlet.BeginMigrate, func(context.Context) error {
+		allow()
+		return nil
+	})
+	return s.EditShoot(ctx, change)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	authenticationv1alpha1 "github.com/gardener/gardener/pkg/apis/authentication/v1alpha1"
@@ -46,9 +47,10 @@ func expectNodePerVM(t *testing.T, s *landscape.RunningShoot, kubeconfig []byte)
 	}
 	for _, node := range nodes {
 		described := cloud.VM{
-			Machine: node.Labels[machineutils.MachineLabelKey], ProviderID: node.Spec.ProviderID, Node: node.Name,
+			Machine: node.Labels[machineutils.MachineLabelKey], NodeProviderID: node.Spec.ProviderID, Node: node.Name,
 			Pool: node.Labels[v1beta1constants.LabelWorkerPool], Zone: node.Labels[corev1.LabelTopologyZone], Initialized: true, Joined: true,
 		}
+		described.ProviderID = strings.Replace(described.NodeProviderID, described.Zone, fixture.Region, 1)
 		if !slices.Contains(vms, described) || described.Pool != pool || !slices.Contains(fixture.Zones, described.Zone) {
 			t.Fatalf("no VM matches %+v: %+v", described, vms)
 		}

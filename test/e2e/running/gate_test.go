@@ -16,8 +16,11 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
-// gatedProject has only the gate, in the destination.
-const gatedProject = "gated"
+// These projects have only the gate, in the destination. In the second it cannot read the garden.
+const (
+	gatedProject       = "gated"
+	offlineGateProject = "offline"
+)
 
 // awaitGate waits until the gate has held machine-controller-manager through a retry, with every VM untouched.
 func awaitGate(t *testing.T, s *landscape.RunningShoot, vms int) {

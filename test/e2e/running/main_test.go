@@ -32,10 +32,17 @@ func startWebhooks(ctx context.Context, l *landscape.Landscape) error {
 	if _, err := l.Guard(ctx, landscape.GuardedProject); err != nil {
 		return err
 	}
-	if err := l.AddProject(ctx, gatedProject); err != nil {
+	if err := startGate(ctx, l, gatedProject, true); err != nil {
 		return err
 	}
-	gate, err := l.Install(ctx, landscape.Install{Cluster: l.Seeds[fixture.Destination], Project: gatedProject, CompareWithGarden: true, OnlyGate: true})
+	return startGate(ctx, l, offlineGateProject, false)
+}
+
+func startGate(ctx context.Context, l *landscape.Landscape, project string, readsGarden bool) error {
+	if err := l.AddProject(ctx, project); err != nil {
+		return err
+	}
+	gate, err := l.Install(ctx, landscape.Install{Cluster: l.Seeds[fixture.Destination], Project: project, CompareWithGarden: readsGarden, OnlyGate: true})
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ type operator struct {
 	backupDir string
 	// unreachable names a cluster that the operator cannot reach.
 	unreachable string
+	// refuse, if set, can answer a request in place of its API server.
+	refuse func(landscape.Request) error
 }
 
 func newOperator(t *testing.T, s *landscape.RunningShoot) *operator {
@@ -68,11 +70,16 @@ func (o *operator) start(t *testing.T, pauseAt func(landscape.Request) bool, arg
 	t.Helper()
 	r := &repairRun{paused: make(chan struct{}), resumed: make(chan struct{}), exited: make(chan struct{})}
 	markPaused := sync.OnceFunc(func() { close(r.paused) })
-	unreachable := o.unreachable
+	unreachable, refuse := o.unreachable, o.refuse
 	var err error
 	r.proxy, err = land().StartProxy(o.user, func(ctx context.Context, request landscape.Request) error {
 		if request.Cluster == unreachable {
 			return errors.New("unreachable")
+		}
+		if refuse != nil {
+			if err := refuse(request); err != nil {
+				return err
+			}
 		}
 		if pauseAt == nil || r.interrupted.Load() || !pauseAt(request) {
 			return nil
@@ -195,7 +202,22 @@ func (o *operator) expectRepaired(t *testing.T, deleted ...string) {
 	do(t, o.shoot.AwaitSettled, o.shoot.Cloud.ReportNodes)
 	expectEvents(t, o.shoot.Cloud.Log().Deleted(), deleted...)
 	expectNothingLeftBehind(t, o.shoot)
+	expectMCMRuns(t, o.shoot)
 	o.repairWithoutWriting(t, 0)
+}
+
+// expectMCMRuns expects that the Deployment has a replica, and waits for its process.
+func expectMCMRuns(t *testing.T, s *landscape.RunningShoot) {
+	t.Helper()
+	mcm, err := s.MCM(t.Context())
+	must(t, err)
+	if readShoot(t, s).Status.IsHibernated {
+		return
+	}
+	if *mcm.Spec.Replicas == 0 {
+		t.Fatal("machine-controller-manager is stopped")
+	}
+	must(t, s.ScaleMCM(t.Context(), *mcm.Spec.Replicas))
 }
 
 // expectNothingLeftBehind expects none of the marks and temporary changes of a repair in a settled shoot.

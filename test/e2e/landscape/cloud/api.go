@@ -32,7 +32,7 @@ func (c *Cloud) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(pathCreate, serve(c.create))
 	mux.Handle(pathInitialize, serve(c.initialize))
-	mux.Handle(pathGet, serve(c.get))
+	mux.Handle(pathGet, serve(c.status))
 	mux.Handle(pathDelete, serve(c.delete))
 	mux.Handle(pathList, serve(func(context.Context, struct{}) ([]VM, error) { return c.VMs(), nil }))
 	return mux
@@ -54,6 +54,8 @@ func serve[Request, Response any](call func(context.Context, Request) (Response,
 		switch {
 		case errors.Is(err, errNotFound):
 			http.Error(w, err.Error(), http.StatusNotFound)
+		case errors.Is(err, errors.ErrUnsupported):
+			http.Error(w, err.Error(), http.StatusNotImplemented)
 		case err != nil:
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		default:

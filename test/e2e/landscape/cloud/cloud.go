@@ -5,15 +5,32 @@ package cloud
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
+	"errors"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/internal/fixture"
+)
+
+// Provider says how a cloud names its VMs, and what its driver can do.
+type Provider int
+
+// The providers.
+const (
+	// LikeAWS gives a Node another providerID than its Machine, and finds a VM by the Machine's name.
+	LikeAWS Provider = iota
+	// LikeOpenStack has other providerIDs too, and cannot look a VM up. Its creation adopts a VM of that name, and
+	// deletes it on any error.
+	LikeOpenStack
+	// Unknown is a provider that the plugin does not know. A Node has its Machine's providerID.
+	Unknown
 )
 
 // VM is a virtual machine.
@@ -21,6 +38,7 @@ type VM struct {
 	// Machine is the name of the Machine that it was created for.
 	Machine          string
 	ProviderID, Node string
+	NodeProviderID   string
 	Pool, Zone       string
 	// Initialized is set once machine-controller-manager has started the VM, and Joined once it has a Node.
 	Initialized, Joined bool
@@ -28,12 +46,14 @@ type VM struct {
 
 // Cloud holds the VMs of one shoot.
 type Cloud struct {
-	shoot  client.Client
-	server *httptest.Server
+	provider Provider
+	shoot    client.Client
+	server   *httptest.Server
 	// ctx ends with the cloud. A VM joins whether or not the request that started it is still open.
 	ctx context.Context
 
 	creation, joining, deletion gate
+	failsAdoption               atomic.Bool
 
 	mutex sync.Mutex
 	vms   []*VM
@@ -41,8 +61,8 @@ type Cloud struct {
 }
 
 // Start serves a cloud on loopback until ctx ends. Its VMs register their Nodes through the client.
-func Start(ctx context.Context, shoot client.Client) *Cloud {
-	c := &Cloud{shoot: shoot, ctx: ctx}
+func Start(ctx context.Context, provider Provider, shoot client.Client) *Cloud {
+	c := &Cloud{provider: provider, shoot: shoot, ctx: ctx}
 	c.server = httptest.NewServer(c.handler())
 	context.AfterFunc(ctx, func() {
 		c.server.CloseClientConnections()
@@ -102,20 +122,49 @@ func (c *Cloud) HeldDeletions() int { return int(c.deletion.waiting.Load()) }
 // PassHeldDeletions carries out the requests that wait because of HoldDeletion. Later ones wait again.
 func (c *Cloud) PassHeldDeletions() { c.deletion.pass() }
 
+// FailAdoption makes a cloud LikeOpenStack answer with an error when its driver adopts a VM.
+func (c *Cloud) FailAdoption() { c.failsAdoption.Store(true) }
+
+func (c *Cloud) newVM(request createRequest) VM {
+	id := strings.ToLower(rand.Text()[:12])
+	vm := VM{Machine: request.Machine, Pool: request.Pool, Zone: request.Zone, Node: "node-" + id}
+	switch c.provider {
+	case LikeAWS:
+		vm.ProviderID, vm.NodeProviderID = "aws:///"+fixture.Region+"/i-"+id, "aws:///"+vm.Zone+"/i-"+id
+	case LikeOpenStack:
+		vm.ProviderID, vm.NodeProviderID, vm.Node = "openstack:///"+fixture.Region+"/"+id, "openstack:///"+id, vm.Machine
+	case Unknown:
+		vm.ProviderID = "cloud:///" + vm.Zone + "/vm-" + id
+		vm.NodeProviderID = vm.ProviderID
+	}
+	return vm
+}
+
 func (c *Cloud) create(ctx context.Context, request createRequest) (VM, error) {
 	if err := c.creation.wait(ctx); err != nil {
 		return VM{}, err
 	}
-	id := strings.ToLower(rand.Text()[:12])
-	vm := VM{
-		Machine: request.Machine, Pool: request.Pool, Zone: request.Zone,
-		ProviderID: fmt.Sprintf("cloud:///%s/vm-%s", request.Zone, id), Node: "node-" + id,
+	name := reference{Machine: request.Machine}
+	if existing, err := c.get(ctx, name); err == nil && c.provider == LikeOpenStack {
+		if !c.failsAdoption.Load() {
+			return existing, nil
+		}
+		_, err := c.delete(ctx, deleteRequest{VM: name})
+		return VM{}, errors.Join(errors.New("the ports of the server cannot be listed"), err)
 	}
+	vm := c.newVM(request)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.vms = append(c.vms, new(vm))
 	c.log = append(c.log, Event{Time: time.Now(), Action: Created, VM: vm})
 	return vm, nil
+}
+
+func (c *Cloud) status(ctx context.Context, ref reference) (VM, error) {
+	if c.provider == LikeOpenStack {
+		return VM{}, errors.ErrUnsupported
+	}
+	return c.get(ctx, ref)
 }
 
 // initialize starts a VM. If it joined on creation, its Node could appear so early that

@@ -73,6 +73,8 @@ func call[Response, Request any](ctx context.Context, url string, request Reques
 		return response, status.Error(codes.Unavailable, err.Error())
 	case code == http.StatusNotFound:
 		return response, status.Error(codes.NotFound, errNotFound.Error())
+	case code == http.StatusNotImplemented:
+		return response, status.Error(codes.Unimplemented, string(body))
 	case code != http.StatusOK:
 		return response, status.Error(codes.Unavailable, string(body))
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machineutils"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,20 +41,32 @@ func (c *Cloud) join(ctx context.Context, providerID string) error {
 			Containers: []corev1.Container{{Name: "workload", Image: "workload"}},
 		},
 	}
-	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: vm.Node, Labels: map[string]string{
-			corev1.LabelHostname: vm.Node, corev1.LabelTopologyZone: vm.Zone, v1beta1constants.LabelWorkerPool: vm.Pool,
-		}},
-		Spec:   corev1.NodeSpec{ProviderID: vm.ProviderID},
-		Status: corev1.NodeStatus{Conditions: readyCondition(corev1.ConditionTrue, "KubeletReady")},
-	}
-	for _, object := range []client.Object{pod, node} {
+	for _, object := range []client.Object{pod, NewNode(*vm)} {
 		if err := c.shoot.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
 	}
 	vm.Joined = true
 	return nil
+}
+
+// NewNode returns the Node that a VM registers.
+func NewNode(vm VM) *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: vm.Node, Labels: map[string]string{
+			corev1.LabelHostname: vm.Node, corev1.LabelTopologyZone: vm.Zone, v1beta1constants.LabelWorkerPool: vm.Pool,
+		}},
+		Spec:   corev1.NodeSpec{ProviderID: vm.NodeProviderID},
+		Status: corev1.NodeStatus{Conditions: readyCondition(corev1.ConditionTrue, "KubeletReady")},
+	}
+}
+
+// StaleNode returns the Node that a deleted VM can leave behind.
+func StaleNode(vm VM) *corev1.Node {
+	node := NewNode(vm)
+	node.Labels[machineutils.MachineLabelKey] = vm.Machine
+	node.Status.Conditions = readyCondition(corev1.ConditionUnknown, "NodeStatusUnknown")
+	return node
 }
 
 func readyCondition(status corev1.ConditionStatus, reason string) []corev1.NodeCondition {

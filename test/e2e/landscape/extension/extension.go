@@ -20,7 +20,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -37,6 +39,9 @@ const stoppedTimeout = 10 * time.Second
 // Extension reconciles the Workers of one shoot, in any number of seeds.
 type Extension struct {
 	timeout atomic.Int64
+	// StaysAtRestore leaves the Worker's last operation at Restore. In three of four real restores, the extension
+	// reconciles again at once, because its cache still has the operation annotation.
+	StaysAtRestore atomic.Bool
 }
 
 // AddToManager adds the Worker controller to a seed's manager.
@@ -44,9 +49,20 @@ func (e *Extension) AddToManager(ctx context.Context, mgr manager.Manager, garde
 	actuator := genericactuator.NewActuator(mgr, garden, delegateFactory{seed: mgr.GetClient()}, nil)
 	return worker.Add(ctx, mgr, worker.AddArgs{
 		Actuator:   timeoutActuator{Actuator: actuator, extension: e, seed: mgr.GetClient()},
-		Predicates: worker.DefaultPredicates(ctx, mgr, false),
+		Predicates: []predicate.Predicate{predicate.Or(predicate.And(worker.DefaultPredicates(ctx, mgr, false)...), e.afterRestore())},
 		Type:       fixture.Provider,
 	})
+}
+
+// afterRestore admits the removal of the annotation that has asked for the restore.
+func (e *Extension) afterRestore() predicate.Predicate {
+	never := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
+	never.UpdateFunc = func(update event.UpdateEvent) bool {
+		before, after := update.ObjectOld.GetAnnotations(), update.ObjectNew.GetAnnotations()
+		return !e.StaysAtRestore.Load() && before[v1beta1constants.GardenerOperation] == v1beta1constants.GardenerOperationRestore &&
+			after[v1beta1constants.GardenerOperation] == ""
+	}
+	return never
 }
 
 // SetTimeout sets how long a pass waits for machines, including a pass that is already waiting. The Worker then

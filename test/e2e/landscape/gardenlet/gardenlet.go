@@ -45,6 +45,8 @@ type Config struct {
 	Garden    client.Client
 	Seeds     map[string]Seed
 	APIServer APIServer
+	// ClusterIdentity is that of the shoot's cluster.
+	ClusterIdentity string
 	// NamespaceLabels are set on the control plane namespace.
 	NamespaceLabels map[string]string
 	// ProgressPeriod is the least time between two reports of progress. Gardener uses 5 seconds, and 0 reports each step.

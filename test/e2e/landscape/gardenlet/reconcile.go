@@ -28,6 +28,7 @@ func (a *attempt) reconcileTasks() []task {
 		{step: DeployWorker, run: a.deployWorker, skip: workerless},
 		{step: WaitForWorkerStatus, run: a.worker.WaitUntilWorkerStatusMachineDeploymentsUpdated, skip: workerless},
 		{step: WaitForWorker, run: a.worker.Wait, skip: workerless || a.skipsReadiness()},
+		{step: DeployMonitoring, run: a.deployMonitoring},
 		{step: Hibernate, run: a.stopAPIServer, skip: !v1beta1helper.HibernationIsEnabled(a.shoot)},
 		{step: DeleteShootState, run: a.deleteShootState, skip: !restoring || !a.seed.IsManaged},
 	}
@@ -81,6 +82,10 @@ func (a *attempt) deployWorker(ctx context.Context) error {
 		return a.worker.Restore(ctx, a.state)
 	}
 	return a.worker.Deploy(ctx)
+}
+
+func (a *attempt) deployMonitoring(ctx context.Context) error {
+	return client.IgnoreAlreadyExists(a.seed.Client.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: "monitoring"}}))
 }
 
 func (a *attempt) deleteShootState(ctx context.Context) error {

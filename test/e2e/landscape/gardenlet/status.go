@@ -52,6 +52,7 @@ func (a *attempt) reportStart(ctx context.Context) error {
 	}
 	status.UID = shoot.UID
 	status.TechnicalID = a.namespace
+	status.ClusterIdentity = &a.gardenlet.config.ClusterIdentity
 	status.Gardener = ptr.Deref(a.seedObject.Status.Gardener, gardencorev1beta1.Gardener{})
 	status.ObservedGeneration = shoot.Generation
 	status.LastOperation = a.lastOperation(gardencorev1beta1.LastOperationStateProcessing, 0, fmt.Sprintf("%s of Shoot cluster initialized.", a.operation))

@@ -32,6 +32,8 @@ const (
 	WaitForWorkerStatus Step = "Waiting until worker resource status is updated with latest machine deployments"
 	// WaitForWorker also clears the Worker's state. The annotation skip-readiness skips it.
 	WaitForWorker Step = "Waiting until shoot worker nodes have been reconciled"
+	// DeployMonitoring stands for the steps that follow while the Worker has no state, and the restore has not ended.
+	DeployMonitoring Step = "Deploying the tunnel, the nodes' configuration and monitoring"
 	// Hibernate runs only for a shoot with hibernation enabled.
 	Hibernate Step = "Hibernating control plane"
 	// DeleteShootState runs only in a Restore, and only in a ManagedSeed.
