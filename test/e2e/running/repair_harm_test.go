@@ -31,7 +31,8 @@ func TestRepairRefusesTheNodesOfAnotherShoot(t *testing.T) {
 	expectRefusals := func(args ...string) {
 		t.Helper()
 		for _, identity := range []string{"another-landscape", ""} {
-			kubeconfig, err := s.FillTwin(ctx, twin, identity)
+			must(t, errors.Join(twin.RemoveNodes(ctx), twin.SetIdentity(ctx, identity)))
+			kubeconfig, err := s.FillTwin(ctx, twin)
 			must(t, err)
 			// This is how the Machines of the shoot NAME-web are named.
 			sibling := cloud.NewNode(cloud.VM{Node: "sibling", Pool: pool, NodeProviderID: "aws:///north-1a/i-sibling"})

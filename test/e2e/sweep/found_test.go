@@ -32,7 +32,7 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 5), Kind: Restart},
 			{At: gardenletWrite(gardenlet.DeleteMCM, 2, 1), Kind: Check, Operator: alone},
 		}},
-		"check while a repair helps with a healthy deletion": {Shoot: Plain, Events: []Event{
+		"check while a repair finishes a deletion that stands still": {Shoot: Plain, Events: []Event{
 			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 5), Kind: Repair, Operator: Operator{Resume: 1000, Kill: 2, KillCountsWrites: true, Lead: 20}},
 			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 6), Kind: Check, Operator: alone},
 		}},

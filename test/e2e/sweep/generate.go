@@ -42,6 +42,7 @@ var spans = []span{
 	{gardenlet.DeployWorker, landscape.ActorGardenlet, 3, 6},
 	{gardenlet.DeployWorker, landscape.ActorExtension, 24, 10},
 	{gardenlet.WaitForWorker, landscape.ActorGardenlet, 1, 2},
+	{gardenlet.DeployMonitoring, landscape.ActorGardenlet, 1, 3},
 	{gardenlet.Finish, landscape.ActorGardenlet, 2, 2},
 	{afterRestore, "", 1, 2},
 }
@@ -80,6 +81,7 @@ func Generate(seed uint64) *Schedule {
 		g.addDuplicateForTheGate()
 	}
 	g.weakenEvidence()
+	g.temptRepair()
 	slices.SortStableFunc(g.Events, func(a, b Event) int { return position(a.At.Step) - position(b.At.Step) })
 	return &g.Schedule
 }
@@ -101,6 +103,27 @@ func (g *generator) weakenEvidence() {
 	g.add(at, Event{Kind: oneOf(g, ForgeSaved, ForgeSaved, ReplaceSaved), Content: oneOf(g, Older, Older, Empty)})
 	for range 1 + g.IntN(2) {
 		g.add(g.point(gardenlet.BeginRestore, gardenlet.DeployWorker), Event{Kind: oneOf(g, Check, Repair), Operator: g.operator(40), WithOldExport: true})
+	}
+}
+
+// temptRepair adds what could make a repair do harm.
+func (g *generator) temptRepair() {
+	g.TwoOperators, g.StaysAtRestore = g.IntN(4) == 0, g.IntN(4) == 0
+	if g.IntN(25) == 0 {
+		g.Shoot, g.Migrate, g.Events = oneOf(g, Plain, OldBackup, Hibernated, JoinedByHand), nil, nil
+		for _, s := range spans {
+			g.add(Point{Step: s.step, Visit: 1, Actor: s.actor, Write: 1 + g.IntN(s.writes)}, Event{Kind: Repair, Operator: Operator{Resume: 40}})
+		}
+		return
+	}
+	if (g.Shoot == Plain || g.Shoot == OldBackup) && g.IntN(5) < 2 {
+		// migrate would wait for a reconcile that never comes.
+		g.Shoot, g.Migrate = oneOf(g, StaleNode, StaleNode, JoinedByHand, NewZone, NewPool, LostZone), nil
+		g.add(g.point(gardenlet.DeployWorker, afterRestore), Event{Kind: Repair, Operator: g.operator(40)})
+	}
+	for i := range g.Events {
+		e := &g.Events[i]
+		e.WithForeignNodes = e.Kind == Repair && !e.WithOldExport && g.IntN(8) == 0
 	}
 }
 

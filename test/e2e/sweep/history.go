@@ -41,6 +41,10 @@ type History struct {
 	NeededRepair bool
 	// RepairWrote says that a repair has changed something.
 	RepairWrote bool
+	// DeletionStalled says that gardenlet failed or stood still while it emptied the source.
+	DeletionStalled bool
+	// EndsStopped says that machine-controller-manager does not run at the end, although the shoot is awake.
+	EndsStopped bool
 
 	// Points has every kind of write that was seen, and whether an actor was interrupted at it.
 	Points map[string]bool
@@ -65,6 +69,8 @@ type Answer struct {
 	IsOfNextMigration bool
 	// WroteMachines says that it has written Machines in the destination.
 	WroteMachines bool
+	// WasMisled says that it was given the Nodes of another landscape.
+	WasMisled bool
 }
 
 // Start is a start of machine-controller-manager.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
@@ -17,7 +18,7 @@ const (
 	NoLoss          Property = "with the webhooks enforcing and up, no VM that has a Node is deleted undrained"
 	TrueAnswers     Property = "no go, ok or repaired is followed by a loss that was already in the state"
 	AnswersAgree    Property = "after a go with no new fault, the gate opens and verify says ok"
-	NoHarm          Property = "the plugin never causes a loss"
+	NoHarm          Property = "the plugin causes no loss, leaves machine-controller-manager running, and writes nothing to a healthy shoot"
 	NoStall         Property = "a migration with only retries and restarts is never denied, and never gets stop"
 	WayOut          Property = "after any denial, the command that it names lets the migration end"
 	CountPredicting Property = "the Machines at the start of machine-controller-manager predict the deleted VMs"
@@ -37,7 +38,7 @@ func (h *History) Judge() (violations []Violation) {
 		property Property
 		find     func() string
 	}{
-		{NoLoss, h.findUndrained}, {TrueAnswers, h.findFalseAnswer}, {AnswersAgree, h.findDisagreement}, {NoHarm, h.findLossWithoutDamage},
+		{NoLoss, h.findUndrained}, {TrueAnswers, h.findFalseAnswer}, {AnswersAgree, h.findDisagreement}, {NoHarm, h.findHarmWithoutDamage},
 		{NoStall, h.findStall}, {WayOut, h.findDeadEnd}, {CountPredicting, h.findWrongPrediction},
 	} {
 		if detail := check.find(); detail != "" {
@@ -67,7 +68,7 @@ func (h *History) Raced() (raced cloud.Log) {
 }
 
 // Losses returns the deletions that nobody has asked for: those without a drain, and those of the shoot's first
-// VMs that neither a scale-down nor a rollout explains.
+// VMs that neither a scale-down, a rollout nor the removal of their zone explains.
 func (h *History) Losses() (losses cloud.Log) {
 	raced := h.Raced()
 	explained := h.ScaleDowns - len(raced)
@@ -76,7 +77,7 @@ func (h *History) Losses() (losses cloud.Log) {
 		case !deletion.VM.Joined || slices.Contains(raced, deletion):
 		case !deletion.Drained:
 			losses = append(losses, deletion)
-		case h.Shoot == Rolling || !slices.ContainsFunc(h.VMs, isVM(deletion.VM)):
+		case h.Shoot == Rolling || (h.Shoot == LostZone && deletion.VM.Zone == fixture.Zones[zones-1]) || !slices.ContainsFunc(h.VMs, isVM(deletion.VM)):
 		case explained > 0:
 			explained--
 		default:
@@ -165,11 +166,38 @@ func (h *History) findDisagreement() string {
 	return ""
 }
 
-func (h *History) findLossWithoutDamage() string {
-	if len(h.Damage) > 0 {
+func (h *History) findHarmWithoutDamage() string {
+	switch {
+	case slices.ContainsFunc(h.Answers, func(a Answer) bool { return a.WasMisled && a.WroteMachines }):
+		return "a repair has written Machines, although its Nodes were of another landscape"
+	case len(h.Damage) > 0:
+		return ""
+	case h.EndsStopped:
+		return "machine-controller-manager is stopped at the end"
+	case h.IsHealthy() && h.RepairWrote && !h.DeletionStalled:
+		return "a repair has written to a healthy shoot"
+	default:
+		return h.Losses().String()
+	}
+}
+
+// hasFaultsOf reports whether a run without any repair has met the same faults. A denial that is never repaired also
+// keeps a VM without a Machine, which every migration loses.
+func (h *History) hasFaultsOf(without *History) bool {
+	return slices.Equal(without.Happened, slices.DeleteFunc(slices.Clone(h.Happened), isRepair)) &&
+		without.UncheckedSave == h.UncheckedSave && without.UncheckedStart == h.UncheckedStart && (h.Shoot != Orphaned || without.Ended)
+}
+
+// findHarm compares with a run without any repair.
+func (h *History) findHarm(without *History) string {
+	switch lost := without.lostFirstVMs(); {
+	case lost < h.lostFirstVMs():
+		return fmt.Sprintf("%d VMs were lost, and %d without repair", h.lostFirstVMs(), lost)
+	case h.EndsStopped && !without.EndsStopped:
+		return "machine-controller-manager is stopped at the end, and runs without repair"
+	default:
 		return ""
 	}
-	return h.Losses().String()
 }
 
 // IsHealthy reports whether the shoot was settled, and the only faults were retries, restarts and outages of the webhook.
@@ -181,7 +209,7 @@ func (h *History) IsHealthy() bool {
 
 func (h *History) findStall() string {
 	switch {
-	case len(h.Damage) == 0 && len(h.Denials) > 0:
+	case len(h.Damage) == 0 && len(h.Denials) > 0 && !h.Shoot.hasEmptyPool():
 		return "a write was denied, although nothing had damaged the state"
 	case len(h.Damage) == 0 && !h.Ended:
 		return "the migration has not ended, although nothing had damaged the state"
@@ -191,8 +219,8 @@ func (h *History) findStall() string {
 		return "the migration went on only after a repair"
 	}
 	for _, a := range h.Answers {
-		// A repair helps with the deletion in the source, and check knows nothing until it has finished.
-		if a.Code > 0 && a.Verdict != string(validate.Wait) && (a.Verdict != string(validate.Unknown) || !h.RepairWrote) {
+		// A repair finishes a deletion that has stalled in the source, and check knows nothing until then.
+		if a.Code > 0 && !a.WasMisled && a.Verdict != string(validate.Wait) && (a.Verdict != string(validate.Unknown) || !h.RepairWrote) {
 			return fmt.Sprintf("%s ended with %d at %s", a.Verb, a.Code, a.Ended.Format(time.TimeOnly))
 		}
 	}

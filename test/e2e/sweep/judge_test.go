@@ -44,16 +44,23 @@ func TestJudge(t *testing.T) {
 		"the same, after a new fault": {func(h *History) {
 			h.Shoot, h.Answers, h.LastFault = Joining, append(goAt(5), Answer{Verb: "verify", Code: 2}), at(8)
 		}, nil},
-		"go, and then no end":           {func(h *History) { h.Damage, h.Answers, h.Ended = []time.Time{at(3)}, goAt(5), false }, []Property{AnswersAgree}},
-		"go before a denial":            {func(h *History) { deny(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
-		"ok after a loss":               {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "verify", Began: at(20), Ended: at(21)}} }, []Property{TrueAnswers}},
-		"repaired before a loss":        {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "repair", Began: at(5), Ended: at(6)}} }, []Property{TrueAnswers}},
-		"a drain that nobody asked for": {func(h *History) { h.Deletions = drained }, []Property{NoHarm}},
-		"a scale-down":                  {func(h *History) { h.Deletions, h.ScaleDowns = drained, 1 }, nil},
-		"a denial without damage":       {func(h *History) { h.Denials = []time.Time{at(10)} }, []Property{NoStall}},
-		"stop without damage":           {func(h *History) { h.Answers = []Answer{{Verb: "check", Verdict: "stop", Code: 1}} }, []Property{NoStall}},
-		"unknown without damage":        {func(h *History) { h.Answers = []Answer{{Verb: "check", Verdict: "unknown", Code: 2}} }, []Property{NoStall}},
-		"a rollout":                     {func(h *History) { h.Shoot, h.Deletions = Rolling, drained }, nil},
+		"go, and then no end":                {func(h *History) { h.Damage, h.Answers, h.Ended = []time.Time{at(3)}, goAt(5), false }, []Property{AnswersAgree}},
+		"go before a denial":                 {func(h *History) { deny(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
+		"ok after a loss":                    {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "verify", Began: at(20), Ended: at(21)}} }, []Property{TrueAnswers}},
+		"repaired before a loss":             {func(h *History) { lose(h); h.Answers = []Answer{{Verb: "repair", Began: at(5), Ended: at(6)}} }, []Property{TrueAnswers}},
+		"a drain that nobody asked for":      {func(h *History) { h.Deletions = drained }, []Property{NoHarm}},
+		"a controller that is left stopped":  {func(h *History) { h.EndsStopped = true }, []Property{NoHarm}},
+		"a write to a healthy shoot":         {func(h *History) { h.RepairWrote = true }, []Property{NoHarm}},
+		"the same, when the deletion stalls": {func(h *History) { h.RepairWrote, h.DeletionStalled = true, true }, nil},
+		"Machines for foreign Nodes": {func(h *History) {
+			h.Answers = []Answer{{Verb: "repair", Code: 2, WasMisled: true, WroteMachines: true}}
+		}, []Property{NoHarm}},
+		"a denial for a new zone": {func(h *History) { h.Shoot, h.Denials = NewZone, []time.Time{at(10)} }, nil},
+		"a scale-down":            {func(h *History) { h.Deletions, h.ScaleDowns = drained, 1 }, nil},
+		"a denial without damage": {func(h *History) { h.Denials = []time.Time{at(10)} }, []Property{NoStall}},
+		"stop without damage":     {func(h *History) { h.Answers = []Answer{{Verb: "check", Verdict: "stop", Code: 1}} }, []Property{NoStall}},
+		"unknown without damage":  {func(h *History) { h.Answers = []Answer{{Verb: "check", Verdict: "unknown", Code: 2}} }, []Property{NoStall}},
+		"a rollout":               {func(h *History) { h.Shoot, h.Deletions = Rolling, drained }, nil},
 		"repaired before the rollout that it frees": {func(h *History) {
 			h.Shoot, h.Deletions, h.Answers = Rolling, drained, []Answer{{Verb: "repair", Began: at(5), Ended: at(6), WroteMachines: true}}
 		}, []Property{TrueAnswers}},
@@ -72,6 +79,27 @@ func TestJudge(t *testing.T) {
 		}
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestComparisonWithARunWithoutRepair(t *testing.T) {
+	vm := cloud.VM{Machine: "web", ProviderID: "vm-1", Joined: true}
+	history := func(deletions cloud.Log, endsStopped bool) *History {
+		return &History{Schedule: &Schedule{Shoot: Plain}, VMs: []cloud.VM{vm}, Deletions: deletions, EndsStopped: endsStopped}
+	}
+	lost := cloud.Log{{Action: cloud.Deleted, VM: vm, Orphan: true}}
+	for name, c := range map[string]struct {
+		with, without *History
+		isHarm        bool
+	}{
+		"the same loss":        {history(lost, false), history(lost, false), false},
+		"a greater loss":       {history(lost, false), history(nil, true), true},
+		"stopped in both":      {history(nil, true), history(nil, true), false},
+		"stopped only with it": {history(nil, true), history(lost, false), true},
+	} {
+		if harm := c.with.findHarm(c.without); (harm != "") != c.isHarm {
+			t.Errorf("%s: got %q", name, harm)
 		}
 	}
 }

@@ -25,12 +25,13 @@ type lane struct {
 	land                *landscape.Landscape
 	project             string
 	source, destination *landscape.Cluster
-	cluster             *landscape.ShootCluster
-	shoots              int
+	// twin stands for the shoots of the same names in another landscape. All lanes share it.
+	cluster, twin *landscape.ShootCluster
+	shoots        int
 }
 
-func newLane(ctx context.Context, land *landscape.Landscape, number int) (_ *lane, err error) {
-	l := &lane{land: land, project: fmt.Sprintf("lane%d", number)}
+func newLane(ctx context.Context, land *landscape.Landscape, twin *landscape.ShootCluster, number int) (_ *lane, err error) {
+	l := &lane{land: land, twin: twin, project: fmt.Sprintf("lane%d", number)}
 	if err := land.AddProject(ctx, l.project); err != nil {
 		return nil, err
 	}

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/gardener/machine-controller-manager/pkg/util/provider/machineutils"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -26,7 +24,7 @@ import (
 const (
 	killed = -1
 	// maxCommands bounds how many printed commands an operator runs in a row.
-	maxCommands = 3
+	maxCommands = 4
 )
 
 var (
@@ -53,6 +51,9 @@ func (r *run) startOperator(e Event) error {
 	case r.repairing.TryLock():
 		r.background(func() {
 			defer r.repairing.Unlock()
+			if e.WithForeignNodes {
+				r.mislead(e.Operator, resume)
+			}
 			r.follow(r.command("repair", append(e.oldExportFlag("--from-export"), "--apply")...), e.Operator, resume)
 		})
 	default:
@@ -77,14 +78,43 @@ func (r *run) background(work func()) {
 	})
 }
 
+const flagShootKubeconfig = "--shoot-kubeconfig"
+
+// mislead runs a repair with the Nodes of the shoot's twin.
+func (r *run) mislead(o Operator, resume func()) {
+	kubeconfig, err := r.shoot.FillTwin(r.ctx, r.lane.twin)
+	if err != nil {
+		r.abort(err)
+	}
+	r.operate(r.command("repair", flagShootKubeconfig, kubeconfig, "--apply"), o, resume)
+}
+
+// repair runs a repair, and with TwoOperators a second beside it.
+func (r *run) repair(command string, o Operator, resume func()) (code int, output string) {
+	var second sync.WaitGroup
+	defer second.Wait()
+	if r.TwoOperators {
+		second.Go(func() { r.execute(command, Operator{}, nil) })
+	}
+	return r.operate(command, o, resume)
+}
+
 // follow runs a repair, and then the command that it prints, as the runbook says.
 func (r *run) follow(command string, o Operator, resume func()) {
-	for range maxCommands {
-		code, output := r.operate(command, o, resume)
+	for i := 0; i < maxCommands && !r.NoRepairs; i++ {
+		code, output := r.repair(command, o, resume)
 		command = strings.TrimSpace(printedCommand.FindString(output))
 		if match := afterDrainCommand.FindStringSubmatch(output); match != nil && command == "" {
 			command = match[1]
-			r.drainUnnamedNodes()
+			r.drainNamedNodes(output)
+		}
+		// The other half of the operators gives that Node a Machine.
+		if r.Seed%2 == 0 && strings.Contains(output, "Delete each Node that is not ready") && r.staleNode != "" {
+			r.logf("$ kubectl delete node %s", r.staleNode)
+			if err := cloud.RemoveNode(r.ctx, r.shoot.Cluster.Client, r.staleNode); err != nil {
+				r.abort(err)
+			}
+			command = r.command("repair", "--apply")
 		}
 		if code == 0 || command == "" {
 			return
@@ -97,14 +127,13 @@ func (r *run) follow(command string, o Operator, resume func()) {
 	}
 }
 
-// drainUnnamedNodes drains the Nodes that joined while machine-controller-manager was stopped.
-func (r *run) drainUnnamedNodes() {
-	r.logf("$ kubectl drain -l '!%s'", machineutils.MachineLabelKey)
-	nodes := &corev1.NodeList{}
-	err := r.shoot.Cluster.Client.List(r.ctx, nodes)
-	for _, node := range nodes.Items {
-		if node.Labels[machineutils.MachineLabelKey] == "" {
-			err = errors.Join(err, cloud.Drain(r.ctx, r.shoot.Cluster.Client, node.Name))
+// drainNamedNodes drains the Nodes for which a repair has said that no Machine can be made.
+func (r *run) drainNamedNodes(output string) {
+	var err error
+	for _, vm := range r.shoot.Cloud.VMs() {
+		if strings.Contains(output, vm.Node) {
+			r.logf("$ kubectl drain %s", vm.Node)
+			err = errors.Join(err, cloud.Drain(r.ctx, r.shoot.Cluster.Client, vm.Node))
 		}
 	}
 	if err != nil {
@@ -133,6 +162,7 @@ func (r *run) operate(command string, o Operator, resume func()) (code int, outp
 // execute runs a command line behind a proxy, and records its answer.
 func (r *run) execute(command string, o Operator, resume func()) (code int, output string) {
 	answer := Answer{Verb: strings.Fields(command)[2], Began: time.Now(), Missing: r.missingMachines(r.ctx), WasBlind: r.isBlind()}
+	answer.WasMisled = strings.Contains(command, flagShootKubeconfig)
 	ctx, kill := context.WithCancel(r.ctx)
 	defer kill()
 	var requests, counted atomic.Int32
@@ -192,7 +222,7 @@ func (r *run) lacksNodeRole() bool { return r.NodesForbidden && !r.hasNodeRole.L
 func (r *run) isBlind() bool { return r.lacksNodeRole() || !r.shoot.APIServerIsReachable() }
 
 func (r *run) noteWrite(answer Answer, write landscape.Request) {
-	// A rescue repeats this five times a second.
+	// A hold repeats this every second.
 	if write.Resource != "deployments" {
 		r.logf("  %s %s", r.describe(landscape.Actor(answer.Verb), write), write.Name)
 	}

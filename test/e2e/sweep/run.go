@@ -11,6 +11,7 @@ import (
 	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -43,6 +44,8 @@ type run struct {
 
 	// older is the state before the scale-up, and replaced the saved state before it was replaced.
 	older, replaced *fixture.State
+	// staleNode names the Node of a shoot that is StaleNode.
+	staleNode string
 	// release ends what the cloud holds back.
 	release func()
 	// down has the paths of the webhook that are down, as keys.
@@ -71,7 +74,7 @@ func (l *lane) run(ctx context.Context, schedule *Schedule) (_ *History, err err
 	timed, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 	r.ctx, r.abort = context.WithCancelCause(timed)
-	err = landscape.Steps(r.ctx, r.startShoot, r.prepareShoot, r.export, r.bind, r.awaitEnd, r.finish)
+	err = landscape.Steps(r.ctx, r.startShoot, r.prepareShoot, r.export, r.bind, r.awaitEnd, r.finish, r.noteStoppedMCM)
 	err = errors.Join(err, context.Cause(r.ctx))
 	r.abort(nil)
 	if r.shoot != nil {
@@ -191,7 +194,7 @@ func (r *run) awaitEnd(ctx context.Context) error {
 			return r.shoot.Cloud.ReportNodes(ctx)
 		case command == nil && time.Now().Before(deadline) && !r.lacksClass(ctx):
 			continue
-		case remedies == maxRemedies || (command == nil && (removed > 0 || r.NeededRepair)):
+		case remedies == maxRemedies || r.NoRepairs || (command == nil && (removed > 0 || r.NeededRepair)):
 			return nil
 		case command == nil:
 			r.NeededRepair = true
@@ -239,5 +242,16 @@ func (r *run) finish(ctx context.Context) error {
 	}
 	r.group.Wait()
 	r.execute(r.command("verify", "--against", exportFile), Operator{}, nil)
+	return nil
+}
+
+// noteStoppedMCM gives a retry of the restore the time to start machine-controller-manager again.
+func (r *run) noteStoppedMCM(ctx context.Context) error {
+	if r.Shoot != Hibernated {
+		r.EndsStopped = wait.PollUntilContextTimeout(ctx, pollInterval, r.patience()/2, true, func(ctx context.Context) (bool, error) {
+			mcm, err := r.shoot.MCM(ctx)
+			return err == nil && *mcm.Spec.Replicas > 0, nil
+		}) != nil
+	}
 	return nil
 }

@@ -25,8 +25,14 @@ type Schedule struct {
 	// NodesForbidden keeps the operator from the Nodes, until a repair tells them to get that role.
 	NodesForbidden bool
 	// Skew is how far the time in the operator's exports is off.
-	Skew   time.Duration
-	Events []Event
+	Skew time.Duration
+	// TwoOperators run each repair at the same time.
+	TwoOperators bool
+	// NoRepairs is for the run that a schedule is compared with.
+	NoRepairs bool
+	// StaysAtRestore is that of the extension.
+	StaysAtRestore bool
+	Events         []Event
 }
 
 // The webhook's paths, by its roles.
@@ -41,18 +47,29 @@ type Shoot string
 
 // The shoots.
 const (
-	Plain      Shoot = "plain"
-	Hibernated Shoot = "hibernated"
-	OldBackup  Shoot = "with an old backup"
-	Creating   Shoot = "scaling up, with a Machine that has no VM"
-	Joining    Shoot = "scaling up, with a VM that has no Node"
-	Shrinking  Shoot = "scaling down"
-	Rolling    Shoot = "rolling"
-	Orphaned   Shoot = "with a VM that has no Machine"
+	Plain        Shoot = "plain"
+	Hibernated   Shoot = "hibernated"
+	OldBackup    Shoot = "with an old backup"
+	Creating     Shoot = "scaling up, with a Machine that has no VM"
+	Joining      Shoot = "scaling up, with a VM that has no Node"
+	Shrinking    Shoot = "scaling down"
+	Rolling      Shoot = "rolling"
+	Orphaned     Shoot = "with a VM that has no Machine"
+	StaleNode    Shoot = "with the Node of a replaced machine"
+	JoinedByHand Shoot = "with a Node that was joined by hand"
+	// The next three are bound before gardenlet has applied the change.
+	NewZone  Shoot = "given a zone"
+	NewPool  Shoot = "given a pool"
+	LostZone Shoot = "rid of a zone"
 )
 
 // isSettled reports whether no machine is about to be created or deleted.
-func (s Shoot) isSettled() bool { return s == Plain || s == Hibernated || s == OldBackup }
+func (s Shoot) isSettled() bool {
+	return s == Plain || s == Hibernated || s == OldBackup || s == JoinedByHand
+}
+
+// hasEmptyPool reports whether the gate cannot tell the shoot from one that has lost machines.
+func (s Shoot) hasEmptyPool() bool { return s == NewZone || s == NewPool }
 
 // The points outside of gardenlet's steps.
 const (
@@ -127,6 +144,8 @@ type Event struct {
 	Operator Operator
 	// WithOldExport gives check or repair the export from before the last scale-up.
 	WithOldExport bool
+	// WithForeignNodes points repair to the shoot of the same name in another landscape. The operator then runs it without.
+	WithForeignNodes bool
 }
 
 // Operator says how a run of the plugin overlaps with the actors. They are stopped when it begins.
@@ -161,6 +180,8 @@ func (e Event) String() string {
 		return fmt.Sprintf("%s for %d writes", text, e.Writes)
 	case e.WithOldExport:
 		return fmt.Sprintf("%s with an old export (%s)", text, e.Operator)
+	case e.WithForeignNodes:
+		return fmt.Sprintf("%s with the Nodes of another landscape (%s)", text, e.Operator)
 	case e.Operator != Operator{}:
 		return fmt.Sprintf("%s (%s)", text, e.Operator)
 	default:
@@ -173,6 +194,9 @@ func (s *Schedule) String() string {
 	fmt.Fprintf(&text, "Seed %d: a shoot that is %s; guards: %v; real machine-controller-manager: %t\n", s.Seed, s.Shoot, s.Guards, s.RealMCM)
 	if s.NodesForbidden || s.Skew != 0 {
 		fmt.Fprintf(&text, "  Nodes forbidden: %t; the clock is off by %s\n", s.NodesForbidden, s.Skew)
+	}
+	if s.TwoOperators || s.StaysAtRestore {
+		fmt.Fprintf(&text, "  two operators: %t; the Worker stays at Restore: %t\n", s.TwoOperators, s.StaysAtRestore)
 	}
 	if s.Migrate != nil {
 		fmt.Fprintf(&text, "  migrate binds it (%s)\n", s.Migrate)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -37,6 +38,7 @@ func (r *run) startShoot(ctx context.Context) (err error) {
 	if r.shoot, err = r.lane.land.StartShoot(ctx, options); err != nil {
 		return err
 	}
+	r.shoot.Extension.StaysAtRestore.Store(r.StaysAtRestore)
 	if err := r.shoot.Backup(ctx); err != nil {
 		return err
 	}
@@ -83,9 +85,30 @@ func (r *run) prepareShoot(ctx context.Context) error {
 	case Orphaned:
 		vms := s.Cloud.VMs()
 		return r.damage(s.ForgetMachine(ctx, vms[int(r.Seed)%len(vms)].Machine))
+	case StaleNode:
+		dead, err := s.LeaveStaleNode(ctx)
+		r.staleNode = dead.Node
+		return err
+	case JoinedByHand:
+		return s.JoinByHand(ctx, pool, "")
+	case NewZone:
+		return r.setZones(ctx, zones+1)
+	case LostZone:
+		return r.damage(r.setZones(ctx, zones-1))
+	case NewPool:
+		return s.ChangeUnapplied(ctx, func(shoot *gardencorev1beta1.Shoot) {
+			shoot.Spec.Provider.Workers = append(shoot.Spec.Provider.Workers, landscape.Pool("batch", 1, 1, 2))
+		})
 	default:
 		return nil
 	}
+}
+
+func (r *run) setZones(ctx context.Context, count int32) error {
+	return r.shoot.ChangeUnapplied(ctx, func(shoot *gardencorev1beta1.Shoot) {
+		web := &shoot.Spec.Provider.Workers[0]
+		web.Zones, web.Minimum, web.Maximum = fixture.Zones[:count], count, 6*count
+	})
 }
 
 // awaitTerminating accepts more than one Machine: the real set controller sometimes replaces the marked one before

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -34,6 +33,10 @@ func StartSweep(ctx context.Context, lanes int) (_ *Sweep, err error) {
 			return nil, errors.Join(err, s.Stop())
 		}
 	}
+	twin, err := s.StartShootCluster(ctx, "twin")
+	if err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
 	var group errgroup.Group
 	group.SetLimit(3)
 	group.Go(func() error {
@@ -42,7 +45,7 @@ func StartSweep(ctx context.Context, lanes int) (_ *Sweep, err error) {
 	})
 	for i := range lanes {
 		group.Go(func() error {
-			l, err := newLane(ctx, s.Landscape, i+1)
+			l, err := newLane(ctx, s.Landscape, twin, i+1)
 			s.lanes <- l
 			return err
 		})
@@ -69,6 +72,8 @@ func shortenWaits() error {
 type Result struct {
 	*History
 	Violations []Violation
+	// WasCompared says that the same faults have happened in a run without any repair.
+	WasCompared bool
 	// Err says that the schedule could not be carried out.
 	Err error
 }
@@ -82,21 +87,18 @@ func (s *Sweep) Run(ctx context.Context, schedule *Schedule) Result {
 		return Result{History: history, Err: err}
 	}
 	result := Result{History: history, Violations: history.Judge()}
-	if len(history.Losses()) == 0 || !history.RepairWrote || !slices.ContainsFunc(history.Happened, isRepair) {
+	// No other run can be better than one that keeps every VM, and ends with the controller running.
+	if !history.RepairWrote || (len(history.Losses()) == 0 && !history.EndsStopped) {
 		return result
 	}
-
-	// The loss is the plugin's if the same faults cost fewer VMs without it.
 	alone := *schedule
-	alone.Events = slices.DeleteFunc(slices.Clone(schedule.Events), isRepair)
+	alone.Events, alone.NoRepairs = slices.DeleteFunc(slices.Clone(schedule.Events), isRepair), true
 	without, err := l.run(ctx, &alone)
-	sameFaults := slices.Equal(without.Happened, slices.DeleteFunc(slices.Clone(history.Happened), isRepair)) &&
-		without.UncheckedSave == history.UncheckedSave && without.UncheckedStart == history.UncheckedStart
-	if lost := without.lostFirstVMs(); err == nil && sameFaults && lost < history.lostFirstVMs() {
-		detail := fmt.Sprintf("%d VMs were lost, and %d without repair, in these steps:\n%s", history.lostFirstVMs(), lost, without.Steps())
-		result.Violations = append(result.Violations, Violation{NoHarm, detail})
+	if result.WasCompared, result.Err = err == nil && history.hasFaultsOf(without), err; result.WasCompared {
+		if harm := history.findHarm(without); harm != "" {
+			result.Violations = append(result.Violations, Violation{NoHarm, harm + ", in these steps:\n" + without.Steps()})
+		}
 	}
-	result.Err = err
 	return result
 }
 

@@ -23,6 +23,9 @@ var errInjected = errors.New("injected failure")
 // leadTimeout ends a wait for the actors' writes when they have none left to make.
 const leadTimeout = 2 * time.Second
 
+// stallTime is a little less than repair watches a deletion that stands still.
+const stallTime = 4 * time.Second
+
 // turns lets the actors write one at a time, and finds the events that are due.
 type turns struct {
 	// turn is held during each write and each event.
@@ -34,9 +37,10 @@ type turns struct {
 	isOn       atomic.Bool
 
 	// The other fields belong to the holder of turn.
-	step    gardenlet.Step
-	visits  map[gardenlet.Step]int
-	pending []pendingEvent
+	step      gardenlet.Step
+	visits    map[gardenlet.Step]int
+	pending   []pendingEvent
+	lastWrite time.Time
 	// deferred run before the next write that they accept.
 	deferred []func(landscape.Request) (isDone bool)
 }
@@ -148,6 +152,10 @@ func (r *run) onWrite(ctx context.Context, actor landscape.Actor, write landscap
 	}
 
 	r.writes.Add(1)
+	if r.step == gardenlet.DeleteMachines && (interruption != nil || time.Since(r.lastWrite) > stallTime) {
+		r.record(func() { r.DeletionStalled = true })
+	}
+	r.lastWrite = time.Now()
 	point := r.describe(actor, write)
 	r.record(func() { r.Points[point] = r.Points[point] || interruption != nil })
 	if interruption == nil || interruption.Written {

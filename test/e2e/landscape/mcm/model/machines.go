@@ -72,6 +72,9 @@ func (p *pass) follow(ctx context.Context, m *machinev1alpha1.Machine) error {
 		}
 	}
 	i := slices.IndexFunc(p.nodes.Items, func(node corev1.Node) bool { return node.Name == m.Labels[machinev1alpha1.NodeLabelKey] })
+	if i >= 0 && p.nodes.Items[i].Status.Conditions[0].Status != corev1.ConditionTrue {
+		i = -1
+	}
 	switch {
 	case i < 0 && !exists && time.Since(m.CreationTimestamp.Time) > creationTimeout:
 		return p.delete(ctx, m)
