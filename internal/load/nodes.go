@@ -116,7 +116,7 @@ func (b *batch) proveNodes(ctx context.Context, client *kube.Client, s *inspect.
 		return err
 	}
 	if err := b.query.ProveNodes(s, nodes, identity); err != nil {
-		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w", err)
+		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w. Correct that flag, or leave it out", err)
 	}
 	return nil
 }

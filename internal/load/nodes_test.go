@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"path"
 	"testing"
 	"time"
 
@@ -49,7 +50,7 @@ func TestNodesOfAFlagMustBeProved(t *testing.T) {
 	}
 	otherFormat := fixture.New().JoinNodes()
 	for _, node := range otherFormat.Nodes {
-		node.Spec.ProviderID = "cloud://zone/" + inspect.VMID(node.Spec.ProviderID)
+		node.Spec.ProviderID = "cloud://zone/" + path.Base(node.Spec.ProviderID)
 	}
 	for name, c := range map[string]struct {
 		nodes    *fixture.World

@@ -78,6 +78,11 @@ func (p *planner) listsEveryVM(state *inspect.State) bool {
 	})
 }
 
+// mayHaveNode goes by the machine's record if the Nodes are not known.
+func (p *planner) mayHaveNode(m *inspect.MachineForecast) bool {
+	return m.HasNode || (!p.forecast.NodesComplete && m.Fate != inspect.FateGone)
+}
+
 // isRuledOut reports whether a copy is complete, and a Node without a Machine is therefore on no VM of the shoot:
 // it is not ready, or has never had a Machine.
 func (p *planner) isRuledOut(m *inspect.MachineForecast) bool {
@@ -89,7 +94,7 @@ func (p *planner) leavesVMs(nodes ...[]string) bool {
 	names := slices.Concat(nodes...)
 	var open []string
 	for i := range p.forecast.Machines {
-		if m := &p.forecast.Machines[i]; m.HasNode && slices.Contains(names, m.Node) && !p.isRuledOut(m) {
+		if m := &p.forecast.Machines[i]; p.mayHaveNode(m) && slices.Contains(names, m.Node) && !p.isRuledOut(m) {
 			open = append(open, m.Node)
 		}
 	}

@@ -7,13 +7,13 @@ import (
 )
 
 // ClearSummary describes the write of a Plan's Clearance.
-const ClearSummary = "Tell the webhook's gate that the Nodes need no other Machines"
+const ClearSummary = "Tell the webhook's gate that no other Machines are needed"
 
 // clearGate opens the gate where it would deny a start that costs no VM. It does not see the Nodes, so it takes an
 // empty pool for a lost one, and waits for saved machines that the restore will never create.
 func (p *planner) clearGate() error {
 	s := p.current
-	if !s.Saved() || !p.forecast.NodesComplete || p.isSourceDown() || s.SelfHosted() || !s.AwaitsStart(p.forecast) {
+	if !s.Saved() || (!p.forecast.NodesComplete && p.evidence.Copy == nil) || p.isSourceDown() || s.SelfHosted() || !s.AwaitsStart(p.forecast) {
 		return nil
 	}
 	after := p.after.Forecast()
@@ -29,8 +29,8 @@ func (p *planner) clearGate() error {
 	if !isDenied || p.after.IsCleared(restored...) || p.leavesVMs(p.unprotected, p.notReady) {
 		return nil
 	}
-	if slices.ContainsFunc(after.Machines, func(m inspect.MachineForecast) bool {
-		return m.HasNode && !willExist(m.Name) && !slices.Contains(p.unprotected, m.Node) && !slices.Contains(p.notReady, m.Node)
+	if slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
+		return p.mayHaveNode(&m) && !willExist(m.Name) && !slices.Contains(p.unprotected, m.Node) && !slices.Contains(p.notReady, m.Node)
 	}) {
 		return nil
 	}

@@ -96,15 +96,17 @@ func TestRepairOpensTheGateWhenNoVMIsMissing(t *testing.T) {
 }
 
 func TestRepairOpensTheGateForARemovedPoolOnlyIfItsNodesAreGivenUp(t *testing.T) {
-	w := atTheGate(fixture.New().JoinNodes())
-	w.Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
-	w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
-	if plan := newPlan(t, w, repair.Options{}); !gateDenies(t, w) || !plan.Empty() || plan.Remaining[0].Command != "kubectl machinestate repair shop -n garden-dev --discard-missing --apply" {
-		t.Fatalf("got %+v", plan)
-	}
-	w.Worker.Annotations[inspect.AnnotationComplete] = newPlan(t, w, repair.Options{DiscardMissing: true}).Clearance
-	if gateDenies(t, w) {
-		t.Error("the gate is closed")
+	for _, w := range []*fixture.World{atTheGate(fixture.New().JoinNodes()), atTheGate(fixture.New())} {
+		w.Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
+		w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
+		plan := newPlan(t, w, repair.Options{})
+		if !gateDenies(t, w) || !plan.Empty() || plan.Remaining[0].Command != "kubectl machinestate repair shop -n garden-dev --discard-missing --apply" {
+			t.Fatalf("with %d Nodes: got %+v", len(w.Nodes), plan)
+		}
+		w.Worker.Annotations[inspect.AnnotationComplete] = newPlan(t, w, repair.Options{DiscardMissing: true}).Clearance
+		if gateDenies(t, w) {
+			t.Errorf("with %d Nodes: the gate is closed", len(w.Nodes))
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package repair_test
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -166,7 +167,7 @@ func TestProviderIDOfARebuiltMachine(t *testing.T) {
 		w := fixture.New().JoinNodes().HandOver().SetSaved(c.saved)
 		vms := map[string]string{}
 		for _, node := range w.Nodes {
-			vms[node.Name] = inspect.VMID(node.Spec.ProviderID)
+			vms[node.Name] = path.Base(node.Spec.ProviderID)
 			node.Spec.ProviderID = c.node + vms[node.Name]
 		}
 		plan, err := repair.New(w.Snapshot(), repair.Options{Now: w.Now, From: inspect.SourceNodes, ProviderID: c.choice})

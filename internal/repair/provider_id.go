@@ -2,6 +2,7 @@ package repair
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (p *planner) providerIDs(nodes map[string]*inspect.Node) func(*inspect.Node
 			return node.ProviderID, true
 		// This driver cannot look a VM up. Its creation adopts the server, and deletes it on any error.
 		case hasID && is("openstack") && region != "":
-			return "openstack:///" + region + "/" + inspect.VMID(node.ProviderID), true
+			return "openstack:///" + region + "/" + path.Base(node.ProviderID), true
 		case is("aws", "azure", "gce", "gcp"), p.ProviderID == ProviderIDNone:
 			return "", true
 		default:

@@ -45,7 +45,7 @@ func (p *planner) rescue() error {
 // findUnwantedNodes notes the Nodes of a pool or zone that was removed before the migration could apply that.
 func (p *planner) findUnwantedNodes() {
 	for _, m := range p.forecast.With(inspect.FateLost) {
-		if p.current.Saved() && m.HasNode && !m.InSeed && m.Cause == inspect.CauseNotWanted {
+		if p.current.Saved() && p.mayHaveNode(m) && !m.InSeed && m.Cause == inspect.CauseNotWanted {
 			p.unprotected = append(p.unprotected, m.Node)
 		}
 	}

@@ -56,7 +56,7 @@ func (p *planner) isAboutNodes(finding validate.Finding, nodes ...[]string) bool
 	names := slices.Concat(nodes...)
 	var objects []string
 	for _, m := range p.forecast.Machines {
-		if m.HasNode && slices.Contains(names, m.Node) {
+		if p.mayHaveNode(&m) && slices.Contains(names, m.Node) {
 			objects = append(objects, "Node/"+m.Node, inspect.KindMachine+"/"+m.Name)
 			if m.Cause == inspect.CauseNotWanted {
 				objects = append(objects, inspect.KindMachineDeployment+"/"+m.Deployment)
@@ -73,13 +73,19 @@ func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 	fromNodes := p.command("repair", "--from", string(inspect.SourceNodes), "--apply")
 	hibernates, _ := s.Hibernation()
 	isHeld := finding.Rule == validate.UnfinishedRepair
+	var notReady []string
+	for _, m := range p.forecast.With(inspect.FateLost) {
+		if m.NodeNotReady && (m.KnownFrom == inspect.SourceNodes || slices.Contains(p.notReady, m.Node)) {
+			notReady = append(notReady, m.Node)
+		}
+	}
 	switch {
 	case p.leavesVMs(p.unprotected) && (isHeld || (finding.Rule == validate.UnrestorableDeployment && p.isAboutNodes(finding, p.unprotected))):
 		advise("Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
+	case len(notReady) > 0 && (isHeld || p.isAboutNodes(finding, p.unprotected, notReady)):
+		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
 	case p.isAboutNodes(finding, p.unprotected):
 		finding.Remedy, finding.Command = "No Machine can be made for these Nodes, so drain them.", ""
-	case len(p.notReady) > 0 && (isHeld || p.isAboutNodes(finding, p.unprotected, p.notReady)):
-		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
 	// The advice for stuck machines says when a repair can help.
 	case finding.Command != p.command("repair", "--apply"), finding.Rule == validate.StuckMachine:
 	case hibernates:

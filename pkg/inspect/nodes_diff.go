@@ -3,9 +3,7 @@ package inspect
 import (
 	"cmp"
 	"encoding/json"
-	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -87,8 +85,7 @@ func alignedWith(node, m *Machine) Machine {
 	aligned.Node = choose(node.Node, m.Node)
 	aligned.Pool = choose(node.Pool, m.Pool)
 	aligned.Zone = choose(node.Zone, m.Zone)
-	// Only the last part names the VM. Before it, AWS has the zone in a Node and the region in a Machine.
-	if !strings.EqualFold(path.Base(node.ProviderID), path.Base(m.ProviderID)) {
+	if vmID(node.ProviderID) != vmID(m.ProviderID) {
 		aligned.ProviderID = choose(node.ProviderID, m.ProviderID)
 	}
 	return aligned

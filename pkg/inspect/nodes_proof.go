@@ -3,6 +3,7 @@ package inspect
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,19 +30,19 @@ func (s *Snapshot) ProveNodes(nodes []Node, identity string) error {
 	}
 	byVM, byNode := map[string]bool{}, map[string]Identity{}
 	for _, m := range s.knownMachines() {
-		byVM[VMID(m.ProviderID)], byNode[m.Node] = m.ProviderID != "", m
+		byVM[vmID(m.ProviderID)], byNode[m.Node] = m.ProviderID != "", m
 	}
 	if slices.ContainsFunc(nodes, func(n Node) bool {
 		m := byNode[n.Name]
-		return byVM[VMID(n.ProviderID)] || ((m.ProviderID == "" || n.ProviderID == "") && m.Name != "" && (m.Name == n.Machine || m.Name == n.Name))
+		return byVM[vmID(n.ProviderID)] || ((m.ProviderID == "" || n.ProviderID == "") && m.Name != "" && (m.Name == n.Machine || m.Name == n.Name))
 	}) {
 		return nil
 	}
 	return errors.New("none of them runs on a VM of its known machines, and no cluster identity shows whose they are")
 }
 
-// VMID returns the last part of a providerID. A Machine's and its Node's have that in common, although the rest can differ.
-func VMID(providerID string) string { return providerID[strings.LastIndex(providerID, "/")+1:] }
+// vmID returns the part of a providerID that names the VM. Before it, AWS has the zone in a Node and the region in a Machine.
+func vmID(providerID string) string { return strings.ToLower(path.Base(providerID)) }
 
 func (s *Snapshot) knownMachines() (machines []Identity) {
 	for _, c := range slices.Concat(s.Copies, s.Witnesses) {

@@ -88,7 +88,7 @@ func TestTheNodesShowThatAPoolBelowItsMinimumIsHarmless(t *testing.T) {
 	expectVerdict(t, s, validate.Go, "")
 	expectVerdict(t, s, validate.Go, "", "--shoot-kubeconfig", s.Kubeconfig)
 	// A seed is a cluster too, but it has none of this shoot's Nodes.
-	if output := plugin(t, s, 2, "check", "--shoot-context", s.Source.Name); !strings.Contains(output, "has no Node of this shoot") {
+	if output := plugin(t, s, 2, "check", "--shoot-context", s.Source.Name); !strings.Contains(output, "not shown to be this shoot's") {
 		t.Fatal(output)
 	}
 	pause.Resume()

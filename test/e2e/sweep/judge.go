@@ -155,6 +155,10 @@ func (h *History) findDisagreement() string {
 		}
 		// verify is asked about the export, which a rollout has outdated by then, and which cannot speak for a VM that it lacks.
 		allowed := map[Shoot]int{Rolling: 1, Orphaned: 2}[h.Shoot]
+		// Nothing shows that the VM of a stale Node was not lost in this migration.
+		if h.Shoot == StaleNode {
+			continue
+		}
 		wasRescued := slices.ContainsFunc(h.Answers, func(a Answer) bool { return a.WroteMachines })
 		for _, later := range h.Answers {
 			needsNodes := wasRescued && later.WasBlind && later.Code == 2

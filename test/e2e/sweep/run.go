@@ -141,12 +141,16 @@ func (r *run) bind(ctx context.Context) error {
 
 // bindWithMigrate leaves migrate running once it has bound the shoot. If it refuses, it tries again after a repair.
 func (r *run) bindWithMigrate(ctx context.Context) (isBound bool, err error) {
-	o := *r.Migrate
+	o, timeout := *r.Migrate, 8*r.patience()
+	// Machines that are restored into a hibernated shoot never settle, and no healthy migration of one takes long.
+	if r.Shoot == Hibernated {
+		timeout = 3 * r.patience()
+	}
 	for range 2 {
 		var hasEnded atomic.Bool
 		r.group.Go(func() {
 			defer hasEnded.Store(true)
-			r.operate(r.command("migrate", "--to", r.lane.destination.Name, "--dir", "moved", "--timeout", (8*r.patience()).String(), "--apply"), o, func() {})
+			r.operate(r.command("migrate", "--to", r.lane.destination.Name, "--dir", "moved", "--timeout", timeout.String(), "--apply"), o, func() {})
 		})
 		for isOver := false; !isOver; time.Sleep(pollInterval) {
 			isOver = hasEnded.Load()
