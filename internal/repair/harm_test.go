@@ -30,7 +30,8 @@ func withStaleNode(w *fixture.World) *fixture.World {
 	notReady(stale)
 	w.Nodes, w.Machines = nil, w.Machines[1:]
 	w.AddMachine(w.Sets[0])
-	w.Nodes = append(w.JoinNodes().Nodes, stale)
+	w.JoinNodes()
+	w.Nodes = append(w.Nodes, stale)
 	return w
 }
 
