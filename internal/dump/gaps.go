@@ -26,7 +26,7 @@ func (x *shootIndex) addGaps(s *shoot) {
 		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together", s.ID(), kind)
 	}
 	for _, input := range inspect.Inputs() {
-		if s.Gap(input) != nil && (input != inspect.InputNodes || len(s.nodeFiles) == 0) {
+		if s.Gap(input) != nil && (input != inspect.InputNodes || len(s.nodeSources) == 0) {
 			snapshot.Skip(s.Snapshot, "the input has no "+input.Noun(), input)
 		}
 	}

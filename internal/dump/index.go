@@ -17,8 +17,8 @@ import (
 type shoot struct {
 	*inspect.Snapshot
 	pending []pendingCopies
-	// nodeFiles are the files whose Nodes seem to be meant for this shoot.
-	nodeFiles []nodeFile
+	// nodeSources have the Nodes that seem to be meant for this shoot.
+	nodeSources []*nodeSource
 }
 
 // snapshotFor returns a Snapshot that the caller may change.

@@ -1,6 +1,8 @@
 package dump_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -8,7 +10,9 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/snapshot"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -86,12 +90,14 @@ func TestNodesAreJoinedToTheirShoot(t *testing.T) {
 		input []byte
 		want  []int
 	}{
-		"both":             {slices.Concat(short.Dump(), long.Dump()), []int{12, 2}},
-		"twice":            {slices.Concat(short.Dump(), fixture.JSON(short.Nodes)), []int{12}},
-		"only the Shoot":   {slices.Concat(fixture.JSON(short.Shoot), identity, fixture.JSON(short.Nodes)), []int{12}},
-		"only their names": {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(short.Nodes)), []int{0}},
-		"only the state":   {slices.Concat(fixture.JSON(fixture.New().Save().ShootState), fixture.JSON(short.Nodes)), []int{12}},
-		"another's, alone": {slices.Concat(fixture.New().Dump(), fixture.JSON(long.Nodes)), []int{0}},
+		"both":                   {slices.Concat(short.Dump(), long.Dump()), []int{12, 2}},
+		"twice":                  {slices.Concat(short.Dump(), fixture.JSON(short.Nodes)), []int{12}},
+		"only the Shoot":         {slices.Concat(fixture.JSON(short.Shoot), identity, fixture.JSON(short.Nodes)), []int{12}},
+		"with a stranger's":      {slices.Concat(short.Dump(), fixture.JSON(long.Nodes)), []int{12}},
+		"with a twin's identity": {slices.Concat(short.Dump(), fixture.JSON(fixture.ClusterIdentity(short.Namespace()+"-0b1c2d3e-0000-4000-8000-000000000000-canary"))), []int{0}},
+		"only their names":       {slices.Concat(fixture.JSON(short.Shoot), fixture.JSON(short.Nodes)), []int{0}},
+		"only the state":         {slices.Concat(fixture.JSON(fixture.New().Save().ShootState), fixture.JSON(short.Nodes)), []int{12}},
+		"another's, alone":       {slices.Concat(fixture.New().Dump(), fixture.JSON(long.Nodes)), []int{0}},
 	} {
 		snapshots, err := read(c.input)
 		if err != nil {
@@ -104,6 +110,30 @@ func TestNodesAreJoinedToTheirShoot(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v Nodes, want %v", name, got, c.want)
 		}
+	}
+}
+
+func TestFilesWithOneNodeEachAreProvedTogether(t *testing.T) {
+	w := fixture.New().JoinNodes()
+	nodes := w.Nodes
+	w.Nodes, w.Machines = nil, w.Machines[2:]
+	dir := t.TempDir()
+	files := map[string][]byte{"shoot": w.Dump()}
+	for _, node := range nodes {
+		files[node.Name] = fixture.JSON(node)
+	}
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, name+".json"), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	input, err := dump.ReadFiles([]string{dir}, false, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	snapshots, err := input.Snapshots(t.Context(), snapshot.Query{})
+	if err != nil || len(snapshots[0].Forecast().With(inspect.FateLost)) != 2 {
+		t.Errorf("got %+v, %v", snapshots[0].Gaps, err)
 	}
 }
 

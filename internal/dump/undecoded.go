@@ -61,7 +61,7 @@ func (x *shootIndex) ownersOf(object undecodedObject) (inspect.Input, []*shoot) 
 		return inspect.InputShoot, []*shoot{x.findOrAdd("", "", key.Name)}
 	case "Node":
 		return inspect.InputNodes, filter(x.all, func(s *shoot) bool {
-			return slices.ContainsFunc(s.nodeFiles, func(file nodeFile) bool { return file.path == object.path })
+			return slices.ContainsFunc(s.nodeSources, func(source *nodeSource) bool { return slices.Contains(source.paths, object.path) })
 		})
 	case "Seed":
 		if owners := filter(x.all, func(s *shoot) bool { return s.SeedName() == key.Name || s.BoundTo() == key.Name }); len(owners) > 0 {

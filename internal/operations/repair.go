@@ -83,8 +83,6 @@ type repairRun struct {
 	// hold is nil unless this run keeps machine-controller-manager stopped. held is the shoot as it was then.
 	hold *controllerHold
 	held *inspect.Snapshot
-	// nodesOverrule says that the Nodes have shown a hold to be needless, which the copies alone had called for.
-	nodesOverrule bool
 	// objectsLeft is how many machine objects the source seed has had since deletedAt.
 	objectsLeft int
 	deletedAt   time.Time
@@ -140,8 +138,6 @@ func (r *repairRun) run(ctx context.Context) (*RepairResult, error) {
 		r.Plan.BeforeHold = nil
 		isQuick := r.rounds <= quickRounds && (plan.HasWrites() || plan.Wait != nil)
 		switch isUrgent := isQuick || (plan.Hold && (r.hold == nil || wasStoppedEarly)); {
-		case wasStoppedEarly && !plan.Hold && r.hold != nil:
-			err = r.dropNeedlessHold(ctx, s)
 		case r.Apply && plan.MayBeRoutine() && r.deletionAdvances(s):
 			r.Plan = r.Plan.Watching(plan)
 			r.announce(repair.Step{Text: "Wait for gardenlet to empty " + s.SeedName()})
@@ -308,7 +304,7 @@ func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair
 		if err := applier.CheckStage(ctx); err != nil {
 			return err
 		}
-		if err := r.releaseHold(ctx, plan.Start); err != nil {
+		if err := r.releaseHold(ctx, s, plan.Start); err != nil {
 			return err
 		}
 	}

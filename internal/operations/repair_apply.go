@@ -96,11 +96,7 @@ func (a *Applier) clearGate(ctx context.Context, s *inspect.Snapshot, clearance 
 	if clearance == "" {
 		return nil
 	}
-	patch, err := repair.ClearancePatch(s.Worker, clearance)
-	if err != nil {
-		return err
-	}
-	if _, err := a.Seed.MergePatch(ctx, workerRef(s), patch); err != nil {
+	if _, err := a.Seed.MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.AnnotationComplete, &clearance)); err != nil {
 		return err
 	}
 	a.OnApplied(repair.ClearSummary)

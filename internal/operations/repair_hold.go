@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,8 +31,8 @@ const (
 	abandonedAfter = 4 * time.Second
 	// holdRequestTimeout is shorter than a webhook that does not answer can delay a write.
 	holdRequestTimeout = 3 * time.Second
-	// toleratedFailures is how many passes in a row may fail before the controller counts as not held.
-	toleratedFailures = 3
+	// lostAfter is how long the controller counts as held since it was last seen stopped.
+	lostAfter = 2500 * time.Millisecond
 	// stopTimeout bounds the wait for the pod, because the VMs have no Machines meanwhile.
 	stopTimeout = 10 * time.Second
 	// exitTime is for a pod that is no longer counted, but has yet to get its signal. It would delete the new
@@ -56,6 +57,8 @@ type controllerHold struct {
 	seed    atomic.Pointer[clusters.Seed]
 	ref     kube.Ref
 	id      string
+	// abandoned is the last beat of a holder that is dead. take sets it.
+	abandoned string
 
 	stopped chan struct{}
 	loops   sync.WaitGroup
@@ -65,10 +68,10 @@ type controllerHold struct {
 	sawMark bool
 	// owed are replicas that this run has taken away, and that no mark records.
 	owed int32
-	// failures counts the failed passes since the controller was last seen stopped, and failure is the latest.
-	failures int
-	failure  error
-	hasEnded bool
+	// seenStopped is when a pass last succeeded, and failure the error of the latest.
+	seenStopped time.Time
+	failure     error
+	hasEnded    bool
 }
 
 func newControllerHold(connect func(context.Context) (*clusters.Seed, error), namespace string) *controllerHold {
@@ -162,26 +165,29 @@ func (h *controllerHold) keepStopped(ctx context.Context) error {
 		return err
 	})
 	h.locked(func() {
-		h.failures++
 		if h.failure = err; err == nil {
-			h.failures = 0
+			h.seenStopped = time.Now()
 		}
 	})
 	return err
 }
 
+func (h *controllerHold) mayHold(mark holdMark) bool {
+	return mark.Holder == "" || mark.Holder == h.id || mark.beat() == h.abandoned
+}
+
 // claim makes this run the holder, or renews that. It returns the mark of another run that holds it, unless that is abandoned.
-func (h *controllerHold) claim(ctx context.Context, abandoned string) (other string, err error) {
+func (h *controllerHold) claim(ctx context.Context) (other string, err error) {
 	err = h.update(ctx, func(ctx context.Context, c controllerState) error {
 		other = ""
-		switch beat := fmt.Sprint(c.mark.Holder, c.mark.Beat); {
+		switch {
 		case c.isReleased:
 			return errHoldEnded
-		case c.mark.Holder == "" || c.mark.Holder == h.id || beat == abandoned:
+		case h.mayHold(c.mark):
 			c.mark.Holder = h.id
 			c.mark.Beat++
 		default:
-			if other = beat; c.owed == 0 {
+			if other = c.mark.beat(); c.owed == 0 {
 				return nil
 			}
 		}
@@ -220,10 +226,10 @@ func (h *controllerHold) take(ctx context.Context, c clock.Clock, pause func() e
 		}
 	})
 
-	var seen, abandoned string
+	var seen string
 	for since := c.Now(); ; {
 		var other string
-		if other, markErr = h.claim(ctx, abandoned); errors.Is(markErr, errHoldEnded) {
+		if other, markErr = h.claim(ctx); errors.Is(markErr, errHoldEnded) {
 			return nil, markErr
 		}
 		if other == "" {
@@ -232,7 +238,7 @@ func (h *controllerHold) take(ctx context.Context, c clock.Clock, pause func() e
 		if other != seen {
 			seen, since = other, c.Now()
 		} else if c.Since(since) >= abandonedAfter {
-			abandoned = other
+			h.abandoned = other
 		}
 		if err := pause(); err != nil {
 			return nil, err
@@ -243,37 +249,39 @@ func (h *controllerHold) take(ctx context.Context, c clock.Clock, pause func() e
 			return nil, err
 		}
 	}
+	h.locked(func() { h.seenStopped = time.Now() })
 	h.every(beatInterval, func() {
-		if other, err := h.claim(ctx, abandoned); other != "" || errors.Is(err, errHoldEnded) {
+		if other, err := h.claim(ctx); other != "" || errors.Is(err, errHoldEnded) {
 			h.locked(func() { h.hasEnded = true })
 		}
 	})
 	return markErr, nil
 }
 
-// awaitExit waits for the pod to end.
-func (h *controllerHold) awaitExit(ctx context.Context, c clock.Clock) error {
-	for end := c.Now().Add(stopTimeout); ; {
-		switch state, err := h.read(ctx); {
-		case err != nil:
-			return err
-		case state.Status.Replicas+ptr.Deref(state.Status.TerminatingReplicas, 0) > 0 && c.Now().Before(end):
-			if err := sleep(ctx, c, holdInterval/2); err != nil {
-				return err
-			}
-		default:
-			return sleep(ctx, c, exitTime)
+// awaitExit waits for the pod to end, but not for long.
+func (h *controllerHold) awaitExit(ctx context.Context, c clock.Clock) (hasExited bool, err error) {
+	for end := c.Now().Add(stopTimeout); c.Now().Before(end); {
+		state, err := h.read(ctx)
+		if err != nil {
+			return false, err
+		}
+		if state.Status.Replicas+ptr.Deref(state.Status.TerminatingReplicas, 0) == 0 {
+			return true, sleep(ctx, c, exitTime)
+		}
+		if err := sleep(ctx, c, holdInterval/2); err != nil {
+			return false, err
 		}
 	}
+	return false, nil
 }
 
 // problem returns errHoldEnded, or why the controller cannot be kept stopped, or nil.
 func (h *controllerHold) problem() (err error) {
 	h.locked(func() {
-		if h.hasEnded {
+		if h.hasEnded || errors.Is(h.failure, errHoldEnded) {
 			err = errHoldEnded
-		} else if h.failures >= toleratedFailures {
-			err = h.failure
+		} else if time.Since(h.seenStopped) > lostAfter {
+			err = cmp.Or(h.failure, context.DeadlineExceeded)
 		}
 	})
 	return err
@@ -310,7 +318,7 @@ func (h *controllerHold) leave(ctx context.Context) {
 func (h *controllerHold) release(ctx context.Context, start bool) error {
 	h.stopLoops()
 	return h.update(ctx, func(ctx context.Context, c controllerState) error {
-		if c.isReleased || (c.mark.Holder != "" && c.mark.Holder != h.id) {
+		if c.isReleased || !h.mayHold(c.mark) {
 			return errHoldEnded
 		}
 		if start && c.mark.Meltdown == nil {

@@ -52,6 +52,9 @@ func markOf(deployment *appsv1.Deployment) (mark holdMark, isMarked bool, err er
 
 func replicasOf(deployment *appsv1.Deployment) int32 { return ptr.Deref(deployment.Spec.Replicas, 1) }
 
+// beat changes for as long as the holder lives.
+func (m holdMark) beat() string { return fmt.Sprint(m.Holder, " ", m.Beat) }
+
 // held returns the annotations of a Deployment with this mark.
 func (m holdMark) held() map[string]*string {
 	value, _ := json.Marshal(m)

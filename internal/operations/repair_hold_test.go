@@ -1,6 +1,7 @@
 package operations_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -94,12 +95,13 @@ func TestHoldNeedsOnlyOneOfTheDeploymentAndItsScale(t *testing.T) {
 			return nil
 		})
 		var replicas []int32
-		result, err := applyRepair(t, l, clusters.Options{}, &recorder{afterWrite: func() { replicas = append(replicas, *readController(t, l).Spec.Replicas) }})
+		observer := &recorder{afterWrite: func() { replicas = append(replicas, *readController(t, l).Spec.Replicas) }}
+		result, err := applyRepair(t, l, clusters.Options{}, observer)
 		if err != nil || result.Found || len(result.Shoot.Objects.Machines) != 12 || slices.Index(replicas, 1) != len(replicas)-1 {
 			t.Fatalf("without %q: got %+v, %v, with the replicas %v", subresource, result, err, replicas)
 		}
-		if isUnmarked := strings.Contains(strings.Join(result.Warnings, " "), "without its mark"); isUnmarked != (subresource == "") {
-			t.Errorf("without %q: got the warnings %v", subresource, result.Warnings)
+		if isUnmarked := strings.Contains(observer.steps[0], "without its mark"); isUnmarked != (subresource == "") || result.Shoot.Worker.Repair != "" {
+			t.Errorf("without %q: got %v, and the Worker's mark %q", subresource, observer.steps, result.Shoot.Worker.Repair)
 		}
 		expectReleased(t, l, 1)
 	}
@@ -118,7 +120,7 @@ func TestHoldThatIsLostIsReported(t *testing.T) {
 	})
 	observer := &afterBackup{do: func() {
 		isHeld.Store(true)
-		for range 6 {
+		for range 20 {
 			<-refused
 		}
 	}}
@@ -224,14 +226,43 @@ func TestHoldComesBeforeThePlanIfTheNodesAreSlow(t *testing.T) {
 	expectReleased(t, l, 1)
 }
 
-func TestHoldEndsIfTheNodesShowThatItIsNeedless(t *testing.T) {
-	w := fixture.New().Arrive()
-	w.Machines = w.Machines[1:]
-	w.AddMachine(w.Sets[0])
-	l := fakeapi.New(t, w)
-	result, err := applyRepair(t, l, slowNodes(t, l, w), &recorder{})
-	if err != nil || result.Found || result.Applied || wasPatched(l.Garden) || createdMachines(l) {
+func withProviderDown(l *fakeapi.Landscape) {
+	l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if writesController(r) && r.Subresource == "" {
+			return apierrors.NewInternalError(errors.New("failed calling webhook"))
+		}
+		return nil
+	})
+}
+
+func TestNextRunReleasesAHoldThatHadNoMark(t *testing.T) {
+	l := fakeapi.New(t, startedWithout())
+	withProviderDown(l)
+	ctx, interrupt := context.WithCancel(t.Context())
+	observer := &recorder{}
+	observer.afterWrite = func() {
+		if strings.HasPrefix(observer.steps[len(observer.steps)-1], "Replace the state") {
+			interrupt()
+		}
+	}
+	options := operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer}
+	if _, err := operations.Repair(ctx, newEnv(t, l, clusters.Options{}), options); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v after %v", err, observer.steps)
+	}
+	expectReleased(t, l, 0)
+
+	if result, err := applyRepair(t, l, clusters.Options{}, &recorder{}); err != nil || result.Found || result.Shoot.Worker.Repair != "" {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	expectReleased(t, l, 1)
+}
+
+func TestMarkThatCannotBeRemovedIsNamedAsTheCause(t *testing.T) {
+	w := fixture.New().Arrive().EndRestore()
+	w.Controller.Spec.Replicas, w.Controller.Annotations = new(int32(0)), map[string]string{inspect.KeyRepair: `{"replicas":1,"holder":"dead","beat":1}`}
+	l := fakeapi.New(t, w)
+	withProviderDown(l)
+	if _, err := repairPatiently(t, l, clusters.Options{}, &recorder{}); err == nil || !strings.Contains(err.Error(), "cannot be released") || !strings.Contains(err.Error(), "failed calling webhook") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -3,6 +3,7 @@ package operations
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -46,7 +47,7 @@ func (r *repairRun) glance(ctx context.Context) []*inspect.Snapshot {
 
 // readGuarded is read, but no slow cluster delays a hold: it glances first, and again for as long as the read takes.
 func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Snapshot, error) {
-	if !r.Apply || r.hold != nil || r.nodesOverrule {
+	if !r.Apply || r.hold != nil {
 		return r.read(ctx)
 	}
 	var urgent []*inspect.Snapshot
@@ -94,12 +95,24 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 		return notHeld(s, err)
 	}
 	r.hold, r.held = hold, s
-	r.onApplied("Stop machine-controller-manager in " + s.SeedName())
-	if markErr != nil {
-		r.outcome.warn("machine-controller-manager was held without its mark, so neither the gate nor dependency-watchdog knew of the hold: %v", markErr)
+	if markErr == nil {
+		r.onApplied("Stop machine-controller-manager in " + s.SeedName())
+	} else {
+		r.onApplied(fmt.Sprintf("Stop machine-controller-manager in %s. It is held without its mark, so the gate and dependency-watchdog "+
+			"do not know of the hold: %s", s.SeedName(), DescribeError(markErr)))
+		// If this run is killed, the next must know that the controller was running.
+		if s.Controller.Running() {
+			if err := r.markWorker(ctx, s, new("held")); err != nil {
+				r.outcome.warn("the Worker was not marked either: %s", DescribeError(err))
+			}
+		}
 	}
-	if err := hold.awaitExit(ctx, r.env.Clock); err != nil {
+	hasExited, err := hold.awaitExit(ctx, r.env.Clock)
+	if err != nil {
 		return err
+	}
+	if !hasExited {
+		r.outcome.warn("the pod of machine-controller-manager had not ended %s after it was scaled to 0, so it may have deleted more VMs", stopTimeout)
 	}
 	if hasWaited {
 		return errHoldEnded
@@ -142,26 +155,24 @@ func (r *repairRun) leaveHold(ctx context.Context) {
 	}
 }
 
-// dropNeedlessHold follows a plan that does not call for the hold which a glance has begun. Without the Nodes, that stays.
-func (r *repairRun) dropNeedlessHold(ctx context.Context, s *inspect.Snapshot) error {
-	if s.Nodes == nil {
+// markWorker sets the mark that stands in for the Deployment's, or removes it if value is nil.
+func (r *repairRun) markWorker(ctx context.Context, s *inspect.Snapshot, value *string) error {
+	if s.Worker == nil || (value != nil) == repair.IsHeldThroughWorker(s) {
 		return nil
 	}
-	r.nodesOverrule = true
-	if err := r.releaseHold(ctx, false); err != nil && !errors.Is(err, errHoldEnded) {
-		return err
-	}
-	r.applied = r.rounds > 0
-	return nil
+	_, err := r.hold.seed.Load().MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, value))
+	return err
 }
 
-func (r *repairRun) releaseHold(ctx context.Context, start bool) error {
+func (r *repairRun) releaseHold(ctx context.Context, s *inspect.Snapshot, start bool) error {
 	err := r.hold.release(ctx, start)
 	switch {
 	case err == nil:
 		r.onApplied("Release machine-controller-manager")
-	case errors.Is(err, errHoldEnded), errors.Is(err, errStartDenied):
-	default:
+		err = r.markWorker(ctx, s, nil)
+	case errors.Is(err, errStartDenied):
+		err = errors.Join(err, r.markWorker(ctx, s, nil))
+	case !errors.Is(err, errHoldEnded):
 		return &repair.RefusalError{Reason: "machine-controller-manager cannot be released: " + DescribeError(err), Steps: []repair.Step{{Text: "Run this command again."}}}
 	}
 	r.hold = nil

@@ -27,11 +27,11 @@ import (
 
 // recorder notes the events of a repair, and can act on them.
 type recorder struct {
-	events     []string
-	backups    []string
-	backUpErr  error
-	afterWrite func()
-	onWait     func()
+	events         []string
+	backups, steps []string
+	backUpErr      error
+	afterWrite     func()
+	onWait         func()
 }
 
 func (r *recorder) Planned(*inspect.Snapshot, *repair.Plan, bool) {
@@ -51,7 +51,8 @@ func (r *recorder) Waiting(repair.Step) {
 	}
 }
 
-func (r *recorder) Applied(string) {
+func (r *recorder) Applied(step string) {
+	r.steps = append(r.steps, step)
 	r.events = append(r.events, "write")
 	if r.afterWrite != nil {
 		r.afterWrite()

@@ -25,6 +25,7 @@ func (p *planner) weighEvidence() {
 	if p.controllerHasRun() && p.forecast.NodesComplete && s.SavedEvidence().Doubt.ShowsShort() {
 		p.addNote("machine-controller-manager has run, so the Nodes may not show the VMs that it has deleted. Run verify to look for those.")
 	}
+	p.hasCompleteCopy = p.evidence.Copy != nil && (s.Saved() || !p.isOfMigration())
 	p.goesWithoutProof = p.mayDiscard("the machines that no record lists")
 }
 
@@ -86,7 +87,7 @@ func (p *planner) mayHaveNode(m *inspect.MachineForecast) bool {
 // isRuledOut reports whether a copy is complete, and a Node without a Machine is therefore on no VM of the shoot:
 // it is not ready, or has never had a Machine.
 func (p *planner) isRuledOut(m *inspect.MachineForecast) bool {
-	return p.evidence.Copy != nil && m.HasNode && !m.InSeed && (m.Name == "" || (m.NodeNotReady && !p.mayRecreate(m)))
+	return p.hasCompleteCopy && m.HasNode && !m.InSeed && (m.Name == "" || (m.NodeNotReady && !p.mayRecreate(m)))
 }
 
 // leavesVMs reports whether one of these Nodes, which get no Machine, may have a VM that the user has not given up.

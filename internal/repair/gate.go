@@ -17,16 +17,19 @@ func (p *planner) clearGate() error {
 		return nil
 	}
 	after := p.after.Forecast()
-	restored := after.Restored.Machines
+	pending := &inspect.State{Machines: p.after.PendingMachines(after)}
 	inSeed := map[string]*inspect.LiveMachine{}
 	if p.seed != nil {
 		inSeed = p.seed.MachinesByName()
 	}
-	willExist := func(name string) bool { return inSeed[name] != nil || after.Restored.Machine(name) != nil }
+	willExist := func(name string) bool { return inSeed[name] != nil || pending.Machine(name) != nil }
 	isSkipped := func(m *inspect.Machine) bool { return m.HasVM() && !willExist(m.Name) }
 	hibernates, wakesUp := s.Hibernation()
 	isDenied := p.after.EmptyPool(after) != nil || (!hibernates && !wakesUp && slices.ContainsFunc(stateOf(after.Copy).Machines, isSkipped))
-	if !isDenied || p.after.IsCleared(restored...) || p.leavesVMs(p.unprotected, p.notReady) {
+	if !isDenied || p.after.IsCleared(pending.Machines...) {
+		return nil
+	}
+	if p.keepsGateClosed = p.leavesVMs(p.unprotected, p.notReady); p.keepsGateClosed {
 		return nil
 	}
 	if slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
@@ -38,7 +41,7 @@ func (p *planner) clearGate() error {
 		p.Wait = &Step{Text: "Wait for the restore to create the Worker, to tell the webhook's gate that no VM is missing"}
 		return nil
 	}
-	p.Clearance = p.after.Clearance(restored...)
+	p.Clearance = p.after.Clearance(pending.Machines...)
 	cleared := *s.Worker
 	cleared.Complete = p.Clearance
 	p.after.Worker = &cleared

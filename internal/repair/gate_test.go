@@ -2,6 +2,7 @@ package repair_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -107,6 +108,28 @@ func TestRepairOpensTheGateForARemovedPoolOnlyIfItsNodesAreGivenUp(t *testing.T)
 		if gateDenies(t, w) {
 			t.Errorf("with %d Nodes: the gate is closed", len(w.Nodes))
 		}
+	}
+}
+
+func TestRepairOpensTheGateForAMachineThatWasReplacedBeforeAStop(t *testing.T) {
+	w := with(with(fixture.New().Arrive().SetWorkerState(compressed), stopped), beingRestored)
+	w.Machines = w.Machines[1:]
+	w.AddMachine(w.Sets[0])
+	if !gateDenies(t, w.JoinNodes()) {
+		t.Fatal("the gate is open")
+	}
+	if w.Worker.Annotations[inspect.AnnotationComplete] = newPlan(t, w, repair.Options{}).Clearance; gateDenies(t, w) {
+		t.Error("the gate is closed")
+	}
+}
+
+func TestRepairNamesTheWayPastANodeThatKeepsTheGateClosed(t *testing.T) {
+	w := atTheGate(with(fixture.New().JoinNodes().AddPool("new", 2), joinByHand("")))
+	if plan := newPlan(t, w, fromNodes); plan.Clearance != "" || !strings.Contains(plan.Remaining[0].Command, "--discard-missing") {
+		t.Errorf("got %+v", plan.Remaining)
+	}
+	if newPlan(t, w, repair.Options{DiscardMissing: true}).Clearance == "" {
+		t.Error("the gate stays closed")
 	}
 }
 

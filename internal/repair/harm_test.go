@@ -121,6 +121,15 @@ func TestNodeThatWasJoinedByHandStopsNothing(t *testing.T) {
 	}
 }
 
+func TestControllerThatWasStartedDespiteAMarkIsStoppedAgain(t *testing.T) {
+	w := with(fixture.New().JoinNodes().Arrive().EndRestore(), joinByHand("cloud:///north-1/late"))
+	w.RecordStateWrite("kubectl-edit", w.Now)
+	w.Controller.Annotations = map[string]string{inspect.KeyRepair: "{}"}
+	if plan := newPlan(t, w, repair.Options{}); plan.Empty() || plan.HasWrites() || plan.Release {
+		t.Errorf("got %q, %+v", describeSteps(plan), plan)
+	}
+}
+
 func TestRestoredWorkerGetsNoState(t *testing.T) {
 	reconciled := func() *fixture.World {
 		w := fixture.New().JoinNodes().Arrive()
@@ -195,14 +204,16 @@ func TestMustHold(t *testing.T) {
 		options repair.Options
 		want    bool
 	}{
-		"Machines are missing":        {world: replaced(), want: true},
-		"without the Nodes":           {world: with(replaced(), withoutNodes), want: true},
-		"although they are asked for": {world: with(replaced(), withoutNodes), options: from(inspect.SourceNodes), want: true},
-		"only an export has them":     {world: with(replaced().SetSaved(nil), withoutNodes), options: export, want: true},
-		"the plan is refused later":   {world: unknownProvider, want: true},
-		"a healthy restore":           {world: fixture.New().Arrive()},
-		"it is stopped":               {world: with(replaced(), stopped)},
-		"long after the restore":      {world: with(replaced().EndRestore(), withoutNodes)},
+		"Machines are missing":           {world: replaced(), want: true},
+		"without the Nodes":              {world: with(replaced(), withoutNodes), want: true},
+		"although they are asked for":    {world: with(replaced(), withoutNodes), options: from(inspect.SourceNodes), want: true},
+		"only an export has them":        {world: with(replaced().SetSaved(nil), withoutNodes), options: export, want: true},
+		"the plan is refused later":      {world: unknownProvider, want: true},
+		"a machine was replaced":         {world: with(withStaleNode(fixture.New().Arrive()), withoutNodes)},
+		"or seems so, after a duplicate": {world: with(withStaleNode(fixture.New().Arrive().SetWorkerState(older)), withoutNodes), want: true},
+		"a healthy restore":              {world: fixture.New().Arrive()},
+		"it is stopped":                  {world: with(replaced(), stopped)},
+		"long after the restore":         {world: with(replaced().EndRestore(), withoutNodes)},
 	} {
 		if got := repair.MustHold(c.world.Snapshot(), c.options); got != c.want {
 			t.Errorf("%s: got %t", name, got)

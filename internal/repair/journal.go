@@ -63,6 +63,9 @@ func (p *planner) useBackup() error {
 	}
 }
 
+// IsHeldThroughWorker reports whether a repair has stopped a running machine-controller-manager, and could mark only the Worker.
+func IsHeldThroughWorker(s *inspect.Snapshot) bool { return s.Worker != nil && s.Worker.Repair != "" }
+
 // planMarks decides what the repair waits for, and which of its marks it writes or removes.
 func (p *planner) planMarks() {
 	s := p.current
@@ -100,7 +103,8 @@ func (p *planner) planMarks() {
 			words.Count(len(p.unprotected), "Node"), words.List(p.unprotected, len(p.unprotected)))
 	}
 	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && !p.leavesVMs(p.unprotected, p.notReady)
-	p.stops = p.Hold && s.Controller != nil && !s.Controller.Held
+	// A retry may have started it since an earlier run has left its mark.
+	p.stops = p.Hold && s.Controller != nil && (!s.Controller.Held || (s.Controller.Running() && !p.Holds))
 	if p.Hold && p.Wait == nil && !p.Release {
 		p.addNote("machine-controller-manager stays stopped, but only until a retry or a reconcile starts it.")
 	}

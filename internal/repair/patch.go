@@ -8,8 +8,6 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/jsonpatch"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -174,9 +172,8 @@ func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) jsonpatch.P
 	return append(patch, e.addOverride(new(w.Meta), "", now))
 }
 
-// ClearancePatch is the merge patch that gives a Worker the clearance.
-func ClearancePatch(w *inspect.Worker, clearance string) ([]byte, error) {
-	return json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-		UID: types.UID(w.UID), Annotations: map[string]string{inspect.AnnotationComplete: clearance},
-	}})
+// WorkerAnnotationPatch is the merge patch that sets an annotation of the Worker, or removes it if value is nil.
+func WorkerAnnotationPatch(w *inspect.Worker, key string, value *string) []byte {
+	annotations, _ := json.Marshal(map[string]*string{key: value})
+	return fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":%s}}`, w.UID, annotations)
 }

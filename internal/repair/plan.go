@@ -172,8 +172,8 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	return &p.Plan, nil
 }
 
-// MustHold reports whether machine-controller-manager runs in a destination, and the plan will stop it. It is faster
-// than New, and does not insist on the Nodes.
+// MustHold reports whether machine-controller-manager runs in a destination, and VMs are dying. It is faster than New,
+// and does not insist on the Nodes.
 func MustHold(s *inspect.Snapshot, options Options) bool {
 	if !s.Stage().InDestination() || !s.Controller.Running() || len(options.Undo) > 0 {
 		return false
@@ -182,5 +182,6 @@ func MustHold(s *inspect.Snapshot, options Options) bool {
 		options.From = ""
 	}
 	p := newPlanner(s, options)
-	return p.checkInputs() == nil && p.chooseRecord() == nil && p.completeRecord() == nil && p.rescue() == nil && p.Hold
+	return p.checkInputs() == nil && p.chooseRecord() == nil && p.completeRecord() == nil && p.rescue() == nil &&
+		p.Hold && (s.Nodes != nil || !p.looksReplaced())
 }

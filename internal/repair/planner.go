@@ -23,6 +23,8 @@ type planner struct {
 	forecast *inspect.Forecast
 	// evidence is that of forecast, or after a restore that of the saved state.
 	evidence inspect.Evidence
+	// hasCompleteCopy says that a copy lists every VM. After a restore from a short state, the seed's Machines do not.
+	hasCompleteCopy bool
 	// goesWithoutProof says that the user does not ask for a complete record.
 	goesWithoutProof bool
 	journal          journal
@@ -41,6 +43,8 @@ type planner struct {
 	wantsNodes bool
 	// unprotected names the Nodes that no Machine can be made for, and notReady those that get one only on request.
 	unprotected, notReady []string
+	// keepsGateClosed says that only such Nodes stand in the way of a clearance.
+	keepsGateClosed bool
 	// withoutProviderID names the rebuilt Machines whose providerID is not known.
 	withoutProviderID []string
 }
@@ -53,7 +57,7 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	}
 	if options.BeforeHold != nil {
 		current.Controller = options.BeforeHold
-	} else if options.Holds && s.Controller != nil {
+	} else if (options.Holds || IsHeldThroughWorker(s)) && s.Controller != nil {
 		current.Controller = &inspect.Controller{Replicas: s.Controller.Replicas, Held: true}
 	}
 	journal := journalOf(s)

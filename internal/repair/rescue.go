@@ -12,7 +12,7 @@ import (
 // rescue gives every VM a Machine in the seed, where changing the stored copies would come too late.
 func (p *planner) rescue() error {
 	s := p.current
-	p.Hold = s.Controller != nil && s.Controller.Held
+	p.Hold = s.Controller != nil && (s.Controller.Held || p.Holds)
 	if wanted, actual := s.Hibernation(); p.seed == nil || wanted || actual || s.Shoot.DeletionTimestamp != nil {
 		return nil
 	}
@@ -40,6 +40,28 @@ func (p *planner) rescue() error {
 	// An unread Deployment may exist.
 	p.Hold = p.Hold || (len(p.Changes) > 0 && (s.Controller != nil || s.Gap(inspect.InputController) != nil))
 	return p.seed.err
+}
+
+// looksReplaced reports whether the restore has read the record, and each of its sets is in the seed with all its
+// Machines. A machine that is missing then has most likely been replaced, as happens in any shoot.
+func (p *planner) looksReplaced() bool {
+	s := p.current
+	if s.Controller.Held || slices.ContainsFunc(s.Copies, func(c *inspect.Copy) bool { return s.Harm(c) == inspect.HarmLoss }) || !p.isSaved(p.record) {
+		return false
+	}
+	live := stateOf(s.Copy(inspect.SourceLive))
+	return p.evidence.Copy == s.Copy(inspect.SourceShootState) && !slices.ContainsFunc(p.record.Deployments, func(saved inspect.Deployment) bool {
+		lacksSet := func(set inspect.MachineSet) bool {
+			return !slices.ContainsFunc(s.Objects.Sets, func(other *inspect.LiveSet) bool { return other.Name == set.Name })
+		}
+		count := 0
+		for _, m := range s.Objects.Machines {
+			if m.Labels[labelName] == saved.Name {
+				count++
+			}
+		}
+		return live.Deployment(saved.Name) == nil || slices.ContainsFunc(saved.Sets, lacksSet) || count < len(saved.Counted())
+	})
 }
 
 // findUnwantedNodes notes the Nodes of a pool or zone that was removed before the migration could apply that.

@@ -38,7 +38,7 @@ func (p *planner) checkResult() {
 
 	wanted, actual := s.Hibernation()
 	// A restore that has not reached the Worker starts it itself. In an idle shoot, someone else has stopped it.
-	isDue := p.controllerHasRun() || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
+	isDue := p.controllerHasRun() || IsHeldThroughWorker(s) || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
 	// There is a release only if the Nodes without a Machine have no VM, or are given up. A surplus goes at any start.
 	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool {
 		return !p.isAboutNodes(f, p.unprotected, p.notReady) && f.Rule != validate.SurplusMachines
@@ -80,7 +80,7 @@ func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 		}
 	}
 	switch {
-	case p.leavesVMs(p.unprotected) && (isHeld || (finding.Rule == validate.UnrestorableDeployment && p.isAboutNodes(finding, p.unprotected))):
+	case p.leavesVMs(p.unprotected) && (isHeld || (p.keepsGateClosed && p.isAboutNodes(finding, p.unprotected))):
 		advise("Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
 	case len(notReady) > 0 && (isHeld || p.isAboutNodes(finding, p.unprotected, notReady)):
 		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
@@ -107,6 +107,11 @@ func (p *planner) removeMarks() {
 	}
 	if (p.Release || p.doubtsSavedState()) && p.after.Controller != nil {
 		p.after.Controller = &inspect.Controller{Replicas: p.after.Controller.Replicas}
+	}
+	if p.after.Worker != nil {
+		worker := *p.after.Worker
+		worker.Repair = ""
+		p.after.Worker = &worker
 	}
 }
 

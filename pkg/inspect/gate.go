@@ -53,18 +53,25 @@ func (s *Snapshot) restoredMachines() []*LiveMachine {
 	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool { return m.GenerateName != "" || !m.Identity().HasVM() })
 }
 
-// Clearance returns the value of AnnotationComplete on a Worker. With it, a repair tells the gate that the Nodes
-// need no Machines but the restored ones. pending are those that the restore has yet to create.
+// PendingMachines returns the saved Machines that the destination is sure to get before machine-controller-manager starts.
+// Once that has run, one that is absent has been deleted.
+func (s *Snapshot) PendingMachines(f *Forecast) []*Machine {
+	if f.ControllerHasRun {
+		return nil
+	}
+	inSeed := s.Objects.MachinesByName()
+	return slices.DeleteFunc(slices.Clone(f.Restored.Machines), func(m *Machine) bool { return !m.HasVM() || (s.inDestination() && inSeed[m.Name] != nil) })
+}
+
+// Clearance returns the value of AnnotationComplete on a Worker. With it, a repair tells the gate that no Machines
+// are needed but the restored and the pending ones.
 func (s *Snapshot) Clearance(pending ...*Machine) string {
 	var names []string
 	for _, m := range s.restoredMachines() {
 		names = append(names, m.Name)
 	}
-	inSeed := s.Objects.MachinesByName()
 	for _, m := range pending {
-		if m.HasVM() && (!s.inDestination() || inSeed[m.Name] == nil) {
-			names = append(names, m.Name)
-		}
+		names = append(names, m.Name)
 	}
 	slices.Sort(names)
 	sum := sha256.Sum256([]byte(strings.Join(names, " ")))

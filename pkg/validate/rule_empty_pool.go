@@ -24,7 +24,7 @@ func checkEmptyPool(r *run) {
 		return
 	}
 	empty := r.EmptyPool(r.forecast)
-	if empty == nil || (r.forecast.Saved && r.IsCleared(r.forecast.Restored.Machines...)) {
+	if empty == nil || (r.forecast.Saved && r.IsCleared(r.PendingMachines(r.forecast)...)) {
 		return
 	}
 	h := hit{

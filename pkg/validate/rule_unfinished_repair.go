@@ -27,7 +27,7 @@ func checkUnfinishedRepair(r *run) {
 			remedy: "Unless it is still running, finish it", command: r.command("repair", "--apply"),
 		}
 	}
-	if r.Controller != nil && r.Controller.Held {
+	if r.Controller != nil && (r.Controller.Held || (r.Worker != nil && r.Worker.Repair != "")) {
 		r.report(unfinished(aboutController, controllerRef, "machine-controller-manager is held"))
 	}
 	for _, d := range r.deployments {
