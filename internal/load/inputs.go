@@ -55,10 +55,10 @@ func inputs() []input {
 		{name: inspect.InputShootState, from: garden, phase: shootStatePhase},
 		{name: inspect.InputBastions, from: garden, tolerates: kube.IsPermissionDenied},
 		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase)},
-		{name: inspect.InputWorker, from: hostSeed},
+		{name: inspect.InputWorker, from: hostSeed, phase: restorePhase},
 		{name: inspect.InputWorker, from: hostSeed, read: (*batch).rereadWorkers, phase: fixedPhase(latePhase)},
 		{name: inspect.InputObjects, from: hostSeed},
-		{name: inspect.InputController, from: hostSeed, phase: controllerPhase},
+		{name: inspect.InputController, from: hostSeed, phase: restorePhase},
 		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, tolerates: anyError},
 		{name: inspect.InputOtherSeeds, from: otherSeeds, read: (*batch).readOtherSeeds},
 		{
@@ -86,9 +86,9 @@ func shootStatePhase(shoots []*inspect.Snapshot) phase {
 	return mainPhase
 }
 
-// controllerPhase follows the restore, which creates the Machines and then starts the controller. Read in
-// the other order, the controller can seem to have started too early.
-func controllerPhase(shoots []*inspect.Snapshot) phase {
+// restorePhase follows the restore, which creates the Machines, starts the controller, and then reports on the Worker.
+// Read in the other order, the controller can seem to have started too early.
+func restorePhase(shoots []*inspect.Snapshot) phase {
 	if slices.ContainsFunc(shoots, func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }) {
 		return earlyPhase
 	}

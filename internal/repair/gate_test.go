@@ -101,7 +101,8 @@ func TestRepairOpensTheGateForARemovedPoolOnlyIfItsNodesAreGivenUp(t *testing.T)
 		w.Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
 		w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
 		plan := newPlan(t, w, repair.Options{})
-		if !gateDenies(t, w) || !plan.Empty() || plan.Remaining[0].Command != "kubectl machinestate repair shop -n garden-dev --discard-missing --apply" {
+		if !gateDenies(t, w) || !plan.Empty() || !strings.HasSuffix(plan.Remaining[0].Command, "--discard-missing --apply") ||
+			!strings.Contains(plan.Remaining[0].Remedy, fixture.New().Machines[5].Labels["node"]) {
 			t.Fatalf("with %d Nodes: got %+v", len(w.Nodes), plan)
 		}
 		w.Worker.Annotations[inspect.AnnotationComplete] = newPlan(t, w, repair.Options{DiscardMissing: true}).Clearance
@@ -109,6 +110,15 @@ func TestRepairOpensTheGateForARemovedPoolOnlyIfItsNodesAreGivenUp(t *testing.T)
 			t.Errorf("with %d Nodes: the gate is closed", len(w.Nodes))
 		}
 	}
+}
+
+func TestRemovedPoolBeginsAHoldOnlyIfItsNodesAreSeen(t *testing.T) {
+	removed := func(w *fixture.World) *fixture.World {
+		w.Arrive().Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
+		w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
+		return w
+	}
+	expectPlans(t, map[string]planCase{"with the Nodes": {world: removed(fixture.New().JoinNodes()), want: "hold"}, "without": {world: removed(fixture.New())}})
 }
 
 func TestRepairOpensTheGateForAMachineThatWasReplacedBeforeAStop(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/record"
@@ -118,7 +119,11 @@ func (p *planner) checkInputs() error {
 		inSeed := gap.Input == inspect.InputWorker || gap.Input == inspect.InputObjects || gap.Input == inspect.InputSeed
 		isAwaited := gap.Input == inspect.InputNodes && p.Wait != nil
 		if gap.Failed && !isAwaited && (!inSeed || !p.isSourceDown()) {
-			return &RefusalError{Reason: "repair must read every copy: " + gap.Reason, Err: gap.Err}
+			refusal := &RefusalError{Reason: "repair must read every copy: " + gap.Reason, Err: gap.Err}
+			if gap.Input == inspect.InputNodes && p.From == inspect.SourceNodes && apierrors.IsForbidden(gap.Err) {
+				refusal.Steps = []Step{Step(record.ToSettle(s, "", "repair", append([]string{"--from", string(p.From)}, p.applyFlag()...)...))}
+			}
+			return refusal
 		}
 	}
 	for _, c := range s.Copies {

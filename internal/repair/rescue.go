@@ -23,7 +23,7 @@ func (p *planner) rescue() error {
 	p.findUnwantedNodes()
 	missing := p.missingFromSeed(state)
 	// The operator needs time to drain these Nodes.
-	if p.forecast.ControllerRuns && p.isOfMigration() && p.leavesVMs(p.unprotected) {
+	if p.forecast.ControllerRuns && s.Nodes != nil && p.isOfMigration() && p.leavesVMs(p.unprotected) {
 		p.Hold = true
 	}
 	if !p.Hold && !p.isTooLateForCopies(missing) {

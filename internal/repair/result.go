@@ -80,8 +80,8 @@ func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 		}
 	}
 	switch {
-	case p.leavesVMs(p.unprotected) && (isHeld || (p.keepsGateClosed && p.isAboutNodes(finding, p.unprotected))):
-		advise("Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
+	case p.leavesVMs(p.unprotected) && (isHeld || ((p.keepsGateClosed || p.Hold) && p.isAboutNodes(finding, p.unprotected))):
+		advise("Drain "+words.List(p.unprotected, len(p.unprotected))+". Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
 	case len(notReady) > 0 && (isHeld || p.isAboutNodes(finding, p.unprotected, notReady)):
 		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
 	case p.isAboutNodes(finding, p.unprotected):
@@ -188,7 +188,7 @@ func (p *planner) unrestoredMachines() []string {
 	inSeed := p.seed.MachinesByName()
 	missing := namesOf(slices.DeleteFunc(slices.Clone(stateOf(p.after.Copy(inspect.SourceShootState)).Machines), func(m *inspect.Machine) bool {
 		known := p.forecast.Machine(m.Identity)
-		return inSeed[m.Name] != nil || (known != nil && wasRemoved(known))
+		return inSeed[m.Name] != nil || !p.isWanted(m.Deployment, m.Pool) || (known != nil && wasRemoved(known))
 	}))
 	if len(missing) > 0 && p.mayDiscard(missing...) {
 		return nil

@@ -80,6 +80,11 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: beforeRestore, Kind: SeedRoleDown, Writes: 8},
 			{At: beforeRestore, Kind: DuplicateInWorker, Content: Older},
 		}},
+		"a new zone, and an operator who may not read the Nodes": {Shoot: NewZone, Guards: allGuards, NodesForbidden: true},
+		"a removed zone, of which a duplicate has a part": {Shoot: LostZone, Guards: allGuards, NodesForbidden: true, Events: []Event{
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: GardenRoleDown, Writes: 4},
+			{At: gardenletWrite(gardenlet.HandOver, 1, 1), Kind: DuplicateInShootState, Content: Older},
+		}},
 		"a retry after the repair of a rollout": {Shoot: Rolling, Guards: allGuards, Events: []Event{
 			{At: gardenletWrite(gardenlet.Finish, 1, 1), Kind: Fail},
 		}},

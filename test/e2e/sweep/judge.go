@@ -88,8 +88,10 @@ func (h *History) Losses() (losses cloud.Log) {
 }
 
 // lostFirstVMs leaves out the later VMs, which join in time only in some runs.
-func (h *History) lostFirstVMs() int {
-	return len(slices.DeleteFunc(h.Losses(), func(loss cloud.Event) bool { return !slices.ContainsFunc(h.VMs, isVM(loss.VM)) }))
+func (h *History) lostFirstVMs(except ...string) int {
+	return len(slices.DeleteFunc(h.Losses(), func(loss cloud.Event) bool {
+		return !slices.ContainsFunc(h.VMs, isVM(loss.VM)) || slices.Contains(except, loss.VM.Machine)
+	}))
 }
 
 // isGuarded reports whether the webhooks were up for the writes that matter. No write shows a VM without a Machine.
@@ -160,9 +162,10 @@ func (h *History) findDisagreement() string {
 			continue
 		}
 		wasRescued := slices.ContainsFunc(h.Answers, func(a Answer) bool { return a.WroteMachines })
+		mayHaveSavedTooFew := h.Shoot == Creating || h.Shoot.hasEmptyPool() || slices.ContainsFunc(h.Happened, func(e Event) bool { return e.Kind == ScaleUp })
 		for _, later := range h.Answers {
-			needsNodes := wasRescued && later.WasBlind && later.Code == 2
-			if later.Verb == "verify" && later.Code != 0 && later.Code != allowed && !needsNodes {
+			cannotTell := wasRescued && (later.WasBlind || mayHaveSavedTooFew) && later.Code == 2
+			if later.Verb == "verify" && later.Code != 0 && later.Code != allowed && !cannotTell {
 				return fmt.Sprintf("%s, but verify ended with %d", said, later.Code)
 			}
 		}
@@ -192,11 +195,16 @@ func (h *History) hasFaultsOf(without *History) bool {
 		without.UncheckedSave == h.UncheckedSave && without.UncheckedStart == h.UncheckedStart && (h.Shoot != Orphaned || without.Ended)
 }
 
-// findHarm compares with a run without any repair.
+// findHarm compares with a run without any repair. The names are random, so an interrupted deletion costs other VMs in
+// each run. A loss that was in the state before the first repair therefore does not count.
 func (h *History) findHarm(without *History) string {
-	switch lost := without.lostFirstVMs(); {
-	case lost < h.lostFirstVMs():
-		return fmt.Sprintf("%d VMs were lost, and %d without repair", h.lostFirstVMs(), lost)
+	var doomed []string
+	if i := slices.IndexFunc(h.Answers, func(a Answer) bool { return a.Verb == "repair" }); i >= 0 && without.Ended {
+		doomed = h.Answers[i].Missing
+	}
+	switch lost, lostWithout := h.lostFirstVMs(doomed...), without.lostFirstVMs(); {
+	case lostWithout < lost:
+		return fmt.Sprintf("%d VMs were lost, and %d without repair", lost, lostWithout)
 	case h.EndsStopped && !without.EndsStopped:
 		return "machine-controller-manager is stopped at the end, and runs without repair"
 	default:
@@ -213,7 +221,8 @@ func (h *History) IsHealthy() bool {
 
 func (h *History) findStall() string {
 	switch {
-	case len(h.Damage) == 0 && len(h.Denials) > 0 && !h.Shoot.hasEmptyPool():
+	// The gate keeps to the hold of a repair that was told to give a stale Node a Machine.
+	case len(h.Damage) == 0 && len(h.Denials) > 0 && !h.Shoot.hasEmptyPool() && (h.Shoot != StaleNode || !h.RepairWrote):
 		return "a write was denied, although nothing had damaged the state"
 	case len(h.Damage) == 0 && !h.Ended:
 		return "the migration has not ended, although nothing had damaged the state"

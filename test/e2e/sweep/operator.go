@@ -89,14 +89,16 @@ func (r *run) mislead(o Operator, resume func()) {
 	r.operate(r.command("repair", flagShootKubeconfig, kubeconfig, "--apply"), o, resume)
 }
 
-// repair runs a repair, and with TwoOperators a second beside it.
+// repair runs a repair, and with TwoOperators a second beside it. It returns the answer of the one that ends last.
 func (r *run) repair(command string, o Operator, resume func()) (code int, output string) {
-	var second sync.WaitGroup
-	defer second.Wait()
+	var both sync.WaitGroup
+	answer := func(latest int, text string) { r.record(func() { code, output = latest, text }) }
 	if r.TwoOperators {
-		second.Go(func() { r.execute(command, Operator{}, nil) })
+		both.Go(func() { answer(r.execute(command, Operator{}, nil)) })
 	}
-	return r.operate(command, o, resume)
+	answer(r.operate(command, o, resume))
+	both.Wait()
+	return code, output
 }
 
 // follow runs a repair, and then the command that it prints, as the runbook says.

@@ -97,6 +97,10 @@ func (r *run) export(context.Context) error {
 			r.VMs = append(r.VMs, vm)
 		}
 	}
+	// The real set controller sometimes replaces the marked machine, and then removes one more.
+	if r.Shoot == Shrinking {
+		r.ScaleDowns = max(r.ScaleDowns, len(r.VMs)-(2*zones-1))
+	}
 	r.applyGuards()
 	if err := r.exportTo(exportFile); err != nil {
 		return err
