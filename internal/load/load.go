@@ -60,8 +60,8 @@ func (l Loader) SeedNames(ctx context.Context) []string {
 	return words.Map(names, func(name *string) string { return *name })
 }
 
-// maxRereads bounds how often a read starts again because a migration has reached its next stage meanwhile.
-const maxRereads = 2
+// maxRereads bounds how often a read starts again because a migration has reached its next stage meanwhile. One has five.
+const maxRereads = 5
 
 // readFromGarden makes sure that all that is read of a migrating shoot belongs to one stage. A Shoot that
 // was pending, together with a source seed that has been emptied since, would look like a loss.

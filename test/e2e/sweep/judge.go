@@ -59,8 +59,12 @@ func (h *History) wasPredicted(deletion cloud.Event) bool {
 // Raced returns the surplus machines whose drain was skipped. machine-controller-manager's set controller can
 // delete a restored Machine before its Machine controller has added the finalizer. No state tells that beforehand.
 func (h *History) Raced() (raced cloud.Log) {
+	surplus := h.ScaleDowns
+	if h.Shoot == Rolling {
+		surplus += zones
+	}
 	for _, deletion := range h.Deletions.Undrained().Orphans() {
-		if h.RealMCM && !h.wasPredicted(deletion) && len(raced) < h.ScaleDowns {
+		if h.RealMCM && !h.wasPredicted(deletion) && len(raced) < surplus {
 			raced = append(raced, deletion)
 		}
 	}
@@ -199,7 +203,7 @@ func (h *History) hasFaultsOf(without *History) bool {
 // each run. A loss that was in the state before the first repair therefore does not count.
 func (h *History) findHarm(without *History) string {
 	var doomed []string
-	if i := slices.IndexFunc(h.Answers, func(a Answer) bool { return a.Verb == "repair" }); i >= 0 && without.Ended {
+	if i := slices.IndexFunc(h.Answers, func(a Answer) bool { return a.Verb == "repair" }); i >= 0 && len(without.Starts) > 0 {
 		doomed = h.Answers[i].Missing
 	}
 	switch lost, lostWithout := h.lostFirstVMs(doomed...), without.lostFirstVMs(); {
