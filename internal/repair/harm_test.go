@@ -156,6 +156,12 @@ func TestNoStateIsSavedBeforeGardenletsOwnSave(t *testing.T) {
 	})
 }
 
+func TestOlderRecordDoesNotReplaceTheStateOfAHealthyShoot(t *testing.T) {
+	before := fixture.New().SetReplicas(0, 2)
+	before.Machines = before.Machines[1:]
+	expectPlans(t, map[string]planCase{"after the restore": {world: fixture.New().Arrive().EndRestore(), options: repair.Options{Export: before.Export()}}})
+}
+
 func TestProviderIDOfARebuiltMachine(t *testing.T) {
 	const refused = "refused"
 	for name, c := range map[string]struct {

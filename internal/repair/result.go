@@ -86,8 +86,8 @@ func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
 	case p.isAboutNodes(finding, p.unprotected):
 		finding.Remedy, finding.Command = "No Machine can be made for these Nodes, so drain them.", ""
-	// The advice for stuck machines says when a repair can help.
-	case finding.Command != p.command("repair", "--apply"), finding.Rule == validate.StuckMachine:
+	// The advice for stuck machines and empty pools says when a repair can help.
+	case finding.Command != p.command("repair", "--apply"), finding.Rule == validate.StuckMachine, finding.Rule == validate.EmptyPool:
 	case hibernates:
 		finding.Remedy, finding.Command = "No machine is rescued in a shoot that is to be hibernated. To keep the VMs, turn hibernation off and repair again.", ""
 	case s.BoundTo() != "" && !s.Saved():

@@ -207,6 +207,11 @@ func (p *planner) save() (err error) {
 			return err
 		}
 	}
+	saved := stateOf(p.current.Copy(inspect.SourceShootState))
+	if !p.followsSeed && !p.current.Saved() && slices.ContainsFunc(p.record.Lacks(saved), p.seedKeeps) {
+		p.addNote("The saved state stays, because this record lacks machines that the seed has.")
+		return nil
+	}
 	if p.saveAs != "" && p.canSave() && !p.awaitsSave() && !p.isSaved(p.record) && !p.edits(inspect.SourceShootState) {
 		p.addEdit(inspect.SourceShootState, p.record.Compressed(), p.saveAs)
 	}
