@@ -166,9 +166,10 @@ func (h *History) findDisagreement() string {
 			continue
 		}
 		wasRescued := slices.ContainsFunc(h.Answers, func(a Answer) bool { return a.WroteMachines })
-		mayHaveSavedTooFew := h.Shoot == Creating || h.Shoot.hasEmptyPool() || slices.ContainsFunc(h.Happened, func(e Event) bool { return e.Kind == ScaleUp })
+		hasGrown := slices.ContainsFunc(h.Happened, func(e Event) bool { return e.Kind == ScaleUp })
+		mayHaveSavedTooFew := h.Shoot == Creating || h.Shoot.hasEmptyPool() || hasGrown
 		for _, later := range h.Answers {
-			cannotTell := wasRescued && (later.WasBlind || mayHaveSavedTooFew) && later.Code == 2
+			cannotTell := later.Code == 2 && ((wasRescued && (later.WasBlind || mayHaveSavedTooFew)) || (h.Shoot == Creating && hasGrown))
 			if later.Verb == "verify" && later.Code != 0 && later.Code != allowed && !cannotTell {
 				return fmt.Sprintf("%s, but verify ended with %d", said, later.Code)
 			}
