@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"golang.org/x/sync/errgroup"
 
@@ -110,6 +112,22 @@ func startOnOneSeed(t *testing.T, options ...landscape.ShootOptions) []*landscap
 	return started
 }
 
+// awaitRolledWorker waits until a rollout has ended and the Worker is ready.
+func awaitRolledWorker(t *testing.T, s *landscape.RunningShoot) {
+	t.Helper()
+	must(t, landscape.Await(t.Context(), func() error { return s.CheckMachinesSettled(t.Context()) }))
+	// The pass that has created the class waits for an old set that is gone. The next one succeeds.
+	s.Extension.SetTimeout(10 * time.Second)
+	defer s.Extension.SetTimeout(0)
+	must(t, landscape.Await(t.Context(), func() error {
+		worker, err := s.Worker(t.Context())
+		if err != nil {
+			return err
+		}
+		return health.CheckExtensionObject(worker)
+	}))
+}
+
 func TestMigrateEmptiesASeedDespiteAKill(t *testing.T) {
 	t.Parallel()
 	shoots := startOnOneSeed(t, oneZone(1), twoZones(landscape.GuardedProject), oneZone(1), landscape.ShootOptions{Project: landscape.OpenProject}, oneZone(1), oneZone(2))
@@ -119,6 +137,8 @@ func TestMigrateEmptiesASeedDespiteAKill(t *testing.T) {
 		shoot.Spec.Hibernation = &gardencorev1beta1.Hibernation{Enabled: new(true)}
 	}))
 	rolledAway := machinesWithVMs(rolling)
+	// The extension's pass for a rollout can time out. gardenlet must not see that, because an error blocks the shoot.
+	reconciling := rolling.Gardenlet.PauseBefore(gardenlet.WaitForWorkerStatus)
 	finishRollout := rolling.Cloud.HoldJoining()
 	must(t, rolling.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
 		shoot.Spec.Provider.Workers[0].Machine.Image.Version = new(landscape.NextImageTag)
@@ -162,6 +182,8 @@ func TestMigrateEmptiesASeedDespiteAKill(t *testing.T) {
 	resumed.awaitLine(t, rolling.Key.String()+": waiting")
 	migrating.Resume()
 	finishRollout()
+	awaitRolledWorker(t, rolling)
+	reconciling.Resume()
 	items := resumed.expectStates(t, 1, states{migrate.Done: {first, healthy, hibernated, workerless, rolling}, migrate.Blocked: {duplicate}})
 	if now, err := os.ReadFile(exportPath); err != nil || string(now) != string(export) {
 		t.Fatalf("the export of a bound shoot has changed: %v", err)

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -206,18 +208,33 @@ func (o *operator) expectRepaired(t *testing.T, deleted ...string) {
 	o.repairWithoutWriting(t, 0)
 }
 
-// expectMCMRuns expects that the Deployment has a replica, and waits for its process.
+// expectMCMRuns expects that the Deployment of a settled shoot has a replica, and waits for its process.
 func expectMCMRuns(t *testing.T, s *landscape.RunningShoot) {
 	t.Helper()
+	shoot := readShoot(t, s)
+	if shoot.Status.IsHibernated {
+		return
+	}
 	mcm, err := s.MCM(t.Context())
 	must(t, err)
-	if readShoot(t, s).Status.IsHibernated {
-		return
+	// A retry that has read the deployments just before their first status stops the controller, and the extension's
+	// running pass can still succeed. Only a reconcile starts it again, with or without a repair.
+	if shoot.Status.LastOperation.Type == gardencorev1beta1.LastOperationTypeRestore && stoppedByGardenlet(mcm) {
+		reconcile(t, s)
+		mcm, err = s.MCM(t.Context())
+		must(t, err)
 	}
 	if *mcm.Spec.Replicas == 0 {
 		t.Fatal("machine-controller-manager is stopped")
 	}
 	must(t, s.ScaleMCM(t.Context(), *mcm.Spec.Replicas))
+}
+
+// stoppedByGardenlet relies on the API server, which gives a field to the last writer that has changed it.
+func stoppedByGardenlet(mcm *appsv1.Deployment) bool {
+	return *mcm.Spec.Replicas == 0 && slices.ContainsFunc(mcm.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "gardenlet" && strings.Contains(entry.FieldsV1.String(), `"f:replicas"`)
+	})
 }
 
 // expectNothingLeftBehind expects none of the marks and temporary changes of a repair in a settled shoot.

@@ -26,7 +26,7 @@ func (a *attempt) initComponents() error {
 		return err
 	}
 	secrets := fakesecretsmanager.New(a.seed.Client, a.namespace)
-	a.mcm = machinecontrollermanager.New(a.seed.Client, a.namespace, secrets, machinecontrollermanager.Values{Image: "machine-controller-manager"})
+	a.mcm = machinecontrollermanager.New(AsAuthor(a.seed.Client), a.namespace, secrets, machinecontrollermanager.Values{Image: "machine-controller-manager"})
 	a.worker = worker.New(logr.Discard(), a.seed.Client, &worker.Values{
 		Namespace: a.namespace, Name: shoot.Name, Type: shoot.Spec.Provider.Type, Region: shoot.Spec.Region,
 		Workers: shoot.Spec.Provider.Workers, KubernetesVersion: version, KubeletConfig: shoot.Spec.Kubernetes.Kubelet,
