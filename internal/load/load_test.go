@@ -139,11 +139,12 @@ func TestTheShootStateIsReadAfterTheSourceSeed(t *testing.T) {
 	}
 }
 
-func TestTheControllerIsReadBeforeTheRestoredMachines(t *testing.T) {
+func TestTheControllerAndTheWorkerAreReadBeforeTheRestoredMachines(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().HandOver().Restore())
 	read(t, l, clusters.Options{}, allInputs...)
 	order := slices.DeleteFunc(resources(l.Destination), func(resource string) bool { return resource == "clusters" || resource == "configmaps" })
-	if order[0] != "deployments" || !slices.Contains(order, "machines") {
+	// The first two are read at the same time.
+	if first := slices.Sorted(slices.Values(order[:2])); !slices.Equal(first, []string{"deployments", "workers"}) || !slices.Contains(order, "machines") {
 		t.Errorf("the order is %v", order)
 	}
 }
