@@ -1,6 +1,7 @@
 package dump_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -117,11 +118,34 @@ func TestFilesWithOneNodeEachAreProvedTogether(t *testing.T) {
 	w := fixture.New().JoinNodes()
 	nodes := w.Nodes
 	w.Nodes, w.Machines = nil, w.Machines[2:]
-	dir := t.TempDir()
 	files := map[string][]byte{"shoot": w.Dump()}
 	for _, node := range nodes {
 		files[node.Name] = fixture.JSON(node)
 	}
+	if s := readFolder(t, files); len(s.Forecast().With(inspect.FateLost)) != 2 {
+		t.Errorf("got %+v", s.Gaps)
+	}
+}
+
+func TestIdentityInAnotherFileProvesNoListOfNodes(t *testing.T) {
+	w := fixture.New().JoinNodes()
+	files := map[string][]byte{"shoot": fixture.JSON(w.Shoot), "identity": fixture.JSON(fixture.ClusterIdentity(*w.Shoot.Status.ClusterIdentity))}
+	listed := maps.Clone(files)
+	listed["nodes"] = fixture.JSON(w.Nodes)
+	if s := readFolder(t, listed); s.Nodes != nil || !strings.Contains(s.Gap(inspect.InputNodes).Reason, "in one file") {
+		t.Errorf("a list: got %d Nodes", len(s.Nodes))
+	}
+	for _, node := range w.Nodes {
+		files[node.Name] = fixture.JSON(node)
+	}
+	if s := readFolder(t, files); len(s.Nodes) != len(w.Nodes) {
+		t.Errorf("a file for each object: got %+v", s.Gaps)
+	}
+}
+
+func readFolder(t *testing.T, files map[string][]byte) *inspect.Snapshot {
+	t.Helper()
+	dir := t.TempDir()
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(dir, name+".json"), content, 0o600); err != nil {
 			t.Fatal(err)
@@ -132,9 +156,10 @@ func TestFilesWithOneNodeEachAreProvedTogether(t *testing.T) {
 		t.Fatal(err)
 	}
 	snapshots, err := input.Snapshots(t.Context(), snapshot.Query{})
-	if err != nil || len(snapshots[0].Forecast().With(inspect.FateLost)) != 2 {
-		t.Errorf("got %+v, %v", snapshots[0].Gaps, err)
+	if err != nil {
+		t.Fatal(err)
 	}
+	return snapshots[0]
 }
 
 func TestMissingKindIsAGap(t *testing.T) {

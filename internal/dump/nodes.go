@@ -18,7 +18,7 @@ type nodeSource struct {
 	name  string
 	paths []string
 	nodes []inspect.Node
-	// identities are the cluster identities in those files, and in the folder's files without Nodes.
+	// identities are the cluster identities that were saved with them.
 	identities []string
 }
 
@@ -30,13 +30,14 @@ func (in *input) nodeSources() (sources []*nodeSource) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(in.nodes)) {
+		// A list of Nodes and an identity beside it come from two commands, which may have reached two clusters.
 		key := path
 		if len(in.nodes[path]) == 1 {
 			key = filepath.Dir(path)
 		}
 		source := byName[key]
 		if source == nil {
-			source = &nodeSource{name: path, identities: slices.Clone(loose[filepath.Dir(path)])}
+			source = &nodeSource{name: path, identities: slices.Clone(loose[key])}
 			byName[key], sources = source, append(sources, source)
 		} else {
 			source.name = key
@@ -118,7 +119,7 @@ func (s *shoot) addNodes(own *inspect.Snapshot, query *snapshot.Query) {
 	seen := map[inspect.Node]bool{}
 	for _, source := range s.nodeSources {
 		if err := query.ProveNodes(own, source.nodes, source.identityFor(own)); err != nil {
-			err = fmt.Errorf("the Nodes in %s are not shown to be those of %s: %w. To prove them, save them together with the ConfigMap kube-system/cluster-identity", source.name, s.ID(), err)
+			err = fmt.Errorf("the Nodes in %s are not shown to be those of %s: %w. To prove them, save them in one file with the ConfigMap kube-system/cluster-identity", source.name, s.ID(), err)
 			own.AddGap(inspect.Gap{Input: inspect.InputNodes, Reason: err.Error(), Err: err, Failed: query.Nodes != nil || query.Wants(inspect.InputNodes)})
 			return
 		}

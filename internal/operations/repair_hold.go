@@ -296,14 +296,16 @@ func (h *controllerHold) stopLoops() {
 	h.loops.Wait()
 }
 
-// leave ends this run's part without a release. The next run can then take over at once.
-func (h *controllerHold) leave(ctx context.Context) {
+// leave ends this run's part without a release. The next run can then take over at once. It reports whether this run
+// has stopped the controller, and no mark records that.
+func (h *controllerHold) leave(ctx context.Context) (isUnrecorded bool) {
 	h.stopLoops()
 	if h.seed.Load() == nil {
-		return
+		return false
 	}
 	// If this fails, the next run only waits a little.
 	_ = h.update(context.WithoutCancel(ctx), func(ctx context.Context, c controllerState) error {
+		isUnrecorded = !c.isMarked && c.owed > 0 && replicasOf(c.Deployment) == 0
 		if c.mark.Holder == h.id {
 			c.mark.Holder, c.mark.Beat = "", 0
 		} else if !c.isMarked || c.owed == 0 {
@@ -311,6 +313,7 @@ func (h *controllerHold) leave(ctx context.Context) {
 		}
 		return h.writeMark(ctx, c)
 	})
+	return isUnrecorded
 }
 
 // release gives the Deployment the replicas that were asked for, and its annotations from before the hold. With

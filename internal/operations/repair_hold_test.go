@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,6 +23,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -201,11 +204,7 @@ func slowNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) clusters.Op
 		}
 		return nil
 	})
-	shoot := fakeapi.New(t).Source
-	shoot.SetIdentity(*w.Shoot.Status.ClusterIdentity)
-	for _, node := range w.JoinNodes().Nodes {
-		shoot.Put(fixture.JSON(node))
-	}
+	shoot, options := serveNodes(t, l, w)
 	shoot.Intercept(func(fakeapi.Request) *apierrors.StatusError {
 		select {
 		case <-stopped:
@@ -213,17 +212,52 @@ func slowNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) clusters.Op
 		}
 		return nil
 	})
+	return options
+}
+
+func serveNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) (*fakeapi.Server, clusters.Options) {
+	t.Helper()
+	shoot := fakeapi.New(t).Source
+	shoot.SetIdentity(*w.Shoot.Status.ClusterIdentity)
+	for _, node := range w.Nodes {
+		shoot.Put(fixture.JSON(node))
+	}
 	l.SetContext("shoot", shoot)
-	return clusters.Options{ShootContext: "shoot"}
+	return shoot, clusters.Options{ShootContext: "shoot"}
 }
 
 func TestHoldComesBeforeThePlanIfTheNodesAreSlow(t *testing.T) {
 	l, observer := fakeapi.New(t, startedWithout()), &recorder{}
-	result, err := applyRepair(t, l, slowNodes(t, l, fixture.New()), observer)
+	result, err := applyRepair(t, l, slowNodes(t, l, fixture.New().JoinNodes()), observer)
 	if err != nil || result.Found || len(result.Plan.Recreated) != 4 || !slices.Equal(observer.events[:2], []string{"write", "plan"}) {
 		t.Fatalf("got %+v, %v after %v", result, err, observer.events)
 	}
 	expectReleased(t, l, 1)
+}
+
+func TestHoldThatTheNodesShowToBeNeedlessRescuesNothing(t *testing.T) {
+	replace := func(w *fixture.World) *fixture.World {
+		w.Machines = w.Machines[1:]
+		w.AddMachine(w.Sets[0])
+		return w
+	}
+	edited := replace(fixture.New()).Arrive()
+	edited.RecordStateWrite("kubectl-edit", edited.Now)
+	stale := fixture.New().JoinNodes().Nodes[0]
+	stale.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+	edited.Nodes = append(replace(edited).JoinNodes().Nodes, stale)
+
+	for name, w := range map[string]*fixture.World{
+		"two machines were replaced":    replace(replace(fixture.New().Arrive())).JoinNodes(),
+		"an edited state, a stale Node": edited,
+	} {
+		l, observer := fakeapi.New(t, w), &recorder{}
+		result, err := applyRepair(t, l, slowNodes(t, l, w), observer)
+		if err != nil || wasPatched(l.Garden) || createdMachines(l) || result.VerifyCommand != "" || observer.steps[len(observer.steps)-1] != "Release machine-controller-manager" {
+			t.Fatalf("%s: got %+v, %v after %q", name, result, err, observer.steps)
+		}
+		expectReleased(t, l, 1)
+	}
 }
 
 func withProviderDown(l *fakeapi.Landscape) {
@@ -251,7 +285,56 @@ func TestNextRunReleasesAHoldThatHadNoMark(t *testing.T) {
 	}
 	expectReleased(t, l, 0)
 
-	if result, err := applyRepair(t, l, clusters.Options{}, &recorder{}); err != nil || result.Found || result.Shoot.Worker.Repair != "" {
+	options.Observer = &recorder{}
+	if result, err := operations.Repair(t.Context(), newEnv(t, l, clusters.Options{}), options); err != nil || result.Found || result.Shoot.Worker.Repair != "" || result.VerifyCommand == "" {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	expectReleased(t, l, 1)
+}
+
+// idleInDestination has no restore behind it that would be a reason to start machine-controller-manager.
+func idleInDestination() *fixture.World {
+	w := fixture.New().Arrive().EndRestore()
+	w.Shoot.Status.LastOperation.Type = gardencorev1beta1.LastOperationTypeReconcile
+	return w
+}
+
+func TestWorkersMarkGivesTheReplicaBackAlthoughSomethingIsUnknown(t *testing.T) {
+	w := idleInDestination().SetReplicas(0, 5)
+	w.Controller.Spec.Replicas, w.Controller.Status.Replicas = new(int32(0)), 0
+	metav1.SetMetaDataAnnotation(&w.Worker.ObjectMeta, inspect.KeyRepair, "held")
+	l := fakeapi.New(t, w)
+	if result, err := applyRepair(t, l, clusters.Options{}, &recorder{}); err != nil || result.Shoot.Worker.Repair != "" {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	expectReleased(t, l, 1)
+}
+
+func TestInterruptionWhileTheMarkHangsIsRecorded(t *testing.T) {
+	w := idleInDestination().JoinNodes()
+	w.Machines = w.Machines[1:]
+	l := fakeapi.New(t, w)
+	_, access := serveNodes(t, l, w)
+	ctx, interrupt := context.WithCancel(t.Context())
+	l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if !writesController(r) {
+			return nil
+		}
+		if r.Subresource == "scale" {
+			interrupt()
+			return nil
+		}
+		<-ctx.Done()
+		return apierrors.NewInternalError(errors.New("failed calling webhook"))
+	})
+	options := operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: &recorder{}}
+	_, err := operations.Repair(ctx, newEnv(t, l, access), options)
+	if refusal, ok := errors.AsType[*repair.RefusalError](err); !ok || !strings.Contains(refusal.Steps[0].Text, "not finished") {
+		t.Fatalf("got %v", err)
+	}
+	expectReleased(t, l, 0)
+
+	if result, err := applyRepair(t, l, access, &recorder{}); err != nil || result.Found {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	expectReleased(t, l, 1)

@@ -47,7 +47,8 @@ func (r *repairRun) glance(ctx context.Context) []*inspect.Snapshot {
 
 // readGuarded is read, but no slow cluster delays a hold: it glances first, and again for as long as the read takes.
 func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Snapshot, error) {
-	if !r.Apply || r.hold != nil {
+	// After a needless hold, a glance would only repeat it.
+	if !r.Apply || r.hold != nil || r.Plan.Precaution {
 		return r.read(ctx)
 	}
 	var urgent []*inspect.Snapshot
@@ -71,7 +72,7 @@ func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Sna
 	}
 	switch err := r.takeHold(ctx, urgent[0]); {
 	case err == nil:
-		r.Plan.BeforeHold = urgent[0].Controller
+		r.Plan.BeforeHold, r.Plan.Precaution = urgent[0].Controller, !repair.IsHeld(urgent[0])
 	case !errors.Is(err, errHoldEnded):
 		return nil, err
 	}
@@ -88,7 +89,9 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 		return r.wait(ctx, repair.Step{Text: "Wait for another repair, which holds machine-controller-manager, or has done so until now"}, repairPollInterval)
 	})
 	if err != nil {
-		hold.leave(ctx)
+		if r.leave(ctx, hold, s) {
+			r.onApplied("Stop machine-controller-manager in " + s.SeedName())
+		}
 		if _, isTimeout := errors.AsType[*repair.RefusalError](err); isTimeout || errors.Is(err, errHoldEnded) || ctx.Err() != nil {
 			return err
 		}
@@ -102,9 +105,7 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 			"do not know of the hold: %s", s.SeedName(), DescribeError(markErr)))
 		// If this run is killed, the next must know that the controller was running.
 		if s.Controller.Running() {
-			if err := r.markWorker(ctx, s, new("held")); err != nil {
-				r.outcome.warn("the Worker was not marked either: %s", DescribeError(err))
-			}
+			r.markWorker(ctx, hold, s)
 		}
 	}
 	hasExited, err := hold.awaitExit(ctx, r.env.Clock)
@@ -150,17 +151,37 @@ func (r *repairRun) checkHold(ctx context.Context) error {
 
 func (r *repairRun) leaveHold(ctx context.Context) {
 	if r.hold != nil {
-		r.hold.leave(ctx)
+		r.leave(ctx, r.hold, r.held)
 		r.hold = nil
 	}
 }
 
-// markWorker sets the mark that stands in for the Deployment's, or removes it if value is nil.
-func (r *repairRun) markWorker(ctx context.Context, s *inspect.Snapshot, value *string) error {
-	if s.Worker == nil || (value != nil) == repair.IsHeldThroughWorker(s) {
+// leave reports whether it leaves machine-controller-manager stopped without its mark. It then marks the Worker.
+func (r *repairRun) leave(ctx context.Context, hold *controllerHold, s *inspect.Snapshot) bool {
+	isUnrecorded := hold.leave(ctx)
+	if isUnrecorded {
+		r.markWorker(ctx, hold, s)
+	}
+	return isUnrecorded
+}
+
+// markWorker sets the mark that stands in for the Deployment's.
+func (r *repairRun) markWorker(ctx context.Context, hold *controllerHold, s *inspect.Snapshot) {
+	if s.Worker == nil {
+		return
+	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	if _, err := hold.seed.Load().MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, new("held"))); err != nil {
+		r.outcome.warn("the Worker was not marked either: %s", DescribeError(err))
+	}
+}
+
+func (r *repairRun) unmarkWorker(ctx context.Context, s *inspect.Snapshot) error {
+	if !repair.IsHeldThroughWorker(s) {
 		return nil
 	}
-	_, err := r.hold.seed.Load().MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, value))
+	_, err := r.hold.seed.Load().MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, nil))
 	return err
 }
 
@@ -169,9 +190,9 @@ func (r *repairRun) releaseHold(ctx context.Context, s *inspect.Snapshot, start 
 	switch {
 	case err == nil:
 		r.onApplied("Release machine-controller-manager")
-		err = r.markWorker(ctx, s, nil)
+		err = r.unmarkWorker(ctx, s)
 	case errors.Is(err, errStartDenied):
-		err = errors.Join(err, r.markWorker(ctx, s, nil))
+		err = errors.Join(err, r.unmarkWorker(ctx, s))
 	case !errors.Is(err, errHoldEnded):
 		return &repair.RefusalError{Reason: "machine-controller-manager cannot be released: " + DescribeError(err), Steps: []repair.Step{{Text: "Run this command again."}}}
 	}

@@ -1,7 +1,6 @@
 package operations
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
 		s.Invocation.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
 	}
 	// An interrupted rescue still holds the controller.
-	if before := cmp.Or(r.Plan.BeforeHold, s.Controller); r.Plan.EarlierRescue == nil && before != nil && before.Held {
+	if r.Plan.EarlierRescue == nil && repair.IsHeld(s) && !r.Plan.Precaution {
 		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
 	}
 	options := r.Plan

@@ -217,6 +217,7 @@ func TestMustHold(t *testing.T) {
 		"the plan is refused later":      {world: unknownProvider, want: true},
 		"a machine was replaced":         {world: with(withStaleNode(fixture.New().Arrive()), withoutNodes)},
 		"or seems so, after a duplicate": {world: with(withStaleNode(fixture.New().Arrive().SetWorkerState(older)), withoutNodes), want: true},
+		"two were replaced":              {world: with(withStaleNode(withStaleNode(fixture.New().Arrive())), withoutNodes), want: true},
 		"a healthy restore":              {world: fixture.New().Arrive()},
 		"it is stopped":                  {world: with(replaced(), stopped)},
 		"long after the restore":         {world: with(replaced().EndRestore(), withoutNodes)},

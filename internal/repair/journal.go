@@ -66,6 +66,11 @@ func (p *planner) useBackup() error {
 // IsHeldThroughWorker reports whether a repair has stopped a running machine-controller-manager, and could mark only the Worker.
 func IsHeldThroughWorker(s *inspect.Snapshot) bool { return s.Worker != nil && s.Worker.Repair != "" }
 
+// IsHeld reports whether machine-controller-manager or the Worker has the mark of a hold.
+func IsHeld(s *inspect.Snapshot) bool {
+	return s.Controller != nil && (s.Controller.Held || IsHeldThroughWorker(s))
+}
+
 // planMarks decides what the repair waits for, and which of its marks it writes or removes.
 func (p *planner) planMarks() {
 	s := p.current
@@ -103,6 +108,10 @@ func (p *planner) planMarks() {
 			words.Count(len(p.unprotected), "Node"), words.List(p.unprotected, len(p.unprotected)))
 	}
 	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && !p.leavesVMs(p.unprotected, p.notReady)
+	if p.needlessHold = p.weighsPrecaution() && !p.Hold; p.needlessHold {
+		p.Hold, p.Release = true, p.Wait == nil
+		p.addNote("machine-controller-manager was stopped before the Nodes had answered. They show no reason for that.")
+	}
 	// A retry may have started it since an earlier run has left its mark.
 	p.stops = p.Hold && s.Controller != nil && (!s.Controller.Held || (s.Controller.Running() && !p.Holds))
 	if p.Hold && p.Wait == nil && !p.Release {

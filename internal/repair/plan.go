@@ -34,6 +34,8 @@ type Options struct {
 	Holds bool
 	// BeforeHold is machine-controller-manager as it was, if this run has stopped it before it had a plan.
 	BeforeHold *inspect.Controller
+	// Precaution says that this run has begun a hold before it had a plan, and that no plan has called for it since.
+	Precaution bool
 
 	// confirmed is what DiscardMissing has applied to in the first plan of this run.
 	confirmed []string
@@ -50,6 +52,7 @@ func (o Options) Next(plan *Plan, applied bool) Options {
 		o.confirmed = plan.discarded
 		o.DiscardMissing = false
 	}
+	o.Precaution = o.Precaution && (!plan.Hold || plan.needlessHold)
 	if applied && len(plan.Changes)+len(plan.Edits)+len(plan.Deletions) > 0 {
 		o.earlier, o.watched = plan.Casualties, nil
 		o.Export = nil
@@ -102,6 +105,8 @@ type Plan struct {
 	watched *watchedState
 	// stops says that Hold has yet to be carried out.
 	stops bool
+	// needlessHold says that Hold is only a precaution of this run, which the Nodes do not call for.
+	needlessHold bool
 }
 
 // Casualties says what has become of the machines that a rescue was about. The lists hold names.
@@ -167,6 +172,11 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	}
 	p.sortEdits()
 	p.planMarks()
+	// The gate judges the release as a start, so the plan must be for a stopped controller.
+	if p.needlessHold && options.BeforeHold != nil {
+		options.BeforeHold = nil
+		return New(s, options)
+	}
 	p.checkResult()
 	p.countCasualties()
 	return &p.Plan, nil

@@ -12,7 +12,7 @@ import (
 // rescue gives every VM a Machine in the seed, where changing the stored copies would come too late.
 func (p *planner) rescue() error {
 	s := p.current
-	p.Hold = s.Controller != nil && (s.Controller.Held || p.Holds)
+	p.Hold = s.Controller != nil && (s.Controller.Held || p.Holds) && !p.weighsPrecaution()
 	if wanted, actual := s.Hibernation(); p.seed == nil || wanted || actual || s.Shoot.DeletionTimestamp != nil {
 		return nil
 	}
@@ -23,7 +23,7 @@ func (p *planner) rescue() error {
 	p.findUnwantedNodes()
 	missing := p.missingFromSeed(state)
 	// The operator needs time to drain these Nodes.
-	if p.forecast.ControllerRuns && s.Nodes != nil && p.isOfMigration() && p.leavesVMs(p.unprotected) {
+	if (p.forecast.ControllerRuns || p.weighsPrecaution()) && s.Nodes != nil && p.isOfMigration() && p.leavesVMs(p.unprotected) {
 		p.Hold = true
 	}
 	if !p.Hold && !p.isTooLateForCopies(missing) {
@@ -42,11 +42,14 @@ func (p *planner) rescue() error {
 	return p.seed.err
 }
 
-// looksReplaced reports whether the restore has read the record, and each of its sets is in the seed with all its
-// Machines. A machine that is missing then has most likely been replaced, as happens in any shoot.
+// weighsPrecaution reports whether the Nodes decide if this run's hold is needed, as they would have done before it.
+func (p *planner) weighsPrecaution() bool { return p.Precaution && p.Holds && p.current.Nodes != nil }
+
+// looksReplaced reports whether the restore has read the record, each of its sets is full, and only one machine is
+// missing. That has most likely been replaced, as happens in any shoot.
 func (p *planner) looksReplaced() bool {
 	s := p.current
-	if s.Controller.Held || slices.ContainsFunc(s.Copies, func(c *inspect.Copy) bool { return s.Harm(c) == inspect.HarmLoss }) || !p.isSaved(p.record) {
+	if len(p.Recreated) > 1 || s.Controller.Held || slices.ContainsFunc(s.Copies, func(c *inspect.Copy) bool { return s.Harm(c) == inspect.HarmLoss }) || !p.isSaved(p.record) {
 		return false
 	}
 	live := stateOf(s.Copy(inspect.SourceLive))

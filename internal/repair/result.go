@@ -38,12 +38,13 @@ func (p *planner) checkResult() {
 
 	wanted, actual := s.Hibernation()
 	// A restore that has not reached the Worker starts it itself. In an idle shoot, someone else has stopped it.
-	isDue := p.controllerHasRun() || IsHeldThroughWorker(s) || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
+	isDue := p.controllerHasRun() || (s.Worker != nil && s.Worker.Operation == v1beta1constants.GardenerOperationRestore)
 	// There is a release only if the Nodes without a Machine have no VM, or are given up. A surplus goes at any start.
 	isSafe := !slices.ContainsFunc(p.Remaining, func(f validate.Finding) bool {
 		return !p.isAboutNodes(f, p.unprotected, p.notReady) && f.Rule != validate.SurplusMachines
 	})
-	p.Start = p.Release && isDue && !wanted && !actual && isSafe && p.Unknown == nil
+	// The Worker's mark stands for the replica that the hold has taken away.
+	p.Start = p.Release && !wanted && !actual && (IsHeldThroughWorker(s) || (isDue && isSafe && p.Unknown == nil))
 }
 
 // isOnlyAbout reports whether the finding has objects, and each is among these.
