@@ -133,6 +133,17 @@ func TestRepairOpensTheGateForAMachineThatWasReplacedBeforeAStop(t *testing.T) {
 	}
 }
 
+func TestRepairOpensTheGateBeforeItReleasesANeedlessHold(t *testing.T) {
+	w := with(fixture.New().Arrive().SetWorkerState(compressed), beingRestored)
+	w.Machines = w.Machines[1:]
+	w.AddMachine(w.Sets[0])
+	running := w.JoinNodes().Snapshot().Controller
+	plan := newPlan(t, with(w, stopped), repair.Options{Holds: true, Precaution: true, BeforeHold: running})
+	if w.Worker.Annotations[inspect.AnnotationComplete] = plan.Clearance; gateDenies(t, w) || !plan.Release || len(plan.Edits)+len(plan.Changes) > 0 {
+		t.Errorf("got %q", describeSteps(plan))
+	}
+}
+
 func TestRepairNamesTheWayPastANodeThatKeepsTheGateClosed(t *testing.T) {
 	w := atTheGate(with(fixture.New().JoinNodes().AddPool("new", 2), joinByHand("")))
 	if plan := newPlan(t, w, fromNodes); plan.Clearance != "" || !strings.Contains(plan.Remaining[0].Command, "--discard-missing") {

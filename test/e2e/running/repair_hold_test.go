@@ -28,6 +28,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 const annotationMeltdown = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
@@ -85,31 +86,65 @@ func TestTwoRepairsAtOnce(t *testing.T) {
 	}
 }
 
-func TestHangingNodesDoNotDelayTheHold(t *testing.T) {
-	t.Parallel()
-	s := start(t, oneZone(2))
-	// The replacements do not join, so the restore does not end.
-	releaseJoining := s.Cloud.HoldJoining()
-	armed := bindWithDuplicate(t, s)
-	var answered atomic.Int32
+// hangNodes returns a kubeconfig for the shoot that gets an answer only once machine-controller-manager is stopped.
+func hangNodes(t *testing.T, s *landscape.RunningShoot) (kubeconfig string, answered *atomic.Int32) {
+	t.Helper()
+	answered = &atomic.Int32{}
 	nodes, err := land().StartProxy(landscape.User{land().Garden.Name: s.Cluster.Config}, func(ctx context.Context, _ landscape.Request) error {
-		if err := awaitMCMStopped(ctx, s); err != nil {
-			return err
+		if answered.Load() == 0 {
+			if err := awaitMCMStopped(ctx, s); err != nil {
+				return err
+			}
 		}
 		answered.Add(1)
 		return nil
 	})
 	must(t, err)
 	t.Cleanup(func() { must(t, nodes.Stop()) })
+	return nodes.Kubeconfig, answered
+}
+
+func TestHangingNodesDoNotDelayTheHold(t *testing.T) {
+	t.Parallel()
+	s := start(t, oneZone(2))
+	// The replacements do not join, so the restore does not end.
+	releaseJoining := s.Cloud.HoldJoining()
+	armed := bindWithDuplicate(t, s)
+	kubeconfig, answered := hangNodes(t, s)
 	o := newOperator(t, s)
 
 	armed()
-	output := o.repair(t, 0, "--shoot-kubeconfig", nodes.Kubeconfig)
+	output := o.repair(t, 0, "--shoot-kubeconfig", kubeconfig)
 	if !strings.HasPrefix(output, "Done: Stop machine-controller-manager") || strings.Contains(output, "did not answer") || answered.Load() == 0 {
 		t.Fatalf("want the stop before the Nodes have answered or timed out:\n%s", output)
 	}
 	releaseJoining()
 	o.expectRepaired(t)
+}
+
+func TestNeedlessHoldIsReleasedThroughTheGate(t *testing.T) {
+	t.Parallel()
+	s := start(t, landscape.ShootOptions{Project: gatedProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, 3, 3)}})
+	ctx := t.Context()
+	pause := bindUntil(t, s, gardenlet.WaitForWorker)
+	must(t, s.AwaitPhase(ctx, "Running", 3))
+	replaced := machinesWithVMs(s)[:2]
+	for _, name := range replaced {
+		must(t, s.DeleteMachine(ctx, name))
+	}
+	must(t, awaitDeletions(ctx, s, 2, 0))
+	must(t, landscape.Await(ctx, func() error { return s.CheckMachinesSettled(ctx) }))
+	kubeconfig, _ := hangNodes(t, s)
+
+	output := newOperator(t, s).repair(t, 0, "--shoot-kubeconfig", kubeconfig)
+	expectText(t, output, "Done: Stop machine-controller-manager", "Done: Release machine-controller-manager")
+	if strings.Contains(output, "Backed up") {
+		t.Errorf("want no rescue:\n%s", output)
+	}
+	pause.Resume()
+	do(t, s.AwaitSettled)
+	expectMCMRuns(t, s)
+	expectCount(t, s.Cloud.Log().Deleted(), 2)
 }
 
 func TestFailedStopIsNoHold(t *testing.T) {
