@@ -245,7 +245,8 @@ func TestHoldThatTheNodesShowToBeNeedlessRescuesNothing(t *testing.T) {
 	edited.RecordStateWrite("kubectl-edit", edited.Now)
 	stale := fixture.New().JoinNodes().Nodes[0]
 	stale.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
-	edited.Nodes = append(replace(edited).JoinNodes().Nodes, stale)
+	replace(edited).JoinNodes()
+	edited.Nodes = append(edited.Nodes, stale)
 
 	for name, w := range map[string]*fixture.World{
 		"two machines were replaced":    replace(replace(fixture.New().Arrive())).JoinNodes(),
