@@ -236,20 +236,15 @@ func TestHoldComesBeforeThePlanIfTheNodesAreSlow(t *testing.T) {
 }
 
 func TestHoldThatTheNodesShowToBeNeedlessRescuesNothing(t *testing.T) {
-	replace := func(w *fixture.World) *fixture.World {
-		w.Machines = w.Machines[1:]
-		w.AddMachine(w.Sets[0])
-		return w
-	}
-	edited := replace(fixture.New()).Arrive()
+	edited := fixture.New().ReplaceMachine().Arrive()
 	edited.RecordStateWrite("kubectl-edit", edited.Now)
 	stale := fixture.New().JoinNodes().Nodes[0]
 	stale.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
-	replace(edited).JoinNodes()
+	edited.ReplaceMachine().JoinNodes()
 	edited.Nodes = append(edited.Nodes, stale)
 
 	for name, w := range map[string]*fixture.World{
-		"two machines were replaced":    replace(replace(fixture.New().Arrive())).JoinNodes(),
+		"two machines were replaced":    fixture.New().Arrive().ReplaceMachine().ReplaceMachine().JoinNodes(),
 		"an edited state, a stale Node": edited,
 	} {
 		l, observer := fakeapi.New(t, w), &recorder{}

@@ -96,12 +96,16 @@ func TestRepairOpensTheGateWhenNoVMIsMissing(t *testing.T) {
 	}
 }
 
+func removeFirstPool(w *fixture.World) {
+	w.Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
+	w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
+}
+
 func TestRepairOpensTheGateForARemovedPoolOnlyIfItsNodesAreGivenUp(t *testing.T) {
 	for _, w := range []*fixture.World{atTheGate(fixture.New().JoinNodes()), atTheGate(fixture.New())} {
-		w.Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
-		w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
+		removeFirstPool(w)
 		plan := newPlan(t, w, repair.Options{})
-		if !gateDenies(t, w) || !plan.Empty() || !strings.HasSuffix(plan.Remaining[0].Command, "--discard-missing --apply") ||
+		if !gateDenies(t, w) || !plan.Empty() || plan.Remaining[0].Command != "kubectl machinestate repair shop -n garden-dev --discard-missing --apply" ||
 			!strings.Contains(plan.Remaining[0].Remedy, fixture.New().Machines[5].Labels["node"]) {
 			t.Fatalf("with %d Nodes: got %+v", len(w.Nodes), plan)
 		}
@@ -113,18 +117,15 @@ func TestRepairOpensTheGateForARemovedPoolOnlyIfItsNodesAreGivenUp(t *testing.T)
 }
 
 func TestRemovedPoolBeginsAHoldOnlyIfItsNodesAreSeen(t *testing.T) {
-	removed := func(w *fixture.World) *fixture.World {
-		w.Arrive().Shoot.Spec.Provider.Workers = w.Shoot.Spec.Provider.Workers[1:]
-		w.Deployments, w.Sets, w.Machines = w.Deployments[2:], w.Sets[2:], w.Machines[6:]
-		return w
-	}
-	expectPlans(t, map[string]planCase{"with the Nodes": {world: removed(fixture.New().JoinNodes()), want: "hold"}, "without": {world: removed(fixture.New())}})
+	expectPlans(t, map[string]planCase{
+		"with the Nodes": {world: with(fixture.New().JoinNodes().Arrive(), removeFirstPool), want: "hold"},
+		"without":        {world: with(fixture.New().Arrive(), removeFirstPool)},
+	})
 }
 
 func TestRepairOpensTheGateForAMachineThatWasReplacedBeforeAStop(t *testing.T) {
 	w := with(with(fixture.New().Arrive().SetWorkerState(compressed), stopped), beingRestored)
-	w.Machines = w.Machines[1:]
-	w.AddMachine(w.Sets[0])
+	w.ReplaceMachine()
 	if !gateDenies(t, w.JoinNodes()) {
 		t.Fatal("the gate is open")
 	}
@@ -135,8 +136,7 @@ func TestRepairOpensTheGateForAMachineThatWasReplacedBeforeAStop(t *testing.T) {
 
 func TestRepairOpensTheGateBeforeItReleasesANeedlessHold(t *testing.T) {
 	w := with(fixture.New().Arrive().SetWorkerState(compressed), beingRestored)
-	w.Machines = w.Machines[1:]
-	w.AddMachine(w.Sets[0])
+	w.ReplaceMachine()
 	running := w.JoinNodes().Snapshot().Controller
 	plan := newPlan(t, with(w, stopped), repair.Options{Holds: true, Precaution: true, BeforeHold: running})
 	if w.Worker.Annotations[inspect.AnnotationComplete] = plan.Clearance; gateDenies(t, w) || !plan.Release || len(plan.Edits)+len(plan.Changes) > 0 {

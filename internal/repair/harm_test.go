@@ -28,9 +28,8 @@ func withStaleNode(w *fixture.World) *fixture.World {
 	w.Nodes = nil
 	stale := w.JoinNodes().Nodes[0]
 	notReady(stale)
-	w.Nodes, w.Machines = nil, w.Machines[1:]
-	w.AddMachine(w.Sets[0])
-	w.JoinNodes()
+	w.Nodes = nil
+	w.ReplaceMachine().JoinNodes()
 	w.Nodes = append(w.Nodes, stale)
 	return w
 }

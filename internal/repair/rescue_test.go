@@ -91,15 +91,14 @@ func TestPlansForARescue(t *testing.T) {
 		"a scale-down late in it":      {world: with(fixture.New().Arrive(), func(w *fixture.World) { w.ScaleDown(w.Now) })},
 		"a scale-down after it":        {world: with(fixture.New().Arrive().EndRestore(), func(w *fixture.World) { w.ScaleDown(w.Now) })},
 		"a surplus that was saved":     {world: fixture.New().SetReplicas(0, 2).Arrive()},
-		"an old export, an idle shoot": {world: with(fixture.New(), func(w *fixture.World) { w.Machines = w.Machines[1:]; w.AddMachine(w.Sets[0]) }), options: export},
+		"an old export, an idle shoot": {world: fixture.New().ReplaceMachine(), options: export},
 	})
 }
 
 func TestMachineThatIsReplacedLateInARestoreNeedsNoRepair(t *testing.T) {
 	w := fixture.New().Arrive()
 	gone := w.Machines[0].Name
-	w.Machines = w.Machines[1:]
-	w.AddMachine(w.Sets[0])
+	w.ReplaceMachine()
 	if plan := newPlan(t, w.JoinNodes(), repair.Options{}); !plan.Empty() || !plan.Complete() || !slices.Equal(plan.Gone, []string{gone}) {
 		t.Errorf("got %+v", plan)
 	}
