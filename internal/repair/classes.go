@@ -44,7 +44,7 @@ func (p *planner) fixClasses() error {
 func (p *planner) findRollouts() {
 	for _, d := range p.seed.Deployments {
 		for _, set := range p.seed.setsOf(d.Name) {
-			if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) {
+			if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) || inspect.RolloutKeepsVMs(d) {
 				continue
 			}
 			// One that is being deleted counts too, since its VM stays until it has a class.

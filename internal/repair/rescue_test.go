@@ -168,6 +168,18 @@ func TestPlansForClassesAndTemplates(t *testing.T) {
 	}
 }
 
+func TestMachinesThatAreUpdatedInPlaceStayInTheStoredCopies(t *testing.T) {
+	for _, orchestration := range []machinev1alpha1.OrchestrationType{machinev1alpha1.OrchestrationTypeAuto, machinev1alpha1.OrchestrationTypeManual} {
+		plan := newPlan(t, fixture.New().UpdateInPlace(orchestration, 0).Arrive(), repair.Options{})
+		if describeSteps(plan) != "~3m" || !plan.Complete() {
+			t.Errorf("%s: got %q, %+v %+v", orchestration, describeSteps(plan), plan.Casualties, plan.Remaining)
+		}
+	}
+	if plan := newPlan(t, fixture.New().UpdateInPlace(machinev1alpha1.OrchestrationTypeAuto, 1).Arrive(), repair.Options{}); plan.Complete() {
+		t.Errorf("a surge replaces a machine: got %+v", plan.Casualties)
+	}
+}
+
 func TestPlansFromNodes(t *testing.T) {
 	emptied := func() *fixture.World { return fixture.New().JoinNodes().HandOver().SetSaved(nil) }
 	down := func(options repair.Options) repair.Options {

@@ -39,14 +39,18 @@ func (c *comparison) unsettled() []string {
 	}
 
 	surplus := map[string]int{}
-	outdated := 0
+	outdated, inPlace := 0, 0
 	for name, d := range c.deployments {
 		surplus[name] = max(inDeployment[name]-int(d.Spec.Replicas), 0)
 	}
 	for _, set := range c.Shoot.Objects.Sets {
 		if d := c.deployments[set.Labels["name"]]; d != nil {
 			surplus[d.Name] = max(surplus[d.Name], inSet[set.Name]-int(set.Spec.Replicas))
-			if len(inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template)) > 0 {
+			switch {
+			case len(inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template)) == 0 || inspect.IsUpdatedManually(d):
+			case inspect.RolloutKeepsVMs(d):
+				inPlace += inSet[set.Name]
+			default:
 				outdated += inSet[set.Name]
 			}
 		}
@@ -60,6 +64,9 @@ func (c *comparison) unsettled() []string {
 	}
 	if outdated > 0 {
 		pending = append(pending, fmt.Sprintf("%d to be replaced by a rollout", outdated))
+	}
+	if inPlace > 0 {
+		pending = append(pending, fmt.Sprintf("%d to be updated in place", inPlace))
 	}
 	return pending
 }

@@ -84,6 +84,10 @@ func TestCompare(t *testing.T) {
 			func(w *fixture.World) { w.AnnotateTemplate().Deployments[0].Spec.Template.Annotations = nil }, "unfinished: 12 kept so far; 3 to be replaced by a rollout",
 		},
 
+		"about to be updated in place": {func(w *fixture.World) { updateInPlace(w, "Auto", 0) }, "unfinished: 12 kept so far; 3 to be updated in place"},
+		"in place, with a surge":       {func(w *fixture.World) { updateInPlace(w, "Auto", 1) }, "unfinished: 12 kept so far; 3 to be replaced by a rollout"},
+		"in place, by hand":            {func(w *fixture.World) { updateInPlace(w, "Manual", 0) }, "ok: 12 kept"},
+
 		"scaled up": {func(w *fixture.World) { w.SetReplicas(0, 4).AddMachine(w.Sets[0]) }, "ok: 1 new, 12 kept"},
 		"the provider cannot create a VM": {func(w *fixture.World) {
 			m := w.SetReplicas(0, 4).AddMachine(w.Sets[0])
@@ -241,5 +245,12 @@ func TestNotesOnKeptMachines(t *testing.T) {
 	}
 	if newClass != 3 || notAdopted != 1 {
 		t.Fatalf("%d on a new class and %d not adopted, want 3 and 1", newClass, notAdopted)
+	}
+}
+
+// updateInPlace leaves the old set's Machines as repair does.
+func updateInPlace(w *fixture.World, orchestration machinev1alpha1.OrchestrationType, surge int32) {
+	for _, m := range w.UpdateInPlace(orchestration, surge).Machines[:3] {
+		m.Spec.Class = w.Deployments[0].Spec.Template.Spec.Class
 	}
 }

@@ -22,6 +22,8 @@ type destinationDeployment struct {
 	tooFewReplicas bool
 	// aboveMaximum is true if the pool does not allow the deployment as many machines as were saved.
 	aboveMaximum bool
+	// preservesAll is true if the pool's autoPreserveFailedMachineMax has room for each machine that fails unannotated.
+	preservesAll bool
 }
 
 func (f *forecaster) assignFates() {
@@ -114,6 +116,7 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 			dest.replacedSets = append(dest.replacedSets, selector)
 		}
 	}
+	dest.preservesAll = f.hasRoomToPreserve(entry)
 	machines := entry.Counted()
 	replicas := min(int(entry.Replicas), entry.replicasOfSets())
 	dest.removable = len(machines) - replicas
@@ -243,7 +246,7 @@ func (f *forecaster) fateOfRestored(m *MachineForecast, dest *destinationDeploym
 		return FateComesBack, CauseHibernated
 	case phase == machinev1alpha1.MachineTerminating:
 		return FateComesBack, CauseTerminating
-	case f.staysPending(m):
+	case f.staysPending(m) && !f.willBePreserved(m, dest):
 		return FateComesBack, CauseUnhealthy
 	case dest.aboveMaximum:
 		return FateComesBack, CauseAboveMaximum
@@ -251,27 +254,6 @@ func (f *forecaster) fateOfRestored(m *MachineForecast, dest *destinationDeploym
 		return FateComesBack, CauseSurplus
 	default:
 		return FateComesBack, ""
-	}
-}
-
-// staysPending reports whether the Machine is expected to reach its creation timeout after a restore, and not to be
-// preserved then.
-func (f *forecaster) staysPending(m *MachineForecast) bool {
-	if !m.InSeed {
-		return m.HasStartupTaint || m.NodeNotReady
-	}
-	switch machine := f.inSeed[m.Name]; machine.Phase() {
-	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
-		return m.HasVM() && !machine.IsPreserved()
-	case machinev1alpha1.MachineRunning:
-		// The phase lags behind the Node, and stands still while machine-controller-manager is stopped.
-		hasLostNode := f.shoot.AllNodes && m.Node != "" && !m.HasNode
-		return (m.HasStartupTaint && !f.inDestination) || ((m.NodeNotReady || hasLostNode) && !machine.IsPreserved())
-	case "":
-		// A restored Machine has no phase until machine-controller-manager has seen it.
-		return m.HasVM() && (!f.inDestination || m.HasStartupTaint)
-	default:
-		return m.HasStartupTaint && f.inDestination
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/machinestate/machinestate/internal/apijson"
 )
 
@@ -65,12 +67,37 @@ const (
 
 // AsksForPreservation reports whether a Machine with these annotations is preserved when it has failed.
 func AsksForPreservation(annotations map[string]string) bool {
-	return slices.Contains([]string{"now", "when-failed", preserveAutomatically}, cmp.Or(annotations[annotationNodePreserve], annotations[annotationPreserve]))
+	return requestsPreservation(annotations) || preserveValue(annotations) == preserveAutomatically
+}
+
+// requestsPreservation reports whether a user has asked for it. Only that outlasts a restore.
+func requestsPreservation(annotations map[string]string) bool {
+	return slices.Contains([]string{"now", "when-failed"}, preserveValue(annotations))
+}
+
+func preserveValue(annotations map[string]string) string {
+	return cmp.Or(annotations[annotationNodePreserve], annotations[annotationPreserve])
 }
 
 // WasPreservedAfterFailure reports whether the annotations show that the Machine had failed. A healthy one can have any other value.
 func WasPreservedAfterFailure(annotations map[string]string) bool {
 	return annotations[annotationPreserve] == preserveAutomatically
+}
+
+// IsUpdatedManually reports whether a rollout of the deployment updates a Node in place when a user selects it, and does nothing else.
+func IsUpdatedManually(d *machinev1alpha1.MachineDeployment) bool {
+	inPlace := d.Spec.Strategy.InPlaceUpdate
+	return inPlace != nil && inPlace.OrchestrationType == machinev1alpha1.OrchestrationTypeManual
+}
+
+// RolloutKeepsVMs reports whether a rollout of the deployment updates all its machines in place. A surge replaces some.
+func RolloutKeepsVMs(d *machinev1alpha1.MachineDeployment) bool {
+	inPlace := d.Spec.Strategy.InPlaceUpdate
+	if inPlace == nil {
+		return false
+	}
+	surge, err := intstr.GetScaledValueFromIntOrPercent(inPlace.MaxSurge, int(d.Spec.Replicas), true)
+	return IsUpdatedManually(d) || (err == nil && surge == 0)
 }
 
 func (o *Objects) preservedAndUnhealthy() []string {

@@ -11,6 +11,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -150,6 +152,56 @@ func TestUnhealthyMachineIsAtRiskUnlessItIsPreserved(t *testing.T) {
 		report := checkAfter(func(s *scenario) { s.SetPhase(s.Machines[0], phase, time.Hour); s.FailAndPreserve(s.Machines[1]) })
 		if report.Machines.AtRisk != 1 {
 			t.Errorf("%q: got %+v", phase, report.Machines)
+		}
+	}
+}
+
+func TestPreservationBeginsAnewAfterARestore(t *testing.T) {
+	const preserve = "node.machine.sapcloud.io/preserve"
+	automatically := func(room int32, machines int) func(*scenario) {
+		return func(s *scenario) {
+			for _, m := range s.Machines[:machines] {
+				m.Annotations[preserve] = "auto-preserved"
+			}
+			pool := &s.Shoot.Spec.Provider.Workers[0]
+			pool.MachineControllerManagerSettings = &gardencorev1beta1.MachineControllerManagerSettings{AutoPreserveFailedMachineMax: new(room * int32(len(pool.Zones)))} //nolint:gosec // A few zones.
+		}
+	}
+	stages := map[string]func(*scenario){
+		"idle":  func(*scenario) {},
+		"saved": func(s *scenario) { s.HandOver().Restore() },
+		"restored": func(s *scenario) {
+			s.Arrive()
+			for _, m := range s.Machines[:2] {
+				m.Status.CurrentStatus = machinev1alpha1.CurrentStatus{Phase: machinev1alpha1.MachinePending, LastUpdateTime: metav1.NewTime(s.Now)}
+				maps.DeleteFunc(m.Annotations, func(_, value string) bool { return value == "auto-preserved" })
+			}
+		},
+	}
+	for name, c := range map[string]struct {
+		change func(*scenario)
+		atRisk int
+	}{
+		"on request":                   {func(*scenario) {}, 0},
+		"automatically, with room":     {automatically(2, 2), 0},
+		"one each way":                 {automatically(1, 1), 0},
+		"automatically, room for one":  {automatically(1, 2), 2},
+		"automatically, no longer":     {automatically(0, 1), 1},
+		"on request, without its Node": {func(s *scenario) { s.Nodes = s.Nodes[1:] }, 1},
+	} {
+		for stage, advance := range stages {
+			report := checkAfter(func(s *scenario) {
+				s.JoinNodes()
+				for i, m := range s.Machines[:2] {
+					s.FailAndPreserve(m)
+					s.Nodes[i].Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse}}
+				}
+				c.change(s)
+				advance(s)
+			})
+			if report.Machines.AtRisk != c.atRisk || (report.Verdict == validate.Go) != (c.atRisk == 0) {
+				t.Errorf("%s, %s: got %s, %+v %+v", name, stage, report.Verdict, report.Machines, report.Findings)
+			}
 		}
 	}
 }

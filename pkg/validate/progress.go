@@ -27,7 +27,6 @@ func (s *subject) reconciling() bool {
 
 // rolloutBlocker says why a rollout of the deployment is not progressing, or "" if it is.
 func (s *subject) rolloutBlocker(d *liveDeployment) string {
-	inPlace := d.Spec.Strategy.InPlaceUpdate
 	switch {
 	case s.ControllerIsStopped():
 		return "machine-controller-manager is not running"
@@ -35,7 +34,7 @@ func (s *subject) rolloutBlocker(d *liveDeployment) string {
 		return "the deployment is paused"
 	case d.frozen() && !s.freezeIsTemporary(d):
 		return "the deployment is frozen"
-	case inPlace != nil && inPlace.OrchestrationType == machinev1alpha1.OrchestrationTypeManual:
+	case inspect.IsUpdatedManually(d.MachineDeployment):
 		return "its nodes are updated in place manually"
 	}
 	for _, m := range d.machines {

@@ -8,13 +8,14 @@ import (
 )
 
 var unhealthyMachine = Rule{
-	Name: UnhealthyMachine, Scope: ScopeStart, Severity: "error; warning if the Machine has no VM or is preserved",
+	Name: UnhealthyMachine, Scope: ScopeStart, Severity: "error; warning if the Machine has no VM or stays preserved",
 	Summary: "A Machine would not become Running after a restore.",
 	Cause: "It is Unknown, Failed or in CrashLoopBackOff, or it is Pending or without a phase for longer than its creation timeout. " +
 		"Or it is Running, and its Node has the start-up taint critical-components-not-ready, which an in-place update puts back.",
 	Consequence: "Every restored Machine starts as Pending. Machines that are not healthy after the creation timeout (20 " +
 		"minutes by default) are all replaced at the same time, even with disableHealthTimeout, unless they are preserved. The " +
-		"restore does not finish until then.",
+		"restore does not finish until then. A preservation begins anew: it needs the Node, and either an annotation that asks for it " +
+		"or room in the pool's autoPreserveFailedMachineMax.",
 	Remedy: "Wait until machine-controller-manager has replaced these machines one by one, or fix or delete them.",
 
 	check:     checkUnhealthyMachine,
@@ -46,6 +47,10 @@ func (r *run) reportUnhealthy(d *liveDeployment, m *inspect.LiveMachine, symptom
 		h.severity = Warning
 		h.problem = "Machines get no VM"
 		h.effect = "The restore does not finish until they have one."
+	case m.IsPreserved() && r.forecast.Machine(m.Identity()).Cause == inspect.CauseUnhealthy:
+		h.problem = "Preserved machines would not be preserved again"
+		h.effect = "A restore keeps only an annotation that asks for it, and the pool's autoPreserveFailedMachineMax. Both need the Node."
+		h.remedy = "Migrate when you no longer need their VMs, and end their preservation first."
 	case m.IsPreserved():
 		h.severity = Warning
 		h.problem = "Unhealthy machines are preserved"
