@@ -12,14 +12,14 @@ LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.releas
 # Prefix for a command that runs in the end-to-end module and needs the API servers.
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
 # The linter, the tests and their API servers spend much less time on garbage this way. Benchmarks keep Go's default.
-lint test test-race test-compat test-e2e sweep: export GOGC ?= 400
+lint test test-race test-compat test-e2e test-gardenlet sweep: export GOGC ?= 400
 lint: export GOMEMLIMIT ?= 6GiB
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-all test-race test-compat test-e2e lint generate baseline examples demo sweep bench fuzz dist image
+.PHONY: help build install test test-all test-race test-compat test-e2e test-gardenlet lint generate baseline examples demo sweep bench fuzz dist image
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build both programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -42,12 +42,16 @@ test-compat: ## Check that nothing of the last release is removed
 	go test -vet=off ./test/compat
 
 test-e2e: ## Run the tests against real API servers; RUN=regexp picks some
-	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 10 -run '$(RUN)' ./...
+	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 10 -run '$(RUN)' $$(go list ./... | grep -v /realgardenlet)
+
+test-gardenlet: ## Run migrations with the real gardenlet; needs Linux and micromamba; RUN=regexp picks some, LOGS=DIR keeps their logs
+	$(if $(LOGS),mkdir -p '$(LOGS)')
+	$(E2E) go test -vet=off -count=1 -timeout 2h -parallel 4 -run '$(RUN)' ./realgardenlet $(if $(LOGS),-v -artifacts -outputdir '$(abspath $(LOGS))')
 
 lint: ## Run go vet and golangci-lint, and check that generated files are current
 	go vet ./...
 	@# In test/e2e, golangci-lint runs the vet checks. go vet would analyse all of Gardener once more.
-	lint=$$(hack/tool.sh golangci-lint) && "$$lint" run && cd test/e2e && "$$lint" run
+	lint=$$(hack/tool.sh golangci-lint) && "$$lint" run && cd test/e2e && "$$lint" run && cd dependency-watchdog && "$$lint" run
 	helm=$$(hack/tool.sh helm) && "$$helm" lint --quiet deploy/chart && go run ./hack/generate -helm "$$helm" -check
 
 generate: ## Write the generated docs, manifests and Gardener registration

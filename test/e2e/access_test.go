@@ -10,7 +10,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	"github.com/gardener/gardener/pkg/utils/secrets"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -143,14 +142,7 @@ func makeManaged(t *testing.T, seed *landscape.Cluster) {
 	} {
 		must(t, land().Grant(ctx, seed, rbacv1.Subject{Kind: rbacv1.GroupKind, Name: group}, roles...))
 	}
-	managed := &seedmanagementv1alpha1.ManagedSeed{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: seed.Name},
-		Spec:       seedmanagementv1alpha1.ManagedSeedSpec{Shoot: &seedmanagementv1alpha1.Shoot{Name: "host"}},
-	}
-	managed.Spec.Gardenlet.Config.Raw = fixture.JSON(landscape.Values{
-		"apiVersion": "gardenlet.config.gardener.cloud/v1alpha1", "kind": "GardenletConfiguration",
-		"seedConfig": landscape.Values{"spec": fixture.NewSeed(seed.Name).Spec},
-	})
+	managed := landscape.NewManagedSeed(seed.Name, "host")
 	must(t, garden.Create(ctx, managed))
 	t.Cleanup(func() { must(t, garden.Delete(context.WithoutCancel(ctx), managed)) })
 }

@@ -89,14 +89,14 @@ func Find[T any](objects []*unstructured.Unstructured, kind string) *T {
 	return nil
 }
 
-// Apply creates the objects, and fails on any field that the server does not know. A webhook configuration
-// is limited to the namespaces of one project that lack its LabelSkip, in addition to its own selectors.
+// Apply creates the objects, and fails on any field that the server does not know. Unless project is empty, a webhook
+// configuration is limited to the project's namespaces that lack its LabelSkip, in addition to its own selectors.
 func (c *Cluster) Apply(ctx context.Context, project string, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
 		object = object.DeepCopy()
 		hooks, _ := object.Object["webhooks"].([]any)
 		for _, hook := range hooks {
-			if hook, ok := hook.(map[string]any); ok {
+			if hook, ok := hook.(map[string]any); ok && project != "" {
 				if err := limitWebhook(hook, project); err != nil {
 					return fmt.Errorf("limiting %s to project %s: %w", object.GetName(), project, err)
 				}

@@ -7,6 +7,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	securityv1alpha1 "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
+	seedmanagementv1alpha1 "github.com/gardener/gardener/pkg/apis/seedmanagement/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,6 +43,7 @@ func (l *Landscape) populateGarden(ctx context.Context) error {
 	for _, version := range []string{fixture.ImageTag, NextImageTag} {
 		profile.Spec.MachineImages[0].Versions = append(profile.Spec.MachineImages[0].Versions, gardencorev1beta1.MachineImageVersion{
 			ExpirableVersion: gardencorev1beta1.ExpirableVersion{Version: version}, CRI: []gardencorev1beta1.CRI{{Name: gardencorev1beta1.CRINameContainerD}},
+			InPlaceUpdates: &gardencorev1beta1.InPlaceUpdates{Supported: true, MinVersionForUpdate: new(fixture.ImageTag)},
 		})
 	}
 	for _, zone := range fixture.Zones {
@@ -81,6 +83,19 @@ func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) e
 		}
 	}
 	return l.Garden.Client.Status().Update(ctx, seed)
+}
+
+// NewManagedSeed returns the ManagedSeed of a seed that is a shoot in the project garden.
+func NewManagedSeed(seed, shoot string) *seedmanagementv1alpha1.ManagedSeed {
+	managed := &seedmanagementv1alpha1.ManagedSeed{
+		ObjectMeta: metav1.ObjectMeta{Namespace: v1beta1constants.GardenNamespace, Name: seed},
+		Spec:       seedmanagementv1alpha1.ManagedSeedSpec{Shoot: &seedmanagementv1alpha1.Shoot{Name: shoot}},
+	}
+	managed.Spec.Gardenlet.Config.Raw = fixture.JSON(Values{
+		"apiVersion": "gardenlet.config.gardener.cloud/v1alpha1", "kind": "GardenletConfiguration",
+		"seedConfig": Values{"spec": fixture.NewSeed(seed).Spec},
+	})
+	return managed
 }
 
 func clusterIdentity(cluster string) string { return cluster + "-identity" }

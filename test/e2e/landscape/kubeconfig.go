@@ -70,5 +70,13 @@ func (l *Landscape) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), "kubectl"), args...)
 	path := strings.Join([]string{l.Bin(""), filepath.Join(l.Root, "deploy", "krew"), os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("PATH")}, string(filepath.ListSeparator))
 	cmd.Env = append(os.Environ(), "PATH="+path, "KUBECONFIG="+l.Kubeconfig, "KUBECACHEDIR="+filepath.Join(l.Dir, "cache"), "KUBECTL_EXTERNAL_DIFF=")
+	if l.real != nil {
+		cmd.Env = append(cmd.Env, "HTTPS_PROXY="+l.real.ingress.URL(), "NO_PROXY=localhost")
+	}
 	return cmd
+}
+
+// Plugin returns a kubectl that runs a verb of the plugin on the shoot.
+func (s *RunningShoot) Plugin(ctx context.Context, verb string, args ...string) *exec.Cmd {
+	return s.l.Kubectl(ctx, append([]string{"machinestate", verb, s.Key.String()}, args...)...)
 }

@@ -1,6 +1,6 @@
-// Package landscape runs a garden and two seeds on loopback, with the real API servers. It simulates gardenlet
-// and a provider extension by calling Gardener's code. A test migrates a Shoot by calling each step. A
-// RunningShoot has VMs and controllers, which migrate it.
+// Package landscape runs a garden and two seeds on loopback, with the real API servers. A test migrates a Shoot by
+// calling each step. A RunningShoot has VMs and controllers, which migrate it: a simulated gardenlet, or on RealSeeds
+// the real one.
 package landscape
 
 import (
@@ -44,6 +44,8 @@ type Landscape struct {
 	buildMCM func() error
 	// shootClusters has the API servers of StartShootCluster. Each takes several seconds to stop.
 	shootClusters stopper
+	// real is nil until PrepareRealSeeds.
+	real *realLandscape
 }
 
 // Cluster is one API server.
@@ -104,9 +106,14 @@ func (l *Landscape) build(ctx context.Context) (err error) {
 		return err
 	}
 	l.buildMCM = sync.OnceValue(func() error {
-		return l.goBuild(context.WithoutCancel(ctx), filepath.Join(l.Root, "test", "e2e"), "-ldflags=-s -w", "./cmd/mcm")
+		return l.buildActor(context.WithoutCancel(ctx), "mcm")
 	})
 	return l.goBuild(ctx, l.Root, "./cmd/...")
+}
+
+// buildActor builds a program of this module. Without its version, gardenlet would begin a new cycle of retries at each attempt.
+func (l *Landscape) buildActor(ctx context.Context, name string) error {
+	return l.goBuild(ctx, filepath.Join(l.Root, "test", "e2e"), "-ldflags=-s -w -X k8s.io/component-base/version.gitVersion="+fixture.Version, "./cmd/"+name)
 }
 
 func (l *Landscape) goBuild(ctx context.Context, dir string, args ...string) error {
@@ -148,7 +155,7 @@ func (l *Landscape) startServers(ctx context.Context) error {
 		GardenerAPIServer: &gardenerenvtest.GardenerAPIServer{Args: []string{
 			// These plugins need objects that are unrelated to a migration. ShootValidator stays enabled.
 			"--disable-admission-plugins=DeletionConfirmation,ResourceReferenceManager,ExtensionValidator,ShootQuotaValidator,SeedValidator,ShootDNS,ManagedSeed,ManagedSeedShoot",
-			"--feature-gates=LiveControlPlaneMigration=true",
+			"--feature-gates=LiveControlPlaneMigration=true,InPlaceNodeUpdates=true",
 		}},
 	}
 	// gardener-apiserver runs in this process, and logs to whatever os.Stderr is when it starts.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -43,12 +42,16 @@ type ShootOptions struct {
 	OwnSeeds bool
 	// Source and Destination, if set, replace the shared seeds.
 	Source, Destination *Cluster
+	// RealSeeds, if set, replaces the shared seeds and the simulated gardenlet. The shoot then has no Gardenlet and no
+	// Kubeconfig, and only the options for the other controllers apply.
+	RealSeeds *RealSeeds
 	// Cluster, if set, is used instead of a new API server. The Nodes and Pods of an earlier shoot are removed.
 	Cluster  *ShootCluster
 	MCM      MCMKind
 	Provider cloud.Provider
-	// ProgressPeriod is that of gardenlet.Config.
+	// ProgressPeriod and Shuffle are those of gardenlet.Config.
 	ProgressPeriod time.Duration
+	Shuffle        uint64
 	// OnMCMStart, if set, runs before each start of machine-controller-manager. The context ends when it is stopped.
 	OnMCMStart func(ctx context.Context, seed *Cluster)
 	// OnWrite, if set, gets every write of gardenlet and the extension.
@@ -73,7 +76,7 @@ func Pool(name string, zones, minimum, maximum int32) gardencorev1beta1.Worker {
 // RunningShoot is a shoot with VMs, its own API server, and running controllers that watch only this shoot.
 // Stop stops them, and leaves the shoot's objects in the garden and the seeds.
 type RunningShoot struct {
-	stopper
+	supervisor
 
 	// Key is the key of the Shoot and of its ShootState.
 	Key client.ObjectKey
@@ -98,8 +101,6 @@ type RunningShoot struct {
 	options  ShootOptions
 	endpoint *endpoint
 	runners  map[string]*mcm.Runner
-	// processes has the running instances of the actors, as keys.
-	processes sync.Map
 	// ctx ends when the shoot is stopped.
 	ctx                   context.Context
 	stopControllerManager func() error
@@ -121,7 +122,12 @@ func (l *Landscape) StartShoot(ctx context.Context, options ShootOptions) (*Runn
 		return nil
 	})
 	l.onStop(s.Stop)
-	if err := Steps(ctx, s.addOwnSeeds, s.startCluster, s.createShoot, s.startControllers, s.AwaitSettled); err != nil {
+	steps := []func(context.Context) error{s.addOwnSeeds, s.startCluster, s.advertise, s.createShoot, s.startControllers, s.startSimulation, s.AwaitSettled}
+	if seeds := options.RealSeeds; seeds != nil {
+		s.Source, s.Destination = seeds.Source, seeds.Destination
+		steps = []func(context.Context) error{s.startCluster, s.joinRealSeeds, s.startControllers, s.createShoot, s.AwaitSettled}
+	}
+	if err := Steps(ctx, steps...); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting shoot %s: %w\n%s", s.Key, err, s.Describe()), s.Stop())
 	}
 	return s, nil
@@ -166,6 +172,10 @@ func (s *RunningShoot) createShoot(ctx context.Context) error {
 	if len(s.options.Pools) == 0 {
 		shoot.Spec.CredentialsBindingName = nil
 		shoot.Spec.Networking = &gardencorev1beta1.Networking{Services: shoot.Spec.Networking.Services}
+	}
+	if s.options.RealSeeds != nil {
+		// The real gardenlet insists on the API server's version. Testing needs the fewest components.
+		shoot.Spec.Kubernetes.Version, shoot.Spec.Purpose = s.l.real.kubernetes, new(gardencorev1beta1.ShootPurposeTesting)
 	}
 	if s.options.Edit != nil {
 		s.options.Edit(shoot)

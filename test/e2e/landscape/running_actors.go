@@ -24,22 +24,28 @@ const (
 )
 
 // WriteHook runs in place of an actor's write, and may block. send passes the write on, and returns the API
-// server's refusal. If the hook returns an error, the actor gets that instead of the response. Hooks run concurrently.
-type WriteHook func(ctx context.Context, actor Actor, write Request, send func() error) error
+// server's response in JSON, or its refusal. If the hook returns an error, the actor gets that instead. Hooks run concurrently.
+type WriteHook func(ctx context.Context, actor Actor, write Request, send func() ([]byte, error)) error
+
+// hookedConfig returns a configuration of the cluster whose writes go through the hook, if there is one.
+func (c *Cluster) hookedConfig(actor Actor, hook WriteHook) *rest.Config {
+	config := rest.CopyConfig(c.Config)
+	if hook != nil {
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return &hookedTransport{next: next, hook: hook, actor: actor, cluster: c.Name}
+		})
+		config.ContentType = "application/json"
+	}
+	return config
+}
 
 // clusterFor returns the cluster with a client whose writes go through ShootOptions.OnWrite.
 func (s *RunningShoot) clusterFor(actor Actor, cluster *Cluster) (*Cluster, error) {
 	if s.options.OnWrite == nil {
 		return cluster, nil
 	}
-	config := rest.CopyConfig(cluster.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return &hookedTransport{next: next, hook: s.options.OnWrite, actor: actor, cluster: cluster.Name}
-	})
-	// refusalOf reads JSON.
-	config.ContentType = "application/json"
 	hooked := *cluster
-	direct, err := client.NewWithWatch(config, client.Options{Scheme: Scheme, Mapper: cluster.Client.RESTMapper()})
+	direct, err := client.NewWithWatch(cluster.hookedConfig(actor, s.options.OnWrite), client.Options{Scheme: Scheme, Mapper: cluster.Client.RESTMapper()})
 	hooked.Client = cluster.withCache(direct)
 	if actor == ActorExtension {
 		// It learns of a Worker's changes from its own informer, which can be ahead of the cache.
@@ -62,11 +68,11 @@ func (t *hookedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	var response *http.Response
 	var body []byte
-	hookErr := t.hook(r.Context(), t.actor, request, func() error {
+	hookErr := t.hook(r.Context(), t.actor, request, func() ([]byte, error) {
 		if response, body, err = t.send(r); err != nil { //nolint:bodyclose // send has closed it.
-			return err
+			return nil, err
 		}
-		return refusalOf(response.StatusCode, body)
+		return body, refusalOf(response.StatusCode, body)
 	})
 	if err := errors.Join(hookErr, err); err != nil {
 		return nil, err
@@ -95,36 +101,5 @@ func refusalOf(code int, body []byte) error {
 	return refusal
 }
 
-// process is one running instance of an actor.
-type process struct {
-	actor Actor
-	kill  context.CancelFunc
-}
-
-// supervise runs an actor until the shoot is stopped, and runs it again after Restart.
-func (s *RunningShoot) supervise(actor Actor, run func(context.Context) error) {
-	s.onStop(runInBackground(s.ctx, func(ctx context.Context) error {
-		for ctx.Err() == nil {
-			processCtx, kill := context.WithCancel(ctx)
-			p := &process{actor: actor, kill: kill}
-			s.processes.Store(p, nil)
-			err := run(processCtx)
-			s.processes.Delete(p)
-			wasKilled := processCtx.Err() != nil
-			kill()
-			if !wasKilled {
-				return err
-			}
-		}
-		return nil
-	}))
-}
-
 // Restart kills an actor, which sends no further request, and starts it again. It does not wait for either.
-func (s *RunningShoot) Restart(actor Actor) {
-	for key := range s.processes.Range {
-		if p, _ := key.(*process); p.actor == actor {
-			p.kill()
-		}
-	}
-}
+func (s *RunningShoot) Restart(actor Actor) { s.restart(string(actor)) }

@@ -90,7 +90,7 @@ func (s *RunningShoot) AwaitSucceeded(ctx context.Context) error {
 }
 
 // AwaitSettled waits until no controller has anything left to do: gardenlet has succeeded, each deployment has
-// its replicas in one set, and each VM has a Running Machine and a labelled Node.
+// its replicas in one set, and each VM has a Running or preserved Machine and a labelled Node.
 func (s *RunningShoot) AwaitSettled(ctx context.Context) error {
 	return Await(ctx, func() error { return Steps(ctx, s.checkSucceeded, s.CheckMachinesSettled) })
 }
@@ -149,7 +149,7 @@ func (s *RunningShoot) checkDeployments(ctx context.Context) error {
 		}
 		status := d.Status
 		if status.ObservedGeneration != d.Generation || status.Replicas != d.Spec.Replicas ||
-			status.UpdatedReplicas != d.Spec.Replicas || status.AvailableReplicas != d.Spec.Replicas {
+			status.UpdatedReplicas != d.Spec.Replicas || status.AvailableReplicas+status.PreservedFailedReplicas != d.Spec.Replicas {
 			return fmt.Errorf("%s wants %d replicas, and has %d, %d updated and %d available", d.Name, d.Spec.Replicas, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas)
 		}
 		if d.Labels["freeze"] != "" {
@@ -175,8 +175,10 @@ func (s *RunningShoot) checkMachines(ctx context.Context) error {
 		return fmt.Errorf("there are %d Machines for %d VMs", len(machines), len(vms))
 	}
 	for _, m := range machines {
-		if m.Status.CurrentStatus.Phase != machinev1alpha1.MachineRunning || m.DeletionTimestamp != nil || metav1.GetControllerOf(&m) == nil {
-			return fmt.Errorf("%s is in phase %q, being deleted, or not adopted", m.Name, m.Status.CurrentStatus.Phase)
+		status := m.Status.CurrentStatus
+		isPreserved := status.Phase == machinev1alpha1.MachineFailed && status.PreserveExpiryTime != nil
+		if (status.Phase != machinev1alpha1.MachineRunning && !isPreserved) || m.DeletionTimestamp != nil || metav1.GetControllerOf(&m) == nil {
+			return fmt.Errorf("%s is in phase %q, being deleted, or not adopted", m.Name, status.Phase)
 		}
 		if !slices.ContainsFunc(vms, func(vm cloud.VM) bool { return vm.ProviderID == m.Spec.ProviderID }) {
 			return fmt.Errorf("%s has no VM", m.Name)

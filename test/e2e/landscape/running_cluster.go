@@ -4,17 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	"github.com/gardener/gardener/pkg/utils/secrets"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -77,25 +73,7 @@ func (s *RunningShoot) startCluster(ctx context.Context) (err error) {
 		return err
 	}
 	s.Cloud = cloud.Start(s.ctx, s.options.Provider, s.Cluster.Client)
-	if err := s.Cluster.SetIdentity(ctx, clusterIdentity(s.Namespace)); err != nil {
-		return err
-	}
-
-	config := s.Cluster.Config
-	server, err := url.Parse(config.Host)
-	if err != nil {
-		return err
-	}
-	if s.endpoint, err = newEndpoint(s.ctx, server.Host); err != nil {
-		return err
-	}
-	s.onStop(s.endpoint.close)
-	public := rest.CopyConfig(config)
-	public.Host = s.endpoint.URL()
-	if s.Kubeconfig, err = s.l.WriteKubeconfig(s.Key.Name, map[string]*rest.Config{s.Key.Name: public}); err != nil {
-		return err
-	}
-	return s.publishCAs(ctx)
+	return nil
 }
 
 // addClientCA makes the API server trust a new CA. It reloads its client CAs when the file changes.
@@ -111,21 +89,6 @@ func (c *ShootCluster) addClientCA(context.Context) (err error) {
 	}
 	_, err = file.Write(c.clientCA.CertificatePEM)
 	return errors.Join(err, file.Close())
-}
-
-// publishCAs creates the CAs that gardener-apiserver needs for shoots/viewerkubeconfig.
-func (s *RunningShoot) publishCAs(ctx context.Context) error {
-	meta := func(suffix string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: s.Key.Namespace, Name: gardenerutils.ComputeShootProjectResourceName(s.Key.Name, suffix)}
-	}
-	clientCA := &gardencorev1beta1.InternalSecret{ObjectMeta: meta(gardenerutils.ShootProjectSecretSuffixCAClient), Data: s.Cluster.clientCA.SecretData()}
-	if err := s.l.Garden.Client.Create(ctx, clientCA); err != nil {
-		return err
-	}
-	return s.l.Garden.Client.Create(ctx, &corev1.ConfigMap{
-		ObjectMeta: meta(gardenerutils.ShootProjectConfigMapSuffixCACluster),
-		Data:       map[string]string{secrets.DataKeyCertificateCA: string(s.Cluster.Config.CAData)},
-	})
 }
 
 // grantViewers lets a viewerkubeconfig read Nodes and Pods.

@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
-	"time"
 
 	"github.com/gardener/gardener/pkg/controllermanager/controller/shoot/migration"
 	shootstatecontroller "github.com/gardener/gardener/pkg/controllermanager/controller/shootstate"
-	"github.com/go-logr/logr/funcr"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
@@ -19,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 	"github.com/machinestate/machinestate/test/e2e/landscape/mcm"
 	"github.com/machinestate/machinestate/test/e2e/landscape/mcm/model"
 )
@@ -36,24 +32,11 @@ func newManager(cluster *Cluster, watched cache.Options) (manager.Manager, error
 	})
 }
 
-// runInBackground calls run in a goroutine. stop cancels its context, and waits for it to return.
-func runInBackground(ctx context.Context, run func(context.Context) error) (stop func() error) {
-	ctx, cancel := context.WithCancel(ctx)
-	result := make(chan error, 1)
-	go func() { result <- run(ctx) }()
-	return sync.OnceValue(func() error {
-		cancel()
-		return <-result
-	})
-}
-
 func (s *RunningShoot) startControllers(context.Context) error {
 	if err := s.startControllerManager(); err != nil {
 		return err
 	}
 	s.onStop(func() error { return s.stopControllerManager() })
-	seeds := map[string]gardenlet.Seed{}
-	isManaged := map[*Cluster]bool{s.Source: !s.options.UnmanagedSource, s.Destination: s.options.ManagedDestination}
 	for _, seed := range []*Cluster{s.Source, s.Destination} {
 		if err := s.startMCMRunner(seed); err != nil {
 			return err
@@ -62,30 +45,8 @@ func (s *RunningShoot) startControllers(context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.supervise(ActorExtension, func(ctx context.Context) error { return s.runExtension(ctx, asExtension) })
-		asGardenlet, err := s.clusterFor(ActorGardenlet, seed)
-		if err != nil {
-			return err
-		}
-		seeds[seed.Name] = gardenlet.Seed{Client: asGardenlet.Client, MCMRunning: s.runners[seed.Name].Running, IsManaged: isManaged[seed]}
+		s.supervise(s.ctx, string(ActorExtension), func(ctx context.Context) error { return s.runExtension(ctx, asExtension) })
 	}
-
-	garden, err := s.clusterFor(ActorGardenlet, s.l.Garden)
-	if err != nil {
-		return err
-	}
-	s.Gardenlet = gardenlet.New(gardenlet.Config{
-		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint, ClusterIdentity: clusterIdentity(s.Namespace),
-		NamespaceLabels: map[string]string{LabelProject: s.options.Project},
-		ProgressPeriod:  s.options.ProgressPeriod,
-		Log: funcr.New(func(_, line string) {
-			_, _ = fmt.Fprintln(&s.Log, time.Now().Format("15:04:05.000"), line)
-		}, funcr.Options{LogInfoLevel: new("")}),
-	})
-	s.supervise(ActorGardenlet, func(ctx context.Context) error {
-		s.Gardenlet.Run(ctx)
-		return nil
-	})
 	return nil
 }
 
@@ -143,13 +104,14 @@ func (s *RunningShoot) newSeedManager(seed *Cluster) (manager.Manager, error) {
 	return newManager(seed, cache.Options{DefaultNamespaces: map[string]cache.Config{s.Namespace: {}}})
 }
 
-// startMCMRunner starts and stops machine-controller-manager in one seed, as its Deployment says.
+// startMCMRunner starts and stops machine-controller-manager in one seed, as its Deployment says, and collects garbage there.
 func (s *RunningShoot) startMCMRunner(seed *Cluster) error {
 	run, err := s.newMCM(seed)
 	if err != nil {
 		return err
 	}
-	runner := &mcm.Runner{Client: seed.Client, Log: &s.MCMLog, Run: func(ctx context.Context) error {
+	hasKubeControllerManager := s.l.real != nil
+	runner := &mcm.Runner{Client: seed.Client, Log: &s.MCMLog, WritesStatus: !hasKubeControllerManager, Run: func(ctx context.Context) error {
 		if s.options.OnMCMStart != nil {
 			s.options.OnMCMStart(ctx, seed)
 		}
@@ -167,6 +129,11 @@ func (s *RunningShoot) startMCMRunner(seed *Cluster) error {
 	if err := runner.AddToManager(mgr); err != nil {
 		return err
 	}
+	if !hasKubeControllerManager {
+		if err := addCollector(mgr, seed.Client); err != nil {
+			return err
+		}
+	}
 	s.onStop(runInBackground(s.ctx, mgr.Start))
 	return nil
 }
@@ -183,7 +150,7 @@ func (s *RunningShoot) newMCM(seed *Cluster) (run func(context.Context) error, e
 		return nil, err
 	}
 	target, err := s.l.WriteKubeconfig(s.Cluster.Name, map[string]*rest.Config{s.Cluster.Name: s.Cluster.Config})
-	return mcm.Program(s.l.Bin("mcm"), &s.MCMLog, "-control-kubeconfig", control, "-target-kubeconfig", target, "-namespace", s.Namespace,
+	return program(s.l.Bin("mcm"), &s.MCMLog, "-control-kubeconfig", control, "-target-kubeconfig", target, "-namespace", s.Namespace,
 		"-cloud", s.Cloud.URL(), "-v", "2", fmt.Sprintf("-ordered=%t", s.options.MCM == OrderedMCM)), err
 }
 

@@ -14,10 +14,15 @@ import (
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/store"
 )
+
+// ErrNoMachineState says that a ShootState has no entry for the machines.
+var ErrNoMachineState = errors.New("the ShootState has no machine-state entry")
 
 // SavedState decodes the ShootState's machine-state entry with Gardener's code.
 func (s *RunningShoot) SavedState(ctx context.Context) (*fixture.State, error) {
@@ -25,10 +30,25 @@ func (s *RunningShoot) SavedState(ctx context.Context) (*fixture.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	return machineStateOf(shootState)
+}
+
+// WouldSave returns what gardenlet would save of that seed now, or ErrNoMachineState if it would keep the entry.
+func (s *RunningShoot) WouldSave(ctx context.Context, seed *Cluster) (*fixture.State, error) {
+	garden := fake.NewClientBuilder().WithScheme(Scheme).Build()
+	shoot := &gardencorev1beta1.Shoot{ObjectMeta: metav1.ObjectMeta{Namespace: s.Key.Namespace, Name: s.Key.Name}}
+	shootState := &gardencorev1beta1.ShootState{}
+	if err := errors.Join(shootstate.Deploy(ctx, clock.RealClock{}, garden, seed.Client, shoot, s.Namespace, false), garden.Get(ctx, s.Key, shootState)); err != nil {
+		return nil, err
+	}
+	return machineStateOf(shootState)
+}
+
+func machineStateOf(shootState *gardencorev1beta1.ShootState) (*fixture.State, error) {
 	entries := v1beta1helper.GardenerResourceDataList(shootState.Spec.Gardener)
 	entry := entries.Get(v1beta1constants.DataTypeMachineState)
 	if entry == nil {
-		return nil, errors.New("the ShootState has no machine-state entry")
+		return nil, ErrNoMachineState
 	}
 	decoded, err := shootstate.UnmarshalMachineState(entry.Data.Raw)
 	if err != nil {

@@ -1,12 +1,10 @@
 package landscape
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -15,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/server"
 )
 
 // Install holds the options for installing the chart.
@@ -24,10 +21,12 @@ type Install struct {
 	Cluster *Cluster
 	// Project limits the webhook to the shoots of that project.
 	Project string
-	Values  Values
+	// AsCharted leaves the registration as the chart has rendered it. Project then only has the probe of Active.
+	AsCharted bool
+	Values    Values
 	// CompareWithGarden gives a seed's webhook a kubeconfig of the garden.
 	CompareWithGarden bool
-	// OnlyGate leaves the seed role's other webhooks out of the configuration.
+	// OnlyGate gives the seed role's other webhooks a selector that no object matches.
 	OnlyGate bool
 }
 
@@ -64,6 +63,9 @@ func (l *Landscape) Install(ctx context.Context, install Install) (*Webhook, err
 		values["gardenKubeconfigSecret"] = "garden"
 		w.mounts["/var/run/machinestate/garden/kubeconfig"] = l.Kubeconfig
 	}
+	if install.OnlyGate {
+		values["objectSelector"] = Values{"matchLabels": Values{"landscape/none": "true"}}
+	}
 	maps.Copy(values, install.Values)
 	for cluster, part := range parts {
 		values["parts"] = part
@@ -94,12 +96,12 @@ func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) er
 		if object.GetKind() == "Service" {
 			object.Object["spec"] = Values{"type": "ExternalName", "externalName": "localhost"}
 		}
-		if hooks, ok := object.Object["webhooks"].([]any); ok && w.install.OnlyGate {
-			object.Object["webhooks"] = slices.DeleteFunc(hooks, func(hook any) bool { return !bytes.Contains(fixture.JSON(hook), []byte(server.PathController)) })
-		}
 	}
 	if err := cluster.EnsureNamespace(ctx, w.Namespace, nil); err != nil {
 		return err
+	}
+	if w.install.AsCharted {
+		return cluster.Apply(ctx, "", objects)
 	}
 	return cluster.Apply(ctx, w.install.Project, objects)
 }
@@ -134,18 +136,26 @@ func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 func (l *Landscape) Guard(ctx context.Context, project string) (map[string]*Replica, error) {
 	replicas := map[string]*Replica{}
 	for _, cluster := range l.Clusters() {
-		w, err := l.Install(ctx, Install{Cluster: cluster, Project: project, CompareWithGarden: cluster != l.Garden})
+		replica, err := l.Activate(ctx, Install{Cluster: cluster, Project: project, CompareWithGarden: cluster != l.Garden})
 		if err != nil {
 			return nil, err
 		}
-		if replicas[cluster.Name], err = w.Start(ctx); err != nil {
-			return nil, err
-		}
-		if err := w.Active(ctx); err != nil {
-			return nil, err
-		}
+		replicas[cluster.Name] = replica
 	}
 	return replicas, nil
+}
+
+// Activate installs the chart, starts a replica, and waits until the API server calls it.
+func (l *Landscape) Activate(ctx context.Context, install Install) (*Replica, error) {
+	w, err := l.Install(ctx, install)
+	if err != nil {
+		return nil, err
+	}
+	replica, err := w.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return replica, w.Active(ctx)
 }
 
 // Warnings collects the warnings of API servers.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -19,44 +20,44 @@ func startRolledByAnnotation(t *testing.T) *landscape.RunningShoot {
 	// Replacing both VMs at the same time halves the time of the rollout.
 	options.Pools[0].MaxSurge = new(intstr.FromInt32(2))
 	s := start(t, options)
-	first := machinesWithVMs(s)
+	first := s.Cloud.Machines()
 	must(t, s.RequestOperation(t.Context(), v1beta1constants.OperationRolloutWorkers+"="+pool))
 	do(t, s.AwaitSettled)
-	expectEvents(t, s.Cloud.Log().Drained(), first...)
+	expect.Events(t, s.Cloud.Log().Drained(), first...)
 	return s
 }
 
 func TestRolloutAnnotationReplacesEveryVM(t *testing.T) {
 	t.Parallel()
 	s := startRolledByAnnotation(t)
-	before := machinesWithVMs(s)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate)
-	f := follow(t, s)
+	before := s.Cloud.Machines()
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Stop, validate.AnnotatedTemplate)
+	f := expect.Follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	f.awaitMessage(t, "The restore will replace 2 machines")
+	f.AwaitMessage(t, "The restore will replace 2 machines")
 	pause.Resume()
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
-	expectEvents(t, logged().Drained(), before...)
-	expectCount(t, logged().Created(), len(before))
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Events(t, logged().Drained(), before...)
+	expect.Count(t, logged().Created(), len(before))
 }
 
 func TestRemovingTheRolloutAnnotationKeepsEveryVM(t *testing.T) {
 	t.Parallel()
 	s := startRolledByAnnotation(t)
-	logged := recordCloud(s)
-	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.AnnotatedTemplate), validate.AnnotatedTemplate, 0)
+	logged := s.Cloud.Record()
+	runRemedy(t, expect.Verdict(t, s, validate.Stop, validate.AnnotatedTemplate), validate.AnnotatedTemplate, 0)
 	do(t, s.AwaitSettled)
 	expectNothingLeftBehind(t, s)
-	expectVerdict(t, s, validate.Go, "", "--fail-on", "warning")
-	f := follow(t, s)
+	expect.Verdict(t, s, validate.Go, "", "--fail-on", "warning")
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.OK)
-	expectCount(t, logged(), 0)
+	f.Result(t, verify.OK)
+	expect.Count(t, logged(), 0)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -31,7 +32,7 @@ func awaitStuckRestore(t *testing.T, s *landscape.RunningShoot) {
 func startMidRollout(t *testing.T) (s *landscape.RunningShoot, old []string, release func()) {
 	t.Helper()
 	s = start(t, oneZone(2))
-	old = machinesWithVMs(s)
+	old = s.Cloud.Machines()
 	release = s.Cloud.HoldJoining()
 	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
 		shoot.Spec.Provider.Workers[0].Machine.Image.Version = new(landscape.NextImageTag)
@@ -44,14 +45,14 @@ func startMidRollout(t *testing.T) (s *landscape.RunningShoot, old []string, rel
 func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	t.Parallel()
 	s, old, release := startMidRollout(t)
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 	// The verdict is wait, or stop at a moment when the reconcile has just timed out.
-	item, err := runCheck(t.Context(), s)
+	item, err := expect.RunCheck(t.Context(), s)
 	must(t, err)
 	if (item.Verdict != validate.Wait && item.Verdict != validate.Stop) || item.Machines.Stuck != len(old) || !slices.Contains(item.Failed, validate.RolloutInProgress) {
 		t.Fatalf("got %s with %+v", item.Verdict, item.Findings)
 	}
-	f := follow(t, s)
+	f := expect.Follow(t, s)
 
 	bindAndRelease(t, s, release)
 	awaitStuckRestore(t, s)
@@ -63,18 +64,18 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 		}
 		return err
 	}))
-	expectCount(t, logged().Deleted(), 0)
+	expect.Count(t, logged().Deleted(), 0)
 
-	stuck := expectVerdict(t, s, validate.Stop, validate.StuckMachine)
-	f.awaitMessage(t, "the destination does not have the MachineClass of 2 machines")
+	stuck := expect.Verdict(t, s, validate.Stop, validate.StuckMachine)
+	f.AwaitMessage(t, "the destination does not have the MachineClass of 2 machines")
 
 	// The exit code is 1, because the rollout then replaces the old machines.
 	runRemedy(t, stuck, validate.StuckMachine, 1)
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
-	expectEvents(t, logged().Deleted(), old...)
-	expectCount(t, logged().Undrained(), 0)
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Events(t, logged().Deleted(), old...)
+	expect.Count(t, logged().Undrained(), 0)
 	expectNothingLeftBehind(t, s)
 }
 
@@ -90,7 +91,7 @@ func startWithStaleClass(t *testing.T) *landscape.RunningShoot {
 	must(t, s.Source.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: deployment.Spec.Template.Spec.Class.Name}, class))
 	class.ObjectMeta = metav1.ObjectMeta{Namespace: s.Namespace, Name: deployment.Name + "-stale"}
 	must(t, s.Source.Client.Create(ctx, class))
-	stale := machinesWithVMs(s)[0]
+	stale := s.Cloud.Machines()[0]
 	must(t, s.EditMachine(ctx, stale, func(m *machinev1alpha1.Machine) { m.Spec.Class.Name = class.Name }))
 	return s
 }
@@ -98,22 +99,22 @@ func startWithStaleClass(t *testing.T) *landscape.RunningShoot {
 func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	t.Parallel()
 	s := startWithStaleClass(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Stop, validate.StaleMachineClass)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Stop, validate.StaleMachineClass)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 	awaitStuckRestore(t, s)
 	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 2))
 	must(t, s.AwaitPhase(t.Context(), "", 1))
 
-	stuck := expectVerdict(t, s, validate.Stop, validate.StuckMachine)
-	f.awaitMessage(t, "the destination does not have the MachineClass of 1 machine")
+	stuck := expect.Verdict(t, s, validate.Stop, validate.StuckMachine)
+	f.AwaitMessage(t, "the destination does not have the MachineClass of 1 machine")
 
 	runRemedy(t, stuck, validate.StuckMachine, 0)
 
-	f.expectResult(t, verify.OK)
-	expectForecastCorrect(t, item, logged())
-	expectCount(t, logged(), 0)
+	f.Result(t, verify.OK)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Count(t, logged(), 0)
 	expectNothingLeftBehind(t, s)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -24,7 +25,7 @@ import (
 
 func runVerify(t *testing.T, s *landscape.RunningShoot, code int, args ...string) *verify.Report {
 	t.Helper()
-	cmd := pluginCommand(t.Context(), s, "verify", append(args, "-o", "json")...)
+	cmd := s.Plugin(t.Context(), "verify", append(args, "-o", "json")...)
 	output, _ := cmd.Output()
 	var list render.List[verify.Report]
 	if json.Unmarshal(output, &list) != nil || len(list.Items) != 1 || cmd.ProcessState.ExitCode() != code {
@@ -39,7 +40,7 @@ func outgrowBackup(t *testing.T, s *landscape.RunningShoot) (older []byte, oldEx
 	do(t, s.Backup)
 	state, err := s.SavedState(t.Context())
 	must(t, err)
-	oldExport = export(t, s)
+	oldExport = expect.Export(t, s)
 	return state.Compressed(), oldExport, scaleUp(t, s)
 }
 
@@ -48,19 +49,19 @@ func TestASeedAloneGivesNoGo(t *testing.T) {
 	options := oneZone(2)
 	options.ManagedDestination = true
 	s := start(t, options)
-	vms, logged := machinesWithVMs(s), recordCloud(s)
+	vms, logged := s.Cloud.Machines(), s.Cloud.Record()
 	do(t, s.Backup)
 	must(t, s.SetWorkerEntry(t.Context(), fixture.Foreign))
 
-	item := expectVerdict(t, s, validate.Unknown, "", "--context", s.Source.Name)
-	paste(t, item.Command, 1)
-	item = expectVerdict(t, s, validate.Stop, validate.DuplicateState, "--suppress", validate.DuplicateState)
+	item := expect.Verdict(t, s, validate.Unknown, "", "--context", s.Source.Name)
+	expect.Paste(t, land(), item.Command, 1)
+	item = expect.Verdict(t, s, validate.Stop, validate.DuplicateState, "--suppress", validate.DuplicateState)
 
-	f := follow(t, s)
+	f := expect.Follow(t, s)
 	do(t, s.Bind)
-	f.expectResult(t, verify.Failed)
-	expectLost(t, logged(), vms...)
-	expectForecastCorrect(t, item, logged())
+	f.Result(t, verify.Failed)
+	expect.Lost(t, logged(), vms...)
+	expect.ForecastCorrect(t, item, logged())
 }
 
 func TestAVMWithoutAMachineIsSeenByDefault(t *testing.T) {
@@ -69,13 +70,13 @@ func TestAVMWithoutAMachineIsSeenByDefault(t *testing.T) {
 	orphan := scaleUp(t, s)
 	must(t, s.ForgetMachine(t.Context(), orphan))
 
-	item := expectVerdict(t, s, validate.Stop, validate.MissingMachines)
-	f := follow(t, s)
+	item := expect.Verdict(t, s, validate.Stop, validate.MissingMachines)
+	f := expect.Follow(t, s)
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.Failed)
-	expectLost(t, f.logged(), orphan)
-	expectForecastCorrect(t, item, f.logged())
+	f.Result(t, verify.Failed)
+	expect.Lost(t, f.Logged(), orphan)
+	expect.ForecastCorrect(t, item, f.Logged())
 }
 
 func TestAnOldExportDoesNotEndARepair(t *testing.T) {
@@ -94,7 +95,7 @@ func TestAnOldExportDoesNotEndARepair(t *testing.T) {
 			must(t, err)
 
 			output := o.repair(t, 2, "--from-export", oldExport)
-			if expectText(t, output, "machinestate-node-reader", "--discard-missing --apply"); strings.Contains(output, "Repaired") {
+			if expect.Text(t, output, "machinestate-node-reader", "--discard-missing --apply"); strings.Contains(output, "Repaired") {
 				t.Fatal(output)
 			}
 
@@ -108,14 +109,14 @@ func TestAnOldExportDoesNotEndARepair(t *testing.T) {
 			output = run.expectExit(t, 0)
 			pause.Resume()
 			if !goesOnWithoutProof {
-				expectText(t, output, "Repaired")
+				expect.Text(t, output, "Repaired")
 				o.expectRepaired(t)
 				runVerify(t, s, 0, "--against", oldExport)
 				return
 			}
-			expectText(t, output, "there is no proof")
+			expect.Text(t, output, "there is no proof")
 			do(t, s.AwaitSettled, s.Cloud.RemoveStaleNodes)
-			expectLost(t, s.Cloud.Log(), added)
+			expect.Lost(t, s.Cloud.Log(), added)
 			runVerify(t, s, 2, "--against", oldExport)
 		})
 	}
@@ -140,16 +141,16 @@ func TestAnEditedStateGetsNoGo(t *testing.T) {
 		t.Fatalf("a wait that timed out has the result %s", report.Result)
 	}
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
-	expectVerdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "")
 
 	must(t, s.ForgeSavedState(t.Context(), older))
-	expectVerdict(t, s, validate.Unknown, "", "--against", oldExport)
-	expectVerdict(t, s, validate.Unknown, "", "-f", plainDump(t, s))
+	expect.Verdict(t, s, validate.Unknown, "", "--against", oldExport)
+	expect.Verdict(t, s, validate.Unknown, "", "-f", plainDump(t, s))
 	runVerify(t, s, 2, "--against", oldExport, "--wait", "--timeout", "1s")
 
 	pause.Resume()
 	do(t, s.AwaitSettled, s.Cloud.RemoveStaleNodes)
-	expectLost(t, s.Cloud.Log(), added)
+	expect.Lost(t, s.Cloud.Log(), added)
 	runVerify(t, s, 2, "--against", oldExport)
 }
 
@@ -160,7 +161,7 @@ func TestTheStepOfAnUnknownCheckKeepsEveryVM(t *testing.T) {
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
 	must(t, s.ForgeSavedState(t.Context(), older))
 
-	step := expectVerdict(t, s, validate.Unknown, "").Command
+	step := expect.Verdict(t, s, validate.Unknown, "").Command
 	o := newOperator(t, s)
 	run := o.start(t, nil, strings.Fields(regexp.MustCompile(`repair \S+ -n \S+ (.*) --apply$`).FindStringSubmatch(step)[1])...)
 	run.awaitOutput(t, "Wait for the shoot's API server")
@@ -178,18 +179,18 @@ func TestTheTimeOfAnExportExplainsNoLoss(t *testing.T) {
 	must(t, s.ScaleDownWithoutReplacement(t.Context(), s.DeploymentName(pool, 1), scaleUp(t, s)))
 	do(t, s.AwaitSettled)
 	older, _, added := outgrowBackup(t, s)
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 
-	path := export(t, s)
+	path := expect.Export(t, s)
 	must(t, landscape.ShiftExport(path, -5*time.Minute))
 
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
 	must(t, s.SetSavedState(t.Context(), older))
-	expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--against", path)
+	expect.Verdict(t, s, validate.Stop, validate.IncompleteState, "--against", path)
 	pause.Resume()
 	do(t, s.AwaitSettled, s.Cloud.RemoveStaleNodes)
 
-	expectLost(t, logged(), added)
+	expect.Lost(t, logged(), added)
 	if report := runVerify(t, s, 1, "--against", path); report.Counts[verify.Lost] != 1 || report.Counts[verify.ScaledDown] != 0 {
 		t.Fatalf("got %+v", report.Counts)
 	}
@@ -210,12 +211,12 @@ func TestMigrateVerifiesWhatItBinds(t *testing.T) {
 	must(t, extraReplica.ScaleMCM(t.Context(), 0))
 	must(t, extraReplica.ScaleUp(t.Context(), extraReplica.DeploymentName(pool, 1), 1))
 
-	m := startMigrate(t, "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--ignore", "maintenance-window",
+	m := expect.StartMigrate(t, land(), "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--ignore", "maintenance-window",
 		"--dir", t.TempDir(), "--apply")
 
-	m.expectStates(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Done: shoots})
+	m.States(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Done: shoots})
 	for _, s := range shoots {
 		do(t, s.AwaitSettled)
-		expectCount(t, s.Cloud.Log().Deleted(), 0)
+		expect.Count(t, s.Cloud.Log().Deleted(), 0)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -24,15 +25,15 @@ func TestFailedMigrateWaitsForTheRetryAnnotation(t *testing.T) {
 	options.ManagedDestination = true
 	s := start(t, options)
 	ctx := t.Context()
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 
-	stopFailing := s.Gardenlet.FailAt(gardenlet.DeleteWorker)
+	stopFailing := s.Gardenlet.FailAt(gardenlet.DeleteMachines)
 	do(t, s.Bind)
 	must(t, s.AwaitError(ctx, gardenlet.ErrInjected.Error()))
 	s.Gardenlet.GiveUp()
 	must(t, s.AwaitOperation(ctx, gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateFailed))
 	stopFailing()
-	if status := readShoot(t, s).Status; status.RetryCycleStartTime != nil || *status.LastErrors[0].TaskID != string(gardenlet.DeleteWorker) {
+	if status := readShoot(t, s).Status; status.RetryCycleStartTime != nil || *status.LastErrors[0].TaskID != string(gardenlet.DeleteMachines) {
 		t.Fatalf("want no retry cycle, and the error of the step: %v", &status)
 	}
 	must(t, landscape.Eventually(ctx, func() error {
@@ -47,7 +48,7 @@ func TestFailedMigrateWaitsForTheRetryAnnotation(t *testing.T) {
 	must(t, s.RequestOperation(ctx, v1beta1constants.ShootOperationRetry))
 	do(t, s.AwaitSettled)
 
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 	if attempts := strings.Count(s.Log.String(), string(gardenlet.BeginRestore)); attempts < 2 {
 		t.Fatalf("the restore took %d attempts", attempts)
 	}
@@ -62,7 +63,7 @@ func TestFailedMigrateWaitsForTheRetryAnnotation(t *testing.T) {
 func TestAttemptKeepsTheShootStateThatItHasRead(t *testing.T) {
 	t.Parallel()
 	s := start(t, oneZone(2))
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
@@ -70,7 +71,7 @@ func TestAttemptKeepsTheShootStateThatItHasRead(t *testing.T) {
 	pause.Resume()
 	do(t, s.AwaitSettled)
 
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 }
 
 func TestSeedConditionsBlockAMigration(t *testing.T) {
@@ -79,14 +80,14 @@ func TestSeedConditionsBlockAMigration(t *testing.T) {
 	options.OwnSeeds = true
 	s := start(t, options)
 	ctx := t.Context()
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 	setHealth := func(seed *landscape.Cluster, status gardencorev1beta1.ConditionStatus) {
 		must(t, land().SetSeedCondition(ctx, seed.Name, gardencorev1beta1.SeedSystemComponentsHealthy, status))
 	}
 
 	// gardenlet reports an unhealthy source, and does nothing.
 	setHealth(s.Source, gardencorev1beta1.ConditionFalse)
-	pause := s.Gardenlet.PauseBefore(gardenlet.DeleteWorker)
+	pause := s.Gardenlet.PauseBefore(gardenlet.DeleteMachines)
 	do(t, s.Bind)
 	must(t, s.AwaitOperation(ctx, gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError))
 	if !s.MCMRunning(s.Source) {
@@ -103,7 +104,7 @@ func TestSeedConditionsBlockAMigration(t *testing.T) {
 	pause.Resume()
 	do(t, s.AwaitSettled)
 
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 }
 
 func readyForMigration(t *testing.T, s *landscape.RunningShoot) *gardencorev1beta1.Condition {
@@ -126,7 +127,7 @@ func flapReadyForMigration(t *testing.T, s *landscape.RunningShoot) {
 func TestHibernatedShootMigratesAndWakesUp(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.GuardedProject))
-	before := machinesWithVMs(s)
+	before := s.Cloud.Machines()
 	hibernate := func(enabled bool) {
 		must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
 			shoot.Spec.Hibernation = &gardencorev1beta1.Hibernation{Enabled: &enabled}
@@ -135,21 +136,21 @@ func TestHibernatedShootMigratesAndWakesUp(t *testing.T) {
 		do(t, s.AwaitSettled)
 	}
 	hibernate(true)
-	expectEvents(t, s.Cloud.Log().Deleted(), before...)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Go, "", "--nodes", "--fail-on", "warning")
-	f := follow(t, s)
+	expect.Events(t, s.Cloud.Log().Deleted(), before...)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Go, "", "--nodes", "--fail-on", "warning")
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.OK)
-	expectForecastCorrect(t, item, logged())
+	f.Result(t, verify.OK)
+	expect.ForecastCorrect(t, item, logged())
 	if !readShoot(t, s).Status.IsHibernated || s.MCMRunning(s.Destination) {
 		t.Fatal("the shoot should be hibernated, without machine-controller-manager")
 	}
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 	hibernate(false)
-	expectCount(t, logged().Created(), 2)
+	expect.Count(t, logged().Created(), 2)
 }
 
 func TestWorkerlessShootMigrates(t *testing.T) {
@@ -161,5 +162,5 @@ func TestWorkerlessShootMigrates(t *testing.T) {
 	if seed := *readShoot(t, s).Status.SeedName; seed != s.Destination.Name {
 		t.Fatalf("the shoot is on %s", seed)
 	}
-	expectCount(t, s.Cloud.Log(), 0)
+	expect.Count(t, s.Cloud.Log(), 0)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
@@ -54,7 +55,7 @@ func TestDenialsCommandOpensTheGateWhenNoVMIsMissing(t *testing.T) {
 			t.Parallel()
 			s := start(t, c.options)
 			must(t, s.ChangeUnapplied(t.Context(), c.change))
-			expectVerdict(t, s, c.verdict, validate.EmptyPool)
+			expect.Verdict(t, s, c.verdict, validate.EmptyPool)
 			o := newOperator(t, s)
 
 			do(t, s.Bind)
@@ -69,7 +70,7 @@ func TestDenialsCommandOpensTheGateWhenNoVMIsMissing(t *testing.T) {
 		must(t, s.ChangeUnapplied(t.Context(), raiseMinimum))
 		must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 2))
 		must(t, s.AwaitPhase(t.Context(), "", 2))
-		expectVerdict(t, s, validate.Wait, validate.EmptyPool)
+		expect.Verdict(t, s, validate.Wait, validate.EmptyPool)
 		o := newOperator(t, s)
 
 		bindAndRelease(t, s, release)
@@ -89,8 +90,8 @@ func TestGateOpensForANewZoneThatLowersTheMaximumOfTheOthers(t *testing.T) {
 	newOperator(t, s).start(t, nil, "--from", "nodes").wait(t)
 	do(t, s.AwaitSettled)
 	expectMCMRuns(t, s)
-	expectCount(t, s.Cloud.Log().Deleted(), 1)
-	expectCount(t, s.Cloud.Log().Undrained(), 0)
+	expect.Count(t, s.Cloud.Log().Deleted(), 1)
+	expect.Count(t, s.Cloud.Log().Undrained(), 0)
 }
 
 func TestGoMeansThatTheGateOpens(t *testing.T) {
@@ -98,14 +99,14 @@ func TestGoMeansThatTheGateOpens(t *testing.T) {
 	s := start(t, twoZones(offlineGateProject))
 	must(t, s.ChangeUnapplied(t.Context(), addZone(6, 9)))
 	pause := bindUntil(t, s, gardenlet.DeployWorker)
-	expectVerdict(t, s, validate.Stop, validate.EmptyPool)
+	expect.Verdict(t, s, validate.Stop, validate.EmptyPool)
 	o := newOperator(t, s)
 
 	run := o.start(t, nil)
 	run.awaitOutput(t, "Wait for the restore to create the Worker")
 	pause = resumeUntil(t, s, pause, gardenlet.WaitForWorkerStatus)
 	run.expectExit(t, 0)
-	expectVerdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "")
 	pause.Resume()
 	o.expectRepaired(t)
 }
@@ -119,7 +120,7 @@ func TestGateHoldsARemovedZoneUntilItsNodesAreGivenUp(t *testing.T) {
 	o := newOperator(t, s)
 	do(t, s.Bind)
 
-	expectText(t, runDenialsCommand(t, o, 1), "--discard-missing --apply")
+	expect.Text(t, runDenialsCommand(t, o, 1), "--discard-missing --apply")
 	awaitGate(t, s, 2)
 	var removed string
 	for _, vm := range s.Cloud.VMs() {
@@ -131,5 +132,5 @@ func TestGateHoldsARemovedZoneUntilItsNodesAreGivenUp(t *testing.T) {
 	o.repair(t, 1, "--discard-missing")
 	do(t, s.AwaitSettled)
 	expectMCMRuns(t, s)
-	expectEvents(t, s.Cloud.Log().Deleted(), removed)
+	expect.Events(t, s.Cloud.Log().Deleted(), removed)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
@@ -30,7 +31,7 @@ func awaitGate(t *testing.T, s *landscape.RunningShoot, vms int) {
 	if s.MCMRunning(s.Destination) {
 		t.Fatal("machine-controller-manager runs")
 	}
-	expectCount(t, s.Cloud.Log(), vms)
+	expect.Count(t, s.Cloud.Log(), vms)
 }
 
 func TestGateAloneKeepsTheVMsOfADuplicate(t *testing.T) {
@@ -38,12 +39,12 @@ func TestGateAloneKeepsTheVMsOfADuplicate(t *testing.T) {
 	s := startWithDuplicate(t, gatedProject)
 	do(t, s.Bind)
 	awaitGate(t, s, 4)
-	expectVerdict(t, s, validate.Stop, validate.DuplicateState)
+	expect.Verdict(t, s, validate.Stop, validate.DuplicateState)
 
 	o := newOperator(t, s)
 	o.repair(t, 0)
 	o.expectRepaired(t)
-	expectCount(t, s.Cloud.Log(), 4)
+	expect.Count(t, s.Cloud.Log(), 4)
 }
 
 // expectGateKeepsVMs replaces the saved state before the restore. The gate must hold until a repair from the Nodes.
@@ -58,7 +59,7 @@ func expectGateKeepsVMs(t *testing.T, damage func(saved *fixture.State) []byte) 
 	o := newOperator(t, s)
 	o.repair(t, 0, "--from", "nodes")
 	o.expectRepaired(t)
-	expectCount(t, s.Cloud.Log(), 4)
+	expect.Count(t, s.Cloud.Log(), 4)
 }
 
 func TestGateAloneKeepsTheVMsOfAnEmptiedState(t *testing.T) {
@@ -86,7 +87,7 @@ func TestGateAloneKeepsTheVMsOfADroppedDeployment(t *testing.T) {
 func TestGateLetsARetriedRestorePass(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(gatedProject))
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 
 	// A failure after the Worker's restore makes gardenlet repeat it, and start machine-controller-manager again.
 	pause := s.Gardenlet.PauseBefore(gardenlet.Finish)
@@ -112,16 +113,16 @@ func TestGateLetsTheNextPassStartAStoppedController(t *testing.T) {
 	var stopping sync.RWMutex
 	// gardenlet's log lacks the errors of the extension while it is paused.
 	var refusals landscape.Buffer
-	options.OnWrite = func(_ context.Context, _ landscape.Actor, _ landscape.Request, send func() error) error {
+	options.OnWrite = func(_ context.Context, _ landscape.Actor, _ landscape.Request, send func() ([]byte, error)) error {
 		stopping.RLock()
 		defer stopping.RUnlock()
-		if err := send(); err != nil {
+		if _, err := send(); err != nil {
 			_, _ = fmt.Fprintln(&refusals, err)
 		}
 		return nil
 	}
 	s := start(t, options)
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 
 	// A retry of gardenlet does the same if no deployment reports machines yet.
 	pause := bindUntil(t, s, gardenlet.WaitForWorker)
@@ -135,7 +136,7 @@ func TestGateLetsTheNextPassStartAStoppedController(t *testing.T) {
 	err := s.ScaleMCM(t.Context(), 0)
 	stopping.Unlock()
 	must(t, err)
-	expectVerdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "")
 	// gardenlet stays paused, because its retry could stop the controller once more.
 	must(t, landscape.Await(t.Context(), func() error { return s.CheckMachinesSettled(t.Context()) }))
 	pause.Resume()
@@ -149,7 +150,7 @@ func expectUnhinderedStart(t *testing.T, s *landscape.RunningShoot, events cloud
 	if !s.MCMRunning(s.Destination) {
 		t.Fatal("machine-controller-manager was not started again")
 	}
-	expectCount(t, events, 0)
+	expect.Count(t, events, 0)
 	if strings.Contains(log, "denied the request") {
 		t.Fatalf("the webhook has denied a step:\n%s", log)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -23,16 +24,16 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 				_, err := s.SavedState(t.Context())
 				return err
 			}))
-			logged := recordCloud(s)
-			item := expectVerdict(t, s, validate.Go, "", "--to", s.Destination.Name, "--nodes", "--fail-on", "warning")
-			f := follow(t, s)
+			logged := s.Cloud.Record()
+			item := expect.Verdict(t, s, validate.Go, "", "--to", s.Destination.Name, "--nodes", "--fail-on", "warning")
+			f := expect.Follow(t, s)
 
 			do(t, s.Bind)
 
-			f.expectResult(t, verify.OK)
-			expectForecastCorrect(t, item, logged())
-			expectCount(t, logged(), 0)
-			expectCount(t, s.Cloud.Log(), 4)
+			f.Result(t, verify.OK)
+			expect.ForecastCorrect(t, item, logged())
+			expect.Count(t, logged(), 0)
+			expect.Count(t, s.Cloud.Log(), 4)
 			if s.MCMRunning(s.Source) || !s.MCMRunning(s.Destination) {
 				t.Fatal("machine-controller-manager should run only in the destination")
 			}
@@ -43,19 +44,19 @@ func TestHealthyMigrationTouchesNoVM(t *testing.T) {
 func TestEmptyBackupOfTheDestinationIsNotTakenForTheSave(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.GuardedProject))
-	logged := recordCloud(s)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	f := expect.Follow(t, s)
 
 	pause := bindUntil(t, s, gardenlet.DeleteMCM)
 	if backup, err := s.ShootState(t.Context()); err != nil || len(backup.Spec.Gardener) > 0 {
 		t.Fatalf("the destination has written no empty backup: %v", err)
 	}
-	expectVerdict(t, s, validate.Go, "", "--against", f.export)
-	expectText(t, plugin(t, s, 2, "repair", "--from-export", f.export, "--apply"), "has not saved its state yet")
+	expect.Verdict(t, s, validate.Go, "", "--against", f.Export)
+	expect.Text(t, expect.Plugin(t, s, 2, "repair", "--from-export", f.Export, "--apply"), "has not saved its state yet")
 	pause.Resume()
 
-	f.expectResult(t, verify.OK)
-	expectCount(t, logged(), 0)
+	f.Result(t, verify.OK)
+	expect.Count(t, logged(), 0)
 }
 
 // startPaused returns a shoot of three VMs whose deployment is paused.
@@ -69,15 +70,15 @@ func startPaused(t *testing.T) *landscape.RunningShoot {
 func TestPausedDeploymentKeepsItsVMs(t *testing.T) {
 	t.Parallel()
 	s := startPaused(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Go, validate.FrozenDeployment)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Go, validate.FrozenDeployment)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.OK)
-	expectForecastCorrect(t, item, logged())
-	expectCount(t, logged(), 0)
+	f.Result(t, verify.OK)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Count(t, logged(), 0)
 }
 
 // startScalingUp returns a shoot with two Running Machines, one whose VM has not joined, and one without a VM.
@@ -102,14 +103,14 @@ func startScalingUp(t *testing.T) (s *landscape.RunningShoot, release func()) {
 func TestScaleUpContinuesInTheDestination(t *testing.T) {
 	t.Parallel()
 	s, release := startScalingUp(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Go, validate.MachineNotSaved)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Go, validate.MachineNotSaved)
+	f := expect.Follow(t, s)
 
 	bindAndRelease(t, s, release)
 
-	f.expectResult(t, verify.OK)
-	expectForecastCorrect(t, item, logged())
-	expectCount(t, logged().Deleted(), 0)
-	expectCount(t, logged().Created(), 1)
+	f.Result(t, verify.OK)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Count(t, logged().Deleted(), 0)
+	expect.Count(t, logged().Created(), 1)
 }

@@ -5,15 +5,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
+	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
-	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
@@ -74,44 +75,6 @@ func tryStart(t *testing.T, options landscape.ShootOptions) (*landscape.RunningS
 
 func nextName() string { return fmt.Sprintf("r%d", shoots.Add(1)) }
 
-// machinesWithVMs returns the names of the Machines whose VMs are alive, sorted.
-func machinesWithVMs(s *landscape.RunningShoot) []string {
-	var names []string
-	for _, vm := range s.Cloud.VMs() {
-		names = append(names, vm.Machine)
-	}
-	slices.Sort(names)
-	return names
-}
-
-// recordCloud returns a function that returns the cloud's events from this point on.
-func recordCloud(s *landscape.RunningShoot) func() cloud.Log {
-	before := len(s.Cloud.Log())
-	return func() cloud.Log { return s.Cloud.Log()[before:] }
-}
-
-// expectEvents expects one event for each of these Machines, and no other.
-func expectEvents(t *testing.T, events cloud.Log, machines ...string) {
-	t.Helper()
-	if !slices.Equal(events.Machines(), slices.Sorted(slices.Values(machines))) {
-		t.Fatalf("want events for %v, got:\n%s", machines, events)
-	}
-}
-
-func expectCount(t *testing.T, events cloud.Log, want int) {
-	t.Helper()
-	if len(events) != want {
-		t.Fatalf("want %d events, got %d:\n%s", want, len(events), events)
-	}
-}
-
-// expectLost expects that the orphan collector deleted these Machines' VMs without a drain, and that no other VM was deleted.
-func expectLost(t *testing.T, events cloud.Log, machines ...string) {
-	t.Helper()
-	expectEvents(t, events.Deleted(), machines...)
-	expectEvents(t, events.Undrained().Orphans(), machines...)
-}
-
 // bindAndRelease binds the shoot, and releases the cloud's holds while no machine-controller-manager runs. It
 // returns when gardenlet is about to hand the state to the Worker.
 func bindAndRelease(t *testing.T, s *landscape.RunningShoot, releases ...func()) {
@@ -151,10 +114,10 @@ func resumeUntil(t *testing.T, s *landscape.RunningShoot, pause *gardenlet.Pause
 // scaleUp adds a VM to the first zone, and returns the name of its Machine when the shoot has settled.
 func scaleUp(t *testing.T, s *landscape.RunningShoot) string {
 	t.Helper()
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 1))
 	do(t, s.AwaitSettled)
-	expectCount(t, logged().Created(), 1)
+	expect.Count(t, logged().Created(), 1)
 	return logged().Created().Machines()[0]
 }
 
@@ -165,11 +128,12 @@ func reconcile(t *testing.T, s *landscape.RunningShoot) {
 	do(t, s.AwaitSettled)
 }
 
-func expectText(t *testing.T, output string, texts ...string) {
+// runRemedy runs the command of the rule's finding as printed, with the kubeconfig that check had.
+func runRemedy(t *testing.T, item *render.CheckItem, rule string, code int) {
 	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(output, text) {
-			t.Fatalf("want %q in:\n%s", text, output)
-		}
+	i := slices.IndexFunc(item.Findings, func(f validate.Finding) bool { return f.Rule == rule && f.Command != "" })
+	if i < 0 {
+		t.Fatalf("%s has no command: %+v", rule, item.Findings)
 	}
+	expect.Paste(t, land(), item.Findings[i].Command, code)
 }

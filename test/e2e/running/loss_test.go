@@ -9,6 +9,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -24,54 +25,54 @@ func startWithDuplicate(t *testing.T, project string) *landscape.RunningShoot {
 func TestDuplicateInTheWorkerLosesEveryVM(t *testing.T) {
 	t.Parallel()
 	s := startWithDuplicate(t, landscape.OpenProject)
-	before := machinesWithVMs(s)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Stop, validate.DuplicateState)
-	f := follow(t, s)
+	before := s.Cloud.Machines()
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Stop, validate.DuplicateState)
+	f := expect.Follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	f.awaitMessage(t, "4 machines")
+	f.AwaitMessage(t, "4 machines")
 	pause.Resume()
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
-	expectLost(t, logged(), before...)
-	expectCount(t, logged().Created(), len(before))
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Lost(t, logged(), before...)
+	expect.Count(t, logged().Created(), len(before))
 }
 
 func TestWebhookBlocksAMigrationWithADuplicate(t *testing.T) {
 	t.Parallel()
 	s := startWithDuplicate(t, landscape.GuardedProject)
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 
 	do(t, s.Bind)
 	must(t, s.AwaitError(t.Context(), "denied the request: [duplicate-state]"))
 	must(t, s.WriteWorkerState(t.Context(), nil))
 	do(t, s.AwaitSettled)
 
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 }
 
 func TestMigrateRetriedHalfWayLosesTheDeletedMachines(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.OpenProject))
-	deleted := machinesWithVMs(s)[1:3]
+	deleted := s.Cloud.Machines()[1:3]
 	s.Gardenlet.InterruptDeletion(deleted...)
-	logged := recordCloud(s)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	f := expect.Follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	expectVerdict(t, s, validate.Stop, validate.IncompleteState)
-	item := expectVerdict(t, s, validate.Stop, validate.IncompleteState, "--against", f.export)
-	f.awaitMessage(t, "The restore will lose 2 machines")
+	expect.Verdict(t, s, validate.Stop, validate.IncompleteState)
+	item := expect.Verdict(t, s, validate.Stop, validate.IncompleteState, "--against", f.Export)
+	f.AwaitMessage(t, "The restore will lose 2 machines")
 	pause.Resume()
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
-	expectLost(t, logged(), deleted...)
-	expectCount(t, logged().Created(), len(deleted))
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Lost(t, logged(), deleted...)
+	expect.Count(t, logged().Created(), len(deleted))
 }
 
 func TestLossOfAMachineAddedAfterTheExportIsNotOK(t *testing.T) {
@@ -79,20 +80,20 @@ func TestLossOfAMachineAddedAfterTheExportIsNotOK(t *testing.T) {
 	options := oneZone(2)
 	options.ManagedDestination = true
 	s := start(t, options)
-	exported := machinesWithVMs(s)
-	f := follow(t, s)
+	exported := s.Cloud.Machines()
+	f := expect.Follow(t, s)
 	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 1))
 	do(t, s.AwaitSettled)
-	added := slices.DeleteFunc(machinesWithVMs(s), func(name string) bool { return slices.Contains(exported, name) })
+	added := slices.DeleteFunc(s.Cloud.Machines(), func(name string) bool { return slices.Contains(exported, name) })
 	s.Gardenlet.InterruptDeletion(added...)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	f.awaitMessage(t, "restoring on")
+	f.AwaitMessage(t, "restoring on")
 	pause.Resume()
 
-	f.expectResult(t, verify.Failed)
-	expectLost(t, f.logged(), added...)
+	f.Result(t, verify.Failed)
+	expect.Lost(t, f.Logged(), added...)
 }
 
 // startWithMissingMachine returns a shoot of three VMs, and the name of the Machine that was removed from one of them.
@@ -101,7 +102,7 @@ func startWithMissingMachine(t *testing.T) (s *landscape.RunningShoot, missing s
 	t.Helper()
 	s = start(t, oneZone(3))
 	ctx := t.Context()
-	missing = machinesWithVMs(s)[0]
+	missing = s.Cloud.Machines()[0]
 	must(t, s.ScaleMCM(ctx, 0))
 	must(t, s.EditMachine(ctx, missing, func(m *machinev1alpha1.Machine) { m.Finalizers = nil }))
 	must(t, s.DeleteMachine(ctx, missing))
@@ -111,17 +112,17 @@ func startWithMissingMachine(t *testing.T) (s *landscape.RunningShoot, missing s
 func TestVMWithoutAMachineIsDeletedWhenMCMStarts(t *testing.T) {
 	t.Parallel()
 	s, missing := startWithMissingMachine(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Stop, validate.MissingMachines)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Stop, validate.MissingMachines)
+	f := expect.Follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 	pause.Resume()
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
-	expectLost(t, logged(), missing)
-	expectCount(t, logged().Created(), 1)
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Lost(t, logged(), missing)
+	expect.Count(t, logged().Created(), 1)
 }

@@ -42,12 +42,6 @@ func startGate(ctx context.Context, l *landscape.Landscape, project string, read
 	if err := l.AddProject(ctx, project); err != nil {
 		return err
 	}
-	gate, err := l.Install(ctx, landscape.Install{Cluster: l.Seeds[fixture.Destination], Project: project, CompareWithGarden: readsGarden, OnlyGate: true})
-	if err != nil {
-		return err
-	}
-	if _, err := gate.Start(ctx); err != nil {
-		return err
-	}
-	return gate.Active(ctx)
+	_, err := l.Activate(ctx, landscape.Install{Cluster: l.Seeds[fixture.Destination], Project: project, CompareWithGarden: readsGarden, OnlyGate: true})
+	return err
 }

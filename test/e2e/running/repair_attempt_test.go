@@ -13,6 +13,7 @@ import (
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -104,8 +105,8 @@ func TestRepairOfADuplicateBeforeTheWorkerExists(t *testing.T) {
 func TestRepairOfAnIncompleteStateFromAnExportOlderThanAScaleUp(t *testing.T) {
 	t.Parallel()
 	s := start(t, oneZone(2))
-	old := machinesWithVMs(s)
-	before := export(t, s)
+	old := s.Cloud.Machines()
+	before := expect.Export(t, s)
 	added := scaleUp(t, s)
 	s.Gardenlet.InterruptDeletion(old[0], added)
 	pause := bindUntil(t, s, gardenlet.DeployWorker)
@@ -113,7 +114,7 @@ func TestRepairOfAnIncompleteStateFromAnExportOlderThanAScaleUp(t *testing.T) {
 	expectNoWorker(t, s)
 	o := newOperator(t, s)
 
-	expectText(t, o.repair(t, 1), "--from nodes")
+	expect.Text(t, o.repair(t, 1), "--from nodes")
 	o.repair(t, 0, "--from-export", before)
 
 	expectSaved(t, s, old[0], old[1], added)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
@@ -38,8 +39,8 @@ func TestRepairRefusesTheNodesOfAnotherShoot(t *testing.T) {
 			sibling := cloud.NewNode(cloud.VM{Node: "sibling", Pool: pool, NodeProviderID: "aws:///north-1a/i-sibling"})
 			sibling.Labels[machineutils.MachineLabelKey] = s.Namespace + "-" + pool + "-" + pool + "-z1-abcde-fghij"
 			must(t, twin.Client.Create(ctx, sibling))
-			expectText(t, o.repairWithoutWriting(t, 2, append(args, "--shoot-kubeconfig", kubeconfig)...), "not shown to be this shoot's")
-			plugin(t, s, 2, "check", "--shoot-kubeconfig", kubeconfig)
+			expect.Text(t, o.repairWithoutWriting(t, 2, append(args, "--shoot-kubeconfig", kubeconfig)...), "not shown to be this shoot's")
+			expect.Plugin(t, s, 2, "check", "--shoot-kubeconfig", kubeconfig)
 		}
 	}
 	expectRefusals()
@@ -67,12 +68,12 @@ func TestStaleNodeCostsNoHealthyVM(t *testing.T) {
 			if isBefore {
 				do(t, s.Migrate)
 			}
-			healthy := machinesWithVMs(s)
+			healthy := s.Cloud.Machines()
 			o := newOperator(t, s)
-			expectText(t, o.repairWithoutWriting(t, 1), dead.Node, "not ready")
+			expect.Text(t, o.repairWithoutWriting(t, 1), dead.Node, "not ready")
 
 			// The pool has no room for the Machine that the operator insists on.
-			expectText(t, o.repair(t, 1, "--from", "nodes"), "Will be drained and deleted: 1 machine\n  "+dead.Machine[len(s.Namespace)+1:])
+			expect.Text(t, o.repair(t, 1, "--from", "nodes"), "Will be drained and deleted: 1 machine\n  "+dead.Machine[len(s.Namespace)+1:])
 			reconcile(t, s)
 			expectMCMRuns(t, s)
 			for _, deleted := range s.Cloud.Log().Deleted().Machines() {
@@ -99,7 +100,7 @@ func TestNodeThatWasJoinedByHandStopsNothing(t *testing.T) {
 	do(t, s.AwaitSettled)
 	o.repairWithoutWriting(t, 1)
 	expectMCMRuns(t, s)
-	expectCount(t, s.Cloud.Log().Deleted(), 0)
+	expect.Count(t, s.Cloud.Log().Deleted(), 0)
 }
 
 func TestRepairWritesNothingAtAnyStepOfAHealthyMigration(t *testing.T) {
@@ -109,7 +110,7 @@ func TestRepairWritesNothingAtAnyStepOfAHealthyMigration(t *testing.T) {
 	o.repairWithoutWriting(t, 0)
 	pause := bindUntil(t, s, gardenlet.BeginMigrate)
 	for _, step := range []gardenlet.Step{
-		gardenlet.DeleteMCM, gardenlet.MigrateWorker, gardenlet.SaveState, gardenlet.DeleteWorker, gardenlet.DeleteMachines, gardenlet.DeleteAPIServer,
+		gardenlet.DeleteMCM, gardenlet.MigrateWorker, gardenlet.SaveState, gardenlet.DeleteMachines, gardenlet.DeleteAPIServer, gardenlet.DeleteCluster,
 		gardenlet.HandOver, gardenlet.BeginRestore, gardenlet.DeployAPIServer, gardenlet.DeployMCM, gardenlet.DeployWorker, gardenlet.WaitForWorkerStatus,
 		gardenlet.WaitForWorker, gardenlet.DeployMonitoring, gardenlet.Finish,
 	} {
@@ -138,7 +139,7 @@ func TestWorkerGetsNoStateAfterGardenletHasClearedIt(t *testing.T) {
 		return err
 	}))
 
-	expectVerdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "")
 	o.repairWithoutWriting(t, 0)
 	must(t, s.SetWorkerEntry(t.Context(), fixture.Foreign))
 	o.repair(t, 0)
@@ -157,8 +158,8 @@ func TestImpersonationHoldsInEveryCluster(t *testing.T) {
 	o := newOperator(t, s)
 	as := []string{"--as", "op", "--as-group", group.Name}
 
-	expectText(t, o.repair(t, 2, as...), "may not patch workers")
-	expectText(t, plugin(t, s, 2, "get", append(as, "--from", "nodes", "--shoot-kubeconfig", s.Kubeconfig)...), "may not list nodes")
+	expect.Text(t, o.repair(t, 2, as...), "may not patch workers")
+	expect.Text(t, expect.Plugin(t, s, 2, "get", append(as, "--from", "nodes", "--shoot-kubeconfig", s.Kubeconfig)...), "may not list nodes")
 	must(t, land().Grant(ctx, s.Source, group, "machinestate-repairer"))
 	o.repair(t, 0, as...)
 	o.expectRepaired(t)
@@ -188,7 +189,7 @@ func TestOpenStackDeletesTheVMOfAMachineWithoutAProviderID(t *testing.T) {
 	})
 	pause.Resume()
 	must(t, awaitDeletions(t.Context(), s, 1, 0))
-	expectEvents(t, s.Cloud.Log().Undrained(), machine)
+	expect.Events(t, s.Cloud.Log().Undrained(), machine)
 }
 
 func TestRebuiltMachinesKeepTheirVMsOnOpenStack(t *testing.T) {
@@ -205,7 +206,7 @@ func TestProviderIDOfAnUnknownProviderIsNotGuessed(t *testing.T) {
 	t.Parallel()
 	s, pause := startEmptied(t, cloud.Unknown, emptied)
 	o := newOperator(t, s)
-	expectText(t, o.repairWithoutWriting(t, 2, "--from", "nodes"), "--from nodes --provider-id node --apply")
+	expect.Text(t, o.repairWithoutWriting(t, 2, "--from", "nodes"), "--from nodes --provider-id node --apply")
 
 	run := o.start(t, nil, "--from", "nodes", "--provider-id", "node")
 	resumeAfterHandOver(t, s, run, pause)

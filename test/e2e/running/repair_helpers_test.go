@@ -18,6 +18,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -101,7 +102,7 @@ func (o *operator) start(t *testing.T, pauseAt func(landscape.Request) bool, arg
 		}
 	})
 
-	r.cmd = pluginCommand(t.Context(), o.shoot, "repair", slices.Concat(args, []string{"--apply", "--backup-dir", o.backupDir})...)
+	r.cmd = o.shoot.Plugin(t.Context(), "repair", slices.Concat(args, []string{"--apply", "--backup-dir", o.backupDir})...)
 	r.cmd.Env = append(r.cmd.Env, "KUBECONFIG="+r.proxy.Kubeconfig)
 	r.cmd.Stdout, r.cmd.Stderr = &r.output, &r.output
 	must(t, r.cmd.Start())
@@ -202,7 +203,7 @@ func (r *repairRun) expectFailure(t *testing.T) string {
 func (o *operator) expectRepaired(t *testing.T, deleted ...string) {
 	t.Helper()
 	do(t, o.shoot.AwaitSettled, o.shoot.Cloud.ReportNodes)
-	expectEvents(t, o.shoot.Cloud.Log().Deleted(), deleted...)
+	expect.Events(t, o.shoot.Cloud.Log().Deleted(), deleted...)
 	expectNothingLeftBehind(t, o.shoot)
 	expectMCMRuns(t, o.shoot)
 	o.repairWithoutWriting(t, 0)

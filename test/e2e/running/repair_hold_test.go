@@ -27,6 +27,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -128,7 +129,7 @@ func TestNeedlessHoldIsReleasedThroughTheGate(t *testing.T) {
 	ctx := t.Context()
 	pause := bindUntil(t, s, gardenlet.WaitForWorker)
 	must(t, s.AwaitPhase(ctx, "Running", 3))
-	replaced := machinesWithVMs(s)[:2]
+	replaced := s.Cloud.Machines()[:2]
 	for _, name := range replaced {
 		must(t, s.DeleteMachine(ctx, name))
 	}
@@ -137,14 +138,14 @@ func TestNeedlessHoldIsReleasedThroughTheGate(t *testing.T) {
 	kubeconfig, _ := hangNodes(t, s)
 
 	output := newOperator(t, s).repair(t, 0, "--shoot-kubeconfig", kubeconfig)
-	expectText(t, output, "Done: Stop machine-controller-manager", "Done: Release machine-controller-manager")
+	expect.Text(t, output, "Done: Stop machine-controller-manager", "Done: Release machine-controller-manager")
 	if strings.Contains(output, "Backed up") {
 		t.Errorf("want no rescue:\n%s", output)
 	}
 	pause.Resume()
 	do(t, s.AwaitSettled)
 	expectMCMRuns(t, s)
-	expectCount(t, s.Cloud.Log().Deleted(), 2)
+	expect.Count(t, s.Cloud.Log().Deleted(), 2)
 }
 
 func TestFailedStopIsNoHold(t *testing.T) {
@@ -157,7 +158,7 @@ func TestFailedStopIsNoHold(t *testing.T) {
 		}
 		return nil
 	}
-	expectText(t, o.repairWithoutWriting(t, 2), "machine-controller-manager is not held", "--replicas=0")
+	expect.Text(t, o.repairWithoutWriting(t, 2), "machine-controller-manager is not held", "--replicas=0")
 
 	o.refuse = nil
 	armed()
@@ -196,7 +197,7 @@ func TestHoldNeedsNoWebhookOfTheProvider(t *testing.T) {
 	must(t, err)
 
 	armed()
-	expectText(t, o.repair(t, 0), "held without its mark")
+	expect.Text(t, o.repair(t, 0), "held without its mark")
 	must(t, s.Destination.Client.Delete(ctx, webhook))
 	o.expectRepaired(t)
 }

@@ -7,6 +7,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -16,7 +17,7 @@ import (
 func TestRepairLeavesAHealthyMigrationAlone(t *testing.T) {
 	t.Parallel()
 	s := start(t, oneZone(2))
-	machines := machinesWithVMs(s)
+	machines := s.Cloud.Machines()
 	o := newOperator(t, s)
 
 	t.Log("Migrate runs after repair has read the Shoot. The saved state then looks like the backup of an emptied seed")
@@ -63,7 +64,7 @@ func TestRepairWhoseReadsAreOutdatedWhenItWrites(t *testing.T) {
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
 	run.resume()
 	run.wait(t)
-	expectSaved(t, s, machinesWithVMs(s)...)
+	expectSaved(t, s, s.Cloud.Machines()...)
 	o.repair(t, 0)
 
 	t.Log("The plan is to remove a duplicate before the restore. Before it is written, the restore reads the duplicate")
@@ -86,14 +87,14 @@ func TestRepairWhoseReadsAreOutdatedWhenItWrites(t *testing.T) {
 func saveWhileRepairDeletes(t *testing.T, o *operator) (*repairRun, *gardenlet.Pause) {
 	t.Helper()
 	s := o.shoot
-	machines := machinesWithVMs(s)
+	machines := s.Cloud.Machines()
 	s.Gardenlet.InterruptDeletion(machines[0])
 	pause := resumeUntil(t, s, bindUntil(t, s, gardenlet.DeleteMachines), gardenlet.SaveState)
 	expectSaved(t, s, machines...)
 
 	run := o.start(t, func(r landscape.Request) bool { return r.IsWrite() && r.Cluster == s.Source.Name })
 	run.awaitPause(t)
-	pause = resumeUntil(t, s, pause, gardenlet.DeleteWorker)
+	pause = resumeUntil(t, s, pause, gardenlet.DeleteMachines)
 	expectSaved(t, s, machines[1:]...)
 	return run, pause
 }
@@ -107,7 +108,7 @@ func TestRepairPutsTheStateBackThatGardenletOverwritesDuringTheDeletion(t *testi
 	run.resume()
 	run.expectExit(t, 0)
 
-	expectSaved(t, s, machinesWithVMs(s)...)
+	expectSaved(t, s, s.Cloud.Machines()...)
 	pause.Resume()
 	o.expectRepaired(t)
 }
@@ -123,7 +124,7 @@ func TestRepairPutsTheStateBackAfterItWasKilledDuringTheDeletion(t *testing.T) {
 
 	o.repair(t, 0)
 
-	expectSaved(t, s, machinesWithVMs(s)...)
+	expectSaved(t, s, s.Cloud.Machines()...)
 	pause.Resume()
 	o.expectRepaired(t)
 }
@@ -140,7 +141,7 @@ func TestRepairWithTheSourceUnreachableAndThenFromItsMachines(t *testing.T) {
 	t.Log("The source is unreachable")
 	o := newOperator(t, s)
 	o.unreachable = s.Source.Name
-	expectText(t, o.repair(t, 2), s.Source.Name, "kubectl machinestate repair")
+	expect.Text(t, o.repair(t, 2), s.Source.Name, "kubectl machinestate repair")
 	if hasWorkerEntry(t, s) {
 		t.Fatal("the ShootState still has the duplicate")
 	}
@@ -150,11 +151,11 @@ func TestRepairWithTheSourceUnreachableAndThenFromItsMachines(t *testing.T) {
 	t.Log("The saved state is emptied, and there is neither an export nor a backup")
 	o = newOperator(t, s)
 	setSavedState(t, s, emptyState)
-	plugin(t, s, 0, "diff", "nodes", "live")
-	expectText(t, plugin(t, s, 1, "check"), "--from live")
-	expectText(t, o.repair(t, 1), "--from live")
+	expect.Plugin(t, s, 0, "diff", "nodes", "live")
+	expect.Text(t, expect.Plugin(t, s, 1, "check"), "--from live")
+	expect.Text(t, o.repair(t, 1), "--from live")
 	o.repair(t, 0, "--from", "live")
-	expectSaved(t, s, machinesWithVMs(s)...)
+	expectSaved(t, s, s.Cloud.Machines()...)
 
 	pause.Resume()
 	o.expectRepaired(t)

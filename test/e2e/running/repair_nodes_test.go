@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -15,8 +16,8 @@ import (
 // expectNodesAgree expects that diff and verify find a Machine for each Node.
 func expectNodesAgree(t *testing.T, s *landscape.RunningShoot) {
 	t.Helper()
-	plugin(t, s, 0, "diff", "nodes", "live")
-	plugin(t, s, 0, "verify", "--against", "nodes")
+	expect.Plugin(t, s, 0, "diff", "nodes", "live")
+	expect.Plugin(t, s, 0, "verify", "--against", "nodes")
 }
 
 // resumeAfterHandOver lets gardenlet start the extension once the repair has put its state into the Worker.
@@ -44,7 +45,7 @@ func TestRepairRebuildsAnEmptiedStateFromTheNodes(t *testing.T) {
 	s := start(t, twoZones(landscape.GuardedProject))
 	// One zone is above its minimum, so only the Nodes tell its replicas.
 	scaleUp(t, s)
-	logged := recordCloud(s)
+	logged := s.Cloud.Record()
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
 	emptySavedStateUnderOverride(t, s)
 	o := newOperator(t, s)
@@ -56,7 +57,7 @@ func TestRepairRebuildsAnEmptiedStateFromTheNodes(t *testing.T) {
 
 	o.expectRepaired(t)
 	reconcile(t, s)
-	expectCount(t, logged(), 0)
+	expect.Count(t, logged(), 0)
 	expectNodesAgree(t, s)
 }
 
@@ -77,15 +78,15 @@ func TestRepairFromTheNodesNamesTheOneThatItCannotProtect(t *testing.T) {
 
 	run := o.start(t, nil, "--from", "nodes")
 	resumeAfterHandOver(t, s, run, pause)
-	expectText(t, run.expectFailure(t), unnamed.Node, "--discard-missing --apply")
-	expectCount(t, s.Cloud.Log().Deleted(), 0)
-	expectText(t, o.repair(t, 1, "--discard-missing"), unnamed.Node)
+	expect.Text(t, run.expectFailure(t), unnamed.Node, "--discard-missing --apply")
+	expect.Count(t, s.Cloud.Log().Deleted(), 0)
+	expect.Text(t, o.repair(t, 1, "--discard-missing"), unnamed.Node)
 
 	do(t, s.AwaitSettled)
-	expectText(t, plugin(t, s, 1, "diff", "nodes", "live"), unnamed.Node)
-	expectText(t, plugin(t, s, 1, "verify", "--against", "nodes"), unnamed.Node)
+	expect.Text(t, expect.Plugin(t, s, 1, "diff", "nodes", "live"), unnamed.Node)
+	expect.Text(t, expect.Plugin(t, s, 1, "verify", "--against", "nodes"), unnamed.Node)
 	do(t, s.Cloud.RemoveStaleNodes)
 	reconcile(t, s)
 	o.expectRepaired(t, unnamed.Machine)
-	plugin(t, s, 0, "diff", "nodes", "live")
+	expect.Plugin(t, s, 0, "diff", "nodes", "live")
 }

@@ -7,13 +7,14 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
 func (o *operator) expectRefusal(t *testing.T, args ...string) {
 	t.Helper()
-	expectText(t, o.repairWithoutWriting(t, 2, args...), "--discard-missing")
+	expect.Text(t, o.repairWithoutWriting(t, 2, args...), "--discard-missing")
 }
 
 // undoArguments returns the --undo flags of the command that a repair has printed.
@@ -33,8 +34,8 @@ func undoArguments(t *testing.T, output string) []string {
 func TestRepairDoesNotGiveUpOnMachines(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.OpenProject))
-	machines := machinesWithVMs(s)
-	before := export(t, s)
+	machines := s.Cloud.Machines()
+	before := expect.Export(t, s)
 	pause := bindUntil(t, s, gardenlet.BeginRestore)
 
 	t.Log("A null entry")
@@ -88,6 +89,6 @@ func TestRepairKeepsTheEntryOfAHibernatedShootWhoseVMRuns(t *testing.T) {
 	if len(machines) != 1 || machines[0].Spec.ProviderID != vm.ProviderID {
 		t.Fatalf("want the Machine of %s, got %+v", vm.ProviderID, machines)
 	}
-	expectCount(t, s.Cloud.Log().Deleted(), 0)
+	expect.Count(t, s.Cloud.Log().Deleted(), 0)
 	expectNothingLeftBehind(t, s)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -72,14 +73,14 @@ func TestRescueWhileGardenletAndTheExtensionRetry(t *testing.T) {
 	o := newOperator(t, s)
 
 	releaseWhenMCMStops()
-	expectText(t, o.repair(t, 0), strings.TrimPrefix(gone, s.Namespace+"-"))
+	expect.Text(t, o.repair(t, 0), strings.TrimPrefix(gone, s.Namespace+"-"))
 
 	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineRunning, 2))
 	awaitNextAttempt(t, s)
 	releaseJoining()
 	s.Extension.SetTimeout(0)
 	o.expectRepaired(t, gone)
-	plugin(t, s, 0, "diff", "nodes", "live")
+	expect.Plugin(t, s, 0, "diff", "nodes", "live")
 }
 
 // A Node stays ready for a while after its VM, so only the command that repair names can tell which VMs were lost.
@@ -98,7 +99,7 @@ func TestRescueNamesTheCommandThatCountsTheLostVMs(t *testing.T) {
 	}
 	do(t, s.Cloud.ReportNodes)
 	for _, args := range [][]string{nil, slices.DeleteFunc(strings.Fields(match[1]), func(arg string) bool { return arg == "--wait" })} {
-		expectText(t, plugin(t, s, 2, "verify", args...), "1 whose Node has not reported since the rescue")
+		expect.Text(t, expect.Plugin(t, s, 2, "verify", args...), "1 whose Node has not reported since the rescue")
 	}
 	do(t, s.Cloud.RemoveStaleNodes)
 
@@ -106,7 +107,7 @@ func TestRescueNamesTheCommandThatCountsTheLostVMs(t *testing.T) {
 	if len(lost) != 1 || lost[0].Name != gone {
 		t.Fatalf("want %s lost, got %+v", gone, lost)
 	}
-	expectLost(t, s.Cloud.Log(), gone)
+	expect.Lost(t, s.Cloud.Log(), gone)
 }
 
 // awaitNextAttempt waits until another attempt of gardenlet has failed.
@@ -128,7 +129,7 @@ func TestRescueAfterTheRestoreWithKillsAndTheExampleRoles(t *testing.T) {
 	s := start(t, twoZones(landscape.OpenProject))
 	releaseWhenMCMStops := bindWithDuplicate(t, s)
 	do(t, s.AwaitSucceeded)
-	expectCount(t, s.Cloud.Log().Created(), 8)
+	expect.Count(t, s.Cloud.Log().Created(), 8)
 	o := newOperator(t, s)
 	var err error
 	o.user, err = land().NewUser(t.Context(), "machinestate-reader", "machinestate-repairer", "machinestate-node-reader")
@@ -147,7 +148,7 @@ func TestRescueAfterTheRestoreWithKillsAndTheExampleRoles(t *testing.T) {
 
 	o.expectRepaired(t)
 	reconcile(t, s)
-	expectCount(t, s.Cloud.Log(), 8)
+	expect.Count(t, s.Cloud.Log(), 8)
 	expectNodesAgree(t, s)
 }
 
@@ -155,10 +156,10 @@ func TestRescueAfterTheRestoreWithKillsAndTheExampleRoles(t *testing.T) {
 func TestRescueInAPoolWithoutRoomKeepsTheOldVMs(t *testing.T) {
 	t.Parallel()
 	s := start(t, landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 1, 2, 2)}})
-	old := machinesWithVMs(s)
+	old := s.Cloud.Machines()
 	releaseWhenMCMStops := bindWithDuplicate(t, s)
 	do(t, s.AwaitSucceeded)
-	replacements := slices.DeleteFunc(machinesWithVMs(s), func(name string) bool { return slices.Contains(old, name) })
+	replacements := slices.DeleteFunc(s.Cloud.Machines(), func(name string) bool { return slices.Contains(old, name) })
 	o := newOperator(t, s)
 
 	releaseWhenMCMStops()
@@ -166,5 +167,5 @@ func TestRescueInAPoolWithoutRoomKeepsTheOldVMs(t *testing.T) {
 
 	reconcile(t, s)
 	o.expectRepaired(t, replacements...)
-	expectCount(t, s.Cloud.Log().Drained(), len(old))
+	expect.Count(t, s.Cloud.Log().Drained(), len(old))
 }

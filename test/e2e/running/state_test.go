@@ -1,7 +1,6 @@
 package running
 
 import (
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -68,13 +67,6 @@ func hasWorkerEntry(t *testing.T, s *landscape.RunningShoot) bool {
 }
 
 // export exports the shoot, and returns the file's path.
-func export(t *testing.T, s *landscape.RunningShoot) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "before.yaml")
-	plugin(t, s, 0, "export", "--output-file", path)
-	return path
-}
-
 func override(rule string) string {
 	return admission.Override{Rule: rule, Reason: "a mistake", Expires: time.Now().Add(time.Hour)}.String()
 }

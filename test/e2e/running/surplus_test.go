@@ -9,6 +9,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
@@ -16,8 +17,8 @@ import (
 // expectOneSurplusDrained does not check which VM is deleted. After a restore, a set can choose any of its Machines.
 func expectOneSurplusDrained(t *testing.T, events cloud.Log) {
 	t.Helper()
-	expectCount(t, events, 1)
-	expectCount(t, events.Drained(), 1)
+	expect.Count(t, events, 1)
+	expect.Count(t, events.Drained(), 1)
 }
 
 // startTerminating returns a shoot with two replicas and three VMs: one Machine is Terminating until release,
@@ -27,7 +28,7 @@ func startTerminating(t *testing.T) (s *landscape.RunningShoot, release func()) 
 	s = start(t, oneZone(2))
 	ctx := t.Context()
 	release = s.Cloud.HoldDeletion()
-	must(t, s.DeleteMachine(ctx, machinesWithVMs(s)[0]))
+	must(t, s.DeleteMachine(ctx, s.Cloud.Machines()[0]))
 	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, 1))
 	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineRunning, 2))
 	return s, release
@@ -36,14 +37,14 @@ func startTerminating(t *testing.T) (s *landscape.RunningShoot, release func()) 
 func TestTerminatingMachineIsRestoredAsSurplus(t *testing.T) {
 	t.Parallel()
 	s, release := startTerminating(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Wait, validate.TerminatingMachine)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Wait, validate.TerminatingMachine)
+	f := expect.Follow(t, s)
 
 	bindAndRelease(t, s, release)
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
 	expectOneSurplusDrained(t, logged())
 }
 
@@ -64,14 +65,14 @@ func startWithLowReplicas(t *testing.T) *landscape.RunningShoot {
 func TestMachinesAboveTheReplicasAreDeleted(t *testing.T) {
 	t.Parallel()
 	s := startWithLowReplicas(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Stop, validate.SurplusMachines)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Stop, validate.SurplusMachines)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
 	expectOneSurplusDrained(t, logged())
 }
 
@@ -84,7 +85,7 @@ func startFrozen(t *testing.T) (s *landscape.RunningShoot, removed []string, rel
 	deployment := s.DeploymentName(pool, 1)
 	must(t, s.ScaleUp(ctx, deployment, 4))
 	do(t, s.AwaitSettled)
-	removed = machinesWithVMs(s)[1:]
+	removed = s.Cloud.Machines()[1:]
 	release = s.Cloud.HoldDeletion()
 	must(t, s.ScaleDownWithoutReplacement(ctx, deployment, removed...))
 	must(t, s.AwaitPhase(ctx, machinev1alpha1.MachineTerminating, len(removed)))
@@ -101,35 +102,35 @@ func startFrozen(t *testing.T) (s *landscape.RunningShoot, removed []string, rel
 func TestLargeScaleDownFreezesAndUnfreezes(t *testing.T) {
 	t.Parallel()
 	s, removed, release := startFrozen(t)
-	logged := recordCloud(s)
-	expectVerdict(t, s, validate.Wait, validate.FrozenDeployment)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	expect.Verdict(t, s, validate.Wait, validate.FrozenDeployment)
+	f := expect.Follow(t, s)
 
 	release()
 	do(t, s.AwaitSettled)
-	expectEvents(t, logged().Drained(), removed...)
+	expect.Events(t, logged().Drained(), removed...)
 
-	expectVerdict(t, s, validate.Go, "", "--fail-on", "warning")
+	expect.Verdict(t, s, validate.Go, "", "--fail-on", "warning")
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.OK)
-	expectEvents(t, logged(), removed...)
+	f.Result(t, verify.OK)
+	expect.Events(t, logged(), removed...)
 }
 
 // The autoscaler's marks are saved, so the same four Machines are deleted in the destination.
 func TestMigrationDuringALargeScaleDown(t *testing.T) {
 	t.Parallel()
 	s, removed, release := startFrozen(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Wait, validate.FrozenDeployment)
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Wait, validate.FrozenDeployment)
+	f := expect.Follow(t, s)
 
 	bindAndRelease(t, s, release)
 
-	f.expectResult(t, verify.OK)
-	expectForecastCorrect(t, item, logged())
-	expectEvents(t, logged(), removed...)
+	f.Result(t, verify.OK)
+	expect.ForecastCorrect(t, item, logged())
+	expect.Events(t, logged(), removed...)
 }
 
 func TestReplicasAboveTheMaximumAreLoweredByTheRestore(t *testing.T) {
@@ -137,15 +138,15 @@ func TestReplicasAboveTheMaximumAreLoweredByTheRestore(t *testing.T) {
 	s := start(t, landscape.ShootOptions{Project: landscape.OpenProject, Pools: []gardencorev1beta1.Worker{landscape.Pool(pool, 2, 2, 3)}})
 	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 1), 1))
 	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 3))
-	expectVerdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "")
 	must(t, s.ScaleUp(t.Context(), s.DeploymentName(pool, 2), 1))
 	must(t, s.AwaitPhase(t.Context(), machinev1alpha1.MachineRunning, 4))
-	item := expectVerdict(t, s, validate.Stop, validate.ReplicasAboveMaximum)
-	f := follow(t, s)
+	item := expect.Verdict(t, s, validate.Stop, validate.ReplicasAboveMaximum)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, f.logged())
-	expectOneSurplusDrained(t, f.logged())
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, f.Logged())
+	expectOneSurplusDrained(t, f.Logged())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -33,7 +34,7 @@ func startWithShortTimeout(t *testing.T) *landscape.RunningShoot {
 func startWithUnknown(t *testing.T) (s *landscape.RunningShoot, unknown []string) {
 	t.Helper()
 	s = startWithShortTimeout(t)
-	unknown = machinesWithVMs(s)[:2]
+	unknown = s.Cloud.Machines()[:2]
 	for _, machine := range unknown {
 		must(t, s.Cloud.SetNotReady(t.Context(), machine))
 	}
@@ -44,19 +45,19 @@ func startWithUnknown(t *testing.T) (s *landscape.RunningShoot, unknown []string
 func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	t.Parallel()
 	s, unknown := startWithUnknown(t)
-	logged := recordCloud(s)
-	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine)
-	startMigrate(t, s.Key.String(), "--to", s.Destination.Name).expectStates(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Waiting: {s}})
-	f := follow(t, s)
+	logged := s.Cloud.Record()
+	item := expect.Verdict(t, s, validate.Wait, validate.UnhealthyMachine)
+	expect.StartMigrate(t, land(), s.Key.String(), "--to", s.Destination.Name).States(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Waiting: {s}})
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind, s.AwaitSucceeded)
 	// The Worker was not ready without the replacements.
-	expectCount(t, logged().Created(), len(unknown))
+	expect.Count(t, logged().Created(), len(unknown))
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, logged())
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, logged())
 	deleted := logged().Deleted()
-	expectEvents(t, deleted, unknown...)
+	expect.Events(t, deleted, unknown...)
 	// If they were replaced one at a time, there would be a minute between them.
 	if apart := deleted[1].Time.Sub(deleted[0].Time); apart > 30*time.Second {
 		t.Fatalf("the VMs were deleted %s apart", apart)
@@ -71,12 +72,12 @@ func TestMachineWithTheStartupTaintIsReplaced(t *testing.T) {
 	patch := client.MergeFrom(node.DeepCopy())
 	node.Spec.Taints = []corev1.Taint{{Key: v1beta1constants.TaintNodeCriticalComponentsNotReady, Effect: corev1.TaintEffectNoSchedule}}
 	must(t, s.Cluster.Client.Patch(t.Context(), node, patch))
-	item := expectVerdict(t, s, validate.Wait, validate.UnhealthyMachine)
-	f := follow(t, s)
+	item := expect.Verdict(t, s, validate.Wait, validate.UnhealthyMachine)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.Failed)
-	expectForecastCorrect(t, item, f.logged())
-	expectEvents(t, f.logged().Deleted(), vm.Machine)
+	f.Result(t, verify.Failed)
+	expect.ForecastCorrect(t, item, f.Logged())
+	expect.Events(t, f.Logged().Deleted(), vm.Machine)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -26,12 +27,12 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 	do(t, s.Backup)
 	s.Gardenlet.FailOnceAt(gardenlet.DeleteAPIServer)
 	s.Gardenlet.FailOnceAt(gardenlet.WaitForWorker)
-	f := follow(t, s)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 	seen := map[inspect.Stage]bool{}
 	for checks := 0; ; checks++ {
-		item, err := runCheck(t.Context(), s, "--against", f.export)
+		item, err := expect.RunCheck(t.Context(), s, "--against", f.Export)
 		must(t, err)
 		isDeleting := item.Verdict == validate.Wait && item.Stage == inspect.StageMigrating && slices.Contains(item.Failed, validate.IncompleteState)
 		if (item.Verdict != validate.Go && !isDeleting) || item.Machines.ComeBack != 4 {
@@ -39,11 +40,11 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 		}
 		seen[item.Stage] = true
 		select {
-		case <-f.exited:
+		case <-f.Exited:
 			if !seen[inspect.StageMigrating] || !seen[inspect.StageRestoring] {
 				t.Fatalf("check saw only the stages %v", seen)
 			}
-			f.expectResult(t, verify.OK)
+			f.Result(t, verify.OK)
 			return
 		default:
 		}
@@ -58,16 +59,16 @@ func TestScaleDownBetweenExportAndBindingIsNotALoss(t *testing.T) {
 	deployment := s.DeploymentName(pool, 1)
 	must(t, s.ScaleUp(t.Context(), deployment, 1))
 	do(t, s.AwaitSettled)
-	f := follow(t, s)
-	must(t, s.ScaleDownWithoutReplacement(t.Context(), deployment, machinesWithVMs(s)[0]))
+	f := expect.Follow(t, s)
+	must(t, s.ScaleDownWithoutReplacement(t.Context(), deployment, s.Cloud.Machines()[0]))
 	do(t, s.AwaitSettled)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
-	expectVerdict(t, s, validate.Go, "", "--against", f.export)
+	expect.Verdict(t, s, validate.Go, "", "--against", f.Export)
 	pause.Resume()
 
-	if report := f.expectResult(t, verify.OK); report.Counts[verify.ScaledDown] != 1 {
+	if report := f.Result(t, verify.OK); report.Counts[verify.ScaledDown] != 1 {
 		t.Fatalf("got %+v", report.Counts)
 	}
 }
@@ -79,22 +80,22 @@ func TestTheNodesShowThatAPoolBelowItsMinimumIsHarmless(t *testing.T) {
 	s.Extension.SetTimeout(2 * time.Second)
 	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) { shoot.Spec.Provider.Workers[0].Minimum = 3 }))
 	must(t, s.AwaitPhase(t.Context(), "", 1))
-	f := follow(t, s)
+	f := expect.Follow(t, s)
 
 	pause := s.Gardenlet.PauseBefore(gardenlet.DeployWorker)
 	do(t, s.Bind, pause.Reached)
 	release()
 	s.Extension.SetTimeout(0)
-	expectVerdict(t, s, validate.Go, "")
-	expectVerdict(t, s, validate.Go, "", "--shoot-kubeconfig", s.Kubeconfig)
+	expect.Verdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "", "--shoot-kubeconfig", s.Kubeconfig)
 	// A seed is a cluster too, but it has none of this shoot's Nodes.
-	if output := plugin(t, s, 2, "check", "--shoot-context", s.Source.Name); !strings.Contains(output, "not shown to be this shoot's") {
+	if output := expect.Plugin(t, s, 2, "check", "--shoot-context", s.Source.Name); !strings.Contains(output, "not shown to be this shoot's") {
 		t.Fatal(output)
 	}
 	pause.Resume()
 
-	f.expectResult(t, verify.OK)
-	expectCount(t, f.logged().Created(), 1)
+	f.Result(t, verify.OK)
+	expect.Count(t, f.Logged().Created(), 1)
 }
 
 func TestPendingRemovalOfAPoolLosesItsVMs(t *testing.T) {
@@ -105,16 +106,16 @@ func TestPendingRemovalOfAPoolLosesItsVMs(t *testing.T) {
 		shoot.Spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
 	}
 	s := start(t, options)
-	expectVerdict(t, s, validate.Go, "")
+	expect.Verdict(t, s, validate.Go, "")
 	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) { shoot.Spec.Provider.Workers = shoot.Spec.Provider.Workers[:1] }))
-	item := expectVerdict(t, s, validate.Stop, validate.PendingPoolChange)
-	f := follow(t, s)
+	item := expect.Verdict(t, s, validate.Stop, validate.PendingPoolChange)
+	f := expect.Follow(t, s)
 
 	do(t, s.Bind)
 
-	f.expectResult(t, verify.Failed)
-	expectCount(t, f.logged().Undrained(), 2)
-	expectForecastCorrect(t, item, f.logged())
+	f.Result(t, verify.Failed)
+	expect.Count(t, f.Logged().Undrained(), 2)
+	expect.ForecastCorrect(t, item, f.Logged())
 }
 
 // From Kubernetes 1.34, node-local DNS is part of a pool's hash only with IPVS.
@@ -132,17 +133,17 @@ func TestPendingSwitchOfNodeLocalDNSStopsWhereItChangesTheClass(t *testing.T) {
 			must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
 				shoot.Spec.SystemComponents.NodeLocalDNS = &gardencorev1beta1.NodeLocalDNS{Enabled: true}
 			}))
-			expectVerdict(t, s, verdict, "")
-			f := follow(t, s)
+			expect.Verdict(t, s, verdict, "")
+			f := expect.Follow(t, s)
 
 			do(t, s.Bind)
 
 			if verdict == validate.Go {
-				f.expectResult(t, verify.OK)
+				f.Result(t, verify.OK)
 				return
 			}
 			awaitStuckRestore(t, s)
-			expectVerdict(t, s, validate.Stop, validate.StuckMachine)
+			expect.Verdict(t, s, validate.Stop, validate.StuckMachine)
 		})
 	}
 }
@@ -152,21 +153,21 @@ func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
 	options := twoZones(landscape.GuardedProject)
 	options.OwnSeeds = true
 	s := start(t, options)
-	f := follow(t, s)
+	f := expect.Follow(t, s)
 
-	s.Gardenlet.InterruptDeletion(machinesWithVMs(s)[:2]...)
+	s.Gardenlet.InterruptDeletion(s.Cloud.Machines()[:2]...)
 	deletion := s.Gardenlet.PauseBefore(gardenlet.DeleteMachines)
 	do(t, s.Bind, deletion.Reached)
 	flapReadyForMigration(t, s)
 	deletion.Resume()
 	must(t, s.AwaitError(t.Context(), "denied the request: [incomplete-state]"))
 
-	if item := expectVerdict(t, s, validate.Stop, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
+	if item := expect.Verdict(t, s, validate.Stop, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
 		t.Fatalf("want the saved state checked, and the denial shown: %+v", item)
 	}
-	plugin(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
-	f.expectResult(t, verify.OK)
-	expectCount(t, f.logged(), 0)
+	expect.Plugin(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
+	f.Result(t, verify.OK)
+	expect.Count(t, f.Logged(), 0)
 }
 
 func TestCheckSaysStopForAnUnhealthySourceSeed(t *testing.T) {
@@ -175,12 +176,12 @@ func TestCheckSaysStopForAnUnhealthySourceSeed(t *testing.T) {
 	options.OwnSeeds = true
 	s := start(t, options)
 	must(t, land().SetSeedCondition(t.Context(), s.Source.Name, gardencorev1beta1.SeedSystemComponentsHealthy, gardencorev1beta1.ConditionFalse))
-	expectVerdict(t, s, validate.Stop, validate.SeedNotReady)
+	expect.Verdict(t, s, validate.Stop, validate.SeedNotReady)
 
 	do(t, s.Bind)
 	must(t, s.AwaitOperation(t.Context(), gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError))
 
-	if item := expectVerdict(t, s, validate.Stop, validate.SeedNotReady); len(item.LastErrors) == 0 || !s.MCMRunning(s.Source) {
+	if item := expect.Verdict(t, s, validate.Stop, validate.SeedNotReady); len(item.LastErrors) == 0 || !s.MCMRunning(s.Source) {
 		t.Fatalf("want gardenlet's error, and machine-controller-manager still running: %+v", item)
 	}
 }
@@ -188,35 +189,35 @@ func TestCheckSaysStopForAnUnhealthySourceSeed(t *testing.T) {
 func TestVerifyEndsWhenGardenletGivesUp(t *testing.T) {
 	t.Parallel()
 	s := start(t, oneZone(1))
-	f := follow(t, s)
+	f := expect.Follow(t, s)
 	stopFailing := s.Gardenlet.FailAt(gardenlet.DeployMCM)
 	do(t, s.Bind)
 	must(t, s.AwaitError(t.Context(), gardenlet.ErrInjected.Error()))
 	s.Gardenlet.GiveUp()
 
-	<-f.exited
-	if f.code != 2 || !strings.Contains(f.stderr.String(), "gardenlet has stopped retrying") {
-		t.Fatalf("exit code %d: %s", f.code, &f.stderr)
+	<-f.Exited
+	if f.Code != 2 || !strings.Contains(f.Stderr.String(), "gardenlet has stopped retrying") {
+		t.Fatalf("exit code %d: %s", f.Code, &f.Stderr)
 	}
 	stopFailing()
-	runRemedy(t, expectVerdict(t, s, validate.Stop, validate.MigrationFailed), validate.MigrationFailed, 0)
+	runRemedy(t, expect.Verdict(t, s, validate.Stop, validate.MigrationFailed), validate.MigrationFailed, 0)
 	do(t, s.AwaitSettled)
-	plugin(t, s, 0, "verify", "--against", f.export, "--nodes")
-	expectCount(t, f.logged(), 0)
+	expect.Plugin(t, s, 0, "verify", "--against", f.Export, "--nodes")
+	expect.Count(t, f.Logged(), 0)
 }
 
 // The repair command that verify prints while it waits saves the VMs.
 func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.OpenProject))
-	f := follow(t, s)
-	s.Gardenlet.InterruptDeletion(machinesWithVMs(s)[0])
+	f := expect.Follow(t, s)
+	s.Gardenlet.InterruptDeletion(s.Cloud.Machines()[0])
 	pause := s.Gardenlet.PauseBefore(gardenlet.BeginRestore)
 	do(t, s.Bind, pause.Reached)
 
-	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.export)
-	f.awaitMessage(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
-	run := newOperator(t, s).start(t, nil, "--from-export", f.export)
+	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.Export)
+	f.AwaitMessage(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
+	run := newOperator(t, s).start(t, nil, "--from-export", f.Export)
 	// It then waits for the restore to start the shoot's API server.
 	run.awaitOutput(t, "Done: Restore the saved state")
 	// A real restore needs far longer from the API server to the Worker than this one, and than a poll of repair.
@@ -226,6 +227,6 @@ func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	beforeWorker.Resume()
 	run.expectExit(t, 0)
 
-	f.expectResult(t, verify.OK)
-	expectCount(t, f.logged(), 0)
+	f.Result(t, verify.OK)
+	expect.Count(t, f.Logged(), 0)
 }

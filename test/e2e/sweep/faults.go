@@ -47,7 +47,8 @@ func (r *run) fire(e Event) {
 func (r *run) carryOut(ctx context.Context, e Event) error {
 	switch e.Kind {
 	case Fail, Restart:
-		return r.interrupt(ctx, e)
+		r.interrupt(e)
+		return nil
 	case Flap:
 		return r.flap(ctx)
 	case ScaleUp, ScaleDown:
@@ -84,20 +85,26 @@ func (r *run) encode(content Content) []byte {
 	return map[Content][]byte{Empty: []byte("{}"), Foreign: fixture.Foreign, Older: r.older.Compressed(), OlderPlain: r.older.Plain()}[content]
 }
 
-// interrupt counts as damage if it leaves the source partly emptied, because the retry then saves only a part.
-func (r *run) interrupt(ctx context.Context, e Event) error {
+func (r *run) interrupt(e Event) {
 	if e.Kind == Restart {
 		r.shoot.Restart(e.At.Actor)
 	}
-	if e.At.Actor != landscape.ActorGardenlet || r.step != gardenlet.DeleteMachines {
-		return nil
+	if e.At.Actor == landscape.ActorGardenlet && r.step == gardenlet.DeleteMachines && (e.Kind == Restart || e.Lasts) {
+		r.isFailing = e.Lasts
+		r.noteEmptiedSource()
 	}
-	machines, sets := &machinev1alpha1.MachineList{}, &machinev1alpha1.MachineSetList{}
-	source, in := r.lane.source.Client, client.InNamespace(r.shoot.Namespace)
-	err := errors.Join(source.List(ctx, machines, in), source.List(ctx, sets, in))
-	if err != nil || len(sets.Items) == 0 || len(r.shoot.Cloud.VMsWithout(machines.Items)) == 0 {
-		return err
+}
+
+// noteEmptiedSource counts it as damage if a retry would save only a part of the machines. Gardener's code tells.
+func (r *run) noteEmptiedSource() {
+	saved, err := r.shoot.WouldSave(r.ctx, r.lane.source)
+	if err != nil && !errors.Is(err, landscape.ErrNoMachineState) {
+		r.abort(err)
 	}
+	if saved == nil || r.isPartlyEmptied || len(r.shoot.Cloud.VMsWithout(machinesOf(saved))) == 0 {
+		return
+	}
+	r.isPartlyEmptied = true
 	r.addDamage()
 	r.deferred = append(r.deferred, func(write landscape.Request) bool {
 		if write.Resource == "shootstates" && r.isDown(server.PathShootState) {
@@ -105,7 +112,6 @@ func (r *run) interrupt(ctx context.Context, e Event) error {
 		}
 		return isRestore(r.step)
 	})
-	return nil
 }
 
 // flap makes the destination unready for a second, so that the constraint gets a later time than the binding.

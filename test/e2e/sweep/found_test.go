@@ -29,12 +29,12 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 	}
 	for name, schedule := range map[string]*Schedule{
 		"check after a restart in the deletion": {Shoot: Plain, Events: []Event{
-			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 5), Kind: Restart},
+			{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+3), Kind: Restart},
 			{At: gardenletWrite(gardenlet.DeleteMCM, 2, 1), Kind: Check, Operator: alone},
 		}},
 		"check while a repair finishes a deletion that stands still": {Shoot: Plain, Events: []Event{
-			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 5), Kind: Repair, Operator: Operator{Resume: 1000, Kill: 2, KillCountsWrites: true, Lead: 20}},
-			{At: gardenletWrite(gardenlet.DeleteMachines, 1, 6), Kind: Check, Operator: alone},
+			{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+3), Kind: Repair, Operator: Operator{Resume: 1000, Kill: 2, KillCountsWrites: true, Lead: 20}},
+			{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+4), Kind: Check, Operator: alone},
 		}},
 		"check after a duplicate was removed by hand": {Shoot: Plain, Events: fixedAfterTheRead(Event{Kind: DuplicateInShootState, Content: Older})},
 		"check after the state was put back by hand":  {Shoot: Plain, Events: fixedAfterTheRead(Event{Kind: ReplaceSaved, Content: Older})},

@@ -12,6 +12,9 @@ import (
 // realEvery is how many schedules share one run of the real machine-controller-manager.
 const realEvery = 20
 
+// firstDeletion is the write of DeleteMachines that follows the removal of the finalizers, in a shoot of four VMs.
+const firstDeletion = 14
+
 // span is a run of writes of one actor, which begins when gardenlet enters the step.
 type span struct {
 	step   gardenlet.Step
@@ -29,10 +32,8 @@ var spans = []span{
 	{gardenlet.MigrateWorker, landscape.ActorGardenlet, 1, 1},
 	{gardenlet.MigrateWorker, landscape.ActorExtension, 4, 2},
 	{gardenlet.SaveState, landscape.ActorGardenlet, 1, 3},
-	{gardenlet.DeleteWorker, landscape.ActorGardenlet, 2, 2},
-	// The Machines come first, and a failure among them is the one that costs VMs.
-	{gardenlet.DeleteMachines, landscape.ActorGardenlet, 10, 4},
-	{gardenlet.DeleteMachines, landscape.ActorGardenlet, 25, 3},
+	{gardenlet.DeleteMachines, landscape.ActorGardenlet, 27, 9},
+	{gardenlet.DeleteNamespace, landscape.ActorGardenlet, 1, 1},
 	{gardenlet.DeleteCluster, landscape.ActorGardenlet, 1, 1},
 	{gardenlet.HandOver, landscape.ActorGardenlet, 1, 2},
 	{gardenlet.BeginRestore, landscape.ActorGardenlet, 2, 3},
@@ -154,7 +155,12 @@ func (g *generator) add(at Point, e Event) {
 }
 
 func (g *generator) addInterruption() {
-	g.add(g.point(gardenlet.BeginMigrate, gardenlet.Finish), Event{Kind: oneOf(g, Fail, Restart), Written: g.IntN(3) == 0})
+	at, e := g.point(gardenlet.BeginMigrate, gardenlet.Finish), Event{Kind: oneOf(g, Fail, Restart), Written: g.IntN(3) == 0}
+	// One failed write never costs a VM there, and neither does an interruption before the first deletion.
+	if at.Step == gardenlet.DeleteMachines && g.IntN(4) > 0 {
+		at.Write, e.Lasts = firstDeletion+1+g.IntN(8), e.Kind == Fail
+	}
+	g.add(at, e)
 }
 
 func (g *generator) addFault() {

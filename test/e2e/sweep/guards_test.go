@@ -84,7 +84,7 @@ func TestFindsTheLossWithoutEachGuard(t *testing.T) {
 		}},
 		{server.PathShootState, nil, func(s *Schedule) bool {
 			i := find(s, Fail, gardenlet.DeleteMachines, gardenlet.DeleteMachines)
-			return hasOnly(s, Fail) && i >= 0 && s.Events[i].At.Write > 2 && s.Events[i].At.Write < 7
+			return hasOnly(s, Fail) && i >= 0 && s.Events[i].Lasts && s.Events[i].At.Write < firstDeletion+5
 		}},
 	} {
 		t.Run(test.guard[1:], func(t *testing.T) {

@@ -138,6 +138,8 @@ type Event struct {
 	Kind Kind
 	// Written lets the write of Fail or Restart take effect, so that only its response is lost.
 	Written bool
+	// Lasts makes a Fail in DeleteMachines hit the rest of that step too.
+	Lasts   bool
 	Content Content
 	// Writes is for how many of the actors' writes a role is down.
 	Writes   int
@@ -172,6 +174,9 @@ func (o Operator) String() string {
 
 func (e Event) String() string {
 	switch text := string(e.Kind); {
+	case e.Lasts:
+		e.Lasts = false
+		return e.String() + ", and so does the rest of the step"
 	case e.Written:
 		return text + ", after it has taken effect"
 	case e.Content != "":

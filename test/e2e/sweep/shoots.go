@@ -30,7 +30,7 @@ func (r *run) startShoot(ctx context.Context) (err error) {
 	options := landscape.ShootOptions{
 		Project: r.lane.project, Name: r.lane.nextName(), Pools: []gardencorev1beta1.Worker{web},
 		Source: r.lane.source, Destination: r.lane.destination, Cluster: r.lane.cluster,
-		MCM: landscape.ModelMCM, OnWrite: r.onWrite, OnMCMStart: r.onMCMStart, ProgressPeriod: 5 * time.Second,
+		MCM: landscape.ModelMCM, OnWrite: r.onWrite, OnMCMStart: r.onMCMStart, ProgressPeriod: 5 * time.Second, Shuffle: r.Seed,
 	}
 	if r.RealMCM {
 		options.MCM = landscape.RacingMCM

@@ -41,6 +41,10 @@ type turns struct {
 	visits    map[gardenlet.Step]int
 	pending   []pendingEvent
 	lastWrite time.Time
+	// isFailing is true from an Event that lasts until the next step.
+	isFailing bool
+	// isPartlyEmptied is true once a save would lack a machine that gardenlet has deleted.
+	isPartlyEmptied bool
 	// deferred run before the next write that they accept.
 	deferred []func(landscape.Request) (isDone bool)
 }
@@ -79,7 +83,7 @@ func (r *run) enter(step gardenlet.Step) (visit int) {
 	if r.step == beforeBinding && step != gardenlet.BeginMigrate {
 		return 0
 	}
-	r.step = step
+	r.step, r.isFailing = step, false
 	if r.visits[step]++; r.visits[step] <= 2 {
 		r.milestones.Add(1)
 	}
@@ -88,6 +92,11 @@ func (r *run) enter(step gardenlet.Step) (visit int) {
 	case gardenlet.SaveState:
 		// A retry of gardenlet can stop machine-controller-manager, and the extension starts it again only in its next pass.
 		r.shoot.Extension.SetTimeout(r.patience() / 4)
+	case gardenlet.BeginMigrate:
+		// Two single failures can do what one cannot.
+		if r.visits[gardenlet.DeleteMachines] > 0 {
+			r.noteEmptiedSource()
+		}
 	case gardenlet.DeployNamespace:
 		r.release()
 	}
@@ -131,15 +140,18 @@ func (r *run) reach(step gardenlet.Step) {
 }
 
 // onWrite implements landscape.WriteHook.
-func (r *run) onWrite(ctx context.Context, actor landscape.Actor, write landscape.Request, send func() error) error {
+func (r *run) onWrite(ctx context.Context, actor landscape.Actor, write landscape.Request, send func() ([]byte, error)) error {
 	if !r.isOn.Load() || gardenlet.IsProgressReport(ctx) {
-		_ = send()
+		_, _ = send()
 		return nil
 	}
 	r.turn.Lock()
 	defer r.turn.Unlock()
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if r.isFailing && actor == landscape.ActorGardenlet && write.Resource != "shoots" {
+		return errInjected
 	}
 	r.deferred = slices.DeleteFunc(r.deferred, func(run func(landscape.Request) bool) bool { return run(write) })
 	var interruption *Event
@@ -162,14 +174,14 @@ func (r *run) onWrite(ctx context.Context, actor landscape.Actor, write landscap
 		if write.Resource == "deployments" && !r.shoot.MCMRunning(r.lane.destination) {
 			r.uncheckedStart.Store(r.isDown(server.PathController))
 		}
-		err := send()
+		_, err := send()
 		r.logf("  %s %s", point, write.Name)
 		r.noteRefusal(err)
 		if apierrors.IsConflict(err) && write.Resource == "shoots" {
 			r.forgetAttempt()
 		}
 	}
-	if write.Resource == "namespaces" {
+	if write.Resource == "namespaces" && write.Verb == "create" {
 		r.applyGuards()
 	}
 	if interruption == nil {

@@ -85,6 +85,16 @@ func (c *Cloud) VMs() []VM {
 	return vms
 }
 
+// Machines returns the names of the Machines whose VMs are alive, sorted.
+func (c *Cloud) Machines() []string {
+	var names []string
+	for _, vm := range c.VMs() {
+		names = append(names, vm.Machine)
+	}
+	slices.Sort(names)
+	return names
+}
+
 // VMsWithout returns the VMs that none of the Machines stands for, which the orphan collector deletes.
 func (c *Cloud) VMsWithout(machines []machinev1alpha1.Machine) []VM {
 	return slices.DeleteFunc(c.VMs(), func(vm VM) bool {
@@ -99,6 +109,12 @@ func (c *Cloud) Log() Log {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return slices.Clone(c.log)
+}
+
+// Record returns a function that returns the events from this point on.
+func (c *Cloud) Record() func() Log {
+	before := len(c.Log())
+	return func() Log { return c.Log()[before:] }
 }
 
 // HoldCreation makes requests for new VMs wait, so that new Machines have no providerID.

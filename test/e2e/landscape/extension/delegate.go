@@ -7,6 +7,7 @@ import (
 	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
 	"github.com/gardener/gardener/extensions/pkg/controller/worker"
 	"github.com/gardener/gardener/extensions/pkg/controller/worker/genericactuator"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/gardener/gardener/pkg/controllerutils"
@@ -15,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinestate/machinestate/internal/fixture"
@@ -69,20 +71,37 @@ func (d *delegate) GenerateMachineDeployments(context.Context) (worker.MachineDe
 			MaxSurge:       new(worker.DistributePositiveIntOrPercent(index, pool.MaxSurge, zones, pool.Maximum)),
 			MaxUnavailable: new(worker.DistributePositiveIntOrPercent(index, pool.MaxUnavailable, zones, pool.Minimum)),
 		}
+		settings := ptr.Deref(pool.MachineControllerManagerSettings, gardencorev1beta1.MachineControllerManagerSettings{})
 		deployments = append(deployments, worker.MachineDeployment{
 			Name: z.deployment, PoolName: pool.Name, ClassName: z.class, SecretName: z.class,
-			Minimum: worker.DistributeOverZones(index, pool.Minimum, zones),
-			Maximum: worker.DistributeOverZones(index, pool.Maximum, zones),
-			Strategy: machinev1alpha1.MachineDeploymentStrategy{
-				Type:          machinev1alpha1.RollingUpdateMachineDeploymentStrategyType,
-				RollingUpdate: &machinev1alpha1.RollingUpdateMachineDeployment{UpdateConfiguration: update},
-			},
+			Minimum:     worker.DistributeOverZones(index, pool.Minimum, zones),
+			Maximum:     worker.DistributeOverZones(index, pool.Maximum, zones),
+			Strategy:    strategyOf(pool, update),
 			Labels:      utils.MergeStringMaps(pool.Labels, map[string]string{LabelZone: z.zone}),
 			Annotations: pool.Annotations, Taints: pool.Taints,
-			MachineConfiguration: genericactuator.ReadMachineConfiguration(pool),
+			MachineConfiguration:         genericactuator.ReadMachineConfiguration(pool),
+			AutoPreserveFailedMachineMax: worker.DistributeOverZones(index, ptr.Deref(settings.AutoPreserveFailedMachineMax, 0), zones),
 		})
 	}
 	return deployments, nil
+}
+
+var inPlaceOrchestrations = map[gardencorev1beta1.MachineUpdateStrategy]machinev1alpha1.OrchestrationType{
+	gardencorev1beta1.AutoInPlaceUpdate:   machinev1alpha1.OrchestrationTypeAuto,
+	gardencorev1beta1.ManualInPlaceUpdate: machinev1alpha1.OrchestrationTypeManual,
+}
+
+func strategyOf(pool extensionsv1alpha1.WorkerPool, update machinev1alpha1.UpdateConfiguration) machinev1alpha1.MachineDeploymentStrategy {
+	if orchestration, isInPlace := inPlaceOrchestrations[ptr.Deref(pool.UpdateStrategy, "")]; isInPlace {
+		return machinev1alpha1.MachineDeploymentStrategy{
+			Type:          machinev1alpha1.InPlaceUpdateMachineDeploymentStrategyType,
+			InPlaceUpdate: &machinev1alpha1.InPlaceUpdateMachineDeployment{UpdateConfiguration: update, OrchestrationType: orchestration},
+		}
+	}
+	return machinev1alpha1.MachineDeploymentStrategy{
+		Type:          machinev1alpha1.RollingUpdateMachineDeploymentStrategyType,
+		RollingUpdate: &machinev1alpha1.RollingUpdateMachineDeployment{UpdateConfiguration: update},
+	}
 }
 
 func (d *delegate) DeployMachineClasses(ctx context.Context) error {

@@ -71,7 +71,8 @@ func operationType(shoot *gardencorev1beta1.Shoot) gardencorev1beta1.LastOperati
 		return gardencorev1beta1.LastOperationTypeMigrate
 	}
 	last := shoot.Status.LastOperation
-	if v1beta1helper.ShootHasOperationType(last, gardencorev1beta1.LastOperationTypeMigrate) && last.State == gardencorev1beta1.LastOperationStateSucceeded {
+	if v1beta1helper.ShootHasOperationType(last, gardencorev1beta1.LastOperationTypeMigrate) &&
+		(last.State == gardencorev1beta1.LastOperationStateSucceeded || last.State == gardencorev1beta1.LastOperationStateAborted) {
 		return gardencorev1beta1.LastOperationTypeRestore
 	}
 	return v1beta1helper.ComputeOperationType(shoot.ObjectMeta, last)

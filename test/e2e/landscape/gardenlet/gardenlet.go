@@ -1,12 +1,12 @@
 // Package gardenlet simulates the gardenlets of one shoot's seeds. It runs the steps that concern machines in
-// the real order, and calls Gardener's components. It does not use Gardener's botanist package, which would
-// add a dependency on dependency-watchdog.
+// the real order, and calls Gardener's components. A migration takes seconds, and a test can stop it before each step.
 package gardenlet
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +14,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -29,6 +30,8 @@ type Seed struct {
 	Client client.Client
 	// MCMRunning reports whether the shoot's machine-controller-manager has a process there.
 	MCMRunning func() bool
+	// FinalizeNamespace empties and removes a namespace that is being deleted.
+	FinalizeNamespace func(ctx context.Context, name string) error
 	// IsManaged makes it a ManagedSeed, whose gardenlet takes no backups and deletes the ShootState after a restore.
 	IsManaged bool
 }
@@ -51,7 +54,9 @@ type Config struct {
 	NamespaceLabels map[string]string
 	// ProgressPeriod is the least time between two reports of progress. Gardener uses 5 seconds, and 0 reports each step.
 	ProgressPeriod time.Duration
-	Log            logr.Logger
+	// Shuffle is the seed number for the order of the writes that Gardener sends at once.
+	Shuffle uint64
+	Log     logr.Logger
 }
 
 // Gardenlet reconciles, backs up, migrates and restores one shoot. It does not reconcile periodically, and does
@@ -59,6 +64,7 @@ type Config struct {
 type Gardenlet struct {
 	config Config
 	hooks  hooks
+	random *rand.Rand
 	giveUp atomic.Bool
 	isBusy atomic.Bool
 	// interruptAfter lists the Machines that the next DeleteMachines step deletes before it fails.
@@ -68,15 +74,19 @@ type Gardenlet struct {
 // New returns a Gardenlet that does nothing until Run.
 func New(config Config) *Gardenlet {
 	config.Garden = AsAuthor(config.Garden)
-	return &Gardenlet{config: config, hooks: hooks{byStep: map[Step][]*Hook{}}}
+	return &Gardenlet{config: config, hooks: hooks{byStep: map[Step][]*Hook{}}, random: rand.New(rand.NewPCG(config.Shuffle, 0))}
 }
 
 // GiveUp makes the next failed attempt the last, as if the 12 hours of retries were over. The operation is
 // then Failed until the Shoot is annotated with gardener.cloud/operation=retry.
 func (g *Gardenlet) GiveUp() { g.giveUp.Store(true) }
 
-// Run makes attempts whenever the shoot needs one, until ctx ends.
+// Run aborts an operation that an earlier Run has left, and then makes attempts whenever the shoot needs one, until ctx ends.
 func (g *Gardenlet) Run(ctx context.Context) {
+	_ = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		shoot, err := g.readShoot(ctx)
+		return err == nil && AbortOperation(ctx, g.config.Garden, shoot) == nil, nil
+	})
 	var backoff time.Duration
 	backups := &backups{config: &g.config}
 	for {
@@ -96,10 +106,15 @@ func (g *Gardenlet) Run(ctx context.Context) {
 	}
 }
 
-func (g *Gardenlet) reconcile(ctx context.Context, backups *backups) error {
+func (g *Gardenlet) readShoot(ctx context.Context) (*gardencorev1beta1.Shoot, error) {
 	shoot := &gardencorev1beta1.Shoot{}
 	// gardener-apiserver runs in this process, and its etcd client reports a cancelled read on the terminal.
-	if err := g.config.Garden.Get(context.WithoutCancel(ctx), g.config.Shoot, shoot); err != nil {
+	return shoot, g.config.Garden.Get(context.WithoutCancel(ctx), g.config.Shoot, shoot)
+}
+
+func (g *Gardenlet) reconcile(ctx context.Context, backups *backups) error {
+	shoot, err := g.readShoot(ctx)
+	if err != nil {
 		return err
 	}
 	// The backups have a controller of their own, so a failed one delays nothing.

@@ -1,10 +1,15 @@
 package gardenlet
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 
+	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/controllerutils"
+	"github.com/gardener/gardener/pkg/utils/flow"
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"github.com/go-logr/logr"
@@ -14,62 +19,80 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// InterruptDeletion makes the next DeleteMachines step delete only these Machines, and then fail.
+// InterruptDeletion makes the next DeleteMachines step delete the Worker and these Machines. Its other writes fail.
 func (g *Gardenlet) InterruptDeletion(machines ...string) { g.interruptAfter.Store(&machines) }
 
-// deleteMachines deletes the machine objects and leaves the VMs alone.
+// deleteMachines deletes the Worker and the machine objects, and leaves the VMs alone. Gardener sends all patches at
+// once, and each deletion after its patch. Here they go one at a time, so that a seed number repeats their order.
 func (a *attempt) deleteMachines(ctx context.Context) error {
+	objects, err := a.listMachineObjects(ctx)
+	if err != nil {
+		return err
+	}
+	var machinesErr, workerErr error
 	if machines := a.gardenlet.interruptAfter.Swap(nil); machines != nil {
-		return a.deleteSomeMachines(ctx, *machines)
+		objects = slices.DeleteFunc(objects, func(object client.Object) bool { return !slices.Contains(*machines, object.GetName()) })
+		machinesErr = ErrInjected
 	}
-	for _, list := range []client.ObjectList{
-		&machinev1alpha1.MachineList{}, &machinev1alpha1.MachineSetList{}, &machinev1alpha1.MachineDeploymentList{}, &machinev1alpha1.MachineClassList{},
-	} {
-		if err := a.forEach(ctx, list, nil, a.shallowDelete); err != nil {
-			return err
-		}
+	var patches, deletions []flow.TaskFn
+	for _, object := range objects {
+		var patchErr error
+		patches = append(patches, func(ctx context.Context) error {
+			patchErr = controllerutils.RemoveFinalizers(ctx, a.seed.Client, object, "machine.sapcloud.io/machine-controller-manager", "machine.sapcloud.io/machine-controller")
+			return patchErr
+		})
+		deletions = append(deletions, func(ctx context.Context) error {
+			if patchErr != nil || object.GetName() == v1beta1constants.SecretNameCloudProvider {
+				return nil
+			}
+			return client.IgnoreNotFound(a.seed.Client.Delete(ctx, object))
+		})
 	}
-	classSecrets := client.MatchingLabels{v1beta1constants.GardenerPurpose: v1beta1constants.GardenPurposeMachineClass}
-	if err := a.forEach(ctx, &corev1.SecretList{}, classSecrets, a.shallowDelete); err != nil {
-		return err
+	if !v1beta1helper.IsWorkerless(a.shoot) {
+		deletions = append(deletions, func(ctx context.Context) error {
+			workerErr = flow.Sequential(a.worker.Destroy, a.worker.WaitCleanup)(ctx)
+			return nil
+		})
 	}
-	credentials := client.MatchingLabels{v1beta1constants.GardenerPurpose: v1beta1constants.SecretNameCloudProvider}
-	if err := a.forEach(ctx, &corev1.SecretList{}, credentials, a.removeFinalizers); err != nil {
-		return err
+	machinesErr = errors.Join(machinesErr, a.runShuffled(ctx, patches), a.runShuffled(ctx, deletions))
+
+	switch {
+	case workerErr != nil || ctx.Err() != nil:
+		return errors.Join(workerErr, machinesErr, ctx.Err())
+	case machinesErr != nil:
+		// The deletion of the API server depends only on that of the Worker.
+		return errors.Join(machinesErr, a.runTask(ctx, task{step: DeleteAPIServer, run: a.stopAPIServer}))
+	default:
+		return gardenerutils.WaitUntilMachineResourcesDeleted(ctx, logr.Discard(), a.seed.Client, a.namespace)
 	}
-	return gardenerutils.WaitUntilMachineResourcesDeleted(ctx, logr.Discard(), a.seed.Client, a.namespace)
 }
 
-func (a *attempt) deleteSomeMachines(ctx context.Context, names []string) error {
-	for _, name := range names {
-		machine := &machinev1alpha1.Machine{}
-		if err := a.seed.Client.Get(ctx, client.ObjectKey{Namespace: a.namespace, Name: name}, machine); err != nil {
-			return err
-		}
-		if err := a.shallowDelete(ctx, machine); err != nil {
-			return err
-		}
+// runShuffled runs each task, whether or not another has failed.
+func (a *attempt) runShuffled(ctx context.Context, tasks []flow.TaskFn) (err error) {
+	for _, i := range a.gardenlet.random.Perm(len(tasks)) {
+		err = errors.Join(err, tasks[i](ctx))
 	}
-	return ErrInjected
+	return err
 }
 
-func (a *attempt) forEach(ctx context.Context, list client.ObjectList, labels client.MatchingLabels, do func(context.Context, client.Object) error) error {
-	if err := a.seed.Client.List(ctx, list, client.InNamespace(a.namespace), labels); err != nil {
-		return err
+// listMachineObjects also returns the Secrets that machine-controller-manager has put a finalizer on.
+func (a *attempt) listMachineObjects(ctx context.Context) (objects []client.Object, err error) {
+	add := func(list client.ObjectList, labels client.MatchingLabels) {
+		err = errors.Join(err, a.seed.Client.List(ctx, list, client.InNamespace(a.namespace), labels), apimeta.EachListItem(list, func(item runtime.Object) error {
+			object, _ := item.(client.Object)
+			objects = append(objects, object)
+			return nil
+		}))
 	}
-	return apimeta.EachListItem(list, func(item runtime.Object) error {
-		object, _ := item.(client.Object)
-		return do(ctx, object)
+	add(&machinev1alpha1.MachineList{}, nil)
+	add(&machinev1alpha1.MachineSetList{}, nil)
+	add(&machinev1alpha1.MachineDeploymentList{}, nil)
+	add(&machinev1alpha1.MachineClassList{}, nil)
+	add(&corev1.SecretList{}, client.MatchingLabels{v1beta1constants.GardenerPurpose: v1beta1constants.GardenPurposeMachineClass})
+	add(&corev1.SecretList{}, client.MatchingLabels{v1beta1constants.GardenerPurpose: v1beta1constants.SecretNameCloudProvider})
+	// A cache lists in any order, and the ends of the names are random. Their lengths tell the kinds apart.
+	slices.SortStableFunc(objects, func(a, b client.Object) int {
+		return cmp.Or(cmp.Compare(len(a.GetName()), len(b.GetName())), cmp.Compare(a.GetName(), b.GetName()))
 	})
-}
-
-func (a *attempt) removeFinalizers(ctx context.Context, object client.Object) error {
-	return controllerutils.RemoveFinalizers(ctx, a.seed.Client, object, "machine.sapcloud.io/machine-controller-manager", "machine.sapcloud.io/machine-controller")
-}
-
-func (a *attempt) shallowDelete(ctx context.Context, object client.Object) error {
-	if err := a.removeFinalizers(ctx, object); err != nil {
-		return err
-	}
-	return client.IgnoreNotFound(a.seed.Client.Delete(ctx, object))
+	return objects, err
 }

@@ -11,6 +11,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils/flow"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -49,6 +50,9 @@ func (a *attempt) reportStart(ctx context.Context) error {
 	}
 	if a.operation != gardencorev1beta1.LastOperationTypeMigrate {
 		status.SeedName = shoot.Spec.SeedName
+	}
+	if a.operation == gardencorev1beta1.LastOperationTypeRestore && v1beta1helper.HibernationIsEnabled(shoot) {
+		status.IsHibernated = true
 	}
 	status.UID = shoot.UID
 	status.TechnicalID = a.namespace
@@ -144,4 +148,12 @@ func (a *attempt) reportUnhealthySeed(ctx context.Context, cause error) error {
 	return a.patchStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
 		status.LastOperation = a.lastOperation(gardencorev1beta1.LastOperationStateError, last.Progress, description)
 	})
+}
+
+// AbortOperation turns Processing into Aborted, as gardenlet does for each of its shoots when it starts.
+func AbortOperation(ctx context.Context, garden client.Client, shoot *gardencorev1beta1.Shoot) error {
+	if last := shoot.Status.LastOperation; last == nil || last.State != gardencorev1beta1.LastOperationStateProcessing {
+		return nil
+	}
+	return garden.Status().Patch(ctx, shoot, client.RawPatch(types.MergePatchType, []byte(`{"status":{"lastOperation":{"state":"Aborted"}}}`)))
 }

@@ -11,11 +11,12 @@ const (
 	MigrateWorker        Step = "Migrating extension resources"
 	WaitForMigrateWorker Step = "Waiting until extension resources have been migrated"
 	SaveState            Step = "Persisting ShootState in garden cluster"
-	DeleteWorker         Step = "Deleting extension resources from the Shoot namespace"
-	DeleteMachines       Step = "Shallow-deleting machine resources from the Shoot namespace"
-	DeleteAPIServer      Step = "Deleting kube-apiserver deployment"
-	DeleteCluster        Step = "Deleting Cluster resource"
-	HandOver             Step = "Handing the Shoot over"
+	// DeleteMachines deletes the Worker too. If only the machine objects fail, DeleteAPIServer still runs.
+	DeleteMachines  Step = "Shallow-deleting machine resources from the Shoot namespace"
+	DeleteAPIServer Step = "Deleting kube-apiserver deployment"
+	DeleteNamespace Step = "Deleting shoot namespace in Seed"
+	DeleteCluster   Step = "Deleting Cluster resource"
+	HandOver        Step = "Handing the Shoot over"
 )
 
 // The steps of Create, Reconcile and Restore, in their order. An attempt begins with one of the first two,

@@ -1,12 +1,11 @@
 // Package mcm runs machine-controller-manager, or a model of it, while its Deployment has replicas. It replaces
-// a seed's Deployment controller and kubelet.
+// a seed's kubelet.
 package mcm
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"sync"
 	"time"
 
@@ -29,23 +28,11 @@ type Runner struct {
 	// Run is the controller. It returns when its context has ended, or when it has crashed.
 	Run func(context.Context) error
 	Log io.Writer
+	// WritesStatus is for a seed without a Deployment controller.
+	WritesStatus bool
 
 	mutex   sync.Mutex
 	process *process
-}
-
-// Program returns a Runner's Run for cmd/mcm.
-func Program(path string, log io.Writer, args ...string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		cmd := exec.CommandContext(ctx, path, args...)
-		cmd.Stdout = log
-		cmd.Stderr = log
-		// The program exits when this pipe closes, which also happens if this process is killed.
-		if _, err := cmd.StdinPipe(); err != nil {
-			return err
-		}
-		return cmd.Run()
-	}
 }
 
 // AddToManager watches the Deployments in the manager's cache. Call Stop after the manager has ended.
@@ -73,7 +60,10 @@ func (r *Runner) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	} else {
 		r.start(ctx)
 	}
-	return reconcile.Result{RequeueAfter: restartPeriod}, reportReplicas(ctx, r.Client, deployment, replicas)
+	if r.WritesStatus {
+		err = reportReplicas(ctx, r.Client, deployment, replicas)
+	}
+	return reconcile.Result{RequeueAfter: restartPeriod}, err
 }
 
 // Running reports whether the process is alive.
