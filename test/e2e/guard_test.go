@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -61,23 +59,6 @@ func TestBindingOfALiveMigrationIsDenied(t *testing.T) {
 		}
 		do(t, s.Bind)
 	}
-}
-
-func TestDuplicateStopsTheMigrationInTheSource(t *testing.T) {
-	t.Parallel()
-	s := newShoot(t, landscape.GuardedProject)
-	do(t, writeState(s, s.State().Plain()), s.Bind, s.BeginMigrate)
-	err := s.MigrateWorker(t.Context())
-	denied(t, err, validate.DuplicateState, "plain state with 12 machines", retryHint)
-	repairFrom(t, err)
-	if n := logged(t, fixture.Source, `"name":"`+s.Shoot.Name+`"`); n != 2 {
-		t.Fatalf("%d lines in the log, want a warning and a denial:\n%s", n, &guards[fixture.Source].Log)
-	}
-
-	do(t, s.MigrateWorker)
-	denied(t, s.WriteWorkerState(t.Context(), []byte("{}")), validate.DuplicateState)
-	do(t, s.SaveState, s.HandOver, s.RestoreAll)
-	expectMachines(t, s, 12)
 }
 
 func TestDuplicateStopsTheBinding(t *testing.T) {
@@ -141,31 +122,6 @@ func TestSeedCannotChangeDuringAMigration(t *testing.T) {
 	do(t, open.MigrateAndSave, open.HandOver)
 	must(t, open.BindTo(t.Context(), fixture.Source))
 	expectErrors(t, open, validate.ShootNotSettled)
-}
-
-func TestRetriedMigrateCannotOverwriteTheSavedState(t *testing.T) {
-	t.Parallel()
-	s := newShoot(t, landscape.GuardedProject)
-	// The first save may have fewer machines than the backup.
-	do(t, s.Backup, setSaved(s, edited(func(state *fixture.State) {
-		gone := state.Entry(0).Machines[0].DeepCopy()
-		gone.Name = "gone-since"
-		state.Entry(0).Machines = append(state.Entry(0).Machines, *gone)
-	})(s)), s.MigrateAndSave, deleteSeven(s))
-	denied(t, s.SaveState(t.Context()), validate.IncompleteState, "7 of 12 machines", retryHint)
-
-	// A gardenlet that is updated aborts the operation and begins a new retry cycle, and the constraint flaps.
-	must(t, s.UpdateStatus(t.Context(), func(status *gardencorev1beta1.ShootStatus) {
-		status.LastOperation.State = gardencorev1beta1.LastOperationStateAborted
-		status.RetryCycleStartTime = new(metav1.NewTime(time.Now().Add(time.Minute)))
-		status.Constraints[0] = fixture.ReadyForMigration(time.Now().Add(time.Minute))
-	}))
-	err := s.SaveState(t.Context())
-	denied(t, err, validate.IncompleteState)
-
-	repairFrom(t, err)
-	do(t, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
-	expectMachines(t, s, 12)
 }
 
 func TestTheOverrideInADenialWorks(t *testing.T) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -9,60 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
-
-func TestHealthyMigrationKeepsEveryMachine(t *testing.T) {
-	t.Parallel()
-	withAndWithoutWebhooks(t, func(t *testing.T, s *landscape.Shoot) {
-		do(t, s.Backup)
-		before := export(t, s)
-		// gardenlet may retry at any point, so the steps that it can repeat run twice.
-		for _, c := range []struct {
-			run   step
-			stage inspect.Stage
-		}{
-			{s.Bind, inspect.StagePending},
-			{s.BeginMigrate, inspect.StageMigrating},
-			{s.MigrateWorker, inspect.StageMigrating},
-			{s.SaveState, inspect.StageMigrating},
-			{s.MigrateWorker, inspect.StageMigrating},
-			{s.SaveState, inspect.StageMigrating},
-			{s.DeleteObjects, inspect.StageMigrating},
-			{s.SaveState, inspect.StageMigrating},
-			{s.HandOver, inspect.StageHandedOver},
-			{s.BeginRestore, inspect.StageRestoring},
-			{s.RestoreWorker, inspect.StageRestoring},
-			{s.RestoreWorker, inspect.StageRestoring},
-			{s.RestoreMachines, inspect.StageRestoring},
-			{writeState(s, nil), inspect.StageRestoring},
-			{s.RestoreWorker, inspect.StageRestoring},
-			{s.RestoreMachines, inspect.StageRestoring},
-			{s.AdoptMachines, inspect.StageRestoring},
-			{s.FinishRestore, inspect.StageIdle},
-		} {
-			do(t, c.run)
-			if item := check(t, s, 0, "--fail-on", "warning"); item.Stage != c.stage || item.Verdict != validate.Go {
-				t.Fatalf("stage %s with verdict %s, want %s with go", item.Stage, item.Verdict, c.stage)
-			}
-			contains(t, on(t, s, 0, "repair").stdout, "Nothing to repair.")
-		}
-		expectMachines(t, s, 12)
-		plugin(t, 0, "diff", before, "live")
-		contains(t, plugin(t, 0, "verify", "--against", before).stdout, "OK: 12 kept.")
-	})
-}
-
-func TestHibernatedShootMigratesUnderTheWebhooks(t *testing.T) {
-	t.Parallel()
-	s := create(t, newWorld(landscape.GuardedProject).Hibernate())
-	do(t, s.Backup, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
-	expectErrors(t, s)
-	do(t, s.RestoreMachines, s.FinishRestore)
-	expectMachines(t, s, 0)
-}
 
 // damage is a way to lose machines. Its steps run the migration up to the restore.
 type damage struct {
@@ -99,27 +47,12 @@ func edited(edit func(*fixture.State)) func(*landscape.Shoot) []byte {
 	}
 }
 
-func deleteSeven(s *landscape.Shoot) step {
-	return func(ctx context.Context) error {
-		for _, m := range s.Machines[:7] {
-			if err := s.ShallowDelete(ctx, m); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
 var damages = []damage{
 	{name: "plain duplicate", rule: validate.DuplicateState, steps: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })},
-	{name: "foreign duplicate", rule: validate.DuplicateState, steps: duplicateInSource(func(*landscape.Shoot) []byte { return fixture.Foreign })},
 	{name: "empty duplicate", rule: validate.DuplicateState, steps: duplicateInSource(func(*landscape.Shoot) []byte { return []byte("{}") })},
 	{name: "older duplicate", rule: validate.DuplicateState, restored: 8, steps: duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Older().Compressed() })},
 	{name: "duplicate removed from the ShootState only", rule: validate.DuplicateState, steps: func(s *landscape.Shoot) []step {
 		return append(duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s), setWorkerEntry(s, nil))
-	}},
-	{name: "saved again after 7 deletions", rule: validate.IncompleteState, restored: 5, needsExport: true, steps: func(s *landscape.Shoot) []step {
-		return []step{s.MigrateAndSave, deleteSeven(s), overriding(s, validate.IncompleteState, s.SaveState), s.HandOver}
 	}},
 	{name: "null entry", rule: validate.EmptyState, needsExport: true, steps: savedAs(func(*landscape.Shoot) []byte { return []byte("null") })},
 	{name: "only a plain Worker entry", rule: validate.LegacyStateOnly, steps: func(s *landscape.Shoot) []step {

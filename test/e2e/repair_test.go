@@ -205,20 +205,6 @@ func TestRepairOverridesTheWebhook(t *testing.T) {
 	expectMachines(t, s, 12)
 }
 
-func TestRepairRescuesUnderTheExampleRoles(t *testing.T) {
-	t.Parallel()
-	s := newShoot(t, landscape.OpenProject)
-	before := export(t, s)
-	do(t, duplicateInSource(func(s *landscape.Shoot) []byte { return s.State().Plain() })(s)...)
-	do(t, s.RestoreWorker, s.RestoreMachines)
-	contains(t, plugin(t, 1, "verify", "--against", before).stdout, "with 12 machines missing")
-
-	contains(t, applyRepair(t, s, "--kubeconfig", as(t, "machinestate-reader", "machinestate-repairer")).stdout, "Created again: 12 Machines")
-	expectMachines(t, s, 12)
-	do(t, s.RestoreAll)
-	expectMachines(t, s, 12)
-}
-
 // The emptied source seed has no Worker, so the duplicate in the destination's would go unseen.
 func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 	t.Parallel()

@@ -80,3 +80,14 @@ func overriding(s *landscape.Shoot, rule string, steps ...step) step {
 		return landscape.Steps(ctx, slices.Concat([]step{annotate(&override)}, steps, []step{annotate(nil)})...)
 	}
 }
+
+func deleteSeven(s *landscape.Shoot) step {
+	return func(ctx context.Context) error {
+		for _, m := range s.Machines[:7] {
+			if err := s.ShallowDelete(ctx, m); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

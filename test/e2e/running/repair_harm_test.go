@@ -103,7 +103,7 @@ func TestNodeThatWasJoinedByHandStopsNothing(t *testing.T) {
 	expect.Count(t, s.Cloud.Log().Deleted(), 0)
 }
 
-func TestRepairWritesNothingAtAnyStepOfAHealthyMigration(t *testing.T) {
+func TestNoWarningAndNoRepairAtAnyStepOfAHealthyMigration(t *testing.T) {
 	t.Parallel()
 	s := start(t, twoZones(landscape.GuardedProject))
 	o := newOperator(t, s)
@@ -114,6 +114,7 @@ func TestRepairWritesNothingAtAnyStepOfAHealthyMigration(t *testing.T) {
 		gardenlet.HandOver, gardenlet.BeginRestore, gardenlet.DeployAPIServer, gardenlet.DeployMCM, gardenlet.DeployWorker, gardenlet.WaitForWorkerStatus,
 		gardenlet.WaitForWorker, gardenlet.DeployMonitoring, gardenlet.Finish,
 	} {
+		expect.Verdict(t, s, validate.Go, "", "--fail-on", "warning")
 		o.repairWithoutWriting(t, 0)
 		pause = resumeUntil(t, s, pause, step)
 	}
