@@ -20,9 +20,9 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 )
 
-// Await is like Eventually, with a timeout that is long enough for machine-controller-manager.
+// Await is like Eventually, with a timeout that is long enough for a migration by the real gardenlet, on a busy machine.
 func Await(ctx context.Context, try func() error) error {
-	return poll(ctx, 300*time.Millisecond, 4*time.Minute, try)
+	return poll(ctx, 300*time.Millisecond, 8*time.Minute, try)
 }
 
 // AwaitOperation waits until the Shoot's last operation is of that type and state. Error lasts only until the

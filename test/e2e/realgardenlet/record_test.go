@@ -1,7 +1,6 @@
 package realgardenlet
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -40,7 +38,9 @@ func (r *record) add(actor landscape.Actor, write landscape.Request, response []
 	}
 	object, describe := write.Resource, readFacts[write.Resource]
 	if write.Resource == "deployments" {
-		object = cmp.Or(write.Name, decode[metav1.PartialObjectMetadata](response).Name)
+		if object = write.Name; write.Verb == "create" {
+			object = decode[appsv1.Deployment](response).Name
+		}
 		describe = readFacts[object]
 	}
 	switch {

@@ -79,10 +79,10 @@ func TestFindsTheLossWithoutEachGuard(t *testing.T) {
 			return i >= 0 && s.Events[i].Writes <= 3 && s.Events[i].At == beforeRestore && hasOnly(s, DuplicateInShootState, SeedRoleDown, DuplicateInWorker)
 		}},
 		{server.PathBinding, nil, func(s *Schedule) bool {
-			// Only the next attempt sees the new binding.
-			return hasOnly(s, Rebind, Restart) && find(s, Restart, gardenlet.DeleteCluster, gardenlet.DeleteCluster) >= 0
+			// Only the next attempt sees the new binding. After a restart, it would be a Restore.
+			return hasOnly(s, Rebind, Fail) && find(s, Fail, gardenlet.DeleteCluster, gardenlet.DeleteCluster) >= 0
 		}},
-		{server.PathShootState, nil, func(s *Schedule) bool {
+		{server.PathShootState, []string{server.PathController}, func(s *Schedule) bool {
 			i := find(s, Fail, gardenlet.DeleteMachines, gardenlet.DeleteMachines)
 			return hasOnly(s, Fail) && i >= 0 && s.Events[i].Lasts && s.Events[i].At.Write < firstDeletion+5
 		}},
