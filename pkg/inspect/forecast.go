@@ -162,6 +162,7 @@ func (s *Snapshot) Forecast() *Forecast {
 	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns {
 		f.MisplacedControllers = append(f.MisplacedControllers, s.SeedName())
 	}
+	f.ignoreDeletionsAfterTheSave()
 	f.collectMachines()
 	f.findScaleDowns()
 	f.assignFates()

@@ -7,6 +7,21 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 )
 
+// ignoreDeletionsAfterTheSave hides that gardenlet and the garbage collector delete the source's Machines, which costs
+// no VM. A deletion that machine-controller-manager has begun still shows in the phase.
+func (f *forecaster) ignoreDeletionsAfterTheSave() {
+	if !f.Saved || f.inDestination {
+		return
+	}
+	for name, m := range f.inSeed {
+		if m.DeletionTimestamp != nil {
+			kept := *m
+			kept.DeletionTimestamp = nil
+			f.inSeed[name] = &kept
+		}
+	}
+}
+
 // collectMachines lists every machine once. It reads the sources from the most reliable to the least.
 func (f *forecaster) collectMachines() {
 	s := f.shoot

@@ -206,6 +206,18 @@ func TestPreservationBeginsAnewAfterARestore(t *testing.T) {
 	}
 }
 
+func TestMachineThatTheGarbageCollectorDeletesAfterTheSaveIsSafe(t *testing.T) {
+	report := checkAfter(func(s *scenario) {
+		left := s.Machines[0]
+		s.Migrate().Save().DropObjects().Worker = nil
+		left.DeletionTimestamp = new(metav1.NewTime(s.Now))
+		s.Machines = append(s.Machines, left)
+	})
+	if report.Verdict != validate.Go || report.Machines.AtRisk > 0 {
+		t.Errorf("got %s, %+v %+v", report.Verdict, report.Machines, report.Findings)
+	}
+}
+
 func TestRulesWithoutTheirInputDoNotPass(t *testing.T) {
 	destination := &inspect.Destination{SeedUnknown: "unreachable", BindingUnknown: "unreachable"}
 	report := validate.Check(&inspect.Snapshot{}, validate.Options{Destination: destination})

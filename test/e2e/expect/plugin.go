@@ -43,7 +43,9 @@ func RunCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*
 	}
 	item := &list.Items[0]
 	codes := map[validate.Verdict]int{validate.Go: 0, validate.Wait: 1, validate.Stop: 1, validate.Unknown: 2}
-	if code := cmd.ProcessState.ExitCode(); code != codes[item.Verdict] {
+	// Unknown has 1 if everything was read, and there is an error.
+	hasError := slices.ContainsFunc(item.Findings, func(f validate.Finding) bool { return f.Severity == validate.Error })
+	if code := cmd.ProcessState.ExitCode(); code != codes[item.Verdict] && (code != 1 || item.Verdict != validate.Unknown || !hasError) {
 		return nil, fmt.Errorf("check says %s with exit code %d: %s", item.Verdict, code, &stderr)
 	}
 	return item, nil

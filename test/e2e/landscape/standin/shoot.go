@@ -125,7 +125,9 @@ func (s *Shoot) configureNodes(ctx context.Context, seed client.Client, nodes []
 // runTunnel removes the tunnel's Pod with the last Node, since hibernation waits until no Pod runs.
 func (s *Shoot) runTunnel(ctx context.Context, hasNodes bool) error {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.VPNTunnel, Labels: map[string]string{"app": v1beta1constants.VPNTunnel}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.VPNTunnel, Labels: map[string]string{
+			"app": v1beta1constants.VPNTunnel, v1beta1constants.ShootNoCleanup: "true",
+		}},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "tunnel", Image: "tunnel"}}},
 	}
 	if !hasNodes {
