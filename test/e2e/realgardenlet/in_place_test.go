@@ -69,6 +69,7 @@ func TestPoolThatIsHalfUpdatedInPlace(t *testing.T) {
 	item := expect.Verdict(t, shoot, validate.Stop, validate.RolloutInProgress)
 	f := expect.Follow(t, shoot)
 	w := watch(t, shoot, validate.Stop)
+	w.acceptWhenIdle(validate.Stop)
 
 	t.Log("The shoot is bound all the same. The restore lacks the class of the machine that is not updated yet")
 	do(t, shoot.Bind)
@@ -85,4 +86,5 @@ func TestPoolThatIsHalfUpdatedInPlace(t *testing.T) {
 	f.Result(t, verify.OK)
 	expect.ForecastCorrect(t, item, f.Logged())
 	expect.Count(t, f.Logged(), 0)
+	s.expectNoDenial(t)
 }

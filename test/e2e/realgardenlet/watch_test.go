@@ -25,10 +25,12 @@ type watcher struct {
 	stop  func()
 
 	// mutex is held during a check, so that an answer is judged by what was right all the while.
-	mutex   sync.Mutex
-	right   []validate.Verdict
-	answers int
-	wrong   map[string]bool
+	mutex sync.Mutex
+	right []validate.Verdict
+	// whenIdle, if set, is the right verdict on the next migration.
+	whenIdle validate.Verdict
+	answers  int
+	wrong    map[string]bool
 }
 
 // watch accepts these verdicts until the next call of accept.
@@ -62,6 +64,12 @@ func (w *watcher) accept(right ...validate.Verdict) {
 	w.check(w.t.Context())
 }
 
+func (w *watcher) acceptWhenIdle(right validate.Verdict) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.whenIdle = right
+}
+
 // repair expects stop before the command, its exit code 0, and go from then on.
 func (w *watcher) repair(command string) {
 	w.t.Helper()
@@ -84,6 +92,9 @@ func (w *watcher) check(ctx context.Context) {
 	// While the source is half emptied, nobody knows whether gardenlet gets to the end.
 	isEmptying := item.Verdict == validate.Wait && item.Stage == inspect.StageMigrating && slices.Equal(item.Failed, []string{validate.IncompleteState})
 	isRight := slices.Contains(w.right, item.Verdict) || (isEmptying && slices.Contains(w.right, validate.Go))
+	if w.whenIdle != "" && item.Stage == inspect.StageIdle {
+		isRight = item.Verdict == w.whenIdle
+	}
 	if !isRight || (item.Verdict == validate.Go && !keepsAll) {
 		w.report(fmt.Sprintf("want %v from check, got %s", w.right, answer), fmt.Sprintf("%+v", item.Findings))
 	}
