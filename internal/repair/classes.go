@@ -44,11 +44,15 @@ func (p *planner) fixClasses() error {
 func (p *planner) findRollouts() {
 	for _, d := range p.seed.Deployments {
 		for _, set := range p.seed.setsOf(d.Name) {
-			if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) || inspect.RolloutKeepsVMs(d) {
+			if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) {
 				continue
 			}
 			// One that is being deleted counts too, since its VM stays until it has a class.
 			machines := slices.DeleteFunc(slices.Clone(p.seed.Machines), func(m *inspect.LiveMachine) bool { return !selects(&set.MachineSet, &m.Machine) })
+			deleted := slices.DeleteFunc(slices.Clone(machines), func(m *inspect.LiveMachine) bool { return m.DeletionTimestamp == nil })
+			if inspect.RolloutKeepsVMs(d, p.seed.setsOf(d.Name)) && len(machines)-len(deleted) <= int(set.Spec.Replicas) {
+				machines = deleted
+			}
 			if len(machines) == 0 {
 				continue
 			}

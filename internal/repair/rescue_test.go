@@ -175,8 +175,21 @@ func TestMachinesThatAreUpdatedInPlaceStayInTheStoredCopies(t *testing.T) {
 			t.Errorf("%s: got %q, %+v %+v", orchestration, describeSteps(plan), plan.Casualties, plan.Remaining)
 		}
 	}
-	if plan := newPlan(t, fixture.New().UpdateInPlace(machinev1alpha1.OrchestrationTypeAuto, 1).Arrive(), repair.Options{}); plan.Complete() {
-		t.Errorf("a surge replaces a machine: got %+v", plan.Casualties)
+	manually := func(w *fixture.World) *fixture.World {
+		return w.UpdateInPlace(machinev1alpha1.OrchestrationTypeManual, 0)
+	}
+	for name, c := range map[string]struct {
+		change  func(*fixture.World)
+		drained int
+	}{
+		"a surge":                    {func(w *fixture.World) { w.UpdateInPlace(machinev1alpha1.OrchestrationTypeAuto, 1) }, 3},
+		"the new set is full":        {func(w *fixture.World) { manually(w); w.Sets[len(w.Sets)-1].Spec.Replicas = 3 }, 3},
+		"the old set is scaled down": {func(w *fixture.World) { manually(w).Sets[0].Spec.Replicas = 0 }, 3},
+		"one is being deleted":       {func(w *fixture.World) { manually(w).Machines[0].DeletionTimestamp = new(metav1.NewTime(w.Now)) }, 1},
+	} {
+		if plan := newPlan(t, with(fixture.New(), c.change).Arrive(), repair.Options{}); len(plan.Drained) != c.drained || plan.Complete() {
+			t.Errorf("%s: got %+v", name, plan.Casualties)
+		}
 	}
 }
 

@@ -47,11 +47,11 @@ func (c *comparison) unsettled() []string {
 		if d := c.deployments[set.Labels["name"]]; d != nil {
 			surplus[d.Name] = max(surplus[d.Name], inSet[set.Name]-int(set.Spec.Replicas))
 			switch {
-			case len(inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template)) == 0 || inspect.IsUpdatedManually(d):
-			case inspect.RolloutKeepsVMs(d):
-				inPlace += inSet[set.Name]
-			default:
+			case len(inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template)) == 0:
+			case !inspect.RolloutKeepsVMs(d, c.Shoot.Objects.Sets):
 				outdated += inSet[set.Name]
+			case !inspect.IsUpdatedManually(d):
+				inPlace += inSet[set.Name]
 			}
 		}
 	}

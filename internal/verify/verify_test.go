@@ -87,6 +87,10 @@ func TestCompare(t *testing.T) {
 		"about to be updated in place": {func(w *fixture.World) { updateInPlace(w, "Auto", 0) }, "unfinished: 12 kept so far; 3 to be updated in place"},
 		"in place, with a surge":       {func(w *fixture.World) { updateInPlace(w, "Auto", 1) }, "unfinished: 12 kept so far; 3 to be replaced by a rollout"},
 		"in place, by hand":            {func(w *fixture.World) { updateInPlace(w, "Manual", 0) }, "ok: 12 kept"},
+		"in place, with a full new set": {func(w *fixture.World) {
+			updateInPlace(w, "Manual", 0)
+			w.Sets[len(w.Sets)-1].Spec.Replicas = 3
+		}, "unfinished: 12 kept so far; 3 to be replaced by a rollout"},
 
 		"scaled up": {func(w *fixture.World) { w.SetReplicas(0, 4).AddMachine(w.Sets[0]) }, "ok: 1 new, 12 kept"},
 		"the provider cannot create a VM": {func(w *fixture.World) {

@@ -6,31 +6,35 @@ import (
 
 // staysPending reports whether the Machine is expected to reach its creation timeout after a restore.
 func (f *forecaster) staysPending(m *MachineForecast) bool {
-	// The phase lags behind the Node, and stands still while machine-controller-manager is stopped.
-	hasBadNode := m.NodeNotReady || f.hasLostNode(m)
 	if !m.InSeed {
-		return m.HasStartupTaint || hasBadNode
+		return m.HasStartupTaint || f.isRestoredOnABadNode(m)
 	}
 	switch f.inSeed[m.Name].Phase() {
 	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
 		return m.HasVM()
 	case machinev1alpha1.MachineRunning:
-		return (m.HasStartupTaint && !f.inDestination) || hasBadNode
+		// The phase lags behind the Node, and stands still while machine-controller-manager is stopped.
+		hasLostNode := f.shoot.AllNodes && m.Node != "" && !m.HasNode
+		return (m.HasStartupTaint && !f.inDestination) || m.NodeNotReady || hasLostNode
 	case "":
 		// A restored Machine has no phase until machine-controller-manager has seen it.
-		return m.HasVM() && (!f.inDestination || m.HasStartupTaint || hasBadNode)
+		return m.HasVM() && (!f.inDestination || m.HasStartupTaint || f.isRestoredOnABadNode(m))
 	default:
-		return f.inDestination && (m.HasStartupTaint || hasBadNode)
+		return f.inDestination && (m.HasStartupTaint || f.isRestoredOnABadNode(m))
 	}
 }
 
-// hasLostNode reports whether the Node of a machine that has worked is gone. A new machine has none yet, so of one
-// that does not run only an annotation for its preservation shows that.
-func (f *forecaster) hasLostNode(m *MachineForecast) bool {
-	if !f.shoot.AllNodes || m.Node == "" || m.HasNode {
-		return false
+// isRestoredOnABadNode judges a saved machine whose phase does not tell. One without a Node may be new, unless its
+// annotations speak of a preservation.
+func (f *forecaster) isRestoredOnABadNode(m *MachineForecast) bool {
+	switch {
+	case m.HasNode:
+		return m.NodeNotReady && m.machineIn(f.restoreCopy) != nil
+	case f.shoot.Nodes != nil:
+		return AsksForPreservation(f.annotationsOf(m))
+	default:
+		return WasPreservedAfterFailure(f.annotationsOf(m))
 	}
-	return (m.InSeed && f.inSeed[m.Name].Phase() == machinev1alpha1.MachineRunning) || AsksForPreservation(f.annotationsOf(m))
 }
 
 func (f *forecaster) annotationsOf(m *MachineForecast) map[string]string {
@@ -50,13 +54,14 @@ func (f *forecaster) willBePreserved(m *MachineForecast, dest *destinationDeploy
 	switch {
 	case f.inDestination && isPreserved:
 		return true
-	case f.shoot.AllNodes && !m.HasNode:
+	case f.shoot.Nodes != nil && !m.HasNode:
 		return false
 	case m.InSeed && !f.inDestination && !isPreserved:
 		// The source has yet to decide.
 		return false
 	default:
-		return dest.preservesAll || requestsPreservation(f.annotationsOf(m))
+		annotations := f.annotationsOf(m)
+		return requestsPreservation(annotations) || (dest.preservesAll && preserveValue(annotations) != preserveNever)
 	}
 }
 
@@ -71,8 +76,19 @@ func (f *forecaster) hasRoomToPreserve(entry *Deployment) bool {
 	}
 	room, _ := f.shoot.zoneShare(*pool.MachineControllerManagerSettings.AutoPreserveFailedMachineMax, pool.Zones, entry.Name)
 	for i := range f.Machines {
-		if m := &f.Machines[i]; m.Deployment == entry.Name && f.staysPending(m) && !requestsPreservation(f.annotationsOf(m)) {
+		m := &f.Machines[i]
+		if m.Deployment != entry.Name {
+			continue
+		}
+		// A restored Machine keeps the annotation of an earlier preservation, and its room, even if it has recovered.
+		switch f.annotationsOf(m)[annotationPreserve] {
+		case preserveNow, preserveWhenFailed, preserveNever:
+		case preserveAutomatically:
 			room--
+		default:
+			if f.staysPending(m) {
+				room--
+			}
 		}
 	}
 	return room >= 0

@@ -62,7 +62,11 @@ const (
 	annotationPreserve = "node.machine.sapcloud.io/preserve"
 	// annotationNodePreserve takes the place of annotationPreserve if that is set on the Node.
 	annotationNodePreserve = "node.machine.sapcloud.io/last-applied-node-preserve-value"
-	preserveAutomatically  = "auto-preserved"
+
+	preserveNow           = "now"
+	preserveWhenFailed    = "when-failed"
+	preserveAutomatically = "auto-preserved"
+	preserveNever         = "false"
 )
 
 // AsksForPreservation reports whether a Machine with these annotations is preserved when it has failed.
@@ -70,9 +74,9 @@ func AsksForPreservation(annotations map[string]string) bool {
 	return requestsPreservation(annotations) || preserveValue(annotations) == preserveAutomatically
 }
 
-// requestsPreservation reports whether a user has asked for it. Only that outlasts a restore.
+// requestsPreservation reports whether a user has asked for it. That needs no room in the pool.
 func requestsPreservation(annotations map[string]string) bool {
-	return slices.Contains([]string{"now", "when-failed"}, preserveValue(annotations))
+	return slices.Contains([]string{preserveNow, preserveWhenFailed}, preserveValue(annotations))
 }
 
 func preserveValue(annotations map[string]string) string {
@@ -90,10 +94,17 @@ func IsUpdatedManually(d *machinev1alpha1.MachineDeployment) bool {
 	return inPlace != nil && inPlace.OrchestrationType == machinev1alpha1.OrchestrationTypeManual
 }
 
-// RolloutKeepsVMs reports whether a rollout of the deployment updates all its machines in place. A surge replaces some.
-func RolloutKeepsVMs(d *machinev1alpha1.MachineDeployment) bool {
+// RolloutKeepsVMs reports whether a rollout of the deployment updates all its machines in place. A surge replaces
+// some, and so does a scale-down that its sets have yet to follow.
+func RolloutKeepsVMs(d *machinev1alpha1.MachineDeployment, sets []*LiveSet) bool {
+	var replicas int32
+	for _, set := range sets {
+		if set.Labels[labelName] == d.Name {
+			replicas += set.Spec.Replicas
+		}
+	}
 	inPlace := d.Spec.Strategy.InPlaceUpdate
-	if inPlace == nil {
+	if inPlace == nil || replicas > d.Spec.Replicas {
 		return false
 	}
 	surge, err := intstr.GetScaledValueFromIntOrPercent(inPlace.MaxSurge, int(d.Spec.Replicas), true)

@@ -174,7 +174,6 @@ func TestPreservationBeginsAnewAfterARestore(t *testing.T) {
 			s.Arrive()
 			for _, m := range s.Machines[:2] {
 				m.Status.CurrentStatus = machinev1alpha1.CurrentStatus{Phase: machinev1alpha1.MachinePending, LastUpdateTime: metav1.NewTime(s.Now)}
-				maps.DeleteFunc(m.Annotations, func(_, value string) bool { return value == "auto-preserved" })
 			}
 		},
 	}
@@ -182,12 +181,18 @@ func TestPreservationBeginsAnewAfterARestore(t *testing.T) {
 		change func(*scenario)
 		atRisk int
 	}{
-		"on request":                   {func(*scenario) {}, 0},
-		"automatically, with room":     {automatically(2, 2), 0},
-		"one each way":                 {automatically(1, 1), 0},
-		"automatically, room for one":  {automatically(1, 2), 2},
-		"automatically, no longer":     {automatically(0, 1), 1},
-		"on request, without its Node": {func(s *scenario) { s.Nodes = s.Nodes[1:] }, 1},
+		"on request":                      {func(*scenario) {}, 0},
+		"automatically, with room":        {automatically(2, 2), 0},
+		"one each way":                    {automatically(1, 1), 0},
+		"automatically, room for one":     {automatically(1, 2), 2},
+		"automatically, no longer":        {automatically(0, 1), 1},
+		"on request, without its Node":    {func(s *scenario) { s.Nodes = s.Nodes[1:] }, 1},
+		"no longer, and the Nodes unread": {func(s *scenario) { automatically(0, 1)(s); s.Nodes = nil }, 1},
+		"never":                           {func(s *scenario) { automatically(2, 0)(s); s.Machines[0].Annotations[preserve] = "false" }, 1},
+		"a recovered machine has the room": {func(s *scenario) {
+			automatically(1, 1)(s)
+			metav1.SetMetaDataAnnotation(&s.Machines[2].ObjectMeta, preserve, "auto-preserved")
+		}, 1},
 	} {
 		for stage, advance := range stages {
 			report := checkAfter(func(s *scenario) {
@@ -202,6 +207,23 @@ func TestPreservationBeginsAnewAfterARestore(t *testing.T) {
 			if report.Machines.AtRisk != c.atRisk || (report.Verdict == validate.Go) != (c.atRisk == 0) {
 				t.Errorf("%s, %s: got %s, %+v %+v", name, stage, report.Verdict, report.Machines, report.Findings)
 			}
+		}
+	}
+}
+
+func TestNodeThatIsNotReadyCountsOnlyForARestoredMachine(t *testing.T) {
+	for isNew, want := range map[bool]validate.Verdict{true: validate.Go, false: validate.Wait} {
+		report := checkAfter(func(s *scenario) {
+			m := s.Arrive().Machines[0]
+			if isNew {
+				m = s.SetReplicas(0, 4).AddMachine(s.Sets[0])
+			}
+			s.SetPhase(m, machinev1alpha1.MachinePending, time.Second)
+			node := s.JoinNodes().Nodes[slices.Index(s.Machines, m)]
+			node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse}}
+		})
+		if report.Verdict != want {
+			t.Errorf("new: %t: got %s, %+v", isNew, report.Verdict, report.Findings)
 		}
 	}
 }

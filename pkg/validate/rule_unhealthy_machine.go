@@ -49,7 +49,7 @@ func (r *run) reportUnhealthy(d *liveDeployment, m *inspect.LiveMachine, symptom
 		h.effect = "The restore does not finish until they have one."
 	case m.IsPreserved() && r.forecast.Machine(m.Identity()).Cause == inspect.CauseUnhealthy:
 		h.problem = "Preserved machines would not be preserved again"
-		h.effect = "A restore keeps only an annotation that asks for it, and the pool's autoPreserveFailedMachineMax. Both need the Node."
+		h.effect = "That needs their Node, and an annotation that asks for it or room in the pool's autoPreserveFailedMachineMax."
 		h.remedy = "Migrate when you no longer need their VMs, and end their preservation first."
 	case m.IsPreserved():
 		h.severity = Warning

@@ -3,6 +3,7 @@ package landscape
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -63,7 +64,15 @@ func (l *Landscape) StartRealSeeds(ctx context.Context, options RealSeedOptions)
 		if err := l.completeSeed(ctx, seed, isManaged); err != nil {
 			return nil, err
 		}
-		r.supervise(context.WithoutCancel(ctx), seed, program(l.Bin("gardenlet"), options.Log, "-seed", seed, "-contexts", proxy.Kubeconfig, "-shoots", r.shootKubeconfigs))
+		r.supervise(context.WithoutCancel(ctx), seed, func(ctx context.Context) error {
+			var output Buffer
+			err := program(l.Bin("gardenlet"), io.MultiWriter(options.Log, &output), "-seed", seed, "-contexts", proxy.Kubeconfig, "-shoots", r.shootKubeconfigs)(ctx)
+			if ctx.Err() == nil {
+				// A test notices only when its wait ends.
+				_, _ = fmt.Fprintf(os.Stderr, "The gardenlet of %s has exited: %v\n%s\n", seed, err, lastLines(output.String(), 30))
+			}
+			return err
+		})
 	}
 	return r, nil
 }

@@ -17,7 +17,7 @@ func TestDeletionOfAShootIsNotHeld(t *testing.T) {
 	s := startSeeds(t, landscape.RealSeedOptions{})
 	shoot := s.start(t, fourVMs())
 	ctx := t.Context()
-	do(t, shoot.Migrate)
+	s.migrateUnharmed(t, shoot, s.Destination)
 	must(t, shoot.WriteWorkerState(ctx, fixture.Foreign))
 	must(t, shoot.ScaleMCM(ctx, 0))
 	object, err := shoot.Shoot(ctx)

@@ -46,9 +46,13 @@ func expectDeniedRetry(t *testing.T, instead func(context.Context) error, retry 
 	s := startSeeds(t, landscape.RealSeedOptions{})
 	shoot := s.start(t, fourVMs())
 	f := expect.Follow(t, shoot)
-	w := watch(t, shoot, validate.Go, validate.Wait, validate.Stop)
+	w := watch(t, shoot, validate.Go)
+	interrupt := sync.OnceFunc(func() { w.accept(validate.Go, validate.Wait, validate.Stop) })
 
-	s.interruptDeletion(t, shoot, instead, "machinesets", "machinedeployments")
+	s.interruptDeletion(t, shoot, func(ctx context.Context) error {
+		interrupt()
+		return instead(ctx)
+	}, "machinesets", "machinedeployments")
 	w.accept(validate.Wait, validate.Stop)
 	retry(s, shoot)
 	s.runNamedCommand(t, shoot, w, validate.IncompleteState)

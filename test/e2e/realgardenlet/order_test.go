@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,7 +30,9 @@ func expectSimulatedOrder(t *testing.T, managedSource, managedDestination bool) 
 	s := startSeeds(t, landscape.RealSeedOptions{ManagedSource: managedSource, ManagedDestination: managedDestination})
 	simulated := simulate(t, managedSource, managedDestination)
 	shoot := s.start(t, fourVMs())
-	if !managedSource {
+	if managedSource {
+		s.letTheBackupWin()
+	} else {
 		awaitBackup(t, shoot)
 	}
 	s.record.take()
@@ -42,6 +45,26 @@ func expectSimulatedOrder(t *testing.T, managedSource, managedDestination bool) 
 	if diff := cmp.Diff(normalize(t, s.record.take()), normalize(t, simulated)); diff != "" {
 		t.Fatalf("the simulated gardenlet differs from the real one (-real +simulated):\n%s", diff)
 	}
+}
+
+// letTheBackupWin keeps Migrate from beginning until the destination has written its empty backup. That is nearly
+// always first, and a destination that is late takes none.
+func (s *seeds) letTheBackupWin() {
+	written := make(chan struct{})
+	markWritten := sync.OnceFunc(func() { close(written) })
+	s.fault.Store(new(landscape.WriteHook(func(ctx context.Context, _ landscape.Actor, write landscape.Request, send func() ([]byte, error)) error {
+		if write.Resource == "shoots" {
+			select {
+			case <-written:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		if _, err := send(); err == nil && write.Resource == "shootstates" {
+			markWritten()
+		}
+		return nil
+	})))
 }
 
 // simulate returns the record of a healthy migration by the simulated gardenlet.
@@ -90,14 +113,10 @@ func normalize(t *testing.T, changes []string) []string {
 	for i := range changes {
 		changes[i] = timestamp.ReplaceAllString(changes[i], "")
 	}
-	saved := slices.Index(changes, "garden shootstates: with machines true")
+	saved := slices.Index(changes, "garden shootstates: with machines true, by gardenlet")
 	worker := slices.Index(changes, "source workers: deleted")
 	if saved < 0 || worker < 0 || slices.Index(changes, "source kube-apiserver: deleted") < worker {
 		t.Fatalf("want a save, and the Worker deleted before the API server: %q", changes)
-	}
-	// The destination's backup races with the start of Migrate.
-	if backup := slices.Index(changes[:saved], "garden shootstates: empty"); backup >= 0 {
-		changes = slices.Concat(changes[backup:backup+1], changes[:backup], changes[backup+1:])
 	}
 	end := saved + 1
 	for end < len(changes) && emptying.MatchString(changes[end]) {

@@ -3,6 +3,7 @@ package realgardenlet
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,6 +13,7 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -95,7 +97,7 @@ func exists([]byte) string { return "exists" }
 func shootFact(data []byte) string {
 	shoot := decode[gardencorev1beta1.Shoot](data)
 	last := ptr.Deref(shoot.Status.LastOperation, gardencorev1beta1.LastOperation{})
-	return fmt.Sprintf("%s %s, %s, hibernated %t", last.Type, last.State, inspect.StageOf(shoot), shoot.Status.IsHibernated)
+	return fmt.Sprintf("%s %s, %s, hibernated %t, in a retry cycle %t", last.Type, last.State, inspect.StageOf(shoot), shoot.Status.IsHibernated, shoot.Status.RetryCycleStartTime != nil)
 }
 
 func shootStateFact(data []byte) string {
@@ -104,7 +106,11 @@ func shootStateFact(data []byte) string {
 	if len(entries) == 0 {
 		return "empty"
 	}
-	return fmt.Sprint("with machines ", entries.Get(v1beta1constants.DataTypeMachineState) != nil, ", written at ", state.Annotations[v1beta1constants.GardenerTimestamp])
+	author := slices.IndexFunc(state.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return strings.Contains(entry.FieldsV1.String(), `"f:gardener"`)
+	})
+	return fmt.Sprintf("with machines %t, by %s, written at %s", entries.Get(v1beta1constants.DataTypeMachineState) != nil,
+		state.ManagedFields[author].Manager, state.Annotations[v1beta1constants.GardenerTimestamp])
 }
 
 func clusterFact(data []byte) string {
