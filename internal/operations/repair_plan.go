@@ -37,6 +37,9 @@ func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, 
 		r.exportPath = file.Path
 	}
 	plan, err := r.planFor(s)
+	if err == nil {
+		r.Plan = r.Plan.Remembering(plan)
+	}
 	return s, plan, err
 }
 

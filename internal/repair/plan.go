@@ -43,6 +43,15 @@ type Options struct {
 	earlier Casualties
 	// watched is the complete state that this run has seen while gardenlet emptied the source seed.
 	watched *watchedState
+	// knownFromNodes is Plan.shownByNodes of the plan before.
+	knownFromNodes []validate.Finding
+}
+
+// Remembering returns options that keep what the Nodes have shown to a plan. A migration takes the shoot's API server
+// down, and a later plan would take a VM without a Machine for repaired.
+func (o Options) Remembering(plan *Plan) Options {
+	o.knownFromNodes = plan.shownByNodes
+	return o
 }
 
 // Next returns the options for the plan that follows. The user's confirmation holds only for what the first
@@ -101,6 +110,8 @@ type Plan struct {
 	Unproven bool
 
 	discarded []string
+	// shownByNodes are the errors about VMs that only the Nodes show, from the last time that those were read.
+	shownByNodes []validate.Finding
 	// watched is set if nothing shows that gardenlet's own deletion has stopped.
 	watched *watchedState
 	// stops says that Hold has yet to be carried out.

@@ -45,6 +45,19 @@ func (p *planner) checkResult() {
 	})
 	// The Worker's mark stands for the replica that the hold has taken away.
 	p.Start = p.Release && !wanted && !actual && (IsHeldThroughWorker(s) || (isDue && isSafe && p.Unknown == nil))
+	p.keepWhatTheNodesShow()
+}
+
+func (p *planner) keepWhatTheNodesShow() {
+	if p.current.Nodes == nil {
+		p.Remaining = append(p.Remaining, p.shownByNodes...)
+		return
+	}
+	p.shownByNodes = slices.DeleteFunc(slices.Clone(p.Remaining), func(finding validate.Finding) bool {
+		return !slices.ContainsFunc(p.forecast.With(inspect.FateLost), func(m *inspect.MachineForecast) bool {
+			return m.KnownFrom == inspect.SourceNodes && (slices.Contains(finding.Objects, "Node/"+m.Node) || slices.Contains(finding.Objects, inspect.KindMachine+"/"+m.Name))
+		})
+	})
 }
 
 // isOnlyAbout reports whether the finding has objects, and each is among these.
