@@ -29,7 +29,13 @@ func DeletionHasFailed(s *inspect.Snapshot) bool {
 	if op.State != gardencorev1beta1.LastOperationStateProcessing && s.ShootState.Time().Before(op.LastUpdateTime.Time) {
 		return true
 	}
-	return slices.ContainsFunc(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
+	return SaveWasDenied(s)
+}
+
+// SaveWasDenied reports whether the webhook has kept a retry of Migrate from saving a part of the machines. gardenlet
+// retries at once, so its last operation hardly ever shows an error.
+func SaveWasDenied(s *inspect.Snapshot) bool {
+	return s.Shoot != nil && slices.ContainsFunc(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
 		return strings.Contains(e.Description, "denied the request: [incomplete-state]")
 	})
 }

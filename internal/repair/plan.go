@@ -54,6 +54,13 @@ func (o Options) Remembering(plan *Plan) Options {
 	return o
 }
 
+// Begun returns options that remember the machines of a plan whose first steps may have set a rollout going. They
+// can be gone before the next plan.
+func (o Options) Begun(plan *Plan) Options {
+	o.earlier.Drained = plan.Drained
+	return o
+}
+
 // Next returns the options for the plan that follows. The user's confirmation holds only for what the first
 // plan has shown. Once a copy or a machine object is written, the clusters hold what the user has chosen.
 func (o Options) Next(plan *Plan, applied bool) Options {

@@ -291,3 +291,13 @@ func TestEntryWithoutSetsGetsThemBack(t *testing.T) {
 		t.Errorf("got %d machines, and the sets %+v", len(saved.Machines), sets)
 	}
 }
+
+func TestRolloutIsRememberedFromAPlanThatWasOnlyBegun(t *testing.T) {
+	rolling := fixture.New()
+	rolling.Roll()
+	begun := newPlan(t, rolling.Arrive(), repair.Options{})
+	options := repair.Options{}.Begun(begun).Next(begun, false)
+	if plan := newPlan(t, fixture.New().Arrive(), options); len(plan.Drained) != 3 || plan.Complete() {
+		t.Errorf("got %+v", plan.Casualties)
+	}
+}

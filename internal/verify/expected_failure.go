@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // expectedFailure says why the running migration will not keep every machine, and how to repair it. It returns ""
-// if the forecast shows no such problem, and no repair is unfinished.
+// if the forecast shows no such problem, and the migration needs no repair to go on.
 func (c *comparison) expectedFailure() string {
 	s := c.Shoot
 	lost := c.forecast.With(inspect.FateLost)
@@ -23,7 +24,7 @@ func (c *comparison) expectedFailure() string {
 	// While the shoot is pending, machine-controller-manager is still running and can finish a rollout.
 	certain := s.Stage().UnderWay() || (s.BoundTo() != "" && len(lost) > 0)
 	if !certain || (len(affected) == 0 && !tooFewReplicas) {
-		return unfinishedRepair(s)
+		return cmp.Or(deniedSave(s), unfinishedRepair(s))
 	}
 
 	repair := command.Plugin(s, "repair", "--apply")
@@ -55,6 +56,16 @@ func (c *comparison) expectedFailure() string {
 		return fmt.Sprintf("The restore will replace %s at the same time, because of an annotation in their template. For details, run: %s",
 			words.Count(len(c.forecast.With(inspect.FateReplaced)), "machine"), check)
 	}
+}
+
+// deniedSave returns "" unless the migration waits for a repair to finish the deletion in the source.
+func deniedSave(s *inspect.Snapshot) string {
+	// The error stays in the Shoot for a while after the repair.
+	if s.Stage() != inspect.StageMigrating || !record.SaveWasDenied(s) || s.Objects == nil || len(s.Objects.Deployments) == 0 {
+		return ""
+	}
+	return "The source seed is partly emptied, and the webhook denies gardenlet's next save. The shoot's API server may be down. " +
+		"To let the migration go on, run immediately: " + command.Plugin(s, "repair", "--apply")
 }
 
 // unfinishedRepair returns "" unless a repair holds machine-controller-manager or has paused a deployment.

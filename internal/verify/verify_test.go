@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -205,6 +206,24 @@ func TestExpectedFailureNamesTheRepair(t *testing.T) {
 			t.Errorf("want %q, got %s with %q", want, report.Result, report.Problems)
 		}
 	}
+}
+
+func TestDeniedSaveNamesTheRepairUntilTheSourceIsEmpty(t *testing.T) {
+	w := fixture.New()
+	export := w.Export()
+	w.Migrate().Save().Worker = nil
+	w.Machines = w.Machines[1:]
+	expect := func(want verify.Result) {
+		t.Helper()
+		if report := compare(export, w.Snapshot(), w.Now); report.Result != want || strings.Contains(strings.Join(report.Problems, " "), "repair shop") != (want == verify.Failed) {
+			t.Fatalf("want %s, got %s with %q", want, report.Result, report.Problems)
+		}
+	}
+	expect(verify.Unfinished)
+	w.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops 1 of 12 machines"}}
+	expect(verify.Failed)
+	w.DropObjects()
+	expect(verify.Unfinished)
 }
 
 func TestShootThatHasNotMovedIsOnlyCompared(t *testing.T) {

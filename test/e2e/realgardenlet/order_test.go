@@ -33,7 +33,7 @@ func expectSimulatedOrder(t *testing.T, managedSource, managedDestination bool) 
 	if managedSource {
 		s.letTheBackupWin()
 	} else {
-		awaitBackup(t, shoot)
+		s.record.awaitBackup(t)
 	}
 	s.record.take()
 
@@ -92,7 +92,7 @@ func simulate(t *testing.T, managedSource, managedDestination bool) []string {
 	shoot.Gardenlet.Before(gardenlet.DeleteAPIServer, note("source kube-apiserver", "deleted"))
 	shoot.Gardenlet.Before(gardenlet.DeployAPIServer, note("destination kube-apiserver", "exists"))
 	if !managedSource {
-		awaitBackup(t, shoot)
+		r.awaitBackup(t)
 	}
 	// A save in the same second as the backup would have its timestamp.
 	time.Sleep(time.Second)

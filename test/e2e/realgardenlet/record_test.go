@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -64,6 +65,16 @@ func (r *record) note(object, fact string) {
 		r.last[object] = fact
 		r.changes = append(r.changes, object+": "+fact)
 	}
+}
+
+// awaitBackup waits for the response to the first backup, which comes after others can read it.
+func (r *record) awaitBackup(t *testing.T) {
+	t.Helper()
+	await(t, "the first backup", func() bool {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		return r.last["garden shootstates"] != ""
+	})
 }
 
 // take returns the changes since its last call.

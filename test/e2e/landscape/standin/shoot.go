@@ -59,7 +59,7 @@ func (s *Shoot) Sync(ctx context.Context) error {
 	if err := s.Client.List(ctx, nodes); err != nil {
 		return err
 	}
-	err = errors.Join(s.applyIdentity(ctx, seed), s.electController(ctx), s.configureNodes(ctx, seed, nodes.Items), s.runTunnel(ctx, len(nodes.Items) > 0))
+	err = errors.Join(s.applyIdentity(ctx, seed), s.electController(ctx), s.endPods(ctx), s.configureNodes(ctx, seed, nodes.Items), s.runTunnel(ctx, len(nodes.Items) > 0))
 	for _, node := range nodes.Items {
 		err = errors.Join(err, s.updateInPlace(ctx, &node))
 	}
@@ -94,6 +94,18 @@ func (s *Shoot) electController(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.DeploymentNameKubeControllerManager},
 		Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(time.Now().Add(24 * time.Hour)))},
 	}))
+}
+
+// endPods removes the Pods that wait for their kubelet. The deletion of a shoot gives them five minutes.
+func (s *Shoot) endPods(ctx context.Context) error {
+	pods := &corev1.PodList{}
+	err := s.Client.List(ctx, pods)
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp != nil {
+			err = errors.Join(err, s.Client.Delete(ctx, &pod, client.GracePeriodSeconds(0)))
+		}
+	}
+	return err
 }
 
 // configureNodes copies the metadata of each pool's configuration into the cluster, and reports it as applied on the pool's Nodes.
