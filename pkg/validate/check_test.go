@@ -164,7 +164,7 @@ func TestPreservationBeginsAnewAfterARestore(t *testing.T) {
 				m.Annotations[preserve] = "auto-preserved"
 			}
 			pool := &s.Shoot.Spec.Provider.Workers[0]
-			pool.MachineControllerManagerSettings = &gardencorev1beta1.MachineControllerManagerSettings{AutoPreserveFailedMachineMax: new(room * int32(len(pool.Zones)))} //nolint:gosec // A few zones.
+			pool.MachineControllerManagerSettings = &gardencorev1beta1.MachineControllerManagerSettings{AutoPreserveFailedMachineMax: new(room * int32(len(pool.Zones)))}
 		}
 	}
 	stages := map[string]func(*scenario){

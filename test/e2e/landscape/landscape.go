@@ -30,7 +30,7 @@ import (
 
 // Landscape is a garden with the seeds fixture.Source and fixture.Destination.
 type Landscape struct {
-	stopper
+	supervisor
 
 	Garden *Cluster
 	Seeds  map[string]*Cluster

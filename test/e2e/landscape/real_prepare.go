@@ -170,14 +170,8 @@ func (l *Landscape) startKubeControllerManager(ctx context.Context, seed *Cluste
 	if err != nil {
 		return err
 	}
-	l.onStop(runInBackground(context.WithoutCancel(ctx), func(ctx context.Context) error {
-		err := program(path, io.Discard, "--kubeconfig="+kubeconfig, "--controllers=namespace,garbagecollector,deployment,replicaset",
-			"--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300")(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
-		return fmt.Errorf("kube-controller-manager of %s has ended: %w", seed.Name, err)
-	}))
+	l.supervise(context.WithoutCancel(ctx), seed.Name, program(path, io.Discard, "--kubeconfig="+kubeconfig,
+		"--controllers=namespace,garbagecollector,deployment,replicaset", "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300"))
 	return nil
 }
 

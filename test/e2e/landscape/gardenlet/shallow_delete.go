@@ -36,13 +36,14 @@ func (a *attempt) deleteMachines(ctx context.Context) error {
 	}
 	var patches, deletions []flow.TaskFn
 	for _, object := range objects {
-		var patchErr error
+		isDeletable := false
 		patches = append(patches, func(ctx context.Context) error {
-			patchErr = controllerutils.RemoveFinalizers(ctx, a.seed.Client, object, "machine.sapcloud.io/machine-controller-manager", "machine.sapcloud.io/machine-controller")
-			return patchErr
+			err := controllerutils.RemoveFinalizers(ctx, a.seed.Client, object, "machine.sapcloud.io/machine-controller-manager", "machine.sapcloud.io/machine-controller")
+			isDeletable = err == nil && object.GetName() != v1beta1constants.SecretNameCloudProvider
+			return err
 		})
 		deletions = append(deletions, func(ctx context.Context) error {
-			if patchErr != nil || object.GetName() == v1beta1constants.SecretNameCloudProvider {
+			if !isDeletable {
 				return nil
 			}
 			return client.IgnoreNotFound(a.seed.Client.Delete(ctx, object))
@@ -78,11 +79,14 @@ func (a *attempt) runShuffled(ctx context.Context, tasks []flow.TaskFn) (err err
 // listMachineObjects also returns the Secrets that machine-controller-manager has put a finalizer on.
 func (a *attempt) listMachineObjects(ctx context.Context) (objects []client.Object, err error) {
 	add := func(list client.ObjectList, labels client.MatchingLabels) {
+		first := len(objects)
 		err = errors.Join(err, a.seed.Client.List(ctx, list, client.InNamespace(a.namespace), labels), apimeta.EachListItem(list, func(item runtime.Object) error {
 			object, _ := item.(client.Object)
 			objects = append(objects, object)
 			return nil
 		}))
+		// A cache lists in any order.
+		slices.SortFunc(objects[first:], func(a, b client.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	}
 	add(&machinev1alpha1.MachineList{}, nil)
 	add(&machinev1alpha1.MachineSetList{}, nil)
@@ -90,9 +94,5 @@ func (a *attempt) listMachineObjects(ctx context.Context) (objects []client.Obje
 	add(&machinev1alpha1.MachineClassList{}, nil)
 	add(&corev1.SecretList{}, client.MatchingLabels{v1beta1constants.GardenerPurpose: v1beta1constants.GardenPurposeMachineClass})
 	add(&corev1.SecretList{}, client.MatchingLabels{v1beta1constants.GardenerPurpose: v1beta1constants.SecretNameCloudProvider})
-	// A cache lists in any order, and the ends of the names are random. Their lengths tell the kinds apart.
-	slices.SortStableFunc(objects, func(a, b client.Object) int {
-		return cmp.Or(cmp.Compare(len(a.GetName()), len(b.GetName())), cmp.Compare(a.GetName(), b.GetName()))
-	})
 	return objects, err
 }

@@ -140,7 +140,7 @@ func (s *Shoot) runTunnel(ctx context.Context, hasNodes bool) error {
 		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.VPNTunnel, Labels: map[string]string{
 			"app": v1beta1constants.VPNTunnel, v1beta1constants.ShootNoCleanup: "true",
 		}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "tunnel", Image: "tunnel"}}},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "tunnel", Image: "tunnel"}}},
 	}
 	if !hasNodes {
 		return client.IgnoreNotFound(s.Client.Delete(ctx, pod))
