@@ -165,6 +165,10 @@ func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
 	if item := expect.Verdict(t, s, validate.Stop, validate.IncompleteState); item.Source != "shootstate" || len(item.LastErrors) == 0 {
 		t.Fatalf("want the saved state checked, and the denial shown: %+v", item)
 	}
+	f.AwaitMessage(t, "the webhook denies gardenlet's next save")
+	if s.APIServerIsReachable() {
+		t.Fatal("the failed attempt should have deleted the shoot's API server")
+	}
 	expect.Plugin(t, s, 0, "repair", "--apply", "--backup-dir", t.TempDir())
 	f.Result(t, verify.OK)
 	expect.Count(t, f.Logged(), 0)
