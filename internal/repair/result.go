@@ -53,10 +53,14 @@ func (p *planner) keepWhatTheNodesShow() {
 		p.Remaining = append(p.Remaining, p.shownByNodes...)
 		return
 	}
+	onlyInNodes := map[string]bool{}
+	for _, m := range p.forecast.With(inspect.FateLost) {
+		if m.KnownFrom == inspect.SourceNodes {
+			onlyInNodes["Node/"+m.Node], onlyInNodes[inspect.KindMachine+"/"+m.Name] = true, true
+		}
+	}
 	p.shownByNodes = slices.DeleteFunc(slices.Clone(p.Remaining), func(finding validate.Finding) bool {
-		return !slices.ContainsFunc(p.forecast.With(inspect.FateLost), func(m *inspect.MachineForecast) bool {
-			return m.KnownFrom == inspect.SourceNodes && (slices.Contains(finding.Objects, "Node/"+m.Node) || slices.Contains(finding.Objects, inspect.KindMachine+"/"+m.Name))
-		})
+		return !slices.ContainsFunc(finding.Objects, func(ref string) bool { return onlyInNodes[ref] })
 	})
 }
 

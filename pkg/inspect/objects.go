@@ -7,7 +7,6 @@ import (
 	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
-
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/machinestate/machinestate/internal/apijson"
@@ -97,14 +96,17 @@ func IsUpdatedManually(d *machinev1alpha1.MachineDeployment) bool {
 // RolloutKeepsVMs reports whether a rollout of the deployment updates all its machines in place. A surge replaces
 // some, and so does a scale-down that its sets have yet to follow.
 func RolloutKeepsVMs(d *machinev1alpha1.MachineDeployment, sets []*LiveSet) bool {
+	inPlace := d.Spec.Strategy.InPlaceUpdate
+	if inPlace == nil {
+		return false
+	}
 	var replicas int32
 	for _, set := range sets {
 		if set.Labels[labelName] == d.Name {
 			replicas += set.Spec.Replicas
 		}
 	}
-	inPlace := d.Spec.Strategy.InPlaceUpdate
-	if inPlace == nil || replicas > d.Spec.Replicas {
+	if replicas > d.Spec.Replicas {
 		return false
 	}
 	surge, err := intstr.GetScaledValueFromIntOrPercent(inPlace.MaxSurge, int(d.Spec.Replicas), true)

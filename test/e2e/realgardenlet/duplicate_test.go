@@ -17,7 +17,7 @@ func startWithDuplicate(t *testing.T, project, name string) (*seeds, *landscape.
 	options := fourVMs()
 	options.Project, options.Name = project, name
 	shoot := s.start(t, options)
-	// The webhook denies the backup of a duplicate too.
+	// With the duplicate in the backup, the webhook would deny the binding, and gardenlet would never begin.
 	awaitBackup(t, shoot)
 	must(t, shoot.WriteWorkerState(t.Context(), fixture.Foreign))
 	return s, shoot

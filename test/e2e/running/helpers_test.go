@@ -21,14 +21,10 @@ import (
 // pool is the name of each shoot's one pool.
 const pool = "web"
 
-var shoots atomic.Int32
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must   = expect.NoError
+	shoots atomic.Int32
+)
 
 func do(t *testing.T, steps ...func(context.Context) error) {
 	t.Helper()
