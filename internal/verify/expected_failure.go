@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // expectedFailure says why the running migration will not keep every machine, and how to repair it. It returns ""
-// if the forecast shows no such problem, and the migration needs no repair to go on.
+// if the forecast shows no such problem, and no repair is unfinished.
 func (c *comparison) expectedFailure() string {
 	s := c.Shoot
 	lost := c.forecast.With(inspect.FateLost)
@@ -24,7 +23,7 @@ func (c *comparison) expectedFailure() string {
 	// While the shoot is pending, machine-controller-manager is still running and can finish a rollout.
 	certain := s.Stage().UnderWay() || (s.BoundTo() != "" && len(lost) > 0)
 	if !certain || (len(affected) == 0 && !tooFewReplicas) {
-		return cmp.Or(deniedSave(s), unfinishedRepair(s))
+		return unfinishedRepair(s)
 	}
 
 	repair := command.Plugin(s, "repair", "--apply")
@@ -61,7 +60,8 @@ func (c *comparison) expectedFailure() string {
 // deniedSave returns "" unless the migration waits for a repair to finish the deletion in the source.
 func deniedSave(s *inspect.Snapshot) string {
 	// The error stays in the Shoot for a while after the repair.
-	if s.Stage() != inspect.StageMigrating || !record.SaveWasDenied(s) || s.Objects == nil || len(s.Objects.Deployments) == 0 {
+	live := s.Copy(inspect.SourceLive)
+	if s.Stage() != inspect.StageMigrating || !record.SaveWasDenied(s) || live == nil || len(live.State.Deployments) == 0 {
 		return ""
 	}
 	return "The source seed is partly emptied, and the webhook denies gardenlet's next save. The shoot's API server may be down. " +

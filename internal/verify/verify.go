@@ -183,8 +183,10 @@ func Compare(in Input) *Report {
 	for _, m := range r.Machines {
 		r.Counts[m.Fate]++
 	}
-	if failure := c.expectedFailure(); failure != "" {
-		r.Problems = append(r.Problems, failure)
+	for _, problem := range []string{deniedSave(s), c.expectedFailure()} {
+		if problem != "" {
+			r.Problems = append(r.Problems, problem)
+		}
 	}
 	r.Problems = append(r.Problems, newlyPreserved...)
 	if c.forecast.GaveUp {

@@ -222,8 +222,23 @@ func TestDeniedSaveNamesTheRepairUntilTheSourceIsEmpty(t *testing.T) {
 	expect(verify.Unfinished)
 	w.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops 1 of 12 machines"}}
 	expect(verify.Failed)
+	w.Sets, w.Machines = nil, nil
+	expect(verify.Unfinished)
 	w.DropObjects()
 	expect(verify.Unfinished)
+}
+
+func TestDeniedSaveIsReportedBesideAnotherProblem(t *testing.T) {
+	w := fixture.New()
+	w.Roll()
+	export := w.Export()
+	w.Migrate().Save().Worker = nil
+	w.Machines = w.Machines[1:]
+	w.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops 1 of 13 machines"}}
+	problems := compare(export, w.Snapshot(), w.Now).Problems
+	if len(problems) != 2 || !strings.Contains(problems[0], "the webhook denies") || !strings.Contains(problems[1], "MachineClass") {
+		t.Errorf("got %q", problems)
+	}
 }
 
 func TestShootThatHasNotMovedIsOnlyCompared(t *testing.T) {
