@@ -88,9 +88,9 @@ type repairRun struct {
 	deletedAt   time.Time
 
 	outcome Outcome
-	// rounds counts the plans that were written, and steps their steps.
-	rounds, steps int
-	applied       bool
+	// rounds counts the plans that were written.
+	rounds  int
+	applied bool
 	// settled is the time from which a plan without writes proves that the writes have held.
 	settled time.Time
 	// shown and awaited are what the observer was last told. shown is nil before the first plan.
@@ -215,11 +215,7 @@ func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *rep
 			{Text: "Retry the migration", Command: command.Operation(s, "retry")}, {Text: "Then run this command again at once."},
 		}}
 	}
-	stepsBefore := r.steps
 	err := r.write(ctx, s, plan)
-	if r.steps > stepsBefore {
-		r.Plan = r.Plan.Begun(plan)
-	}
 	r.Plan = r.Plan.Next(plan, err == nil || errors.Is(err, errNoNamespace))
 	switch {
 	case errors.Is(err, errNoNamespace):
@@ -272,7 +268,6 @@ func (r *repairRun) announce(step repair.Step) {
 
 func (r *repairRun) onApplied(step string) {
 	r.applied = true
-	r.steps++
 	r.Observer.Applied(step)
 }
 

@@ -42,6 +42,7 @@ func RepairFleet(ctx context.Context, env *Env, o RepairFleetOptions) (*RepairFl
 			}
 			one := o.RepairOptions
 			one.Selection = Selection{Namespace: s.Namespace, Name: s.Name, AllNamespaces: s.Namespace == ""}
+			one.Plan = one.Plan.Remembering(s)
 			repaired, err := Repair(ctx, env, one)
 			o.Fleet.Ended(s, repaired, err)
 			result.count(s, repaired, err)

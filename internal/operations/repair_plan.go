@@ -36,10 +36,8 @@ func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, 
 		r.Plan.Export = file.Export
 		r.exportPath = file.Path
 	}
+	r.Plan = r.Plan.Remembering(s)
 	plan, err := r.planFor(s)
-	if err == nil {
-		r.Plan = r.Plan.Remembering(plan)
-	}
 	return s, plan, err
 }
 

@@ -58,11 +58,21 @@ func (p *planner) findRollouts() {
 			}
 			p.addNote("%s is in a rollout, which replaces the machines of %s.", p.shortName(d.Name), p.shortName(set.Name))
 			for _, m := range machines {
-				p.Drained = append(p.Drained, m.Name)
+				p.Drained, p.rolling = append(p.Drained, m.Name), append(p.rolling, m.Name)
 				p.followsSeed = p.followsSeed || p.record.Machine(m.Name) != nil
 			}
 		}
 	}
+}
+
+// recallRollouts lists the Machines that a rollout has already deleted since the last plan.
+func (p *planner) recallRollouts() {
+	if len(p.wereRolling) == 0 {
+		return
+	}
+	inSeed := p.current.Objects.MachinesByName()
+	p.rolling = slices.DeleteFunc(slices.Clone(p.wereRolling), func(name string) bool { return inSeed[name] != nil })
+	p.Drained = append(p.Drained, p.rolling...)
 }
 
 // waitForClasses returns what to wait for while a Machine's class is not known, and else nil.

@@ -65,7 +65,7 @@ func (p *planner) confirm() {
 
 // listsEveryVM reports whether a record is complete, and each of its machines is in the state or needs no saving.
 func (p *planner) listsEveryVM(state *inspect.State) bool {
-	if p.evidence.Copy == nil && !p.forecast.NodesComplete {
+	if (p.evidence.Copy == nil && !p.forecast.NodesComplete) || len(p.unseenOrphans()) > 0 {
 		return false
 	}
 	nodes := map[string]bool{}
@@ -88,6 +88,12 @@ func (p *planner) mayHaveNode(m *inspect.MachineForecast) bool {
 // it is not ready, or has never had a Machine.
 func (p *planner) isRuledOut(m *inspect.MachineForecast) bool {
 	return p.hasCompleteCopy && m.HasNode && !m.InSeed && (m.Name == "" || (m.NodeNotReady && !p.mayRecreate(m)))
+}
+
+// keepsControllerStopped reports whether a start of machine-controller-manager may cost the VM of a Node.
+func (p *planner) keepsControllerStopped() bool {
+	orphans := p.unseenOrphans()
+	return p.leavesVMs(p.unprotected, p.notReady) || (len(orphans) > 0 && !p.mayDiscard(orphans...))
 }
 
 // leavesVMs reports whether one of these Nodes, which get no Machine, may have a VM that the user has not given up.

@@ -183,28 +183,3 @@ func TestARescueWithoutASavedStateIsNotComplete(t *testing.T) {
 		t.Errorf("got %+v", rescue)
 	}
 }
-
-func TestVMThatOnlyTheNodesShowIsNotForgottenWhenTheyGoDown(t *testing.T) {
-	w := fixture.New().JoinNodes()
-	w.Machines = w.Machines[1:]
-	nodes := w.SetReplicas(0, 2).HandOver().Nodes
-	var options repair.Options
-	replan := func() *repair.Plan {
-		plan := newPlan(t, w, options)
-		options = options.Remembering(plan)
-		return plan
-	}
-	if plan := replan(); len(plan.Remaining) != 1 {
-		t.Fatalf("with the Nodes: got %+v", plan.Remaining)
-	}
-	w.Nodes = nil
-	for range 2 {
-		if plan := replan(); len(plan.Remaining) != 1 || plan.Complete() {
-			t.Fatalf("without them: got %+v", plan.Remaining)
-		}
-	}
-	w.Nodes = nodes[1:]
-	if plan := replan(); !plan.Complete() {
-		t.Fatalf("after that Node was deleted: got %+v %v", plan.Remaining, plan.Unknown)
-	}
-}

@@ -29,7 +29,7 @@ func (p *planner) clearGate() error {
 	if !isDenied || p.after.IsCleared(pending.Machines...) {
 		return nil
 	}
-	if p.keepsGateClosed = p.leavesVMs(p.unprotected, p.notReady); p.keepsGateClosed {
+	if p.keepsGateClosed = p.keepsControllerStopped(); p.keepsGateClosed {
 		return nil
 	}
 	if slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {

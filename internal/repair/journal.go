@@ -107,7 +107,7 @@ func (p *planner) planMarks() {
 			"machine-controller-manager deletes the VM of such a Node without a drain, so drain it first: %s.",
 			words.Count(len(p.unprotected), "Node"), words.List(p.unprotected, len(p.unprotected)))
 	}
-	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && !p.leavesVMs(p.unprotected, p.notReady)
+	p.Release = p.Hold && p.Wait == nil && !p.doubtsSavedState() && !p.keepsControllerStopped()
 	if p.needlessHold = p.weighsPrecaution() && !p.Hold; p.needlessHold {
 		p.Hold, p.Release = true, p.Wait == nil
 		p.addNote("machine-controller-manager was stopped before the Nodes had answered. They show no reason for that.")

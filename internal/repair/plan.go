@@ -43,22 +43,10 @@ type Options struct {
 	earlier Casualties
 	// watched is the complete state that this run has seen while gardenlet emptied the source seed.
 	watched *watchedState
-	// knownFromNodes is Plan.shownByNodes of the plan before.
-	knownFromNodes []validate.Finding
-}
-
-// Remembering returns options that keep what the Nodes have shown to a plan. A migration takes the shoot's API server
-// down, and a later plan would take a VM without a Machine for repaired.
-func (o Options) Remembering(plan *Plan) Options {
-	o.knownFromNodes = plan.shownByNodes
-	return o
-}
-
-// Begun returns options that remember the machines of a plan whose first steps may have set a rollout going. They
-// can be gone before the next plan.
-func (o Options) Begun(plan *Plan) Options {
-	o.earlier.Drained = plan.Drained
-	return o
+	// orphans are the Nodes that had no Machine when they were last read.
+	orphans []inspect.Node
+	// wereRolling is Plan.rolling of the last plan that was tried. Even one that fails can set the rollout going.
+	wereRolling []string
 }
 
 // Next returns the options for the plan that follows. The user's confirmation holds only for what the first
@@ -69,6 +57,7 @@ func (o Options) Next(plan *Plan, applied bool) Options {
 		o.DiscardMissing = false
 	}
 	o.Precaution = o.Precaution && (!plan.Hold || plan.needlessHold)
+	o.wereRolling = plan.rolling
 	if applied && len(plan.Changes)+len(plan.Edits)+len(plan.Deletions) > 0 {
 		o.earlier, o.watched = plan.Casualties, nil
 		o.Export = nil
@@ -117,8 +106,8 @@ type Plan struct {
 	Unproven bool
 
 	discarded []string
-	// shownByNodes are the errors about VMs that only the Nodes show, from the last time that those were read.
-	shownByNodes []validate.Finding
+	// rolling are those of Drained that a rollout replaces.
+	rolling []string
 	// watched is set if nothing shows that gardenlet's own deletion has stopped.
 	watched *watchedState
 	// stops says that Hold has yet to be carried out.

@@ -73,7 +73,7 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	after.Copies = slices.Clone(s.Copies)
 	p := &planner{Options: options, current: &current, after: &after, journal: journal}
 	p.Casualties = Casualties{Recreated: slices.Clone(p.earlier.Recreated), Gone: slices.Clone(p.earlier.Gone), Drained: slices.Clone(p.earlier.Drained)}
-	p.shownByNodes = p.knownFromNodes
+	p.recallRollouts()
 	p.record = stateOf(s.Copy(inspect.SourceShootState))
 
 	// As a witness, the state that was restored shows what the autoscaler has removed since.

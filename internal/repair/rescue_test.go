@@ -292,12 +292,20 @@ func TestEntryWithoutSetsGetsThemBack(t *testing.T) {
 	}
 }
 
-func TestRolloutIsRememberedFromAPlanThatWasOnlyBegun(t *testing.T) {
-	rolling := fixture.New()
-	rolling.Roll()
-	begun := newPlan(t, rolling.Arrive(), repair.Options{})
-	options := repair.Options{}.Begun(begun).Next(begun, false)
-	if plan := newPlan(t, fixture.New().Arrive(), options); len(plan.Drained) != 3 || plan.Complete() {
-		t.Errorf("got %+v", plan.Casualties)
+func TestRolloutIsRememberedFromAPlanThatHasFailed(t *testing.T) {
+	w := fixture.New()
+	w.Roll()
+	failed := newPlan(t, w.Arrive(), repair.Options{})
+	options := repair.Options{}.Next(failed, false)
+	if plan := newPlan(t, fixture.New().Arrive(), options); len(plan.Drained) != 0 {
+		t.Errorf("if the Machines stay: got %+v", plan.Casualties)
+	}
+	w.Machines = slices.DeleteFunc(w.Machines, func(m *machinev1alpha1.Machine) bool { return slices.Contains(failed.Drained, m.Name) })
+	for range 2 {
+		plan := newPlan(t, w, options)
+		if len(plan.Drained) != 3 || plan.Complete() {
+			t.Errorf("once they are gone: got %+v", plan.Casualties)
+		}
+		options = options.Next(plan, false)
 	}
 }

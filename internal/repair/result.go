@@ -45,23 +45,6 @@ func (p *planner) checkResult() {
 	})
 	// The Worker's mark stands for the replica that the hold has taken away.
 	p.Start = p.Release && !wanted && !actual && (IsHeldThroughWorker(s) || (isDue && isSafe && p.Unknown == nil))
-	p.keepWhatTheNodesShow()
-}
-
-func (p *planner) keepWhatTheNodesShow() {
-	if p.current.Nodes == nil {
-		p.Remaining = append(p.Remaining, p.shownByNodes...)
-		return
-	}
-	onlyInNodes := map[string]bool{}
-	for _, m := range p.forecast.With(inspect.FateLost) {
-		if m.KnownFrom == inspect.SourceNodes {
-			onlyInNodes["Node/"+m.Node], onlyInNodes[inspect.KindMachine+"/"+m.Name] = true, true
-		}
-	}
-	p.shownByNodes = slices.DeleteFunc(slices.Clone(p.Remaining), func(finding validate.Finding) bool {
-		return !slices.ContainsFunc(finding.Objects, func(ref string) bool { return onlyInNodes[ref] })
-	})
 }
 
 // isOnlyAbout reports whether the finding has objects, and each is among these.
@@ -155,7 +138,10 @@ func (p *planner) findUnknown(bound bool) *RefusalError {
 	isDoubtful := bound && slices.ContainsFunc(after.With(inspect.FateLost, inspect.FateReplaced, inspect.FateStuck, inspect.FateUnknown), isOpen)
 	doubt := p.remainingDoubt(after)
 	p.Unproven = p.goesWithoutProof && (doubt != "" || isDoubtful)
-	switch unrestored := p.unrestoredMachines(); {
+	switch unrestored, orphans := p.unrestoredMachines(), p.unseenOrphans(); {
+	case len(orphans) > 0:
+		return unknown(fmt.Sprintf("the Nodes can no longer be read, and %d of them had no Machine: %s", len(orphans), words.List(orphans, len(orphans))),
+			Step{"To keep their VMs, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")})
 	case len(p.Remaining) > 0:
 		return nil
 	case after.Unseen != nil:
