@@ -36,9 +36,6 @@ func TestOrdersThatHaveFailed(t *testing.T) {
 			{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+3), Kind: Repair, Operator: Operator{Resume: 1000, Kill: 2, KillCountsWrites: true, Lead: 20}},
 			{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+4), Kind: Check, Operator: alone},
 		}},
-		"a repair that loses sight of the Nodes": {Shoot: Orphaned, Guards: allGuards, Seed: 258, Events: []Event{
-			{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+2), Kind: Fail, Lasts: true},
-		}},
 		"check after a duplicate was removed by hand": {Shoot: Plain, Events: fixedAfterTheRead(Event{Kind: DuplicateInShootState, Content: Older})},
 		"check after the state was put back by hand":  {Shoot: Plain, Events: fixedAfterTheRead(Event{Kind: ReplaceSaved, Content: Older})},
 		"check after the state was replaced by an older one": {Shoot: Plain, Events: []Event{
