@@ -153,7 +153,7 @@ func (r *ExportResult) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect
 	}
 	var nodes []string
 	for _, m := range s.Forecast().Machines {
-		if m.HasNode && !m.InSeed {
+		if m.IsNodeWithoutMachine() {
 			nodes = append(nodes, m.Node)
 		}
 	}

@@ -87,7 +87,7 @@ func (p *planner) mayHaveNode(m *inspect.MachineForecast) bool {
 // isRuledOut reports whether a copy is complete, and a Node without a Machine is therefore on no VM of the shoot:
 // it is not ready, or has never had a Machine.
 func (p *planner) isRuledOut(m *inspect.MachineForecast) bool {
-	return p.hasCompleteCopy && m.HasNode && !m.InSeed && (m.Name == "" || (m.NodeNotReady && !p.mayRecreate(m)))
+	return p.hasCompleteCopy && m.IsNodeWithoutMachine() && (m.Name == "" || (m.NodeNotReady && !p.mayRecreate(m)))
 }
 
 // keepsControllerStopped reports whether a start of machine-controller-manager may cost the VM of a Node.

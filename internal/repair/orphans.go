@@ -31,7 +31,7 @@ func (p *planner) unseenOrphans() []string {
 
 func orphanedNodes(machines []inspect.MachineForecast) (names []string) {
 	for _, m := range machines {
-		if m.Fate == inspect.FateLost && m.HasNode && !m.InSeed {
+		if m.Fate == inspect.FateLost && m.IsNodeWithoutMachine() {
 			names = append(names, m.Node)
 		}
 	}

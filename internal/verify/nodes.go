@@ -76,7 +76,7 @@ func (c *comparison) unsettledNodes() []string {
 
 // rescueNotes names the repair for an idle shoot with Nodes that have no Machine. In a migration it is among the problems.
 func (c *comparison) rescueNotes() []string {
-	isOrphan := func(m *inspect.MachineForecast) bool { return m.HasNode && !m.InSeed }
+	isOrphan := (*inspect.MachineForecast).IsNodeWithoutMachine
 	if c.Shoot.Stage() != inspect.StageIdle || !slices.ContainsFunc(c.forecast.With(inspect.FateLost), isOrphan) {
 		return nil
 	}

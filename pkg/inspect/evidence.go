@@ -130,7 +130,7 @@ func (s *Snapshot) listsEveryVM(c *Copy) *bool {
 	case c != f.Copy || f.Evidence.Record == "":
 		return nil
 	case c.Source == SourceLive:
-		return new(!slices.ContainsFunc(f.Machines, func(m MachineForecast) bool { return m.HasNode && !m.InSeed }))
+		return new(!slices.ContainsFunc(f.Machines, func(m MachineForecast) bool { return m.IsNodeWithoutMachine() }))
 	default:
 		return new(!slices.ContainsFunc(f.With(FateLost), func(m *MachineForecast) bool { return m.machineIn(c) == nil }))
 	}

@@ -98,6 +98,9 @@ type MachineForecast struct {
 	template Template
 }
 
+// IsNodeWithoutMachine reports whether the shoot has the Node, and the seed has no Machine for it.
+func (m *MachineForecast) IsNodeWithoutMachine() bool { return m.HasNode && !m.InSeed }
+
 // Shortfall is a count that is lower than expected. It suggests machines that are in no copy or witness.
 type Shortfall struct {
 	Kind ShortfallKind
