@@ -6,7 +6,7 @@ import (
 
 	_ "golang.org/x/crypto/x509roots/fallback"
 
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 )
 
-func main() { os.Exit(server.Main(os.Args[1:], os.Stderr)) }
+func main() { os.Exit(webhook.Main(os.Args[1:], os.Stderr)) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/cli"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
@@ -50,5 +50,5 @@ func commandsPage() []byte {
 			block(cmd.Example), block(cmd.LocalFlags().FlagUsagesWrapped(110)))
 	}
 	page = fmt.Appendf(page, "\n## Flags of every verb\n\n%s", block(root.PersistentFlags().FlagUsagesWrapped(110)))
-	return fmt.Appendf(page, "\n## webhook\n\n%s", block(server.Flags().FlagUsagesWrapped(110)))
+	return fmt.Appendf(page, "\n## webhook\n\n%s", block(webhook.Flags().FlagUsagesWrapped(110)))
 }

@@ -12,10 +12,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/machinestate/machinestate/internal/cli"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // To a landscape in another year, this computer's clock is far off.

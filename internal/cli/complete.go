@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source/file"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -39,7 +39,7 @@ func completeFromInput(g *globals, input *inputFlags, names func(context.Context
 	return func(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
-		if slices.Contains(dump.ExpandPaths(input.files), dump.Stdin) {
+		if slices.Contains(file.ExpandPaths(input.files), file.Stdin) {
 			return candidates(nil, prefix)
 		}
 		env, err := input.env(ctx, g)

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source/file"
 )
 
 // console is where the verbs print. Data goes to standard output, and everything else to standard error.
@@ -27,7 +27,7 @@ type console struct {
 	out    *render.Printer
 	status statusLine
 	// files are the files of -f, whose notes are printed at the end.
-	files *dump.Files
+	files *file.Files
 	// notes are warnings about other files.
 	notes []string
 	// outcome is that of the verb's operation.
@@ -117,7 +117,7 @@ func printProblems(p *render.Printer, warnings []string, errs []error) {
 	}
 	for _, err := range errs {
 		printOnce("error", operations.DescribeError(err))
-		var refusal *repair.RefusalError
+		var refusal *planner.RefusalError
 		if errors.As(err, &refusal) {
 			p.Steps(refusal.Steps)
 		}

@@ -15,7 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/machinestate/machinestate/internal/cli"
-	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/source/file"
 )
 
 var update = flag.Bool("update", false, "rewrite the output in the docs' console blocks")
@@ -38,7 +38,7 @@ func pages(t *testing.T) map[string]string {
 // examplesTime is when the examples were made, so that ages in the docs do not grow.
 func examplesTime(t *testing.T) string {
 	t.Helper()
-	files, err := dump.ReadFiles([]string{filepath.Join(root, "examples", "export.yaml")}, false, nil)
+	files, err := file.ReadFiles([]string{filepath.Join(root, "examples", "export.yaml")}, false, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -58,7 +58,7 @@ func (f *exportFlags) toOptions(g *globals, args []string) (o operations.ExportO
 	}
 	o.From = inspect.Source(f.from)
 	o.Encode = exportEncoder(f.output)
-	if f.path == "" || f.path == dump.Stdin {
+	if f.path == "" || f.path == file.Stdin {
 		if o.Many() {
 			return o, errors.New("several shoots need a folder: pass --output-file DIR")
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -79,7 +79,7 @@ machines, those of --sort-by start at a machine.`,
 }
 
 func (f *getFlags) toOptions(g *globals, args []string) (o operations.GetOptions, err error) {
-	o = operations.GetOptions{From: inspect.Source(f.from), Machine: snapshot.MachineSelector(f.machine)}
+	o = operations.GetOptions{From: inspect.Source(f.from), Machine: source.MachineSelector(f.machine)}
 	if o.Selection, err = f.selection(g, args); err != nil {
 		return o, err
 	}

@@ -19,9 +19,9 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/source/cluster"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
 )
 
@@ -84,7 +84,7 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 	env := &operations.Env{Clock: clock.RealClock{}, AsOf: g.asOf, Progress: progressBar(g.console, "Reading seeds")}
 	var err error
 	if len(f.files) > 0 {
-		if g.files, err = dump.ReadFiles(dump.ExpandPaths(f.files), f.recursive, g.In); err != nil {
+		if g.files, err = file.ReadFiles(file.ExpandPaths(f.files), f.recursive, g.In); err != nil {
 			return nil, err
 		}
 		env.Loader = invocationLoader{Loader: g.files, invocation: f.invocation(g), exports: g.files.Exports()}
@@ -127,7 +127,7 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 	if g.asOf.IsZero() {
 		g.out.Now = env.Access.Now()
 	}
-	env.Loader = invocationLoader{Loader: load.Loader{Access: env.Access}, invocation: invocation}
+	env.Loader = invocationLoader{Loader: cluster.Loader{Access: env.Access}, invocation: invocation}
 	return env, nil
 }
 

@@ -8,10 +8,10 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/file"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -33,7 +33,7 @@ func (f *inputFlags) invocation(g *globals) words.Invocation {
 	switch {
 	case !in.FromFiles:
 		in.Seeds = g.clusters.KubectlFlags(in.Kubeconfig)
-	case !slices.ContainsFunc(dump.ExpandPaths(f.files), func(path string) bool { return !command.Rereadable(path) }):
+	case !slices.ContainsFunc(file.ExpandPaths(f.files), func(path string) bool { return !command.Rereadable(path) }):
 		in.FileFlags = slices.Concat(words.Flag("-f", f.files...), words.Flag("--now", g.nowFlag))
 		if f.recursive {
 			in.FileFlags = append(in.FileFlags, "-R")
@@ -67,14 +67,14 @@ type invocationLoader struct {
 	operations.Loader
 	invocation words.Invocation
 	// exports are those among the files of -f.
-	exports []*dump.ExportFile
+	exports []*file.ExportFile
 }
 
-func (l invocationLoader) Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error) {
+func (l invocationLoader) Snapshots(ctx context.Context, query source.Query) ([]*inspect.Snapshot, error) {
 	shoots, err := l.Loader.Snapshots(ctx, query)
 	for _, s := range shoots {
 		s.Invocation = l.invocation
-		if i := slices.IndexFunc(l.exports, func(e *dump.ExportFile) bool { return e.Source == inspect.SourceLive && e.Of(s) }); i >= 0 {
+		if i := slices.IndexFunc(l.exports, func(e *file.ExportFile) bool { return e.Source == inspect.SourceLive && e.Of(s) }); i >= 0 {
 			s.Invocation.Export = l.exports[i].Path
 		}
 	}

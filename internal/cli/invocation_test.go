@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/machinestate/machinestate/internal/cli"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // suggestedCommand runs check, and returns the command of the rule's first finding.

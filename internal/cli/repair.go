@@ -10,7 +10,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -68,7 +68,7 @@ It is 2 if it refuses, or if it cannot tell.`,
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
 	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", operations.SourceNames()...)
 	choiceFlag(cmd, &f.providerID, "provider-id", "", "For an unknown provider, give Machines that are rebuilt from Nodes this providerID",
-		string(repair.ProviderIDOfNode), string(repair.ProviderIDNone))
+		string(planner.ProviderIDOfNode), string(planner.ProviderIDNone))
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
 	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Go on without proof, and give up on the machines that no remaining copy holds")
 	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`, and look for those of an interrupted repair there")
@@ -89,7 +89,7 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 	g.clusters.Admin = f.apply
 	o = operations.RepairOptions{
 		Nodes: f.nodes || (f.wantsNodes(g) && len(f.files) > 0),
-		Plan:  repair.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing, ProviderID: repair.ProviderIDChoice(f.providerID)},
+		Plan:  planner.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing, ProviderID: planner.ProviderIDChoice(f.providerID)},
 		Apply: f.apply, BackupDir: f.backupDir, Timeout: f.timeout, Observer: repairPrinter{g.out},
 	}
 	if f.exportPath != "" {
@@ -116,7 +116,7 @@ func (*repairFlags) print(_ context.Context, c *console, _ operations.RepairOpti
 // repairPrinter prints each step of a repair as it happens.
 type repairPrinter struct{ out *render.Printer }
 
-func (p repairPrinter) Planned(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
+func (p repairPrinter) Planned(s *inspect.Snapshot, plan *planner.Plan, isFirst bool) {
 	p.out.Plan(s, plan, isFirst)
 	_ = p.out.Flush()
 }
@@ -132,7 +132,7 @@ func (p repairPrinter) Applied(step string) {
 	_ = p.out.Flush()
 }
 
-func (p repairPrinter) Waiting(step repair.Step) {
+func (p repairPrinter) Waiting(step planner.Step) {
 	p.out.Waiting(step)
 	_ = p.out.Flush()
 }

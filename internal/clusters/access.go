@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 )
 
 // GardenName is the garden's name in messages and errors.
@@ -55,7 +55,7 @@ type Access struct {
 	impersonation rest.ImpersonationConfig
 	clock         serverClock
 	seeds         cache[seedKey, *Seed]
-	shoots        cache[snapshot.Key, *kube.Client]
+	shoots        cache[source.Key, *kube.Client]
 }
 
 // Connect finds out whether config, the current context of kubeconfig, is a garden or a seed.
@@ -89,7 +89,7 @@ func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.Clie
 }
 
 // Shoot returns a client for a shoot's own cluster.
-func (a *Access) Shoot(ctx context.Context, shoot snapshot.Key) (*kube.Client, error) {
+func (a *Access) Shoot(ctx context.Context, shoot source.Key) (*kube.Client, error) {
 	return a.shoots.get(shoot, func() (*kube.Client, time.Duration, error) {
 		config, lifetime, err := a.shootConfig(ctx, shoot)
 		if err != nil {
@@ -100,7 +100,7 @@ func (a *Access) Shoot(ctx context.Context, shoot snapshot.Key) (*kube.Client, e
 	})
 }
 
-func (a *Access) shootConfig(ctx context.Context, shoot snapshot.Key) (config *rest.Config, lifetime time.Duration, err error) {
+func (a *Access) shootConfig(ctx context.Context, shoot source.Key) (config *rest.Config, lifetime time.Duration, err error) {
 	switch {
 	case a.NamesShoot():
 		config, err = a.loadKubeconfig(a.ShootKubeconfig, a.ShootContext, "the shoot")

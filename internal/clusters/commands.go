@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // KubectlFlags returns, by seed, the flags with which kubectl reaches the seeds of the options. The key is empty

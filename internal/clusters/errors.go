@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 )
 
 // ErrNotGardenOrSeed is returned by Connect for any other cluster.
@@ -66,5 +66,5 @@ func IsUnverified(err error) bool {
 
 // IsPermanent reports whether waiting will not help.
 func IsPermanent(err error) bool {
-	return !IsUnverified(err) && !errors.Is(err, snapshot.ErrStageChanged) && kube.IsPermanent(err)
+	return !IsUnverified(err) && !errors.Is(err, source.ErrStageChanged) && kube.IsPermanent(err)
 }

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 )
 
 func (a *Access) hasContext(name string) bool {
@@ -50,7 +50,7 @@ func (a *Access) managedSeedConfig(ctx context.Context, seed string) (_ *rest.Co
 	noAccess := func(reason string) error {
 		return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
 	}
-	managed, err := kube.Read(ctx, a.Garden, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[snapshot.ManagedSeed])
+	managed, err := kube.Read(ctx, a.Garden, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[source.ManagedSeed])
 	switch {
 	case kube.IsPermissionDenied(err):
 		return nil, 0, noAccess("you may not get managedseeds")
@@ -83,7 +83,7 @@ var (
 const kubeconfigLifetime = 10 * time.Minute
 
 // requestKubeconfig asks the garden for a short-lived kubeconfig, which stays in memory.
-func (a *Access) requestKubeconfig(ctx context.Context, shoot snapshot.Key, kind kubeconfigKind) (_ *rest.Config, lifetime time.Duration, _ error) {
+func (a *Access) requestKubeconfig(ctx context.Context, shoot source.Key, kind kubeconfigKind) (_ *rest.Config, lifetime time.Duration, _ error) {
 	// Both kinds of request have the same fields.
 	request := authenticationv1alpha1.ViewerKubeconfigRequest{
 		TypeMeta: metav1.TypeMeta{APIVersion: authenticationv1alpha1.SchemeGroupVersion.String(), Kind: kind.request},

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -63,7 +63,7 @@ func seedIdentity(ctx context.Context, garden *kube.Client, name string) (string
 
 // ReadIdentity returns what a cluster's ConfigMap cluster-identity holds, or "" if it has none.
 func ReadIdentity(ctx context.Context, cluster *kube.Client) (string, error) {
-	identity, err := kube.Read(ctx, cluster, kube.ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), snapshot.ParseIdentity)
+	identity, err := kube.Read(ctx, cluster, kube.ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), source.ParseIdentity)
 	return ptr.Deref(identity, ""), err
 }
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestCommands(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
 // ErrNotServed is wrapped by the error of a read if discovery shows that the cluster lacks the resource.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 

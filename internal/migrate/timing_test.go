@@ -7,8 +7,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestHold(t *testing.T) {

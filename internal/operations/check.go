@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/machinestate/machinestate/internal/parallel"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -64,7 +64,7 @@ type CheckResult struct {
 
 func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, error) {
 	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
-	query.Nodes, query.NodesOfOne, query.SafetyCopy = snapshot.InDoubt, true, snapshot.UnderWay
+	query.Nodes, query.NodesOfOne, query.SafetyCopy = source.InDoubt, true, source.UnderWay
 	if o.SafetyCopy {
 		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
 	}

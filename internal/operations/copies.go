@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/file"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -33,15 +33,15 @@ func selectCopy(s *inspect.Snapshot, from inspect.Source) *inspect.Copy {
 func noCopyError(s *inspect.Snapshot, from inspect.Source) error {
 	if from == "" {
 		return fmt.Errorf("%s has no copy of its machine state: %s, and %s",
-			s.ID(), snapshot.WhyAbsent(s, inspect.SourceLive), snapshot.WhyAbsent(s, inspect.SourceShootState))
+			s.ID(), source.WhyAbsent(s, inspect.SourceLive), source.WhyAbsent(s, inspect.SourceShootState))
 	}
 	if gap := s.Gap(from.Input()); gap != nil && gap.Failed {
-		return &snapshot.GapError{Gap: *gap}
+		return &source.GapError{Gap: *gap}
 	}
 	if from == inspect.SourceNodes {
 		return fmt.Errorf("the Nodes of %s were not read: the shoot is hibernated or workerless", s.ID())
 	}
-	return fmt.Errorf("%s has no %s copy: %s", s.ID(), strings.TrimSuffix(string(from), "-copy"), snapshot.WhyAbsent(s, from))
+	return fmt.Errorf("%s has no %s copy: %s", s.ID(), strings.TrimSuffix(string(from), "-copy"), source.WhyAbsent(s, from))
 }
 
 func checkDecoded(s *inspect.Snapshot, c *inspect.Copy) error {
@@ -54,7 +54,7 @@ func checkDecoded(s *inspect.Snapshot, c *inspect.Copy) error {
 // checkComplete also fails for a live copy from a dump that lacks one of the three kinds.
 func checkComplete(s *inspect.Snapshot, c *inspect.Copy) error {
 	if gap := s.Gap(inspect.InputObjects); gap != nil && c.Source == inspect.SourceLive && !c.Detached {
-		return fmt.Errorf("the live copy of %s is incomplete: %w", s.ID(), &snapshot.GapError{Gap: *gap})
+		return fmt.Errorf("the live copy of %s is incomplete: %w", s.ID(), &source.GapError{Gap: *gap})
 	}
 	return checkDecoded(s, c)
 }
@@ -79,7 +79,7 @@ func (o *Outcome) warnOfUnnamedNodes(s *inspect.Snapshot) {
 }
 
 // witnessOf returns the machines of an export.
-func witnessOf(file *dump.ExportFile) (*inspect.Copy, error) {
+func witnessOf(file *file.ExportFile) (*inspect.Copy, error) {
 	c := file.Copy()
 	if !c.Format.IsMachineState() {
 		return nil, fmt.Errorf("%s holds %s, so there are no machines to look for", file.Path, c.Describe())
@@ -87,6 +87,6 @@ func witnessOf(file *dump.ExportFile) (*inspect.Copy, error) {
 	return c, nil
 }
 
-func twoExportsError(first, second *dump.ExportFile, shoot string) error {
+func twoExportsError(first, second *file.ExportFile, shoot string) error {
 	return fmt.Errorf("%s and %s are both exports of %s: pass one of them", first.Path, second.Path, shoot)
 }

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -133,7 +133,7 @@ func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptio
 }
 
 func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, error) {
-	files, err := dump.ReadFiles([]string{path}, o.Recursive, o.Stdin)
+	files, err := file.ReadFiles([]string{path}, o.Recursive, o.Stdin)
 	if errors.Is(err, fs.ErrNotExist) {
 		return DiffSide{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(SourceNames(), ", "))
 	}
@@ -147,7 +147,7 @@ func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, e
 		s, err = env.loadOne(ctx, o.Selection)
 	}
 	if err == nil && s.FailedGap() != nil {
-		err = &snapshot.GapError{Gap: *s.FailedGap()}
+		err = &source.GapError{Gap: *s.FailedGap()}
 	}
 	if err == nil && s.DefaultCopy() == nil {
 		err = noCopyError(s, "")
@@ -180,7 +180,7 @@ func (r *DiffResult) selectDefaultSides(ctx context.Context, env *Env, o *DiffOp
 	case left == nil && s.Saved() && len(s.PoolMinimums()) > 0:
 		return noCopyError(s, inspect.SourceShootState)
 	default:
-		r.NothingToCompare = snapshot.WhyAbsent(s, inspect.SourceShootState)
+		r.NothingToCompare = source.WhyAbsent(s, inspect.SourceShootState)
 	}
 	return nil
 }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -73,22 +73,22 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 }
 
 // exportQuery also reads what shows whether an export of live is complete. That cannot be found out later.
-func exportQuery(env *Env, o *ExportOptions) snapshot.Query {
+func exportQuery(env *Env, o *ExportOptions) source.Query {
 	if o.From != "" && o.From != inspect.SourceLive {
 		return env.query(o.Selection, o.From.Input(), inspect.InputFiles)
 	}
 	query := env.query(o.Selection, append(copyInputs(""), inspect.InputController, inspect.InputFiles)...)
-	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() && (o.Name != "" || snapshot.InDoubt(s)) }
+	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() && (o.Name != "" || source.InDoubt(s)) }
 	return query
 }
 
 func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
-	if err := snapshot.UndecodedShoot(s); err != nil {
+	if err := source.UndecodedShoot(s); err != nil {
 		return err
 	}
 	// The file may hold a copy that comes first.
 	if gap := s.Gap(inspect.InputFiles); gap != nil && o.From == "" {
-		return &snapshot.GapError{Gap: *gap}
+		return &source.GapError{Gap: *gap}
 	}
 	c := selectCopy(s, o.From)
 	unread := unreadPreferredCopies(s, c, o.From)
@@ -111,7 +111,7 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	// A seed whose Clusters cannot be read may be another seed.
 	var failed *kube.Error
 	if gap := s.Gap(inspect.InputSeed); gap != nil && errors.As(gap.Err, &failed) && failed.Ref.Resource == kube.Clusters && (c.Source == inspect.SourceLive || c.Source == inspect.SourceWorker) {
-		return &snapshot.GapError{Gap: *gap}
+		return &source.GapError{Gap: *gap}
 	}
 	isForeign := c.Format == inspect.FormatForeign
 	lacksMachines := len(c.State.Machines) == 0 && (len(s.PoolMinimums()) > 0 || len(s.Objects.MachinesByName()) > 0)

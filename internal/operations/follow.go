@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -129,7 +129,7 @@ func timeOut(ctx context.Context, open []*followed, after time.Duration) error {
 // poll reads the shoot once, and reports whether there is nothing left to wait for. Until the shoot is
 // bound, it reads only the garden, unless the Nodes take the place of an export.
 func (f *followed) poll(ctx context.Context) (status Status, done bool) {
-	s, err := f.read(ctx, snapshot.Query{})
+	s, err := f.read(ctx, source.Query{})
 	f.err = err
 	status = Status{Name: f.Export.Shoot.Name, Shoot: s, Err: err}
 	if err != nil {
@@ -172,7 +172,7 @@ func (f *followed) hasEnded(ctx context.Context, s *inspect.Snapshot) bool {
 // canFollowDespite reports whether the restore can still be watched. The operator needs its alarm, and may
 // have access to the destination only.
 func (f *followed) canFollowDespite(ctx context.Context, err error) bool {
-	var gap *snapshot.GapError
+	var gap *source.GapError
 	switch {
 	case f.env.Access == nil || !errors.As(err, &gap):
 		return false

@@ -15,14 +15,14 @@ import (
 	testingclock "k8s.io/utils/clock/testing"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/source/cluster"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // steppingClock does not wait: it moves on to the end of each wait.
@@ -36,7 +36,7 @@ func (c steppingClock) After(d time.Duration) <-chan time.Time {
 func newEnv(t *testing.T, l *fakeapi.Landscape, options clusters.Options) *operations.Env {
 	t.Helper()
 	access := l.Connect(t, options)
-	return &operations.Env{Loader: load.Loader{Access: access}, Access: access, Namespace: "garden-dev", Clock: steppingClock{testingclock.NewFakeClock(fixture.Now)}}
+	return &operations.Env{Loader: cluster.Loader{Access: access}, Access: access, Namespace: "garden-dev", Clock: steppingClock{testingclock.NewFakeClock(fixture.Now)}}
 }
 
 // followRun is verify --wait on the fixture's shoot, which goes one step further after each poll.
@@ -61,7 +61,7 @@ const waitTimeout = 9 * time.Second
 
 func (r *followRun) run(ctx context.Context, t *testing.T) *operations.VerifyResult {
 	t.Helper()
-	exports, err := store.ReadExports(dump.Stdin, false, bytes.NewReader(fixture.JSON(fixture.New().Export())))
+	exports, err := store.ReadExports(file.Stdin, false, bytes.NewReader(fixture.JSON(fixture.New().Export())))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -19,7 +19,7 @@ type GetOptions struct {
 	// From, if set, is the only copy to read.
 	From inspect.Source
 	// Machine, if set, selects the shoots that have it, each with the first copy that does.
-	Machine snapshot.MachineSelector
+	Machine source.MachineSelector
 	// Watch, if set, gets the result of each read until the context ends or it returns an error.
 	Watch func(*GetResult) error
 }
@@ -39,7 +39,7 @@ type GetResult struct {
 // IsPartial reports whether a read has failed, so that what is absent from the result may still exist.
 func (r *GetResult) IsPartial() bool {
 	return slices.ContainsFunc(r.Errors, func(err error) bool {
-		var gap *snapshot.GapError
+		var gap *source.GapError
 		var request *kube.Error
 		return errors.As(err, &gap) || errors.As(err, &request)
 	})
@@ -68,7 +68,7 @@ func watch(ctx context.Context, env *Env, o *GetOptions, last *GetResult) error 
 			return nil
 		case isFirst:
 			return err
-		case clusters.IsPermanent(err) && !errors.Is(err, snapshot.ErrNotFound):
+		case clusters.IsPermanent(err) && !errors.Is(err, source.ErrNotFound):
 			return err
 		default:
 			result = &GetResult{Outcome: Outcome{Errors: []error{err}}}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -71,7 +71,7 @@ type move struct {
 	outages, conflicts, rejections int
 }
 
-func (m *move) key() snapshot.Key { return snapshot.Key{Namespace: m.Namespace, Name: m.Name} }
+func (m *move) key() source.Key { return source.Key{Namespace: m.Namespace, Name: m.Name} }
 
 func (m *move) isQueued() bool { return m.State == migrate.Ready || m.State == migrate.Waiting }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -17,10 +17,10 @@ import (
 const minSurveyInterval = 10 * time.Second
 
 // checkQuery reads what check --to does.
-func (r *migrateRun) checkQuery() snapshot.Query {
-	return snapshot.Query{
+func (r *migrateRun) checkQuery() source.Query {
+	return source.Query{
 		Inputs: append(forecastInputs(r.Nodes), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputBastions),
-		Nodes:  snapshot.InDoubt, NodesOfOne: true, SkipSecrets: r.SkipSecrets, Progress: r.env.Progress,
+		Nodes:  source.InDoubt, NodesOfOne: true, SkipSecrets: r.SkipSecrets, Progress: r.env.Progress,
 	}
 }
 
@@ -80,7 +80,7 @@ func unread(s *inspect.Snapshot, a migrate.Assessment) (errs []error) {
 	}
 	for _, gap := range s.Gaps {
 		if gap.Failed {
-			errs = append(errs, &snapshot.GapError{Gap: gap})
+			errs = append(errs, &source.GapError{Gap: gap})
 		}
 	}
 	for _, reason := range a.Destination.Failures {
@@ -101,7 +101,7 @@ func (r *migrateRun) survey(ctx context.Context) {
 	if len(waiting) == 0 || !r.hasFreeSlot() || start.Before(r.nextSurvey) {
 		return
 	}
-	shoots, err := r.env.loadKeys(ctx, currentSeeds(waiting), snapshot.Query{Inputs: forecastInputs(false), Nodes: snapshot.InDoubt})
+	shoots, err := r.env.loadKeys(ctx, currentSeeds(waiting), source.Query{Inputs: forecastInputs(false), Nodes: source.InDoubt})
 	r.nextSurvey = r.env.Clock.Now().Add(max(minSurveyInterval, 10*r.env.Clock.Since(start)))
 	if err != nil && !clusters.IsPermanent(err) {
 		return

@@ -12,9 +12,9 @@ import (
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -31,12 +31,12 @@ func (r *migrateRun) beginFollowing(m *move, export *inspect.Export) {
 func (r *migrateRun) poll(ctx context.Context) {
 	r.blind = false
 	underWay := r.filter(func(m *move) bool { return m.followed != nil })
-	sources := map[snapshot.Key]string{}
+	sources := map[source.Key]string{}
 	for _, m := range underWay {
 		sources[m.key()] = m.From
 	}
 	query := verifyQuery(false, false)
-	query.SourceSeed = func(s *inspect.Snapshot) string { return sources[snapshot.KeyOf(s)] }
+	query.SourceSeed = func(s *inspect.Snapshot) string { return sources[source.KeyOf(s)] }
 	shoots, err := r.env.loadKeys(ctx, currentSeeds(underWay), query)
 	if ctx.Err() != nil {
 		return
@@ -45,7 +45,7 @@ func (r *migrateRun) poll(ctx context.Context) {
 		before := m.Item
 		s, err := shoots[m.key()], err
 		if s != nil {
-			err = snapshot.UndecodedShoot(s)
+			err = source.UndecodedShoot(s)
 		}
 		if err != nil {
 			r.readFailed(m, err, clusters.IsPermanent(err))
@@ -95,7 +95,7 @@ func (r *migrateRun) advance(ctx context.Context, m *move, s *inspect.Snapshot) 
 		m.BoundAt = r.bindingTime(s)
 	}
 	if gap := s.Gap(inspect.InputShoot); gap != nil {
-		if !errors.Is(gap.Err, snapshot.ErrStageChanged) {
+		if !errors.Is(gap.Err, source.ErrStageChanged) {
 			r.readFailed(m, gap.Err, false)
 		}
 		// A shoot that an earlier run has bound may have failed since.

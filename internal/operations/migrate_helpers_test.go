@@ -15,13 +15,13 @@ import (
 	testingclock "k8s.io/utils/clock/testing"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 type worldChange = func(*fixture.World)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -30,7 +30,7 @@ func (r *migrateRun) selectShoots(ctx context.Context) (shoots []*inspect.Snapsh
 			shoots = append(shoots, s)
 		}
 	}
-	if i := slices.IndexFunc(shoots, func(s *inspect.Snapshot) bool { return s.Shoot == nil && snapshot.UndecodedShoot(s) == nil }); i >= 0 {
+	if i := slices.IndexFunc(shoots, func(s *inspect.Snapshot) bool { return s.Shoot == nil && source.UndecodedShoot(s) == nil }); i >= 0 {
 		return nil, fmt.Errorf("the input has no Shoot %s", shoots[i].ID())
 	}
 	return shoots, err
@@ -78,8 +78,8 @@ func (r *migrateRun) planUnbound(ctx context.Context, unbound []*move) error {
 }
 
 // currentSeeds returns the shoots with the seed that each is bound to.
-func currentSeeds(moves []*move) map[snapshot.Key]string {
-	keys := map[snapshot.Key]string{}
+func currentSeeds(moves []*move) map[source.Key]string {
+	keys := map[source.Key]string{}
 	for _, m := range moves {
 		keys[m.key()] = m.From
 		if m.followed != nil {
@@ -90,17 +90,17 @@ func currentSeeds(moves []*move) map[snapshot.Key]string {
 }
 
 func (r *migrateRun) find(s *inspect.Snapshot) *move {
-	return r.moves[slices.IndexFunc(r.moves, func(m *move) bool { return m.key() == snapshot.KeyOf(s) })]
+	return r.moves[slices.IndexFunc(r.moves, func(m *move) bool { return m.key() == source.KeyOf(s) })]
 }
 
 // isCandidate blocks a shoot that is no longer, or never was, one to move. s may be nil.
 func (r *migrateRun) isCandidate(m *move, s *inspect.Snapshot) bool {
-	selection := snapshot.Query{Seed: r.Seed, Labels: r.Labels}
+	selection := source.Query{Seed: r.Seed, Labels: r.Labels}
 	switch {
 	case s == nil:
 		m.set(migrate.Blocked, "It no longer exists.", "")
 	case s.Shoot == nil:
-		err := snapshot.UndecodedShoot(s)
+		err := source.UndecodedShoot(s)
 		m.set(migrate.Blocked, fmt.Sprintf("It cannot be read: %v.", err), "")
 		r.outcome.fail(err)
 	case s.Stage() == inspect.StageUnknown:
@@ -161,7 +161,7 @@ func (r *migrateRun) assign(ctx context.Context, shoots []*inspect.Snapshot) err
 		bySeed[i] = r.destinations(ctx, shoots, seed)
 		d := bySeed[i][0]
 		if d.Seed == nil && d.SeedUnknown == "" {
-			return fmt.Errorf("seed %q is %w", seed, snapshot.ErrNotFound)
+			return fmt.Errorf("seed %q is %w", seed, source.ErrNotFound)
 		}
 		r.warnOfUnusedDestination(d)
 	}
@@ -187,9 +187,9 @@ func (r *migrateRun) assign(ctx context.Context, shoots []*inspect.Snapshot) err
 
 // sort puts the shoots that are bound first, then the queue in its order, and then those that are blocked.
 func (r *migrateRun) sort(queue []*inspect.Snapshot) {
-	position := map[snapshot.Key]int{}
+	position := map[source.Key]int{}
 	for i, s := range queue {
-		position[snapshot.KeyOf(s)] = i
+		position[source.KeyOf(s)] = i
 	}
 	rank := func(m *move) int {
 		switch {
@@ -210,6 +210,6 @@ func (r *migrateRun) sort(queue []*inspect.Snapshot) {
 	})
 }
 
-func sortedKeys[V any](byKey map[snapshot.Key]V) []snapshot.Key {
-	return slices.SortedFunc(maps.Keys(byKey), func(x, y snapshot.Key) int { return cmp.Compare(x.String(), y.String()) })
+func sortedKeys[V any](byKey map[source.Key]V) []source.Key {
+	return slices.SortedFunc(maps.Keys(byKey), func(x, y source.Key) int { return cmp.Compare(x.String(), y.String()) })
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -43,8 +43,8 @@ func (r *migrateRun) resumeAll(ctx context.Context, selected []*inspect.Snapshot
 }
 
 // resumeUnselected takes up the shoots that the selection no longer finds, such as those that have left the seed.
-func (r *migrateRun) resumeUnselected(ctx context.Context, records map[snapshot.Key]*migrate.Record) error {
-	toRead := map[snapshot.Key]string{}
+func (r *migrateRun) resumeUnselected(ctx context.Context, records map[source.Key]*migrate.Record) error {
+	toRead := map[source.Key]string{}
 	for key, record := range records {
 		if !record.Final {
 			toRead[key] = record.Shoot.To
@@ -56,7 +56,7 @@ func (r *migrateRun) resumeUnselected(ctx context.Context, records map[snapshot.
 			toRead[key], records[key] = "", nil
 		}
 	}
-	shoots, err := r.env.loadKeys(ctx, toRead, snapshot.Query{})
+	shoots, err := r.env.loadKeys(ctx, toRead, source.Query{})
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (r *migrateRun) recordOfManualBinding(s *inspect.Snapshot) *migrate.Record 
 	if !slices.Contains(r.To, to) {
 		return nil
 	}
-	export, err := r.Folder.ReadExport(snapshot.KeyOf(s))
+	export, err := r.Folder.ReadExport(source.KeyOf(s))
 	if err != nil || !export.Of(s) || export.Shoot.Seed == to {
 		return nil
 	}

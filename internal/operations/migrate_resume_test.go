@@ -11,7 +11,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func readFile(t *testing.T, path string) string {

@@ -9,13 +9,13 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/load"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/seedstatus"
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/cluster"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -67,7 +67,7 @@ func seedProblems(seed *gardencorev1beta1.Seed, isDestination bool) []string {
 // checkHostedSeed makes the shoot of a seed wait while that seed takes part in a migration. Its API server is
 // about to be down for minutes.
 func (r *migrateRun) checkHostedSeed(ctx context.Context, seed string) (migrate.State, string) {
-	shoots, err := load.Loader{Access: r.env.Access}.ShootsOn(ctx, seed)
+	shoots, err := cluster.Loader{Access: r.env.Access}.ShootsOn(ctx, seed)
 	if err != nil {
 		r.outcome.fail(err)
 		return migrate.Blocked, fmt.Sprintf("It is the seed %s, and it is not known whether a shoot is moving from or to that: %v.", seed, err)
@@ -117,11 +117,11 @@ func (r *migrateRun) warnOfOtherMigrations(ctx context.Context) {
 	}
 	known := currentSeeds(r.moves)
 	for _, seed := range r.To {
-		shoots, _ := load.Loader{Access: r.env.Access}.ShootsOn(ctx, seed)
+		shoots, _ := cluster.Loader{Access: r.env.Access}.ShootsOn(ctx, seed)
 		var others []string
 		for _, shoot := range shoots {
 			s := inspect.NewSnapshot(shoot)
-			if _, isKnown := known[snapshot.KeyOf(s)]; !isKnown && s.Stage().InDestination() && s.SeedName() == seed {
+			if _, isKnown := known[source.KeyOf(s)]; !isKnown && s.Stage().InDestination() && s.SeedName() == seed {
 				others = append(others, s.ID())
 			}
 		}
@@ -140,7 +140,7 @@ func (r *migrateRun) warnOfNewShoots(ctx context.Context) {
 	shoots, _ := List(ctx, r.env, r.Selection)
 	known := currentSeeds(r.moves)
 	shoots = slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool {
-		_, isKnown := known[snapshot.KeyOf(s)]
+		_, isKnown := known[source.KeyOf(s)]
 		return isKnown
 	})
 	if len(shoots) > 0 {

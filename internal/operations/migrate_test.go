@@ -17,12 +17,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 var (
@@ -32,7 +32,7 @@ var (
 	}
 )
 
-func devShoot(name string) snapshot.Key { return snapshot.Key{Namespace: "garden-dev", Name: name} }
+func devShoot(name string) source.Key { return source.Key{Namespace: "garden-dev", Name: name} }
 
 func TestAPlanChangesNothing(t *testing.T) {
 	r := newMigrateRun(t, "a", "b", "c")

@@ -15,20 +15,20 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // Loader is a set of files, or a garden with its seeds. It is safe for concurrent use.
 type Loader interface {
 	// Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
-	Snapshots(ctx context.Context, query snapshot.Query) ([]*inspect.Snapshot, error)
+	Snapshots(ctx context.Context, query source.Query) ([]*inspect.Snapshot, error)
 	// Destinations returns what is known about moving each of the shoots to the seed.
 	Destinations(ctx context.Context, shoots []*inspect.Snapshot, seed string) []*inspect.Destination
 	// SeedNames lists the seeds that can be read.
 	SeedNames(ctx context.Context) []string
 	// SeedShoots returns the names of the ManagedSeeds by their shoots.
-	SeedShoots(ctx context.Context) (map[snapshot.Key]string, error)
+	SeedShoots(ctx context.Context) (map[source.Key]string, error)
 }
 
 // Env is what an operation works with.
@@ -92,7 +92,7 @@ func (o *Outcome) fail(err error) {
 func (o *Outcome) failOnGaps(gaps []inspect.Gap) {
 	for _, gap := range gaps {
 		if gap.Failed {
-			o.fail(&snapshot.GapError{Gap: gap})
+			o.fail(&source.GapError{Gap: gap})
 		}
 	}
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/store"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -23,7 +23,7 @@ type RepairOptions struct {
 	// Exports, if set, has the export that becomes the saved state.
 	Exports *store.Exports
 	// Plan is passed to the planner, with what the operation knows added.
-	Plan repair.Options
+	Plan planner.Options
 	// Apply needs an Env with Access.
 	Apply     bool
 	BackupDir string
@@ -35,20 +35,20 @@ type RepairOptions struct {
 // RepairObserver is told of each step of a repair as it happens.
 type RepairObserver interface {
 	// Planned is called for the first plan, and for each later one with other writes.
-	Planned(s *inspect.Snapshot, plan *repair.Plan, isFirst bool)
+	Planned(s *inspect.Snapshot, plan *planner.Plan, isFirst bool)
 	// BackedUp is called before the first write of a plan. If it fails, nothing is written.
 	// undoCommand is empty if the edits only add copies, or record a rescue.
 	BackedUp(paths []string, undoCommand string) error
 	Applied(step string)
 	// Waiting is called once for each thing that the repair waits for.
-	Waiting(step repair.Step)
+	Waiting(step planner.Step)
 }
 
 // RepairResult is the shoot as it was last read, with what is left to do.
 type RepairResult struct {
 	Outcome
 	Shoot *inspect.Snapshot
-	Plan  *repair.Plan
+	Plan  *planner.Plan
 	// Applied says that an earlier plan was written.
 	Applied bool
 	// VerifyCommand tells which VMs were lost. It is set after a rescue.
@@ -95,7 +95,7 @@ type repairRun struct {
 	settled time.Time
 	// shown and awaited are what the observer was last told. shown is nil before the first plan.
 	shown   []string
-	awaited repair.Step
+	awaited planner.Step
 }
 
 // Repair plans how to fix one shoot's machine state. With Apply, it writes and plans again until a plan is empty.
@@ -107,15 +107,15 @@ func Repair(ctx context.Context, env *Env, o RepairOptions) (*RepairResult, erro
 	if err == nil || !r.applied {
 		return result, err
 	}
-	unfinished := &repair.RefusalError{Reason: err.Error(), Err: err}
-	var refusal *repair.RefusalError
+	unfinished := &planner.RefusalError{Reason: err.Error(), Err: err}
+	var refusal *planner.RefusalError
 	if errors.As(err, &refusal) {
 		unfinished.Steps = refusal.Steps
 	} else {
-		unfinished.Steps = []repair.Step{{Text: "The repair is not finished. Run this command again at once."}}
+		unfinished.Steps = []planner.Step{{Text: "The repair is not finished. Run this command again at once."}}
 	}
 	if isHeld {
-		unfinished.Steps = append(unfinished.Steps, repair.Step{Text: "Until it is finished, machine-controller-manager stays stopped, unless a retry of the restore starts it."})
+		unfinished.Steps = append(unfinished.Steps, planner.Step{Text: "Until it is finished, machine-controller-manager stays stopped, unless a retry of the restore starts it."})
 	}
 	return nil, unfinished
 }
@@ -128,7 +128,7 @@ func (r *repairRun) run(ctx context.Context) (*RepairResult, error) {
 		isSettled := !r.env.Clock.Now().Before(r.settled)
 		s, plan, err := r.plan(ctx, isFirst)
 		if err != nil && (!isFirst || r.hold != nil) && isOutage(err) {
-			if err = r.wait(ctx, repair.Step{Text: "Wait until the clusters can be read again: " + err.Error()}, repairPollInterval); err == nil {
+			if err = r.wait(ctx, planner.Step{Text: "Wait until the clusters can be read again: " + err.Error()}, repairPollInterval); err == nil {
 				continue
 			}
 		}
@@ -141,7 +141,7 @@ func (r *repairRun) run(ctx context.Context) (*RepairResult, error) {
 		switch isUrgent := isQuick || (plan.Hold && (r.hold == nil || wasStoppedEarly)); {
 		case r.Apply && plan.MayBeRoutine() && r.deletionAdvances(s):
 			r.Plan = r.Plan.Watching(plan)
-			r.announce(repair.Step{Text: "Wait for gardenlet to empty " + s.SeedName()})
+			r.announce(planner.Step{Text: "Wait for gardenlet to empty " + s.SeedName()})
 			err = sleep(ctx, r.env.Clock, repairPollInterval)
 		case !isUrgent && !isSettled:
 			err = sleep(ctx, r.env.Clock, repairPollInterval)
@@ -158,7 +158,7 @@ func (r *repairRun) run(ctx context.Context) (*RepairResult, error) {
 	}
 }
 
-func (r *repairRun) show(s *inspect.Snapshot, plan *repair.Plan) {
+func (r *repairRun) show(s *inspect.Snapshot, plan *planner.Plan) {
 	isFirst := r.shown == nil
 	if writes := describeWrites(plan); isFirst || (plan.HasWrites() && !isSubset(writes, r.shown)) {
 		r.shown = append([]string{}, writes...)
@@ -176,23 +176,23 @@ func (r *repairRun) deletionAdvances(s *inspect.Snapshot) bool {
 
 // isOutage reports whether a read has failed that may succeed later.
 func isOutage(err error) bool {
-	var refusal *repair.RefusalError
+	var refusal *planner.RefusalError
 	if errors.As(err, &refusal) && refusal.Err == nil {
 		return false
 	}
 	return !clusters.IsPermanent(err) && !errors.Is(err, context.Canceled)
 }
 
-func describeWrites(plan *repair.Plan) []string {
-	changes := words.Map(slices.Concat(plan.Changes, plan.Deletions), func(c repair.Change) string { return c.Summary })
-	return append(changes, words.Map(plan.Edits, func(e repair.Edit) string { return e.Summary })...)
+func describeWrites(plan *planner.Plan) []string {
+	changes := words.Map(slices.Concat(plan.Changes, plan.Deletions), func(c planner.Change) string { return c.Summary })
+	return append(changes, words.Map(plan.Edits, func(e planner.Edit) string { return e.Summary })...)
 }
 
 func isSubset(part, all []string) bool {
 	return !slices.ContainsFunc(part, func(item string) bool { return !slices.Contains(all, item) })
 }
 
-func (r *repairRun) result(s *inspect.Snapshot, plan *repair.Plan) *RepairResult {
+func (r *repairRun) result(s *inspect.Snapshot, plan *planner.Plan) *RepairResult {
 	result := &RepairResult{Outcome: r.outcome, Shoot: s, Plan: plan, Applied: r.applied}
 	if r.rescuePath != "" {
 		result.VerifyCommand = verifyRescue(s, r.rescuePath)
@@ -209,9 +209,9 @@ func verifyRescue(s *inspect.Snapshot, path string) string {
 }
 
 // carryOut does the next part of a plan: its writes, or else its wait, or else its release.
-func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
+func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
 	if !plan.HasWrites() && plan.Wait != nil && plan.GaveUp {
-		return &repair.RefusalError{Reason: "the repair needs the migration to go on, but gardenlet has stopped retrying it", Steps: []repair.Step{
+		return &planner.RefusalError{Reason: "the repair needs the migration to go on, but gardenlet has stopped retrying it", Steps: []planner.Step{
 			{Text: "Retry the migration", Command: command.Operation(s, "retry")}, {Text: "Then run this command again at once."},
 		}}
 	}
@@ -219,7 +219,7 @@ func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *rep
 	r.Plan = r.Plan.Next(plan, err == nil || errors.Is(err, errNoNamespace))
 	switch {
 	case errors.Is(err, errNoNamespace):
-		return r.wait(ctx, repair.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()}, r.pollInterval(s))
+		return r.wait(ctx, planner.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()}, r.pollInterval(s))
 	case err != nil && !isOutdated(err):
 		return err
 	case err == nil && !plan.HasWrites() && plan.Wait != nil:
@@ -248,18 +248,18 @@ func (r *repairRun) pollInterval(s *inspect.Snapshot) time.Duration {
 	return repairPollInterval
 }
 
-func (r *repairRun) wait(ctx context.Context, step repair.Step, interval time.Duration) error {
+func (r *repairRun) wait(ctx context.Context, step planner.Step, interval time.Duration) error {
 	if !r.env.Clock.Now().Before(r.deadline) {
-		return &repair.RefusalError{
+		return &planner.RefusalError{
 			Reason: fmt.Sprintf("timed out after %s, and the machines are not safe yet", r.Timeout),
-			Steps:  []repair.Step{{Text: "Run this command again. It has yet to do this: " + step.Text + ".", Command: step.Command}},
+			Steps:  []planner.Step{{Text: "Run this command again. It has yet to do this: " + step.Text + ".", Command: step.Command}},
 		}
 	}
 	r.announce(step)
 	return sleep(ctx, r.env.Clock, interval)
 }
 
-func (r *repairRun) announce(step repair.Step) {
+func (r *repairRun) announce(step planner.Step) {
 	if step != r.awaited {
 		r.awaited = step
 		r.Observer.Waiting(step)
@@ -271,7 +271,7 @@ func (r *repairRun) onApplied(step string) {
 	r.Observer.Applied(step)
 }
 
-func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
+func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
 	applier := Applier{
 		Garden: r.env.Access.Garden, Clock: r.env.Clock, Now: r.env.stamp, OnApplied: r.onApplied,
 		CheckStage: func(ctx context.Context) error {
@@ -316,7 +316,7 @@ func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *repair
 	return nil
 }
 
-func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
+func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
 	var paths, undoArgs []string
 	for _, c := range plan.Backups {
 		path, err := store.BackUp(ctx, r.BackupDir, s, c, r.env.stamp())
@@ -325,7 +325,7 @@ func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *repai
 		}
 		paths = append(paths, path)
 		r.outcome.warnOfSecrets(s, c)
-		if slices.ContainsFunc(plan.Edits, func(e repair.Edit) bool { return e.Before == c && !e.FollowsSeed }) {
+		if slices.ContainsFunc(plan.Edits, func(e planner.Edit) bool { return e.Before == c && !e.FollowsSeed }) {
 			undoArgs = append(undoArgs, "--undo", words.ShellQuote(path))
 		}
 	}

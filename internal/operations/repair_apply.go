@@ -16,7 +16,7 @@ import (
 	"github.com/machinestate/machinestate/internal/jsonpatch"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/parallel"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -62,7 +62,7 @@ func isOutdated(err error) bool {
 }
 
 // Apply makes the writes of a plan for the snapshot, and stops at the first that fails.
-func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) error {
+func (a *Applier) Apply(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
 	// The ShootState is needed first by a restore that has not even created the namespace.
 	changesErr := a.applyChanges(ctx, s, plan.Changes)
 	if changesErr != nil && !errors.Is(changesErr, errNoNamespace) {
@@ -96,10 +96,10 @@ func (a *Applier) clearGate(ctx context.Context, s *inspect.Snapshot, clearance 
 	if clearance == "" {
 		return nil
 	}
-	if _, err := a.Seed.MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.AnnotationComplete, &clearance)); err != nil {
+	if _, err := a.Seed.MergePatch(ctx, workerRef(s), planner.WorkerAnnotationPatch(s.Worker, inspect.AnnotationComplete, &clearance)); err != nil {
 		return err
 	}
-	a.OnApplied(repair.ClearSummary)
+	a.OnApplied(planner.ClearSummary)
 	return nil
 }
 
@@ -108,7 +108,7 @@ func (a *Applier) Unmark(ctx context.Context, s *inspect.Snapshot) error {
 	if err := a.CheckStage(ctx); err != nil {
 		return err
 	}
-	_, err := sendPatch(ctx, a.Garden, shootStateRef(s), repair.MarkPatch(s.ShootState, "", ""), inspect.ParseShootState)
+	_, err := sendPatch(ctx, a.Garden, shootStateRef(s), planner.MarkPatch(s.ShootState, "", ""), inspect.ParseShootState)
 	return err
 }
 
@@ -117,18 +117,18 @@ func workerRef(s *inspect.Snapshot) kube.Ref {
 	return kube.Workers.Named(s.ControlPlaneNamespace, s.Name)
 }
 
-func (a *Applier) applyEdits(ctx context.Context, s *inspect.Snapshot, plan *repair.Plan) (err error) {
+func (a *Applier) applyEdits(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) (err error) {
 	shootState := s.ShootState
 	if plan.Mark != "" || plan.Confirmation != "" {
 		if err := a.CheckStage(ctx); err != nil {
 			return err
 		}
-		patch := repair.MarkPatch(shootState, cmp.Or(plan.Mark, shootState.Repair), plan.Confirmation)
+		patch := planner.MarkPatch(shootState, cmp.Or(plan.Mark, shootState.Repair), plan.Confirmation)
 		if shootState, err = sendPatch(ctx, a.Garden, shootStateRef(s), patch, inspect.ParseShootState); err != nil {
 			return err
 		}
 		if plan.Mark == "" {
-			a.OnApplied(repair.ConfirmSummary)
+			a.OnApplied(planner.ConfirmSummary)
 		}
 	}
 	for _, edit := range plan.Edits {
@@ -169,10 +169,10 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 func removeOverride[T any](ctx context.Context, cluster Writer, ref kube.Ref, before, current *inspect.Meta, parse func([]byte) (*T, error)) (*T, error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	return sendPatch(ctx, cluster, ref, repair.RemoveOverridePatch(before, current), parse)
+	return sendPatch(ctx, cluster, ref, planner.RemoveOverridePatch(before, current), parse)
 }
 
-func (a *Applier) editShootState(ctx context.Context, edit *repair.Edit, ref kube.Ref, before *inspect.ShootState) (*inspect.ShootState, error) {
+func (a *Applier) editShootState(ctx context.Context, edit *planner.Edit, ref kube.Ref, before *inspect.ShootState) (*inspect.ShootState, error) {
 	patch := edit.ShootStatePatch(before, a.Now())
 	if edit.Override == "" {
 		return sendPatch(ctx, a.Garden, ref, patch, inspect.ParseShootState)
@@ -194,7 +194,7 @@ func (a *Applier) editShootState(ctx context.Context, edit *repair.Edit, ref kub
 	return cleaned, nil
 }
 
-func (a *Applier) editWorker(ctx context.Context, edit *repair.Edit, s *inspect.Snapshot) (err error) {
+func (a *Applier) editWorker(ctx context.Context, edit *planner.Edit, s *inspect.Snapshot) (err error) {
 	ref := workerRef(s)
 	worker := s.Worker
 	switch {
@@ -204,7 +204,7 @@ func (a *Applier) editWorker(ctx context.Context, edit *repair.Edit, s *inspect.
 		return a.overrideWorkerState(ctx, edit, ref, worker)
 	case worker.State != nil:
 		// The webhook takes a write as the hand-over only if the Worker had no state.
-		worker, err = sendPatch(ctx, a.Seed, ref.Sub("status"), repair.WorkerPatch(worker, nil), inspect.ParseWorker)
+		worker, err = sendPatch(ctx, a.Seed, ref.Sub("status"), planner.WorkerPatch(worker, nil), inspect.ParseWorker)
 	}
 	if err != nil || edit.After == nil {
 		return err
@@ -213,7 +213,7 @@ func (a *Applier) editWorker(ctx context.Context, edit *repair.Edit, s *inspect.
 }
 
 func (a *Applier) createWorker(ctx context.Context, s *inspect.Snapshot) (*inspect.Worker, error) {
-	body, err := repair.NewWorker(s)
+	body, err := planner.NewWorker(s)
 	if err != nil {
 		return nil, err
 	}
@@ -230,17 +230,17 @@ func (a *Applier) createWorker(ctx context.Context, s *inspect.Snapshot) (*inspe
 func (a *Applier) setWorkerState(ctx context.Context, ref kube.Ref, worker *inspect.Worker, state *inspect.Copy) error {
 	// A merge patch would drop the nulls in any other format.
 	if worker.State != nil || state.Format != inspect.FormatCompressed {
-		_, err := sendPatch(ctx, a.Seed, ref.Sub("status"), repair.WorkerPatch(worker, state), inspect.ParseWorker)
+		_, err := sendPatch(ctx, a.Seed, ref.Sub("status"), planner.WorkerPatch(worker, state), inspect.ParseWorker)
 		return err
 	}
-	patch, err := repair.HandOverPatch(worker, state)
+	patch, err := planner.HandOverPatch(worker, state)
 	if err == nil {
 		_, err = a.Seed.MergePatch(ctx, ref.Sub("status"), patch)
 	}
 	return err
 }
 
-func (a *Applier) overrideWorkerState(ctx context.Context, edit *repair.Edit, ref kube.Ref, before *inspect.Worker) error {
+func (a *Applier) overrideWorkerState(ctx context.Context, edit *planner.Edit, ref kube.Ref, before *inspect.Worker) error {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	annotated, err := sendPatch(ctx, a.Seed, ref, edit.WorkerOverridePatch(before, a.Now()), inspect.ParseWorker)
@@ -257,7 +257,7 @@ func (a *Applier) overrideWorkerState(ctx context.Context, edit *repair.Edit, re
 	return editErr
 }
 
-func (a *Applier) applyChanges(ctx context.Context, s *inspect.Snapshot, changes []repair.Change) error {
+func (a *Applier) applyChanges(ctx context.Context, s *inspect.Snapshot, changes []planner.Change) error {
 	for _, change := range changes {
 		if change.Delayed {
 			if err := sleep(ctx, a.Clock, cacheTime); err != nil {
@@ -282,7 +282,7 @@ func (a *Applier) applyChanges(ctx context.Context, s *inspect.Snapshot, changes
 }
 
 // applyWrite ignores an object that someone else has created or deleted meanwhile. The next plan sees it.
-func (a *Applier) applyWrite(ctx context.Context, namespace string, write *repair.Write) error {
+func (a *Applier) applyWrite(ctx context.Context, namespace string, write *planner.Write) error {
 	resource := kube.MachineResource(write.Kind)
 	if write.Create != nil {
 		_, err := a.Seed.Create(ctx, resource.Named(namespace, ""), write.Create)

@@ -18,8 +18,8 @@ import (
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 )
 

@@ -17,14 +17,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 const annotationMeltdown = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
@@ -325,7 +325,7 @@ func TestInterruptionWhileTheMarkHangsIsRecorded(t *testing.T) {
 	})
 	options := operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: &recorder{}}
 	_, err := operations.Repair(ctx, newEnv(t, l, access), options)
-	if refusal, ok := errors.AsType[*repair.RefusalError](err); !ok || !strings.Contains(refusal.Steps[0].Text, "not finished") {
+	if refusal, ok := errors.AsType[*planner.RefusalError](err); !ok || !strings.Contains(refusal.Steps[0].Text, "not finished") {
 		t.Fatalf("got %v", err)
 	}
 	expectReleased(t, l, 0)

@@ -13,8 +13,8 @@ import (
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/repair"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -29,7 +29,7 @@ const (
 // that takes, and leaves each error to the full read.
 func (r *repairRun) glance(ctx context.Context) []*inspect.Snapshot {
 	query := r.env.query(r.Selection, append(copyInputs(""), inspect.InputController)...)
-	query.Nodes, query.NodesDeadline, query.SafetyCopy, query.Progress = snapshot.Always, time.Now().Add(glanceNodesTime), snapshot.UnderWay, nil
+	query.Nodes, query.NodesDeadline, query.SafetyCopy, query.Progress = source.Always, time.Now().Add(glanceNodesTime), source.UnderWay, nil
 	query.Only = func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }
 	shoots, _ := new(Outcome).load(ctx, r.env, r.Selection, query)
 	return slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool {
@@ -41,7 +41,7 @@ func (r *repairRun) glance(ctx context.Context) []*inspect.Snapshot {
 				options.Export = file.Export
 			}
 		}
-		return !repair.MustHold(s, options)
+		return !planner.MustHold(s, options)
 	})
 }
 
@@ -72,7 +72,7 @@ func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Sna
 	}
 	switch err := r.takeHold(ctx, urgent[0]); {
 	case err == nil:
-		r.Plan.BeforeHold, r.Plan.Precaution = urgent[0].Controller, !repair.IsHeld(urgent[0])
+		r.Plan.BeforeHold, r.Plan.Precaution = urgent[0].Controller, !planner.IsHeld(urgent[0])
 	case !errors.Is(err, errHoldEnded):
 		return nil, err
 	}
@@ -86,13 +86,13 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 	hasWaited := false
 	markErr, err := hold.take(ctx, r.env.Clock, func() error {
 		hasWaited = true
-		return r.wait(ctx, repair.Step{Text: "Wait for another repair, which holds machine-controller-manager, or has done so until now"}, repairPollInterval)
+		return r.wait(ctx, planner.Step{Text: "Wait for another repair, which holds machine-controller-manager, or has done so until now"}, repairPollInterval)
 	})
 	if err != nil {
 		if r.leave(ctx, hold, s) {
 			r.onApplied("Stop machine-controller-manager in " + s.SeedName())
 		}
-		if _, isTimeout := errors.AsType[*repair.RefusalError](err); isTimeout || errors.Is(err, errHoldEnded) || ctx.Err() != nil {
+		if _, isTimeout := errors.AsType[*planner.RefusalError](err); isTimeout || errors.Is(err, errHoldEnded) || ctx.Err() != nil {
 			return err
 		}
 		return notHeld(s, err)
@@ -122,7 +122,7 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 }
 
 func notHeld(s *inspect.Snapshot, cause error) error {
-	return &repair.RefusalError{Reason: "machine-controller-manager is not held, so it may delete VMs: " + DescribeError(cause), Steps: []repair.Step{
+	return &planner.RefusalError{Reason: "machine-controller-manager is not held, so it may delete VMs: " + DescribeError(cause), Steps: []planner.Step{
 		{Text: "Stop it", Command: command.StopController(s, s.SeedName())}, {Text: "Then run this command again at once."},
 	}}
 }
@@ -140,7 +140,7 @@ func (r *repairRun) checkHold(ctx context.Context) error {
 			r.leaveHold(ctx)
 			return notHeld(r.held, err)
 		default:
-			step := repair.Step{Text: "Wait until machine-controller-manager can be held again. Now it is not held: " + DescribeError(err)}
+			step := planner.Step{Text: "Wait until machine-controller-manager can be held again. Now it is not held: " + DescribeError(err)}
 			if err := r.wait(ctx, step, repairPollInterval); err != nil {
 				return err
 			}
@@ -172,16 +172,16 @@ func (r *repairRun) markWorker(ctx context.Context, hold *controllerHold, s *ins
 	}
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
-	if _, err := hold.seed.Load().MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, new("held"))); err != nil {
+	if _, err := hold.seed.Load().MergePatch(ctx, workerRef(s), planner.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, new("held"))); err != nil {
 		r.outcome.warn("the Worker was not marked either: %s", DescribeError(err))
 	}
 }
 
 func (r *repairRun) unmarkWorker(ctx context.Context, s *inspect.Snapshot) error {
-	if !repair.IsHeldThroughWorker(s) {
+	if !planner.IsHeldThroughWorker(s) {
 		return nil
 	}
-	_, err := r.hold.seed.Load().MergePatch(ctx, workerRef(s), repair.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, nil))
+	_, err := r.hold.seed.Load().MergePatch(ctx, workerRef(s), planner.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, nil))
 	return err
 }
 
@@ -194,7 +194,7 @@ func (r *repairRun) releaseHold(ctx context.Context, s *inspect.Snapshot, start 
 	case errors.Is(err, errStartDenied):
 		err = errors.Join(err, r.unmarkWorker(ctx, s))
 	case !errors.Is(err, errHoldEnded):
-		return &repair.RefusalError{Reason: "machine-controller-manager cannot be released: " + DescribeError(err), Steps: []repair.Step{{Text: "Run this command again."}}}
+		return &planner.RefusalError{Reason: "machine-controller-manager cannot be released: " + DescribeError(err), Steps: []planner.Step{{Text: "Run this command again."}}}
 	}
 	r.hold = nil
 	return err

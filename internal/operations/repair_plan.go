@@ -8,10 +8,10 @@ import (
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/repair"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -19,7 +19,7 @@ import (
 var errStageChanged = errors.New("the stage of the migration has changed since the shoot was read")
 
 // plan reads the shoot and plans its repair.
-func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, *repair.Plan, error) {
+func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, *planner.Plan, error) {
 	s, err := r.readGuarded(ctx, isFirst)
 	if err != nil {
 		return nil, nil, err
@@ -41,7 +41,7 @@ func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, 
 	return s, plan, err
 }
 
-func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
+func (r *repairRun) planFor(s *inspect.Snapshot) (*planner.Plan, error) {
 	tolerateUnread(s, &r.outcome)
 	if command.Rereadable(r.exportPath) {
 		s.Invocation.Export = r.exportPath
@@ -50,16 +50,16 @@ func (r *repairRun) planFor(s *inspect.Snapshot) (*repair.Plan, error) {
 		s.Invocation.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
 	}
 	// An interrupted rescue still holds the controller.
-	if r.Plan.EarlierRescue == nil && repair.IsHeld(s) && !r.Plan.Precaution {
+	if r.Plan.EarlierRescue == nil && planner.IsHeld(s) && !r.Plan.Precaution {
 		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
 	}
 	options := r.Plan
 	options.Now = r.env.now()
 	options.Unreachable, options.Holds = unreachableInputs(s), r.hold != nil
-	if digest := repair.WantedBackup(s); digest != "" {
+	if digest := planner.WantedBackup(s); digest != "" {
 		options.Backup = store.FindBackup(r.BackupDir, s, digest)
 	}
-	return repair.New(s, options)
+	return planner.New(s, options)
 }
 
 // tolerateUnread lets a repair go on if the garden's Seed is forbidden and the Cluster has a copy, and without the
@@ -81,10 +81,10 @@ func tolerateUnread(s *inspect.Snapshot, outcome *Outcome) {
 	s.Gaps = gaps
 }
 
-func (r *repairRun) query() snapshot.Query {
+func (r *repairRun) query() source.Query {
 	isRequired := r.Nodes || r.Plan.From == inspect.SourceNodes
 	query := r.env.query(r.Selection, forecastInputs(isRequired)...)
-	query.Nodes, query.SafetyCopy = snapshot.Always, snapshot.UnderWay
+	query.Nodes, query.SafetyCopy = source.Always, source.UnderWay
 	if r.Exports != nil {
 		query.Exports = r.Exports.Copies
 	}

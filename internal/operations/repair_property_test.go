@@ -16,17 +16,17 @@ import (
 	testingclock "k8s.io/utils/clock/testing"
 	"pgregory.net/rapid"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/store"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/pkg/validate/admission"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
@@ -109,8 +109,8 @@ func (g *guardedWorld) Delete(context.Context, kube.Ref, types.UID) error {
 const enoughWrites = 20
 
 // repair returns the planner's error. It fails the test if a write fails.
-func (g *guardedWorld) repair(t *rapid.T, options repair.Options, writes int) (*repair.Plan, error) {
-	plan, err := repair.New(g.current, options)
+func (g *guardedWorld) repair(t *rapid.T, options planner.Options, writes int) (*planner.Plan, error) {
+	plan, err := planner.New(g.current, options)
 	if err != nil {
 		return nil, err
 	}
@@ -183,12 +183,12 @@ func hasDuplicate(s *inspect.Snapshot) bool {
 func TestRepairIsSafeAtEveryStep(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := drawDamagedWorld(t)
-		options := repair.Options{Now: g.Now}
+		options := planner.Options{Now: g.Now}
 		if rapid.Bool().Draw(t, "export") {
 			options.Export = export
 		}
 		if hasConflict(g.current) && options.Export == nil {
-			if _, err := repair.New(g.current, options); err == nil {
+			if _, err := planner.New(g.current, options); err == nil {
 				t.Fatal("a conflict is not refused")
 			}
 			return
@@ -203,7 +203,7 @@ func TestRepairIsSafeAtEveryStep(t *testing.T) {
 				t.Fatalf("lost %v", lost)
 			}
 		}
-		if plan, err := repair.New(g.current, options); err != nil || plan.HasWrites() || hasDuplicate(g.current) {
+		if plan, err := planner.New(g.current, options); err != nil || plan.HasWrites() || hasDuplicate(g.current) {
 			t.Fatalf("there is still something to do: %v", err)
 		}
 		if !bytes.Equal(secret, fixture.JSON(g.ShootState.Spec.Gardener[0])) {
@@ -217,7 +217,7 @@ func TestBackupsUndoEveryRepair(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := drawDamagedWorld(t)
 		before := g.current
-		options := repair.Options{Now: g.Now, DiscardMissing: true}
+		options := planner.Options{Now: g.Now, DiscardMissing: true}
 		plan, err := g.repair(t, options, enoughWrites)
 		if err != nil || hasDuplicate(g.current) {
 			t.Fatalf("not repaired, although missing machines may be discarded: %v", err)

@@ -16,13 +16,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/repair"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // recorder notes the events of a repair, and can act on them.
@@ -34,7 +34,7 @@ type recorder struct {
 	onWait         func()
 }
 
-func (r *recorder) Planned(*inspect.Snapshot, *repair.Plan, bool) {
+func (r *recorder) Planned(*inspect.Snapshot, *planner.Plan, bool) {
 	r.events = append(r.events, "plan")
 }
 
@@ -44,7 +44,7 @@ func (r *recorder) BackedUp(paths []string, _ string) error {
 	return r.backUpErr
 }
 
-func (r *recorder) Waiting(repair.Step) {
+func (r *recorder) Waiting(planner.Step) {
 	r.events = append(r.events, "wait")
 	if r.onWait != nil {
 		r.onWait()
@@ -126,9 +126,9 @@ func TestDiscardMissingConfirmsTheFirstPlanOnly(t *testing.T) {
 	other := fixture.NewShoot("dev", "other", fixture.Small, fixture.Now).State().Compressed()
 	observer := &recorder{afterWrite: func() { l.Set(conflict().SetWorkerEntry(other)) }}
 	_, err := operations.Repair(t.Context(), newEnv(t, l, clusters.Options{}), operations.RepairOptions{
-		Selection: operations.Selection{Name: "shop"}, Plan: repair.Options{DiscardMissing: true}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
+		Selection: operations.Selection{Name: "shop"}, Plan: planner.Options{DiscardMissing: true}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
 	})
-	var refusal *repair.RefusalError
+	var refusal *planner.RefusalError
 	if !errors.As(err, &refusal) || !strings.Contains(err.Error(), "last record of 12 machines") {
 		t.Errorf("got %v after %v", err, observer.events)
 	}
@@ -138,7 +138,7 @@ func TestDiscardMissingConfirmsTheFirstPlanOnly(t *testing.T) {
 func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 	l := fakeapi.New(t, doomed().SetWorkerEntry(older))
 	_, err := applyRepair(t, l, clusters.Options{SeedContexts: []string{fixture.Source}}, &recorder{})
-	var refusal *repair.RefusalError
+	var refusal *planner.RefusalError
 	var wrongSeed *clusters.WrongSeedError
 	if !errors.As(err, &refusal) || !errors.As(err, &wrongSeed) || wasPatched(l.Garden, l.Source) {
 		t.Errorf("got %v", err)
@@ -244,7 +244,7 @@ func TestRepairPutsBackWhatGardenletOverwritesDuringTheDeletion(t *testing.T) {
 func readShop(t *testing.T, env *operations.Env) *inspect.Snapshot {
 	t.Helper()
 	inputs := []inspect.Input{inspect.InputShootState, inspect.InputWorker, inspect.InputObjects, inspect.InputController}
-	shoots, err := env.Loader.Snapshots(t.Context(), snapshot.Query{Namespace: "garden-dev", Name: "shop", Inputs: inputs})
+	shoots, err := env.Loader.Snapshots(t.Context(), source.Query{Namespace: "garden-dev", Name: "shop", Inputs: inputs})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/machinestate/machinestate/internal/parallel"
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -41,8 +41,8 @@ func (s Selection) named() []Selection {
 	return s.Names
 }
 
-func (e *Env) query(s Selection, inputs ...inspect.Input) snapshot.Query {
-	query := snapshot.Query{Namespace: s.Namespace, Name: s.Name, Seed: s.Seed, Labels: s.Labels, Inputs: inputs, Progress: e.Progress}
+func (e *Env) query(s Selection, inputs ...inspect.Input) source.Query {
+	query := source.Query{Namespace: s.Namespace, Name: s.Name, Seed: s.Seed, Labels: s.Labels, Inputs: inputs, Progress: e.Progress}
 	if s.Namespace == "" && !s.AllNamespaces && s.Seed == "" {
 		query.Namespace = e.Namespace
 	}
@@ -56,7 +56,7 @@ func List(ctx context.Context, env *Env, selection Selection) ([]*inspect.Snapsh
 
 // load is Env.load for an operation that takes several names. It returns them in the order given. As in kubectl,
 // a name that is not found is an error that does not stop the others.
-func (o *Outcome) load(ctx context.Context, env *Env, s Selection, query snapshot.Query) ([]*inspect.Snapshot, error) {
+func (o *Outcome) load(ctx context.Context, env *Env, s Selection, query source.Query) ([]*inspect.Snapshot, error) {
 	if len(s.Names) == 0 {
 		return env.load(ctx, s, query)
 	}
@@ -75,7 +75,7 @@ func (o *Outcome) load(ctx context.Context, env *Env, s Selection, query snapsho
 	_ = group.Wait()
 	var shoots []*inspect.Snapshot
 	for _, shoot := range slices.Concat(loaded...) {
-		if !slices.ContainsFunc(shoots, func(other *inspect.Snapshot) bool { return snapshot.Compare(shoot, other) == 0 }) {
+		if !slices.ContainsFunc(shoots, func(other *inspect.Snapshot) bool { return source.Compare(shoot, other) == 0 }) {
 			shoots = append(shoots, shoot)
 		}
 	}
@@ -89,7 +89,7 @@ func (o *Outcome) load(ctx context.Context, env *Env, s Selection, query snapsho
 }
 
 // load reads the shoots of a set or of one name. Finding none is an error, unless the user asked for a set.
-func (e *Env) load(ctx context.Context, s Selection, query snapshot.Query) ([]*inspect.Snapshot, error) {
+func (e *Env) load(ctx context.Context, s Selection, query source.Query) ([]*inspect.Snapshot, error) {
 	shoots, err := e.Loader.Snapshots(ctx, query)
 	if err == nil && len(shoots) == 0 && !s.Many() {
 		return nil, fmt.Errorf("there are no shoots in namespace %q: pass -n garden-PROJECT, or -A", query.Namespace)
@@ -109,12 +109,12 @@ func (e *Env) loadOne(ctx context.Context, s Selection, inputs ...inspect.Input)
 const fewShoots = 5
 
 // loadKeys reads the shoots of Query.Keys that exist.
-func (e *Env) loadKeys(ctx context.Context, keys map[snapshot.Key]string, query snapshot.Query) (map[snapshot.Key]*inspect.Snapshot, error) {
-	batches := []map[snapshot.Key]string{keys}
+func (e *Env) loadKeys(ctx context.Context, keys map[source.Key]string, query source.Query) (map[source.Key]*inspect.Snapshot, error) {
+	batches := []map[source.Key]string{keys}
 	if len(keys) <= fewShoots {
 		batches, query.Progress = nil, nil
 		for key, seed := range keys {
-			batches = append(batches, map[snapshot.Key]string{key: seed})
+			batches = append(batches, map[source.Key]string{key: seed})
 		}
 	}
 	loaded := make([][]*inspect.Snapshot, len(batches))
@@ -123,7 +123,7 @@ func (e *Env) loadKeys(ctx context.Context, keys map[snapshot.Key]string, query 
 		group.Go(func() (err error) {
 			query := query
 			query.Keys = batch
-			if loaded[i], err = e.Loader.Snapshots(ctx, query); errors.Is(err, snapshot.ErrNotFound) {
+			if loaded[i], err = e.Loader.Snapshots(ctx, query); errors.Is(err, source.ErrNotFound) {
 				return nil
 			}
 			return err
@@ -132,9 +132,9 @@ func (e *Env) loadKeys(ctx context.Context, keys map[snapshot.Key]string, query 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	shoots := map[snapshot.Key]*inspect.Snapshot{}
+	shoots := map[source.Key]*inspect.Snapshot{}
 	for _, s := range slices.Concat(loaded...) {
-		shoots[snapshot.KeyOf(s)] = s
+		shoots[source.KeyOf(s)] = s
 	}
 	return shoots, nil
 }

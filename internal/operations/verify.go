@@ -11,12 +11,12 @@ import (
 
 	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/dump"
 	"github.com/machinestate/machinestate/internal/parallel"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -103,13 +103,13 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 	var onSeed []*inspect.Snapshot
 	if o.Seed != "" {
 		var err error
-		onSeed, err = env.Loader.Snapshots(ctx, snapshot.Query{Namespace: o.Namespace, Seed: o.Seed})
+		onSeed, err = env.Loader.Snapshots(ctx, source.Query{Namespace: o.Namespace, Seed: o.Seed})
 		// The seed may have been emptied and deleted.
-		if err != nil && !errors.Is(err, snapshot.ErrNotFound) {
+		if err != nil && !errors.Is(err, source.ErrNotFound) {
 			return nil, err
 		}
 	}
-	isOnSeed := map[*dump.ExportFile]bool{}
+	isOnSeed := map[*file.ExportFile]bool{}
 	for _, s := range onSeed {
 		for _, file := range o.Against.Of(s) {
 			isOnSeed[file] = true
@@ -117,7 +117,7 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 	}
 
 	var verifications []*verification
-	selected := map[string]*dump.ExportFile{}
+	selected := map[string]*file.ExportFile{}
 	anyExportedFromSeed := false
 	wanted := o.Names
 	if len(wanted) == 0 {
@@ -165,7 +165,7 @@ func (r *VerifyResult) selectExports(ctx context.Context, env *Env, o *VerifyOpt
 	// If the seed is being emptied, a shoot without an export would move unverified.
 	for _, s := range onSeed {
 		if anyExportedFromSeed && len(o.Against.Of(s)) == 0 && !s.Workerless() {
-			r.fail(cmp.Or(snapshot.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path)))
+			r.fail(cmp.Or(source.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path)))
 		}
 	}
 	return verifications, nil
@@ -181,7 +181,7 @@ type verification struct {
 	verify.Input
 	env *Env
 	// query says what to read, but not of which shoot.
-	query  snapshot.Query
+	query  source.Query
 	report *verify.Report
 	// err is why the last read failed.
 	err error
@@ -207,16 +207,16 @@ func updateAll(ctx context.Context, verifications []*verification) {
 
 // verifyQuery tries the Nodes when the machines should have settled, and earlier only where no other record is
 // complete: the shoot's API server is down for a part of every migration, and an alarm must not wait for it.
-func verifyQuery(requiresNodes, isOneOfMany bool) snapshot.Query {
-	return snapshot.Query{
+func verifyQuery(requiresNodes, isOneOfMany bool) source.Query {
+	return source.Query{
 		Inputs: forecastInputs(requiresNodes), SafetyCopy: verify.LacksSavedRecord,
 		Nodes: func(s *inspect.Snapshot) bool {
-			return (!s.Stage().UnderWay() && (!isOneOfMany || verify.WasRescued(s))) || snapshot.InDoubt(s)
+			return (!s.Stage().UnderWay() && (!isOneOfMany || verify.WasRescued(s))) || source.InDoubt(s)
 		},
 	}
 }
 
-func (v *verification) read(ctx context.Context, query snapshot.Query) (*inspect.Snapshot, error) {
+func (v *verification) read(ctx context.Context, query source.Query) (*inspect.Snapshot, error) {
 	exported := v.Export.Shoot
 	query.Namespace, query.Name = exported.Namespace, exported.Name
 	query.SourceSeed = func(*inspect.Snapshot) string { return exported.Seed }
@@ -228,9 +228,9 @@ func (v *verification) read(ctx context.Context, query snapshot.Query) (*inspect
 	s, err := onlyShoot(shoots)
 	if err == nil && !v.Export.Of(s) {
 		if v.Nodes != nil {
-			return nil, fmt.Errorf("%s was created again, so the shoot to verify is %w", s.ID(), snapshot.ErrNotFound)
+			return nil, fmt.Errorf("%s was created again, so the shoot to verify is %w", s.ID(), source.ErrNotFound)
 		}
-		return nil, fmt.Errorf("the export is of another shoot named %s, which is %w", s.ID(), snapshot.ErrNotFound)
+		return nil, fmt.Errorf("the export is of another shoot named %s, which is %w", s.ID(), source.ErrNotFound)
 	}
 	return s, err
 }
@@ -258,7 +258,7 @@ func (v *verification) observe(s *inspect.Snapshot) error {
 		v.report = verify.Compare(v.Input)
 	}
 	if gap != nil {
-		return &snapshot.GapError{Gap: *gap}
+		return &source.GapError{Gap: *gap}
 	}
 	return nil
 }

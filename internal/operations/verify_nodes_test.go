@@ -11,10 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // followNodes runs verify --against nodes --wait, with one World per poll. In a World without Nodes, the

@@ -7,12 +7,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/fakeapi"
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/verify"
+	"github.com/machinestate/machinestate/test/fakeapi"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestVerifyGoesOnWithoutNodesOnlyWhileTheAPIServerMoves(t *testing.T) {
@@ -30,7 +30,7 @@ func TestVerifyGoesOnWithoutNodesOnlyWhileTheAPIServerMoves(t *testing.T) {
 		shoot := fakeapi.New(t).Source
 		shoot.Intercept(func(fakeapi.Request) *apierrors.StatusError { return c.err })
 		l.SetContext("shoot", shoot)
-		exports, err := store.ReadExports(dump.Stdin, false, bytes.NewReader(fixture.JSON(fixture.New().Export())))
+		exports, err := store.ReadExports(file.Stdin, false, bytes.NewReader(fixture.JSON(fixture.New().Export())))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/machinestate/machinestate/internal/yamljson"
+	"github.com/machinestate/machinestate/internal/encoding/yamljson"
 )
 
 // The formats that Data knows.

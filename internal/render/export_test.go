@@ -5,11 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestYAMLExportIsReadBack(t *testing.T) {
@@ -28,7 +28,7 @@ func TestYAMLExportIsReadBack(t *testing.T) {
 		if err != nil || (text[0] == '{') != c.isJSON {
 			t.Fatalf("%s: got %.20q, %v", name, text, err)
 		}
-		files, err := dump.ReadFiles([]string{dump.Stdin}, false, bytes.NewReader(text))
+		files, err := file.ReadFiles([]string{file.Stdin}, false, bytes.NewReader(text))
 		if err != nil || !apijson.Same(files.Exports()[0].State, c.state) {
 			t.Errorf("%s: the state has changed: %v", name, err)
 		}

@@ -10,8 +10,8 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
-	"github.com/machinestate/machinestate/internal/snapshot"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -105,9 +105,9 @@ func (p *Printer) copies(s Shown) {
 	if s.Only {
 		return
 	}
-	for _, source := range []inspect.Source{inspect.SourceLive, inspect.SourceShootState} {
-		if s.Copy(source) == nil && !s.Workerless() {
-			p.paragraph(span{faint, "No " + string(source) + " copy: "}, snapshot.WhyAbsent(s.Snapshot, source)+".")
+	for _, from := range []inspect.Source{inspect.SourceLive, inspect.SourceShootState} {
+		if s.Copy(from) == nil && !s.Workerless() {
+			p.paragraph(span{faint, "No " + string(from) + " copy: "}, source.WhyAbsent(s.Snapshot, from)+".")
 		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -39,7 +39,7 @@ type Shown struct {
 	// Only hides the other copies.
 	Only bool
 	// Machine, if set, hides the other machines.
-	Machine snapshot.MachineSelector
+	Machine source.MachineSelector
 }
 
 func (s Shown) copies() []*inspect.Copy {

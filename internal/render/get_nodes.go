@@ -3,7 +3,7 @@ package render
 import (
 	"strconv"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // nodeCounts takes the place of the deployments for the Nodes, which know no sets and no replicas.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 )
 
 // MigrationJUnit writes a case per shoot. After a run, only a shoot that is done passes.

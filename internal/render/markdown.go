@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 )
 
 // Markdown is the format of a report for a ticket.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/internal/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 

@@ -6,13 +6,13 @@ import (
 
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/repair"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // Plan writes a repair's steps, each as a diff.
-func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
+func (p *Printer) Plan(s *inspect.Snapshot, plan *planner.Plan, isFirst bool) {
 	if isFirst {
 		p.heading(s)
 	} else {
@@ -25,7 +25,7 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 		p.blank()
 		p.paragraph(span{bold, fmt.Sprintf("%d. ", count)}, summary+".")
 	}
-	changes := func(changes []repair.Change) {
+	changes := func(changes []planner.Change) {
 		for _, change := range changes {
 			number(change.Summary)
 			p.writes(change.Writes, s.ControlPlaneNamespace)
@@ -36,7 +36,7 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 	}
 	changes(plan.Changes)
 	if plan.Confirmation != "" && plan.Mark == "" {
-		number(repair.ConfirmSummary)
+		number(planner.ConfirmSummary)
 	}
 	for _, edit := range plan.Edits {
 		number(edit.Summary)
@@ -44,7 +44,7 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 	}
 	changes(plan.Deletions)
 	if plan.Clearance != "" {
-		number(repair.ClearSummary)
+		number(planner.ClearSummary)
 	}
 	if len(plan.Overrides) > 0 {
 		number("Remove the override of an interrupted repair")
@@ -69,7 +69,7 @@ func (p *Printer) Plan(s *inspect.Snapshot, plan *repair.Plan, isFirst bool) {
 	p.blank()
 }
 
-func (p *Printer) remaining(s *inspect.Snapshot, plan *repair.Plan) {
+func (p *Printer) remaining(s *inspect.Snapshot, plan *planner.Plan) {
 	if len(plan.Remaining) > 0 {
 		p.blank()
 		p.styled(bold, "This repair cannot fix:")
@@ -79,9 +79,9 @@ func (p *Printer) remaining(s *inspect.Snapshot, plan *repair.Plan) {
 	}
 }
 
-func (p *Printer) writes(writes []repair.Write, controlPlane string) {
+func (p *Printer) writes(writes []planner.Write, controlPlane string) {
 	color := yellow
-	lines := words.Map(writes, func(w repair.Write) string {
+	lines := words.Map(writes, func(w planner.Write) string {
 		object := w.Kind + " " + words.Short(w.Name, controlPlane)
 		switch {
 		case w.Create != nil:
@@ -99,7 +99,7 @@ func (p *Printer) writes(writes []repair.Write, controlPlane string) {
 	}
 }
 
-func (p *Printer) edit(edit *repair.Edit, controlPlane string) {
+func (p *Printer) edit(edit *planner.Edit, controlPlane string) {
 	before := &inspect.State{}
 	if edit.Before != nil {
 		before = edit.Before.State
@@ -128,7 +128,7 @@ func (p *Printer) edit(edit *repair.Edit, controlPlane string) {
 }
 
 // Steps writes what the user can do about a refusal.
-func (p *Printer) Steps(steps []repair.Step) {
+func (p *Printer) Steps(steps []planner.Step) {
 	for _, step := range steps {
 		p.step("  - ", step.Text, step.Command)
 	}
@@ -145,7 +145,7 @@ func (p *Printer) Backups(paths []string, undoCommand string) {
 }
 
 // Waiting writes what a repair waits for.
-func (p *Printer) Waiting(step repair.Step) {
+func (p *Printer) Waiting(step planner.Step) {
 	if step.Command == "" {
 		step.Text += "."
 	}

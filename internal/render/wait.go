@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )

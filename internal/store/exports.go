@@ -5,28 +5,28 @@ import (
 	"io"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/source/file"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // Exports are the exports in a file or a folder.
 type Exports struct {
 	Path string
-	All  []*dump.ExportFile
+	All  []*file.ExportFile
 	// Skipped has a warning for each file of the folder that was not read.
 	Skipped []string
 
-	byName map[string][]*dump.ExportFile
+	byName map[string][]*file.ExportFile
 }
 
 // ReadExports reads a file, a folder or standard input.
 func ReadExports(path string, recursive bool, stdin io.Reader) (*Exports, error) {
-	files, err := dump.ReadFiles([]string{path}, recursive, stdin)
+	files, err := file.ReadFiles([]string{path}, recursive, stdin)
 	if err != nil {
 		return nil, err
 	}
-	exports := &Exports{Path: path, All: files.Exports(), Skipped: files.Skipped, byName: map[string][]*dump.ExportFile{}}
+	exports := &Exports{Path: path, All: files.Exports(), Skipped: files.Skipped, byName: map[string][]*file.ExportFile{}}
 	for _, e := range exports.All {
 		exports.byName[e.Shoot.Name] = append(exports.byName[e.Shoot.Name], e)
 	}
@@ -46,13 +46,13 @@ func ReadExport(path string, stdin io.Reader) (*inspect.Export, error) {
 }
 
 // Of returns the exports of a shoot.
-func (e *Exports) Of(s *inspect.Snapshot) []*dump.ExportFile {
-	return slices.DeleteFunc(slices.Clone(e.byName[s.Name]), func(file *dump.ExportFile) bool { return !file.Of(s) })
+func (e *Exports) Of(s *inspect.Snapshot) []*file.ExportFile {
+	return slices.DeleteFunc(slices.Clone(e.byName[s.Name]), func(file *file.ExportFile) bool { return !file.Of(s) })
 }
 
 // For returns the one export that is meant for a shoot. The only export is returned whatever its shoot, so that
 // the caller can say whose it is.
-func (e *Exports) For(s *inspect.Snapshot) (*dump.ExportFile, error) {
+func (e *Exports) For(s *inspect.Snapshot) (*file.ExportFile, error) {
 	files := e.All
 	if len(files) > 1 {
 		files = e.Of(s)

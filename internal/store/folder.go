@@ -14,7 +14,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -24,16 +24,16 @@ type Folder struct{ Path string }
 func (f Folder) recordsPath() string { return filepath.Join(f.Path, "records") }
 
 // ExportPath is where export --output-file would write the shoot into this folder.
-func (f Folder) ExportPath(shoot snapshot.Key) string {
+func (f Folder) ExportPath(shoot source.Key) string {
 	return filepath.Join(f.Path, atomicfile.Name(shoot.Namespace, shoot.Name)+".yaml")
 }
 
 // ExportedShoots returns the shoots that the folder's files are named after.
-func (f Folder) ExportedShoots() (shoots []snapshot.Key) {
+func (f Folder) ExportedShoots() (shoots []source.Key) {
 	entries, _ := os.ReadDir(f.Path)
 	for _, entry := range entries {
 		namespace, name, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ".yaml"), "_")
-		if key := (snapshot.Key{Namespace: namespace, Name: name}); namespace != "" && name != "" && filepath.Base(f.ExportPath(key)) == entry.Name() {
+		if key := (source.Key{Namespace: namespace, Name: name}); namespace != "" && name != "" && filepath.Base(f.ExportPath(key)) == entry.Name() {
 			shoots = append(shoots, key)
 		}
 	}
@@ -57,12 +57,12 @@ func (f Folder) Lock() (unlock func(), err error) {
 }
 
 // Records reads all records. A folder that does not exist has none.
-func (f Folder) Records() (map[snapshot.Key]*migrate.Record, error) {
+func (f Folder) Records() (map[source.Key]*migrate.Record, error) {
 	entries, err := os.ReadDir(f.recordsPath())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	records := map[snapshot.Key]*migrate.Record{}
+	records := map[source.Key]*migrate.Record{}
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".json" || strings.HasPrefix(entry.Name(), ".") {
 			continue
@@ -72,7 +72,7 @@ func (f Folder) Records() (map[snapshot.Key]*migrate.Record, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the record %s cannot be read, so it is not known whether its shoot was bound: %w", path, err)
 		}
-		records[snapshot.Key{Namespace: record.Shoot.Namespace, Name: record.Shoot.Name}] = record
+		records[source.Key{Namespace: record.Shoot.Namespace, Name: record.Shoot.Name}] = record
 	}
 	return records, nil
 }
@@ -103,7 +103,7 @@ func (f Folder) SaveRecord(ctx context.Context, record *migrate.Record) error {
 }
 
 // SetExportAside renames a shoot's export, if there is one, so that it is kept but no longer read.
-func (f Folder) SetExportAside(shoot snapshot.Key) error {
+func (f Folder) SetExportAside(shoot source.Key) error {
 	path := f.ExportPath(shoot)
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		return os.Rename(path, path+".bak")
@@ -112,7 +112,7 @@ func (f Folder) SetExportAside(shoot snapshot.Key) error {
 }
 
 // SaveExport writes a shoot's export, and reads it back.
-func (f Folder) SaveExport(ctx context.Context, shoot snapshot.Key, data []byte) (*inspect.Export, error) {
+func (f Folder) SaveExport(ctx context.Context, shoot source.Key, data []byte) (*inspect.Export, error) {
 	if err := atomicfile.Write(ctx, f.ExportPath(shoot), data, true); err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (f Folder) SaveExport(ctx context.Context, shoot snapshot.Key, data []byte)
 }
 
 // ReadExport reads a shoot's export.
-func (f Folder) ReadExport(shoot snapshot.Key) (*inspect.Export, error) {
+func (f Folder) ReadExport(shoot source.Key) (*inspect.Export, error) {
 	return ReadExport(f.ExportPath(shoot), nil)
 }
 

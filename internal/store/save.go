@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/machinestate/machinestate/internal/atomicfile"
-	"github.com/machinestate/machinestate/internal/dump"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -23,7 +23,7 @@ type Target struct {
 
 // IsFolder reports whether the path is a folder, or is written like one.
 func IsFolder(path string) bool {
-	return dump.IsFolder(path) || (path != "" && os.IsPathSeparator(path[len(path)-1]))
+	return file.IsFolder(path) || (path != "" && os.IsPathSeparator(path[len(path)-1]))
 }
 
 // CreateFolder creates the target as a folder that only the user can read.

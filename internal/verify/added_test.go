@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // A deployment grows after the export, and the migration saves one machine fewer than its replicas.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // Text returns the fate in words.

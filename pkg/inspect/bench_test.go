@@ -3,8 +3,8 @@ package inspect_test
 import (
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func largeShoot() *fixture.World {

@@ -6,7 +6,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 )
 
 // Cluster is the extension resource that describes a shoot to its seed. gardenlet updates it when an

@@ -3,7 +3,7 @@ package inspect
 import (
 	"time"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // Source is a place that can hold a shoot's machine state.

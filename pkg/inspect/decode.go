@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
 // Decoder decodes stored machine state. The zero value keeps everything, within the package's limits.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func decode(raw []byte) *inspect.Copy { return inspect.Decode(inspect.SourceWorker, raw) }

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestAnInputIsUnreadUntilItIsSetOrMarked(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestEditedExportIsRefused(t *testing.T) {

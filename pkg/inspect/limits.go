@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
 // The decoding limits. Gardener has none, but a few hundred kilobytes of gzip can hold gigabytes.

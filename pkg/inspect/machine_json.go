@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
 // The functions in this file run once per Machine. They use jsonscan, which is about three times as fast

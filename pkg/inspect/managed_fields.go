@@ -6,7 +6,7 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
 const machineStateKey = `k:{"name":"` + v1beta1constants.DataTypeMachineState + `"}`

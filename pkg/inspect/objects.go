@@ -9,7 +9,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 )
 
 // The kinds of object in a machine state.

@@ -10,12 +10,12 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"pgregory.net/rapid"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/dump"
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/snapshot"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
@@ -79,11 +79,11 @@ func TestExportRoundTrip(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			files, err := dump.ReadFiles([]string{dump.Stdin}, false, bytes.NewReader(data))
+			files, err := file.ReadFiles([]string{file.Stdin}, false, bytes.NewReader(data))
 			if err != nil {
 				t.Fatalf("%s: %v\n%s", format, err, data)
 			}
-			snapshots, err := files.Snapshots(t.Context(), snapshot.Query{})
+			snapshots, err := files.Snapshots(t.Context(), source.Query{})
 			if err != nil {
 				t.Fatal(err)
 			}

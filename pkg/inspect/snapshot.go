@@ -5,7 +5,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // Snapshot is all that is known about one shoot at one time.

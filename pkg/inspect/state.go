@@ -11,7 +11,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/apijson"
-	"github.com/machinestate/machinestate/internal/jsonscan"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
 // Worker has the parts of a Worker extension resource that affect a migration.

@@ -3,7 +3,7 @@ package validate
 import (
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // hit is what a rule reports. Hits with the same texts merge into one Finding.

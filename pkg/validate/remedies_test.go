@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestRemediesNameTheRepair(t *testing.T) {

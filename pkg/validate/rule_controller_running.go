@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 

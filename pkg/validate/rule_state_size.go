@@ -1,6 +1,6 @@
 package validate
 
-import "github.com/machinestate/machinestate/internal/words"
+import "github.com/machinestate/machinestate/internal/text/words"
 
 var stateSize = Rule{
 	Name: StateSize, Scope: ScopeState, Severity: "warning from 80% of 1.5 MiB; error above 1.5 MiB",

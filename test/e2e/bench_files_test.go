@@ -10,9 +10,9 @@ import (
 
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // unpack is the pipeline that extracts the state without the plugin.

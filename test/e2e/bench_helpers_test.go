@@ -15,9 +15,9 @@ import (
 
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // Each benchmark alternates with its peer within one run, and reports medians. Run each once: -benchtime 1x.

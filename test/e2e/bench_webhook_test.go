@@ -17,10 +17,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	certutil "k8s.io/client-go/util/cert"
 
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // target is a webhook process on loopback, with a client that trusts it.
@@ -96,7 +96,7 @@ func BenchmarkWebhookLeavesStateAlone(b *testing.B) {
 	var samples [2][]time.Duration
 	for round := range 21 {
 		for i, t := range targets {
-			latencies, err := t.load(b.Context(), server.PathWorker, body, 4, 250, false)
+			latencies, err := t.load(b.Context(), webhook.PathWorker, body, 4, 250, false)
 			must(b, err)
 			// The first round warms up.
 			if round > 0 {
@@ -137,7 +137,7 @@ func BenchmarkWebhookShootStateUpdate(b *testing.B) {
 	peer := startTarget(b, peerGardener, "")
 	send := func(t *target) func() {
 		return func() {
-			_, err := t.load(b.Context(), server.PathShootState, body, clients, each, false)
+			_, err := t.load(b.Context(), webhook.PathShootState, body, clients, each, false)
 			must(b, err)
 		}
 	}
@@ -155,11 +155,11 @@ func BenchmarkWebhookPastTheLimits(b *testing.B) {
 	for _, raw := range pastLimits() {
 		body := bodyWith(raw)
 		flood.Go(func() error {
-			_, err := ours.load(b.Context(), server.PathShootState, body, 8, 20, true)
+			_, err := ours.load(b.Context(), webhook.PathShootState, body, 8, 20, true)
 			return err
 		})
 	}
-	latencies, err := ours.load(b.Context(), server.PathShootState, normal, 1, 15, false)
+	latencies, err := ours.load(b.Context(), webhook.PathShootState, normal, 1, 15, false)
 	must(b, errors.Join(err, flood.Wait()))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(milliseconds(slices.Max(latencies)), "usual-worst-ms")

@@ -8,8 +8,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/words"
+	"github.com/machinestate/machinestate/internal/text/words"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func yqPath(b *testing.B) string {

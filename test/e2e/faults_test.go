@@ -18,8 +18,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // faultyProxy sits between the plugin and one real API server. It records requests and injects faults.

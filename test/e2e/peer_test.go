@@ -21,11 +21,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	crlog "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	crwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 	cradmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -52,9 +52,9 @@ func servePeer() int {
 
 	host, portText, _ := net.SplitHostPort(*address)
 	port, _ := strconv.Atoi(portText)
-	peer := webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: *certDir, TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }}})
+	peer := crwebhook.NewServer(crwebhook.Options{Host: host, Port: port, CertDir: *certDir, TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} }}})
 	if os.Getenv(peerVariable) == peerAllowAll {
-		peer.Register(server.PathWorker, &cradmission.Webhook{Handler: cradmission.HandlerFunc(func(context.Context, cradmission.Request) cradmission.Response {
+		peer.Register(webhook.PathWorker, &cradmission.Webhook{Handler: cradmission.HandlerFunc(func(context.Context, cradmission.Request) cradmission.Response {
 			return cradmission.Allowed("")
 		})})
 	} else {
@@ -66,8 +66,8 @@ func servePeer() int {
 		if err != nil {
 			log.Fatal(err)
 		}
-		guard := &server.Guard{Mode: server.Enforce, Deadline: time.Minute, Log: slog.Default(), Cluster: garden, Decode: decodeWithGardener}
-		peer.Register(server.PathShootState, guard.Handlers("garden", prometheus.NewRegistry())[server.PathShootState])
+		guard := &webhook.Guard{Mode: webhook.Enforce, Deadline: time.Minute, Log: slog.Default(), Cluster: garden, Decode: decodeWithGardener}
+		peer.Register(webhook.PathShootState, guard.Handlers("garden", prometheus.NewRegistry())[webhook.PathShootState])
 	}
 	probes := &http.Server{Addr: *health, Handler: healthz.CheckHandler{Checker: peer.StartedChecker()}, ReadHeaderTimeout: time.Minute}
 	go func() { log.Print(probes.ListenAndServe()) }()

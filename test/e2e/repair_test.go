@@ -16,15 +16,15 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/apijson"
 	"github.com/machinestate/machinestate/internal/clusters"
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/load"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/repair"
+	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func applyRepair(t *testing.T, s *landscape.Shoot, args ...string) result {
@@ -222,10 +222,10 @@ func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 // beforeEachWrite is an observer that runs between a repair's reads and its writes.
 type beforeEachWrite func() error
 
-func (beforeEachWrite) Planned(*inspect.Snapshot, *repair.Plan, bool) {}
-func (f beforeEachWrite) BackedUp([]string, string) error             { return f() }
-func (beforeEachWrite) Waiting(repair.Step)                           {}
-func (beforeEachWrite) Applied(string)                                {}
+func (beforeEachWrite) Planned(*inspect.Snapshot, *planner.Plan, bool) {}
+func (f beforeEachWrite) BackedUp([]string, string) error              { return f() }
+func (beforeEachWrite) Waiting(planner.Step)                           {}
+func (beforeEachWrite) Applied(string)                                 {}
 
 func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {
 	t.Parallel()
@@ -234,7 +234,7 @@ func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land().Kubeconfig}, &clientcmd.ConfigOverrides{})
 	access, err := clusters.Connect(t.Context(), land().Garden.Config, kubeconfig, clusters.Options{})
 	must(t, err)
-	env := &operations.Env{Loader: load.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
+	env := &operations.Env{Loader: cluster.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
 
 	for _, change := range []func(*landscape.Shoot, []byte) step{writeState, setWorkerEntry} {
 		changes := 0

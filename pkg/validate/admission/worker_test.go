@@ -8,10 +8,10 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/pkg/validate/admission"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func worker(operation string, state []byte) *inspect.Worker {

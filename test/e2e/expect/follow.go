@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // Follower is a verify --wait that runs during the migration.

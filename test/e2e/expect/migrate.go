@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // Migration is a migrate in the background.

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // Plugin runs a verb on the shoot, and returns all its output.

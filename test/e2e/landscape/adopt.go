@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // AdoptMachines gives each restored Machine its set as owner and the phase Running. It replaces

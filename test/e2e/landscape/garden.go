@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // The projects that every landscape has. Webhooks from Guard see only the guarded one.

@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape/standin"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // RealSeedOptions describes two seeds with the real gardenlet.

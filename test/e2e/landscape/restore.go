@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // BeginRestore starts Restore and deploys machine-controller-manager with zero replicas.

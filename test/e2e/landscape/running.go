@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/extension"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 	"github.com/machinestate/machinestate/test/e2e/landscape/mcm"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // MCMKind says what runs as machine-controller-manager.

@@ -17,8 +17,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // ErrNoMachineState says that a ShootState has no entry for the machines.

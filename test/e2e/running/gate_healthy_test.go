@@ -7,12 +7,12 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 var namedRepair = regexp.MustCompile(`kubectl machinestate repair \S+ -n \S+ (.*?) ?--apply`)

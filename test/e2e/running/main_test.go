@@ -6,8 +6,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 var land, stopLand = landscape.OnFirstUse(startLandscape)

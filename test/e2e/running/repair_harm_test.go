@@ -8,12 +8,12 @@ import (
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/machineutils"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // fullPool is a shoot whose pool allows no further machine.

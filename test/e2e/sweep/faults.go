@@ -12,10 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // labelTime lets an API server see a namespace's new labels.
@@ -107,7 +107,7 @@ func (r *run) noteEmptiedSource() {
 	r.isPartlyEmptied = true
 	r.addDamage()
 	r.deferred = append(r.deferred, func(write landscape.Request) bool {
-		if write.Resource == "shootstates" && r.isDown(server.PathShootState) {
+		if write.Resource == "shootstates" && r.isDown(webhook.PathShootState) {
 			r.record(func() { r.UncheckedSave = true })
 		}
 		return isRestore(r.step)
@@ -179,7 +179,7 @@ func (r *run) replaceSaved(ctx context.Context, content Content, write func(cont
 	if r.replaced == nil {
 		r.replaced = saved
 	}
-	r.record(func() { r.UncheckedSave = r.UncheckedSave || r.isDown(server.PathShootState) })
+	r.record(func() { r.UncheckedSave = r.UncheckedSave || r.isDown(webhook.PathShootState) })
 	return nil
 }
 
@@ -193,7 +193,7 @@ func (r *run) fixByHand(ctx context.Context) error {
 }
 
 func (r *run) rebind(ctx context.Context) error {
-	if r.isDown(server.PathBinding) || position(r.step) >= position(gardenlet.Finish) {
+	if r.isDown(webhook.PathBinding) || position(r.step) >= position(gardenlet.Finish) {
 		return errDoesNotApply
 	}
 	return r.damage(r.shoot.BindTo(ctx, r.lane.source))
@@ -241,7 +241,7 @@ func (r *run) onMCMStart(_ context.Context, seed *landscape.Cluster) {
 		return
 	}
 	// A repair starts it too, and its writes are not stopped.
-	isUnchecked := r.uncheckedStart.Swap(false) || r.isDown(server.PathController)
+	isUnchecked := r.uncheckedStart.Swap(false) || r.isDown(webhook.PathController)
 	machines := &machinev1alpha1.MachineList{}
 	if err := seed.Client.List(r.ctx, machines, client.InNamespace(r.shoot.Namespace)); err != nil {
 		r.abort(err)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
@@ -73,16 +73,16 @@ func TestFindsTheLossWithoutEachGuard(t *testing.T) {
 		backups []string
 		tests   func(*Schedule) bool
 	}{
-		{server.PathWorker, []string{server.PathShootState, server.PathController}, hasEarlyDuplicate},
-		{server.PathController, nil, func(s *Schedule) bool {
+		{webhook.PathWorker, []string{webhook.PathShootState, webhook.PathController}, hasEarlyDuplicate},
+		{webhook.PathController, nil, func(s *Schedule) bool {
 			i := find(s, SeedRoleDown, gardenlet.DeployWorker, gardenlet.DeployWorker)
 			return i >= 0 && s.Events[i].Writes <= 3 && s.Events[i].At == beforeRestore && hasOnly(s, DuplicateInShootState, SeedRoleDown, DuplicateInWorker)
 		}},
-		{server.PathBinding, nil, func(s *Schedule) bool {
+		{webhook.PathBinding, nil, func(s *Schedule) bool {
 			// Only the next attempt sees the new binding. After a restart, it would be a Restore.
 			return hasOnly(s, Rebind, Fail) && find(s, Fail, gardenlet.DeleteCluster, gardenlet.DeleteCluster) >= 0
 		}},
-		{server.PathShootState, []string{server.PathController}, func(s *Schedule) bool {
+		{webhook.PathShootState, []string{webhook.PathController}, func(s *Schedule) bool {
 			i := find(s, Fail, gardenlet.DeleteMachines, gardenlet.DeleteMachines)
 			return hasOnly(s, Fail) && i >= 0 && s.Events[i].Lasts && s.Events[i].At.Write < firstDeletion+5
 		}},

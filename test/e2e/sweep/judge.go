@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/fixture"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // Property is what must hold under every schedule.

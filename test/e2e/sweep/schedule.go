@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -37,8 +37,8 @@ type Schedule struct {
 
 // The webhook's paths, by its roles.
 var (
-	seedGuards   = []string{server.PathWorker, server.PathController}
-	gardenGuards = []string{server.PathBinding, server.PathShootState}
+	seedGuards   = []string{webhook.PathWorker, webhook.PathController}
+	gardenGuards = []string{webhook.PathBinding, webhook.PathShootState}
 	allGuards    = append(seedGuards[:2:2], gardenGuards...)
 )
 

@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/machinestate/machinestate/internal/server"
+	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
@@ -172,7 +172,7 @@ func (r *run) onWrite(ctx context.Context, actor landscape.Actor, write landscap
 	r.record(func() { r.Points[point] = r.Points[point] || interruption != nil })
 	if interruption == nil || interruption.Written {
 		if write.Resource == "deployments" && !r.shoot.MCMRunning(r.lane.destination) {
-			r.uncheckedStart.Store(r.isDown(server.PathController))
+			r.uncheckedStart.Store(r.isDown(webhook.PathController))
 		}
 		_, err := send()
 		r.logf("  %s %s", point, write.Name)

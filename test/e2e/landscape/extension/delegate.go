@@ -19,7 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/machinestate/machinestate/internal/fixture"
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 // LabelZone is the zone's key in node templates. Most providers set only their CSI driver's key there.

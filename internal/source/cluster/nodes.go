@@ -1,0 +1,122 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// optionalNodesTimeout keeps an API server that drops packets from delaying an answer for long.
+// Many shoots get up to maxNodeRounds times as long.
+const (
+	optionalNodesTimeout = 10 * time.Second
+	maxNodeRounds        = 6
+)
+
+// connectToShoot has the garden issue the kubeconfig for a single shoot's Nodes while the rest is read. That takes
+// longer than to list them.
+func (b *batch) connectToShoot(ctx context.Context) {
+	b.shootConnection = nil
+	if s := b.shoots[0]; len(b.shoots) == 1 && b.query.Nodes != nil && b.query.Nodes(s) && hasNodes(s) && !s.SelfHosted() {
+		key := source.KeyOf(s)
+		connection := &shootConnection{done: make(chan struct{})}
+		b.shootConnection = connection
+		go func() {
+			defer close(connection.done)
+			ctx, cancel := context.WithTimeout(ctx, optionalNodesTimeout)
+			defer cancel()
+			connection.client, connection.err = b.access.Shoot(ctx, key)
+		}()
+	}
+}
+
+// shootConnection has its client or its error once done is closed.
+type shootConnection struct {
+	done   chan struct{}
+	client *kube.Client
+	err    error
+}
+
+func (b *batch) shootClient(ctx context.Context, s *inspect.Snapshot) (*kube.Client, error) {
+	if b.shootConnection == nil {
+		return b.access.Shoot(ctx, source.KeyOf(s))
+	}
+	select {
+	case <-b.shootConnection.done:
+		return b.shootConnection.client, b.shootConnection.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// hasNodes is false for a hibernated shoot, whose API server does not run.
+func hasNodes(s *inspect.Snapshot) bool { return !s.Hibernated() && !s.Workerless() }
+
+func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNodes) }
+
+// readNodes lists the Nodes in each shoot's own cluster.
+func (b *batch) readNodes(ctx context.Context) error {
+	if b.nodesAreOptional() {
+		var cancel context.CancelFunc
+		rounds := min(1+len(b.shoots)/parallel.Requests, maxNodeRounds)
+		ctx, cancel = context.WithDeadline(ctx, cmp.Or(b.query.NodesDeadline, time.Now().Add(time.Duration(rounds)*optionalNodesTimeout)))
+		defer cancel()
+	}
+	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
+		// A self-hosted shoot can have Nodes that Gardener does not manage.
+		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
+			return
+		}
+		if err := b.readNodesOf(ctx, s); err != nil {
+			b.with(s).fail(fmt.Errorf("the Nodes of %s were not read: %w", s.ID(), err), inspect.InputNodes)
+		}
+	})
+	return nil
+}
+
+func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
+	client, err := b.shootClient(ctx, s)
+	if err != nil {
+		return err
+	}
+	// The API server is down for minutes of every migration, and retries would delay each answer.
+	if s.Stage().UnderWay() && b.nodesAreOptional() {
+		client = client.WithoutRetries()
+	}
+	listed, err := kube.List(ctx, client, kube.Nodes, kube.Query{}, inspect.ParseNode)
+	if err != nil {
+		return err
+	}
+	nodes := make([]inspect.Node, len(listed))
+	for i, node := range listed {
+		nodes[i] = *node
+	}
+	// The garden issues a kubeconfig for that very shoot, while a flag can point to any cluster.
+	if b.access.NamesShoot() {
+		if err := b.proveNodes(ctx, client, s, nodes); err != nil {
+			return err
+		}
+	}
+	s.AllNodes = true
+	s.Nodes = slices.DeleteFunc(s.ManagedNodes(nodes), func(node inspect.Node) bool { return !b.beganAt.IsZero() && s.MayHaveNewerMachine(&node, b.beganAt) })
+	return nil
+}
+
+func (b *batch) proveNodes(ctx context.Context, client *kube.Client, s *inspect.Snapshot, nodes []inspect.Node) error {
+	identity, err := clusters.ReadIdentity(ctx, client)
+	if err != nil && !kube.IsPermissionDenied(err) {
+		return err
+	}
+	if err := b.query.ProveNodes(s, nodes, identity); err != nil {
+		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w. Correct that flag, or leave it out", err)
+	}
+	return nil
+}

@@ -1,0 +1,276 @@
+// Package fakeapi is a garden and seeds in memory, for unit tests. It serves get, list, create, patch and delete.
+package fakeapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/version"
+	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/fixture"
+)
+
+// GatewayNotFound stands for a 404 in plain text, which a gateway sends for a route that it lacks, and an API
+// server for an API that it lacks.
+var GatewayNotFound = &apierrors.StatusError{}
+
+// served are the resources that discovery lists in each group of a Server.
+var served = []metav1.APIResource{
+	{Name: "shoots"}, {Name: "shootstates"}, {Name: "seeds"}, {Name: "cloudprofiles"}, {Name: "managedseeds"}, {Name: "bastions"},
+	{Name: "clusters"}, {Name: "workers"}, {Name: "machinedeployments"}, {Name: "machinesets"}, {Name: "machines"},
+	{Name: "deployments"}, {Name: "configmaps"}, {Name: "secrets"}, {Name: "nodes"},
+}
+
+// Request is a request for a resource. Name is empty for a list.
+type Request struct {
+	Method, Resource, Subresource, Namespace, Name string
+	DryRun                                         bool
+}
+
+// Server is one API server. It ignores selectors.
+type Server struct {
+	URL string
+	// Time, if set before the first request, is the Date of every response.
+	Time time.Time
+
+	groups    []string
+	mutex     sync.Mutex
+	objects   map[string]json.RawMessage
+	requests  []Request
+	intercept func(Request) *apierrors.StatusError
+}
+
+func newServer(t *testing.T, groups ...string) *Server {
+	s := &Server{groups: groups, objects: map[string]json.RawMessage{}}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// Put stores an object, given as JSON.
+func (s *Server) Put(object []byte) {
+	var meta metav1.TypeMeta
+	if err := json.Unmarshal(object, &meta); err != nil {
+		panic(err)
+	}
+	key := apijson.KeyOf(object)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.objects[path.Join(kube.ForKind(meta.APIVersion, meta.Kind).Plural, key.Namespace, key.Name)] = object
+}
+
+// SetIdentity stores the cluster identity.
+func (s *Server) SetIdentity(identity string) {
+	s.Put(fixture.JSON(fixture.ClusterIdentity(identity)))
+}
+
+// Clear deletes every object.
+func (s *Server) Clear() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	clear(s.objects)
+}
+
+// Intercept calls a function before each request. If it returns an error, that is the response.
+func (s *Server) Intercept(intercept func(Request) *apierrors.StatusError) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.intercept = intercept
+}
+
+// Forbid denies every request for the resources.
+func (s *Server) Forbid(resources ...string) {
+	s.Intercept(func(r Request) *apierrors.StatusError {
+		if slices.Contains(resources, r.Resource) {
+			return apierrors.NewForbidden(schema.GroupResource{Resource: r.Resource}, r.Name, errors.New("no role"))
+		}
+		return nil
+	})
+}
+
+// Requests returns the requests so far, in order.
+func (s *Server) Requests() []Request {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.requests)
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.Time.IsZero() {
+		w.Header().Set("Date", s.Time.UTC().Format(http.TimeFormat))
+	}
+	body, err := s.serve(r)
+	if err == GatewayNotFound {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
+		status := err.Status()
+		status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+		w.WriteHeader(int(status.Code))
+		body = fixture.JSON(status)
+	}
+	_, _ = w.Write(body) //nolint:gosec // JSON for a test's client.
+}
+
+func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
+	if r.URL.Path == "/apis" {
+		list := metav1.APIGroupList{TypeMeta: metav1.TypeMeta{Kind: "APIGroupList"}}
+		for _, name := range s.groups {
+			list.Groups = append(list.Groups, metav1.APIGroup{Name: name})
+		}
+		return fixture.JSON(list), nil
+	}
+	// The path is /apis/GROUP/VERSION[/namespaces/NAMESPACE]/RESOURCE[/NAME], and the core group has no name.
+	parts := strings.Split(strings.Replace(r.URL.Path, "/api/", "/apis//", 1), "/")
+	group, parts := parts[2], parts[4:]
+	if !slices.Contains(s.groups, group) {
+		return nil, GatewayNotFound
+	}
+	if len(parts) == 0 {
+		return fixture.JSON(metav1.APIResourceList{TypeMeta: metav1.TypeMeta{Kind: "APIResourceList"}, APIResources: served}), nil
+	}
+	request := Request{Method: r.Method, DryRun: r.URL.Query().Has("dryRun")}
+	if parts[0] == "namespaces" {
+		request.Namespace = parts[1]
+		parts = parts[2:]
+	}
+	request.Resource = parts[0]
+	if len(parts) > 1 {
+		request.Name, request.Subresource = parts[1], path.Join(parts[2:]...)
+	}
+
+	s.mutex.Lock()
+	s.requests = append(s.requests, request)
+	intercept := s.intercept
+	s.mutex.Unlock()
+	if intercept != nil {
+		if err := intercept(request); err != nil {
+			return nil, err
+		}
+	}
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	key := path.Join(request.Resource, request.Namespace, request.Name)
+	switch {
+	case r.Method == http.MethodPost && request.Name == "":
+		return s.create(key, r.Body)
+	case request.Name == "":
+		limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+		return s.list(key+"/", limit), nil
+	case s.objects[key] == nil:
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: group, Resource: request.Resource}, request.Name)
+	case request.DryRun:
+	case r.Method == http.MethodDelete:
+		defer delete(s.objects, key)
+	case r.Method == http.MethodPatch:
+		if err := s.patch(key, r); err != nil {
+			return nil, apierrors.NewConflict(schema.GroupResource{Resource: request.Resource}, request.Name, err)
+		}
+	}
+	return s.objects[key], nil
+}
+
+func (s *Server) list(prefix string, limit int) []byte {
+	items := []json.RawMessage{}
+	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
+		if strings.HasPrefix(key, prefix) && len(items) < limit {
+			items = append(items, s.objects[key])
+		}
+	}
+	return fixture.List(items)
+}
+
+func (s *Server) create(collection string, body io.Reader) ([]byte, *apierrors.StatusError) {
+	var object unstructured.Unstructured
+	if err := json.NewDecoder(body).Decode(&object); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	key := path.Join(collection, object.GetName())
+	if s.objects[key] != nil {
+		return nil, apierrors.NewAlreadyExists(schema.GroupResource{Resource: collection}, object.GetName())
+	}
+	object.SetUID(types.UID(key))
+	s.objects[key] = fixture.JSON(&object)
+	return s.objects[key], nil
+}
+
+func (s *Server) patch(key string, r *http.Request) error {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return err
+	}
+	object, err := ApplyPatch(s.objects[key], body)
+	if err == nil && strings.HasPrefix(key, "deployments/") {
+		object, err = s.nextVersion(s.objects[key], object)
+	}
+	if err == nil {
+		s.objects[key] = object
+	}
+	return err
+}
+
+// nextVersion fails if a patch has named another resourceVersion than the stored one, and else counts that up.
+func (s *Server) nextVersion(stored, patched []byte) ([]byte, error) {
+	versionOf := func(object []byte) string {
+		return jsonscan.String(jsonscan.Find(jsonscan.Find(object, "metadata"), "resourceVersion"))
+	}
+	if versionOf(stored) != versionOf(patched) {
+		return nil, errors.New("the object has been modified")
+	}
+	return jsonpatch.MergePatch(patched, fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d"}}`, len(s.requests)))
+}
+
+// ApplyPatch applies a JSON patch or a merge patch. It records the plugin as the author of a changed machine state.
+func ApplyPatch(object, patch []byte) ([]byte, error) {
+	patched, err := applyPatch(object, patch)
+	if err != nil || jsonscan.String(jsonscan.Find(object, "kind")) != "ShootState" {
+		return patched, err
+	}
+	before, errBefore := inspect.ParseShootState(object)
+	after, errAfter := inspect.ParseShootState(patched)
+	if err := errors.Join(errBefore, errAfter); err != nil || reflect.DeepEqual(before.MachineState, after.MachineState) {
+		return patched, err
+	}
+	state, err := apijson.Parse[gardencorev1beta1.ShootState](patched)
+	fixture.RecordStateWrite(state, version.Agent, before.Time())
+	return fixture.JSON(state), err
+}
+
+func applyPatch(object, patch []byte) ([]byte, error) {
+	if patch[0] == '{' {
+		return jsonpatch.MergePatch(object, patch)
+	}
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		return nil, err
+	}
+	return operations.Apply(object)
+}
