@@ -8,7 +8,7 @@ LANES     ?= 6
 export CGO_ENABLED ?= 0
 # One cache per checkout: a shared one reports findings with another checkout's paths.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
-LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/version.release=$(VERSION)
+LDFLAGS := -s -w -X github.com/machinestate/machinestate/internal/kube.release=$(VERSION)
 # Prefix for a command that runs in the end-to-end module and needs the API servers.
 E2E = assets=$$(hack/tool.sh servers) && cd test/e2e && KUBEBUILDER_ASSETS=$$assets
 # The linter, the tests and their API servers spend much less time on garbage this way. Benchmarks keep Go's default.

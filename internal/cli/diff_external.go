@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/store"
 )
 
 // runExternalDiff calls the program as kubectl diff does: with two folders that hold a file per object.
@@ -32,7 +32,7 @@ func runExternalDiff(ctx context.Context, c *console, program string, comparison
 		if err != nil {
 			return err
 		}
-		name := atomicfile.Name(strings.ToLower(change.Kind), change.Name) + ".yaml"
+		name := store.FileName(strings.ToLower(change.Kind), change.Name) + ".yaml"
 		if err := errors.Join(os.WriteFile(filepath.Join(folders[0], name), left, 0o600), os.WriteFile(filepath.Join(folders[1], name), right, 0o600)); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/util/homedir"
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/internal/source/file"
@@ -29,7 +29,7 @@ import (
 type globals struct {
 	*console
 	kube      *genericclioptions.ConfigFlags
-	clusters  clusters.Options
+	clusters  kube.AccessOptions
 	nowFlag   string
 	verbosity int
 	// asOf is the parsed nowFlag, or zero.
@@ -116,7 +116,7 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 	}
 	invocation := f.invocation(g)
 	g.clusters.Impersonates = len(invocation.Impersonation) > 0
-	if env.Access, err = clusters.Connect(ctx, config, kubeconfig, g.clusters); err != nil {
+	if env.Access, err = kube.Connect(ctx, config, kubeconfig, g.clusters); err != nil {
 		return nil, err
 	}
 	if env.Access.Garden == nil {

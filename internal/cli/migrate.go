@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
@@ -150,7 +149,7 @@ func defaultFolder(o *operations.MigrateOptions) string {
 		parts = slices.Concat(parts, []string{"to"}, slices.Sorted(slices.Values(o.To)))
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return atomicfile.Name(parts...)
+	return store.FileName(parts...)
 }
 
 func (f *migrateFlags) print(ctx context.Context, c *console, o operations.MigrateOptions, result *operations.MigrateResult) error {

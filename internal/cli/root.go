@@ -12,7 +12,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 
-	"github.com/machinestate/machinestate/internal/version"
+	"github.com/machinestate/machinestate/internal/kube"
 )
 
 // The exit codes besides 0, the same for every verb and output format.
@@ -60,7 +60,7 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 		Example: `  kubectl machinestate migrate shop -n garden-dev --to seed-b --apply
   kubectl machinestate check shop -n garden-dev
   kubectl machinestate repair shop -n garden-dev --apply`,
-		Version:           version.String(),
+		Version:           kube.AgentVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return g.complete() },

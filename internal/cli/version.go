@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/version"
+	"github.com/machinestate/machinestate/internal/kube"
 )
 
 func newVersionCommand(c *console) *cobra.Command {
@@ -15,7 +15,7 @@ func newVersionCommand(c *console) *cobra.Command {
 		Short: "Print the plugin's version",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			c.out.Line(fmt.Sprintf("kubectl-machinestate %s %s/%s", version.String(), runtime.GOOS, runtime.GOARCH))
+			c.out.Line(fmt.Sprintf("kubectl-machinestate %s %s/%s", kube.AgentVersion(), runtime.GOOS, runtime.GOARCH))
 		},
 	}
 }

@@ -1,5 +1,8 @@
-// Package kube sends JSON requests to an API server, without a scheme. Its errors name the
-// verb, the resource and the cluster.
+// Package kube reaches the garden, seeds and shoots.
+//
+// A Client sends JSON requests without a scheme, and its errors name the verb, the resource and the cluster. An
+// Access finds the clusters. It proves that a seed is the one that was asked for, because another seed looks like
+// one in which the shoot has no machines.
 package kube
 
 import (
@@ -22,7 +25,6 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/version"
 )
 
 const (
@@ -52,7 +54,7 @@ func New(name string, config *rest.Config) (*Client, error) {
 
 	config = rest.CopyConfig(config)
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.UserAgent = version.Agent + "/" + version.String()
+	config.UserAgent = Agent + "/" + AgentVersion()
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	// Callers bound their concurrency, and the server has its own fairness.
 	config.QPS = -1

@@ -105,14 +105,20 @@ func isRetriable(err error) bool {
 	return utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
+// TemporaryError is an error that is not from a request, and that another try may not meet.
+type TemporaryError string
+
+func (e TemporaryError) Error() string { return string(e) }
+
 // IsPermanent reports whether waiting will not help. A server that is down or overloaded may come back, and so
-// may a gateway's route. A rejected request, an untrusted certificate and any error that is not from a request are permanent.
+// may a gateway's route. A rejected request, an untrusted certificate and most errors that are not from a request are permanent.
 func IsPermanent(err error) bool {
 	var failed *Error
 	var status apierrors.APIStatus
 	var untrusted *tls.CertificateVerificationError
+	var temporary TemporaryError
 	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded), errors.As(err, &temporary), IsUnverified(err):
 		return false
 	case !errors.As(err, &failed), errors.As(err, &untrusted), failed.Verb == verbDecode, errors.Is(err, ErrNotServed):
 		return true

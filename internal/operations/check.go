@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -101,7 +100,7 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 	}
 
 	now := env.now()
-	parallel.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *CheckedShoot) {
+	source.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *CheckedShoot) {
 		c.check(validate.Options{Now: now, Strict: o.Strict, Destination: c.Destination, Suppress: suppressedRules(c.Shoot, o.Suppress)})
 	})
 	slices.SortStableFunc(result.Shoots, func(x, y *CheckedShoot) int {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -60,7 +60,7 @@ func Check(ctx context.Context, env *Env, o CheckOptions) (*CheckResult, error) 
 		switch outage = err; {
 		case err == nil:
 			result = next
-		case clusters.IsPermanent(err):
+		case kube.IsPermanent(err):
 			return nil, err
 		}
 	}
@@ -77,7 +77,7 @@ func (r *CheckResult) requireAll(waiting []*CheckedShoot) error {
 		if hasShoot(r.Shoots, c) {
 			continue
 		}
-		if i := slices.IndexFunc(r.Unlisted, func(err error) bool { return !clusters.IsPermanent(err) }); i >= 0 {
+		if i := slices.IndexFunc(r.Unlisted, func(err error) bool { return !kube.IsPermanent(err) }); i >= 0 {
 			return r.Unlisted[i]
 		}
 		return fmt.Errorf("%s was deleted or has left the selection while it was waited for: see '%s'", c.Shoot.ID(), command.Check(c.Shoot))
@@ -89,7 +89,7 @@ func (r *CheckResult) requireAll(waiting []*CheckedShoot) error {
 func (r *CheckResult) waiting(before []*CheckedShoot) []*CheckedShoot {
 	return slices.DeleteFunc(slices.Clone(r.Shoots), func(c *CheckedShoot) bool {
 		// A failed read of the destination has no error to tell by, but the read has worked before.
-		outage := slices.ContainsFunc(c.Unread, func(gap inspect.Gap) bool { return gap.Err == nil || !clusters.IsPermanent(gap.Err) })
+		outage := slices.ContainsFunc(c.Unread, func(gap inspect.Gap) bool { return gap.Err == nil || !kube.IsPermanent(gap.Err) })
 		return c.Report.Verdict != validate.Wait && (c.Report.Verdict != validate.Unknown || !outage || !hasShoot(before, c))
 	})
 }

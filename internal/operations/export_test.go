@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
@@ -29,7 +28,7 @@ func TestExportWritesTheBackupOfAnUnreadSeedOnlyIfNamed(t *testing.T) {
 			breakSeed(l)
 			path := filepath.Join(t.TempDir(), "shop.json")
 			export := func(from inspect.Source) error {
-				result, err := operations.Export(t.Context(), newEnv(t, l, clusters.Options{}), operations.ExportOptions{
+				result, err := operations.Export(t.Context(), newEnv(t, l, kube.AccessOptions{}), operations.ExportOptions{
 					Selection: operations.Selection{Name: "shop"}, From: from, Target: &store.Target{Path: path},
 					Encode: func(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
 						return render.Export(render.JSON, s, c, now)
@@ -60,7 +59,7 @@ func TestExportWritesTheBackupOfAnUnreadSeedOnlyIfNamed(t *testing.T) {
 func TestExportRefusesASeedWhoseClustersCannotBeRead(t *testing.T) {
 	l := fakeapi.New(t, fixture.New())
 	l.Source.Forbid("clusters")
-	result, err := operations.Export(t.Context(), newEnv(t, l, clusters.Options{}), operations.ExportOptions{Selection: operations.Selection{Name: "shop"}})
+	result, err := operations.Export(t.Context(), newEnv(t, l, kube.AccessOptions{}), operations.ExportOptions{Selection: operations.Selection{Name: "shop"}})
 	if err != nil || len(result.Exports) > 0 || !kube.IsPermissionDenied(errors.Join(result.Errors...)) {
 		t.Errorf("got %+v, %v", result, err)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
@@ -133,7 +133,7 @@ func (f *followed) poll(ctx context.Context) (status Status, done bool) {
 	f.err = err
 	status = Status{Name: f.Export.Shoot.Name, Shoot: s, Err: err}
 	if err != nil {
-		return status, clusters.IsPermanent(err)
+		return status, kube.IsPermanent(err)
 	}
 	stage := s.Stage()
 	// A pending shoot can still be bound back to its seed.
@@ -162,7 +162,7 @@ func (f *followed) hasEnded(ctx context.Context, s *inspect.Snapshot) bool {
 	case hasGivenUp(s):
 		return true
 	case f.err != nil:
-		return clusters.IsPermanent(f.err) && !f.canFollowDespite(ctx, f.err)
+		return kube.IsPermanent(f.err) && !f.canFollowDespite(ctx, f.err)
 	default:
 		// The Shoot is read before the seed, so a report on an idle shoot was made after the restore.
 		return f.hasMoved && f.report.Stage == inspect.StageIdle && len(f.report.Unsettled) == 0

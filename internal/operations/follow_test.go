@@ -14,7 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	testingclock "k8s.io/utils/clock/testing"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/internal/source/file"
@@ -33,7 +33,7 @@ func (c steppingClock) After(d time.Duration) <-chan time.Time {
 	return c.FakeClock.After(d)
 }
 
-func newEnv(t *testing.T, l *fakeapi.Landscape, options clusters.Options) *operations.Env {
+func newEnv(t *testing.T, l *fakeapi.Landscape, options kube.AccessOptions) *operations.Env {
 	t.Helper()
 	access := l.Connect(t, options)
 	return &operations.Env{Loader: cluster.Loader{Access: access}, Access: access, Namespace: "garden-dev", Clock: steppingClock{testingclock.NewFakeClock(fixture.Now)}}
@@ -42,7 +42,7 @@ func newEnv(t *testing.T, l *fakeapi.Landscape, options clusters.Options) *opera
 // followRun is verify --wait on the fixture's shoot, which goes one step further after each poll.
 type followRun struct {
 	*fakeapi.Landscape
-	options clusters.Options
+	options kube.AccessOptions
 	steps   []func()
 
 	stages, alarms []string

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -68,7 +67,7 @@ func watch(ctx context.Context, env *Env, o *GetOptions, last *GetResult) error 
 			return nil
 		case isFirst:
 			return err
-		case clusters.IsPermanent(err) && !errors.Is(err, source.ErrNotFound):
+		case kube.IsPermanent(err) && !errors.Is(err, source.ErrNotFound):
 			return err
 		default:
 			result = &GetResult{Outcome: Outcome{Errors: []error{err}}}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -103,7 +103,7 @@ func (r *migrateRun) survey(ctx context.Context) {
 	}
 	shoots, err := r.env.loadKeys(ctx, currentSeeds(waiting), source.Query{Inputs: forecastInputs(false), Nodes: source.InDoubt})
 	r.nextSurvey = r.env.Clock.Now().Add(max(minSurveyInterval, 10*r.env.Clock.Since(start)))
-	if err != nil && !clusters.IsPermanent(err) {
+	if err != nil && !kube.IsPermanent(err) {
 		return
 	}
 	for _, m := range waiting {

@@ -9,8 +9,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -48,7 +48,7 @@ func (r *migrateRun) poll(ctx context.Context) {
 			err = source.UndecodedShoot(s)
 		}
 		if err != nil {
-			r.readFailed(m, err, clusters.IsPermanent(err))
+			r.readFailed(m, err, kube.IsPermanent(err))
 		} else {
 			r.advance(ctx, m, s)
 		}

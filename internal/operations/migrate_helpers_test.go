@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	testingclock "k8s.io/utils/clock/testing"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
@@ -160,7 +160,7 @@ func (r *migrateRun) Alarm(item migrate.Item) { r.alarms = append(r.alarms, item
 
 func (r *migrateRun) try(ctx context.Context) (*operations.MigrateResult, error) {
 	r.publish()
-	env := newEnv(r.t, r.Landscape, clusters.Options{})
+	env := newEnv(r.t, r.Landscape, kube.AccessOptions{})
 	env.Clock = r
 	return operations.Migrate(ctx, env, r.options)
 }

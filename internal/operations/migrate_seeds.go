@@ -12,7 +12,6 @@ import (
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/seedstatus"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -58,9 +57,9 @@ func seedProblems(seed *gardencorev1beta1.Seed, isDestination bool) []string {
 	case seed == nil:
 		return []string{"it no longer exists"}
 	case isDestination:
-		return append(seedstatus.ReadinessProblems(seed), seedstatus.BackupProblems(seed)...)
+		return append(inspect.SeedReadinessProblems(seed), inspect.SeedBackupProblems(seed)...)
 	default:
-		return seedstatus.SourceProblems(seed)
+		return inspect.SeedSourceProblems(seed)
 	}
 }
 

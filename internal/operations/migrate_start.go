@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -108,7 +107,7 @@ func (r *migrateRun) start(ctx context.Context, m *move) (goOn bool) {
 // gardenFailed waits out a garden that does not answer.
 func (r *migrateRun) gardenFailed(ctx context.Context, err error) {
 	r.blind = true
-	if clusters.IsPermanent(err) {
+	if kube.IsPermanent(err) {
 		r.rejections++
 	}
 	switch {
@@ -175,7 +174,7 @@ func (r *migrateRun) bind(ctx context.Context, m *move, s *inspect.Snapshot, exp
 	case kube.IsRefusal(err) && !apierrors.IsInternalError(err):
 		m.set(migrate.Blocked, fmt.Sprintf("The binding was refused: %v.", err), "")
 		return true
-	case clusters.IsPermanent(err):
+	case kube.IsPermanent(err):
 		m.set(migrate.Blocked, fmt.Sprintf("It cannot be bound: %v.", err), "")
 		r.outcome.fail(err)
 		return true

@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -35,7 +35,7 @@ type Loader interface {
 type Env struct {
 	Loader Loader
 	// Access is nil if Loader reads files.
-	Access *clusters.Access
+	Access *kube.Access
 	// Namespace is the kubeconfig's, for a selection that names none.
 	Namespace string
 	Clock     clock.Clock

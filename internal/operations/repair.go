@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -180,7 +180,7 @@ func isOutage(err error) bool {
 	if errors.As(err, &refusal) && refusal.Err == nil {
 		return false
 	}
-	return !clusters.IsPermanent(err) && !errors.Is(err, context.Canceled)
+	return !kube.IsPermanent(err) && !errors.Is(err, context.Canceled)
 }
 
 func describeWrites(plan *planner.Plan) []string {

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/jsonpatch"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -149,7 +149,7 @@ func (a *Applier) applyEdits(ctx context.Context, s *inspect.Snapshot, plan *pla
 }
 
 // sendPatch applies a patch, and parses the changed object.
-func sendPatch[T any](ctx context.Context, cluster Writer, ref kube.Ref, patch jsonpatch.Patch, parse func([]byte) (*T, error)) (*T, error) {
+func sendPatch[T any](ctx context.Context, cluster Writer, ref kube.Ref, patch apijson.Patch, parse func([]byte) (*T, error)) (*T, error) {
 	body, err := patch.JSON()
 	if err != nil {
 		return nil, err
@@ -269,7 +269,7 @@ func (a *Applier) applyChanges(ctx context.Context, s *inspect.Snapshot, changes
 		}
 		// One failed write does not stop the others, since each can save a VM.
 		var group errgroup.Group
-		group.SetLimit(parallel.Requests)
+		group.SetLimit(source.ParallelRequests)
 		for _, write := range change.Writes {
 			group.Go(func() error { return a.applyWrite(ctx, s.ControlPlaneNamespace, &write) })
 		}

@@ -18,7 +18,6 @@ import (
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 )
@@ -53,8 +52,8 @@ var conflictRetries = wait.Backoff{Duration: 5 * time.Millisecond, Jitter: 1, St
 // starts it. Its mark makes one run the holder. Each write names the resourceVersion that it was decided on.
 type controllerHold struct {
 	// connect is called again and again, because the credentials for a ManagedSeed expire.
-	connect func(context.Context) (*clusters.Seed, error)
-	seed    atomic.Pointer[clusters.Seed]
+	connect func(context.Context) (*kube.Seed, error)
+	seed    atomic.Pointer[kube.Seed]
 	ref     kube.Ref
 	id      string
 	// abandoned is the last beat of a holder that is dead. take sets it.
@@ -74,7 +73,7 @@ type controllerHold struct {
 	hasEnded    bool
 }
 
-func newControllerHold(connect func(context.Context) (*clusters.Seed, error), namespace string) *controllerHold {
+func newControllerHold(connect func(context.Context) (*kube.Seed, error), namespace string) *controllerHold {
 	return &controllerHold{
 		connect: connect, ref: kube.Deployments.Named(namespace, v1beta1constants.DeploymentNameMachineControllerManager),
 		id: rand.Text(), stopped: make(chan struct{}),

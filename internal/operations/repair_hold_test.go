@@ -17,7 +17,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
@@ -31,7 +30,7 @@ const annotationMeltdown = "dependency-watchdog.gardener.cloud/meltdown-protecti
 
 func readController(t *testing.T, l *fakeapi.Landscape) *appsv1.Deployment {
 	t.Helper()
-	seed, err := l.Connect(t, clusters.Options{}).HostSeed(t.Context(), fixture.Destination)
+	seed, err := l.Connect(t, kube.AccessOptions{}).HostSeed(t.Context(), fixture.Destination)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +56,7 @@ func createdMachines(l *fakeapi.Landscape) bool {
 	return slices.ContainsFunc(l.Destination.Requests(), func(r fakeapi.Request) bool { return r.Method == http.MethodPost && r.Resource == "machines" })
 }
 
-func repairPatiently(t *testing.T, l *fakeapi.Landscape, options clusters.Options, observer *recorder) (*operations.RepairResult, error) {
+func repairPatiently(t *testing.T, l *fakeapi.Landscape, options kube.AccessOptions, observer *recorder) (*operations.RepairResult, error) {
 	t.Helper()
 	return operations.Repair(t.Context(), newEnv(t, l, options), operations.RepairOptions{
 		Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer, Timeout: time.Minute,
@@ -79,7 +78,7 @@ func TestFailedStopIsNoHold(t *testing.T) {
 			return nil
 		})
 		observer := &recorder{}
-		if _, err := applyRepair(t, l, clusters.Options{}, observer); err == nil || !strings.Contains(err.Error(), "is not held") || createdMachines(l) || slices.Contains(observer.events, "write") {
+		if _, err := applyRepair(t, l, kube.AccessOptions{}, observer); err == nil || !strings.Contains(err.Error(), "is not held") || createdMachines(l) || slices.Contains(observer.events, "write") {
 			t.Errorf("%v: got %v after %v", refusal, err, observer.events)
 		}
 	}
@@ -99,7 +98,7 @@ func TestHoldNeedsOnlyOneOfTheDeploymentAndItsScale(t *testing.T) {
 		})
 		var replicas []int32
 		observer := &recorder{afterWrite: func() { replicas = append(replicas, *readController(t, l).Spec.Replicas) }}
-		result, err := applyRepair(t, l, clusters.Options{}, observer)
+		result, err := applyRepair(t, l, kube.AccessOptions{}, observer)
 		if err != nil || result.Found || len(result.Shoot.Objects.Machines) != 12 || slices.Index(replicas, 1) != len(replicas)-1 {
 			t.Fatalf("without %q: got %+v, %v, with the replicas %v", subresource, result, err, replicas)
 		}
@@ -127,7 +126,7 @@ func TestHoldThatIsLostIsReported(t *testing.T) {
 			<-refused
 		}
 	}}
-	if _, err := applyRepair(t, l, clusters.Options{}, observer); err == nil || !strings.Contains(err.Error(), "is not held") || createdMachines(l) {
+	if _, err := applyRepair(t, l, kube.AccessOptions{}, observer); err == nil || !strings.Contains(err.Error(), "is not held") || createdMachines(l) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -141,7 +140,7 @@ func TestReleaseKeepsTheMarkOfDependencyWatchdog(t *testing.T) {
 		delete(d.Annotations, annotationMeltdown)
 		l.Destination.Put(fixture.JSON(d))
 	}
-	if _, err := applyRepair(t, l, clusters.Options{}, &afterBackup{do: removeMark}); err != nil {
+	if _, err := applyRepair(t, l, kube.AccessOptions{}, &afterBackup{do: removeMark}); err != nil {
 		t.Fatal(err)
 	}
 	expectReleased(t, l, 0)
@@ -162,7 +161,7 @@ func TestReleaseThatIsDeniedRemovesTheHoldAndSaysWhy(t *testing.T) {
 			}
 			return &apierrors.StatusError{ErrStatus: metav1.Status{Status: metav1.StatusFailure, Code: code, Message: "denied the request: [controller-running]"}}
 		})
-		if _, err := applyRepair(t, l, clusters.Options{}, &recorder{afterWrite: func() { isArmed.Store(true) }}); err == nil || !strings.Contains(err.Error(), "[controller-running]") {
+		if _, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{afterWrite: func() { isArmed.Store(true) }}); err == nil || !strings.Contains(err.Error(), "[controller-running]") {
 			t.Errorf("%d: got %v", code, err)
 		}
 		expectReleased(t, l, 0)
@@ -178,14 +177,14 @@ func TestRepairWaitsWhileAnotherHolds(t *testing.T) {
 	}
 	t.Run("and takes over from one that is dead", func(t *testing.T) {
 		l, observer := fakeapi.New(t, heldByOther()), &recorder{}
-		if result, err := repairPatiently(t, l, clusters.Options{}, observer); err != nil || result.Found || !slices.Contains(observer.events, "wait") {
+		if result, err := repairPatiently(t, l, kube.AccessOptions{}, observer); err != nil || result.Found || !slices.Contains(observer.events, "wait") {
 			t.Fatalf("got %+v, %v after %v", result, err, observer.events)
 		}
 		expectReleased(t, l, 1)
 	})
 	t.Run("and writes nothing if that one finishes", func(t *testing.T) {
 		l := fakeapi.New(t, heldByOther())
-		result, err := repairPatiently(t, l, clusters.Options{}, &recorder{onWait: func() { l.Set(fixture.New().Arrive()) }})
+		result, err := repairPatiently(t, l, kube.AccessOptions{}, &recorder{onWait: func() { l.Set(fixture.New().Arrive()) }})
 		if err != nil || result.Found || wasPatched(l.Garden, l.Destination) {
 			t.Fatalf("got %+v, %v", result, err)
 		}
@@ -194,7 +193,7 @@ func TestRepairWaitsWhileAnotherHolds(t *testing.T) {
 }
 
 // slowNodes answers only once machine-controller-manager is stopped.
-func slowNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) clusters.Options {
+func slowNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) kube.AccessOptions {
 	t.Helper()
 	stopped := make(chan struct{})
 	var isStopped atomic.Bool
@@ -215,7 +214,7 @@ func slowNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) clusters.Op
 	return options
 }
 
-func serveNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) (*fakeapi.Server, clusters.Options) {
+func serveNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) (*fakeapi.Server, kube.AccessOptions) {
 	t.Helper()
 	shoot := fakeapi.New(t).Source
 	shoot.SetIdentity(*w.Shoot.Status.ClusterIdentity)
@@ -223,7 +222,7 @@ func serveNodes(t *testing.T, l *fakeapi.Landscape, w *fixture.World) (*fakeapi.
 		shoot.Put(fixture.JSON(node))
 	}
 	l.SetContext("shoot", shoot)
-	return shoot, clusters.Options{ShootContext: "shoot"}
+	return shoot, kube.AccessOptions{ShootContext: "shoot"}
 }
 
 func TestHoldComesBeforeThePlanIfTheNodesAreSlow(t *testing.T) {
@@ -276,13 +275,13 @@ func TestNextRunReleasesAHoldThatHadNoMark(t *testing.T) {
 		}
 	}
 	options := operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer}
-	if _, err := operations.Repair(ctx, newEnv(t, l, clusters.Options{}), options); !errors.Is(err, context.Canceled) {
+	if _, err := operations.Repair(ctx, newEnv(t, l, kube.AccessOptions{}), options); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v after %v", err, observer.steps)
 	}
 	expectReleased(t, l, 0)
 
 	options.Observer = &recorder{}
-	if result, err := operations.Repair(t.Context(), newEnv(t, l, clusters.Options{}), options); err != nil || result.Found || result.Shoot.Worker.Repair != "" || result.VerifyCommand == "" {
+	if result, err := operations.Repair(t.Context(), newEnv(t, l, kube.AccessOptions{}), options); err != nil || result.Found || result.Shoot.Worker.Repair != "" || result.VerifyCommand == "" {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	expectReleased(t, l, 1)
@@ -300,7 +299,7 @@ func TestWorkersMarkGivesTheReplicaBackAlthoughSomethingIsUnknown(t *testing.T) 
 	w.Controller.Spec.Replicas, w.Controller.Status.Replicas = new(int32(0)), 0
 	metav1.SetMetaDataAnnotation(&w.Worker.ObjectMeta, inspect.KeyRepair, "held")
 	l := fakeapi.New(t, w)
-	if result, err := applyRepair(t, l, clusters.Options{}, &recorder{}); err != nil || result.Shoot.Worker.Repair != "" {
+	if result, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{}); err != nil || result.Shoot.Worker.Repair != "" {
 		t.Fatalf("got %+v, %v", result, err)
 	}
 	expectReleased(t, l, 1)
@@ -341,7 +340,7 @@ func TestMarkThatCannotBeRemovedIsNamedAsTheCause(t *testing.T) {
 	w.Controller.Spec.Replicas, w.Controller.Annotations = new(int32(0)), map[string]string{inspect.KeyRepair: `{"replicas":1,"holder":"dead","beat":1}`}
 	l := fakeapi.New(t, w)
 	withProviderDown(l)
-	if _, err := repairPatiently(t, l, clusters.Options{}, &recorder{}); err == nil || !strings.Contains(err.Error(), "cannot be released") || !strings.Contains(err.Error(), "failed calling webhook") {
+	if _, err := repairPatiently(t, l, kube.AccessOptions{}, &recorder{}); err == nil || !strings.Contains(err.Error(), "cannot be released") || !strings.Contains(err.Error(), "failed calling webhook") {
 		t.Errorf("got %v", err)
 	}
 }

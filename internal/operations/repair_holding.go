@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair/planner"
@@ -82,7 +81,7 @@ func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Sna
 // takeHold sets r.hold only if machine-controller-manager is stopped. It returns errHoldEnded if it has had to wait
 // for another repair, even if it holds now, because what was read before is outdated.
 func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
-	hold := newControllerHold(func(ctx context.Context) (*clusters.Seed, error) { return r.env.Access.HostSeed(ctx, s.SeedName()) }, s.ControlPlaneNamespace)
+	hold := newControllerHold(func(ctx context.Context) (*kube.Seed, error) { return r.env.Access.HostSeed(ctx, s.SeedName()) }, s.ControlPlaneNamespace)
 	hasWaited := false
 	markErr, err := hold.take(ctx, r.env.Clock, func() error {
 		hasWaited = true
@@ -136,7 +135,7 @@ func (r *repairRun) checkHold(ctx context.Context) error {
 		case errors.Is(err, errHoldEnded):
 			r.leaveHold(ctx)
 			return err
-		case clusters.IsPermanent(err) || kube.IsRefusal(err):
+		case kube.IsPermanent(err) || kube.IsRefusal(err):
 			r.leaveHold(ctx)
 			return notHeld(r.held, err)
 		default:

@@ -7,7 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -25,7 +25,7 @@ func (f *fleetErrors) Ended(_ *inspect.Snapshot, result *operations.RepairResult
 }
 
 // losingTheNodes serves a migration with a duplicate and a VM without a Machine. Its Nodes answer only once.
-func losingTheNodes(t *testing.T) (l *fakeapi.Landscape, options clusters.Options, node string) {
+func losingTheNodes(t *testing.T) (l *fakeapi.Landscape, options kube.AccessOptions, node string) {
 	t.Helper()
 	w := fixture.New().JoinNodes()
 	w.Machines = w.Machines[1:]

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair/planner"
@@ -108,7 +107,7 @@ func (r *repairRun) read(ctx context.Context) (*inspect.Snapshot, error) {
 			return s, err
 		}
 		// A cluster that the user has named may be down for the move, but it must not be the wrong one.
-		if gap := s.Gap(inspect.InputNodes); gap != nil && r.env.Access.NamesShoot() && clusters.IsPermanent(gap.Err) {
+		if gap := s.Gap(inspect.InputNodes); gap != nil && r.env.Access.NamesShoot() && kube.IsPermanent(gap.Err) {
 			gap.Failed = true
 		}
 		if err := r.checkStage(ctx, s); !errors.Is(err, errStageChanged) || rereads == maxRepairRounds {
@@ -133,7 +132,7 @@ func (r *repairRun) checkStage(ctx context.Context, s *inspect.Snapshot) error {
 func unreachableInputs(s *inspect.Snapshot) (inputs []inspect.Input) {
 	for _, gap := range s.Gaps {
 		var failed *kube.Error
-		if errors.As(gap.Err, &failed) && failed.Cluster != clusters.GardenName && !kube.IsPermanent(failed) {
+		if errors.As(gap.Err, &failed) && failed.Cluster != kube.GardenName && !kube.IsPermanent(failed) {
 			inputs = append(inputs, gap.Input)
 		}
 	}

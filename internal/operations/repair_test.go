@@ -15,7 +15,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
@@ -59,7 +59,7 @@ func (r *recorder) Applied(step string) {
 	}
 }
 
-func applyRepair(t *testing.T, l *fakeapi.Landscape, options clusters.Options, observer operations.RepairObserver) (*operations.RepairResult, error) {
+func applyRepair(t *testing.T, l *fakeapi.Landscape, options kube.AccessOptions, observer operations.RepairObserver) (*operations.RepairResult, error) {
 	t.Helper()
 	return operations.Repair(t.Context(), newEnv(t, l, options), operations.RepairOptions{
 		Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
@@ -74,7 +74,7 @@ func wasPatched(servers ...*fakeapi.Server) bool {
 
 func TestRepairBacksUpWritesAndReadsAgain(t *testing.T) {
 	observer := &recorder{}
-	result, err := applyRepair(t, fakeapi.New(t, doomed().SetWorkerEntry(older)), clusters.Options{}, observer)
+	result, err := applyRepair(t, fakeapi.New(t, doomed().SetWorkerEntry(older)), kube.AccessOptions{}, observer)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func TestRepairBacksUpWritesAndReadsAgain(t *testing.T) {
 
 func TestRepairWritesNothingIfTheUndoCommandIsNotShown(t *testing.T) {
 	l := fakeapi.New(t, doomed())
-	if _, err := applyRepair(t, l, clusters.Options{}, &recorder{backUpErr: os.ErrClosed}); !errors.Is(err, os.ErrClosed) || wasPatched(l.Garden, l.Destination) {
+	if _, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{backUpErr: os.ErrClosed}); !errors.Is(err, os.ErrClosed) || wasPatched(l.Garden, l.Destination) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -101,14 +101,14 @@ func TestRepairWritesNothingIfTheUndoCommandIsNotShown(t *testing.T) {
 func TestRepairStopsIfEachRoundIsUndone(t *testing.T) {
 	l := fakeapi.New(t, doomed())
 	observer := &recorder{afterWrite: func() { l.Set(doomed()) }}
-	if _, err := applyRepair(t, l, clusters.Options{}, observer); !errors.Is(err, operations.ErrStateKeepsChanging) {
+	if _, err := applyRepair(t, l, kube.AccessOptions{}, observer); !errors.Is(err, operations.ErrStateKeepsChanging) {
 		t.Errorf("got %v after %v", err, observer.events)
 	}
 }
 
 func TestRepairOutlastsAWriterThatUndoesItForAWhile(t *testing.T) {
 	l := fakeapi.New(t, doomed())
-	env := newEnv(t, l, clusters.Options{})
+	env := newEnv(t, l, kube.AccessOptions{})
 	observer := &recorder{afterWrite: func() {
 		if env.Clock.Since(fixture.Now) < 10*time.Second {
 			l.Set(doomed())
@@ -125,7 +125,7 @@ func TestDiscardMissingConfirmsTheFirstPlanOnly(t *testing.T) {
 	l := fakeapi.New(t, conflict())
 	other := fixture.NewShoot("dev", "other", fixture.Small, fixture.Now).State().Compressed()
 	observer := &recorder{afterWrite: func() { l.Set(conflict().SetWorkerEntry(other)) }}
-	_, err := operations.Repair(t.Context(), newEnv(t, l, clusters.Options{}), operations.RepairOptions{
+	_, err := operations.Repair(t.Context(), newEnv(t, l, kube.AccessOptions{}), operations.RepairOptions{
 		Selection: operations.Selection{Name: "shop"}, Plan: planner.Options{DiscardMissing: true}, Apply: true, BackupDir: t.TempDir(), Observer: observer,
 	})
 	var refusal *planner.RefusalError
@@ -137,9 +137,9 @@ func TestDiscardMissingConfirmsTheFirstPlanOnly(t *testing.T) {
 // In the emptied source seed, the Worker's duplicate would go unseen.
 func TestRepairRefusesAStaleSeedContext(t *testing.T) {
 	l := fakeapi.New(t, doomed().SetWorkerEntry(older))
-	_, err := applyRepair(t, l, clusters.Options{SeedContexts: []string{fixture.Source}}, &recorder{})
+	_, err := applyRepair(t, l, kube.AccessOptions{SeedContexts: []string{fixture.Source}}, &recorder{})
 	var refusal *planner.RefusalError
-	var wrongSeed *clusters.WrongSeedError
+	var wrongSeed *kube.WrongSeedError
 	if !errors.As(err, &refusal) || !errors.As(err, &wrongSeed) || wasPatched(l.Garden, l.Source) {
 		t.Errorf("got %v", err)
 	}
@@ -154,7 +154,7 @@ func TestRepairKeepsAStateThatWasSavedBetweenItsReads(t *testing.T) {
 		}
 		return nil
 	})
-	result, err := applyRepair(t, l, clusters.Options{}, &recorder{})
+	result, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{})
 	if err != nil || result.Applied || wasPatched(l.Garden) {
 		t.Errorf("got %+v, %v", result, err)
 	}
@@ -172,7 +172,7 @@ func (a *afterBackup) BackedUp([]string, string) error {
 
 func TestRepairDoesNotWriteAfterTheStageHasChanged(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Save().DropObjects())
-	result, err := applyRepair(t, l, clusters.Options{}, &afterBackup{do: func() { l.Garden.Put(fixture.JSON(fixture.New().HandOver().Shoot)) }})
+	result, err := applyRepair(t, l, kube.AccessOptions{}, &afterBackup{do: func() { l.Garden.Put(fixture.JSON(fixture.New().HandOver().Shoot)) }})
 	if err != nil || result.Applied || wasPatched(l.Garden) {
 		t.Errorf("got %+v, %v", result, err)
 	}
@@ -183,7 +183,7 @@ func TestRepairReplacesTheStateOfAWorkerThatKeepsChanging(t *testing.T) {
 	w := doomed()
 	w.Worker.Annotations["gardener.cloud/operation"] = "reconcile"
 	l := fakeapi.New(t, w)
-	result, err := applyRepair(t, l, clusters.Options{}, &afterBackup{do: func() {
+	result, err := applyRepair(t, l, kube.AccessOptions{}, &afterBackup{do: func() {
 		w.Worker.ResourceVersion += "1"
 		l.Destination.Put(fixture.JSON(w.Worker))
 	}})
@@ -200,7 +200,7 @@ func halfEmptied() *fixture.World {
 
 func TestRepairLeavesADeletionThatAdvancesToGardenlet(t *testing.T) {
 	l := fakeapi.New(t, halfEmptied())
-	result, err := applyRepair(t, l, clusters.Options{}, &recorder{onWait: func() { l.Set(halfEmptied().DropObjects()) }})
+	result, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{onWait: func() { l.Set(halfEmptied().DropObjects()) }})
 	if err != nil || result.Found || wasPatched(l.Garden, l.Source) {
 		t.Errorf("got %+v, %v", result, err)
 	}
@@ -208,7 +208,7 @@ func TestRepairLeavesADeletionThatAdvancesToGardenlet(t *testing.T) {
 
 func TestRepairPutsBackWhatGardenletOverwritesWhileItWatches(t *testing.T) {
 	l := fakeapi.New(t, halfEmptied())
-	result, err := applyRepair(t, l, clusters.Options{}, &recorder{onWait: func() { l.Garden.Put(fixture.JSON(halfEmptied().Save().ShootState)) }})
+	result, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{onWait: func() { l.Garden.Put(fixture.JSON(halfEmptied().Save().ShootState)) }})
 	if err != nil || len(result.Shoot.Copy(inspect.SourceShootState).State.Machines) != 12 || len(result.Shoot.Objects.Machines) != 0 {
 		t.Errorf("got %+v, %v", result, err)
 	}
@@ -216,7 +216,7 @@ func TestRepairPutsBackWhatGardenletOverwritesWhileItWatches(t *testing.T) {
 
 func TestRepairPutsBackWhatGardenletOverwritesDuringTheDeletion(t *testing.T) {
 	l := fakeapi.New(t, halfEmptied())
-	env := newEnv(t, l, clusters.Options{})
+	env := newEnv(t, l, kube.AccessOptions{})
 	ctx, kill := context.WithCancel(t.Context())
 	options := operations.RepairOptions{Selection: operations.Selection{Name: "shop"}, Apply: true, BackupDir: t.TempDir(), Observer: &recorder{afterWrite: kill}}
 	if _, err := operations.Repair(ctx, env, options); !errors.Is(err, context.Canceled) {
@@ -267,7 +267,7 @@ func startedWithout() *fixture.World {
 func TestRepairRescuesAtOnceIfItsWriteWasTooLate(t *testing.T) {
 	for _, undone := range []int{0, 5} {
 		l := fakeapi.New(t, doomed())
-		env := newEnv(t, l, clusters.Options{})
+		env := newEnv(t, l, kube.AccessOptions{})
 		var writes []time.Duration
 		observer := &recorder{afterWrite: func() {
 			if len(writes) < undone {
@@ -303,14 +303,14 @@ func TestRescueCanBeKilledAtAnyWriteAndRunAgain(t *testing.T) {
 		}
 		l.Garden.Intercept(intercept)
 		l.Destination.Intercept(intercept)
-		_, firstErr := applyRepair(t, l, clusters.Options{}, &recorder{})
-		env := newEnv(t, l, clusters.Options{})
+		_, firstErr := applyRepair(t, l, kube.AccessOptions{}, &recorder{})
+		env := newEnv(t, l, kube.AccessOptions{})
 		if report := validate.Check(readShop(t, env), validate.Options{Now: fixture.Now}); firstErr != nil && report.Verdict != validate.Stop && report.Verdict != validate.Unknown {
 			t.Fatalf("after %d writes, check says %s", writes, report.Verdict)
 		}
 
 		left.Store(1000)
-		result, err := applyRepair(t, l, clusters.Options{}, &recorder{})
+		result, err := applyRepair(t, l, kube.AccessOptions{}, &recorder{})
 		if err != nil || result.Found {
 			t.Fatalf("after %d writes: got %+v, %v", writes, result, err)
 		}

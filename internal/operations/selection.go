@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -63,7 +62,7 @@ func (o *Outcome) load(ctx context.Context, env *Env, s Selection, query source.
 	loaded := make([][]*inspect.Snapshot, len(s.Names))
 	errs := make([]error, len(s.Names))
 	var group errgroup.Group
-	group.SetLimit(parallel.Requests)
+	group.SetLimit(source.ParallelRequests)
 	for i, name := range s.Names {
 		group.Go(func() error {
 			one := query

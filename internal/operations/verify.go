@@ -9,9 +9,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
@@ -202,7 +201,7 @@ func (v *verification) withdrawOK(waitErr error) {
 func (v *verification) hasFailed() bool { return v.report != nil && v.report.Result == verify.Failed }
 
 func updateAll(ctx context.Context, verifications []*verification) {
-	parallel.ForEach(verifications, parallel.Requests, func(v *verification) { v.err = v.update(ctx) })
+	source.ForEach(verifications, source.ParallelRequests, func(v *verification) { v.err = v.update(ctx) })
 }
 
 // verifyQuery tries the Nodes when the machines should have settled, and earlier only where no other record is
@@ -247,7 +246,7 @@ func (v *verification) update(ctx context.Context) error {
 // observe compares one read of the shoot with its export. Its error is an input that was not read.
 func (v *verification) observe(s *inspect.Snapshot) error {
 	// The shoot's API server is down for a part of every migration.
-	if nodes := s.Gap(inspect.InputNodes); nodes != nil && s.Stage().UnderWay() && !clusters.IsPermanent(nodes.Err) {
+	if nodes := s.Gap(inspect.InputNodes); nodes != nil && s.Stage().UnderWay() && !kube.IsPermanent(nodes.Err) {
 		nodes.Failed = false
 	}
 	gap := verify.Unread(s)

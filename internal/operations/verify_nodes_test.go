@@ -10,7 +10,7 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -41,7 +41,7 @@ func followNodes(t *testing.T, worlds ...*fixture.World) (result *operations.Ver
 		}
 	}
 	advance()
-	result, err := operations.Verify(t.Context(), newEnv(t, l, clusters.Options{ShootContext: "shop"}), operations.VerifyOptions{
+	result, err := operations.Verify(t.Context(), newEnv(t, l, kube.AccessOptions{ShootContext: "shop"}), operations.VerifyOptions{
 		Selection: operations.Selection{Name: "shop"},
 		Wait: &operations.WaitOptions{
 			Timeout:    15 * time.Second,

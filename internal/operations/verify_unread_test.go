@@ -6,7 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
@@ -34,7 +34,7 @@ func TestVerifyGoesOnWithoutNodesOnlyWhileTheAPIServerMoves(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, err := operations.Verify(t.Context(), newEnv(t, l, clusters.Options{ShootContext: "shoot"}), operations.VerifyOptions{Against: exports, Nodes: true})
+		result, err := operations.Verify(t.Context(), newEnv(t, l, kube.AccessOptions{ShootContext: "shoot"}), operations.VerifyOptions{Against: exports, Nodes: true})
 		if err != nil {
 			t.Fatal(err)
 		}

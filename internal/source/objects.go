@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -74,34 +74,8 @@ func ParseController(data []byte) (*inspect.Controller, error) {
 	}, err
 }
 
-// ParseIdentity reads the ConfigMap cluster-identity.
-func ParseIdentity(data []byte) (*string, error) {
-	var configMap struct {
-		Data map[string]string `json:"data"`
-	}
-	err := apijson.Unmarshal(data, &configMap)
-	return new(configMap.Data[v1beta1constants.ClusterIdentity]), err
-}
-
-// ManagedSeed is the part of a ManagedSeed that ties it to a shoot.
-type ManagedSeed struct {
-	Metadata struct {
-		Name string `json:"name"`
-	} `json:"metadata"`
-	Spec struct {
-		Shoot struct {
-			Name string `json:"name"`
-		} `json:"shoot"`
-	} `json:"spec"`
-}
-
-// Shoot returns the key of the shoot that is the seed.
-func (m *ManagedSeed) Shoot() Key {
-	return Key{Namespace: v1beta1constants.GardenNamespace, Name: m.Spec.Shoot.Name}
-}
-
 // SeedShoots returns the names of the seeds by their shoots.
-func SeedShoots(managed []*ManagedSeed) map[Key]string {
+func SeedShoots(managed []*kube.ManagedSeed) map[Key]string {
 	seeds := map[Key]string{}
 	for _, m := range managed {
 		seeds[m.Shoot()] = m.Metadata.Name

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -61,7 +62,7 @@ func UnderWay(s *inspect.Snapshot) bool { return s.Stage().UnderWay() }
 var ErrNotFound = errors.New("not found")
 
 // ErrStageChanged is the error of a gap if what was read of a shoot may belong to two stages.
-var ErrStageChanged = errors.New("the migration reached its next stage while it was read")
+var ErrStageChanged error = kube.TemporaryError("the migration reached its next stage while it was read")
 
 // SeedsToList returns the seeds that several of the Keys are expected on.
 func (q *Query) SeedsToList() []string {

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -42,10 +41,10 @@ func saveNew(ctx context.Context, dir, label string, export *inspect.Export) (st
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	base := filepath.Join(dir, atomicfile.Name(export.Shoot.Namespace, export.Shoot.Name, label, export.Time.Format("20060102-150405")))
+	base := filepath.Join(dir, FileName(export.Shoot.Namespace, export.Shoot.Name, label, export.Time.Format("20060102-150405")))
 	path := base + ".json"
 	for n := 2; ; n++ {
-		if err := atomicfile.Write(ctx, path, append(data, '\n'), false); !errors.Is(err, fs.ErrExist) {
+		if err := WriteFile(ctx, path, append(data, '\n'), false); !errors.Is(err, fs.ErrExist) {
 			return path, err
 		}
 		path = fmt.Sprintf("%s-%d.json", base, n)
@@ -57,7 +56,7 @@ func saved(dir, label string, s *inspect.Snapshot) iter.Seq2[string, *inspect.Ex
 	return func(yield func(string, *inspect.Export) bool) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if !strings.HasPrefix(entry.Name(), atomicfile.Name(s.Namespace, s.Name, label)+"_") {
+			if !strings.HasPrefix(entry.Name(), FileName(s.Namespace, s.Name, label)+"_") {
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -25,7 +24,7 @@ func (f Folder) recordsPath() string { return filepath.Join(f.Path, "records") }
 
 // ExportPath is where export --output-file would write the shoot into this folder.
 func (f Folder) ExportPath(shoot source.Key) string {
-	return filepath.Join(f.Path, atomicfile.Name(shoot.Namespace, shoot.Name)+".yaml")
+	return filepath.Join(f.Path, FileName(shoot.Namespace, shoot.Name)+".yaml")
 }
 
 // ExportedShoots returns the shoots that the folder's files are named after.
@@ -98,8 +97,8 @@ func (f Folder) SaveRecord(ctx context.Context, record *migrate.Record) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(f.recordsPath(), atomicfile.Name(record.Shoot.Namespace, record.Shoot.Name)+".json")
-	return atomicfile.Write(ctx, path, append(data, '\n'), true)
+	path := filepath.Join(f.recordsPath(), FileName(record.Shoot.Namespace, record.Shoot.Name)+".json")
+	return WriteFile(ctx, path, append(data, '\n'), true)
 }
 
 // SetExportAside renames a shoot's export, if there is one, so that it is kept but no longer read.
@@ -113,7 +112,7 @@ func (f Folder) SetExportAside(shoot source.Key) error {
 
 // SaveExport writes a shoot's export, and reads it back.
 func (f Folder) SaveExport(ctx context.Context, shoot source.Key, data []byte) (*inspect.Export, error) {
-	if err := atomicfile.Write(ctx, f.ExportPath(shoot), data, true); err != nil {
+	if err := WriteFile(ctx, f.ExportPath(shoot), data, true); err != nil {
 		return nil, err
 	}
 	return f.ReadExport(shoot)
@@ -127,5 +126,5 @@ func (f Folder) ReadExport(shoot source.Key) (*inspect.Export, error) {
 // SaveReport writes the report in the format with that extension, and returns its path.
 func (f Folder) SaveReport(ctx context.Context, extension string, data []byte) (string, error) {
 	path := filepath.Join(f.Path, "report"+extension)
-	return path, atomicfile.Write(ctx, path, data, true)
+	return path, WriteFile(ctx, path, data, true)
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/machinestate/machinestate/internal/atomicfile"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -33,7 +32,7 @@ func (t *Target) CreateFolder() error { return os.MkdirAll(t.Path, 0o700) }
 func (t *Target) Save(ctx context.Context, s *inspect.Snapshot, data []byte) (string, error) {
 	path := t.Path
 	if t.IsFolder {
-		path = filepath.Join(path, atomicfile.Name(cmp.Or(s.Namespace, s.ControlPlaneNamespace), s.Name)+t.Extension)
+		path = filepath.Join(path, FileName(cmp.Or(s.Namespace, s.ControlPlaneNamespace), s.Name)+t.Extension)
 	}
-	return path, atomicfile.Write(ctx, path, data, t.Overwrite)
+	return path, WriteFile(ctx, path, data, t.Overwrite)
 }

@@ -16,7 +16,7 @@ import (
 	crlog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"github.com/machinestate/machinestate/internal/version"
+	"github.com/machinestate/machinestate/internal/kube"
 )
 
 // Main runs the webhook until SIGTERM or SIGINT, and returns the exit code.
@@ -27,7 +27,7 @@ func Main(args []string, stderr io.Writer) int {
 	case errors.Is(err, pflag.ErrHelp):
 		return 0
 	case o.version:
-		fmt.Println("webhook", version.String())
+		fmt.Println("webhook", kube.AgentVersion())
 		return 0
 	case err != nil:
 		_, _ = fmt.Fprintln(stderr, "error:", err)

@@ -18,7 +18,6 @@ import (
 	crwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/version"
 	"github.com/machinestate/machinestate/internal/webhook/certs"
 )
 
@@ -80,7 +79,7 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 		return err
 	}
 
-	logger.Info("Starting", "version", version.String(), "role", o.role, "mode", o.mode, "comparesWithGarden", guard.Garden != nil)
+	logger.Info("Starting", "version", kube.AgentVersion(), "role", o.role, "mode", o.mode, "comparesWithGarden", guard.Garden != nil)
 	return drain.run(mgr)
 }
 

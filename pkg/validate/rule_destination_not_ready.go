@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/seedstatus"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -64,7 +63,7 @@ func checkDestinationNotReady(r *run) {
 	r.reportEach(hit{
 		severity: Error, objects: seedRef, problem: "The restore would fail or get stuck in " + d.Name,
 		effect: "The source control plane would already be deleted by then.", remedy: fixSeed,
-	}, slices.Concat(r.zoneProblems(), seedstatus.BackupProblems(d.Seed))...)
+	}, slices.Concat(r.zoneProblems(), inspect.SeedBackupProblems(d.Seed))...)
 
 	if own := r.Shoot.Spec.SeedSelector; own != nil && !selectsSeed(own, d.Seed) {
 		r.report(hit{
@@ -105,7 +104,7 @@ func (r *run) readinessProblems() (reasons []string) {
 	} else if r.has(inspect.InputSeed) && r.Seed != nil && string(r.Gardenlet()) != seed.Status.Gardener.Version {
 		reasons = append(reasons, fmt.Sprintf("it runs Gardener %s, and %s runs %s", seed.Status.Gardener.Version, r.Seed.Name, cmp.Or(r.Gardenlet(), "an unknown version")))
 	}
-	return append(reasons, seedstatus.ReadinessProblems(seed)...)
+	return append(reasons, inspect.SeedReadinessProblems(seed)...)
 }
 
 func (r *run) zoneProblems() []string {

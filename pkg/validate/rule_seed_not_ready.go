@@ -3,7 +3,6 @@ package validate
 import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/seedstatus"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -34,9 +33,9 @@ func checkSeedNotReady(r *run) {
 		r.skip("the conditions of seed " + r.SeedName() + " are not known")
 		return
 	}
-	reasons := seedstatus.SourceProblems(r.Seed)
+	reasons := inspect.SeedSourceProblems(r.Seed)
 	if r.Stage().InDestination() {
-		reasons = append(reasons, seedstatus.BackupProblems(r.Seed)...)
+		reasons = append(reasons, inspect.SeedBackupProblems(r.Seed)...)
 	}
 	r.reportEach(hit{
 		severity: Error, objects: []string{"Seed/" + r.Seed.Name}, problem: "Seed " + r.Seed.Name + " is not ready",
@@ -53,7 +52,7 @@ func (r *run) reportBoundSeed() {
 		severity: Error, objects: []string{"Seed/" + r.BoundSeed.Name}, problem: "Seed " + r.BoundSeed.Name + " is not ready",
 		effect: "The restore would get stuck after the source control plane has been deleted.",
 		remedy: "Fix the seed. Binding the shoot back is safe only while it is pending.",
-	}, seedstatus.BackupProblems(r.BoundSeed)...)
+	}, inspect.SeedBackupProblems(r.BoundSeed)...)
 }
 
 func (r *run) reportConstraint() {

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source/cluster"
@@ -232,7 +232,7 @@ func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {
 	s := newShoot(t, landscape.OpenProject)
 	do(t, writeState(s, fixture.Foreign), s.Backup)
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land().Kubeconfig}, &clientcmd.ConfigOverrides{})
-	access, err := clusters.Connect(t.Context(), land().Garden.Config, kubeconfig, clusters.Options{})
+	access, err := kube.Connect(t.Context(), land().Garden.Config, kubeconfig, kube.AccessOptions{})
 	must(t, err)
 	env := &operations.Env{Loader: cluster.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
 

@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fixture"
 )
@@ -66,14 +66,14 @@ func (l *Landscape) Set(worlds ...*fixture.World) {
 }
 
 // Connect connects to the current context.
-func (l *Landscape) Connect(t *testing.T, options clusters.Options) *clusters.Access {
+func (l *Landscape) Connect(t *testing.T, options kube.AccessOptions) *kube.Access {
 	t.Helper()
 	kubeconfig := clientcmd.NewDefaultClientConfig(*l.Kubeconfig, nil)
 	config, err := kubeconfig.ClientConfig()
 	if err != nil {
 		t.Fatal(err)
 	}
-	access, err := clusters.Connect(t.Context(), config, kubeconfig, options)
+	access, err := kube.Connect(t.Context(), config, kubeconfig, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,6 @@ import (
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/version"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fixture"
 )
@@ -260,7 +259,7 @@ func ApplyPatch(object, patch []byte) ([]byte, error) {
 		return patched, err
 	}
 	state, err := apijson.Parse[gardencorev1beta1.ShootState](patched)
-	fixture.RecordStateWrite(state, version.Agent, before.Time())
+	fixture.RecordStateWrite(state, kube.Agent, before.Time())
 	return fixture.JSON(state), err
 }
 

@@ -1,4 +1,4 @@
-// Package apijson decodes Kubernetes objects.
+// Package apijson decodes Kubernetes objects, and builds JSON patches for them.
 package apijson
 
 import (

@@ -15,8 +15,6 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"golang.org/x/sync/semaphore"
-
-	"github.com/machinestate/machinestate/internal/parallel"
 )
 
 // Documents converts each document to JSON. Together they may take maxBytes with their aliases expanded.
@@ -42,7 +40,7 @@ func (r *reader) read(text []byte) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	documents, err := parallel.Map(chunks, r.readDocuments)
+	documents, err := convertAll(chunks, r.readDocuments)
 	return slices.Concat(documents...), err
 }
 
@@ -78,7 +76,7 @@ func (r *reader) readByItem(c chunk) ([][]byte, error) {
 	if mayHaveAlias || !outline.fitsAtOnce() {
 		return nil, errNotSplittable
 	}
-	converted, err := parallel.Map(chunks, r.readItems)
+	converted, err := convertAll(chunks, r.readItems)
 	if err != nil {
 		return nil, err
 	}

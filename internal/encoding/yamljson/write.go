@@ -10,7 +10,6 @@ import (
 	yamlv2 "go.yaml.in/yaml/v2"
 
 	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
-	"github.com/machinestate/machinestate/internal/parallel"
 )
 
 // ErrNeedsJSON is returned by FromJSON for content that the library would change.
@@ -43,7 +42,7 @@ func fromJSON(data []byte, chunkSize int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := parallel.Map(slices.Collect(bytes.Lines(text)), func(line []byte) ([]byte, error) {
+	lines, err := convertAll(slices.Collect(bytes.Lines(text)), func(line []byte) ([]byte, error) {
 		if c, ok := w.chunks[string(bytes.Trim(line, " -\n"))]; ok {
 			return c.marshal()
 		}

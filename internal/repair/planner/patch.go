@@ -9,7 +9,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
-	"github.com/machinestate/machinestate/internal/jsonpatch"
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate/admission"
 )
@@ -21,19 +21,19 @@ const (
 
 var overridePath = annotationPath(inspect.AnnotationOverride)
 
-func annotationPath(key string) string { return "/metadata/annotations/" + jsonpatch.Escape(key) }
+func annotationPath(key string) string { return "/metadata/annotations/" + apijson.EscapeKey(key) }
 
 // addAnnotation notes in meta that the object then has annotations.
-func addAnnotation(meta *inspect.Meta, key, value string) jsonpatch.Operation {
+func addAnnotation(meta *inspect.Meta, key, value string) apijson.PatchOperation {
 	if meta.Annotated {
-		return jsonpatch.Add(annotationPath(key), value)
+		return apijson.AddValue(annotationPath(key), value)
 	}
 	meta.Annotated = true
-	return jsonpatch.Add("/metadata/annotations", map[string]string{key: value})
+	return apijson.AddValue("/metadata/annotations", map[string]string{key: value})
 }
 
 // addOverride limits the override to one resourceVersion, unless that is empty.
-func (e *Edit) addOverride(meta *inspect.Meta, resourceVersion string, now time.Time) jsonpatch.Operation {
+func (e *Edit) addOverride(meta *inspect.Meta, resourceVersion string, now time.Time) apijson.PatchOperation {
 	override := admission.Override{Rule: e.Override, Reason: overrideReason, Expires: now.Add(overrideLifetime), ResourceVersion: resourceVersion}
 	return addAnnotation(meta, inspect.AnnotationOverride, override.String())
 }
@@ -44,18 +44,18 @@ func isOwnOverride(annotation string) bool {
 }
 
 // RemoveOverridePatch removes the repair's override, and restores the user's, if there was one before.
-func RemoveOverridePatch(before, current *inspect.Meta) jsonpatch.Patch {
-	change := jsonpatch.Remove(overridePath)
+func RemoveOverridePatch(before, current *inspect.Meta) apijson.Patch {
+	change := apijson.RemoveValue(overridePath)
 	if before.Override != "" && !isOwnOverride(before.Override) {
-		change = jsonpatch.Add(overridePath, before.Override)
+		change = apijson.AddValue(overridePath, before.Override)
 	}
-	return jsonpatch.Patch{jsonpatch.Test(overridePath, current.Override), change}
+	return apijson.Patch{apijson.TestValue(overridePath, current.Override), change}
 }
 
 // ShootStatePatch changes one entry. It fails if the ShootState has changed since the plan was made.
 // Its override, if any, is valid for this one write, so that gardenlet's retries cannot use it.
-func (e *Edit) ShootStatePatch(s *inspect.ShootState, now time.Time) jsonpatch.Patch {
-	patch := jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion)}
+func (e *Edit) ShootStatePatch(s *inspect.ShootState, now time.Time) apijson.Patch {
+	patch := apijson.Patch{apijson.TestResourceVersion(s.ResourceVersion)}
 	meta := s.Meta
 	if e.Override != "" {
 		patch = append(patch, e.addOverride(&meta, s.ResourceVersion, now))
@@ -80,7 +80,7 @@ type shootStateEntry struct {
 	State json.RawMessage `json:"state,omitempty"`
 }
 
-func (e *Edit) machineStatePatch(s *inspect.ShootState) jsonpatch.Patch {
+func (e *Edit) machineStatePatch(s *inspect.ShootState) apijson.Patch {
 	const name = v1beta1constants.DataTypeMachineState
 	if s.MachineState == nil {
 		return appendEntry("/spec/gardener", s.GardenerEntries, shootStateEntry{Name: name, Type: name, Data: e.value()})
@@ -89,49 +89,49 @@ func (e *Edit) machineStatePatch(s *inspect.ShootState) jsonpatch.Patch {
 	switch {
 	case s.MachineState.Mistyped:
 		// Gardener reads the first entry of that name. The other one is kept, because its content is not known.
-		return jsonpatch.Patch{jsonpatch.Add(path, shootStateEntry{Name: name, Type: name, Data: e.value()})}
+		return apijson.Patch{apijson.AddValue(path, shootStateEntry{Name: name, Type: name, Data: e.value()})}
 	case e.After == nil:
-		return jsonpatch.Patch{jsonpatch.Test(path+"/name", name), jsonpatch.Remove(path)}
+		return apijson.Patch{apijson.TestValue(path+"/name", name), apijson.RemoveValue(path)}
 	default:
-		return jsonpatch.Patch{jsonpatch.Test(path+"/name", name), jsonpatch.Add(path+"/data", e.value())}
+		return apijson.Patch{apijson.TestValue(path+"/name", name), apijson.AddValue(path+"/data", e.value())}
 	}
 }
 
-func (e *Edit) workerEntryPatch(s *inspect.ShootState) jsonpatch.Patch {
+func (e *Edit) workerEntryPatch(s *inspect.ShootState) apijson.Patch {
 	const kind = extensionsv1alpha1.WorkerResource
 	if s.WorkerEntry == nil {
 		return appendEntry("/spec/extensions", s.ExtensionEntries, shootStateEntry{Kind: kind, Name: s.Name, State: e.value()})
 	}
 	path := fmt.Sprintf("/spec/extensions/%d", s.WorkerEntry.Index)
-	change := jsonpatch.Remove(path)
+	change := apijson.RemoveValue(path)
 	if e.After != nil {
-		change = jsonpatch.Add(path+"/state", e.value())
+		change = apijson.AddValue(path+"/state", e.value())
 	} else if s.WorkerEntry.HasResources {
-		change = jsonpatch.Remove(path + "/state")
+		change = apijson.RemoveValue(path + "/state")
 	}
-	return jsonpatch.Patch{jsonpatch.Test(path+"/kind", kind), change}
+	return apijson.Patch{apijson.TestValue(path+"/kind", kind), change}
 }
 
-func appendEntry(list string, length int, entry shootStateEntry) jsonpatch.Patch {
+func appendEntry(list string, length int, entry shootStateEntry) apijson.Patch {
 	if length == 0 {
-		return jsonpatch.Patch{jsonpatch.Add(list, []shootStateEntry{entry})}
+		return apijson.Patch{apijson.AddValue(list, []shootStateEntry{entry})}
 	}
-	return jsonpatch.Patch{jsonpatch.Add(list+"/-", entry)}
+	return apijson.Patch{apijson.AddValue(list+"/-", entry)}
 }
 
 // WorkerPatch sets the Worker's state, or removes it if state is nil. It tests the state rather than the
 // resourceVersion, which changes with each progress report of the extension.
-func WorkerPatch(w *inspect.Worker, state *inspect.Copy) jsonpatch.Patch {
+func WorkerPatch(w *inspect.Worker, state *inspect.Copy) apijson.Patch {
 	const path = "/status/state"
-	unchanged := jsonpatch.Test(path, json.RawMessage(w.State))
+	unchanged := apijson.TestValue(path, json.RawMessage(w.State))
 	if w.State == nil {
-		unchanged = jsonpatch.TestResourceVersion(w.ResourceVersion)
+		unchanged = apijson.TestResourceVersion(w.ResourceVersion)
 	}
-	change := jsonpatch.Remove(path)
+	change := apijson.RemoveValue(path)
 	if state != nil {
-		change = jsonpatch.Add(path, json.RawMessage(state.Raw))
+		change = apijson.AddValue(path, json.RawMessage(state.Raw))
 	}
-	return jsonpatch.Patch{jsonpatch.Test("/metadata/uid", w.UID), unchanged, change}
+	return apijson.Patch{apijson.TestValue("/metadata/uid", w.UID), unchanged, change}
 }
 
 // HandOverPatch is the merge patch for a Worker without state, which may have no status at all.
@@ -144,12 +144,12 @@ func HandOverPatch(w *inspect.Worker, state *inspect.Copy) ([]byte, error) {
 
 // MarkPatch sets the repair's mark on the ShootState, or removes it if mark is empty, and sets the confirmation
 // unless that is empty. It fails if the ShootState has changed since the plan was made.
-func MarkPatch(s *inspect.ShootState, mark, confirmation string) jsonpatch.Patch {
-	patch, meta := jsonpatch.Patch{jsonpatch.TestResourceVersion(s.ResourceVersion)}, s.Meta
+func MarkPatch(s *inspect.ShootState, mark, confirmation string) apijson.Patch {
+	patch, meta := apijson.Patch{apijson.TestResourceVersion(s.ResourceVersion)}, s.Meta
 	if mark != "" {
 		patch = append(patch, addAnnotation(&meta, inspect.KeyRepair, mark))
 	} else if s.Repair != "" {
-		patch = append(patch, jsonpatch.Remove(annotationPath(inspect.KeyRepair)))
+		patch = append(patch, apijson.RemoveValue(annotationPath(inspect.KeyRepair)))
 	}
 	if confirmation != "" {
 		patch = append(patch, addAnnotation(&meta, inspect.AnnotationComplete, confirmation))
@@ -159,15 +159,15 @@ func MarkPatch(s *inspect.ShootState, mark, confirmation string) jsonpatch.Patch
 
 // WorkerOverridePatch is a separate write, because a write of the status cannot change annotations. It must get
 // through while a failing extension keeps writing the status, so it tests only what it replaces.
-func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) jsonpatch.Patch {
-	patch := jsonpatch.Patch{jsonpatch.Test("/metadata/uid", w.UID)}
+func (e *Edit) WorkerOverridePatch(w *inspect.Worker, now time.Time) apijson.Patch {
+	patch := apijson.Patch{apijson.TestValue("/metadata/uid", w.UID)}
 	switch {
 	case !w.Annotated:
-		patch = append(patch, jsonpatch.TestAbsent("/metadata/annotations"))
+		patch = append(patch, apijson.TestAbsent("/metadata/annotations"))
 	case w.Override != "":
-		patch = append(patch, jsonpatch.Test(overridePath, w.Override))
+		patch = append(patch, apijson.TestValue(overridePath, w.Override))
 	default:
-		patch = append(patch, jsonpatch.TestAbsent(overridePath))
+		patch = append(patch, apijson.TestAbsent(overridePath))
 	}
 	return append(patch, e.addOverride(new(w.Meta), "", now))
 }

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -14,7 +13,7 @@ import (
 
 // batch is a set of shoots that are read together, with one request per kind.
 type batch struct {
-	access *clusters.Access
+	access *kube.Access
 	// garden is nil if it cannot be reached.
 	garden *kube.Client
 	query  *source.Query
@@ -24,7 +23,7 @@ type batch struct {
 	// undecoded has the selected shoots whose Shoot cannot be decoded. Nothing else is read about them.
 	undecoded []*inspect.Snapshot
 	// seed is set while the seed that holds these shoots is read.
-	seed *clusters.Seed
+	seed *kube.Seed
 	// beganAt is the server's time before the seeds were read.
 	beganAt time.Time
 	// shootConnection is set if the connection to the only shoot's own cluster has been begun early.
@@ -33,7 +32,7 @@ type batch struct {
 	gaps *sync.Mutex
 }
 
-func newBatch(seed *clusters.Seed, shoots ...*inspect.Snapshot) *batch {
+func newBatch(seed *kube.Seed, shoots ...*inspect.Snapshot) *batch {
 	return &batch{query: &source.Query{}, inputs: inputs(), shoots: shoots, seed: seed, gaps: &sync.Mutex{}}
 }
 

@@ -5,7 +5,6 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -40,7 +39,7 @@ func (p ControlPlane) Controller(ctx context.Context) (*inspect.Controller, erro
 // Objects reads the MachineDeployments, MachineSets and Machines.
 func (p ControlPlane) Objects(ctx context.Context) (*inspect.Objects, error) {
 	s := &inspect.Snapshot{ControlPlaneNamespace: p.Namespace}
-	if err := newBatch(&clusters.Seed{Client: p.Seed}, s).readKinds(ctx, inspect.InputObjects); err != nil {
+	if err := newBatch(&kube.Seed{Client: p.Seed}, s).readKinds(ctx, inspect.InputObjects); err != nil {
 		return nil, err
 	}
 	if gap := s.FailedGap(); gap != nil {
@@ -63,7 +62,7 @@ func (p ControlPlane) Snapshot(ctx context.Context, garden *kube.Client, decoder
 	}
 	s := inspect.NewSnapshot(cluster.Shoot)
 	s.ControlPlaneNamespace, s.Seed = cluster.Name, cluster.Seed
-	b := newBatch(&clusters.Seed{Client: p.Seed}, s)
+	b := newBatch(&kube.Seed{Client: p.Seed}, s)
 	b.garden, b.query.Inputs = garden, []inspect.Input{inspect.InputWorker, inspect.InputObjects, inspect.InputController}
 	b.read(ctx, hostSeed, earlyPhase, mainPhase, latePhase)
 	if garden != nil {

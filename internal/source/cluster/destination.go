@@ -10,10 +10,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -43,7 +41,7 @@ func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, se
 		}
 		if leftovers, err = l.findLeftovers(ctx, seed, shoots); err != nil {
 			shared.LeftoversUnknown = "leftovers were not looked for: " + err.Error()
-			addFailure(&shared, err, func(err error) bool { return clusters.IsNoAccess(err) || clusters.IsUnverified(err) })
+			addFailure(&shared, err, func(err error) bool { return kube.IsNoAccess(err) || kube.IsUnverified(err) })
 		}
 	}
 
@@ -63,7 +61,7 @@ func (l Loader) Destinations(ctx context.Context, shoots []*inspect.Snapshot, se
 		destinations[i] = &d
 		byShoot[s] = &d
 	}
-	parallel.ForEach(shoots, parallel.Requests, func(s *inspect.Snapshot) { l.dryRunBinding(ctx, s, byShoot[s]) })
+	source.ForEach(shoots, source.ParallelRequests, func(s *inspect.Snapshot) { l.dryRunBinding(ctx, s, byShoot[s]) })
 	return destinations
 }
 

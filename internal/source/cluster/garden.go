@@ -12,7 +12,6 @@ import (
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -121,7 +120,7 @@ func (b *batch) readSeedObjects(ctx context.Context) error {
 // readManagedSeeds skips shoots without a ShootState, because only the rule on its age uses the result.
 func (b *batch) readManagedSeeds(ctx context.Context) error {
 	batches := b.bySeed(func(s *inspect.Snapshot) bool { return s.ShootState != nil && s.SeedName() != "" })
-	parallel.ForEach(batches, parallel.Requests, func(hosted *batch) {
+	source.ForEach(batches, source.ParallelRequests, func(hosted *batch) {
 		// Like gardenlet, treat a seed as unmanaged if this read fails.
 		managed, _ := b.access.Garden.Get(ctx, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, hosted.shoots[0].SeedName()))
 		for _, s := range hosted.shoots {
@@ -134,6 +133,6 @@ func (b *batch) readManagedSeeds(ctx context.Context) error {
 // SeedShoots returns the names of the ManagedSeeds by their shoots.
 func (l Loader) SeedShoots(ctx context.Context) (map[source.Key]string, error) {
 	query := kube.Query{Namespace: v1beta1constants.GardenNamespace}
-	managed, err := kube.List(ctx, l.Access.Garden, kube.ManagedSeeds, query, apijson.Parse[source.ManagedSeed])
+	managed, err := kube.List(ctx, l.Access.Garden, kube.ManagedSeeds, query, apijson.Parse[kube.ManagedSeed])
 	return source.SeedShoots(managed), err
 }

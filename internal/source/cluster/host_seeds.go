@@ -7,9 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -51,7 +49,7 @@ func (b *batch) readHostSeeds(ctx context.Context) {
 		}
 	}
 	reportProgress(0)
-	parallel.ForEach(batches, parallel.Requests, func(hosted *batch) {
+	source.ForEach(batches, source.ParallelRequests, func(hosted *batch) {
 		hosted.readHostSeed(ctx)
 		reportProgress(len(hosted.shoots))
 	})
@@ -65,7 +63,7 @@ func hasControlPlane(s *inspect.Snapshot) bool {
 func (b *batch) readHostSeed(ctx context.Context) {
 	name := b.shoots[0].SeedName()
 	seed, err := b.access.HostSeed(ctx, name)
-	if name == "" && clusters.IsNoAccess(err) {
+	if name == "" && kube.IsNoAccess(err) {
 		b.skipPlace(err.Error(), hostSeed)
 		return
 	}
@@ -96,7 +94,7 @@ func (b *batch) readHostSeed(ctx context.Context) {
 
 // listClusters finds none in a cluster without that API, as a self-hosted shoot's may be.
 func (b *batch) listClusters(ctx context.Context) (map[string]*inspect.Cluster, kube.Undecoded, error) {
-	list, undecoded, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, b.controlPlaneNamespace(), clusters.ParseClusterSeed)
+	list, undecoded, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, b.controlPlaneNamespace(), kube.ParseClusterSeed)
 	if errors.Is(err, kube.ErrNotServed) {
 		return nil, nil, nil
 	}

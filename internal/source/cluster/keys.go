@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -36,10 +37,16 @@ func (b *batch) listByKeys(ctx context.Context) ([]*inspect.Snapshot, error) {
 			missing = append(missing, key)
 		}
 	}
-	others, err := parallel.Map(missing, func(key source.Key) ([]*inspect.Snapshot, error) {
-		return b.getOrListShoots(ctx, kube.Query{Namespace: key.Namespace}, key.Name)
-	})
-	if err != nil {
+	others := make([][]*inspect.Snapshot, len(missing))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(source.ParallelRequests)
+	for i, key := range missing {
+		group.Go(func() (err error) {
+			others[i], err = b.getOrListShoots(ctx, kube.Query{Namespace: key.Namespace}, key.Name)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return append(snapshots, slices.Concat(others...)...), nil

@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -85,10 +85,10 @@ func TestKindsThatAreReadInPartMayHaveEveryField(t *testing.T) {
 		"ShootState":             parsed(t, inspect.ParseShootState, filled[gardencorev1beta1.ShootState]()).Name,
 		"CloudProfile":           parsed(t, apijson.Parse[source.CloudProfile], filled[gardencorev1beta1.CloudProfile]()).SeedProviders(s)[0],
 		"NamespacedCloudProfile": parsed(t, apijson.Parse[source.CloudProfile], filled[gardencorev1beta1.NamespacedCloudProfile]()).SeedProviders(s)[0],
-		"ManagedSeed":            parsed(t, apijson.Parse[source.ManagedSeed], filled[seedmanagementv1alpha1.ManagedSeed]()).Shoot().Name,
+		"ManagedSeed":            parsed(t, apijson.Parse[kube.ManagedSeed], filled[seedmanagementv1alpha1.ManagedSeed]()).Shoot().Name,
 		"Bastion":                s.Bastions[0],
 		"Cluster":                parsed(t, inspect.ParseCluster, fixture.JSON(cluster)).Shoot.Spec.SeedSelector.ProviderTypes[0],
-		"a Cluster's Seed":       *parsed(t, clusters.ParseClusterSeed, fixture.JSON(cluster)).Seed.Status.ClusterIdentity,
+		"a Cluster's Seed":       *parsed(t, kube.ParseClusterSeed, fixture.JSON(cluster)).Seed.Status.ClusterIdentity,
 		"Worker":                 parsed(t, inspect.ParseWorker, filled[extensionsv1alpha1.Worker]()).Wanted[0],
 		"MachineDeployment":      objects.Deployments[0].Spec.Template.Spec.Class.Name,
 		"MachineSet":             objects.Sets[0].Spec.Template.Spec.Class.Name,
@@ -121,7 +121,7 @@ func TestPersistedDataMayHaveEveryField(t *testing.T) {
 	infrastructure.DeletionTimestamp = nil
 	l.Source.Put(fixture.JSON(secret))
 	l.Source.Put(fixture.JSON(infrastructure))
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "" || len(s.Persisted) != 3 {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; gaps(s) != "" || len(s.Persisted) != 3 {
 		t.Errorf("got the gaps %v, and the sizes %+v", s.Gaps, s.Persisted)
 	}
 }

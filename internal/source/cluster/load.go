@@ -9,10 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -20,7 +18,7 @@ import (
 
 // Loader reads the cluster of the current context and, if that is a garden, its seeds.
 type Loader struct {
-	Access *clusters.Access
+	Access *kube.Access
 }
 
 // Snapshots returns the shoots that match, sorted. What cannot be read about a shoot is in its Gaps.
@@ -38,7 +36,7 @@ func (l Loader) Snapshots(ctx context.Context, query source.Query) ([]*inspect.S
 	if err != nil {
 		return nil, err
 	}
-	parallel.ForEach(b.shoots, runtime.GOMAXPROCS(0), (*inspect.Snapshot).DecodeCopies)
+	source.ForEach(b.shoots, runtime.GOMAXPROCS(0), (*inspect.Snapshot).DecodeCopies)
 	b.read(ctx, witnesses, mainPhase, latePhase)
 	for _, s := range b.undecoded {
 		source.Fail(s, s.Gap(inspect.InputShoot).Err, query.Inputs...)

@@ -12,7 +12,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/cluster"
@@ -26,7 +25,7 @@ var allInputs = []inspect.Input{
 	inspect.InputController, inspect.InputPersisted, inspect.InputOtherSeeds,
 }
 
-func read(t *testing.T, l *fakeapi.Landscape, options clusters.Options, inputs ...inspect.Input) []*inspect.Snapshot {
+func read(t *testing.T, l *fakeapi.Landscape, options kube.AccessOptions, inputs ...inspect.Input) []*inspect.Snapshot {
 	t.Helper()
 	shoots, err := cluster.Loader{Access: l.Connect(t, options)}.Snapshots(t.Context(), source.Query{Inputs: inputs})
 	if err != nil || len(shoots) == 0 {
@@ -59,7 +58,7 @@ func resources(server *fakeapi.Server) []string {
 func TestReadsEveryCopy(t *testing.T) {
 	w := fixture.New().Save()
 	w.SetWorkerState(w.State().Plain()).SetWorkerEntry(w.State().Plain())
-	s := read(t, fakeapi.New(t, w), clusters.Options{}, allInputs...)[0]
+	s := read(t, fakeapi.New(t, w), kube.AccessOptions{}, allInputs...)[0]
 	if gaps(s) != "" || s.Seed == nil || !s.Controller.Running() || len(s.Persisted) != 1 {
 		t.Errorf("gaps %q, seed %v, controller %v, persisted %v", gaps(s), s.Seed, s.Controller, s.Persisted)
 	}
@@ -72,7 +71,7 @@ func TestReadsEveryCopy(t *testing.T) {
 
 func TestAnInputThatIsNotAskedForIsAGapAndNotRead(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Save())
-	s := read(t, l, clusters.Options{}, inspect.InputShootState)[0]
+	s := read(t, l, kube.AccessOptions{}, inspect.InputShootState)[0]
 	for _, input := range allInputs {
 		if (s.Gap(input) == nil) != (input == inspect.InputShootState) {
 			t.Errorf("%s has the gap %v", input, s.Gap(input))
@@ -91,7 +90,7 @@ func TestAForbiddenReadIsAGapOfItsInputOnly(t *testing.T) {
 		l := fakeapi.New(t, fixture.New().Save())
 		l.Garden.Forbid(resource)
 		l.Source.Forbid(resource)
-		s := read(t, l, clusters.Options{}, allInputs...)[0]
+		s := read(t, l, kube.AccessOptions{}, allInputs...)[0]
 		if gaps(s) != want {
 			t.Errorf("%s: gaps are %q, want %q", resource, gaps(s), want)
 		}
@@ -106,7 +105,7 @@ func TestAForbiddenReadIsAGapOfItsInputOnly(t *testing.T) {
 func TestAFailingSeedAffectsItsOwnShootsOnly(t *testing.T) {
 	l := fakeapi.New(t, fixture.New(), fixture.NewShoot("dev", "web", fixture.Small, fixture.Now).Arrive().EndRestore())
 	l.Source.Intercept(func(fakeapi.Request) *apierrors.StatusError { return apierrors.NewUnauthorized("expired") })
-	shoots := read(t, l, clusters.Options{}, allInputs...)
+	shoots := read(t, l, kube.AccessOptions{}, allInputs...)
 	if want := "machine-controller-manager! machines! persisted-data worker!"; gaps(shoots[0]) != want || gaps(shoots[1]) != "" {
 		t.Errorf("gaps are %q and %q, want %q and none", gaps(shoots[0]), gaps(shoots[1]), want)
 	}
@@ -121,7 +120,7 @@ func TestATemporaryErrorIsRetried(t *testing.T) {
 		}
 		return nil
 	})
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "" || calls.Load() != 2 {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; gaps(s) != "" || calls.Load() != 2 {
 		t.Errorf("gaps are %q after %d requests", gaps(s), calls.Load())
 	}
 }
@@ -134,14 +133,14 @@ func TestTheShootStateIsReadAfterTheSourceSeed(t *testing.T) {
 		}
 		return nil
 	})
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.ShootState == nil {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; s.ShootState == nil {
 		t.Error("the ShootState was not read")
 	}
 }
 
 func TestTheControllerAndTheWorkerAreReadBeforeTheRestoredMachines(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().HandOver().Restore())
-	read(t, l, clusters.Options{}, allInputs...)
+	read(t, l, kube.AccessOptions{}, allInputs...)
 	order := slices.DeleteFunc(resources(l.Destination), func(resource string) bool { return resource == "clusters" || resource == "configmaps" })
 	// The first two are read at the same time.
 	if first := slices.Sorted(slices.Values(order[:2])); !slices.Equal(first, []string{"deployments", "workers"}) || !slices.Contains(order, "machines") {
@@ -156,7 +155,7 @@ func TestAShootThatChangesItsStageIsReadAgain(t *testing.T) {
 		once.Do(func() { l.Set(fixture.New().HandOver()) })
 		return nil
 	})
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.Stage() != inspect.StageHandedOver || gaps(s) != "" {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; s.Stage() != inspect.StageHandedOver || gaps(s) != "" {
 		t.Errorf("stage %s, gaps %q", s.Stage(), gaps(s))
 	}
 }
@@ -168,7 +167,7 @@ func TestANamedShootThatIsBoundDuringTheReadIsReadAgain(t *testing.T) {
 		once.Do(func() { l.Set(fixture.New().HandOver()) })
 		return nil
 	})
-	shoots, err := cluster.Loader{Access: l.Connect(t, clusters.Options{})}.Snapshots(t.Context(), source.Query{Namespace: "garden-dev", Name: "shop", Inputs: allInputs})
+	shoots, err := cluster.Loader{Access: l.Connect(t, kube.AccessOptions{})}.Snapshots(t.Context(), source.Query{Namespace: "garden-dev", Name: "shop", Inputs: allInputs})
 	if err != nil || shoots[0].Stage() != inspect.StageHandedOver {
 		t.Errorf("got %v, %v", shoots, err)
 	}
@@ -177,7 +176,7 @@ func TestANamedShootThatIsBoundDuringTheReadIsReadAgain(t *testing.T) {
 func TestReadsFromASeedWithoutTheGarden(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Save())
 	l.Kubeconfig.CurrentContext = fixture.Source
-	s := read(t, l, clusters.Options{}, allInputs...)[0]
+	s := read(t, l, kube.AccessOptions{}, allInputs...)[0]
 	if s.ID() != "garden-dev/shop" || len(s.Objects.Machines) != 12 || gaps(s) != "bastions managedseed other-seeds shootstate" {
 		t.Errorf("shoot %s, gaps %q", s.ID(), gaps(s))
 	}
@@ -220,12 +219,12 @@ func TestOnlyTheRightSeedIsRead(t *testing.T) {
 			l.Source.Forbid("configmaps")
 			l.Destination.Forbid("configmaps")
 		}
-		s := read(t, l, clusters.Options{SeedContexts: []string{c.context}}, allInputs...)[0]
+		s := read(t, l, kube.AccessOptions{SeedContexts: []string{c.context}}, allInputs...)[0]
 
 		got := ""
 		if gap := s.Gap(inspect.InputWorker); gap != nil {
 			got = strings.TrimPrefix(fmt.Sprintf("%T", gap.Err), "*clusters.")
-			if !gap.Failed || s.Objects != nil || clusters.IsPermanent(gap.Err) != (got == wrong) {
+			if !gap.Failed || s.Objects != nil || kube.IsPermanent(gap.Err) != (got == wrong) {
 				t.Errorf("%s: got objects %v and %+v", name, s.Objects, gap)
 			}
 		}
@@ -244,7 +243,7 @@ func TestLeftoverClustersDoNotHideTheRightSeed(t *testing.T) {
 		if !identity {
 			l.Destination.Forbid("configmaps")
 		}
-		if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "" {
+		if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; gaps(s) != "" {
 			t.Errorf("with identity %t: %v", identity, s.Gaps)
 		}
 	}
@@ -253,8 +252,8 @@ func TestLeftoverClustersDoNotHideTheRightSeed(t *testing.T) {
 func TestASeedOfTheSameNameInAnotherLandscapeIsWrong(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().HandOver().Restore())
 	l.Destination.SetIdentity("canary")
-	var wrong *clusters.WrongSeedError
-	if gap := read(t, l, clusters.Options{}, allInputs...)[0].Gap(inspect.InputWorker); gap == nil || !errors.As(gap.Err, &wrong) {
+	var wrong *kube.WrongSeedError
+	if gap := read(t, l, kube.AccessOptions{}, allInputs...)[0].Gap(inspect.InputWorker); gap == nil || !errors.As(gap.Err, &wrong) {
 		t.Errorf("got %v", gap)
 	}
 }
@@ -262,11 +261,11 @@ func TestASeedOfTheSameNameInAnotherLandscapeIsWrong(t *testing.T) {
 func TestTheShootsOwnClusterMustBeThereAndNameTheSeed(t *testing.T) {
 	l := fakeapi.New(t, fixture.New())
 	l.Source.Put(fixture.JSON(fixture.New().Arrive().Cluster()))
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.Objects != nil || !strings.Contains(fmt.Sprint(s.Gaps), "belongs to seed seed-b") {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; s.Objects != nil || !strings.Contains(fmt.Sprint(s.Gaps), "belongs to seed seed-b") {
 		t.Errorf("gaps: %v", s.Gaps)
 	}
 	l.Source.Clear()
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; s.Objects != nil || !strings.Contains(fmt.Sprint(s.Gaps), "has no Cluster shoot--dev--shop") {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; s.Objects != nil || !strings.Contains(fmt.Sprint(s.Gaps), "has no Cluster shoot--dev--shop") {
 		t.Errorf("gaps: %v", s.Gaps)
 	}
 }
@@ -274,8 +273,8 @@ func TestTheShootsOwnClusterMustBeThereAndNameTheSeed(t *testing.T) {
 func TestAnUnverifiedSeedDoesNotCountAsChecked(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Migrate().Save())
 	l.Destination.Forbid("configmaps")
-	s := read(t, l, clusters.Options{}, allInputs...)[0]
-	loader := cluster.Loader{Access: l.Connect(t, clusters.Options{})}
+	s := read(t, l, kube.AccessOptions{}, allInputs...)[0]
+	loader := cluster.Loader{Access: l.Connect(t, kube.AccessOptions{})}
 	d := loader.Destinations(t.Context(), []*inspect.Snapshot{s}, fixture.Destination)[0]
 	if gaps(s) != "other-seeds" || !strings.Contains(d.LeftoversUnknown, "cannot verify") || strings.Contains(fmt.Sprint(d.Failures), "cannot verify") {
 		t.Errorf("gaps %v, destination %+v", s.Gaps, d)
@@ -288,7 +287,7 @@ func TestAnUnverifiedSeedDoesNotCountAsChecked(t *testing.T) {
 
 func TestATimeoutIsNotReadAsAMissingObject(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Save())
-	garden := l.Connect(t, clusters.Options{}).Garden
+	garden := l.Connect(t, kube.AccessOptions{}).Garden
 	ctx, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
 	if _, err := garden.Get(ctx, kube.ShootStates.Named("garden-dev", "shop")); !errors.Is(err, context.DeadlineExceeded) {
@@ -302,8 +301,8 @@ func TestATimeoutIsNotReadAsAMissingObject(t *testing.T) {
 func TestOtherSeedsAreVerifiedToo(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Migrate().Save())
 	l.SetContext(fixture.Destination, l.Source)
-	loader := cluster.Loader{Access: l.Connect(t, clusters.Options{})}
-	s := read(t, l, clusters.Options{}, allInputs...)[0]
+	loader := cluster.Loader{Access: l.Connect(t, kube.AccessOptions{})}
+	s := read(t, l, kube.AccessOptions{}, allInputs...)[0]
 	const wrong = `context "seed-b" is not seed seed-b`
 	if gap := s.Gap(inspect.InputOtherSeeds); gap == nil || !strings.Contains(gap.Reason, wrong) || len(s.ControllersElsewhere) > 0 {
 		t.Errorf("gaps %v, controllers in %v", s.Gaps, s.ControllersElsewhere)

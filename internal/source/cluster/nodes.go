@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -66,11 +64,11 @@ func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNod
 func (b *batch) readNodes(ctx context.Context) error {
 	if b.nodesAreOptional() {
 		var cancel context.CancelFunc
-		rounds := min(1+len(b.shoots)/parallel.Requests, maxNodeRounds)
+		rounds := min(1+len(b.shoots)/source.ParallelRequests, maxNodeRounds)
 		ctx, cancel = context.WithDeadline(ctx, cmp.Or(b.query.NodesDeadline, time.Now().Add(time.Duration(rounds)*optionalNodesTimeout)))
 		defer cancel()
 	}
-	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
+	source.ForEach(b.shoots, source.ParallelRequests, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
 		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
 			return
@@ -111,7 +109,7 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 }
 
 func (b *batch) proveNodes(ctx context.Context, client *kube.Client, s *inspect.Snapshot, nodes []inspect.Node) error {
-	identity, err := clusters.ReadIdentity(ctx, client)
+	identity, err := kube.ReadIdentity(ctx, client)
 	if err != nil && !kube.IsPermissionDenied(err) {
 		return err
 	}

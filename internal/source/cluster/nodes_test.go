@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
 	"github.com/machinestate/machinestate/test/fixture"
@@ -35,7 +35,7 @@ func TestANodeThatJoinsDuringTheReadIsNotALoss(t *testing.T) {
 		l.Garden.Time = w.Now
 		l.SetContext("shoot", shoot)
 
-		s := read(t, l, clusters.Options{ShootContext: "shoot"}, inspect.InputWorker, inspect.InputObjects, inspect.InputController, inspect.InputNodes)[0]
+		s := read(t, l, kube.AccessOptions{ShootContext: "shoot"}, inspect.InputWorker, inspect.InputObjects, inspect.InputController, inspect.InputNodes)[0]
 		if s.Forecast().Loses() != c.isLost || len(s.Nodes) < len(w.Machines) {
 			t.Errorf("%s: got %d Nodes, and the lost machines %v", name, len(s.Nodes), s.Forecast().With(inspect.FateLost))
 		}
@@ -73,7 +73,7 @@ func TestNodesOfAFlagMustBeProved(t *testing.T) {
 		l := fakeapi.New(t, own)
 		l.SetContext("shoot", shoot)
 
-		s := read(t, l, clusters.Options{ShootContext: "shoot"}, inspect.InputObjects, inspect.InputNodes)[0]
+		s := read(t, l, kube.AccessOptions{ShootContext: "shoot"}, inspect.InputObjects, inspect.InputNodes)[0]
 		if gap := s.FailedGap(); (gap == nil) != c.isProved || (s.Nodes != nil) != c.isProved {
 			t.Errorf("%s: got %d Nodes, and the gap %+v", name, len(s.Nodes), gap)
 		}

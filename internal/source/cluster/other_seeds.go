@@ -11,7 +11,6 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/clusters"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -115,7 +114,7 @@ func (b *batch) search(ctx context.Context, seed otherSeed, search *controllerSe
 		defer cancel()
 	}
 	search.err = b.with(search.shoots...).findControllers(ctx, seed.name, search)
-	if search.err == nil || !seed.isSource || clusters.IsNoAccess(search.err) || clusters.IsUnverified(search.err) {
+	if search.err == nil || !seed.isSource || kube.IsNoAccess(search.err) || kube.IsUnverified(search.err) {
 		return
 	}
 	object, err := b.access.Garden.Get(ctx, kube.Seeds.Named("", seed.name))
@@ -136,7 +135,7 @@ func (b *batch) findControllers(ctx context.Context, name string, search *contro
 			continue
 		}
 		// If this were the shoot's own seed, the user would be told to stop the only controller.
-		cluster, err := kube.Read(ctx, b.seed.Client, kube.Clusters.Named("", c.shoot.ControlPlaneNamespace), clusters.ParseClusterSeed)
+		cluster, err := kube.Read(ctx, b.seed.Client, kube.Clusters.Named("", c.shoot.ControlPlaneNamespace), kube.ParseClusterSeed)
 		if err != nil && b.seed.Unverified != nil {
 			search.unread[c.shoot] = err
 			continue

@@ -11,7 +11,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -44,7 +44,7 @@ func (b *batch) measureSecrets(ctx context.Context) error {
 		return nil
 	}
 	var group errgroup.Group
-	group.SetLimit(parallel.Requests)
+	group.SetLimit(source.ParallelRequests)
 	for _, s := range b.shoots {
 		if s.ControlPlaneNamespace == "" {
 			continue

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/machinestate/machinestate/internal/parallel"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store/safetycopy"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -21,7 +21,7 @@ func (b *batch) readSafetyCopies(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	parallel.ForEach(b.shoots, parallel.Requests, func(s *inspect.Snapshot) {
+	source.ForEach(b.shoots, source.ParallelRequests, func(s *inspect.Snapshot) {
 		export, err := index.Read(ctx, s)
 		if err != nil {
 			b.with(s).fail(err, inspect.InputSafetyCopy)

@@ -9,7 +9,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
 	"github.com/machinestate/machinestate/test/fixture"
@@ -18,7 +18,7 @@ import (
 // seedError returns why the shoot's machine objects were not read, or nil.
 func seedError(t *testing.T, l *fakeapi.Landscape, contexts ...string) error {
 	t.Helper()
-	s := read(t, l, clusters.Options{SeedContexts: contexts}, allInputs...)[0]
+	s := read(t, l, kube.AccessOptions{SeedContexts: contexts}, allInputs...)[0]
 	gap := s.Gap(inspect.InputObjects)
 	if gap == nil {
 		return nil
@@ -44,14 +44,14 @@ func TestAClusterShowsAnotherLandscapeWithoutTheConfigMap(t *testing.T) {
 		t.Errorf("the ConfigMap does not decide: %v", err)
 	}
 	l.Source.Forbid("configmaps")
-	if wrong, ok := errors.AsType[*clusters.WrongSeedError](seedError(t, l)); !ok || !strings.Contains(wrong.Evidence, `cluster identity "canary"`) {
+	if wrong, ok := errors.AsType[*kube.WrongSeedError](seedError(t, l)); !ok || !strings.Contains(wrong.Evidence, `cluster identity "canary"`) {
 		t.Errorf("the shoot's own Cluster: got %v", wrong)
 	}
 
 	l.Set(fixture.New().HandOver())
 	l.Destination.Forbid("configmaps")
 	l.Destination.Put(clusterInOtherLandscape(fixture.NewShoot("dev", "web", fixture.Small, fixture.Now).Arrive()))
-	if err := seedError(t, l); !clusters.IsUnverified(err) {
+	if err := seedError(t, l); !kube.IsUnverified(err) {
 		t.Errorf("a neighbour's Cluster: got %v", err)
 	}
 }
@@ -68,7 +68,7 @@ func TestAClusterThatNamesNoSeedProvesNothing(t *testing.T) {
 	l.SetContext("other", l.Destination)
 	l.Destination.Put(fixture.JSON(cluster))
 	l.Destination.Forbid("configmaps")
-	if err := seedError(t, l, "other"); !clusters.IsUnverified(err) {
+	if err := seedError(t, l, "other"); !kube.IsUnverified(err) {
 		t.Errorf("another seed: got %v", err)
 	}
 }
@@ -83,7 +83,7 @@ func TestANameIsNotEnoughForAShootThatIsBoundAgainDuringItsRestore(t *testing.T)
 		t.Errorf("the right seed: %v", err)
 	}
 	l.SetContext(fixture.Destination, l.Source)
-	if err := seedError(t, l); !clusters.IsUnverified(err) {
+	if err := seedError(t, l); !kube.IsUnverified(err) {
 		t.Errorf("the emptied source: got %v", err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/clusters"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -45,14 +45,14 @@ func TestAnUndecodableObjectIsAGapOfItsShootOnly(t *testing.T) {
 		} else {
 			l.Source.Put(object)
 		}
-		shoots := read(t, l, clusters.Options{}, allInputs...)
+		shoots := read(t, l, kube.AccessOptions{}, allInputs...)
 		if len(shoots) != 2 || !hasFailed(shoots[0], input) || gaps(shoots[1]) != "" || len(shoots[1].Objects.Machines) != 12 || fixture.Leaks(fmt.Sprint(shoots[0].Gaps)) {
 			t.Fatalf("%s: got %d shoots, and the gaps %v", input, len(shoots), shoots[0].Gaps)
 		}
 		if input == inspect.InputObjects && shoots[0].Objects != nil {
 			t.Error("the other Machines pass for all")
 		}
-		d := cluster.Loader{Access: l.Connect(t, clusters.Options{})}.Destinations(t.Context(), shoots[1:], fixture.Source)[0]
+		d := cluster.Loader{Access: l.Connect(t, kube.AccessOptions{})}.Destinations(t.Context(), shoots[1:], fixture.Source)[0]
 		if len(d.Failures) > 0 || d.Hosted != 2 {
 			t.Errorf("%s: the seed hosts %d, with the failures %v", input, d.Hosted, d.Failures)
 		}
@@ -66,7 +66,7 @@ func TestAnUndecodableClusterIsAGapOfItsShootOnly(t *testing.T) {
 	cluster := w.Cluster()
 	cluster.Spec.Shoot.Raw = fixture.Undecodable(w.Shoot)
 	l.Source.Put(fixture.JSON(cluster))
-	shoots := read(t, l, clusters.Options{}, allInputs...)
+	shoots := read(t, l, kube.AccessOptions{}, allInputs...)
 	if len(shoots) != 2 || shoots[0].Name != "shop" || !hasFailed(shoots[0], inspect.InputShoot) || strings.Contains(gaps(shoots[1]), "!") {
 		t.Errorf("got %+v", shoots)
 	}
@@ -80,7 +80,7 @@ func TestA404OfAGatewayIsAFailedRead(t *testing.T) {
 		l := fakeapi.New(t, fixture.New().Save())
 		answer(l.Garden, resource, fakeapi.GatewayNotFound)
 		answer(l.Source, resource, fakeapi.GatewayNotFound)
-		s := read(t, l, clusters.Options{}, allInputs...)[0]
+		s := read(t, l, kube.AccessOptions{}, allInputs...)[0]
 		if !hasFailed(s, input) || !strings.Contains(s.Gap(input).Reason, "404") {
 			t.Errorf("%s: got the gaps %v", resource, s.Gaps)
 		}
@@ -89,11 +89,11 @@ func TestA404OfAGatewayIsAFailedRead(t *testing.T) {
 
 func TestAShootBehindA404OfAGatewayIsNotCalledMissing(t *testing.T) {
 	l := fakeapi.New(t, fixture.New())
-	loader := cluster.Loader{Access: l.Connect(t, clusters.Options{})}
+	loader := cluster.Loader{Access: l.Connect(t, kube.AccessOptions{})}
 	answer(l.Garden, "shoots", fakeapi.GatewayNotFound)
 	key := source.Key{Namespace: "garden-dev", Name: "shop"}
 	for _, query := range []source.Query{{Namespace: key.Namespace, Name: key.Name}, {Keys: map[source.Key]string{key: ""}}} {
-		if _, err := loader.Snapshots(t.Context(), query); !strings.Contains(fmt.Sprint(err), "404") || clusters.IsPermanent(err) {
+		if _, err := loader.Snapshots(t.Context(), query); !strings.Contains(fmt.Sprint(err), "404") || kube.IsPermanent(err) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -108,7 +108,7 @@ func TestAFailedSecondReadOfTheShootIsAGap(t *testing.T) {
 		}
 		return nil
 	})
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "shoot!" {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; gaps(s) != "shoot!" {
 		t.Errorf("got the gaps %v", s.Gaps)
 	}
 }
@@ -116,7 +116,7 @@ func TestAFailedSecondReadOfTheShootIsAGap(t *testing.T) {
 func TestAnUnreadDestinationSeedIsAGap(t *testing.T) {
 	l := fakeapi.New(t, fixture.New().Pend())
 	l.Garden.Put(fixture.Undecodable(fixture.NewSeed(fixture.Destination)))
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "bound-seed" || s.Seed == nil {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; gaps(s) != "bound-seed" || s.Seed == nil {
 		t.Errorf("got the gaps %v", s.Gaps)
 	}
 }
@@ -126,7 +126,7 @@ func TestAControllerInAnUnverifiedSeedIsNeitherReportedNorIgnored(t *testing.T) 
 	l := fakeapi.New(t, fixture.New().Migrate().Save())
 	l.Destination.Put(fixture.JSON(fixture.New().Controller))
 	l.Destination.Forbid("configmaps", "clusters")
-	if s := read(t, l, clusters.Options{}, allInputs...)[0]; gaps(s) != "other-seeds!" || len(s.ControllersElsewhere) > 0 {
+	if s := read(t, l, kube.AccessOptions{}, allInputs...)[0]; gaps(s) != "other-seeds!" || len(s.ControllersElsewhere) > 0 {
 		t.Errorf("got the gaps %v, and controllers in %v", s.Gaps, s.ControllersElsewhere)
 	}
 }
@@ -140,15 +140,15 @@ func TestASaveDuringTheReadCountsAsSaved(t *testing.T) {
 		}
 		return nil
 	})
-	if s := read(t, l, clusters.Options{}, inspect.InputWorker, inspect.InputObjects, inspect.InputShootState)[0]; !s.Saved() {
+	if s := read(t, l, kube.AccessOptions{}, inspect.InputWorker, inspect.InputObjects, inspect.InputShootState)[0]; !s.Saved() {
 		t.Errorf("the Worker's last operation is %+v", s.Worker.LastOperation)
 	}
 }
 
 func TestTheCloudProfileNamesTheProvidersOfADestination(t *testing.T) {
 	l := fakeapi.New(t, fixture.New())
-	loader := cluster.Loader{Access: l.Connect(t, clusters.Options{})}
-	shoots := read(t, l, clusters.Options{})
+	loader := cluster.Loader{Access: l.Connect(t, kube.AccessOptions{})}
+	shoots := read(t, l, kube.AccessOptions{})
 	if d := loader.Destinations(t.Context(), shoots, fixture.Destination)[0]; d.Providers != nil {
 		t.Errorf("without a profile, got %v", d.Providers)
 	}

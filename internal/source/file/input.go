@@ -3,6 +3,7 @@ package file
 import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -13,7 +14,7 @@ type input struct {
 	// parts has the objects of source.Kinds.
 	parts        map[*source.Kind][]part
 	seeds        map[string]*gardencorev1beta1.Seed
-	managedSeeds map[string]*source.ManagedSeed
+	managedSeeds map[string]*kube.ManagedSeed
 	profiles     map[source.Key]*source.CloudProfile
 
 	// clusters are by clusterKey.
@@ -39,7 +40,7 @@ func newInput() *input {
 	return &input{
 		shoots:       map[source.Key]*gardencorev1beta1.Shoot{},
 		seeds:        map[string]*gardencorev1beta1.Seed{},
-		managedSeeds: map[string]*source.ManagedSeed{},
+		managedSeeds: map[string]*kube.ManagedSeed{},
 		profiles:     map[source.Key]*source.CloudProfile{},
 		clusters:     map[source.Key]*inspect.Cluster{},
 		parts:        map[*source.Kind][]part{},

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -42,7 +43,7 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 	}
 	if t.kind == "ConfigMap" && key == (source.Key{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.ClusterIdentity}) {
 		// One that cannot be decoded proves nothing.
-		if identity, err := source.ParseIdentity(value); err == nil {
+		if identity, err := kube.ParseIdentity(value); err == nil {
 			r.objectCount++
 			r.identities[path] = append(r.identities[path], *identity)
 		}
@@ -94,7 +95,7 @@ func (in *input) parserFor(path string, t typeMeta, key source.Key) func([]byte)
 	case t.is(groupCore, "CloudProfile", "NamespacedCloudProfile"):
 		return parseInto(in.profiles, key, apijson.Parse[source.CloudProfile])
 	case t.is(groupSeedManagement, "ManagedSeed"):
-		return parseInto(in.managedSeeds, key.Name, apijson.Parse[source.ManagedSeed])
+		return parseInto(in.managedSeeds, key.Name, apijson.Parse[kube.ManagedSeed])
 	case t.is(groupExtensions, "Cluster"):
 		return parseInto(in.clusters, key, inspect.ParseCluster)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/store/safetycopy"
-	"github.com/machinestate/machinestate/internal/version"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
 	"github.com/machinestate/machinestate/test/fixture"
@@ -129,9 +128,9 @@ func TestOnlyWhatGardenletHasSavedIsKept(t *testing.T) {
 		"an edit that stays":                 {edited(older), edited(older), -1},
 		"a smaller save after an edit":       {edited(whole), migrating().SetSaved(older), -1},
 		"a larger save after an edit":        {edited(older), migrating().SetSaved(whole), 12},
-		"a repair":                           {edited(older), written(version.Agent, whole), -1},
+		"a repair":                           {edited(older), written(kube.Agent, whole), -1},
 		"a script that renews the timestamp": {edited(older), written("sync", whole), -1},
-		"a smaller save after a repair":      {written(version.Agent, whole), migrating().SetSaved(older), -1},
+		"a smaller save after a repair":      {written(kube.Agent, whole), migrating().SetSaved(older), -1},
 	} {
 		g := newGarden(t)
 		c.after.ShootState.Annotations["gardener.cloud/timestamp"] = c.after.Now.Add(time.Minute).Format(time.RFC3339)

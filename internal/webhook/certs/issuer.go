@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/jsonpatch"
 	"github.com/machinestate/machinestate/internal/kube"
 )
 
@@ -92,7 +91,7 @@ func (i *Issuer) refresh(ctx context.Context, now time.Time) error {
 		return err
 	}
 	if renewed {
-		if err := i.patchIfUnchanged(ctx, i.Secret, secret.ResourceVersion, jsonpatch.Add("/data", data)); err != nil {
+		if err := i.patchIfUnchanged(ctx, i.Secret, secret.ResourceVersion, apijson.AddValue("/data", data)); err != nil {
 			return err
 		}
 		i.Log.Info("Issued a certificate", "host", i.Host)
@@ -122,10 +121,10 @@ func (i *Issuer) publishCA(ctx context.Context, ca []byte, now time.Time) error 
 		// It may have been removed in an emergency. It gets the CA when it is created again.
 		return nil
 	}
-	var operations []jsonpatch.Operation
+	var operations []apijson.PatchOperation
 	for index, hook := range configuration.Webhooks {
 		if wanted := caBundle(ca, hook.ClientConfig.CABundle, now); !bytes.Equal(wanted, hook.ClientConfig.CABundle) {
-			operations = append(operations, jsonpatch.Add(fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", index), wanted))
+			operations = append(operations, apijson.AddValue(fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", index), wanted))
 		}
 	}
 	if len(operations) == 0 {
@@ -134,8 +133,8 @@ func (i *Issuer) publishCA(ctx context.Context, ca []byte, now time.Time) error 
 	return i.patchIfUnchanged(ctx, ref, configuration.ResourceVersion, operations...)
 }
 
-func (i *Issuer) patchIfUnchanged(ctx context.Context, ref kube.Ref, resourceVersion string, operations ...jsonpatch.Operation) error {
-	patch, err := append(jsonpatch.Patch{jsonpatch.TestResourceVersion(resourceVersion)}, operations...).JSON()
+func (i *Issuer) patchIfUnchanged(ctx context.Context, ref kube.Ref, resourceVersion string, operations ...apijson.PatchOperation) error {
+	patch, err := append(apijson.Patch{apijson.TestResourceVersion(resourceVersion)}, operations...).JSON()
 	if err != nil {
 		return err
 	}

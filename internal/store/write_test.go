@@ -1,4 +1,4 @@
-package atomicfile
+package store
 
 import (
 	"context"
@@ -28,7 +28,7 @@ func TestWrite(t *testing.T) {
 		{interrupted, "third", true, context.Canceled, "first"},
 		{t.Context(), "fourth", true, nil, "fourth"},
 	} {
-		err := Write(step.ctx, path, []byte(step.data), step.overwrite)
+		err := WriteFile(step.ctx, path, []byte(step.data), step.overwrite)
 		content, _ := os.ReadFile(path)
 		entries, _ := os.ReadDir(dir)
 		if !errors.Is(err, step.err) || string(content) != step.content || len(entries) != min(len(content), 1) {
@@ -43,7 +43,7 @@ func TestWrite(t *testing.T) {
 func TestNamesAreLocalAndDistinct(t *testing.T) {
 	seen := map[string]bool{}
 	for _, parts := range [][]string{{"..", ".."}, {"a/../../b"}, {`a\b`}, {"/etc"}, {"a", "b"}, {"a_b"}, {"a%5Fb"}, {"A"}, {"a"}, {"-rf"}, {"\x1b[2J"}} {
-		name := Name(parts...)
+		name := FileName(parts...)
 		if !filepath.IsLocal(name) || strings.ContainsAny(name, "/\\\x1b") || strings.ContainsAny(name[:1], ".-") || seen[strings.ToLower(name)] {
 			t.Errorf("%q becomes %q", parts, name)
 		}

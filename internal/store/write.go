@@ -1,5 +1,4 @@
-// Package atomicfile writes files atomically, readable only by their owner.
-package atomicfile
+package store
 
 import (
 	"context"
@@ -11,9 +10,9 @@ import (
 	"strings"
 )
 
-// Write writes a file with mode 0600. If the file exists and overwrite is false, it returns fs.ErrExist.
+// WriteFile writes a file atomically, with mode 0600. If the file exists and overwrite is false, it returns fs.ErrExist.
 // It leaves no file behind if it fails or ctx is canceled.
-func Write(ctx context.Context, path string, data []byte, overwrite bool) (err error) {
+func WriteFile(ctx context.Context, path string, data []byte, overwrite bool) (err error) {
 	defer func() {
 		// Report the path that the caller gave, not that of the temporary file.
 		var pathErr *fs.PathError
@@ -55,9 +54,9 @@ func Write(ctx context.Context, path string, data []byte, overwrite bool) (err e
 	return os.Rename(temp.Name(), path)
 }
 
-// Name joins parts into a file name that is valid on every system and cannot point outside its directory.
+// FileName joins parts into a file name that is valid on every system and cannot point outside its directory.
 // Different parts give different names.
-func Name(parts ...string) string {
+func FileName(parts ...string) string {
 	var name strings.Builder
 	for i, part := range parts {
 		if i > 0 {

@@ -1,4 +1,4 @@
-package clusters
+package kube
 
 import (
 	"context"
@@ -9,12 +9,11 @@ import (
 	authenticationv1alpha1 "github.com/gardener/gardener/pkg/apis/authentication/v1alpha1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/source"
 )
 
 func (a *Access) hasContext(name string) bool {
@@ -50,9 +49,9 @@ func (a *Access) managedSeedConfig(ctx context.Context, seed string) (_ *rest.Co
 	noAccess := func(reason string) error {
 		return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
 	}
-	managed, err := kube.Read(ctx, a.Garden, kube.ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[source.ManagedSeed])
+	managed, err := Read(ctx, a.Garden, ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[ManagedSeed])
 	switch {
-	case kube.IsPermissionDenied(err):
+	case IsPermissionDenied(err):
 		return nil, 0, noAccess("you may not get managedseeds")
 	case err != nil:
 		return nil, 0, err
@@ -65,7 +64,7 @@ func (a *Access) managedSeedConfig(ctx context.Context, seed string) (_ *rest.Co
 		kind = adminKubeconfig
 	}
 	config, lifetime, err := a.requestKubeconfig(ctx, managed.Shoot(), kind)
-	if kube.IsPermissionDenied(err) {
+	if IsPermissionDenied(err) {
 		return nil, 0, noAccess("you may not create shoots/" + kind.subresource + " for its ManagedSeed")
 	}
 	return config, lifetime, err
@@ -83,7 +82,7 @@ var (
 const kubeconfigLifetime = 10 * time.Minute
 
 // requestKubeconfig asks the garden for a short-lived kubeconfig, which stays in memory.
-func (a *Access) requestKubeconfig(ctx context.Context, shoot source.Key, kind kubeconfigKind) (_ *rest.Config, lifetime time.Duration, _ error) {
+func (a *Access) requestKubeconfig(ctx context.Context, shoot types.NamespacedName, kind kubeconfigKind) (_ *rest.Config, lifetime time.Duration, _ error) {
 	// Both kinds of request have the same fields.
 	request := authenticationv1alpha1.ViewerKubeconfigRequest{
 		TypeMeta: metav1.TypeMeta{APIVersion: authenticationv1alpha1.SchemeGroupVersion.String(), Kind: kind.request},
@@ -93,7 +92,7 @@ func (a *Access) requestKubeconfig(ctx context.Context, shoot source.Key, kind k
 	if err != nil {
 		return nil, 0, err
 	}
-	response, err := a.Garden.Create(ctx, kube.Shoots.Named(shoot.Namespace, shoot.Name).Sub(kind.subresource), body)
+	response, err := a.Garden.Create(ctx, Shoots.Named(shoot.Namespace, shoot.Name).Sub(kind.subresource), body)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -107,4 +106,21 @@ func (a *Access) requestKubeconfig(ctx context.Context, shoot source.Key, kind k
 		return nil, 0, unparsable
 	}
 	return config, min(request.Status.ExpirationTimestamp.Sub(a.Now()), kubeconfigLifetime), nil
+}
+
+// ManagedSeed is the part of a ManagedSeed that ties it to a shoot.
+type ManagedSeed struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec struct {
+		Shoot struct {
+			Name string `json:"name"`
+		} `json:"shoot"`
+	} `json:"spec"`
+}
+
+// Shoot returns the key of the shoot that is the seed.
+func (m *ManagedSeed) Shoot() types.NamespacedName {
+	return types.NamespacedName{Namespace: v1beta1constants.GardenNamespace, Name: m.Spec.Shoot.Name}
 }

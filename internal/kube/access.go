@@ -1,25 +1,21 @@
-// Package clusters connects to the garden, to seeds and to shoots. It checks that a seed is the one that
-// was asked for, because another seed looks like one in which the shoot has no machines.
-package clusters
+package kube
 
 import (
 	"context"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/transport"
-
-	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/source"
 )
 
 // GardenName is the garden's name in messages and errors.
 const GardenName = "the garden"
 
-// Options say how to reach seeds and shoots.
-type Options struct {
+// AccessOptions say how to reach seeds and shoots.
+type AccessOptions struct {
 	// SeedContexts and SeedKubeconfigs are the values of the flags, each [SEED=]VALUE.
 	SeedContexts, SeedKubeconfigs []string
 	// DefaultContexts and DefaultKubeconfigs are by seed, and are used where no flag applies.
@@ -36,18 +32,18 @@ type Options struct {
 }
 
 // NamesShoot reports whether a flag points to a shoot's own cluster.
-func (o Options) NamesShoot() bool { return o.ShootContext != "" || o.ShootKubeconfig != "" }
+func (o AccessOptions) NamesShoot() bool { return o.ShootContext != "" || o.ShootKubeconfig != "" }
 
 // HasUnnamedSeed reports whether a flag for seeds is given without SEED=.
-func (o Options) HasUnnamedSeed() bool {
+func (o AccessOptions) HasUnnamedSeed() bool {
 	return flagValue(o.SeedContexts, "") != "" || flagValue(o.SeedKubeconfigs, "") != ""
 }
 
 // Access holds the connections of one run. It is safe for concurrent use.
 type Access struct {
-	Options
+	AccessOptions
 	// Garden is nil if the current context is a seed, and CurrentSeed is nil if it is a garden.
-	Garden      *kube.Client
+	Garden      *Client
 	CurrentSeed *Seed
 
 	kubeconfig    clientcmd.ClientConfig
@@ -55,19 +51,19 @@ type Access struct {
 	impersonation rest.ImpersonationConfig
 	clock         serverClock
 	seeds         cache[seedKey, *Seed]
-	shoots        cache[source.Key, *kube.Client]
+	shoots        cache[types.NamespacedName, *Client]
 }
 
 // Connect finds out whether config, the current context of kubeconfig, is a garden or a seed.
-func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options Options) (*Access, error) {
-	a := &Access{Options: options, kubeconfig: kubeconfig, timeout: config.Timeout, impersonation: config.Impersonate}
+func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options AccessOptions) (*Access, error) {
+	a := &Access{AccessOptions: options, kubeconfig: kubeconfig, timeout: config.Timeout, impersonation: config.Impersonate}
 	config.Wrap(options.WrapTransport)
 	config.Wrap(a.clock.wrap)
-	current, err := kube.New("the cluster of the current context", config)
+	current, err := New("the cluster of the current context", config)
 	if err != nil {
 		return nil, err
 	}
-	isGarden, err := current.Serves(ctx, kube.Shoots)
+	isGarden, err := current.Serves(ctx, Shoots)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +72,7 @@ func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.Clie
 		a.Garden = current
 		return a, nil
 	}
-	isSeed, err := current.Serves(ctx, kube.Clusters)
+	isSeed, err := current.Serves(ctx, Clusters)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +85,8 @@ func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.Clie
 }
 
 // Shoot returns a client for a shoot's own cluster.
-func (a *Access) Shoot(ctx context.Context, shoot source.Key) (*kube.Client, error) {
-	return a.shoots.get(shoot, func() (*kube.Client, time.Duration, error) {
+func (a *Access) Shoot(ctx context.Context, shoot types.NamespacedName) (*Client, error) {
+	return a.shoots.get(shoot, func() (*Client, time.Duration, error) {
 		config, lifetime, err := a.shootConfig(ctx, shoot)
 		if err != nil {
 			return nil, 0, err
@@ -100,7 +96,7 @@ func (a *Access) Shoot(ctx context.Context, shoot source.Key) (*kube.Client, err
 	})
 }
 
-func (a *Access) shootConfig(ctx context.Context, shoot source.Key) (config *rest.Config, lifetime time.Duration, err error) {
+func (a *Access) shootConfig(ctx context.Context, shoot types.NamespacedName) (config *rest.Config, lifetime time.Duration, err error) {
 	switch {
 	case a.NamesShoot():
 		config, err = a.loadKubeconfig(a.ShootKubeconfig, a.ShootContext, "the shoot")
@@ -112,10 +108,10 @@ func (a *Access) shootConfig(ctx context.Context, shoot source.Key) (config *res
 	}
 }
 
-func (a *Access) newClient(name string, config *rest.Config) (*kube.Client, error) {
+func (a *Access) newClient(name string, config *rest.Config) (*Client, error) {
 	config.Timeout = a.timeout
 	config.Wrap(a.WrapTransport)
-	return kube.New(name, config)
+	return New(name, config)
 }
 
 // cache keeps each connection for half the lifetime of its credentials. It does not keep errors.

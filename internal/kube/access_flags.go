@@ -1,4 +1,4 @@
-package clusters
+package kube
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 
 // KubectlFlags returns, by seed, the flags with which kubectl reaches the seeds of the options. The key is empty
 // for the values without SEED=. kubeconfig is the user's own --kubeconfig flag.
-func (o Options) KubectlFlags(kubeconfig []string) map[string][]string {
+func (o AccessOptions) KubectlFlags(kubeconfig []string) map[string][]string {
 	seeds := map[string][]string{}
 	add := func(seed, path, contextName string) {
 		context := words.Flag("--context", contextName)

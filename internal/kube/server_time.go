@@ -1,4 +1,4 @@
-package clusters
+package kube
 
 import (
 	"net/http"

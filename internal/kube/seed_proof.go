@@ -1,4 +1,4 @@
-package clusters
+package kube
 
 import (
 	"cmp"
@@ -13,8 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -22,22 +20,22 @@ var errNoIdentity = errors.New("the Seed or the cluster has none")
 
 // verify checks which seed the cluster is. The cluster identity decides, since seeds of two landscapes can have
 // the same name. If that cannot be read, the Cluster resources are the evidence: each has a copy of its Seed.
-func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
+func (s *Seed) verify(ctx context.Context, garden *Client) error {
 	identity, identityErr := seedIdentity(ctx, garden, s.name)
 	if identityErr == nil {
 		identityErr = s.compareIdentity(ctx, identity)
 	}
-	if !errors.Is(identityErr, errNoIdentity) && !kube.IsPermissionDenied(identityErr) {
+	if !errors.Is(identityErr, errNoIdentity) && !IsPermissionDenied(identityErr) {
 		return identityErr
 	}
 	s.identity = identity
 	// The limit is 2 because the first can be the Cluster of a self-hosted shoot, which names no seed.
 	// One that cannot be decoded is no evidence.
-	sample, _, err := kube.ListEach(ctx, s.Client, kube.Clusters, kube.Query{Limit: 2}, ParseClusterSeed)
-	if errors.Is(err, kube.ErrNotServed) {
-		return s.wrongSeed("it does not serve " + kube.Clusters.String())
+	sample, _, err := ListEach(ctx, s.Client, Clusters, Query{Limit: 2}, ParseClusterSeed)
+	if errors.Is(err, ErrNotServed) {
+		return s.wrongSeed("it does not serve " + Clusters.String())
 	}
-	if err != nil && !kube.IsPermissionDenied(err) {
+	if err != nil && !IsPermissionDenied(err) {
 		return err
 	}
 	for _, cluster := range sample {
@@ -50,8 +48,8 @@ func (s *Seed) verify(ctx context.Context, garden *kube.Client) error {
 	return nil
 }
 
-func seedIdentity(ctx context.Context, garden *kube.Client, name string) (string, error) {
-	seed, err := kube.Read(ctx, garden, kube.Seeds.Named("", name), apijson.Parse[gardencorev1beta1.Seed])
+func seedIdentity(ctx context.Context, garden *Client, name string) (string, error) {
+	seed, err := Read(ctx, garden, Seeds.Named("", name), apijson.Parse[gardencorev1beta1.Seed])
 	if err != nil {
 		return "", err
 	}
@@ -62,8 +60,8 @@ func seedIdentity(ctx context.Context, garden *kube.Client, name string) (string
 }
 
 // ReadIdentity returns what a cluster's ConfigMap cluster-identity holds, or "" if it has none.
-func ReadIdentity(ctx context.Context, cluster *kube.Client) (string, error) {
-	identity, err := kube.Read(ctx, cluster, kube.ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), source.ParseIdentity)
+func ReadIdentity(ctx context.Context, cluster *Client) (string, error) {
+	identity, err := Read(ctx, cluster, ConfigMaps.Named(metav1.NamespaceSystem, v1beta1constants.ClusterIdentity), ParseIdentity)
 	return ptr.Deref(identity, ""), err
 }
 
@@ -176,4 +174,13 @@ func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 		}
 	}
 	return cluster, nil
+}
+
+// ParseIdentity reads the ConfigMap cluster-identity.
+func ParseIdentity(data []byte) (*string, error) {
+	var configMap struct {
+		Data map[string]string `json:"data"`
+	}
+	err := apijson.Unmarshal(data, &configMap)
+	return new(configMap.Data[v1beta1constants.ClusterIdentity]), err
 }

@@ -1,11 +1,8 @@
-package clusters
+package kube
 
 import (
 	"errors"
 	"fmt"
-
-	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/source"
 )
 
 // ErrNotGardenOrSeed is returned by Connect for any other cluster.
@@ -62,9 +59,4 @@ func (e *UnverifiedSeedError) Error() string {
 func IsUnverified(err error) bool {
 	var unverified *UnverifiedSeedError
 	return errors.As(err, &unverified)
-}
-
-// IsPermanent reports whether waiting will not help.
-func IsPermanent(err error) bool {
-	return !IsUnverified(err) && !errors.Is(err, source.ErrStageChanged) && kube.IsPermanent(err)
 }

@@ -1,17 +1,15 @@
-package clusters
+package kube
 
 import (
 	"context"
 	"fmt"
 	"strings"
 	"time"
-
-	"github.com/machinestate/machinestate/internal/kube"
 )
 
 // Seed is a connection to a seed, or to the cluster of a self-hosted shoot.
 type Seed struct {
-	*kube.Client
+	*Client
 	// Unverified is an *UnverifiedSeedError if nothing showed which seed this is, and else nil.
 	Unverified error
 
@@ -50,7 +48,7 @@ func (a *Access) IsConfigured(seed string) bool {
 	return flagValue(a.SeedContexts, seed) != "" || flagValue(a.SeedKubeconfigs, seed) != "" || a.hasDefault(seed) || a.hasContext(seed)
 }
 
-func (o Options) hasDefault(seed string) bool {
+func (o AccessOptions) hasDefault(seed string) bool {
 	return o.DefaultContexts[seed] != "" || o.DefaultKubeconfigs[seed] != ""
 }
 

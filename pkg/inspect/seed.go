@@ -1,5 +1,4 @@
-// Package seedstatus says why a Seed cannot take part in a migration. Each reason is a clause about the seed.
-package seedstatus
+package inspect
 
 import (
 	"fmt"
@@ -8,22 +7,22 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 )
 
-// SourceProblems lists why the seed's gardenlet would not work on its shoots.
-func SourceProblems(seed *gardencorev1beta1.Seed) []string {
+// SeedSourceProblems lists why the seed's gardenlet would not work on its shoots. Each reason is a clause about the seed.
+func SeedSourceProblems(seed *gardencorev1beta1.Seed) []string {
 	// gardenlet does not wait for a seed that is being deleted, which never becomes ready again.
 	if seed.DeletionTimestamp != nil {
 		return emergencyStop(seed)
 	}
-	return ReadinessProblems(seed)
+	return SeedReadinessProblems(seed)
 }
 
-// ReadinessProblems lists the required conditions that are not True, and an emergency stop.
-func ReadinessProblems(seed *gardencorev1beta1.Seed) []string {
+// SeedReadinessProblems lists the required conditions that are not True, and an emergency stop.
+func SeedReadinessProblems(seed *gardencorev1beta1.Seed) []string {
 	return append(conditionsNotTrue(seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy), emergencyStop(seed)...)
 }
 
-// BackupProblems lists why a restore would wait for the seed's backup bucket.
-func BackupProblems(seed *gardencorev1beta1.Seed) []string {
+// SeedBackupProblems lists why a restore would wait for the seed's backup bucket.
+func SeedBackupProblems(seed *gardencorev1beta1.Seed) []string {
 	if seed.Spec.Backup == nil {
 		return nil
 	}

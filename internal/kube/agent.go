@@ -1,5 +1,4 @@
-// Package version reports the release that a binary was built from.
-package version
+package kube
 
 import "runtime/debug"
 
@@ -9,8 +8,8 @@ const Agent = "machinestate"
 // release is set by the linker. go install leaves it empty, and records the module's version instead.
 var release string
 
-// String returns the version, or "devel".
-func String() string {
+// AgentVersion returns the release that the program was built from, or "devel".
+func AgentVersion() string {
 	if release != "" {
 		return release
 	}
