@@ -87,7 +87,7 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 		if g.files, err = file.ReadFiles(file.ExpandPaths(f.files), f.recursive, g.In); err != nil {
 			return nil, err
 		}
-		env.Loader = invocationLoader{Loader: g.files, invocation: f.invocation(g), exports: g.files.Exports()}
+		env.Loader, env.Invocation, env.ExportInFiles = g.files, f.invocation(g), g.files.LiveExportPath
 		return env, nil
 	}
 
@@ -127,7 +127,7 @@ func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, erro
 	if g.asOf.IsZero() {
 		g.out.Now = env.Access.Now()
 	}
-	env.Loader = invocationLoader{Loader: cluster.Loader{Access: env.Access}, invocation: invocation}
+	env.Loader, env.Invocation = cluster.Loader{Access: env.Access}, invocation
 	return env, nil
 }
 

@@ -1,26 +1,22 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // invocation returns the flags that printed commands repeat. It lists them one by one, so that no credential is among them.
-func (f *inputFlags) invocation(g *globals) words.Invocation {
+func (f *inputFlags) invocation(g *globals) advice.Invocation {
 	kube := g.kube
 	// A URL can hold a password.
 	server := (*kube.APIServer)[strings.LastIndex(*kube.APIServer, "@")+1:]
-	in := words.Invocation{
+	in := advice.Invocation{
 		Kubeconfig: words.Flag("--kubeconfig", *kube.KubeConfig),
 		Context: slices.Concat(words.Flag("--context", *kube.Context), words.Flag("--cluster", *kube.ClusterName), words.Flag("--server", server),
 			words.Flag("--user", *kube.AuthInfoName)),
@@ -33,7 +29,7 @@ func (f *inputFlags) invocation(g *globals) words.Invocation {
 	switch {
 	case !in.FromFiles:
 		in.Seeds = g.clusters.KubectlFlags(in.Kubeconfig)
-	case !slices.ContainsFunc(file.ExpandPaths(f.files), func(path string) bool { return !command.Rereadable(path) }):
+	case !slices.ContainsFunc(file.ExpandPaths(f.files), func(path string) bool { return !advice.Rereadable(path) }):
 		in.FileFlags = slices.Concat(words.Flag("-f", f.files...), words.Flag("--now", g.nowFlag))
 		if f.recursive {
 			in.FileFlags = append(in.FileFlags, "-R")
@@ -60,23 +56,4 @@ func gardenContext(kubeconfig *clientcmdapi.Config, seedContext string) string {
 	default:
 		return ""
 	}
-}
-
-// invocationLoader gives each Snapshot the Invocation.
-type invocationLoader struct {
-	operations.Loader
-	invocation words.Invocation
-	// exports are those among the files of -f.
-	exports []*file.ExportFile
-}
-
-func (l invocationLoader) Snapshots(ctx context.Context, query source.Query) ([]*inspect.Snapshot, error) {
-	shoots, err := l.Loader.Snapshots(ctx, query)
-	for _, s := range shoots {
-		s.Invocation = l.invocation
-		if i := slices.IndexFunc(l.exports, func(e *file.ExportFile) bool { return e.Source == inspect.SourceLive && e.Of(s) }); i >= 0 {
-			s.Invocation.Export = l.exports[i].Path
-		}
-	}
-	return shoots, err
 }

@@ -8,7 +8,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -66,7 +65,7 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 		hold, err := timing.Hold(s.Shoot, options.Now)
 		switch {
 		case failsOnWarning(report):
-			a.State, a.Detail, a.Command = Blocked, "It has warnings, and --fail-on is warning.", checkCommand(s, best)
+			a.State, a.Detail, a.Command = Blocked, "It has warnings, and --fail-on is warning.", checkCommand(options.Advisor, best)
 		case err != nil:
 			a.State, a.Detail = Blocked, "It is not known when it can move: "+err.Error()
 		case hold != "":
@@ -81,7 +80,7 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 		for i, d := range destinations {
 			all[i] = reports[d]
 		}
-		a.State, a.Detail, a.Command = Blocked, describeErrors(all...), cmp.Or(remedyCommand(report), checkCommand(s, best))
+		a.State, a.Detail, a.Command = Blocked, describeErrors(all...), cmp.Or(remedyCommand(report), checkCommand(options.Advisor, best))
 	}
 	return a
 }
@@ -141,9 +140,9 @@ func remedyCommand(report *validate.Report) string {
 	return ""
 }
 
-func checkCommand(s *inspect.Snapshot, d *inspect.Destination) string {
+func checkCommand(advisor validate.Advisor, d *inspect.Destination) string {
 	if d == nil {
-		return command.Check(s)
+		return advisor.OnSameInput("check")
 	}
-	return command.Check(s, words.Flag("--to", d.Name)...)
+	return advisor.OnSameInput("check", words.Flag("--to", d.Name)...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -45,7 +46,8 @@ type CheckedShoot struct {
 	Destination *inspect.Destination
 	Report      *validate.Report
 	// Unread lists the failed reads, of the destination too.
-	Unread []inspect.Gap
+	Unread  []inspect.Gap
+	Advisor advice.Advisor
 }
 
 // Ready reports whether the shoot can be bound to another seed now.
@@ -96,12 +98,19 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 		if o.SafetyCopy && s.SafetyCopy() == nil {
 			result.fail(noCopyError(s, inspect.SourceSafetyCopy))
 		}
-		result.Shoots = append(result.Shoots, &CheckedShoot{Shoot: s, Destination: destinations[i]})
+		invocation := env.InvocationFor(s)
+		if o.Against != nil && len(o.Against.Of(s)) > 0 {
+			invocation.NamedExport = o.Against.Of(s)[0].Path
+		}
+		result.Shoots = append(result.Shoots, &CheckedShoot{Shoot: s, Destination: destinations[i], Advisor: invocation.For(s)})
 	}
 
 	now := env.now()
 	source.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *CheckedShoot) {
-		c.check(validate.Options{Now: now, Strict: o.Strict, Destination: c.Destination, Suppress: suppressedRules(c.Shoot, o.Suppress)})
+		c.check(validate.Options{
+			Now: now, Strict: o.Strict, Destination: c.Destination, Advisor: c.Advisor,
+			Suppress: suppressedRules(c.Shoot, o.Suppress),
+		})
 	})
 	slices.SortStableFunc(result.Shoots, func(x, y *CheckedShoot) int {
 		return cmp.Or(cmp.Compare(y.Report.Verdict.Rank(), x.Report.Verdict.Rank()), cmp.Compare(len(y.Report.Findings), len(x.Report.Findings)))
@@ -156,7 +165,6 @@ func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Ex
 			return err
 		}
 		s.Witnesses = append(s.Witnesses, witness)
-		s.Invocation.Export = files[0].Path
 	}
 	if len(without) == 0 {
 		return nil

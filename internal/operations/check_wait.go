@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -80,7 +79,7 @@ func (r *CheckResult) requireAll(waiting []*CheckedShoot) error {
 		if i := slices.IndexFunc(r.Unlisted, func(err error) bool { return !kube.IsPermanent(err) }); i >= 0 {
 			return r.Unlisted[i]
 		}
-		return fmt.Errorf("%s was deleted or has left the selection while it was waited for: see '%s'", c.Shoot.ID(), command.Check(c.Shoot))
+		return fmt.Errorf("%s was deleted or has left the selection while it was waited for: see '%s'", c.Shoot.ID(), c.Advisor.Check())
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func selectCopy(s *inspect.Snapshot, from inspect.Source) *inspect.Copy {
 func noCopyError(s *inspect.Snapshot, from inspect.Source) error {
 	if from == "" {
 		return fmt.Errorf("%s has no copy of its machine state: %s, and %s",
-			s.ID(), source.WhyAbsent(s, inspect.SourceLive), source.WhyAbsent(s, inspect.SourceShootState))
+			s.ID(), s.WhyAbsent(inspect.SourceLive), s.WhyAbsent(inspect.SourceShootState))
 	}
 	if gap := s.Gap(from.Input()); gap != nil && gap.Failed {
 		return &source.GapError{Gap: *gap}
@@ -41,7 +41,7 @@ func noCopyError(s *inspect.Snapshot, from inspect.Source) error {
 	if from == inspect.SourceNodes {
 		return fmt.Errorf("the Nodes of %s were not read: the shoot is hibernated or workerless", s.ID())
 	}
-	return fmt.Errorf("%s has no %s copy: %s", s.ID(), strings.TrimSuffix(string(from), "-copy"), source.WhyAbsent(s, from))
+	return fmt.Errorf("%s has no %s copy: %s", s.ID(), strings.TrimSuffix(string(from), "-copy"), s.WhyAbsent(from))
 }
 
 func checkDecoded(s *inspect.Snapshot, c *inspect.Copy) error {

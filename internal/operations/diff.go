@@ -180,7 +180,7 @@ func (r *DiffResult) selectDefaultSides(ctx context.Context, env *Env, o *DiffOp
 	case left == nil && s.Saved() && len(s.PoolMinimums()) > 0:
 		return noCopyError(s, inspect.SourceShootState)
 	default:
-		r.NothingToCompare = source.WhyAbsent(s, inspect.SourceShootState)
+		r.NothingToCompare = s.WhyAbsent(inspect.SourceShootState)
 	}
 	return nil
 }

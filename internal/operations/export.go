@@ -11,10 +11,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -67,7 +67,7 @@ func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, erro
 			result.fail(ctx.Err())
 			break
 		}
-		result.fail(result.export(ctx, s, &o, now))
+		result.fail(result.export(ctx, env, s, &o, now))
 	}
 	return result, nil
 }
@@ -82,7 +82,7 @@ func exportQuery(env *Env, o *ExportOptions) source.Query {
 	return query
 }
 
-func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
+func (r *ExportResult) export(ctx context.Context, env *Env, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
 	if err := source.UndecodedShoot(s); err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 
 	r.warnOfLeftOut(s, c)
 	r.warnOfSecrets(s, c)
-	r.warnOfNodesWithoutMachine(s, c)
+	r.warnOfNodesWithoutMachine(s, c, env.Advisor(s))
 	if lacksMachines {
 		r.warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
 	}
@@ -147,7 +147,7 @@ func (r *ExportResult) export(ctx context.Context, s *inspect.Snapshot, o *Expor
 	return nil
 }
 
-func (r *ExportResult) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect.Copy) {
+func (r *ExportResult) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect.Copy, advisor advice.Advisor) {
 	if c.Source != inspect.SourceLive || c.Detached || s.Nodes == nil {
 		return
 	}
@@ -158,7 +158,7 @@ func (r *ExportResult) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect
 		}
 	}
 	if len(nodes) > 0 {
-		r.warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), command.Check(s))
+		r.warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), advisor.Check())
 	}
 }
 

@@ -151,7 +151,7 @@ func (f *followed) poll(ctx context.Context) (status Status, done bool) {
 		status.Report = f.report
 	}
 	if f.err == nil && hasGivenUp(s) {
-		f.err = &GaveUpError{s}
+		f.err = f.gaveUpError(s)
 	}
 	return status, f.hasEnded(ctx, s)
 }

@@ -183,8 +183,7 @@ func TestFollowEndsWhenGardenletGivesUp(t *testing.T) {
 	r := newFollowRun(t, restoring(), restoring().SetOperation(gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationStateFailed))
 	result := r.run(t.Context(), t)
 	r.expect(t, result, "restoring", verify.Unfinished)
-	var gaveUp *operations.GaveUpError
-	if !errors.As(errors.Join(result.Errors...), &gaveUp) {
+	if err := errors.Join(result.Errors...); err == nil || !strings.Contains(err.Error(), "gardenlet has stopped retrying: see") {
 		t.Errorf("errors: %v", result.Errors)
 	}
 }

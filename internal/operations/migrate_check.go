@@ -48,7 +48,8 @@ func (r *migrateRun) destinations(ctx context.Context, shoots []*inspect.Snapsho
 }
 
 func (r *migrateRun) assess(s *inspect.Snapshot, destinations []*inspect.Destination) migrate.Assessment {
-	return migrate.Assess(s, destinations, validate.Options{Now: r.env.now(), Strict: r.Strict, Suppress: suppressedRules(s, r.Suppress)}, r.FailOn, r.Timing)
+	options := validate.Options{Now: r.env.now(), Strict: r.Strict, Suppress: suppressedRules(s, r.Suppress), Advisor: r.env.Advisor(s)}
+	return migrate.Assess(s, destinations, options, r.FailOn, r.Timing)
 }
 
 // adopt makes a full check the state of the shoot.

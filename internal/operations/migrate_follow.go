@@ -9,7 +9,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/source"
@@ -126,7 +125,7 @@ func (r *migrateRun) advance(ctx context.Context, m *move, s *inspect.Snapshot) 
 	}
 	m.Counts = f.report.Counts
 	m.Affected = f.report.Affected()
-	verifyAgain := command.Plugin(s, "verify", words.Flag("--against", m.Export)...)
+	verifyAgain := r.env.Advisor(s).Plugin("verify", words.Flag("--against", m.Export)...)
 	switch {
 	case f.hasFailed():
 		m.set(migrate.Failed, describeFailure(f.report), "")
@@ -142,7 +141,7 @@ func (r *migrateRun) advance(ctx context.Context, m *move, s *inspect.Snapshot) 
 			r.end(m, m.State, m.Detail, m.Command)
 		}
 	case hasGivenUp(s):
-		r.end(m, migrate.Failed, fmt.Sprintf("Its %s has failed, and gardenlet has stopped retrying. %s", s.LastOperation().Type, lastError(s)), command.Check(s))
+		r.end(m, migrate.Failed, fmt.Sprintf("Its %s has failed, and gardenlet has stopped retrying. %s", s.LastOperation().Type, lastError(s)), r.env.Advisor(s).Check())
 	case f.err != nil:
 		r.readFailed(m, f.err, ended)
 	case !ended:

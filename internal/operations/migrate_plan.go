@@ -9,7 +9,6 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -108,7 +107,7 @@ func (r *migrateRun) isCandidate(m *move, s *inspect.Snapshot) bool {
 	// No --suppress lifts this: after a second binding, Gardener starts machine-controller-manager without a restore.
 	case s.Stage() != inspect.StageIdle:
 		m.set(migrate.Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.", cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),
-			command.Plugin(s, "verify", "--wait"))
+			r.env.Advisor(s).Plugin("verify", "--wait"))
 	case slices.Contains(r.To, s.SeedName()):
 		m.set(migrate.Blocked, fmt.Sprintf("It is already on %s. It was not moved with the folder %s, so there is no export to verify it against.", s.SeedName(), r.Folder.Path), "")
 	case !selection.Matches(s):

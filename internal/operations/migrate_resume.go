@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -140,7 +139,7 @@ func (r *migrateRun) takeUp(m *move, s *inspect.Snapshot) {
 	}
 	m.set(migrate.Failed, fmt.Sprintf("It is bound, but cannot be verified without its export: %v.", err), "")
 	if s != nil {
-		m.Command = command.Plugin(s, "verify", "--wait")
+		m.Command = r.env.Advisor(s).Plugin("verify", "--wait")
 	}
 	r.outcome.fail(err)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -45,7 +46,23 @@ type Env struct {
 	AsOf time.Time
 	// Progress, if set, is told how many of the selected shoots have been read.
 	Progress func(done, total int)
+	// Invocation is repeated by the commands that are printed.
+	Invocation advice.Invocation
+	// ExportInFiles, if set, returns the path of a shoot's export among the files that Loader reads, or "".
+	ExportInFiles func(*inspect.Snapshot) string
 }
+
+// InvocationFor returns the Invocation with what it has about that shoot.
+func (e *Env) InvocationFor(s *inspect.Snapshot) advice.Invocation {
+	in := e.Invocation
+	if e.ExportInFiles != nil {
+		in.ExportInFiles = e.ExportInFiles(s)
+	}
+	return in
+}
+
+// Advisor words the next steps for a shoot.
+func (e *Env) Advisor(s *inspect.Snapshot) advice.Advisor { return e.InvocationFor(s).For(s) }
 
 func (e *Env) now() time.Time {
 	switch {

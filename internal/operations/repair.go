@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -53,6 +53,7 @@ type RepairResult struct {
 	Applied bool
 	// VerifyCommand tells which VMs were lost. It is set after a rescue.
 	VerifyCommand string
+	Advisor       advice.Advisor
 }
 
 const (
@@ -193,9 +194,9 @@ func isSubset(part, all []string) bool {
 }
 
 func (r *repairRun) result(s *inspect.Snapshot, plan *planner.Plan) *RepairResult {
-	result := &RepairResult{Outcome: r.outcome, Shoot: s, Plan: plan, Applied: r.applied}
+	result := &RepairResult{Outcome: r.outcome, Shoot: s, Plan: plan, Applied: r.applied, Advisor: r.advisor(s)}
 	if r.rescuePath != "" {
-		result.VerifyCommand = verifyRescue(s, r.rescuePath)
+		result.VerifyCommand = result.Advisor.InGarden("verify", append(words.Flag("--against", r.rescuePath), "--wait")...)
 	}
 	result.Found = !plan.Empty() || !plan.Complete()
 	if plan.Empty() && plan.Unknown != nil {
@@ -204,15 +205,11 @@ func (r *repairRun) result(s *inspect.Snapshot, plan *planner.Plan) *RepairResul
 	return result
 }
 
-func verifyRescue(s *inspect.Snapshot, path string) string {
-	return command.InGarden(s, "verify", append(words.Flag("--against", path), "--wait")...)
-}
-
 // carryOut does the next part of a plan: its writes, or else its wait, or else its release.
 func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
 	if !plan.HasWrites() && plan.Wait != nil && plan.GaveUp {
 		return &planner.RefusalError{Reason: "the repair needs the migration to go on, but gardenlet has stopped retrying it", Steps: []planner.Step{
-			{Text: "Retry the migration", Command: command.Operation(s, "retry")}, {Text: "Then run this command again at once."},
+			{Text: "Retry the migration", Command: r.advisor(s).Operation("retry")}, {Text: "Then run this command again at once."},
 		}}
 	}
 	err := r.write(ctx, s, plan)
@@ -343,7 +340,7 @@ func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *plann
 	}
 	undoCommand := ""
 	if len(undoArgs) > 0 {
-		undoCommand = command.Plugin(s, "repair", append(undoArgs, "--apply")...)
+		undoCommand = r.advisor(s).Plugin("repair", append(undoArgs, "--apply")...)
 	}
 	return r.Observer.BackedUp(paths, undoCommand)
 }

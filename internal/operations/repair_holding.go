@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/utils/clock"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
@@ -94,7 +93,7 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 		if _, isTimeout := errors.AsType[*planner.RefusalError](err); isTimeout || errors.Is(err, errHoldEnded) || ctx.Err() != nil {
 			return err
 		}
-		return notHeld(s, err)
+		return r.notHeld(s, err)
 	}
 	r.hold, r.held = hold, s
 	if markErr == nil {
@@ -120,9 +119,9 @@ func (r *repairRun) takeHold(ctx context.Context, s *inspect.Snapshot) error {
 	return nil
 }
 
-func notHeld(s *inspect.Snapshot, cause error) error {
+func (r *repairRun) notHeld(s *inspect.Snapshot, cause error) error {
 	return &planner.RefusalError{Reason: "machine-controller-manager is not held, so it may delete VMs: " + DescribeError(cause), Steps: []planner.Step{
-		{Text: "Stop it", Command: command.StopController(s, s.SeedName())}, {Text: "Then run this command again at once."},
+		{Text: "Stop it", Command: r.advisor(s).StopController(s.SeedName())}, {Text: "Then run this command again at once."},
 	}}
 }
 
@@ -137,7 +136,7 @@ func (r *repairRun) checkHold(ctx context.Context) error {
 			return err
 		case kube.IsPermanent(err) || kube.IsRefusal(err):
 			r.leaveHold(ctx)
-			return notHeld(r.held, err)
+			return r.notHeld(r.held, err)
 		default:
 			step := planner.Step{Text: "Wait until machine-controller-manager can be held again. Now it is not held: " + DescribeError(err)}
 			if err := r.wait(ctx, step, repairPollInterval); err != nil {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -42,18 +42,12 @@ func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, 
 
 func (r *repairRun) planFor(s *inspect.Snapshot) (*planner.Plan, error) {
 	tolerateUnread(s, &r.outcome)
-	if command.Rereadable(r.exportPath) {
-		s.Invocation.Export = r.exportPath
-	}
-	if r.BackupDir != "." {
-		s.Invocation.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
-	}
 	// An interrupted rescue still holds the controller.
 	if r.Plan.EarlierRescue == nil && planner.IsHeld(s) && !r.Plan.Precaution {
 		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
 	}
 	options := r.Plan
-	options.Now = r.env.now()
+	options.Now, options.Invocation = r.env.now(), r.invocation(s)
 	options.Unreachable, options.Holds = unreachableInputs(s), r.hold != nil
 	if digest := planner.WantedBackup(s); digest != "" {
 		options.Backup = store.FindBackup(r.BackupDir, s, digest)
@@ -138,3 +132,17 @@ func unreachableInputs(s *inspect.Snapshot) (inputs []inspect.Input) {
 	}
 	return inputs
 }
+
+// invocation adds the flags that one repair passes on to the next.
+func (r *repairRun) invocation(s *inspect.Snapshot) advice.Invocation {
+	in := r.env.InvocationFor(s)
+	if advice.Rereadable(r.exportPath) {
+		in.NamedExport = r.exportPath
+	}
+	if r.BackupDir != "." {
+		in.RepairFlags = words.Flag("--backup-dir", r.BackupDir)
+	}
+	return in
+}
+
+func (r *repairRun) advisor(s *inspect.Snapshot) advice.Advisor { return r.invocation(s).For(s) }

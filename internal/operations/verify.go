@@ -9,7 +9,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
@@ -89,7 +88,7 @@ func (r *VerifyResult) conclude(v *verification, waited bool) {
 		r.fail(errors.New(v.report.Unknown))
 	case v.report.Result == verify.OK || waited:
 	case hasGivenUp(v.Shoot):
-		r.fail(&GaveUpError{v.Shoot})
+		r.fail(v.gaveUpError(v.Shoot))
 	case v.report.Stage == inspect.StageIdle:
 		r.fail(fmt.Errorf("the machines of %s have not settled: pass --wait to follow them", v.Shoot.ID()))
 	default:
@@ -253,6 +252,7 @@ func (v *verification) observe(s *inspect.Snapshot) error {
 	// A failed result stays if the machines cannot be read again.
 	keepFailure := v.hasFailed() && gap != nil && (gap.Input == inspect.InputShoot || s.Gap(inspect.InputObjects) != nil)
 	if !keepFailure {
+		v.Invocation = v.env.InvocationFor(s)
 		v.Observe(s)
 		v.report = verify.Compare(v.Input)
 	}
@@ -266,10 +266,6 @@ func hasGivenUp(s *inspect.Snapshot) bool {
 	return s.Stage().UnderWay() && s.LastOperation().State == gardencorev1beta1.LastOperationStateFailed
 }
 
-// GaveUpError means that gardenlet has stopped retrying a migration.
-type GaveUpError struct{ Shoot *inspect.Snapshot }
-
-func (e *GaveUpError) Error() string {
-	s := e.Shoot
-	return fmt.Sprintf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), command.Check(s))
+func (v *verification) gaveUpError(s *inspect.Snapshot) error {
+	return fmt.Errorf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), v.env.Advisor(s).Check())
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -23,13 +23,15 @@ type CheckItem struct {
 	Overrides  []Override  `json:"overrides,omitempty"`
 	*validate.Report
 
-	shoot *inspect.Snapshot
+	shoot   *inspect.Snapshot
+	advisor advice.Advisor
 }
 
 // NewCheckItem returns what check prints of a shoot.
 func NewCheckItem(c *operations.CheckedShoot, now time.Time) CheckItem {
 	s := c.Shoot
 	item := CheckItem{Heading: headingOf(s), Report: c.Report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, now), shoot: s}
+	item.advisor = c.Advisor
 	item.Unread = c.Unread
 	if c.Destination != nil {
 		item.To = c.Destination.Name
@@ -230,6 +232,6 @@ func (p *Printer) Fleet(items []CheckItem, unlisted int) {
 	p.paragraph(span{verdictStyles[verdict], strings.ToUpper(string(verdict)) + ": "}, words.Count(len(items)+unlisted, "shoot")+": "+tally.String()+".")
 	p.Line(rules.String())
 	if len(worst.Findings) > 0 || worst.Verdict == validate.Unknown {
-		p.step("", "For details, check one shoot", command.Check(worst.shoot, words.Flag("--to", worst.To)...))
+		p.step("", "For details, check one shoot", worst.advisor.Check(words.Flag("--to", worst.To)...))
 	}
 }

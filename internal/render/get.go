@@ -10,7 +10,6 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
-	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -107,7 +106,7 @@ func (p *Printer) copies(s Shown) {
 	}
 	for _, from := range []inspect.Source{inspect.SourceLive, inspect.SourceShootState} {
 		if s.Copy(from) == nil && !s.Workerless() {
-			p.paragraph(span{faint, "No " + string(from) + " copy: "}, source.WhyAbsent(s.Snapshot, from)+".")
+			p.paragraph(span{faint, "No " + string(from) + " copy: "}, s.WhyAbsent(from)+".")
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -183,7 +182,7 @@ func (p *Printer) RepairResult(result *operations.RepairResult) {
 	}
 	// A retry starts machine-controller-manager, so it is advised only if the forecast is clean.
 	if plan.GaveUp && plan.Unknown == nil && len(plan.Remaining) == 0 {
-		p.Advice("gardenlet has stopped retrying. To retry the migration", command.Operation(s, "retry"))
+		p.Advice("gardenlet has stopped retrying. To retry the migration", result.Advisor.Operation("retry"))
 	}
 }
 

@@ -8,8 +8,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -17,7 +16,7 @@ import (
 // unknown is the reason for the result Unknown, with the step that settles it.
 type unknown struct {
 	reason string
-	step   record.Step
+	step   advice.Step
 }
 
 // LacksSavedRecord reports whether the ShootState cannot show which VMs the shoot's latest migration has found.
@@ -52,12 +51,12 @@ func (r *Report) whyUnknown(in Input) *unknown {
 		return nil
 	case s.Gap(inspect.InputNodes) != nil && !in.rescuedAt().IsZero():
 		reason := "only the Nodes show whether the VMs of a rescue are alive, and " + s.Gap(inspect.InputNodes).Reason
-		return &unknown{reason, record.ToSettle(s, inspect.DoubtNoCopy, "verify", in.againstFlag()...)}
+		return &unknown{reason, in.advisor().ToSettle(inspect.DoubtNoCopy, "verify", in.againstFlag()...)}
 	case in.Nodes != nil && s.Nodes == nil && len(r.Machines) > 0:
 		reason := "the shoot is hibernated or workerless, so its Nodes were not read, but it has " + words.Count(len(r.Machines), "machine")
-		return &unknown{reason, record.Step{Text: "Pass an export with --against."}}
+		return &unknown{reason, advice.Step{Text: "Pass an export with --against."}}
 	case len(s.PoolMinimums()) > 0 && in.Nodes != nil && len(r.Machines) == 0:
-		return &unknown{"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted", record.AskProvider()}
+		return &unknown{"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted", advice.AskProvider()}
 	case len(s.PoolMinimums()) > 0 && in.Nodes == nil && in.exportIsEmpty() && !ptr.Deref(in.Export.Complete, false):
 		return &unknown{"the export holds no machines although the shoot needs some, so it is not known whether they were kept", in.withoutExport()}
 	case r.Stayed() || (in.Nodes != nil && !r.Moved):
@@ -75,7 +74,7 @@ func stageGap(s *inspect.Snapshot) *inspect.Gap {
 }
 
 func (in Input) unread(gap *inspect.Gap) *unknown {
-	return &unknown{gap.Reason, record.ToRead(in.Shoot, gap, "verify", in.againstFlag()...)}
+	return &unknown{gap.Reason, in.advisor().ToRead(gap, "verify", in.againstFlag()...)}
 }
 
 func (in Input) againstFlag() []string {
@@ -85,8 +84,8 @@ func (in Input) againstFlag() []string {
 	return words.Flag("--against", in.Path)
 }
 
-func (in Input) withoutExport() record.Step {
-	return record.Step{Text: "Verify against the safety copy or the Nodes instead", Command: command.OnSameInput(in.Shoot, "verify")}
+func (in Input) withoutExport() advice.Step {
+	return advice.Step{Text: "Verify against the safety copy or the Nodes instead", Command: in.advisor().OnSameInput("verify")}
 }
 
 // whyShort returns nil if the records of a finished migration list every VM that it has found.
@@ -107,12 +106,12 @@ func (in Input) whyShort() *unknown {
 		reason = "no record was complete before the rescue, so a VM may have been deleted that nothing lists"
 	case in.isRescue():
 	case !ptr.Deref(in.Export.Complete, true):
-		return &unknown{"when the export was made, there was a VM that it does not list", record.AskProvider()}
+		return &unknown{"when the export was made, there was a VM that it does not list", advice.AskProvider()}
 	case in.Seen.complete != nil, in.Nodes != nil && in.Nodes.early, hasSafetyCopy:
 	case wasRepairedAfterLoss(s):
 		return &unknown{
 			"a rescue has replaced the saved state after VMs may have been deleted",
-			record.Step{Text: "Pass the file with rescue in its name, from that repair's --backup-dir, with --against."},
+			advice.Step{Text: "Pass the file with rescue in its name, from that repair's --backup-dir, with --against."},
 		}
 	case saved.Record != "", in.needsNoRecord():
 	case saved.Doubt == inspect.DoubtEdited:
@@ -128,7 +127,7 @@ func (in Input) whyShort() *unknown {
 	case gap != nil && gap.Err != nil && !in.isRescue():
 		return &unknown{reason + ", and the safety copy was not read: " + gap.Reason, in.unread(gap).step}
 	default:
-		return &unknown{reason, record.AskProvider()}
+		return &unknown{reason, advice.AskProvider()}
 	}
 }
 
@@ -161,7 +160,7 @@ func (in Input) whyExportIsShort() string {
 	}
 	const effect = ", so it is not known whether the others had VMs"
 	if shortfalls := in.Shoot.Shortfalls(in.Before); len(shortfalls) > 0 {
-		return "in the export, " + record.DescribeShortfall(in.Shoot, shortfalls[0]) + effect
+		return "in the export, " + in.Shoot.DescribeShortfall(shortfalls[0]) + effect
 	}
 	if in.Before.Source != inspect.SourceLive && !in.Shoot.Hibernated() && !in.Shoot.Workerless() {
 		return fmt.Sprintf("the export is of the %s copy, which may be older than a machine", in.Before.Source)

@@ -7,8 +7,6 @@ import (
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -23,11 +21,11 @@ func (c *comparison) expectedFailure() string {
 	// While the shoot is pending, machine-controller-manager is still running and can finish a rollout.
 	certain := s.Stage().UnderWay() || (s.BoundTo() != "" && len(lost) > 0)
 	if !certain || (len(affected) == 0 && !tooFewReplicas) {
-		return unfinishedRepair(s)
+		return c.unfinishedRepair()
 	}
 
-	repair := command.Plugin(s, "repair", "--apply")
-	check := command.Check(c.witnessed())
+	repair := c.advisor().Repair("")
+	check := c.advisor().Check()
 	missing := slices.DeleteFunc(slices.Clone(lost), func(m *inspect.MachineForecast) bool { return m.InSeed })
 	switch {
 	case c.forecast.ControllerHasRun && len(missing) > 0:
@@ -36,7 +34,7 @@ func (c *comparison) expectedFailure() string {
 			state = "is running"
 		}
 		return fmt.Sprintf("machine-controller-manager %s in %s with %s missing, and deletes their VMs. To rescue those that are left, run immediately: %s",
-			state, s.SeedName(), words.Count(len(missing), "machine"), command.Plugin(s, "repair", append(record.ForRescue(c.witnessed(), missing), "--apply")...))
+			state, s.SeedName(), words.Count(len(missing), "machine"), c.advisor().Repair(c.witnessed().RescueSource(missing)))
 	case tooFewReplicas:
 		return "The destination has fewer replicas than were saved, so machines will be deleted. To raise the replicas, run immediately: " + repair
 	case slices.ContainsFunc(lost, c.isRepairable):
@@ -58,18 +56,20 @@ func (c *comparison) expectedFailure() string {
 }
 
 // deniedSave returns "" unless the migration waits for a repair to finish the deletion in the source.
-func deniedSave(s *inspect.Snapshot) string {
+func (c *comparison) deniedSave() string {
+	s := c.Shoot
 	// The error stays in the Shoot for a while after the repair.
 	live := s.Copy(inspect.SourceLive)
-	if s.Stage() != inspect.StageMigrating || !record.SaveWasDenied(s) || live == nil || len(live.State.Deployments) == 0 {
+	if s.Stage() != inspect.StageMigrating || !s.SaveWasDenied() || live == nil || len(live.State.Deployments) == 0 {
 		return ""
 	}
 	return "The source seed is partly emptied, and the webhook denies gardenlet's next save. The shoot's API server may be down. " +
-		"To let the migration go on, run immediately: " + command.Plugin(s, "repair", "--apply")
+		"To let the migration go on, run immediately: " + c.advisor().Repair("")
 }
 
 // unfinishedRepair returns "" unless a repair holds machine-controller-manager or has paused a deployment.
-func unfinishedRepair(s *inspect.Snapshot) string {
+func (c *comparison) unfinishedRepair() string {
+	s := c.Shoot
 	held := s.Controller != nil && s.Controller.Held
 	paused := s.Objects != nil && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
 		return metav1.HasLabel(d.ObjectMeta, inspect.KeyRepair)
@@ -77,7 +77,7 @@ func unfinishedRepair(s *inspect.Snapshot) string {
 	if !held && !paused {
 		return ""
 	}
-	return "A repair has not finished, so the machines may not be safe. Unless it is still running, run: " + command.Plugin(s, "repair", "--apply")
+	return "A repair has not finished, so the machines may not be safe. Unless it is still running, run: " + c.advisor().Repair("")
 }
 
 // isRepairable reports whether the cause of the loss is in a stored copy, which is what repair changes.
@@ -88,12 +88,10 @@ func (c *comparison) isRepairable(m *inspect.MachineForecast) bool {
 
 // repairCommand returns the repair for these machines. It uses the best record unless the saved state has them all.
 func (c *comparison) repairCommand(machines []*inspect.MachineForecast) string {
-	s := c.Shoot
 	if slices.ContainsFunc(machines, func(m *inspect.MachineForecast) bool { return m.Cause != inspect.CauseDuplicate }) {
-		args, _ := record.Best(c.witnessed(), c.forecast)
-		return command.Plugin(s, "repair", append(args, "--apply")...)
+		return c.advisor().Repair(c.witnessed().BestRecord(c.forecast).Source)
 	}
-	return command.Plugin(s, "repair", "--apply")
+	return c.advisor().Repair("")
 }
 
 // witnessed returns the shoot together with its export file, if there is one, for the commands that name it.
@@ -101,7 +99,6 @@ func (c *comparison) witnessed() *inspect.Snapshot {
 	s := *c.Shoot
 	if c.Path != "" {
 		s.Witnesses = []*inspect.Copy{c.Before}
-		s.Invocation.Export = c.Path
 	}
 	return &s
 }

@@ -6,7 +6,6 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -81,7 +80,7 @@ func (c *comparison) rescueNotes() []string {
 		return nil
 	}
 	return []string{"machine-controller-manager deletes every VM that has no Machine. To rescue those that are left, run immediately: " +
-		command.Plugin(c.Shoot, "repair", "--apply")}
+		c.advisor().Repair("")}
 }
 
 // withoutExport returns the comparison to take advice from. What the polls have remembered is in no file, so

@@ -6,7 +6,7 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
-	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -47,7 +47,7 @@ func (c *comparison) checkPreserved() (problems []string, open *unknown) {
 	case c.Export.Preserved == nil:
 		return nil, &unknown{
 			"it is not known whether these preserved machines had already failed before the migration: " + words.List(names, 3),
-			record.Step{Text: "Look at when their Nodes stopped being ready. Their VMs still exist."},
+			advice.Step{Text: "Look at when their Nodes stopped being ready. Their VMs still exist."},
 		}
 	default:
 		return []string{fmt.Sprintf("%s failed since the export, and machine-controller-manager preserves their VMs: %s.", words.Count(len(names), "machine"), words.List(names, 3))}, nil

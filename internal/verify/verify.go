@@ -10,8 +10,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -107,6 +106,13 @@ type Input struct {
 	Seen         Seen
 	// Nodes is set if there is no export. Export then only names the shoot, and Compare derives Before.
 	Nodes *NodeRecord
+	// Invocation is repeated by the commands in the report.
+	Invocation advice.Invocation
+}
+
+func (in Input) advisor() advice.Advisor {
+	in.Invocation.NamedExport = in.Path
+	return in.Invocation.For(in.Shoot)
 }
 
 // Moved reports whether the shoot has been bound since the export, or was migrating or being rescued then.
@@ -145,7 +151,7 @@ func Compare(in Input) *Report {
 	}
 	if in.IsSafetyCopy && r.Stage == inspect.StageIdle && s.LastOperation().Type != gardencorev1beta1.LastOperationTypeRestore {
 		if hibernates, _ := s.Hibernation(); hibernates && !in.exportIsEmpty() {
-			r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", record.Step{Text: "Nothing is left to verify."}})
+			r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", advice.Step{Text: "Nothing is left to verify."}})
 			return r
 		}
 		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
@@ -183,20 +189,20 @@ func Compare(in Input) *Report {
 	for _, m := range r.Machines {
 		r.Counts[m.Fate]++
 	}
-	for _, problem := range []string{deniedSave(s), c.expectedFailure()} {
+	for _, problem := range []string{c.deniedSave(), c.expectedFailure()} {
 		if problem != "" {
 			r.Problems = append(r.Problems, problem)
 		}
 	}
 	r.Problems = append(r.Problems, newlyPreserved...)
 	if c.forecast.GaveUp {
-		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+command.Check(c.witnessed()))
+		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+c.advisor().Check())
 	}
 	if r.Stayed() && in.Nodes == nil {
 		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
 	}
 	r.checkControllers(s, c.forecast)
-	r.checkWorkerState(s)
+	r.checkWorkerState(in)
 
 	open := cmp.Or(r.whyUnknown(in), preservedUnknown)
 	switch {
@@ -255,7 +261,8 @@ func (r *Report) checkControllers(s *inspect.Snapshot, forecast *inspect.Forecas
 }
 
 // checkWorkerState reports state that is left in the Worker of an idle shoot.
-func (r *Report) checkWorkerState(s *inspect.Snapshot) {
+func (r *Report) checkWorkerState(in Input) {
+	s := in.Shoot
 	c := s.Copy(inspect.SourceWorker)
 	if c == nil || s.Stage() != inspect.StageIdle {
 		return
@@ -264,7 +271,7 @@ func (r *Report) checkWorkerState(s *inspect.Snapshot) {
 	case inspect.HarmNone:
 	case inspect.HarmLoss:
 		r.Problems = append(r.Problems, fmt.Sprintf("The Worker still holds %s, which the next restore would read. To remove it, run: %s",
-			c.Describe(), command.Plugin(s, "repair", "--apply")))
+			c.Describe(), in.advisor().Repair("")))
 	default:
 		r.Notes = append(r.Notes, fmt.Sprintf("The Worker still holds %s, which gardenlet 1.134 or later would read.", c.Describe()))
 	}

@@ -1,6 +1,9 @@
 package inspect
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Evidence says whether a complete record of a shoot's machines exists: one that must list every VM that has a
 // Node. No answer is green without one. An export, a duplicate, a backup or an edited state can show a loss,
@@ -133,5 +136,18 @@ func (s *Snapshot) listsEveryVM(c *Copy) *bool {
 		return new(!slices.ContainsFunc(f.Machines, func(m MachineForecast) bool { return m.IsNodeWithoutMachine() }))
 	default:
 		return new(!slices.ContainsFunc(f.With(FateLost), func(m *MachineForecast) bool { return m.machineIn(c) == nil }))
+	}
+}
+
+// DescribeDoubt says why it is not known which VMs exist. doubt is empty if only the fate of some machines is not known.
+func (s *Snapshot) DescribeDoubt(doubt Doubt) string {
+	text := cmp.Or(string(doubt), "it is not known whether the missing machines have VMs")
+	switch gap := s.Gap(InputNodes); {
+	case gap != nil:
+		return text + ", and " + gap.Reason
+	case s.Nodes != nil:
+		return text + ", and the Nodes in the input are too few or too old"
+	default:
+		return text
 	}
 }

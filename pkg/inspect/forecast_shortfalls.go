@@ -2,8 +2,11 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // placement is where a machine counts. pool may be empty.
@@ -138,4 +141,16 @@ func (d *Deployment) pool() (pool string) {
 		return counted[0].Pool
 	}
 	return pool
+}
+
+// DescribeShortfall returns a clause such as "web-z1 has 2 of 3 machines".
+func (s *Snapshot) DescribeShortfall(shortfall Shortfall) string {
+	switch shortfall.Kind {
+	case ShortOfMinimum:
+		return fmt.Sprintf("pool %s has %s, but needs at least %d", shortfall.Name, words.Count(shortfall.Have, "machine"), shortfall.Want)
+	case ShortOfZones:
+		return fmt.Sprintf("pool %s has deployments for %d of %s", shortfall.Name, shortfall.Have, words.Count(shortfall.Want, "zone"))
+	default:
+		return fmt.Sprintf("%s has %d of %s", words.Short(shortfall.Name, s.ControlPlaneNamespace), shortfall.Have, words.Count(shortfall.Want, "machine"))
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
-	"github.com/machinestate/machinestate/internal/text/words"
 )
 
 // Snapshot is all that is known about one shoot at one time.
@@ -47,9 +45,6 @@ type Snapshot struct {
 	AllNodes bool
 	// Witnesses are copies that no restore reads, such as an export. They show which VMs existed.
 	Witnesses []*Copy
-
-	// Invocation is set by the plugin, for the commands in its reports. Other programs leave it empty.
-	Invocation words.Invocation
 }
 
 // Controller is the Deployment of machine-controller-manager.

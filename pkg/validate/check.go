@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -19,6 +20,8 @@ type Options struct {
 	// Suppress names rules whose findings do not count for the verdict. Unless every known machine comes back or
 	// is gone, every error counts.
 	Suppress []string
+	// Advisor words the commands. If it is nil, they are for a current context that is the garden.
+	Advisor Advisor
 }
 
 // Check applies every rule. For an idle shoot it checks whether a migration would keep every machine.
@@ -26,6 +29,9 @@ type Options struct {
 func Check(s *inspect.Snapshot, options Options) *Report {
 	if options.Now.IsZero() {
 		options.Now = time.Now()
+	}
+	if options.Advisor == nil {
+		options.Advisor = advice.Default(s)
 	}
 	subject := newSubject(s, options)
 	report := &Report{

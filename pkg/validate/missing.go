@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -35,7 +34,7 @@ func (r *run) reportPossiblyMissing(problem, about string) {
 		effect: "This is harmless if the missing machines have no VMs. Otherwise their VMs would be deleted.",
 	}
 	for _, shortfall := range r.forecast.Shortfalls {
-		h.detail = record.DescribeShortfall(r.Snapshot, shortfall)
+		h.detail = r.DescribeShortfall(shortfall)
 		h.objects = []string{"Shoot/" + r.Name}
 		if shortfall.Kind == inspect.ShortOfReplicas {
 			h.objects = []string{deploymentRef(shortfall.Name)}

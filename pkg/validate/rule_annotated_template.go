@@ -40,7 +40,7 @@ func checkAnnotatedTemplate(r *run) {
 		problem: "Templates have an annotation that the restore drops, such as rollout-workers",
 		detail:  words.List(words.Map(deployments, r.shortName), detailsShown),
 		effect:  fmt.Sprintf("The VMs of %s would be replaced at the same time.", words.Count(len(machines), "machine")),
-		remedy:  "Remove the annotations, which does not roll any node", command: r.command("repair", "--apply"),
+		remedy:  "Remove the annotations, which does not roll any node", command: r.Advisor.Repair(""),
 	}
 	switch {
 	case r.Stage().InDestination() && r.Objects != nil && slices.ContainsFunc(r.Objects.Sets, func(set *inspect.LiveSet) bool { return affected[set.Labels["name"]] }):

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -34,7 +33,7 @@ func checkControllerRunning(r *run) {
 		r.report(hit{
 			severity: Error, objects: []string{controllerRef}, problem: problem,
 			effect: "It deletes every VM that has no Machine in its seed, without a drain.",
-			remedy: "Stop it in " + seed + " immediately", command: command.StopController(r.Snapshot, seed),
+			remedy: "Stop it in " + seed + " immediately", command: r.Advisor.StopController(seed),
 		})
 	}
 

@@ -48,7 +48,7 @@ func checkDuplicateState(r *run) {
 		r.report(hit{
 			severity: severity, about: aboutRestore, objects: []string{r.holderRef(c.Source)},
 			problem: "State is duplicated", detail: fmt.Sprintf("%s holds %s", c.Source, c.Describe()), effect: effect,
-			remedy: "Remove the duplicate", command: r.command("repair", "--apply"),
+			remedy: "Remove the duplicate", command: r.Advisor.Repair(""),
 		})
 	}
 }

@@ -1,8 +1,6 @@
 package validate
 
 import (
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -29,18 +27,18 @@ func checkEmptyPool(r *run) {
 	}
 	h := hit{
 		severity: Error, objects: []string{"Shoot/" + r.Name},
-		problem: "A pool lacks the machines that it needs", detail: record.DescribeShortfall(r.Snapshot, *empty),
+		problem: "A pool lacks the machines that it needs", detail: r.DescribeShortfall(*empty),
 		effect: "The webhook's gate cannot tell that from a loss, and would hold the restore.",
 	}
 	switch live := r.Copy(inspect.SourceLive); {
 	case r.forecast.Saved:
-		h.remedy, h.command = "Tell it that no VM is missing", r.command("repair", "--apply")
+		h.remedy, h.command = "Tell it that no VM is missing", r.Advisor.Repair("")
 	case r.BoundTo() != "":
-		h.remedy, h.command = "Once the state is saved, tell it that no VM is missing", r.command("repair", "--apply")
+		h.remedy, h.command = "Once the state is saved, tell it that no VM is missing", r.Advisor.Repair("")
 	case r.reconciling() || r.Shoot.Generation > r.Shoot.Status.ObservedGeneration || (live != nil && len(live.LeftOut) > 0):
 		h.transient, h.remedy = true, "Wait until the pool has its VMs."
 	default:
-		h.remedy, h.command = "Reconcile the shoot, and wait until the pool has its VMs", command.Operation(r.Snapshot, "reconcile")
+		h.remedy, h.command = "Reconcile the shoot, and wait until the pool has its VMs", r.Advisor.Operation("reconcile")
 	}
 	r.report(h)
 }

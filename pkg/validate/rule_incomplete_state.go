@@ -3,7 +3,6 @@ package validate
 import (
 	"fmt"
 
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -41,7 +40,7 @@ func checkIncompleteState(r *run) {
 	for _, shortfall := range r.forecast.Shortfalls {
 		if shortfall.Kind == inspect.ShortOfMinimum {
 			below := h
-			below.detail = record.DescribeShortfall(r.Snapshot, shortfall)
+			below.detail = r.DescribeShortfall(shortfall)
 			below.objects = []string{r.holderRef(r.RestoreSource())}
 			below.remedy = "Unless the shoot's Nodes show that they had no VMs, " + lowerFirst(h.remedy)
 			r.report(below)
@@ -70,9 +69,9 @@ func (r *run) reportPartialDeletion() {
 		severity: Error, objects: machineRefs(gone),
 		problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(saved.State.Machines), "saved machine")),
 		effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
-		remedy: "Finish the deletion", command: r.command("repair", "--apply"),
+		remedy: "Finish the deletion", command: r.Advisor.Repair(""),
 	}
-	if !record.DeletionHasFailed(r.Snapshot) {
+	if !r.DeletionHasFailed() {
 		h.transient, h.remedy = true, "If this lasts, finish the deletion"
 	}
 	r.report(h)

@@ -8,7 +8,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -122,7 +121,7 @@ func checkKnownDefect(r *run) {
 		h := hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, effect: d.effect,
 			problem: fmt.Sprintf("gardenlet %s %s", r.Gardenlet(), d.problem),
-			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: command.SaveExport(r.Snapshot),
+			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: r.Advisor.SaveExport(),
 		}
 		if d.reference != 0 {
 			h.problem += fmt.Sprintf(" (gardener/gardener#%d)", d.reference)

@@ -41,7 +41,7 @@ func checkLegacyStateOnly(r *run) {
 		problem: "The machines are saved only in a format that the restore does not read",
 		detail:  fmt.Sprintf("%s holds %s", legacy.Source, legacy.Describe()),
 		effect:  "The restore would report success with no machines, and every VM would be deleted.",
-		remedy:  "Convert the state", command: r.command("repair", "--apply"),
+		remedy:  "Convert the state", command: r.Advisor.Repair(""),
 	}
 	if !r.Gardenlet().Behaviour().ReadsShootState {
 		h.setRemedy("Update the seed to the gardenlet version that saved the state.")

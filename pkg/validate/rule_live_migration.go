@@ -3,7 +3,6 @@ package validate
 import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -30,7 +29,7 @@ func checkLiveMigration(r *run) {
 	if r.Stage() == inspect.StageLiveMigrating {
 		h.problem = "The shoot is in a live migration"
 		h.remedy = "Keep machine-controller-manager from starting in the destination, and export the machines for a repair"
-		h.command = command.SaveExport(r.Snapshot)
+		h.command = r.Advisor.SaveExport()
 	}
 	r.report(h)
 }

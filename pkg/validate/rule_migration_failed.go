@@ -5,7 +5,6 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -29,7 +28,7 @@ func checkMigrationFailed(r *run) {
 	case r.forecast.GaveUp:
 		r.report(hit{
 			severity: Error, objects: []string{"Shoot/" + r.Name}, problem: fmt.Sprintf("%s has failed, and gardenlet has stopped retrying", op.Type),
-			effect: "The migration does not continue until you retry it.", remedy: "Fix the cause and any other error in this report, then retry", command: command.Operation(r.Snapshot, "retry"),
+			effect: "The migration does not continue until you retry it.", remedy: "Fix the cause and any other error in this report, then retry", command: r.Advisor.Operation("retry"),
 		})
 	case op.State == gardencorev1beta1.LastOperationStateError:
 		r.report(hit{

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -35,7 +34,7 @@ func checkMissingMachines(r *run) {
 		r.report(hit{
 			severity: Error, objects: forecastRefs(leftOut), problem: "Machines with a VM will not be saved",
 			effect: "Their VMs would be deleted without a drain.",
-			remedy: "Re-create their missing owners before gardenlet saves the state. To see which owners are missing", command: command.OnSameInput(r.Snapshot, "get", "--from", "live"),
+			remedy: "Re-create their missing owners before gardenlet saves the state. To see which owners are missing", command: r.Advisor.OnSameInput("get", "--from", "live"),
 		})
 	}
 	if len(r.hits) == 0 {

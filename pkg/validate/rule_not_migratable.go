@@ -6,7 +6,6 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -48,7 +47,7 @@ func checkNotMigratable(r *run) {
 		h.detail = fmt.Sprintf("it is already migrating to %s (%s)", ptr.Deref(r.Shoot.Spec.SeedName, ""), stage)
 		h.effect = "During a migration Gardener accepts another seed, and then starts machine-controller-manager without a restore."
 		h.remedy = "Wait for this migration to finish"
-		h.command = r.command("verify", "--against", command.Export(r.Snapshot), "--wait")
+		h.command = r.Advisor.Plugin("verify", "--against", r.Advisor.Export(), "--wait")
 	case r.SeedName() == r.Destination.Name:
 		h.detail = "it is already on " + r.Destination.Name
 		h.remedy = "Choose another seed."

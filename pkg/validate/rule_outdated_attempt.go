@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -26,11 +25,11 @@ func checkOutdatedAttempt(r *run) {
 	if saved := r.Copy(inspect.SourceShootState); r.RestoreSource() != inspect.SourceShootState || saved == nil || len(saved.State.Machines) == 0 {
 		return
 	}
-	if !r.Worker.Restored() && !r.forecast.GaveUp && record.AttemptMayBeOutdated(r.Snapshot) {
+	if !r.Worker.Restored() && !r.forecast.GaveUp && r.AttemptMayBeOutdated() {
 		r.report(hit{
 			severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
 			problem: "The ShootState has changed during the restore", effect: "gardenlet may hand over what it has read earlier, and VMs may be deleted.",
-			remedy: "Hand the saved state over", command: r.command("repair", "--apply"),
+			remedy: "Hand the saved state over", command: r.Advisor.Repair(""),
 			unknownReason: "it is not known what gardenlet's running attempt has read",
 		})
 	}

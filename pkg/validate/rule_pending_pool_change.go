@@ -3,7 +3,6 @@ package validate
 import (
 	"fmt"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -30,7 +29,7 @@ func checkPendingPoolChange(r *run) {
 		problem: "A change to a pool has not been applied yet",
 		effect:  "The restore would apply the change. A removed pool or zone would lose its VMs, and the machines of a changed pool would get stuck.",
 		remedy:  "Revert the change, or apply it now and wait for the rollout to finish",
-		command: command.Operation(r.Snapshot, "reconcile"),
+		command: r.Advisor.Operation("reconcile"),
 	}
 	switch {
 	case h.transient:

@@ -29,7 +29,7 @@ func checkRepeatedMachine(r *run) {
 			problem: "Machines are stored more than once",
 			detail:  fmt.Sprintf("%d records for %s", len(c.State.Machines)+len(repeats), words.Count(len(c.State.Machines), "machine")),
 			effect:  "The restore creates each Machine once, but the state is larger than necessary.",
-			remedy:  "Update gardenlet to 1.129 or later, or remove the repeated records", command: r.command("repair", "--apply"),
+			remedy:  "Update gardenlet to 1.129 or later, or remove the repeated records", command: r.Advisor.Repair(""),
 		})
 	})
 }

@@ -39,7 +39,7 @@ func checkStaleMachineClass(r *run) {
 			switch set := d.setOf[m]; {
 			case m.Spec.Class.Name == inspect.UnknownClass:
 				h.remedy = "Give them their deployment's class"
-				h.command = r.command("repair", "--apply")
+				h.command = r.Advisor.Repair("")
 			// The rollout replaces the machines of an outdated set.
 			case set != nil && set.Spec.Template.Spec.Class.Name != current:
 				h.about = d.Name

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -40,7 +39,7 @@ func checkStaleState(r *run) {
 			severity: severity, objects: machineRefs(saved.State.Machines),
 			problem: "The ShootState holds machines that no longer exist", detail: words.Count(len(saved.State.Machines), "machine"),
 			effect: "A migration keeps this entry, and the restore would create Machines that have no VM.",
-			remedy: "Remove the entry", command: r.command("repair", "--apply"),
+			remedy: "Remove the entry", command: r.Advisor.Repair(""),
 		})
 		return
 	}
@@ -51,7 +50,7 @@ func checkStaleState(r *run) {
 	h := hit{
 		severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
 		effect: backupEffect,
-		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: command.SaveExport(r.Snapshot),
+		remedy: "Read the log of gardenlet's shoot-state controller, and make an export", command: r.Advisor.SaveExport(),
 	}
 	switch live := r.Copy(inspect.SourceLive); {
 	case saved != nil && !saved.Time.IsZero() && r.Now.Sub(saved.Time) > maxBackupAge:

@@ -37,7 +37,7 @@ func checkStuckMachine(r *run) {
 		severity: Error, objects: forecastRefs(stuck),
 		problem: "Machines use a class that the destination does not create", detail: words.Count(len(stuck), "machine"),
 		effect: "They keep their VMs, but never become Running, so the restore does not finish.",
-		remedy: remedy, command: r.command("repair", "--apply"),
+		remedy: remedy, command: r.Advisor.Repair(""),
 	})
 }
 

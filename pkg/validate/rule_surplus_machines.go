@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -69,7 +68,7 @@ func (r *run) reportRemovalsInDestination() {
 			severity: Error, objects: []string{deploymentRef(m.Deployment)},
 			problem: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %s", r.shortName(m.Deployment), words.Count(saved, "replica")),
 			effect: "The restore does not change the replicas, so machine-controller-manager deletes the surplus machines.",
-			remedy: "Raise the replicas immediately", command: r.command("repair", "--apply"),
+			remedy: "Raise the replicas immediately", command: r.Advisor.Repair(""),
 		})
 	}
 	if deleted := r.machinesWith(inspect.FateLost, inspect.CauseTerminating); len(deleted) > 0 {
@@ -77,7 +76,7 @@ func (r *run) reportRemovalsInDestination() {
 			severity: Error, objects: forecastRefs(deleted),
 			problem: "Machines are being deleted in the destination", detail: words.Count(len(deleted), "machine"),
 			effect: "The cause is not a scale-down, and their VMs are deleted too.",
-			remedy: "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines", command: command.OnSameInput(r.Snapshot, "diff", "shootstate", "live"),
+			remedy: "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines", command: r.Advisor.OnSameInput("diff", "shootstate", "live"),
 		})
 	}
 }

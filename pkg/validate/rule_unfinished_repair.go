@@ -24,7 +24,7 @@ func checkUnfinishedRepair(r *run) {
 			severity: Error, about: about, objects: []string{object},
 			problem: "A repair has not finished", detail: detail,
 			effect: "The machines that it was repairing may not be safe yet.",
-			remedy: "Unless it is still running, finish it", command: r.command("repair", "--apply"),
+			remedy: "Unless it is still running, finish it", command: r.Advisor.Repair(""),
 		}
 	}
 	if r.Controller != nil && (r.Controller.Held || (r.Worker != nil && r.Worker.Repair != "")) {

@@ -45,7 +45,7 @@ func checkUnreadableState(r *run) {
 		case c.Source != inspect.SourceShootState:
 			h.about = aboutRestore
 			h.remedy = "Remove this copy"
-			h.command = r.command("repair", "--apply")
+			h.command = r.Advisor.Repair("")
 		}
 		r.report(h)
 	}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -144,19 +142,15 @@ func (s *subject) about(c *inspect.Copy) string {
 	return ""
 }
 
-func (s *subject) command(verb string, args ...string) string {
-	return command.Plugin(s.Snapshot, verb, args...)
-}
-
 // restoreRemedy returns the remedy for a saved state that lacks machines, which names the best record of them.
 func (s *subject) restoreRemedy() (remedy, repair string) {
-	args, name := record.Best(s.Snapshot, s.forecast)
-	return "Restore the state from " + name, s.command("repair", append(args, "--apply")...)
+	best := s.BestRecord(s.forecast)
+	return "Restore the state from " + best.String(), s.Advisor.Repair(best.Source)
 }
 
 // rescueCommand returns the repair for machines that machine-controller-manager has run without.
 func (s *subject) rescueCommand(missing []*inspect.MachineForecast) string {
-	return s.command("repair", append(record.ForRescue(s.Snapshot, missing), "--apply")...)
+	return s.Advisor.Repair(s.RescueSource(missing))
 }
 
 // shortName removes the control plane namespace, which providers put in front of every object's name.

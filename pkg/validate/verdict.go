@@ -3,8 +3,7 @@ package validate
 import (
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -32,15 +31,15 @@ func (s *subject) judge(report *Report, hits []*hit) {
 	forecast := s.forecast
 	switch gap := s.unread(); {
 	case gap != nil:
-		report.setUnknown(gap.Reason, record.ToRead(s.Snapshot, gap, "check", s.checkArgs()...))
+		report.setUnknown(gap.Reason, s.Advisor.ToRead(gap, "check", s.checkArgs()...))
 		report.IsIncomplete = true
 	// Before the save, machines can be missing for a moment while the objects are changing.
 	case hasTransientError && (!forecast.Saved || (open == nil && !forecast.InDoubt())):
 		report.Verdict = Wait
 	case open != nil:
-		report.setUnknown(open.unknownReason, record.Step{Text: open.remedy, Command: open.command})
+		report.setUnknown(open.unknownReason, Step{Text: open.remedy, Command: open.command})
 	case forecast.InDoubt():
-		report.setUnknown(record.Doubt(s.Snapshot, forecast.Evidence.Doubt), s.settlingStep())
+		report.setUnknown(s.DescribeDoubt(forecast.Evidence.Doubt), s.settlingStep())
 	case forecast.Loses():
 		report.Verdict = Stop
 	// Later, verify could not tell whether such a state had every VM.
@@ -49,18 +48,18 @@ func (s *subject) judge(report *Report, hits []*hit) {
 	case forecast.CopyOnly:
 		report.CopyOnly = true
 		report.setUnknown("no errors in this copy. The shoot itself was not read, so this is not a verdict on a migration",
-			record.ToRead(s.Snapshot, s.Gap(inspect.InputShoot), "check"))
+			s.Advisor.ToRead(s.Gap(inspect.InputShoot), "check"))
 	default:
 		report.Verdict = Go
 	}
 }
 
-func (s *subject) unconfirmedEdit() (reason string, step record.Step) {
+func (s *subject) unconfirmedEdit() (reason string, step Step) {
 	const edited = "every Node has its machine, but " + string(inspect.DoubtEdited)
 	if s.forecast.ControllerHasRun {
-		return edited + ", and the Nodes of deleted VMs may be gone already", record.AskProvider()
+		return edited + ", and the Nodes of deleted VMs may be gone already", advice.AskProvider()
 	}
-	return edited + ", and nothing records that it is complete", record.Step{Text: "Confirm it", Command: command.Plugin(s.Snapshot, "repair", "--apply")}
+	return edited + ", and nothing records that it is complete", Step{Text: "Confirm it", Command: s.Advisor.Repair("")}
 }
 
 // unread returns the first input that was asked for or that decides, and is not known.
@@ -74,18 +73,18 @@ func (s *subject) unread() *inspect.Gap {
 	return s.forecast.Unseen
 }
 
-func (s *subject) settlingStep() record.Step {
-	return record.ToSettle(s.Snapshot, s.forecast.Evidence.Doubt, "check", s.checkArgs()...)
+func (s *subject) settlingStep() Step {
+	return s.Advisor.ToSettle(s.forecast.Evidence.Doubt, "check", s.checkArgs()...)
 }
 
 // checkArgs repeat the question that is being answered.
 func (s *subject) checkArgs() []string {
 	if s.Destination == nil {
-		return command.Against(s.Snapshot)
+		return s.Advisor.Against()
 	}
-	return append(words.Flag("--to", s.Destination.Name), command.Against(s.Snapshot)...)
+	return append(words.Flag("--to", s.Destination.Name), s.Advisor.Against()...)
 }
 
-func (r *Report) setUnknown(reason string, step record.Step) {
+func (r *Report) setUnknown(reason string, step Step) {
 	r.Verdict, r.Unknown, r.Remedy, r.Command = Unknown, reason, step.String(), step.Command
 }

@@ -3,7 +3,6 @@ package planner
 import (
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -85,5 +84,5 @@ func (p *planner) waitForClasses() *Step {
 	if s.Stage().UnderWay() {
 		return &Step{Text: "Wait for the restore to reach the Worker, which shows the classes of the machines"}
 	}
-	return &Step{"Wait for a reconcile of the shoot, which shows the classes of the machines. To start one", command.Operation(s, "reconcile")}
+	return &Step{"Wait for a reconcile of the shoot, which shows the classes of the machines. To start one", p.advisor.Operation("reconcile")}
 }

@@ -6,8 +6,6 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -55,7 +53,7 @@ func (p *planner) finishDeletion() error {
 	if err != nil {
 		return err
 	}
-	if !p.journal.isOpen && len(p.Edits) == 0 && !record.DeletionHasFailed(s) {
+	if !p.journal.isOpen && len(p.Edits) == 0 && !s.DeletionHasFailed() {
 		p.Plan.watched = &watchedState{machines: len(saved.State.Machines), backup: backup}
 	}
 	p.journal.Machines = len(saved.State.Machines)
@@ -90,7 +88,7 @@ func (p *planner) checkDeletionIsSafe(saved *inspect.State) error {
 		return &RefusalError{Reason: prefix + "it is not known whether machine-controller-manager is gone, because " + gap.Reason}
 	}
 	if s.Controller != nil {
-		deleteController := command.Seed(s, s.SeedName(), "delete deployment", v1beta1constants.DeploymentNameMachineControllerManager, "--cascade=foreground")
+		deleteController := p.advisor.Kubectl(s.SeedName(), "delete deployment", v1beta1constants.DeploymentNameMachineControllerManager, "--cascade=foreground")
 		return &RefusalError{
 			Reason: prefix + "machine-controller-manager still exists there, and would delete the VMs with their Machines",
 			Steps:  []Step{{"Delete it in " + s.SeedName() + ", as gardenlet does, and run repair again", deleteController}},
@@ -106,7 +104,7 @@ func (p *planner) checkDeletionIsSafe(saved *inspect.State) error {
 	if len(unsaved) > 0 {
 		return &RefusalError{
 			Reason: prefix + "the saved state lacks " + p.shortNames(unsaved),
-			Steps:  []Step{{"Add the Machines that are still in the source seed", p.command("repair", "--from", string(inspect.SourceLive), "--apply")}},
+			Steps:  []Step{{"Add the Machines that are still in the source seed", p.advisor.Repair(inspect.SourceLive)}},
 		}
 	}
 	return nil

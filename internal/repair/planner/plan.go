@@ -7,6 +7,7 @@ package planner
 import (
 	"time"
 
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -14,6 +15,8 @@ import (
 // Options are what the user has asked for, and what the planner cannot see in a Snapshot.
 type Options struct {
 	Now time.Time
+	// Invocation is repeated by the commands in the plan.
+	Invocation advice.Invocation
 	// Export or From, if set, becomes the saved state.
 	Export *inspect.Export
 	From   inspect.Source

@@ -8,8 +8,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -18,6 +17,7 @@ import (
 type planner struct {
 	Options
 	Plan
+	advisor advice.Advisor
 	// current is the shoot as it was read, and after is the shoot with the writes so far.
 	current, after *inspect.Snapshot
 	// forecast is that of current.
@@ -71,7 +71,7 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	}
 	after := current
 	after.Copies = slices.Clone(s.Copies)
-	p := &planner{Options: options, current: &current, after: &after, journal: journal}
+	p := &planner{Options: options, current: &current, after: &after, journal: journal, advisor: options.Invocation.For(s)}
 	p.Casualties = Casualties{Recreated: slices.Clone(p.earlier.Recreated), Gone: slices.Clone(p.earlier.Gone), Drained: slices.Clone(p.earlier.Drained)}
 	p.recallRollouts()
 	p.record = stateOf(s.Copy(inspect.SourceShootState))
@@ -122,7 +122,7 @@ func (p *planner) checkInputs() error {
 		if gap.Failed && !isAwaited && (!inSeed || !p.isSourceDown()) {
 			refusal := &RefusalError{Reason: "repair must read every copy: " + gap.Reason, Err: gap.Err}
 			if gap.Input == inspect.InputNodes && p.From == inspect.SourceNodes && apierrors.IsForbidden(gap.Err) {
-				refusal.Steps = []Step{Step(record.ToSettle(s, "", "repair", append([]string{"--from", string(p.From)}, p.applyFlag()...)...))}
+				refusal.Steps = []Step{Step(p.advisor.ToSettle("", "repair", append([]string{"--from", string(p.From)}, p.applyFlag()...)...))}
 			}
 			return refusal
 		}
@@ -154,14 +154,10 @@ func (p *planner) addNote(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
-func (p *planner) command(verb string, args ...string) string {
-	return command.Plugin(p.current, verb, args...)
-}
-
 // useBestRecord is the step that repairs the saved state without giving up on a machine.
 func (p *planner) useBestRecord() Step {
-	args, name := record.Best(p.current, p.forecast)
-	return Step{"To keep them, repair from " + name, p.command("repair", append(args, "--apply")...)}
+	best := p.current.BestRecord(p.forecast)
+	return Step{"To keep them, repair from " + best.String(), p.advisor.Repair(best.Source)}
 }
 
 func (p *planner) shortName(name string) string {

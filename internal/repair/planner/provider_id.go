@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -58,9 +57,9 @@ func (p *planner) checkProviderIDs() error {
 	with := func(choice ProviderIDChoice) string {
 		args := []string{"--from", string(cmp.Or(p.From, inspect.SourceNodes))}
 		if p.Export != nil {
-			args = []string{"--from-export", command.Export(p.current)}
+			args = []string{"--from-export", p.advisor.Export()}
 		}
-		return p.command("repair", slices.Concat(args, []string{"--provider-id", string(choice)}, p.applyFlag())...)
+		return p.advisor.Plugin("repair", slices.Concat(args, []string{"--provider-id", string(choice)}, p.applyFlag())...)
 	}
 	return &RefusalError{
 		Reason: "Machines must be rebuilt from their Nodes, but it is not known which providerID this provider's driver expects, and a wrong one costs the VM",

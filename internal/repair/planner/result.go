@@ -6,8 +6,6 @@ import (
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -26,7 +24,7 @@ func (p *planner) checkResult() {
 		p.after.Controller = &inspect.Controller{Held: true}
 	}
 	bound := s.Stage() != inspect.StageIdle && s.Stage() != inspect.StageUnknown
-	for _, finding := range validate.Check(p.after, validate.Options{Now: p.Now}).Findings {
+	for _, finding := range validate.Check(p.after, validate.Options{Now: p.Now, Advisor: p.advisor}).Findings {
 		rule, _ := validate.Lookup(finding.Rule)
 		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || rule.Name == validate.UnfinishedRepair ||
 			(bound && (rule.Scope == validate.ScopeStart || rule.Name == validate.EmptyPool))
@@ -71,7 +69,7 @@ func (p *planner) isAboutNodes(finding validate.Finding, nodes ...[]string) bool
 func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 	s := p.current
 	advise := func(text, command string) { finding.Remedy, finding.Command = text+": "+command, command }
-	fromNodes := p.command("repair", "--from", string(inspect.SourceNodes), "--apply")
+	fromNodes := p.advisor.Repair(inspect.SourceNodes)
 	hibernates, _ := s.Hibernation()
 	isHeld := finding.Rule == validate.UnfinishedRepair
 	var notReady []string
@@ -82,19 +80,19 @@ func (p *planner) withRemedy(finding validate.Finding) validate.Finding {
 	}
 	switch {
 	case p.leavesVMs(p.unprotected) && (isHeld || ((p.keepsGateClosed || p.Hold) && p.isAboutNodes(finding, p.unprotected))):
-		advise("Drain "+words.List(p.unprotected, len(p.unprotected))+". Once the Nodes without a Machine are drained, give them up", p.command("repair", "--discard-missing", "--apply"))
+		advise("Drain "+words.List(p.unprotected, len(p.unprotected))+". Once the Nodes without a Machine are drained, give them up", p.advisor.Plugin("repair", "--discard-missing", "--apply"))
 	case len(notReady) > 0 && (isHeld || p.isAboutNodes(finding, p.unprotected, notReady)):
 		advise("Delete each Node that is not ready and has no VM, and run repair again. To give the others a Machine", fromNodes)
 	case p.isAboutNodes(finding, p.unprotected):
 		finding.Remedy, finding.Command = "No Machine can be made for these Nodes, so drain them.", ""
 	// The advice for stuck machines and empty pools says when a repair can help.
-	case finding.Command != p.command("repair", "--apply"), finding.Rule == validate.StuckMachine, finding.Rule == validate.EmptyPool:
+	case finding.Command != p.advisor.Repair(""), finding.Rule == validate.StuckMachine, finding.Rule == validate.EmptyPool:
 	case hibernates:
 		finding.Remedy, finding.Command = "No machine is rescued in a shoot that is to be hibernated. To keep the VMs, turn hibernation off and repair again.", ""
 	case s.BoundTo() != "" && !s.Saved():
 		advise("Once the migration has saved its state, add them to it", fromNodes)
 	default:
-		advise("This needs a change by hand. See how the Machines differ from the Nodes", p.command("diff", string(inspect.SourceNodes), string(inspect.SourceLive)))
+		advise("This needs a change by hand. See how the Machines differ from the Nodes", p.advisor.Plugin("diff", string(inspect.SourceNodes), string(inspect.SourceLive)))
 	}
 	return finding
 }
@@ -141,20 +139,20 @@ func (p *planner) findUnknown(bound bool) *RefusalError {
 	switch unrestored, orphans := p.unrestoredMachines(), p.unseenOrphans(); {
 	case len(orphans) > 0:
 		return unknown(fmt.Sprintf("the Nodes can no longer be read, and %d of them had no Machine: %s", len(orphans), words.List(orphans, len(orphans))),
-			Step{"To keep their VMs, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")})
+			Step{"To keep their VMs, repair from the shoot's Nodes", p.advisor.Repair(inspect.SourceNodes)})
 	case len(p.Remaining) > 0:
 		return nil
 	case after.Unseen != nil:
-		return unknown(after.Unseen.Reason, Step(record.ToRead(s, after.Unseen, "repair")))
+		return unknown(after.Unseen.Reason, Step(p.advisor.ToRead(after.Unseen, "repair")))
 	case bound && s.MovesLive():
-		return unknown("a live migration moves no Machines, so there is no saved state to repair", Step{"Keep the machines for a rescue in the destination", command.SaveExport(s)})
+		return unknown("a live migration moves no Machines, so there is no saved state to repair", Step{"Keep the machines for a rescue in the destination", p.advisor.SaveExport()})
 	case doubt != "" && !p.Unproven:
-		return unknown(record.Doubt(s, doubt), Step(record.ToSettle(s, doubt, "repair", p.applyFlag()...)), p.goOnWithoutProof())
+		return unknown(s.DescribeDoubt(doubt), Step(p.advisor.ToSettle(doubt, "repair", p.applyFlag()...)), p.goOnWithoutProof())
 	case isDoubtful && !p.Unproven:
 		return unknown("the missing machines may have VMs", p.useBestRecord(), p.goOnWithoutProof())
 	case len(unrestored) > 0:
 		return unknown(fmt.Sprintf("the restore has ended, and %s does not have %s of the saved state: %s", s.SeedName(), words.Count(len(unrestored), "machine"), p.shortNames(unrestored)),
-			Step{"Unless they were deleted on purpose, create them", p.command("repair", "--from", string(inspect.SourceShootState), "--apply")})
+			Step{"Unless they were deleted on purpose, create them", p.advisor.Repair(inspect.SourceShootState)})
 	default:
 		return nil
 	}
@@ -174,14 +172,14 @@ func (p *planner) remainingDoubt(after *inspect.Forecast) inspect.Doubt {
 
 // applyFlag is empty for files, so that a command for the clusters first shows its plan.
 func (p *planner) applyFlag() []string {
-	if p.current.Invocation.FromFiles {
+	if p.Invocation.FromFiles {
 		return nil
 	}
 	return []string{"--apply"}
 }
 
 func (p *planner) goOnWithoutProof() Step {
-	return Step{"To go on without proof, and give up on any VM that no copy lists", p.command("repair", "--discard-missing", "--apply")}
+	return Step{"To go on without proof, and give up on any VM that no copy lists", p.advisor.Plugin("repair", "--discard-missing", "--apply")}
 }
 
 // unrestoredMachines returns the saved machines that are absent after the restore, where no Nodes tell why.
@@ -204,9 +202,9 @@ func (p *planner) stepsWithoutSource() []Step {
 	s := p.current
 	steps := []Step{{Text: fmt.Sprintf("Only the ShootState can be repaired without %s. If the seed is up, pass --seed-context %s=CONTEXT.", s.SeedName(), s.SeedName())}}
 	if len(stateOf(p.after.Copy(inspect.SourceShootState)).Machines) > 0 {
-		steps = append(steps, Step{"Keep the saved state, which a later save can overwrite", p.command("export", "--from", string(inspect.SourceShootState), "--output-file", "./")})
+		steps = append(steps, Step{"Keep the saved state, which a later save can overwrite", p.advisor.Plugin("export", "--from", string(inspect.SourceShootState), "--output-file", "./")})
 	}
-	return append(steps, Step{"Run repair again when the seed is back, or once the shoot is handed over, which makes the source unnecessary", p.command("repair", "--apply")})
+	return append(steps, Step{"Run repair again when the seed is back, or once the shoot is handed over, which makes the source unnecessary", p.advisor.Repair("")})
 }
 
 // countCasualties lists each machine once.

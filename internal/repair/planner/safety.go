@@ -85,13 +85,13 @@ func (p *planner) refuseLoss(source inspect.Source, lost []string) error {
 	}
 	refusal := &RefusalError{
 		Reason: fmt.Sprintf("%s holds the last record of %s, and it is not known whether they still exist: %s", source, words.Count(len(lost), "machine"), p.shortNames(lost)),
-		Steps:  []Step{{"Look up their VMs at the provider. This lists the providerIDs", p.command("get", "--from", string(source), "-o", "wide")}},
+		Steps:  []Step{{"Look up their VMs at the provider. This lists the providerIDs", p.advisor.Plugin("get", "--from", string(source), "-o", "wide")}},
 	}
 	switch {
 	case p.current.Hibernated() && (source == inspect.SourceShootState || !p.current.Saved()):
 		refusal.Steps = append(refusal.Steps, saveBeforeWakeUp)
 	case source != inspect.SourceShootState:
-		refusal.Steps = append(refusal.Steps, Step{"If they exist, make " + string(source) + " the saved state", p.command("repair", "--from", string(source), "--apply")})
+		refusal.Steps = append(refusal.Steps, Step{"If they exist, make " + string(source) + " the saved state", p.advisor.Repair(source)})
 	}
 	refusal.Steps = append(refusal.Steps, orDiscard)
 	return refusal
@@ -129,7 +129,7 @@ func (p *planner) checkUnlistedMachines(saved *inspect.State) error {
 	keep := p.useBestRecord()
 	// The best record would be the duplicate that has just been refused.
 	if isDuplicate {
-		keep = Step{"To keep them, repair from the shoot's Nodes", p.command("repair", "--from", string(inspect.SourceNodes), "--apply")}
+		keep = Step{"To keep them, repair from the shoot's Nodes", p.advisor.Repair(inspect.SourceNodes)}
 	}
 	return &RefusalError{Reason: "machines may be lost: " + problem, Steps: []Step{keep, orDiscard}}
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -100,7 +98,7 @@ func (p *planner) useChosen() error {
 	// Without a ShootState, only the Machines in the seed can be repaired.
 	case p.lacksShootState() && (p.seed == nil || (s.Saved() && !p.forecast.ControllerHasRun)):
 		return &RefusalError{Reason: "there is no ShootState to put the state into, and one made without its secrets would give the shoot new CAs", Steps: []Step{
-			{"Keep machine-controller-manager stopped in the destination", command.StopController(s, cmp.Or(s.BoundTo(), s.SeedName()))},
+			{"Keep machine-controller-manager stopped in the destination", p.advisor.StopController(cmp.Or(s.BoundTo(), s.SeedName()))},
 			{Text: "Restore the ShootState from a backup of the garden, and run this command again."},
 		}}
 	case !s.Gardenlet().Behaviour().ReadsShootState:
@@ -111,7 +109,7 @@ func (p *planner) useChosen() error {
 
 	switch c := s.Copy(p.From); {
 	case p.From == inspect.SourceSafetyCopy && s.SafetyCopy() == nil:
-		return &RefusalError{Reason: "there is no safety copy: " + source.WhyAbsent(s, p.From)}
+		return &RefusalError{Reason: "there is no safety copy: " + s.WhyAbsent(p.From)}
 	case p.From == inspect.SourceSafetyCopy:
 		return p.use(s.SafetyCopy(), "Restore the saved state from the safety copy")
 	case p.Export != nil:
@@ -124,7 +122,7 @@ func (p *planner) useChosen() error {
 	case p.From == inspect.SourceNodes, p.From == inspect.SourceLive && c != nil && s.Saved():
 		return p.use(cmp.Or(s.Copy(inspect.SourceShootState), &inspect.Copy{State: &inspect.State{}}), "Complete the saved state from "+string(p.From))
 	case c == nil:
-		return &RefusalError{Reason: fmt.Sprintf("there is no %s copy: %s", p.From, source.WhyAbsent(s, p.From))}
+		return &RefusalError{Reason: fmt.Sprintf("there is no %s copy: %s", p.From, s.WhyAbsent(p.From))}
 	case !c.Format.IsMachineState():
 		return &RefusalError{Reason: fmt.Sprintf("%s holds %s, so it has no machines to save", p.From, c.Describe())}
 	default:
@@ -147,7 +145,7 @@ func (p *planner) checkHibernation() error {
 	return &RefusalError{
 		Reason: fmt.Sprintf("the shoot is hibernated, and no longer has %s of this record: %s", words.Count(len(absent), "machine"), p.shortNames(namesOf(absent))),
 		Steps: []Step{
-			{"A restore would create Machines for deleted VMs, so repair without that record", p.command("repair", p.applyFlag()...)},
+			{"A restore would create Machines for deleted VMs, so repair without that record", p.advisor.Plugin("repair", p.applyFlag()...)},
 			saveBeforeWakeUp,
 		},
 	}

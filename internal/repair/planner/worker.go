@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/machinestate/machinestate/internal/record"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -69,7 +68,7 @@ func (p *planner) handOver() {
 
 // attemptMayBeOutdated reports whether the ShootState has changed since the restore began, by a repair or by hand.
 func (p *planner) attemptMayBeOutdated() bool {
-	return p.edits(inspect.SourceShootState) || p.edits(inspect.SourceShootStateWorker) || p.journal.isOpen || record.AttemptMayBeOutdated(p.current)
+	return p.edits(inspect.SourceShootState) || p.edits(inspect.SourceShootStateWorker) || p.journal.isOpen || p.current.AttemptMayBeOutdated()
 }
 
 // NewWorker returns a Worker that the extension ignores until gardenlet has filled in its pools and asked for the restore.

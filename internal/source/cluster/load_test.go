@@ -223,7 +223,7 @@ func TestOnlyTheRightSeedIsRead(t *testing.T) {
 
 		got := ""
 		if gap := s.Gap(inspect.InputWorker); gap != nil {
-			got = strings.TrimPrefix(fmt.Sprintf("%T", gap.Err), "*clusters.")
+			got = strings.TrimPrefix(fmt.Sprintf("%T", gap.Err), "*kube.")
 			if !gap.Failed || s.Objects != nil || kube.IsPermanent(gap.Err) != (got == wrong) {
 				t.Errorf("%s: got objects %v and %+v", name, s.Objects, gap)
 			}

@@ -125,3 +125,13 @@ func (f *Files) Destinations(_ context.Context, shoots []*inspect.Snapshot, seed
 	}
 	return destinations
 }
+
+// LiveExportPath returns the path of the shoot's export of live, or "" if the files have none.
+func (f *Files) LiveExportPath(s *inspect.Snapshot) string {
+	for _, export := range f.Exports() {
+		if export.Source == inspect.SourceLive && export.Of(s) {
+			return export.Path
+		}
+	}
+	return ""
+}

@@ -90,3 +90,14 @@ func Short(name, controlPlaneNamespace string) string {
 	}
 	return name
 }
+
+// Flag returns a flag once for each value that is not empty, quoted for a shell.
+func Flag(name string, values ...string) []string {
+	var flags []string
+	for _, value := range values {
+		if value != "" {
+			flags = append(flags, name, ShellQuote(value))
+		}
+	}
+	return flags
+}

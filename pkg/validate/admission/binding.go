@@ -7,7 +7,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/utils/ptr"
 
-	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -46,7 +46,7 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 			severity: validate.Error, rule: validate.NotMigratable, retried: true, controllerStopped: betweenSeeds(s), overrideTarget: target,
 			problem: fmt.Sprintf("The shoot is already being migrated to %s (%s). If the seed changes now, Gardener starts "+
 				"machine-controller-manager without a restore, and every VM is deleted.", from, stage),
-			remedy: "Wait until this migration has finished, then bind again. To see what blocks it, run in the garden: " + command.Check(s),
+			remedy: "Wait until this migration has finished, then bind again. To see what blocks it, run in the garden: " + advice.Default(s).Check(),
 			change: fmt.Sprintf("spec.seedName: %s -> %s", from, to),
 		}, holders...), nil
 	}

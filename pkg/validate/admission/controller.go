@@ -6,7 +6,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -157,6 +157,6 @@ func heldByRepair(s *inspect.Snapshot) *violation {
 	return &violation{
 		severity: validate.Error,
 		problem:  "A repair has stopped machine-controller-manager and has not finished. Started now, it would delete the VMs that have no Machine yet.",
-		remedy:   "If no repair is running, finish it in the garden: " + command.Plugin(s, "repair", "--apply"),
+		remedy:   "If no repair is running, finish it in the garden: " + advice.Default(s).Repair(""),
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
-	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -45,7 +45,7 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 	case forecast.Evidence.Record == "":
 		empty = s.EmptyPool(forecast)
 	}
-	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + command.Plugin(s, "repair", "--apply")}
+	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + advice.Default(s).Repair("")}
 	switch {
 	case len(missing) > 0:
 		v.problem = fmt.Sprintf("machine-controller-manager would start without the Machines of %d of %s, and delete their VMs without a drain: %s.",
@@ -54,13 +54,13 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 	case len(surplus) > 0:
 		v.problem = "machine-controller-manager would start with fewer replicas than were saved, and delete some of these machines as surplus: " +
 			words.List(surplus, namesShown) + "."
-		v.remedy = "To raise the replicas, run in the garden: " + command.Plugin(s, "repair", "--apply")
+		v.remedy = "To raise the replicas, run in the garden: " + advice.Default(s).Repair("")
 		v.change = "too few replicas for: " + words.List(surplus, namesShown)
 	case !complete:
 		return nil
 	case empty != nil:
 		v.problem = "machine-controller-manager would start without any Machine, although the shoot's pools need machines. It would delete every VM without a drain."
-		v.remedy = "To rebuild the Machines, or to show that no VM lacks one, run in the garden: " + command.Plugin(s, "repair", "--from nodes --apply")
+		v.remedy = "To rebuild the Machines, or to show that no VM lacks one, run in the garden: " + advice.Default(s).Repair(inspect.SourceNodes)
 		v.change = "no machines"
 		if empty.Kind == inspect.ShortOfZones {
 			v.problem = fmt.Sprintf("machine-controller-manager would start with the Machines of only %d of the %d zones of pool %s. It would delete the VMs of the others without a drain.",
@@ -71,7 +71,7 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 		// A zone without capacity looks the same, so a denial could stall a healthy restore.
 		v.severity = validate.Warning
 		v.problem = "machine-controller-manager starts with fewer Machines than expected. It deletes any VM that has none."
-		v.remedy = "To compare them with the Nodes, run in the garden: " + command.Check(s)
+		v.remedy = "To compare them with the Nodes, run in the garden: " + advice.Default(s).Check()
 	default:
 		return nil
 	}

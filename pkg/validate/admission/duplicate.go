@@ -5,7 +5,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -33,7 +33,7 @@ func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix str
 		severity: severity,
 		rule:     validate.DuplicateState,
 		problem:  fmt.Sprintf("%s %s. %s", prefix, c.Describe(), loss),
-		remedy:   "To remove duplicates, run in the garden: " + command.Plugin(s, "repair", "--apply"),
+		remedy:   "To remove duplicates, run in the garden: " + advice.Default(s).Repair(""),
 		change:   fmt.Sprintf("%s, %s: %s", c.Source, c.Format, describeChange(before, c.State)),
 	}
 }

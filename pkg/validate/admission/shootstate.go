@@ -6,8 +6,8 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/machinestate/machinestate/internal/command"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -111,9 +111,9 @@ func (o Options) checkDroppedMachines(s *inspect.Snapshot, oldRaw, newRaw []byte
 	if !s.Gardenlet().Behaviour().ReadsShootState {
 		return nil, nil
 	}
-	remedy := "To unblock the migration, run in the garden: " + command.Plugin(s, "repair", "--apply")
+	remedy := "To unblock the migration, run in the garden: " + advice.Default(s).Repair("")
 	if s.Stage().InDestination() {
-		remedy = "To change the saved state safely, run in the garden: " + command.Plugin(s, "repair", "--apply")
+		remedy = "To change the saved state safely, run in the garden: " + advice.Default(s).Repair("")
 	}
 	return &violation{
 		severity: severity, rule: validate.IncompleteState, remedy: remedy, change: describeChange(before, after),

@@ -1,4 +1,12 @@
-package words
+package advice
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/machinestate/machinestate/internal/text/words"
+)
 
 // Invocation is how the plugin was called, as far as the commands that it prints must repeat it. It holds no
 // credential. Its flags are quoted for a shell. The zero value stands for a current context that is the garden.
@@ -20,17 +28,20 @@ type Invocation struct {
 	// FromFiles is true with -f. FileFlags read the same files again, and are empty if one of them was a pipe.
 	FromFiles bool
 	FileFlags []string
-	// Export is the path of the shoot's export, if one was given.
-	Export string
+	// NamedExport is the path of the shoot's export that a flag has named, and ExportInFiles that of one among the files of -f.
+	NamedExport, ExportInFiles string
 }
 
-// Flag returns a flag once for each value that is not empty, quoted for a shell.
-func Flag(name string, values ...string) []string {
-	var flags []string
-	for _, value := range values {
-		if value != "" {
-			flags = append(flags, name, ShellQuote(value))
-		}
+// gardenFlags has a placeholder if the current context is a seed, and the garden's is not known.
+func (in Invocation) gardenFlags() []string {
+	if in.ContextIsSeed {
+		return slices.Concat(in.Kubeconfig, words.Flag("--context", cmp.Or(in.GardenContext, "GARDEN")))
 	}
-	return flags
+	return slices.Concat(in.Kubeconfig, in.Context)
+}
+
+// Rereadable reports whether another command can read the path, which is not so for standard input or a pipe.
+func Rereadable(path string) bool {
+	return !slices.Contains([]string{"", "-", "standard input", "/dev/stdin"}, path) &&
+		!strings.HasPrefix(path, "/dev/fd/") && !strings.HasPrefix(path, "/proc/self/fd/")
 }

@@ -1,14 +1,10 @@
-package record
+package advice
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/machinestate/machinestate/internal/command"
-	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -22,37 +18,13 @@ func (s Step) String() string {
 	return s.Text + ": " + s.Command
 }
 
-// Doubt says why it is not known which VMs exist. doubt is empty if only the fate of some machines is not known.
-func Doubt(s *inspect.Snapshot, doubt inspect.Doubt) string {
-	text := cmp.Or(string(doubt), "it is not known whether the missing machines have VMs")
-	switch gap := s.Gap(inspect.InputNodes); {
-	case gap != nil:
-		return text + ", and " + gap.Reason
-	case s.Nodes != nil:
-		return text + ", and the Nodes in the input are too few or too old"
-	default:
-		return text
-	}
-}
-
-// DescribeShortfall returns a clause such as "web-z1 has 2 of 3 machines".
-func DescribeShortfall(s *inspect.Snapshot, shortfall inspect.Shortfall) string {
-	switch shortfall.Kind {
-	case inspect.ShortOfMinimum:
-		return fmt.Sprintf("pool %s has %s, but needs at least %d", shortfall.Name, words.Count(shortfall.Have, "machine"), shortfall.Want)
-	case inspect.ShortOfZones:
-		return fmt.Sprintf("pool %s has deployments for %d of %s", shortfall.Name, shortfall.Have, words.Count(shortfall.Want, "zone"))
-	default:
-		return fmt.Sprintf("%s has %d of %s", words.Short(shortfall.Name, s.ControlPlaneNamespace), shortfall.Have, words.Count(shortfall.Want, "machine"))
-	}
-}
-
 // ToRead returns the step after which the verb can read an input that it lacks. args are the verb's own.
-func ToRead(s *inspect.Snapshot, gap *inspect.Gap, verb string, args ...string) Step {
-	again := command.Plugin(s, verb, args...)
+func (a Advisor) ToRead(gap *inspect.Gap, verb string, args ...string) Step {
+	s, in := a.shoot, a.in
+	again := a.Plugin(verb, args...)
 	var limit *inspect.LimitError
 	var noAccess interface{ MissingFlag() string }
-	switch in := &s.Invocation; {
+	switch {
 	case errors.As(gap.Err, &limit):
 		return Step{Text: "Find out what wrote a state of this size."}
 	case gap.Input == inspect.InputShoot && s.Shoot != nil && !gap.Failed:
@@ -66,7 +38,7 @@ func ToRead(s *inspect.Snapshot, gap *inspect.Gap, verb string, args ...string) 
 	case in.FromFiles:
 		return Step{"Add the " + gap.Input.Noun() + " to the files, or read the clusters", again}
 	case in.ContextIsSeed && !gap.Failed:
-		return Step{"Read the garden too", command.InGarden(s, verb, args...)}
+		return Step{"Read the garden too", a.InGarden(verb, args...)}
 	case apierrors.IsForbidden(gap.Err):
 		return Step{"Get that permission, which the example roles grant, and run", again}
 	default:
@@ -75,10 +47,11 @@ func ToRead(s *inspect.Snapshot, gap *inspect.Gap, verb string, args ...string) 
 }
 
 // ToSettle returns the step that shows the verb which VMs exist, where no record is complete. args are the verb's own.
-func ToSettle(s *inspect.Snapshot, doubt inspect.Doubt, verb string, args ...string) Step {
-	again := command.Plugin(s, verb, args...)
+func (a Advisor) ToSettle(doubt inspect.Doubt, verb string, args ...string) Step {
+	s, in := a.shoot, a.in
+	again := a.Plugin(verb, args...)
 	gap := s.Gap(inspect.InputNodes)
-	switch in := &s.Invocation; {
+	switch {
 	case in.FromFiles && doubt == inspect.DoubtNoAuthor:
 		return Step{"Save the garden's objects with --show-managed-fields, or read the clusters", again}
 	case in.FromFiles && !s.Hibernated() && s.Stage() == inspect.StageHandedOver:
@@ -87,14 +60,14 @@ func ToSettle(s *inspect.Snapshot, doubt inspect.Doubt, verb string, args ...str
 		return Step{"Add all of 'kubectl get nodes -o yaml' from the shoot to the files, or read the clusters", again}
 	case gap == nil:
 		return Step{"The shoot has no API server that could tell. Unless the provider shows that the VMs exist, give them up",
-			command.Plugin(s, "repair", "--discard-missing", "--apply")}
+			a.Plugin("repair", "--discard-missing", "--apply")}
 	case in.ContextIsSeed && len(in.ShootFlags) == 0:
-		return Step{"Read the shoot's Nodes through the garden", command.InGarden(s, verb, args...)}
+		return Step{"Read the shoot's Nodes through the garden", a.InGarden(verb, args...)}
 	case apierrors.IsForbidden(gap.Err):
 		return Step{"Get the example role machinestate-node-reader, or add --shoot-kubeconfig FILE, and run", again}
 	case s.Saved() && s.Controller == nil:
 		return Step{"Wait for the restore to start the shoot's API server, and complete the saved state from its Nodes",
-			command.Plugin(s, "repair", "--from", string(inspect.SourceNodes), "--apply")}
+			a.Repair(inspect.SourceNodes)}
 	default:
 		return Step{"When the shoot's API server answers, or with --shoot-kubeconfig FILE for another way to it, run", again}
 	}
