@@ -128,8 +128,8 @@ func (f *checkFlags) print(_ context.Context, c *console, o operations.CheckOpti
 	return nil
 }
 
-func parseSuppressions(values []string) ([]operations.Suppression, error) {
-	var suppressions []operations.Suppression
+func parseSuppressions(values []string) (validate.Suppressions, error) {
+	var suppressions []validate.Suppression
 	for _, value := range values {
 		rule, glob, hasGlob := strings.Cut(value, "=")
 		if _, err := lookUpRule(rule); err != nil {
@@ -141,7 +141,7 @@ func parseSuppressions(values []string) ([]operations.Suppression, error) {
 		if _, err := path.Match(glob, ""); err != nil || glob == "" {
 			return nil, fmt.Errorf("--suppress: %q is not a valid glob", glob)
 		}
-		suppressions = append(suppressions, operations.Suppression{Rule: rule, Glob: glob})
+		suppressions = append(suppressions, validate.Suppression{Rule: rule, Glob: glob})
 	}
 	return suppressions, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -35,7 +36,7 @@ func candidates(names []string, prefix string) ([]cobra.Completion, cobra.ShellC
 }
 
 // completeFromInput offers names that are read from the files or the clusters, or nothing if that fails.
-func completeFromInput(g *globals, input *inputFlags, names func(context.Context, *operations.Env) []string) cobra.CompletionFunc {
+func completeFromInput(g *globals, input *inputFlags, names func(context.Context, *source.Env) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
@@ -55,13 +56,13 @@ func completeFromInput(g *globals, input *inputFlags, names func(context.Context
 // completeShoots offers the shoots that are not among the arguments yet.
 func completeShoots(g *globals, input *inputFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return completeFromInput(g, input, func(ctx context.Context, env *operations.Env) []string {
+		return completeFromInput(g, input, func(ctx context.Context, env *source.Env) []string {
 			selection, _ := input.selection(g, nil)
 			qualifier := prefix[:strings.Index(prefix, "/")+1]
 			if namespace, _, _ := parseShootName(qualifier + "name"); namespace != "" {
 				selection.Namespace = namespace
 			}
-			shoots, _ := operations.List(ctx, env, selection)
+			shoots, _ := env.List(ctx, selection)
 			shoots = slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool {
 				return slices.ContainsFunc(args, func(arg string) bool { return path.Base(arg) == s.Name })
 			})
@@ -73,7 +74,7 @@ func completeShoots(g *globals, input *inputFlags) cobra.CompletionFunc {
 // completeMachines offers the machines and nodes of the shoots that the flags and arguments select.
 func completeMachines(g *globals, input *inputFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		return completeFromInput(g, input, func(ctx context.Context, env *operations.Env) (names []string) {
+		return completeFromInput(g, input, func(ctx context.Context, env *source.Env) (names []string) {
 			selection, _ := input.selection(g, args)
 			result, err := operations.Get(ctx, env, operations.GetOptions{Selection: selection})
 			if err != nil {
@@ -94,15 +95,15 @@ func completeMachines(g *globals, input *inputFlags) cobra.CompletionFunc {
 func completeNamespaces(g *globals) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		files, _ := cmd.Flags().GetStringArray("filename")
-		return completeFromInput(g, &inputFlags{files: files}, func(ctx context.Context, env *operations.Env) []string {
-			shoots, _ := operations.List(ctx, env, operations.Selection{AllNamespaces: true})
+		return completeFromInput(g, &inputFlags{files: files}, func(ctx context.Context, env *source.Env) []string {
+			shoots, _ := env.List(ctx, source.Selection{AllNamespaces: true})
 			return words.Map(shoots, func(s *inspect.Snapshot) string { return s.Namespace })
 		})(cmd, args, prefix)
 	}
 }
 
 func completeSeeds(g *globals, input *inputFlags) cobra.CompletionFunc {
-	return completeFromInput(g, input, func(ctx context.Context, env *operations.Env) []string { return env.Loader.SeedNames(ctx) })
+	return completeFromInput(g, input, func(ctx context.Context, env *source.Env) []string { return env.Loader.SeedNames(ctx) })
 }
 
 func completeContexts(g *globals) cobra.CompletionFunc {

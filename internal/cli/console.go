@@ -13,9 +13,9 @@ import (
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 )
 
@@ -31,7 +31,7 @@ type console struct {
 	// notes are warnings about other files.
 	notes []string
 	// outcome is that of the verb's operation.
-	outcome operations.Outcome
+	outcome source.Outcome
 }
 
 func (c *console) open(now time.Time) {
@@ -116,7 +116,7 @@ func printProblems(p *render.Printer, warnings []string, errs []error) {
 		printOnce("warning", warning)
 	}
 	for _, err := range errs {
-		printOnce("error", operations.DescribeError(err))
+		printOnce("error", source.DescribeError(err))
 		var refusal *planner.RefusalError
 		if errors.As(err, &refusal) {
 			p.Steps(refusal.Steps)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -60,7 +61,7 @@ unified output. The exit code is 1 if there are differences.`,
 		if len(args) == 0 {
 			shoots, _ = completeShoots(g, &f.inputFlags)(cmd, args, prefix)
 		}
-		names, _ := candidates(append(shoots, operations.SourceNames()...), prefix)
+		names, _ := candidates(append(shoots, source.Names()...), prefix)
 		return names, cobra.ShellCompDirectiveDefault
 	}
 	outputFlag(cmd, &f.output, "summary", render.JSON, render.YAML, "merge-patch", "unified")
@@ -71,7 +72,7 @@ unified output. The exit code is 1 if there are differences.`,
 // diffOperands returns the last two arguments, if there are two. Before them, or alone, comes the shoot.
 func diffOperands(args []string) (operands []operations.Operand) {
 	for _, arg := range args[len(args)%2:] {
-		if slices.Contains(operations.SourceNames(), arg) {
+		if slices.Contains(source.Names(), arg) {
 			operands = append(operands, operations.Operand{Source: inspect.Source(arg)})
 		} else {
 			operands = append(operands, operations.Operand{Path: arg})
@@ -89,8 +90,8 @@ func (f *diffFlags) toOptions(g *globals, args []string) (o operations.DiffOptio
 // fileDiff is a diff of two files, which reads no kubeconfig.
 type fileDiff struct{ *diffFlags }
 
-func (fileDiff) env(context.Context, *globals) (*operations.Env, error) {
-	return &operations.Env{}, nil
+func (fileDiff) env(context.Context, *globals) (*source.Env, error) {
+	return &source.Env{}, nil
 }
 
 func (f *diffFlags) print(ctx context.Context, c *console, _ operations.DiffOptions, result *operations.DiffResult) error {

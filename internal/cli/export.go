@@ -12,6 +12,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -45,7 +46,7 @@ copy has no machines although the shoot needs some, or if it is not machine stat
 	}
 	f.addSelectionFlags(cmd, g)
 	// The Nodes do not know their MachineClasses, so they are no state to restore.
-	fromFlag(cmd, &f.from, slices.DeleteFunc(operations.SourceNames(), func(name string) bool { return name == string(inspect.SourceNodes) }))
+	fromFlag(cmd, &f.from, slices.DeleteFunc(source.Names(), func(name string) bool { return name == string(inspect.SourceNodes) }))
 	outputFlag(cmd, &f.output, render.YAML, render.JSON, render.Raw, render.Manifests)
 	cmd.Flags().StringVar(&f.path, "output-file", "", "Write to `PATH` with mode 0600; a folder for several shoots")
 	cmd.Flags().BoolVar(&f.force, "force", false, "Overwrite files that exist")

@@ -64,7 +64,7 @@ machines, those of --sort-by start at a machine.`,
 		},
 	}
 	f.addSelectionFlags(cmd, g)
-	fromFlag(cmd, &f.from, operations.SourceNames())
+	fromFlag(cmd, &f.from, source.Names())
 	addShootFlags(cmd, g)
 	outputFlag(cmd, &f.output, "wide", render.JSON, render.YAML, "name", render.JSONPath, render.GoTemplate, render.CustomColumns)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Keep reading, and print each row or item again when it changes")

@@ -19,7 +19,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/store"
@@ -80,8 +80,8 @@ func (g *globals) complete() error {
 }
 
 // env reads the files of -f, or else connects to the current context.
-func (f *inputFlags) env(ctx context.Context, g *globals) (*operations.Env, error) {
-	env := &operations.Env{Clock: clock.RealClock{}, AsOf: g.asOf, Progress: progressBar(g.console, "Reading seeds")}
+func (f *inputFlags) env(ctx context.Context, g *globals) (*source.Env, error) {
+	env := &source.Env{Clock: clock.RealClock{}, AsOf: g.asOf, Progress: progressBar(g.console, "Reading seeds")}
 	var err error
 	if len(f.files) > 0 {
 		if g.files, err = file.ReadFiles(file.ExpandPaths(f.files), f.recursive, g.In); err != nil {

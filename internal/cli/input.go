@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/source"
 )
 
 // inputFlags say where to read, and which shoots.
@@ -48,8 +48,8 @@ func (f *inputFlags) addNodeFlags(cmd *cobra.Command, g *globals) {
 }
 
 // selection combines the flags with the SHOOT arguments.
-func (f *inputFlags) selection(g *globals, args []string) (operations.Selection, error) {
-	s := operations.Selection{AllNamespaces: f.allNamespaces, Seed: f.seed}
+func (f *inputFlags) selection(g *globals, args []string) (source.Selection, error) {
+	s := source.Selection{AllNamespaces: f.allNamespaces, Seed: f.seed}
 	if !f.allNamespaces {
 		s.Namespace = *g.kube.Namespace
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -58,7 +57,7 @@ not finish.`,
 
   # Move the first wave off seed-a, to whichever seed has more room
   kubectl machinestate migrate --seed seed-a -l wave=1 --to seed-b --to seed-c --max-parallel 5 --dir CHG123 --apply`,
-		RunE: runVerb(g, f, interruptible(operations.Migrate)),
+		RunE: runVerb(g, f, interruptible(migrate.Run)),
 	}
 	f.addSelectionFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
@@ -110,11 +109,11 @@ func (f *migrateFlags) validate(g *globals, args []string) error {
 	}
 }
 
-func (f *migrateFlags) toOptions(g *globals, args []string) (o operations.MigrateOptions, err error) {
+func (f *migrateFlags) toOptions(g *globals, args []string) (o migrate.Options, err error) {
 	if err := f.validate(g, args); err != nil {
 		return o, err
 	}
-	o = operations.MigrateOptions{
+	o = migrate.Options{
 		Nodes: f.wantsNodes(g), SkipSecrets: f.skipSecrets, Strict: f.strict, FailOn: validate.Severity(f.failOn),
 		Timing: migrate.Timing{Margin: f.margin, Ignore: f.ignore},
 		Apply:  f.apply, MaxParallel: f.maxParallel, Timeout: f.timeout, Encode: exportEncoder(render.YAML), Observer: newMigratePrinter(g.console),
@@ -130,7 +129,7 @@ func (f *migrateFlags) toOptions(g *globals, args []string) (o operations.Migrat
 	if o.Selection, err = f.selection(g, args); err != nil {
 		return o, err
 	}
-	o.Folder = store.Folder{Path: cmp.Or(f.dir, defaultFolder(&o))}
+	o.Folder = migrate.Folder{Path: cmp.Or(f.dir, defaultFolder(&o))}
 	if f.apply && f.maxParallel > gardenletWorkers/2 {
 		o.Observer.Warning(fmt.Sprintf("a gardenlet works on %d shoots at once by default, and a shoot that waits for it in the destination has no API server", gardenletWorkers))
 	}
@@ -138,7 +137,7 @@ func (f *migrateFlags) toOptions(g *globals, args []string) (o operations.Migrat
 }
 
 // defaultFolder is the same for the same command, so that it can be resumed.
-func defaultFolder(o *operations.MigrateOptions) string {
+func defaultFolder(o *migrate.Options) string {
 	first := o.Selection
 	if len(o.Names) > 0 {
 		first = o.Names[0]
@@ -152,7 +151,7 @@ func defaultFolder(o *operations.MigrateOptions) string {
 	return store.FileName(parts...)
 }
 
-func (f *migrateFlags) print(ctx context.Context, c *console, o operations.MigrateOptions, result *operations.MigrateResult) error {
+func (f *migrateFlags) print(ctx context.Context, c *console, o migrate.Options, result *migrate.Result) error {
 	report := result.Report
 	if len(report.Items) == 0 {
 		c.info(noShootsFound)
@@ -175,7 +174,7 @@ func (f *migrateFlags) print(ctx context.Context, c *console, o operations.Migra
 	return errors.Join(saveErr, err)
 }
 
-func saveReport(ctx context.Context, c *console, folder store.Folder, report *migrate.Report) error {
+func saveReport(ctx context.Context, c *console, folder migrate.Folder, report *migrate.Report) error {
 	data, err := render.Data(render.JSON, report)
 	if err != nil {
 		return err

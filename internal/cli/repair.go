@@ -8,9 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -57,16 +58,16 @@ It is 2 if it refuses, or if it cannot tell.`,
   kubectl machinestate repair --seed seed-a --apply`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if selection, _ := f.selection(g, args); selection.Many() {
-				return runVerb(g, fleetRepair{f}, interruptible(operations.RepairFleet))(cmd, args)
+				return runVerb(g, fleetRepair{f}, interruptible(repair.RunFleet))(cmd, args)
 			}
-			return runVerb(g, f, interruptible(operations.Repair))(cmd, args)
+			return runVerb(g, f, interruptible(repair.Run))(cmd, args)
 		},
 	}
 	f.addSelectionFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
 	cmd.Flags().BoolVar(&f.apply, "apply", false, "Apply the plan")
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
-	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", operations.SourceNames()...)
+	choiceFlag(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", source.Names()...)
 	choiceFlag(cmd, &f.providerID, "provider-id", "", "For an unknown provider, give Machines that are rebuilt from Nodes this providerID",
 		string(planner.ProviderIDOfNode), string(planner.ProviderIDNone))
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
@@ -77,7 +78,7 @@ It is 2 if it refuses, or if it cannot tell.`,
 	return cmd
 }
 
-func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairOptions, err error) {
+func (f *repairFlags) toOptions(g *globals, args []string) (o repair.Options, err error) {
 	switch {
 	case f.apply && len(f.files) > 0:
 		return o, errors.New("--apply needs the clusters: with -f, repair only plans")
@@ -87,7 +88,7 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 		return o, errors.New("name the shoot, as in kubectl machinestate repair SHOOT, or select shoots with --seed or --selector")
 	}
 	g.clusters.Admin = f.apply
-	o = operations.RepairOptions{
+	o = repair.Options{
 		Nodes: f.nodes || (f.wantsNodes(g) && len(f.files) > 0),
 		Plan:  planner.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing, ProviderID: planner.ProviderIDChoice(f.providerID)},
 		Apply: f.apply, BackupDir: f.backupDir, Timeout: f.timeout, Observer: repairPrinter{g.out},
@@ -108,7 +109,7 @@ func (f *repairFlags) toOptions(g *globals, args []string) (o operations.RepairO
 	return o, err
 }
 
-func (*repairFlags) print(_ context.Context, c *console, _ operations.RepairOptions, result *operations.RepairResult) error {
+func (*repairFlags) print(_ context.Context, c *console, _ repair.Options, result *repair.Result) error {
 	c.out.RepairResult(result)
 	return nil
 }

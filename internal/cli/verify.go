@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -48,7 +47,7 @@ migration is under way or machines have not settled, and if something is not kno
 
   # Every shoot that was on seed-a
   kubectl machinestate verify --seed seed-a --against before/`,
-		RunE: runVerb(g, f, interruptible(operations.Verify)),
+		RunE: runVerb(g, f, interruptible(verify.Run)),
 	}
 	f.addFileFlags(cmd, g)
 	f.addNodeFlags(cmd, g)
@@ -62,7 +61,7 @@ migration is under way or machines have not settled, and if something is not kno
 	return cmd
 }
 
-func (f *verifyFlags) toOptions(g *globals, args []string) (o operations.VerifyOptions, err error) {
+func (f *verifyFlags) toOptions(g *globals, args []string) (o verify.Options, err error) {
 	if o.Selection, err = f.selection(g, args); err != nil {
 		return o, err
 	}
@@ -70,9 +69,9 @@ func (f *verifyFlags) toOptions(g *globals, args []string) (o operations.VerifyO
 		if err := f.validateWait(f.timeout); err != nil {
 			return o, err
 		}
-		o.Wait = &operations.WaitOptions{
+		o.Wait = &verify.WaitOptions{
 			Timeout:    f.timeout,
-			OnProgress: func(progress operations.Progress) { g.status.set(render.WaitProgress(progress)) },
+			OnProgress: func(progress verify.Progress) { g.status.set(render.WaitProgress(progress)) },
 			OnAlarm: func(s *inspect.Snapshot, problem string) {
 				g.toStderr(func(p *render.Printer) { p.Problem("error", s.ID()+": "+problem) })
 			},
@@ -88,7 +87,7 @@ func (f *verifyFlags) toOptions(g *globals, args []string) (o operations.VerifyO
 	return o, err
 }
 
-func (f *verifyFlags) print(_ context.Context, c *console, o operations.VerifyOptions, result *operations.VerifyResult) error {
+func (f *verifyFlags) print(_ context.Context, c *console, o verify.Options, result *verify.Summary) error {
 	reports := result.Reports
 	switch {
 	case f.output == render.JUnit:

@@ -1,4 +1,3 @@
-// Package migrate decides which shoot may move, when and where, and describes the result. It reads no cluster and no file.
 package migrate
 
 import (

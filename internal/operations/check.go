@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"runtime"
 	"slices"
 
@@ -18,7 +17,7 @@ import (
 
 // CheckOptions are the options of Check.
 type CheckOptions struct {
-	Selection
+	source.Selection
 	// To, if set, is the seed that the shoots are to move to.
 	To string
 	// Against, if set, has witnesses.
@@ -30,15 +29,12 @@ type CheckOptions struct {
 	SkipSecrets bool
 
 	Strict   bool
-	Suppress []Suppression
+	Suppress validate.Suppressions
 	// FailOn is the least severity that counts as Found.
 	FailOn validate.Severity
 	// Wait is nil to check once.
 	Wait *CheckWait
 }
-
-// Suppression hides a rule's findings for the shoots whose NAME or NAMESPACE/NAME matches the glob.
-type Suppression struct{ Rule, Glob string }
 
 // CheckedShoot is a shoot with its report. Destination is nil without CheckOptions.To.
 type CheckedShoot struct {
@@ -57,14 +53,14 @@ func (c *CheckedShoot) Ready(failOn validate.Severity) bool {
 
 // CheckResult has the selected shoots, worst verdict first.
 type CheckResult struct {
-	Outcome
+	source.Outcome
 	Shoots []*CheckedShoot
 	// Unlisted has the errors of the named shoots that are not among them.
 	Unlisted []error
 }
 
-func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, error) {
-	query := env.query(o.Selection, append(forecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
+func checkOnce(ctx context.Context, env *source.Env, o *CheckOptions) (*CheckResult, error) {
+	query := env.Query(o.Selection, append(source.ForecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
 	query.Nodes, query.NodesOfOne, query.SafetyCopy = source.InDoubt, true, source.UnderWay
 	if o.SafetyCopy {
 		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
@@ -77,7 +73,7 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 		query.SourceSeed, query.Exports = o.Against.SourceSeed, o.Against.Copies
 	}
 	result := &CheckResult{}
-	shoots, err := result.load(ctx, env, o.Selection, query)
+	shoots, err := env.LoadEach(ctx, o.Selection, query, &result.Outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +92,7 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 	}
 	for i, s := range shoots {
 		if o.SafetyCopy && s.SafetyCopy() == nil {
-			result.fail(noCopyError(s, inspect.SourceSafetyCopy))
+			result.Fail(source.NoCopyError(s, inspect.SourceSafetyCopy))
 		}
 		invocation := env.InvocationFor(s)
 		if o.Against != nil && len(o.Against.Of(s)) > 0 {
@@ -105,11 +101,11 @@ func checkOnce(ctx context.Context, env *Env, o *CheckOptions) (*CheckResult, er
 		result.Shoots = append(result.Shoots, &CheckedShoot{Shoot: s, Destination: destinations[i], Advisor: invocation.For(s)})
 	}
 
-	now := env.now()
+	now := env.Now()
 	source.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *CheckedShoot) {
 		c.check(validate.Options{
 			Now: now, Strict: o.Strict, Destination: c.Destination, Advisor: c.Advisor,
-			Suppress: suppressedRules(c.Shoot, o.Suppress),
+			Suppress: o.Suppress.For(c.Shoot),
 		})
 	})
 	slices.SortStableFunc(result.Shoots, func(x, y *CheckedShoot) int {
@@ -135,15 +131,15 @@ func (c *CheckedShoot) check(options validate.Options) {
 func (r *CheckResult) conclude(c *CheckedShoot, failOn validate.Severity) {
 	found := c.Report.Has(failOn) || c.Report.Verdict == validate.Stop
 	r.Found = r.Found || found
-	r.failOnGaps(c.Unread)
+	r.FailOnGaps(c.Unread)
 	// If everything was read, a finding decides the exit code.
 	if c.Report.Verdict == validate.Unknown && len(c.Unread) == 0 && !c.Report.CopyOnly && (c.Report.IsIncomplete || !found) {
-		r.fail(fmt.Errorf("no verdict for %s: %s", c.Shoot.ID(), c.Report.Unknown))
+		r.Fail(fmt.Errorf("no verdict for %s: %s", c.Shoot.ID(), c.Report.Unknown))
 	}
 	// Any other copy that cannot be decoded is a finding.
 	for _, stored := range c.Shoot.Copies {
 		if stored.PastLimit() {
-			r.fail(checkDecoded(c.Shoot, stored))
+			r.Fail(source.CheckDecoded(c.Shoot, stored))
 		}
 	}
 }
@@ -158,9 +154,9 @@ func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Ex
 			continue
 		}
 		if len(files) > 1 {
-			return twoExportsError(files[0], files[1], s.ID())
+			return store.TwoExportsError(files[0], files[1], s.ID())
 		}
-		witness, err := witnessOf(files[0])
+		witness, err := files[0].Witness()
 		if err != nil {
 			return err
 		}
@@ -174,18 +170,6 @@ func (r *CheckResult) addWitnesses(shoots []*inspect.Snapshot, exports *store.Ex
 	if len(without) == len(shoots) || !isSet || len(exports.Skipped) > 0 {
 		return err
 	}
-	r.warn("%v", err)
+	r.Warn("%v", err)
 	return nil
-}
-
-func suppressedRules(s *inspect.Snapshot, suppressions []Suppression) []string {
-	var rules []string
-	for _, suppression := range suppressions {
-		matchesName, _ := path.Match(suppression.Glob, s.Name)
-		matchesID, _ := path.Match(suppression.Glob, s.ID())
-		if matchesName || matchesID {
-			rules = append(rules, suppression.Rule)
-		}
-	}
-	return rules
 }

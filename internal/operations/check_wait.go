@@ -1,12 +1,15 @@
 package operations
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -23,47 +26,68 @@ type CheckWait struct {
 }
 
 // Check judges whether a migration keeps every machine of the selected shoots. It changes nothing. With Wait, it
-// checks again until no verdict is wait. Once it waits, it also waits for a cluster that does not answer.
-func Check(ctx context.Context, env *Env, o CheckOptions) (*CheckResult, error) {
-	start := env.Clock.Now()
-	result, err := checkOnce(ctx, env, &o)
-	if err != nil || o.Wait == nil {
-		return result, err
+// checks again until no verdict is wait.
+func Check(ctx context.Context, env *source.Env, o CheckOptions) (*CheckResult, error) {
+	if o.Wait == nil {
+		return checkOnce(ctx, env, &o)
 	}
-	quiet := *env
-	quiet.Progress = nil
-	took := env.Clock.Since(start)
-	var outage error
-	for waiting := result.waiting(nil); len(waiting) > 0; waiting = result.waiting(waiting) {
-		left := o.Wait.Timeout - env.Clock.Since(start)
-		if left <= 0 {
-			result.fail(outage)
-			result.fail(fmt.Errorf("timed out after %s, with %s still waiting", o.Wait.Timeout, words.Count(len(waiting), "shoot")))
-			break
+	w := &waiter{env: env, options: &o}
+	// A check is not cut off at the timeout, and one more follows it, so that the result is complete and current.
+	err := source.Poll(ctx, env.Clock, o.Wait.Timeout, func(context.Context) (time.Duration, bool) {
+		start := env.Clock.Now()
+		isDone := w.check(ctx)
+		if !isDone {
+			o.Wait.OnWaiting(w.waiting)
 		}
-		o.Wait.OnWaiting(waiting)
-		_ = sleep(ctx, env.Clock, min(max(minCheckInterval, 3*took), left))
-		checkStart := env.Clock.Now()
-		if !env.AsOf.IsZero() {
-			quiet.AsOf = env.AsOf.Add(checkStart.Sub(start))
-		}
-		next, err := checkOnce(ctx, &quiet, &o)
-		took = env.Clock.Since(checkStart)
-		if err == nil {
-			err = next.requireAll(waiting)
-		}
-		if ctx.Err() != nil {
-			result.fail(ctx.Err())
-			break
-		}
-		switch outage = err; {
-		case err == nil:
-			result = next
-		case kube.IsPermanent(err):
-			return nil, err
-		}
+		return max(minCheckInterval, 3*env.Clock.Since(start)), isDone
+	})
+	timedOut := errors.Is(err, source.ErrTimeout)
+	if timedOut {
+		timedOut = !w.check(ctx)
 	}
-	return result, nil
+	switch {
+	case w.result == nil || w.fatal != nil:
+		return nil, cmp.Or(w.fatal, err)
+	case ctx.Err() != nil && len(w.waiting) > 0:
+		w.result.Fail(ctx.Err())
+	case timedOut:
+		w.result.Fail(w.outage)
+		w.result.Fail(fmt.Errorf("timed out after %s, with %s still waiting", o.Wait.Timeout, words.Count(len(w.waiting), "shoot")))
+	}
+	return w.result, nil
+}
+
+// waiter keeps the latest result of check --wait. Once it waits, it also waits for a cluster that does not answer.
+type waiter struct {
+	env     *source.Env
+	options *CheckOptions
+	result  *CheckResult
+	waiting []*CheckedShoot
+	// outage is why the latest check has failed, and fatal an error that waiting does not end.
+	outage, fatal error
+}
+
+// check reports whether there is nothing left to wait for.
+func (w *waiter) check(ctx context.Context) (isDone bool) {
+	isFirst := w.result == nil
+	result, err := checkOnce(ctx, w.env, w.options)
+	if err == nil {
+		err = result.requireAll(w.waiting)
+	}
+	switch {
+	case !isFirst && ctx.Err() != nil:
+		return true
+	case err != nil && (isFirst || kube.IsPermanent(err)):
+		w.fatal = err
+		return true
+	case err == nil:
+		w.result, w.waiting = result, result.waiting(w.waiting)
+	}
+	if isFirst {
+		w.env = w.env.ForPolls()
+	}
+	w.outage = err
+	return len(w.waiting) == 0
 }
 
 func hasShoot(shoots []*CheckedShoot, c *CheckedShoot) bool {

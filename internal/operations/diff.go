@@ -24,7 +24,7 @@ type Operand struct {
 
 // DiffOptions are the options of Diff.
 type DiffOptions struct {
-	Selection
+	source.Selection
 	// Operands has two elements, or none to compare the saved state with the seed.
 	Operands  []Operand
 	Recursive bool
@@ -42,7 +42,7 @@ type DiffSide struct {
 
 // DiffResult has the differences between two copies.
 type DiffResult struct {
-	Outcome
+	source.Outcome
 	// Sides is nil if nothing was compared. If that is not an error, NothingToCompare says why.
 	Sides            []DiffSide
 	NothingToCompare string
@@ -50,7 +50,7 @@ type DiffResult struct {
 }
 
 // Diff compares two copies. It does not use env if both operands are files.
-func Diff(ctx context.Context, env *Env, o DiffOptions) (*DiffResult, error) {
+func Diff(ctx context.Context, env *source.Env, o DiffOptions) (*DiffResult, error) {
 	result := &DiffResult{Changes: []inspect.Change{}}
 	resolve := result.resolveOperands
 	if len(o.Operands) == 0 {
@@ -64,30 +64,30 @@ func Diff(ctx context.Context, env *Env, o DiffOptions) (*DiffResult, error) {
 	}
 
 	for _, side := range result.Sides {
-		if err := checkComplete(side.Shoot, side.Copy); err != nil {
+		if err := source.CheckComplete(side.Shoot, side.Copy); err != nil {
 			return nil, err
 		}
 		switch stage := side.Shoot.Stage(); {
 		case side.Copy.Format == inspect.FormatForeign:
-			result.warn("%s holds %s, which counts as no machines", cmp.Or(side.Path, string(side.Copy.Source)), side.Copy.Describe())
+			result.Warn("%s holds %s, which counts as no machines", cmp.Or(side.Path, string(side.Copy.Source)), side.Copy.Describe())
 		case side.Copy.Source == inspect.SourceLive && stage.UnderWay():
-			result.warn("a migration is under way (%s), so live may be incomplete for now", stage)
+			result.Warn("a migration is under way (%s), so live may be incomplete for now", stage)
 		case side.Copy.Source == inspect.SourceNodes:
-			result.warnOfUnnamedNodes(side.Shoot)
+			result.WarnOfUnnamedNodes(side.Shoot)
 		}
 		result.Warnings = append(result.Warnings, side.skippedFiles...)
-		result.warnOfLeftOut(side.Shoot, side.Copy)
+		result.WarnOfLeftOut(side.Shoot, side.Copy)
 	}
 	left, right := result.Sides[0], result.Sides[1]
 	if left.Shoot.Name != right.Shoot.Name {
-		result.warn("comparing two shoots, %s and %s", left.Shoot.ID(), right.Shoot.ID())
+		result.Warn("comparing two shoots, %s and %s", left.Shoot.ID(), right.Shoot.ID())
 	}
 	result.Changes = append(result.Changes, inspect.DiffCopies(left.Copy, right.Copy, inspect.DiffOptions{KeepNoise: o.ShowNoise})...)
 	result.Found = len(result.Changes) > 0
 	return result, nil
 }
 
-func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptions) error {
+func (r *DiffResult) resolveOperands(ctx context.Context, env *source.Env, o *DiffOptions) error {
 	r.Sides = make([]DiffSide, len(o.Operands))
 	var inputs []inspect.Input
 	var files errgroup.Group
@@ -110,11 +110,11 @@ func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptio
 	switch named := cmp.Or(r.Sides[0].Shoot, r.Sides[1].Shoot); {
 	case named == nil:
 	case named.Namespace != "" && o.Namespace == "" && (o.Name == "" || o.Name == named.Name):
-		selection = Selection{Namespace: named.Namespace, Name: named.Name}
+		selection = source.Selection{Namespace: named.Namespace, Name: named.Name}
 	case o.Name == "" && env.Access != nil:
 		selection.Name = named.Name
 	}
-	s, err := env.loadOne(ctx, selection, inputs...)
+	s, err := env.LoadOne(ctx, selection, inputs...)
 	if err != nil {
 		return err
 	}
@@ -122,35 +122,35 @@ func (r *DiffResult) resolveOperands(ctx context.Context, env *Env, o *DiffOptio
 		if operand.Source == "" {
 			continue
 		}
-		c := selectCopy(s, operand.Source)
+		c := source.SelectCopy(s, operand.Source)
 		if c == nil {
-			return noCopyError(s, operand.Source)
+			return source.NoCopyError(s, operand.Source)
 		}
 		r.Sides[i].ShootCopy = ShootCopy{s, c}
 	}
-	r.failOnGaps(s.Gaps)
+	r.FailOnGaps(s.Gaps)
 	return nil
 }
 
 func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, error) {
 	files, err := file.ReadFiles([]string{path}, o.Recursive, o.Stdin)
 	if errors.Is(err, fs.ErrNotExist) {
-		return DiffSide{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(SourceNames(), ", "))
+		return DiffSide{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(source.Names(), ", "))
 	}
 	if err != nil {
 		return DiffSide{}, err
 	}
 	// The only shoot of a file is used whatever its name, so that two shoots can be compared.
-	env := &Env{Loader: files}
-	s, err := env.loadOne(ctx, Selection{})
+	env := &source.Env{Loader: files}
+	s, err := env.LoadOne(ctx, source.Selection{})
 	if err != nil && o.Name != "" {
-		s, err = env.loadOne(ctx, o.Selection)
+		s, err = env.LoadOne(ctx, o.Selection)
 	}
 	if err == nil && s.FailedGap() != nil {
 		err = &source.GapError{Gap: *s.FailedGap()}
 	}
 	if err == nil && s.DefaultCopy() == nil {
-		err = noCopyError(s, "")
+		err = source.NoCopyError(s, "")
 	}
 	if err != nil {
 		return DiffSide{}, fmt.Errorf("%s: %w", path, err)
@@ -158,12 +158,12 @@ func readFileSide(ctx context.Context, path string, o *DiffOptions) (DiffSide, e
 	return DiffSide{ShootCopy: ShootCopy{s, s.DefaultCopy()}, Path: path, skippedFiles: files.Skipped}, nil
 }
 
-func (r *DiffResult) selectDefaultSides(ctx context.Context, env *Env, o *DiffOptions) error {
-	s, err := env.loadOne(ctx, o.Selection, copyInputs("")...)
+func (r *DiffResult) selectDefaultSides(ctx context.Context, env *source.Env, o *DiffOptions) error {
+	s, err := env.LoadOne(ctx, o.Selection, source.CopyInputs("")...)
 	if err != nil {
 		return err
 	}
-	r.failOnGaps(s.Gaps)
+	r.FailOnGaps(s.Gaps)
 	live := s.Copy(inspect.SourceLive)
 	worker := s.Copy(inspect.SourceWorker)
 	left := cmp.Or(s.Copy(inspect.SourceShootState), s.Copy(inspect.SourceShootStateWorker))
@@ -176,9 +176,9 @@ func (r *DiffResult) selectDefaultSides(ctx context.Context, env *Env, o *DiffOp
 		r.Sides = []DiffSide{{ShootCopy: ShootCopy{s, left}}, {ShootCopy: ShootCopy{s, right}}}
 	case len(r.Errors) > 0:
 	case left != nil && !s.Workerless():
-		return noCopyError(s, inspect.SourceLive)
+		return source.NoCopyError(s, inspect.SourceLive)
 	case left == nil && s.Saved() && len(s.PoolMinimums()) > 0:
-		return noCopyError(s, inspect.SourceShootState)
+		return source.NoCopyError(s, inspect.SourceShootState)
 	default:
 		r.NothingToCompare = s.WhyAbsent(inspect.SourceShootState)
 	}

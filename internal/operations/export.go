@@ -1,15 +1,12 @@
 package operations
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
@@ -21,7 +18,7 @@ import (
 
 // ExportOptions are the options of Export.
 type ExportOptions struct {
-	Selection
+	source.Selection
 	// From is empty for each shoot's default copy.
 	From   inspect.Source
 	Encode func(*inspect.Snapshot, *inspect.Copy, time.Time) ([]byte, error)
@@ -38,51 +35,51 @@ type Exported struct {
 
 // ExportResult has the exports that were made.
 type ExportResult struct {
-	Outcome
+	source.Outcome
 	// Selected counts the shoots, exported or not.
 	Selected int
 	Exports  []Exported
 }
 
 // Export saves one copy of each selected shoot. A shoot that fails does not stop the others.
-func Export(ctx context.Context, env *Env, o ExportOptions) (*ExportResult, error) {
+func Export(ctx context.Context, env *source.Env, o ExportOptions) (*ExportResult, error) {
 	result := &ExportResult{}
-	shoots, err := result.load(ctx, env, o.Selection, exportQuery(env, &o))
+	shoots, err := env.LoadEach(ctx, o.Selection, exportQuery(env, &o), &result.Outcome)
 	if err != nil {
 		return nil, err
 	}
 	if o.Target != nil && o.Target.IsFolder {
 		err = o.Target.CreateFolder()
 	} else {
-		_, err = onlyShoot(shoots)
+		_, err = source.OnlyShoot(shoots)
 	}
 	if err != nil {
 		return nil, err
 	}
 
 	result.Selected = len(shoots)
-	now := env.stamp()
+	now := env.Stamp()
 	for _, s := range shoots {
 		if ctx.Err() != nil {
-			result.fail(ctx.Err())
+			result.Fail(ctx.Err())
 			break
 		}
-		result.fail(result.export(ctx, env, s, &o, now))
+		result.Fail(result.export(ctx, env, s, &o, now))
 	}
 	return result, nil
 }
 
 // exportQuery also reads what shows whether an export of live is complete. That cannot be found out later.
-func exportQuery(env *Env, o *ExportOptions) source.Query {
+func exportQuery(env *source.Env, o *ExportOptions) source.Query {
 	if o.From != "" && o.From != inspect.SourceLive {
-		return env.query(o.Selection, o.From.Input(), inspect.InputFiles)
+		return env.Query(o.Selection, o.From.Input(), inspect.InputFiles)
 	}
-	query := env.query(o.Selection, append(copyInputs(""), inspect.InputController, inspect.InputFiles)...)
+	query := env.Query(o.Selection, append(source.CopyInputs(""), inspect.InputController, inspect.InputFiles)...)
 	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() && (o.Name != "" || source.InDoubt(s)) }
 	return query
 }
 
-func (r *ExportResult) export(ctx context.Context, env *Env, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
+func (r *ExportResult) export(ctx context.Context, env *source.Env, s *inspect.Snapshot, o *ExportOptions, now time.Time) error {
 	if err := source.UndecodedShoot(s); err != nil {
 		return err
 	}
@@ -90,9 +87,9 @@ func (r *ExportResult) export(ctx context.Context, env *Env, s *inspect.Snapshot
 	if gap := s.Gap(inspect.InputFiles); gap != nil && o.From == "" {
 		return &source.GapError{Gap: *gap}
 	}
-	c := selectCopy(s, o.From)
+	c := source.SelectCopy(s, o.From)
 	unread := unreadPreferredCopies(s, c, o.From)
-	r.failOnGaps(unread)
+	r.FailOnGaps(unread)
 	switch {
 	case c == nil && len(unread) > 0:
 		return nil
@@ -100,12 +97,12 @@ func (r *ExportResult) export(ctx context.Context, env *Env, s *inspect.Snapshot
 		// A later verify or repair would take this older copy for the machines of today.
 		return fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
 	case c == nil && o.IsSet():
-		r.warn("%v", noCopyError(s, o.From))
+		r.Warn("%v", source.NoCopyError(s, o.From))
 		return nil
 	case c == nil:
-		return noCopyError(s, o.From)
+		return source.NoCopyError(s, o.From)
 	}
-	if err := checkComplete(s, c); err != nil {
+	if err := source.CheckComplete(s, c); err != nil {
 		return err
 	}
 	// A seed whose Clusters cannot be read may be another seed.
@@ -123,14 +120,14 @@ func (r *ExportResult) export(ctx context.Context, env *Env, s *inspect.Snapshot
 		return fmt.Errorf("%s: %w", s.ID(), err)
 	}
 
-	r.warnOfLeftOut(s, c)
-	r.warnOfSecrets(s, c)
+	r.WarnOfLeftOut(s, c)
+	r.WarnOfSecrets(s, c)
 	r.warnOfNodesWithoutMachine(s, c, env.Advisor(s))
 	if lacksMachines {
-		r.warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
+		r.Warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
 	}
 	if c.Source == inspect.SourceShootState && s.Stage() == inspect.StageMigrating && !s.Saved() {
-		r.warn("the migration of %s has not saved yet, so this is an older backup; --from live has the seed's objects", s.ID())
+		r.Warn("the migration of %s has not saved yet, so this is an older backup; --from live has the seed's objects", s.ID())
 	}
 	if o.Target == nil {
 		r.Exports = append(r.Exports, Exported{ShootCopy: ShootCopy{s, c}, Data: data})
@@ -158,7 +155,7 @@ func (r *ExportResult) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect
 		}
 	}
 	if len(nodes) > 0 {
-		r.warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), advisor.Check())
+		r.Warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), advisor.Check())
 	}
 }
 
@@ -173,21 +170,6 @@ func unaskedCopyError(s *inspect.Snapshot, c *inspect.Copy) error {
 		remedy = fmt.Sprintf("--from %s has %s; %s", s.Copies[i].Source, words.Count(len(s.Copies[i].State.Machines), "machine"), remedy)
 	}
 	return fmt.Errorf("the %s copy of %s %s: %s", c.Source, s.ID(), problem, remedy)
-}
-
-// warnOfSecrets is for a copy that is written to a file as it is stored.
-func (o *Outcome) warnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
-	annotation := []byte(corev1.LastAppliedConfigAnnotation)
-	isAnnotated := func(d inspect.Deployment) bool {
-		return slices.ContainsFunc(d.Sets, func(set inspect.MachineSet) bool { return bytes.Contains(set.JSON(), annotation) }) ||
-			slices.ContainsFunc(d.Machines, func(m inspect.Machine) bool { return bytes.Contains(m.JSON(), annotation) })
-	}
-	switch {
-	case c.Format == inspect.FormatForeign:
-		o.warn("the %s copy of %s is a provider's own data, which may hold secrets: keep the file private", c.Source, s.ID())
-	case slices.ContainsFunc(c.State.Deployments, isAnnotated):
-		o.warn("the %s copy of %s has last-applied annotations, which may hold secrets: keep the file private", c.Source, s.ID())
-	}
 }
 
 // unreadPreferredCopies returns the failed reads of copies that would have been selected before c, which may be nil.

@@ -12,6 +12,7 @@ import (
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -24,12 +25,12 @@ func TestExportWritesTheBackupOfAnUnreadSeedOnlyIfNamed(t *testing.T) {
 		"wrong seed": func(l *fakeapi.Landscape) { l.SetContext(fixture.Source, l.Destination) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := fakeapi.New(t, fixture.New().SetSaved(older))
+			l := fakeapi.New(t, fixture.New().SetSaved(fixture.New().State().Older().Compressed()))
 			breakSeed(l)
 			path := filepath.Join(t.TempDir(), "shop.json")
 			export := func(from inspect.Source) error {
-				result, err := operations.Export(t.Context(), newEnv(t, l, kube.AccessOptions{}), operations.ExportOptions{
-					Selection: operations.Selection{Name: "shop"}, From: from, Target: &store.Target{Path: path},
+				result, err := operations.Export(t.Context(), l.Env(t, kube.AccessOptions{}), operations.ExportOptions{
+					Selection: source.Selection{Name: "shop"}, From: from, Target: &store.Target{Path: path},
 					Encode: func(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
 						return render.Export(render.JSON, s, c, now)
 					},
@@ -59,7 +60,7 @@ func TestExportWritesTheBackupOfAnUnreadSeedOnlyIfNamed(t *testing.T) {
 func TestExportRefusesASeedWhoseClustersCannotBeRead(t *testing.T) {
 	l := fakeapi.New(t, fixture.New())
 	l.Source.Forbid("clusters")
-	result, err := operations.Export(t.Context(), newEnv(t, l, kube.AccessOptions{}), operations.ExportOptions{Selection: operations.Selection{Name: "shop"}})
+	result, err := operations.Export(t.Context(), l.Env(t, kube.AccessOptions{}), operations.ExportOptions{Selection: source.Selection{Name: "shop"}})
 	if err != nil || len(result.Exports) > 0 || !kube.IsPermissionDenied(errors.Join(result.Errors...)) {
 		t.Errorf("got %+v, %v", result, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
@@ -14,7 +15,7 @@ import (
 
 // GetOptions are the options of Get.
 type GetOptions struct {
-	Selection
+	source.Selection
 	// From, if set, is the only copy to read.
 	From inspect.Source
 	// Machine, if set, selects the shoots that have it, each with the first copy that does.
@@ -31,7 +32,7 @@ type ShootCopy struct {
 
 // GetResult has the selected shoots, each with the copy to show.
 type GetResult struct {
-	Outcome
+	source.Outcome
 	Shoots []ShootCopy
 }
 
@@ -45,7 +46,7 @@ func (r *GetResult) IsPartial() bool {
 }
 
 // Get reads the copies of the selected shoots.
-func Get(ctx context.Context, env *Env, o GetOptions) (*GetResult, error) {
+func Get(ctx context.Context, env *source.Env, o GetOptions) (*GetResult, error) {
 	if o.Watch != nil {
 		last := &GetResult{}
 		return last, watch(ctx, env, &o, last)
@@ -53,57 +54,25 @@ func Get(ctx context.Context, env *Env, o GetOptions) (*GetResult, error) {
 	return getOnce(ctx, env, &o)
 }
 
-// watch polls, because a shoot's objects are in several clusters, and move between them. It leaves the errors of
-// the latest read in last.
-func watch(ctx context.Context, env *Env, o *GetOptions, last *GetResult) error {
-	quiet := *env
-	quiet.Progress = nil
-	for isFirst := true; ctx.Err() == nil; isFirst = false {
-		start := env.Clock.Now()
-		result, err := getOnce(ctx, &quiet, o)
-		switch {
-		case err == nil:
-		case errors.Is(err, context.Canceled):
-			return nil
-		case isFirst:
-			return err
-		case kube.IsPermanent(err) && !errors.Is(err, source.ErrNotFound):
-			return err
-		default:
-			result = &GetResult{Outcome: Outcome{Errors: []error{err}}}
-		}
-		last.Errors = result.Errors
-		// A named shoot stays in view when it leaves the seed of the selection.
-		if o.Name != "" && o.Seed != "" && len(result.Shoots) == 1 {
-			o.Selection = Selection{Namespace: result.Shoots[0].Shoot.Namespace, Name: o.Name}
-		}
-		if err := o.Watch(result); err != nil {
-			return err
-		}
-		_ = sleep(ctx, env.Clock, pollInterval(env.Clock.Since(start)))
-	}
-	return nil
-}
-
-func getOnce(ctx context.Context, env *Env, o *GetOptions) (*GetResult, error) {
+func getOnce(ctx context.Context, env *source.Env, o *GetOptions) (*GetResult, error) {
 	result := &GetResult{}
-	shoots, err := result.load(ctx, env, o.Selection, env.query(o.Selection, copyInputs(o.From)...))
+	shoots, err := env.LoadEach(ctx, o.Selection, env.Query(o.Selection, source.CopyInputs(o.From)...), &result.Outcome)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range shoots {
-		selected := selectCopy(s, o.From)
-		result.failOnGaps(s.Gaps)
+		selected := source.SelectCopy(s, o.From)
+		result.FailOnGaps(s.Gaps)
 		if o.From == inspect.SourceNodes {
-			result.warnOfUnnamedNodes(s)
+			result.WarnOfUnnamedNodes(s)
 		}
 		for _, c := range s.Copies {
 			if o.From == "" || c == selected {
-				result.fail(checkDecoded(s, c))
+				result.Fail(source.CheckDecoded(s, c))
 			}
 		}
 		if selected == nil && o.From != "" && !o.IsSet() && (len(shoots) == 1 || len(o.Names) > 0) {
-			result.fail(noCopyError(s, o.From))
+			result.Fail(source.NoCopyError(s, o.From))
 		}
 		if o.Machine != "" {
 			if selected = copyWithMachine(s, selected, o); selected == nil {
@@ -113,7 +82,7 @@ func getOnce(ctx context.Context, env *Env, o *GetOptions) (*GetResult, error) {
 		result.Shoots = append(result.Shoots, ShootCopy{Shoot: s, Copy: selected})
 	}
 	if o.Machine != "" && len(result.Shoots) == 0 {
-		result.fail(fmt.Errorf("%q is not the name, node or providerID of a machine in what was read of %s", o.Machine, words.Count(len(shoots), "shoot")))
+		result.Fail(fmt.Errorf("%q is not the name, node or providerID of a machine in what was read of %s", o.Machine, words.Count(len(shoots), "shoot")))
 	}
 	return result, nil
 }
@@ -127,4 +96,33 @@ func copyWithMachine(s *inspect.Snapshot, selected *inspect.Copy, o *GetOptions)
 		return candidates[i]
 	}
 	return nil
+}
+
+// watch leaves the errors of the latest read in last.
+func watch(ctx context.Context, env *source.Env, o *GetOptions, last *GetResult) (err error) {
+	env = env.ForPolls()
+	isFirst := true
+	// Only an interruption ends the polls, and that is no error.
+	_ = source.Poll(ctx, env.Clock, source.NoTimeout, func(ctx context.Context) (time.Duration, bool) {
+		start := env.Clock.Now()
+		result, readErr := getOnce(ctx, env, o)
+		switch {
+		case readErr == nil:
+		case errors.Is(readErr, context.Canceled):
+			return 0, true
+		case isFirst, kube.IsPermanent(readErr) && !errors.Is(readErr, source.ErrNotFound):
+			err = readErr
+			return 0, true
+		default:
+			result = &GetResult{Outcome: source.Outcome{Errors: []error{readErr}}}
+		}
+		isFirst, last.Errors = false, result.Errors
+		// A named shoot stays in view when it leaves the seed of the selection.
+		if o.Name != "" && o.Seed != "" && len(result.Shoots) == 1 {
+			o.Selection = source.Selection{Namespace: result.Shoots[0].Shoot.Namespace, Name: o.Name}
+		}
+		err = o.Watch(result)
+		return source.PollInterval(env.Clock.Since(start)), err != nil
+	})
+	return err
 }

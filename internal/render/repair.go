@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -152,7 +152,7 @@ func (p *Printer) Waiting(step planner.Step) {
 }
 
 // RepairResult writes the last lines of a repair.
-func (p *Printer) RepairResult(result *operations.RepairResult) {
+func (p *Printer) RepairResult(result *repair.Result) {
 	s, plan := result.Shoot, result.Plan
 	if result.Applied {
 		p.remaining(s, plan)
@@ -187,7 +187,7 @@ func (p *Printer) RepairResult(result *operations.RepairResult) {
 }
 
 // RepairFleet writes the last line of a repair of several shoots.
-func (p *Printer) RepairFleet(r *operations.RepairFleetResult) {
+func (p *Printer) RepairFleet(r *repair.FleetResult) {
 	var tally words.Tally
 	tally.Add(r.Failed, "with an error")
 	tally.Add(r.Left, "with something to do")
@@ -197,7 +197,7 @@ func (p *Printer) RepairFleet(r *operations.RepairFleetResult) {
 }
 
 // casualties names every machine, because an operator has to follow up on each.
-func (p *Printer) casualties(result *operations.RepairResult) {
+func (p *Printer) casualties(result *repair.Result) {
 	s, plan := result.Shoot, result.Plan
 	list := func(color style, text string, names []string) {
 		if len(names) == 0 {

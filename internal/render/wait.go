@@ -8,12 +8,13 @@ import (
 
 	"github.com/machinestate/machinestate/internal/operations"
 	"github.com/machinestate/machinestate/internal/text/words"
+	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 // WaitProgress describes in one line the migrations that verify --wait still follows.
-func WaitProgress(progress operations.Progress) string {
+func WaitProgress(progress verify.Progress) string {
 	line := words.Join(words.Map(progress.Open, waitStatus), "; ", 2)
 	if progress.Total == 1 {
 		return line
@@ -21,23 +22,23 @@ func WaitProgress(progress operations.Progress) string {
 	return fmt.Sprintf("%d of %d done; %s", progress.Total-len(progress.Open), progress.Total, line)
 }
 
-func waitStatus(status operations.Status) string {
-	if status.Shoot == nil {
-		return fmt.Sprintf("%s: retrying: %v", status.Name, status.Err)
+func waitStatus(v *verify.Verification) string {
+	if v.Latest == nil {
+		return fmt.Sprintf("%s: retrying: %v", v.Export.Shoot.Name, v.Err)
 	}
-	stage := status.Shoot.Stage()
-	text := fmt.Sprintf("%s: %s on %s", status.Name, stage, status.Shoot.SeedName())
+	stage := v.Latest.Stage()
+	text := fmt.Sprintf("%s: %s on %s", v.Export.Shoot.Name, stage, v.Latest.SeedName())
 	if stage.UnderWay() {
-		op := status.Shoot.LastOperation()
+		op := v.Latest.LastOperation()
 		text += fmt.Sprintf(" (%s %s, %d%%)", op.Type, op.State, op.Progress)
 	}
 	switch {
-	case status.AwaitsBinding:
+	case v.AwaitsBinding():
 		text += ", waiting for the binding"
-	case status.Err != nil:
-		text += ", retrying: " + status.Err.Error()
-	case status.Report != nil && stage != inspect.StageMigrating && stage != inspect.StagePending:
-		text += ": " + status.Report.Tally()
+	case v.Err != nil:
+		text += ", retrying: " + v.Err.Error()
+	case v.Report != nil && stage != inspect.StageMigrating && stage != inspect.StagePending:
+		text += ": " + v.Report.Tally()
 	}
 	return text
 }

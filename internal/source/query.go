@@ -1,5 +1,3 @@
-// Package source has what loading from clusters and loading from files share: the query, the parsers of
-// small objects, and the steps that fill in a Snapshot.
 package source
 
 import (
@@ -123,4 +121,21 @@ func (q *Query) Filters() string {
 		flags = append(flags, words.Flag("--selector", q.Labels.String())...)
 	}
 	return strings.Join(flags, " ")
+}
+
+// CopyInputs returns the inputs that hold the copy from that source, or all copies if the source is empty.
+func CopyInputs(from inspect.Source) []inspect.Input {
+	if from != "" {
+		return []inspect.Input{from.Input()}
+	}
+	return []inspect.Input{inspect.InputShootState, inspect.InputWorker, inspect.InputObjects}
+}
+
+// ForecastInputs returns the inputs that a forecast requires.
+func ForecastInputs(withNodes bool) []inspect.Input {
+	inputs := append(CopyInputs(""), inspect.InputController, inspect.InputOtherSeeds, inspect.InputFiles)
+	if withNodes {
+		inputs = append(inputs, inspect.InputNodes)
+	}
+	return inputs
 }

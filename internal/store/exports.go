@@ -78,3 +78,8 @@ func (e *Exports) Copies(s *inspect.Snapshot) (copies []*inspect.Copy) {
 	}
 	return copies
 }
+
+// TwoExportsError is for a shoot that must have one export.
+func TwoExportsError(first, second *file.ExportFile, shoot string) error {
+	return fmt.Errorf("%s and %s are both exports of %s: pass one of them", first.Path, second.Path, shoot)
+}

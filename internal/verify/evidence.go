@@ -19,9 +19,9 @@ type unknown struct {
 	step   advice.Step
 }
 
-// LacksSavedRecord reports whether the ShootState cannot show which VMs the shoot's latest migration has found.
+// lacksSavedRecord reports whether the ShootState cannot show which VMs the shoot's latest migration has found.
 // The safety copy may.
-func LacksSavedRecord(s *inspect.Snapshot) bool {
+func lacksSavedRecord(s *inspect.Snapshot) bool {
 	return (s.Saved() || s.Stage() == inspect.StageIdle) && (s.SavedEvidence().Record != inspect.SourceShootState || wasRepairedAfterLoss(s))
 }
 
@@ -44,7 +44,7 @@ func (in Input) savedState() *inspect.Copy { return cmp.Or(in.Shoot.SavedByMigra
 
 func (r *Report) whyUnknown(in Input) *unknown {
 	s := in.Shoot
-	switch gap := cmp.Or(Unread(s), stageGap(s)); {
+	switch gap := cmp.Or(unreadInput(s), stageGap(s)); {
 	case gap != nil:
 		return in.unread(gap)
 	case r.Stage != inspect.StageIdle:

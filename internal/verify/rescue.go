@@ -14,8 +14,8 @@ const shutdownTime = time.Minute
 // isRescue reports whether the export is the one that a rescue has written.
 func (in Input) isRescue() bool { return in.Export.Recreated != nil }
 
-// WasRescued reports whether a rescue has created Machines in the shoot's latest migration.
-func WasRescued(s *inspect.Snapshot) bool {
+// wasRescued reports whether a rescue has created Machines in the shoot's latest migration.
+func wasRescued(s *inspect.Snapshot) bool {
 	confirmation := s.Confirmation()
 	return confirmation != nil && !confirmation.RescuedAt.IsZero()
 }

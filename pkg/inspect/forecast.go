@@ -3,8 +3,6 @@ package inspect
 import (
 	"cmp"
 	"slices"
-
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 )
 
 // Fate is what happens to a machine in a migration.
@@ -181,7 +179,7 @@ func (s *Snapshot) Restored() *State { return newForecaster(s).Restored }
 func newForecaster(s *Snapshot) *forecaster {
 	f := &forecaster{shoot: s, Forecast: &Forecast{
 		ControllerRuns: s.Controller.Running(),
-		GaveUp:         s.Stage().UnderWay() && s.LastOperation().State == gardencorev1beta1.LastOperationStateFailed,
+		GaveUp:         s.GardenletGaveUp(),
 	}}
 	f.chooseCopy()
 	f.planRestore()

@@ -158,3 +158,8 @@ func (s *Snapshot) Harm(c *Copy) Harm {
 	}
 	return s.Gardenlet().Behaviour().HarmInWorker(c.Format)
 }
+
+// RestoreEnded reports whether the Shoot's last operation is a restore that has succeeded, and it is not bound again.
+func (s *Snapshot) RestoreEnded() bool {
+	return s.Stage() == StageIdle && s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+}

@@ -120,3 +120,8 @@ func (s *Snapshot) MovesLive() bool {
 	isLive := s.Stage() == StageLiveMigrating || (s.WantsLiveMigration() && !s.Stage().InDestination())
 	return isLive && !s.Workerless() && !s.SelfHosted()
 }
+
+// GardenletGaveUp reports whether gardenlet has stopped retrying the migration.
+func (s *Snapshot) GardenletGaveUp() bool {
+	return s.Stage().UnderWay() && s.LastOperation().State == gardencorev1beta1.LastOperationStateFailed
+}

@@ -18,8 +18,9 @@ import (
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/operations"
+	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -234,18 +235,18 @@ func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: land().Kubeconfig}, &clientcmd.ConfigOverrides{})
 	access, err := kube.Connect(t.Context(), land().Garden.Config, kubeconfig, kube.AccessOptions{})
 	must(t, err)
-	env := &operations.Env{Loader: cluster.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
+	env := &source.Env{Loader: cluster.Loader{Access: access}, Access: access, Clock: clock.RealClock{}}
 
 	for _, change := range []func(*landscape.Shoot, []byte) step{writeState, setWorkerEntry} {
 		changes := 0
-		_, err := operations.Repair(t.Context(), env, operations.RepairOptions{
-			Selection: operations.Selection{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name}, Apply: true, BackupDir: t.TempDir(),
+		_, err := repair.Run(t.Context(), env, repair.Options{
+			Selection: source.Selection{Namespace: s.Shoot.Namespace, Name: s.Shoot.Name}, Apply: true, BackupDir: t.TempDir(),
 			Observer: beforeEachWrite(func() error {
 				changes++
 				return change(s, fmt.Appendf(nil, `{"other":%d,"key":%q}`, changes, fixture.Canary))(t.Context())
 			}),
 		})
-		if !errors.Is(err, operations.ErrStateKeepsChanging) || fixture.Leaks(err.Error()) {
+		if !errors.Is(err, repair.ErrStateKeepsChanging) || fixture.Leaks(err.Error()) {
 			t.Fatalf("want an error without a secret, got: %v", err)
 		}
 	}

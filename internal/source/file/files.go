@@ -135,3 +135,12 @@ func (f *Files) LiveExportPath(s *inspect.Snapshot) string {
 	}
 	return ""
 }
+
+// Witness returns the machines of an export.
+func (e *ExportFile) Witness() (*inspect.Copy, error) {
+	c := e.Copy()
+	if !c.Format.IsMachineState() {
+		return nil, fmt.Errorf("%s holds %s, so there are no machines to look for", e.Path, c.Describe())
+	}
+	return c, nil
+}

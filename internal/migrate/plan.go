@@ -1,0 +1,213 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// selectShoots returns the shoots that the user means, with nothing but their Shoot and Seed. A named shoot
+// may have left the seed of the selection, so that is not compared yet.
+func (r *run) selectShoots(ctx context.Context) (shoots []*inspect.Snapshot, err error) {
+	if r.IsSet() {
+		shoots, err = r.env.List(ctx, r.Selection)
+	}
+	for _, name := range r.Named() {
+		s, err := r.env.LoadOne(ctx, source.Selection{Namespace: name.Namespace, Name: name.Name, AllNamespaces: name.AllNamespaces || name.Seed != ""})
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(shoots, func(other *inspect.Snapshot) bool { return other.ID() == s.ID() }) {
+			shoots = append(shoots, s)
+		}
+	}
+	if i := slices.IndexFunc(shoots, func(s *inspect.Snapshot) bool { return s.Shoot == nil && source.UndecodedShoot(s) == nil }); i >= 0 {
+		return nil, fmt.Errorf("the input has no Shoot %s", shoots[i].ID())
+	}
+	return shoots, err
+}
+
+// plan gives each shoot its state, its destination and its place in the order.
+func (r *run) plan(ctx context.Context, selected []*inspect.Snapshot) error {
+	unbound, err := r.resumeAll(ctx, selected)
+	if err != nil {
+		return err
+	}
+	// Planning takes a while, and a restore that is under way may need its alarm now.
+	r.poll(ctx)
+	unbound = slices.DeleteFunc(unbound, func(m *move) bool { return !m.isQueued() })
+	err = r.planUnbound(ctx, unbound)
+	if err == nil || !slices.ContainsFunc(r.moves, (*move).isFollowed) {
+		return err
+	}
+	r.outcome.Fail(err)
+	r.stop("the plan could not be made")
+	return nil
+}
+
+func (r *run) planUnbound(ctx context.Context, unbound []*move) error {
+	shoots, err := r.env.LoadKeys(ctx, currentSeeds(unbound), r.checkQuery())
+	if err != nil {
+		return err
+	}
+	var candidates []*inspect.Snapshot
+	for _, m := range unbound {
+		if s := shoots[m.key()]; r.isCandidate(m, s) {
+			candidates = append(candidates, s)
+		}
+	}
+	if r.IsSet() {
+		Order(candidates)
+	}
+	candidates = r.findSeedShoots(ctx, candidates)
+	if err := r.assign(ctx, candidates); err != nil {
+		return err
+	}
+	r.sort(candidates)
+	r.warnOfOtherMigrations(ctx)
+	return ctx.Err()
+}
+
+// currentSeeds returns the shoots with the seed that each is bound to.
+func currentSeeds(moves []*move) map[source.Key]string {
+	keys := map[source.Key]string{}
+	for _, m := range moves {
+		keys[m.key()] = m.From
+		if m.isFollowed() {
+			keys[m.key()] = m.To
+		}
+	}
+	return keys
+}
+
+func (r *run) find(s *inspect.Snapshot) *move {
+	return r.moves[slices.IndexFunc(r.moves, func(m *move) bool { return m.key() == source.KeyOf(s) })]
+}
+
+// isCandidate blocks a shoot that is no longer, or never was, one to move. s may be nil.
+func (r *run) isCandidate(m *move, s *inspect.Snapshot) bool {
+	selection := source.Query{Seed: r.Seed, Labels: r.Labels}
+	switch {
+	case s == nil:
+		m.set(Blocked, "It no longer exists.", "")
+	case s.Shoot == nil:
+		err := source.UndecodedShoot(s)
+		m.set(Blocked, fmt.Sprintf("It cannot be read: %v.", err), "")
+		r.outcome.Fail(err)
+	case s.Stage() == inspect.StageUnknown:
+		m.set(Blocked, "There is no verdict: "+s.WhyStageIsUnknown()+".", "")
+	// No --suppress lifts this: after a second binding, Gardener starts machine-controller-manager without a restore.
+	case s.Stage() != inspect.StageIdle:
+		m.set(Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.", cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),
+			r.env.Advisor(s).Plugin("verify", "--wait"))
+	case slices.Contains(r.To, s.SeedName()):
+		m.set(Blocked, fmt.Sprintf("It is already on %s. It was not moved with the folder %s, so there is no export to verify it against.", s.SeedName(), r.Folder.Path), "")
+	case !selection.Matches(s):
+		m.set(Blocked, "It does not match "+selection.Filters()+".", "")
+	default:
+		return true
+	}
+	return false
+}
+
+// findSeedShoots marks the shoots that are seeds. It returns the candidates with those at the end, or without
+// them unless they are named.
+func (r *run) findSeedShoots(ctx context.Context, candidates []*inspect.Snapshot) []*inspect.Snapshot {
+	mayBeSeeds := r.filter(func(m *move) bool { return m.Namespace == v1beta1constants.GardenNamespace && m.isOpen() })
+	if len(mayBeSeeds) == 0 {
+		return candidates
+	}
+	seeds, err := r.env.Loader.SeedShoots(ctx)
+	r.outcome.Fail(err)
+	for _, m := range mayBeSeeds {
+		m.hostedSeed = seeds[m.key()]
+		switch {
+		case !m.isQueued():
+		case err != nil:
+			m.set(Blocked, fmt.Sprintf("It is not known whether it is a seed: %v.", err), "")
+		case m.hostedSeed != "" && r.IsSet():
+			m.set(Blocked, fmt.Sprintf("It is the seed %s, so it moves only when it is named.", m.hostedSeed), "")
+		}
+	}
+	var ordinary, last []*inspect.Snapshot
+	for _, s := range candidates {
+		switch m := r.find(s); {
+		case !m.isQueued():
+		case m.hostedSeed == "":
+			ordinary = append(ordinary, s)
+		default:
+			last = append(last, s)
+		}
+	}
+	return append(ordinary, last...)
+}
+
+// assign chooses the destinations in the order of the shoots, and counts the room that each takes.
+func (r *run) assign(ctx context.Context, shoots []*inspect.Snapshot) error {
+	if len(shoots) == 0 {
+		return nil
+	}
+	bySeed := make([][]*inspect.Destination, len(r.To))
+	for i, seed := range r.To {
+		bySeed[i] = r.destinations(ctx, shoots, seed)
+		d := bySeed[i][0]
+		if d.Seed == nil && d.SeedUnknown == "" {
+			return fmt.Errorf("seed %q is %w", seed, source.ErrNotFound)
+		}
+		r.warnOfUnusedDestination(d)
+	}
+	assigned := map[string]int{}
+	for i, s := range shoots {
+		var destinations []*inspect.Destination
+		for _, all := range bySeed {
+			d := all[i]
+			d.Hosted += assigned[d.Name]
+			destinations = append(destinations, d)
+		}
+		m := r.find(s)
+		a := r.assess(s, destinations)
+		r.applyAssessment(m, s, a)
+		r.failOnUnread(s, a)
+		if m.isQueued() {
+			assigned[m.To]++
+			r.warnOfSeeds(s, a.Destination)
+		}
+	}
+	return nil
+}
+
+// sort puts the shoots that are bound first, then the queue in its order, and then those that are blocked.
+func (r *run) sort(queue []*inspect.Snapshot) {
+	position := map[source.Key]int{}
+	for i, s := range queue {
+		position[source.KeyOf(s)] = i
+	}
+	rank := func(m *move) int {
+		switch {
+		case !m.BoundAt.IsZero():
+			return 0
+		case m.State == Blocked:
+			return 4
+		case m.hostedSeed != "":
+			return 3
+		case m.State == Waiting:
+			return 2
+		default:
+			return 1
+		}
+	}
+	slices.SortStableFunc(r.moves, func(x, y *move) int {
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), x.BoundAt.Compare(y.BoundAt), cmp.Compare(position[x.key()], position[y.key()]))
+	})
+}
+
+func sortedKeys[V any](byKey map[source.Key]V) []source.Key {
+	return slices.SortedFunc(maps.Keys(byKey), func(x, y source.Key) int { return cmp.Compare(x.String(), y.String()) })
+}

@@ -1,0 +1,148 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/source/cluster"
+	"github.com/machinestate/machinestate/internal/text/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// watchSeeds stops the bindings if a seed turns unhealthy, or is so while a shoot moves from it or to it. A
+// destination that was never healthy is only not chosen.
+func (r *run) watchSeeds(ctx context.Context) {
+	if !slices.ContainsFunc(r.moves, (*move).isOpen) {
+		return
+	}
+	inUse := map[string]bool{}
+	for _, seed := range r.To {
+		inUse[seed] = false
+	}
+	for _, m := range r.filter((*move).isOpen) {
+		for _, seed := range []string{m.From, m.To} {
+			inUse[seed] = inUse[seed] || m.isFollowed()
+		}
+	}
+	delete(inUse, "")
+	for _, name := range slices.Sorted(maps.Keys(inUse)) {
+		seed, err := kube.Read(ctx, r.env.Access.Garden, kube.Seeds.Named("", name), apijson.Parse[gardencorev1beta1.Seed])
+		if err != nil {
+			r.gardenFailed(ctx, err)
+			return
+		}
+		problems := seedProblems(seed, slices.Contains(r.To, name))
+		if len(problems) == 0 {
+			r.wasHealthy[name] = true
+		} else if r.wasHealthy[name] || inUse[name] {
+			reason := fmt.Sprintf("seed %s is unhealthy (%s)", name, strings.Join(problems, ", "))
+			r.stop(reason)
+			if r.report.Stopped != reason {
+				r.warn("%s", reason)
+			}
+		}
+	}
+}
+
+func seedProblems(seed *gardencorev1beta1.Seed, isDestination bool) []string {
+	switch {
+	case seed == nil:
+		return []string{"it no longer exists"}
+	case isDestination:
+		return append(inspect.SeedReadinessProblems(seed), inspect.SeedBackupProblems(seed)...)
+	default:
+		return inspect.SeedSourceProblems(seed)
+	}
+}
+
+// checkHostedSeed makes the shoot of a seed wait while that seed takes part in a migration. Its API server is
+// about to be down for minutes.
+func (r *run) checkHostedSeed(ctx context.Context, seed string) (State, string) {
+	shoots, err := cluster.Loader{Access: r.env.Access}.ShootsOn(ctx, seed)
+	if err != nil {
+		r.outcome.Fail(err)
+		return Blocked, fmt.Sprintf("It is the seed %s, and it is not known whether a shoot is moving from or to that: %v.", seed, err)
+	}
+	moving := slices.DeleteFunc(shoots, func(shoot *gardencorev1beta1.Shoot) bool { return inspect.StageOf(shoot) == inspect.StageIdle })
+	if len(moving) > 0 {
+		return Waiting, fmt.Sprintf("It is the seed %s, which is the source or the destination of %s.", seed, words.Count(len(moving), "migration"))
+	}
+	return Ready, ""
+}
+
+// warnOfUnusedDestination says why one of several seeds gets no shoots. For a single one, the blocked shoots say so.
+func (r *run) warnOfUnusedDestination(d *inspect.Destination) {
+	if len(r.To) == 1 || d.Seed == nil {
+		return
+	}
+	if problems := slices.Concat(seedProblems(d.Seed, true), d.Failures); len(problems) > 0 {
+		r.warn("%s is not chosen as a destination: %s", d.Name, problems[0])
+	}
+}
+
+// warnOfSeeds warns of what no check can rule out for a move of the shoot to that destination.
+func (r *run) warnOfSeeds(s *inspect.Snapshot, d *inspect.Destination) {
+	if d.SeedUnknown != "" {
+		r.warn("the destination was not checked: %s", d.SeedUnknown)
+	} else if d.BindingUnknown != "" {
+		r.warn("it is not known whether the garden accepts the bindings: %s", d.BindingUnknown)
+	}
+	source := s.Seed
+	if source == nil {
+		return
+	}
+	if settings := source.Spec.Settings; r.Seed != "" && source.DeletionTimestamp == nil && (settings == nil || settings.Scheduling == nil || settings.Scheduling.Visible) {
+		r.warn("%s still takes new shoots: set its spec.settings.scheduling.visible to false, for a ManagedSeed in its gardenlet configuration", source.Name)
+	}
+	if d.Seed != nil && d.Seed.Spec.Provider.Type != source.Spec.Provider.Type {
+		r.warn("%s runs on %s, and %s on %s: make sure that %[3]s can reach the backup bucket of %[1]s, and that the nodes can reach %[3]s",
+			source.Name, source.Spec.Provider.Type, d.Name, d.Seed.Spec.Provider.Type)
+	}
+}
+
+// warnOfOtherMigrations names the shoots that are moving to a destination and that this run does not follow. An
+// earlier run may have bound them with another folder.
+func (r *run) warnOfOtherMigrations(ctx context.Context) {
+	if r.env.Access == nil || r.Seed == "" {
+		return
+	}
+	known := currentSeeds(r.moves)
+	for _, seed := range r.To {
+		shoots, _ := cluster.Loader{Access: r.env.Access}.ShootsOn(ctx, seed)
+		var others []string
+		for _, shoot := range shoots {
+			s := inspect.NewSnapshot(shoot)
+			if _, isKnown := known[source.KeyOf(s)]; !isKnown && s.Stage().InDestination() && s.SeedName() == seed {
+				others = append(others, s.ID())
+			}
+		}
+		if slices.Sort(others); len(others) > 0 {
+			r.warn("%s is restoring %s that the folder %s does not know, and that this run does not verify: %s",
+				seed, words.Count(len(others), "shoot"), r.Folder.Path, words.List(others, 3))
+		}
+	}
+}
+
+// warnOfNewShoots names the shoots that have come to the seed during the run.
+func (r *run) warnOfNewShoots(ctx context.Context) {
+	if r.Seed == "" || !r.IsSet() || ctx.Err() != nil {
+		return
+	}
+	shoots, _ := r.env.List(ctx, r.Selection)
+	known := currentSeeds(r.moves)
+	shoots = slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool {
+		_, isKnown := known[source.KeyOf(s)]
+		return isKnown
+	})
+	if len(shoots) > 0 {
+		r.warn("%s has got %s since this run began: %s; run the command again", r.Seed, words.Count(len(shoots), "new shoot"), words.List(words.Map(shoots, (*inspect.Snapshot).ID), 3))
+	}
+}
