@@ -75,7 +75,7 @@ bench: ## Run the benchmarks; needs Linux and jq, and fetches yq; RUN=regexp pic
 	$(E2E) go test -vet=off -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x .
 
 fuzz: ## Fuzz each of the project's parsers for FUZZTIME
-	for package in pkg/inspect internal/source/file internal/encoding/yamljson internal/encoding/jsonscan internal/text/words internal/webhook; do \
+	for package in pkg/inspect internal/cli internal/encoding/yamljson internal/encoding/jsonscan internal/text/words internal/webhook; do \
 		go test -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./$$package || exit; \
 	done
 	@# Instrument only this project: go test -fuzz would recompile all of Gardener with coverage.

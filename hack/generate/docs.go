@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/machinestate/machinestate/internal/cli"
-	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/cli/explain"
 	"github.com/machinestate/machinestate/internal/webhook"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -31,7 +31,7 @@ func rulesPage() []byte {
 	}
 	for _, rule := range rules {
 		page = fmt.Appendf(page, "\n## %s\n\n%s\n\n", rule.Name, rule.Summary)
-		for _, section := range render.RuleSections(&rule) {
+		for _, section := range explain.Sections(&rule) {
 			page = fmt.Appendf(page, "- **%s:** %s\n", section[0], section[1])
 		}
 	}

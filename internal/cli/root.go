@@ -1,7 +1,20 @@
-// Package cli is the plugin's command line, with one file per verb.
+// Package cli is the root of the plugin's command line, and its exit codes. Each verb is a package below it.
 package cli
 
 import (
+	"runtime"
+
+	"github.com/machinestate/machinestate/internal/cli/check"
+	"github.com/machinestate/machinestate/internal/cli/diff"
+	"github.com/machinestate/machinestate/internal/cli/explain"
+	"github.com/machinestate/machinestate/internal/cli/export"
+	"github.com/machinestate/machinestate/internal/cli/flags"
+	"github.com/machinestate/machinestate/internal/cli/get"
+	"github.com/machinestate/machinestate/internal/cli/migrate"
+	"github.com/machinestate/machinestate/internal/cli/output"
+	"github.com/machinestate/machinestate/internal/cli/repair"
+	"github.com/machinestate/machinestate/internal/cli/verify"
+
 	"context"
 	"fmt"
 	"os"
@@ -15,14 +28,6 @@ import (
 	"github.com/machinestate/machinestate/internal/kube"
 )
 
-// The exit codes besides 0, the same for every verb and output format.
-const (
-	// exitFound is for differences and findings.
-	exitFound = 1
-	// exitIncomplete means that part of the work could not be done.
-	exitIncomplete = 2
-)
-
 // Main runs the plugin with the process's arguments and streams, and returns the exit code.
 func Main() int {
 	// client-go's log messages would repeat our errors, and can quote response bodies.
@@ -32,17 +37,17 @@ func Main() int {
 
 // Run runs the plugin and returns the exit code.
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
-	c := &console{IOStreams: streams}
-	root := newRootCommand(c)
+	g := &flags.Globals{Console: &output.Console{IOStreams: streams}}
+	root := newRootCommand(g)
 	root.SetArgs(withVerbosityLevel(args))
-	return c.finish(root.ExecuteContext(ctx))
+	return finish(g, root.ExecuteContext(ctx))
 }
 
 // Command returns the command tree, for the generated reference.
-func Command() *cobra.Command { return newRootCommand(&console{}) }
+func Command() *cobra.Command { return newRootCommand(&flags.Globals{Console: &output.Console{}}) }
 
-func newRootCommand(c *console) *cobra.Command {
-	g := &globals{console: c}
+func newRootCommand(g *flags.Globals) *cobra.Command {
+	c := g.Console
 	root := &cobra.Command{
 		Use:         "kubectl-machinestate",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl machinestate"},
@@ -63,7 +68,7 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 		Version:           kube.AgentVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return g.complete() },
+		PersistentPreRunE: func(*cobra.Command, []string) error { return g.Parse() },
 	}
 	root.SetIn(c.In)
 	root.SetOut(c.Out)
@@ -74,14 +79,16 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 	// kubectl completes through the kubectl_complete-machinestate shim.
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetUsageTemplate(usageTemplate)
-	g.addFlags(root)
-	root.AddCommand(newGetCommand(g), newDiffCommand(g), newExportCommand(g), newCheckCommand(g), newVerifyCommand(g), newRepairCommand(g),
-		newMigrateCommand(g), newExplainCommand(c), newVersionCommand(c), newOptionsCommand())
+	g.AddFlags(root)
+	root.AddCommand(
+		get.NewCommand(g), diff.NewCommand(g), export.NewCommand(g), check.NewCommand(g), verify.NewCommand(g), repair.NewCommand(g),
+		migrate.NewCommand(g), explain.NewCommand(c), newVersionCommand(c), newOptionsCommand(),
+	)
 	// On the root, -v is --version.
 	for _, cmd := range root.Commands() {
-		cmd.Flags().IntVarP(&g.verbosity, "v", "v", 0, "Log each request on standard error, at `LEVEL` 6 or more or with none; never a header or a body")
+		cmd.Flags().IntVarP(&g.Verbosity, "v", "v", 0, "Log each request on standard error, at `LEVEL` 6 or more or with none; never a header or a body")
 		cmd.Flags().Lookup("v").Hidden = cmd.Flags().Lookup("filename") == nil
-		completeFlag(cmd, "v", cobra.FixedCompletions([]string{strconv.Itoa(requestLevel)}, cobra.ShellCompDirectiveNoFileComp))
+		flags.Complete(cmd, "v", cobra.FixedCompletions([]string{strconv.Itoa(flags.RequestLevel)}, cobra.ShellCompDirectiveNoFileComp))
 	}
 	return root
 }
@@ -110,6 +117,17 @@ func newOptionsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			cmd.Print(cmd.Root().PersistentFlags().FlagUsagesWrapped(100))
+		},
+	}
+}
+
+func newVersionCommand(c *output.Console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the plugin's version",
+		Args:  cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			c.Printer.Line(fmt.Sprintf("kubectl-machinestate %s %s/%s", kube.AgentVersion(), runtime.GOOS, runtime.GOARCH))
 		},
 	}
 }

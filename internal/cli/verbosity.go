@@ -2,19 +2,14 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/machinestate/machinestate/internal/render"
+	"github.com/machinestate/machinestate/internal/cli/flags"
 )
-
-// requestLevel is the level at which kubectl logs requests.
-const requestLevel = 6
 
 var number = regexp.MustCompile(`^\d+$`)
 
@@ -31,29 +26,8 @@ func withVerbosityLevel(args []string) []string {
 			break
 		}
 		if (arg == "-v" || arg == "--v") && (i == len(args)-1 || !number.MatchString(args[i+1])) {
-			args[i] = fmt.Sprintf("-v=%d", requestLevel)
+			args[i] = fmt.Sprintf("-v=%d", flags.RequestLevel)
 		}
 	}
 	return args
-}
-
-// requestLogger logs one line per request. client-go's own logger would show a password in the URL and, at
-// higher levels, headers and bodies.
-type requestLogger struct {
-	next    http.RoundTripper
-	console *console
-}
-
-func (l requestLogger) RoundTrip(request *http.Request) (*http.Response, error) {
-	start := time.Now()
-	response, err := l.next.RoundTrip(request)
-	status := "no response"
-	if err == nil {
-		status = fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	}
-	url := *request.URL
-	url.User = nil
-	l.console.status.log(fmt.Sprintf("%s %s %s %s in %d milliseconds",
-		start.Format("15:04:05.000"), request.Method, render.Escape(url.String()), status, time.Since(start).Milliseconds()))
-	return response, err
 }

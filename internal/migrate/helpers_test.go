@@ -15,9 +15,10 @@ import (
 	"k8s.io/utils/clock"
 	testingclock "k8s.io/utils/clock/testing"
 
+	"github.com/machinestate/machinestate/internal/cli/export"
+	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -87,7 +88,7 @@ func newMigrateRun(t *testing.T, names ...string) *migrateRun {
 		Selection: source.Selection{Seed: fixture.Source}, To: []string{fixture.Destination}, Folder: migrate.Folder{Path: t.TempDir()},
 		Apply: true, MaxParallel: 2, Timeout: 10 * time.Minute, Observer: r,
 		Encode: func(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
-			return render.Export(render.JSON, s, c, now)
+			return export.Encode(output.JSON, s, c, now)
 		},
 	}
 	for _, name := range names {

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -43,4 +44,9 @@ func (r *Report) Affected() (machines []Machine) {
 		}
 	}
 	return machines
+}
+
+// String describes the result in one line.
+func (m Machine) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%s  %s  %s  %s", cmp.Or(m.Name, "Node "+m.Node), m.Fate.Text(), m.ProviderID, m.Detail))
 }

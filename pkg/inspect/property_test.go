@@ -10,8 +10,9 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"pgregory.net/rapid"
 
+	"github.com/machinestate/machinestate/internal/cli/export"
+	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -74,8 +75,8 @@ func TestExportRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		plain := fixture.JSON(states(t, "state"))
 		original := decode(fixture.Compress(plain))
-		for _, format := range []string{render.YAML, render.JSON, render.Raw} {
-			data, err := render.Export(format, &inspect.Snapshot{Namespace: "n", Name: "s"}, original, fixture.Now)
+		for _, format := range []string{output.YAML, output.JSON, export.Raw} {
+			data, err := export.Encode(format, &inspect.Snapshot{Namespace: "n", Name: "s"}, original, fixture.Now)
 			if err != nil {
 				t.Fatal(err)
 			}

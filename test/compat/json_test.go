@@ -14,13 +14,13 @@ import (
 // documents names the Go type behind each JSON output. The types give the fields, since no example has
 // all optional ones. Real output then shows that the verb prints that type.
 var documents = []struct{ name, verb, format, root, pkg, typeName string }{
-	{"get", "get", "json", "items[]", "internal/render", "GetItem"},
-	{"check", "check", "json", "items[]", "internal/render", "CheckItem"},
+	{"get", "get", "json", "items[]", "internal/cli/get", "Item"},
+	{"check", "check", "json", "items[]", "internal/cli/check", "Item"},
 	{"verify", "verify", "json", "items[]", "internal/verify", "Report"},
 	{"migrate", "migrate", "json", "", "internal/migrate", "Report"},
 	{"explain", "explain", "json", "items[]", "pkg/validate", "Rule"},
-	{"diff", "diff", "json", "", "internal/render", "Comparison"},
-	{"merge-patch", "diff", "merge-patch", "", "internal/render", "MergePatch"},
+	{"diff", "diff", "json", "", "internal/cli/diff", "Comparison"},
+	{"merge-patch", "diff", "merge-patch", "", "internal/cli/diff", "MergePatch"},
 	{"export", "export", "json", "", "pkg/inspect", "Export"},
 }
 

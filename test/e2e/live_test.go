@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
@@ -106,7 +105,13 @@ func TestLiveIsWhatGardenerSaves(t *testing.T) {
 				names.Insert(m.Name)
 			}
 		}
-		live := items[render.GetItem](t, on(t, s, 0, "get", "--from", "live", "-o", "json"))[0].Copies[0]
+		type shoot struct {
+			Copies []struct {
+				Machines []inspect.Identity
+				LeftOut  []inspect.LeftOut
+			}
+		}
+		live := items[shoot](t, on(t, s, 0, "get", "--from", "live", "-o", "json"))[0].Copies[0]
 		if len(live.Machines) != names.Len() || len(live.LeftOut) != len(w.Machines)-names.Len() ||
 			slices.ContainsFunc(live.LeftOut, func(m inspect.LeftOut) bool { return names.Has(m.Name) || m.Reason == "" }) {
 			t.Fatalf("seed %d: Gardener has saved %d of %d, but live has %d and leaves out %v", seed, names.Len(), len(w.Machines), len(live.Machines), live.LeftOut)

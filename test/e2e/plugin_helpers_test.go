@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
 )
@@ -48,14 +48,14 @@ func on(t testing.TB, s *landscape.Shoot, code int, verb string, args ...string)
 
 func items[T any](t testing.TB, r result) []T {
 	t.Helper()
-	var list render.List[T]
+	var list expect.List[T]
 	must(t, json.Unmarshal([]byte(r.stdout), &list))
 	return list.Items
 }
 
-func check(t testing.TB, s *landscape.Shoot, code int, args ...string) render.CheckItem {
+func check(t testing.TB, s *landscape.Shoot, code int, args ...string) expect.Checked {
 	t.Helper()
-	return items[render.CheckItem](t, on(t, s, code, "check", append(args, "-o", "json")...))[0]
+	return items[expect.Checked](t, on(t, s, code, "check", append(args, "-o", "json")...))[0]
 }
 
 // expectErrors expects check to find errors of exactly these rules.
@@ -66,7 +66,7 @@ func expectErrors(t testing.TB, s *landscape.Shoot, rules ...string) {
 	}
 }
 
-func errorRules(item render.CheckItem) (rules []string) {
+func errorRules(item expect.Checked) (rules []string) {
 	for _, f := range item.Findings {
 		if f.Severity == validate.Error {
 			rules = append(rules, f.Rule)

@@ -12,10 +12,10 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
 )
@@ -145,7 +145,7 @@ func TestCheckReadsAgainWhenTheStageChanges(t *testing.T) {
 		_ = migrate()
 		return false
 	})
-	item := items[render.CheckItem](t, plugin(t, 0, "check", s.Key().String(), "-o", "json", "--kubeconfig", proxy.kubeconfig(t)))[0]
+	item := items[expect.Checked](t, plugin(t, 0, "check", s.Key().String(), "-o", "json", "--kubeconfig", proxy.kubeconfig(t)))[0]
 	must(t, migrate())
 	if item.Stage != inspect.StageHandedOver || item.Machines.ComeBack != 12 {
 		t.Fatalf("stage %s with %+v", item.Stage, item.Machines)
@@ -159,7 +159,7 @@ func TestCheckWithOnlyTheDestinationSeed(t *testing.T) {
 	do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker)
 	args := []string{"check", "--context", fixture.Destination, "-n", s.Namespace()}
 	contains(t, plugin(t, 2, args...).stdout, "UNKNOWN: the current context is a seed")
-	item := items[render.CheckItem](t, plugin(t, 2, append(args, "--against", before, "-o", "json")...))[0]
+	item := items[expect.Checked](t, plugin(t, 2, append(args, "--against", before, "-o", "json")...))[0]
 	contains(t, plugin(t, 0, strings.Fields(item.Command)[2:]...).stdout, "Expect: 12 restored")
 }
 
@@ -176,7 +176,7 @@ func TestEvacuation(t *testing.T) {
 	seed := []string{"--seed", fixture.Source, "-n", landscape.ProjectNamespace(project)}
 
 	var verdicts []validate.Verdict
-	for _, item := range items[render.CheckItem](t, plugin(t, 1, append([]string{"check", "--to", fixture.Destination, "-o", "json"}, seed...)...)) {
+	for _, item := range items[expect.Checked](t, plugin(t, 1, append([]string{"check", "--to", fixture.Destination, "-o", "json"}, seed...)...)) {
 		verdicts = append(verdicts, item.Verdict)
 	}
 	if want := []validate.Verdict{validate.Stop, validate.Wait, validate.Go}; !slices.Equal(verdicts, want) {

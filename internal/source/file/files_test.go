@@ -8,24 +8,32 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	gocmp "github.com/google/go-cmp/cmp"
 	textunicode "golang.org/x/text/encoding/unicode"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/yaml"
 
-	"github.com/machinestate/machinestate/internal/operations"
-	"github.com/machinestate/machinestate/internal/render"
-	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/cli"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
-	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/fixture"
 )
+
+// getOutput is what get -o json prints.
+func getOutput(t *testing.T, data []byte) string {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	streams := genericiooptions.IOStreams{In: bytes.NewReader(data), Out: &stdout, ErrOut: &stderr}
+	if code := cli.Run(t.Context(), []string{"get", "-A", "-f", "-", "-o", "json"}, streams); code != 0 {
+		t.Fatalf("exit code %d: %s", code, &stderr)
+	}
+	return stdout.String()
+}
 
 func read(data []byte) ([]*inspect.Snapshot, error) {
 	files, err := file.ReadFiles([]string{file.Stdin}, false, bytes.NewReader(data))
@@ -33,20 +41,6 @@ func read(data []byte) ([]*inspect.Snapshot, error) {
 		return nil, err
 	}
 	return files.Snapshots(context.Background(), source.Query{})
-}
-
-// getOutput is what get -o json prints.
-func getOutput(t *testing.T, data []byte) string {
-	t.Helper()
-	snapshots, err := read(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var shown []render.Shown
-	for _, s := range snapshots {
-		shown = append(shown, render.Shown{Snapshot: s, Used: s.DefaultCopy()})
-	}
-	return string(fixture.JSON(render.GetDocument(shown)))
 }
 
 func toYAML(t testing.TB, data []byte) string {
@@ -213,33 +207,4 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	if want := "standard input: past the limit of 256 MiB for one file"; fmt.Sprint(err) != want {
 		t.Fatalf("got %v", err)
 	}
-}
-
-// Any input that is accepted can be checked, repaired and printed.
-func FuzzFiles(f *testing.F) {
-	w := fixture.NewShoot("a", "b", fixture.Size{Pools: 1, Zones: 1, PerZone: 1}, fixture.Now).Save()
-	for _, item := range w.Items() {
-		f.Add([]byte(item))
-	}
-	w.SetWorkerState(w.State().Plain())
-	for _, seed := range [][]byte{w.Dump(), []byte(toYAML(f, w.Dump())), fixture.JSON(w.Export()), w.State().Plain(), w.HandOver().Restore().Dump()} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		snapshots, _ := read(data)
-		var out bytes.Buffer
-		p := render.NewPrinter(&out, render.Terminal{Width: 80}, fixture.Now)
-		for _, s := range snapshots {
-			p.Shoot(render.Shown{Snapshot: s, Used: s.DefaultCopy()}, nil)
-			item := render.NewCheckItem(&operations.CheckedShoot{Shoot: s, Report: validate.Check(s, validate.Options{Destination: &inspect.Destination{Seed: s.Seed}})}, fixture.Now)
-			p.Check(&item)
-			if plan, err := planner.New(s, planner.Options{}); err == nil {
-				p.Plan(s, plan, true)
-			}
-		}
-		_ = p.Flush()
-		if strings.ContainsFunc(out.String(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
-			t.Fatalf("a control character in %q", &out)
-		}
-	})
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
@@ -66,7 +65,7 @@ func (f *Follower) Result(t *testing.T, result verify.Result) *verify.Report {
 	t.Helper()
 	<-f.Exited
 	NoError(t, f.shoot.AwaitSettled(t.Context()))
-	var list render.List[verify.Report]
+	var list List[verify.Report]
 	codes := map[verify.Result]int{verify.OK: 0, verify.Failed: 1, verify.Unknown: 2}
 	if json.Unmarshal([]byte(f.stdout.String()), &list) != nil || len(list.Items) != 1 || list.Items[0].Result != result || f.Code != codes[result] {
 		t.Fatalf("want %s from verify, got exit code %d:\n%s%s", result, f.Code, &f.stdout, &f.Stderr)

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/e2e/landscape/cloud"
@@ -29,7 +28,7 @@ func Plugin(t *testing.T, s *landscape.RunningShoot, code int, verb string, args
 }
 
 // RunCheck runs check, and fails if it shows a secret, or if its exit code does not match its verdict.
-func RunCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*render.CheckItem, error) {
+func RunCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*Checked, error) {
 	cmd := s.Plugin(ctx, "check", append(args, "-o", "json")...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -37,7 +36,7 @@ func RunCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*
 	if fixture.Leaks(string(output) + stderr.String()) {
 		return nil, fmt.Errorf("check shows a secret: %s%s", output, &stderr)
 	}
-	var list render.List[render.CheckItem]
+	var list List[Checked]
 	if json.Unmarshal(output, &list) != nil || len(list.Items) != 1 {
 		return nil, fmt.Errorf("check has no result: %s", &stderr)
 	}
@@ -52,7 +51,7 @@ func RunCheck(ctx context.Context, s *landscape.RunningShoot, args ...string) (*
 }
 
 // Verdict expects this verdict from check and, unless rule is empty, a finding of that rule.
-func Verdict(t *testing.T, s *landscape.RunningShoot, verdict validate.Verdict, rule string, args ...string) *render.CheckItem {
+func Verdict(t *testing.T, s *landscape.RunningShoot, verdict validate.Verdict, rule string, args ...string) *Checked {
 	t.Helper()
 	item, err := RunCheck(t.Context(), s, args...)
 	NoError(t, err)
@@ -63,7 +62,7 @@ func Verdict(t *testing.T, s *landscape.RunningShoot, verdict validate.Verdict, 
 }
 
 // ForecastCorrect expects that as many VMs were deleted as check forecast as lost or replaced, and none that it forecast as safe.
-func ForecastCorrect(t *testing.T, item *render.CheckItem, events cloud.Log) {
+func ForecastCorrect(t *testing.T, item *Checked, events cloud.Log) {
 	t.Helper()
 	fates := item.Machines
 	deleted := len(events.Deleted())

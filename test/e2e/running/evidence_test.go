@@ -12,7 +12,6 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/migrate"
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/expect"
@@ -27,7 +26,7 @@ func runVerify(t *testing.T, s *landscape.RunningShoot, code int, args ...string
 	t.Helper()
 	cmd := s.Plugin(t.Context(), "verify", append(args, "-o", "json")...)
 	output, _ := cmd.Output()
-	var list render.List[verify.Report]
+	var list expect.List[verify.Report]
 	if json.Unmarshal(output, &list) != nil || len(list.Items) != 1 || cmd.ProcessState.ExitCode() != code {
 		t.Fatalf("verify %v: want exit code %d, got %d:\n%s", args, code, cmd.ProcessState.ExitCode(), output)
 	}

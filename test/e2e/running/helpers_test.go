@@ -11,7 +11,6 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/machinestate/machinestate/internal/render"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -125,7 +124,7 @@ func reconcile(t *testing.T, s *landscape.RunningShoot) {
 }
 
 // runRemedy runs the command of the rule's finding as printed, with the kubeconfig that check had.
-func runRemedy(t *testing.T, item *render.CheckItem, rule string, code int) {
+func runRemedy(t *testing.T, item *expect.Checked, rule string, code int) {
 	t.Helper()
 	i := slices.IndexFunc(item.Findings, func(f validate.Finding) bool { return f.Rule == rule && f.Command != "" })
 	if i < 0 {

@@ -1,0 +1,192 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/store"
+	"github.com/machinestate/machinestate/internal/text/advice"
+	"github.com/machinestate/machinestate/internal/text/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// Options are the options of Export.
+type Options struct {
+	source.Selection
+	// From is empty for each shoot's default copy.
+	From   inspect.Source
+	Encode func(*inspect.Snapshot, *inspect.Copy, time.Time) ([]byte, error)
+	// Target is nil to return the export of one shoot as data.
+	Target *store.Target
+}
+
+// Exported is one shoot's export, in a file at Path or else in Data.
+type Exported struct {
+	Shoot *inspect.Snapshot
+	Copy  *inspect.Copy
+	Path  string
+	Data  []byte
+}
+
+// Result has the exports that were made.
+type Result struct {
+	source.Outcome
+	// Selected counts the shoots, exported or not.
+	Selected int
+	Exports  []Exported
+}
+
+// Run saves one copy of each selected shoot. A shoot that fails does not stop the others.
+func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
+	result := &Result{}
+	shoots, err := env.LoadEach(ctx, o.Selection, exportQuery(env, &o), &result.Outcome)
+	if err != nil {
+		return nil, err
+	}
+	if o.Target != nil && o.Target.IsFolder {
+		err = o.Target.CreateFolder()
+	} else {
+		_, err = source.OnlyShoot(shoots)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	result.Selected = len(shoots)
+	now := env.Stamp()
+	for _, s := range shoots {
+		if ctx.Err() != nil {
+			result.Fail(ctx.Err())
+			break
+		}
+		result.Fail(result.export(ctx, env, s, &o, now))
+	}
+	return result, nil
+}
+
+// exportQuery also reads what shows whether an export of live is complete. That cannot be found out later.
+func exportQuery(env *source.Env, o *Options) source.Query {
+	if o.From != "" && o.From != inspect.SourceLive {
+		return env.Query(o.Selection, o.From.Input(), inspect.InputFiles)
+	}
+	query := env.Query(o.Selection, append(source.CopyInputs(""), inspect.InputController, inspect.InputFiles)...)
+	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() && (o.Name != "" || source.InDoubt(s)) }
+	return query
+}
+
+func (r *Result) export(ctx context.Context, env *source.Env, s *inspect.Snapshot, o *Options, now time.Time) error {
+	if err := source.UndecodedShoot(s); err != nil {
+		return err
+	}
+	// The file may hold a copy that comes first.
+	if gap := s.Gap(inspect.InputFiles); gap != nil && o.From == "" {
+		return &source.GapError{Gap: *gap}
+	}
+	c := source.SelectCopy(s, o.From)
+	unread := unreadPreferredCopies(s, c, o.From)
+	r.FailOnGaps(unread)
+	switch {
+	case c == nil && len(unread) > 0:
+		return nil
+	case len(unread) > 0 && o.From == "":
+		// A later verify or repair would take this older copy for the machines of today.
+		return fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
+	case c == nil && o.IsSet():
+		r.Warn("%v", source.NoCopyError(s, o.From))
+		return nil
+	case c == nil:
+		return source.NoCopyError(s, o.From)
+	}
+	if err := source.CheckComplete(s, c); err != nil {
+		return err
+	}
+	// A seed whose Clusters cannot be read may be another seed.
+	var failed *kube.Error
+	if gap := s.Gap(inspect.InputSeed); gap != nil && errors.As(gap.Err, &failed) && failed.Ref.Resource == kube.Clusters && (c.Source == inspect.SourceLive || c.Source == inspect.SourceWorker) {
+		return &source.GapError{Gap: *gap}
+	}
+	isForeign := c.Format == inspect.FormatForeign
+	lacksMachines := len(c.State.Machines) == 0 && (len(s.PoolMinimums()) > 0 || len(s.Objects.MachinesByName()) > 0)
+	if o.From == "" && !c.Detached && (isForeign || lacksMachines) {
+		return unaskedCopyError(s, c)
+	}
+	data, err := o.Encode(s, c, now)
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.ID(), err)
+	}
+
+	r.WarnOfLeftOut(s, c)
+	r.WarnOfSecrets(s, c)
+	r.warnOfNodesWithoutMachine(s, c, env.Advisor(s))
+	if lacksMachines {
+		r.Warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
+	}
+	if c.Source == inspect.SourceShootState && s.Stage() == inspect.StageMigrating && !s.Saved() {
+		r.Warn("the migration of %s has not saved yet, so this is an older backup; --from live has the seed's objects", s.ID())
+	}
+	if o.Target == nil {
+		r.Exports = append(r.Exports, Exported{Shoot: s, Copy: c, Data: data})
+		return nil
+	}
+	path, err := o.Target.Save(ctx, s, data)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists: pass --force to overwrite it", path)
+	}
+	if err != nil {
+		return err
+	}
+	r.Exports = append(r.Exports, Exported{Shoot: s, Copy: c, Path: path})
+	return nil
+}
+
+func (r *Result) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect.Copy, advisor advice.Advisor) {
+	if c.Source != inspect.SourceLive || c.Detached || s.Nodes == nil {
+		return
+	}
+	var nodes []string
+	for _, m := range s.Forecast().Machines {
+		if m.IsNodeWithoutMachine() {
+			nodes = append(nodes, m.Node)
+		}
+	}
+	if len(nodes) > 0 {
+		r.Warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), advisor.Check())
+	}
+}
+
+// unaskedCopyError refuses a default copy that is of no use as a record of the machines.
+func unaskedCopyError(s *inspect.Snapshot, c *inspect.Copy) error {
+	problem := "holds no machine, although the shoot needs some"
+	if c.Format == inspect.FormatForeign {
+		problem = "is " + c.Describe() + ", and may hold secrets"
+	}
+	remedy := fmt.Sprintf("to export it all the same, pass --from %s", c.Source)
+	if i := slices.IndexFunc(s.Copies, func(other *inspect.Copy) bool { return len(other.State.Machines) > 0 }); i >= 0 {
+		remedy = fmt.Sprintf("--from %s has %s; %s", s.Copies[i].Source, words.Count(len(s.Copies[i].State.Machines), "machine"), remedy)
+	}
+	return fmt.Errorf("the %s copy of %s %s: %s", c.Source, s.ID(), problem, remedy)
+}
+
+// unreadPreferredCopies returns the failed reads of copies that would have been selected before c, which may be nil.
+func unreadPreferredCopies(s *inspect.Snapshot, c *inspect.Copy, from inspect.Source) []inspect.Gap {
+	var gaps []inspect.Gap
+	order := s.SourceOrder()
+	if from != "" {
+		order = []inspect.Source{from}
+	}
+	for _, source := range order {
+		if gap := s.Gap(source.Input()); gap != nil && gap.Failed {
+			gaps = append(gaps, *gap)
+		}
+		if c != nil && c.Source == source {
+			break
+		}
+	}
+	return gaps
+}

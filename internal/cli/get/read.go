@@ -1,0 +1,128 @@
+package get
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
+	"github.com/machinestate/machinestate/pkg/inspect"
+)
+
+// options are the options of Get.
+type options struct {
+	source.Selection
+	// From, if set, is the only copy to read.
+	From inspect.Source
+	// Machine, if set, selects the shoots that have it, each with the first copy that does.
+	Machine machineSelector
+	// OnRead, if set, gets the result of each read until the context ends or it returns an error.
+	OnRead func(*reading) error
+}
+
+// shootCopy is a shoot with one of its copies. Copy is nil if it has none.
+type shootCopy struct {
+	Shoot *inspect.Snapshot
+	Copy  *inspect.Copy
+}
+
+// reading has the selected shoots, each with the copy to show.
+type reading struct {
+	source.Outcome
+	Shoots []shootCopy
+}
+
+// IsPartial reports whether a read has failed, so that what is absent from the result may still exist.
+func (r *reading) IsPartial() bool {
+	return slices.ContainsFunc(r.Errors, func(err error) bool {
+		var gap *source.GapError
+		var request *kube.Error
+		return errors.As(err, &gap) || errors.As(err, &request)
+	})
+}
+
+// read reads the copies of the selected shoots.
+func read(ctx context.Context, env *source.Env, o options) (*reading, error) {
+	if o.OnRead != nil {
+		last := &reading{}
+		return last, watch(ctx, env, &o, last)
+	}
+	return getOnce(ctx, env, &o)
+}
+
+func getOnce(ctx context.Context, env *source.Env, o *options) (*reading, error) {
+	result := &reading{}
+	shoots, err := env.LoadEach(ctx, o.Selection, env.Query(o.Selection, source.CopyInputs(o.From)...), &result.Outcome)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range shoots {
+		selected := source.SelectCopy(s, o.From)
+		result.FailOnGaps(s.Gaps)
+		if o.From == inspect.SourceNodes {
+			result.WarnOfUnnamedNodes(s)
+		}
+		for _, c := range s.Copies {
+			if o.From == "" || c == selected {
+				result.Fail(source.CheckDecoded(s, c))
+			}
+		}
+		if selected == nil && o.From != "" && !o.IsSet() && (len(shoots) == 1 || len(o.Names) > 0) {
+			result.Fail(source.NoCopyError(s, o.From))
+		}
+		if o.Machine != "" {
+			if selected = copyWithMachine(s, selected, o); selected == nil {
+				continue
+			}
+		}
+		result.Shoots = append(result.Shoots, shootCopy{Shoot: s, Copy: selected})
+	}
+	if o.Machine != "" && len(result.Shoots) == 0 {
+		result.Fail(fmt.Errorf("%q is not the name, node or providerID of a machine in what was read of %s", o.Machine, words.Count(len(shoots), "shoot")))
+	}
+	return result, nil
+}
+
+func copyWithMachine(s *inspect.Snapshot, selected *inspect.Copy, o *options) *inspect.Copy {
+	candidates := []*inspect.Copy{selected}
+	if o.From == "" {
+		candidates = append(candidates, s.Copies...)
+	}
+	if i := slices.IndexFunc(candidates, func(c *inspect.Copy) bool { return c != nil && len(o.Machine.Select(s, c)) > 0 }); i >= 0 {
+		return candidates[i]
+	}
+	return nil
+}
+
+// watch leaves the errors of the latest read in last.
+func watch(ctx context.Context, env *source.Env, o *options, last *reading) (err error) {
+	env = env.ForPolls()
+	isFirst := true
+	// Only an interruption ends the polls, and that is no error.
+	_ = source.Poll(ctx, env.Clock, source.NoTimeout, func(ctx context.Context) (time.Duration, bool) {
+		start := env.Clock.Now()
+		result, readErr := getOnce(ctx, env, o)
+		switch {
+		case readErr == nil:
+		case errors.Is(readErr, context.Canceled):
+			return 0, true
+		case isFirst, kube.IsPermanent(readErr) && !errors.Is(readErr, source.ErrNotFound):
+			err = readErr
+			return 0, true
+		default:
+			result = &reading{Outcome: source.Outcome{Errors: []error{readErr}}}
+		}
+		isFirst, last.Errors = false, result.Errors
+		// A named shoot stays in view when it leaves the seed of the selection.
+		if o.Name != "" && o.Seed != "" && len(result.Shoots) == 1 {
+			o.Selection = source.Selection{Namespace: result.Shoots[0].Shoot.Namespace, Name: o.Name}
+		}
+		err = o.OnRead(result)
+		return source.PollInterval(env.Clock.Since(start)), err != nil
+	})
+	return err
+}
