@@ -8,6 +8,7 @@ linters:
   - copyloopvar
   - depguard
   - errorlint
+  - forbidigo
   - gocritic
   - gosec
   - misspell
@@ -21,32 +22,69 @@ linters:
   settings:
     depguard:
       rules:
-        # Data flows one way, and pkg/ touches no cluster and no terminal.
-        library:
-          files: ["**/pkg/**", "!$test"]
+        # pkg/, the helpers and the planner touch no cluster, file or terminal. Of internal/ they import only text and JSON.
+        pure:
+          list-mode: lax
+          files: ["${config-path}/pkg/**", "${config-path}/internal/text/**", "${config-path}/internal/encoding/**", "${config-path}/internal/repair/planner/**", "!$test"]
+          allow:
+          - github.com/machinestate/machinestate/internal/text
+          - github.com/machinestate/machinestate/internal/encoding
           deny:
           - pkg: k8s.io/client-go
           - pkg: k8s.io/cli-runtime
           - pkg: sigs.k8s.io/controller-runtime
           - pkg: net/http
           - pkg: os
-          - pkg: github.com/machinestate/machinestate/internal/kube
-          - pkg: github.com/machinestate/machinestate/internal/load
-          - pkg: github.com/machinestate/machinestate/internal/render
-        operations:
-          files: ["**/internal/operations/**", "**/internal/repair/**", "**/internal/verify/**", "**/internal/migrate/**", "!$test"]
-          deny:
-          - pkg: github.com/machinestate/machinestate/internal/render
-          - pkg: github.com/spf13
-          - pkg: os
-        planners:
-          files: ["**/internal/repair/**", "**/internal/verify/**", "**/internal/migrate/**", "!$test"]
-          deny:
-          - pkg: github.com/machinestate/machinestate/internal/kube
-        loading:
-          files: ["**/internal/load/**", "**/internal/dump/**", "**/pkg/inspect/**", "!$test"]
+          - pkg: github.com/machinestate/machinestate/internal
+        # The model and the loaders know no rule.
+        model:
+          files: ["${config-path}/pkg/inspect/**", "${config-path}/internal/text/**", "${config-path}/internal/encoding/**", "${config-path}/internal/kube/**", "${config-path}/internal/source/**", "${config-path}/internal/store/**", "!$test"]
           deny:
           - pkg: github.com/machinestate/machinestate/pkg/validate
+          - pkg: github.com/machinestate/machinestate/internal/cli
+          - pkg: github.com/machinestate/machinestate/internal/verify
+          - pkg: github.com/machinestate/machinestate/internal/repair
+          - pkg: github.com/machinestate/machinestate/internal/migrate
+          - pkg: github.com/machinestate/machinestate/internal/webhook
+        # Requests know nothing of what is loaded or stored.
+        kube:
+          files: ["${config-path}/internal/kube/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/source
+          - pkg: github.com/machinestate/machinestate/internal/store
+        # The engines know no flags and print nothing.
+        engines:
+          files: ["${config-path}/internal/verify/**", "${config-path}/internal/repair/**", "${config-path}/internal/migrate/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/cli
+          - pkg: github.com/machinestate/machinestate/internal/webhook
+          - pkg: github.com/machinestate/machinestate/internal/migrate
+          - pkg: github.com/spf13
+          - pkg: github.com/fatih/color
+        # The two programs share only what is below both.
+        plugin:
+          files: ["${config-path}/internal/cli/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/webhook
+        webhook:
+          files: ["${config-path}/internal/webhook/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/cli
+          - pkg: github.com/machinestate/machinestate/internal/verify
+          - pkg: github.com/machinestate/machinestate/internal/repair
+          - pkg: github.com/machinestate/machinestate/internal/migrate
+        # Test helpers stay out of the programs.
+        product:
+          files: ["${config-path}/cmd/**", "${config-path}/internal/**", "${config-path}/pkg/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/test
+    forbidigo:
+      analyze-types: true
+      forbid:
+      - pattern: ^inspect\.Stage(Idle|Pending|Migrating|HandedOver|Restoring|LiveMigrating|Unknown)$
+        msg: ask a property of the stage, so that a new one needs only its row in pkg/inspect/stage.go
+      - pattern: \.LastOperationType(Migrate|Restore|LiveMigrate)$
+        msg: pkg/inspect names what these mean
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -56,5 +94,7 @@ linters:
     - path: (_test\.go$|(^|/)(hack|test)/)
       linters: [gosec]
       text: G(101|115|122|204|301|304|306|402|404|702|703|704|705|706)
+    - path: (_test\.go$|(^|/)(hack|test|pkg/inspect)/)
+      linters: [forbidigo]
 formatters:
   enable: [gofmt]

@@ -114,19 +114,12 @@ func (s *Seed) CheckHosts(shoot *inspect.Snapshot, cluster *inspect.Cluster) err
 		return s.CheckCluster(cluster)
 	case cluster == nil && mustHaveCluster(shoot):
 		return fmt.Errorf("%s has no Cluster %s: check that %s is that seed", s.Name, shoot.ControlPlaneNamespace, s.origin)
-	case s.named && s.otherSeed == "" && !isMovingObjects(shoot):
+	case s.named && s.otherSeed == "" && !shoot.IsMovingObjects():
 		// The right seed may have no objects of the shoot at this stage either, so the name that the user gave is accepted.
 		return nil
 	default:
 		return s.Unverified
 	}
-}
-
-// isMovingObjects is true during Migrate and Restore. The stage does not tell, because a shoot can be bound again meanwhile.
-func isMovingObjects(s *inspect.Snapshot) bool {
-	op := s.LastOperation()
-	isMove := op.Type == gardencorev1beta1.LastOperationTypeMigrate || op.Type == gardencorev1beta1.LastOperationTypeRestore
-	return isMove && op.State != gardencorev1beta1.LastOperationStateSucceeded
 }
 
 // mustHaveCluster is false during a migration, and before a new shoot's first reconcile has begun.

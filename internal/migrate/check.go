@@ -108,7 +108,7 @@ func (r *run) survey(ctx context.Context) {
 	}
 	for _, m := range waiting {
 		m.due = true
-		if s := shoots[m.key()]; s != nil && s.Stage() == inspect.StageIdle {
+		if s := shoots[m.key()]; s != nil && s.Stage().IsIdle() {
 			if a := r.assess(s, []*inspect.Destination{nil}); a.State == Waiting {
 				m.due, m.Detail = false, a.Detail
 			}

@@ -26,7 +26,7 @@ type conclusion struct {
 func whyUnverifiable(m *move, s *inspect.Snapshot) *conclusion {
 	hibernates, _ := s.Hibernation()
 	switch {
-	case s.Stage() == inspect.StageIdle && !m.verification.HasMoved(s):
+	case s.Stage().IsIdle() && !m.verification.HasMoved(s):
 		return &conclusion{state: Failed, detail: "It was bound back to " + m.From + ".", hasEnded: true}
 	case wasReconciledSince(s) && hibernates && m.Machines > 0 && m.record.Shoot.State != Failed:
 		return &conclusion{
@@ -74,17 +74,17 @@ func concludeFailure(v *verify.Verification, verifyAgain string) conclusion {
 		c.warnings = []string{"It has been reconciled since its migration, so a machine may have been replaced for another reason."}
 	}
 	// A lost machine stays lost. Other problems can be repaired, and the next run sees that.
-	c.isFinal = v.Latest.Stage() == inspect.StageIdle && v.Err == nil && len(v.Report.Affected()) > 0
+	c.isFinal = v.Latest.Stage().IsIdle() && v.Err == nil && len(v.Report.Affected()) > 0
 	return c
 }
 
 func wasReconciledSince(s *inspect.Snapshot) bool {
-	return s.Stage() == inspect.StageIdle && !s.RestoreEnded()
+	return s.Stage().IsIdle() && !s.RestoreEnded()
 }
 
 // describeFailure ends with the problems, because each ends with its command.
 func describeFailure(report *verify.Report) string {
-	if len(report.Problems) > 0 && report.Stage != inspect.StageIdle {
+	if len(report.Problems) > 0 && !report.Stage.IsIdle() {
 		return strings.Join(report.Problems, " ")
 	}
 	return strings.Join(append([]string{"Verification has failed: " + report.Tally() + "."}, report.Problems...), " ")
@@ -92,7 +92,7 @@ func describeFailure(report *verify.Report) string {
 
 func describeProgress(s *inspect.Snapshot, report *verify.Report) string {
 	switch {
-	case s.Stage() == inspect.StageIdle:
+	case s.Stage().IsIdle():
 		return "Waiting for the machines to settle: " + strings.Join(report.Unsettled, ", ") + "."
 	case s.Stage().UnderWay():
 		return lastError(s)

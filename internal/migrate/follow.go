@@ -16,7 +16,8 @@ import (
 func (r *run) beginFollowing(m *move, export *inspect.Export) {
 	m.set(Moving, "", "")
 	m.Counts, m.Affected = nil, nil
-	m.Export, m.Stage, m.EndedAt = r.Folder.ExportPath(m.key()), inspect.StagePending, time.Time{}
+	m.Export, m.EndedAt = r.Folder.ExportPath(m.key()), time.Time{}
+	m.Stage = inspect.StagePending //nolint:forbidigo // Every migration begins there.
 	m.verification = verify.OfBinding(export, m.Export, m.To)
 }
 

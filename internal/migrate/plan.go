@@ -101,10 +101,10 @@ func (r *run) isCandidate(m *move, s *inspect.Snapshot) bool {
 		err := source.UndecodedShoot(s)
 		m.set(Blocked, fmt.Sprintf("It cannot be read: %v.", err), "")
 		r.outcome.Fail(err)
-	case s.Stage() == inspect.StageUnknown:
+	case !s.Stage().IsKnown():
 		m.set(Blocked, "There is no verdict: "+s.WhyStageIsUnknown()+".", "")
 	// No --suppress lifts this: after a second binding, Gardener starts machine-controller-manager without a restore.
-	case s.Stage() != inspect.StageIdle:
+	case !s.Stage().IsIdle():
 		m.set(Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.", cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),
 			r.env.Advisor(s).Plugin("verify", "--wait"))
 	case slices.Contains(r.To, s.SeedName()):

@@ -37,5 +37,5 @@ func (r *Record) WasBound(s *inspect.Snapshot) bool {
 	if !r.Shoot.BoundAt.IsZero() {
 		return true
 	}
-	return r.Of(s) && (s.Stage() != inspect.StageIdle || s.SeedName() != r.Shoot.From || s.BoundAt().After(r.EarlierBinding))
+	return r.Of(s) && (!s.Stage().IsIdle() || s.SeedName() != r.Shoot.From || s.BoundAt().After(r.EarlierBinding))
 }

@@ -25,7 +25,7 @@ func (r *run) resumeAll(ctx context.Context, selected []*inspect.Snapshot) (unbo
 		m.record = records[m.key()]
 		delete(records, m.key())
 		if !r.resume(m, s) {
-			if r.IsSet() && s.Stage() == inspect.StageIdle && slices.Contains(r.To, s.SeedName()) {
+			if r.IsSet() && s.Stage().IsIdle() && slices.Contains(r.To, s.SeedName()) {
 				arrived = append(arrived, s.ID())
 				continue
 			}
@@ -84,7 +84,7 @@ func (r *run) resume(m *move, s *inspect.Snapshot) bool {
 	// A shoot that is leaving the seed of the selection may go to any seed.
 	m.wantedElsewhere = !slices.Contains(r.To, earlier.To) && r.Seed != earlier.From
 	r.continueFromRecord(m, s)
-	if m.State == Done && (m.wantedElsewhere || !m.record.Of(s) || s.SeedName() != earlier.To || s.Stage() != inspect.StageIdle) {
+	if m.State == Done && (m.wantedElsewhere || !m.record.Of(s) || s.SeedName() != earlier.To || !s.Stage().IsIdle()) {
 		r.blockForEarlierMigration(m)
 		m.Item = Item{Namespace: m.Namespace, Name: m.Name, From: s.SeedName(), State: m.State, Detail: m.Detail}
 	}

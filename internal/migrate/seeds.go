@@ -71,7 +71,7 @@ func (r *run) checkHostedSeed(ctx context.Context, seed string) (State, string) 
 		r.outcome.Fail(err)
 		return Blocked, fmt.Sprintf("It is the seed %s, and it is not known whether a shoot is moving from or to that: %v.", seed, err)
 	}
-	moving := slices.DeleteFunc(shoots, func(shoot *gardencorev1beta1.Shoot) bool { return inspect.StageOf(shoot) == inspect.StageIdle })
+	moving := slices.DeleteFunc(shoots, func(shoot *gardencorev1beta1.Shoot) bool { return inspect.StageOf(shoot).IsIdle() })
 	if len(moving) > 0 {
 		return Waiting, fmt.Sprintf("It is the seed %s, which is the source or the destination of %s.", seed, words.Count(len(moving), "migration"))
 	}

@@ -63,7 +63,7 @@ func RunFleet(ctx context.Context, env *source.Env, o FleetOptions) (*FleetResul
 		switch plan, err := survey.planFor(s); {
 		case err == nil && plan.Empty() && plan.Complete():
 			result.Healthy++
-		case s.Stage() != inspect.StageIdle:
+		case !s.Stage().IsIdle():
 			urgent = append(urgent, s)
 		default:
 			others = append(others, s)

@@ -70,7 +70,7 @@ func (r *repairRun) readGuarded(ctx context.Context, isFirst bool) (*inspect.Sna
 	}
 	switch err := r.takeHold(ctx, urgent[0]); {
 	case err == nil:
-		r.Plan.BeforeHold, r.Plan.Precaution = urgent[0].Controller, !planner.IsHeld(urgent[0])
+		r.Plan.BeforeHold, r.Plan.Precaution = urgent[0].Controller, !urgent[0].ControllerIsHeld()
 	case !errors.Is(err, errHoldEnded):
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func (r *repairRun) markWorker(ctx context.Context, hold *controllerHold, s *ins
 }
 
 func (r *repairRun) unmarkWorker(ctx context.Context, s *inspect.Snapshot) error {
-	if !planner.IsHeldThroughWorker(s) {
+	if !s.WorkerHasHoldMark() {
 		return nil
 	}
 	_, err := r.hold.seed.Load().MergePatch(ctx, workerRef(s), planner.WorkerAnnotationPatch(s.Worker, inspect.KeyRepair, nil))

@@ -43,7 +43,7 @@ func (r *repairRun) plan(ctx context.Context, isFirst bool) (*inspect.Snapshot, 
 func (r *repairRun) planFor(s *inspect.Snapshot) (*planner.Plan, error) {
 	tolerateUnread(s, &r.outcome)
 	// An interrupted rescue still holds the controller.
-	if r.Plan.EarlierRescue == nil && planner.IsHeld(s) && !r.Plan.Precaution {
+	if r.Plan.EarlierRescue == nil && s.ControllerIsHeld() && !r.Plan.Precaution {
 		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
 	}
 	options := r.Plan

@@ -78,8 +78,7 @@ func (q *Query) ProveNodes(s *inspect.Snapshot, nodes []inspect.Node, identity s
 	if err == nil || q.Exports == nil {
 		return err
 	}
-	exported := &inspect.Snapshot{Shoot: s.Shoot, Witnesses: q.Exports(s)}
-	return exported.ProveNodes(nodes, identity)
+	return s.WithWitnesses(q.Exports(s)...).ProveNodes(nodes, identity)
 }
 
 // Wants reports whether the input is to be read.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -116,18 +114,15 @@ func (in Input) advisor() advice.Advisor {
 // Moved reports whether the shoot has been bound since the export, or was migrating or being rescued then.
 func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
 	from := export.Shoot.Seed
-	stage := s.Stage()
-	op := s.LastOperation()
-	restored := op.Type == gardencorev1beta1.LastOperationTypeRestore
 	switch {
-	case stage == inspect.StagePending || stage == inspect.StageLiveMigrating || stage.UnderWay() || export.Shoot.Stage.UnderWay() || export.Recreated != nil:
+	case s.Stage().IsBound() || export.Shoot.Stage.UnderWay() || export.Recreated != nil:
 		return true
 	case from == "":
 		// An export from a bare ShootState names no seed.
-		return restored || s.BoundAt().After(export.Time)
+		return s.RestoreEnded() || s.BoundAt().After(export.Time)
 	default:
 		// The shoot may have been migrated to another seed and back.
-		return (s.Shoot != nil && from != s.SeedName()) || (restored && op.LastUpdateTime.After(export.Time))
+		return (s.Shoot != nil && from != s.SeedName()) || (s.RestoreEnded() && s.LastOperation().LastUpdateTime.After(export.Time))
 	}
 }
 
@@ -147,7 +142,7 @@ func Compare(in Input) *Report {
 	} else if in.IsSafetyCopy {
 		r.Against = inspect.SourceSafetyCopy
 	}
-	if in.IsSafetyCopy && r.Stage == inspect.StageIdle && s.LastOperation().Type != gardencorev1beta1.LastOperationTypeRestore {
+	if in.IsSafetyCopy && r.Stage.IsIdle() && !s.RestoreEnded() {
 		if hibernates, _ := s.Hibernation(); hibernates && !in.exportIsEmpty() {
 			r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", advice.Step{Text: "Nothing is left to verify."}})
 			return r
@@ -211,7 +206,7 @@ func Compare(in Input) *Report {
 		}
 	case open != nil:
 		r.setUnknown(open)
-	case r.Stage != inspect.StageIdle || len(r.Unsettled) > 0:
+	case !r.Stage.IsIdle() || len(r.Unsettled) > 0:
 		r.Result = Unfinished
 	default:
 		r.Result = OK
@@ -251,7 +246,7 @@ func (r *Report) checkControllers(s *inspect.Snapshot, forecast *inspect.Forecas
 func (r *Report) checkWorkerState(in Input) {
 	s := in.Shoot
 	c := s.Copy(inspect.SourceWorker)
-	if c == nil || s.Stage() != inspect.StageIdle {
+	if c == nil || !s.Stage().IsIdle() {
 		return
 	}
 	switch s.Harm(c) {

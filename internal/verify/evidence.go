@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/text/advice"
@@ -22,7 +21,7 @@ type unknown struct {
 // lacksSavedRecord reports whether the ShootState cannot show which VMs the shoot's latest migration has found.
 // The safety copy may.
 func lacksSavedRecord(s *inspect.Snapshot) bool {
-	return (s.Saved() || s.Stage() == inspect.StageIdle) && (s.SavedEvidence().Record != inspect.SourceShootState || wasRepairedAfterLoss(s))
+	return (s.Saved() || s.Stage().IsIdle()) && (s.SavedEvidence().Record != inspect.SourceShootState || wasRepairedAfterLoss(s))
 }
 
 func wasRepairedAfterLoss(s *inspect.Snapshot) bool {
@@ -33,7 +32,7 @@ func wasRepairedAfterLoss(s *inspect.Snapshot) bool {
 // savedRecords returns what the migration has saved. These copies also have the machines that were added after the export.
 func (in Input) savedRecords() []*inspect.Copy {
 	copies := []*inspect.Copy{in.Shoot.SafetyCopy()}
-	if in.Shoot.Stage() == inspect.StageIdle {
+	if in.Shoot.Stage().IsIdle() {
 		copies = append(copies, in.Seen.complete, in.savedState())
 	}
 	return slices.DeleteFunc(copies, func(c *inspect.Copy) bool { return c == nil })
@@ -47,7 +46,7 @@ func (r *Report) whyUnknown(in Input) *unknown {
 	switch gap := cmp.Or(unreadInput(s), stageGap(s)); {
 	case gap != nil:
 		return in.unread(gap)
-	case r.Stage != inspect.StageIdle:
+	case !r.Stage.IsIdle():
 		return nil
 	case s.Gap(inspect.InputNodes) != nil && !in.rescuedAt().IsZero():
 		reason := "only the Nodes show whether the VMs of a rescue are alive, and " + s.Gap(inspect.InputNodes).Reason
@@ -134,15 +133,15 @@ func (in Input) whyShort() *unknown {
 // needsNoRecord reports whether the shoot was migrated without VMs. A later reconcile may have removed some.
 func (in Input) needsNoRecord() bool {
 	s := in.Shoot
-	return (s.Hibernated() || s.Workerless()) && in.exportIsEmpty() && s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+	return (s.Hibernated() || s.Workerless()) && in.exportIsEmpty() && s.RestoreEnded()
 }
 
 // whyNodesAreTooLate looks for Machines that may have taken the place of deleted VMs.
 func (in Input) whyNodesAreTooLate() string {
 	created, op := 0, in.Shoot.LastOperation()
 	for _, m := range in.Shoot.Objects.MachinesByName() {
-		afterRestore := op.Type == gardencorev1beta1.LastOperationTypeRestore && m.CreationTimestamp.After(op.LastUpdateTime.Time)
-		if isCreatedByController(m) && !afterRestore {
+		afterRestore := in.Shoot.RestoreEnded() && m.CreationTimestamp.After(op.LastUpdateTime.Time)
+		if m.IsCreatedByController() && !afterRestore {
 			created++
 		}
 	}

@@ -46,7 +46,7 @@ func (c *comparison) expectedFailure() string {
 	case affected[0].Fate == inspect.FateStuck:
 		return fmt.Sprintf("The restore will not finish, because the destination does not have the MachineClass of %s. "+
 			"When they exist there, run: %s", words.Count(len(c.forecast.With(inspect.FateStuck)), "machine"), repair)
-	case c.forecast.Saved && (s.Stage() == inspect.StageMigrating || s.Objects == nil || len(s.Objects.Sets) == 0):
+	case c.forecast.Saved && (s.Stage().EmptiesSource() || s.Objects == nil || len(s.Objects.Sets) == 0):
 		return fmt.Sprintf("The restore will replace %s at the same time, because of an annotation in their template. To prevent this, run immediately: %s",
 			words.Count(len(c.forecast.With(inspect.FateReplaced)), "machine"), repair)
 	default:
@@ -60,7 +60,7 @@ func (c *comparison) deniedSave() string {
 	s := c.Shoot
 	// The error stays in the Shoot for a while after the repair.
 	live := s.Copy(inspect.SourceLive)
-	if s.Stage() != inspect.StageMigrating || !s.SaveWasDenied() || live == nil || len(live.State.Deployments) == 0 {
+	if !s.Stage().EmptiesSource() || !s.SaveWasDenied() || live == nil || len(live.State.Deployments) == 0 {
 		return ""
 	}
 	return "The source seed is partly emptied, and the webhook denies gardenlet's next save. The shoot's API server may be down. " +

@@ -117,8 +117,7 @@ func (c *comparison) presentFate(before *inspect.Machine, now *inspect.LiveMachi
 
 // inDestination reports whether the Machines were read from the destination of a migration.
 func (c *comparison) inDestination() bool {
-	stage := c.Shoot.Stage()
-	return c.migrated && stage != inspect.StagePending && stage != inspect.StageMigrating && stage != inspect.StageLiveMigrating
+	return c.migrated && !c.Shoot.Stage().InSource()
 }
 
 func isAdopted(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 && m.Phase() != "" }
@@ -126,8 +125,7 @@ func isAdopted(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 
 // unexpected returns the result for a Machine in the seed that is not in the export.
 func (c *comparison) unexpected(now *inspect.LiveMachine) Machine {
 	m := Machine{Identity: now.Identity(), Fate: New, Phase: string(now.Phase())}
-	// A restore drops the generateName that machine-controller-manager gives its own Machines.
-	restored := c.inDestination() && now.GenerateName == "" && m.HasVM()
+	restored := c.inDestination() && !now.IsCreatedByController() && m.HasVM()
 	if restored && c.Nodes == nil && c.isFromStaleEntry(now) {
 		m.Fate = BroughtBack
 		m.Detail = "it was deleted before the export, unless it was created just after it"
@@ -195,5 +193,5 @@ func (c *comparison) isInTransit(known *inspect.MachineForecast) bool {
 
 func (c *comparison) wasSurplus(before *inspect.Machine) bool {
 	d := c.Before.State.Deployment(before.Deployment)
-	return len(d.Counted()) > int(d.Replicas)
+	return d.Surplus(len(d.Counted())) > 0
 }

@@ -31,7 +31,7 @@ func Follow(ctx context.Context, env *source.Env, all []*Verification) {
 			continue
 		}
 		// A pending shoot can still be bound back to its seed.
-		v.isBound = v.Latest.Stage() != inspect.StagePending && v.HasMoved(v.Latest)
+		v.isBound = !v.Latest.Stage().AwaitsMigrate() && v.HasMoved(v.Latest)
 		if !v.AwaitsBinding() || v.Nodes != nil {
 			toCompare = append(toCompare, v)
 		}
@@ -97,7 +97,7 @@ func (v *Verification) advance(ctx context.Context, env *source.Env) {
 		v.HasEnded = kube.IsPermanent(v.Err) && !v.canFollowDespiteErr(ctx, env)
 	default:
 		// The Shoot is read before the seed, so a report on an idle shoot was made after the restore.
-		v.HasEnded = v.isBound && v.Report.Stage == inspect.StageIdle && len(v.Report.Unsettled) == 0
+		v.HasEnded = v.isBound && v.Report.Stage.IsIdle() && len(v.Report.Unsettled) == 0
 	}
 }
 

@@ -29,7 +29,7 @@ func (c *comparison) fatesByNodes() []Machine {
 		case m.Fate.Bad():
 		case otherVM[m.Name] != "":
 			m.Fate, m.Detail = Replaced, otherVM[m.Name]
-		case m.Fate == Kept && c.inDestination() && isCreatedByController(c.live[m.Name]):
+		case m.Fate == Kept && c.inDestination() && c.live[m.Name].IsCreatedByController():
 			m.Fate = New
 		}
 		failed[machines[i].Name] = machines[i].Fate.Bad()
@@ -76,7 +76,7 @@ func (c *comparison) unsettledNodes() []string {
 // rescueNotes names the repair for an idle shoot with Nodes that have no Machine. In a migration it is among the problems.
 func (c *comparison) rescueNotes() []string {
 	isOrphan := (*inspect.MachineForecast).IsNodeWithoutMachine
-	if c.Shoot.Stage() != inspect.StageIdle || !slices.ContainsFunc(c.forecast.With(inspect.FateLost), isOrphan) {
+	if !c.Shoot.Stage().IsIdle() || !slices.ContainsFunc(c.forecast.With(inspect.FateLost), isOrphan) {
 		return nil
 	}
 	return []string{"machine-controller-manager deletes every VM that has no Machine. To rescue those that are left, run immediately: " +

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -63,8 +61,8 @@ func (in Input) HasMoved(s *inspect.Snapshot) bool {
 }
 
 func (r *NodeRecord) add(s *inspect.Snapshot, moved bool) {
-	inDestination := moved && s.Stage() != inspect.StagePending && s.Stage() != inspect.StageMigrating
-	controllerMayHaveRun := inDestination && (s.Stage() == inspect.StageIdle || s.Gap(inspect.InputObjects) != nil || s.Forecast().ControllerHasRun)
+	inDestination := moved && !s.Stage().InSource()
+	controllerMayHaveRun := inDestination && (s.Stage().IsIdle() || s.Gap(inspect.InputObjects) != nil || s.Forecast().ControllerHasRun)
 	r.early = r.early || (s.Nodes != nil && !controllerMayHaveRun)
 
 	if r.nodes == nil {
@@ -72,7 +70,7 @@ func (r *NodeRecord) add(s *inspect.Snapshot, moved bool) {
 	}
 	live := s.Objects.MachinesByName()
 	for _, node := range s.Nodes {
-		if !inDestination || !isCreatedByController(live[node.Machine]) {
+		if !inDestination || !live[node.Machine].IsCreatedByController() {
 			r.nodes[nodeKey{node.Name, node.ProviderID}] = node
 		}
 	}
@@ -87,16 +85,13 @@ func (r *NodeRecord) add(s *inspect.Snapshot, moved bool) {
 	}
 }
 
-// isCreatedByController tells a new Machine from a restored one, which has no generateName. m may be nil.
-func isCreatedByController(m *inspect.LiveMachine) bool { return m != nil && m.GenerateName != "" }
-
 func hasEveryVM(c, other *inspect.Copy) bool {
 	return !slices.ContainsFunc(allMachines(other), func(m *inspect.Machine) bool { return m.HasVM() && c.State.Machine(m.Name) == nil })
 }
 
 // hasArrived reports whether an idle shoot shows that it has just been migrated.
 func hasArrived(s *inspect.Snapshot) bool {
-	return s.Stage() == inspect.StageIdle && (s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore || s.SavedByMigration() != nil)
+	return s.RestoreEnded() || (s.Stage().IsIdle() && s.SavedByMigration() != nil)
 }
 
 // expect returns the machines to look for, and the shoot with the Nodes that have disappeared without a trace.

@@ -44,7 +44,7 @@ func (c *comparison) unsettledRescue() []string {
 	}
 	silent := 0
 	for _, m := range c.forecast.Machines {
-		if m.InSeed && m.HasNode && !isCreatedByController(c.live[m.Name]) && reportedAt[m.Node].Sub(rescuedAt) <= shutdownTime {
+		if m.InSeed && m.HasNode && !c.live[m.Name].IsCreatedByController() && reportedAt[m.Node].Sub(rescuedAt) <= shutdownTime {
 			silent++
 		}
 	}

@@ -82,7 +82,7 @@ func (r *Summary) conclude(env *source.Env, v *Verification, waited bool) {
 	case v.Report.Result == OK || waited:
 	case v.Shoot.GardenletGaveUp():
 		r.Fail(v.gaveUpError(env))
-	case v.Report.Stage == inspect.StageIdle:
+	case v.Report.Stage.IsIdle():
 		r.Fail(fmt.Errorf("the machines of %s have not settled: pass --wait to follow them", v.Shoot.ID()))
 	default:
 		r.Fail(fmt.Errorf("the migration of %s is still under way: pass --wait to follow it", v.Shoot.ID()))

@@ -1,12 +1,12 @@
 package verify
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -17,57 +17,34 @@ func (c *comparison) unsettled() []string {
 		return nil
 	}
 	byState := map[string]int{}
-	inDeployment := map[string]int{}
-	inSet := map[string]int{}
 	for _, m := range c.live {
 		if state := unsettledState(m); state != "" && !c.isPreserved(m) {
 			byState[state]++
 		}
-		if d := c.deployments[m.Identity().Deployment]; d != nil && d.DeletionTimestamp != nil {
-			byState["in a deployment that is being deleted"]++
+	}
+	var surplus, outdated, inPlace int
+	for _, d := range c.Shoot.Objects.ByDeployment() {
+		if d.DeletionTimestamp != nil {
+			byState["in a deployment that is being deleted"] += len(d.Machines)
 		}
-		if m.Phase() != machinev1alpha1.MachineTerminating {
-			inDeployment[m.Identity().Deployment]++
-			if len(m.OwnerReferences) > 0 {
-				inSet[m.OwnerReferences[0].Name]++
-			}
-		}
-	}
-	var pending []string
-	for _, state := range slices.Sorted(maps.Keys(byState)) {
-		pending = append(pending, fmt.Sprintf("%d %s", byState[state], state))
-	}
-
-	surplus := map[string]int{}
-	outdated, inPlace := 0, 0
-	for name, d := range c.deployments {
-		surplus[name] = max(inDeployment[name]-int(d.Spec.Replicas), 0)
-	}
-	for _, set := range c.Shoot.Objects.Sets {
-		if d := c.deployments[set.Labels["name"]]; d != nil {
-			surplus[d.Name] = max(surplus[d.Name], inSet[set.Name]-int(set.Spec.Replicas))
+		surplus += d.Surplus()
+		for _, set := range d.Sets {
 			switch {
-			case len(inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template)) == 0:
-			case !inspect.RolloutKeepsVMs(d, c.Shoot.Objects.Sets):
-				outdated += inSet[set.Name]
-			case !inspect.IsUpdatedManually(d):
-				inPlace += inSet[set.Name]
+			case !d.IsOutdated(set):
+			case !inspect.RolloutKeepsVMs(d.MachineDeployment, d.Sets):
+				outdated += d.StayingIn(set)
+			case !inspect.IsUpdatedManually(d.MachineDeployment):
+				inPlace += d.StayingIn(set)
 			}
 		}
 	}
-	total := 0
-	for _, count := range surplus {
-		total += count
+	var pending words.Tally
+	for _, state := range slices.Sorted(maps.Keys(byState)) {
+		pending.Add(byState[state], state)
 	}
-	if total > 0 {
-		pending = append(pending, fmt.Sprintf("%d surplus", total))
-	}
-	if outdated > 0 {
-		pending = append(pending, fmt.Sprintf("%d to be replaced by a rollout", outdated))
-	}
-	if inPlace > 0 {
-		pending = append(pending, fmt.Sprintf("%d to be updated in place", inPlace))
-	}
+	pending.Add(surplus, "surplus")
+	pending.Add(outdated, "to be replaced by a rollout")
+	pending.Add(inPlace, "to be updated in place")
 	return pending
 }
 

@@ -42,7 +42,7 @@ func (v *Verification) HasFailed() bool { return v.Report != nil && v.Report.Res
 
 // AwaitsBinding reports whether the last read has found the shoot where it was at first.
 func (v *Verification) AwaitsBinding() bool {
-	return v.Latest != nil && v.Latest.Stage() == inspect.StageIdle && !v.isBound
+	return v.Latest != nil && v.Latest.Stage().IsIdle() && !v.isBound
 }
 
 // updateAll reads each shoot by its name, and compares it.

@@ -85,6 +85,6 @@ func (f *Forecast) usableMachines(c *Copy) []*Machine {
 	}
 	return slices.DeleteFunc(slices.Clone(c.State.Machines), func(m *Machine) bool {
 		expected := f.Machine(m.Identity)
-		return len(c.State.Deployment(m.Deployment).Sets) == 0 || (expected != nil && expected.Fate == FateGone)
+		return c.State.lacksSet(m) || (expected != nil && expected.Fate == FateGone)
 	})
 }

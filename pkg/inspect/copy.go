@@ -116,14 +116,3 @@ func (c *Copy) Describe() string {
 		return string(c.Format) + " state with " + words.Count(len(c.State.Machines), "machine")
 	}
 }
-
-// Restorable returns the machines that the newest gardenlet would restore from the copy. It restores only
-// compressed state, and skips entries without a MachineSet. Only the result's Machines are set. c may be nil.
-// Snapshot.Forecast also takes the gardenlet's version and the shoot's pools into account.
-func (c *Copy) Restorable() *State {
-	s := &Snapshot{}
-	if c != nil && c.Format == FormatCompressed {
-		s.Copies = []*Copy{{Source: SourceShootState, Format: c.Format, State: c.State}}
-	}
-	return s.Restored()
-}

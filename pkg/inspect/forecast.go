@@ -160,7 +160,7 @@ func (s *Snapshot) Forecast() *Forecast {
 	f.Unseen = f.findUnseenInput()
 	f.MisplacedControllers = slices.Clone(s.ControllersElsewhere)
 	// gardenlet saves only after it has deleted the controller in the source seed.
-	if s.Stage() == StageMigrating && f.Saved && f.ControllerRuns {
+	if s.Stage().EmptiesSource() && f.Saved && f.ControllerRuns {
 		f.MisplacedControllers = append(f.MisplacedControllers, s.SeedName())
 	}
 	f.ignoreDeletionsAfterTheSave()
@@ -172,9 +172,6 @@ func (s *Snapshot) Forecast() *Forecast {
 	slices.SortStableFunc(f.Machines, func(a, b MachineForecast) int { return cmp.Compare(a.Name, b.Name) })
 	return f.Forecast
 }
-
-// Restored returns Forecast().Restored, and is faster because it computes nothing else.
-func (s *Snapshot) Restored() *State { return newForecaster(s).Restored }
 
 func newForecaster(s *Snapshot) *forecaster {
 	f := &forecaster{shoot: s, Forecast: &Forecast{

@@ -20,7 +20,7 @@ func (f *forecaster) chooseCopy() {
 	if f.Saved {
 		f.Copy = s.Copy(s.RestoreSource())
 		// On a ManagedSeed, gardenlet deletes the ShootState just before it reports success.
-		if f.Copy == nil && s.ShootState == nil && s.Gap(InputShootState) == nil && s.Stage() == StageRestoring && s.Worker.Restored() {
+		if f.Copy == nil && s.ShootState == nil && s.Gap(InputShootState) == nil && s.Stage().Restores() && s.Worker.Restored() {
 			f.Copy = live
 		}
 		f.restoreCopy = f.Copy
@@ -45,7 +45,7 @@ func (f *forecaster) gapBeforeSave() *Gap {
 	if live := s.Copy(SourceLive); live != nil && live.Detached {
 		return nil
 	}
-	if s.Stage() == StageMigrating {
+	if s.Stage().EmptiesSource() {
 		// Without the ShootState, it is unknown whether gardenlet is already deleting the objects.
 		return cmp.Or(s.Gap(InputObjects), s.Gap(InputShootState))
 	}
@@ -58,7 +58,7 @@ func (f *forecaster) findUnseenInput() *Gap {
 	switch {
 	case f.Copy != nil && f.Copy.PastLimit():
 		return &Gap{Input: f.Copy.Source.Input(), Reason: "the saved state is " + f.Copy.Err.Error(), Err: f.Copy.Err}
-	case s.Shoot != nil && s.Stage() == StageUnknown:
+	case s.Shoot != nil && !s.Stage().IsKnown():
 		return &Gap{Input: InputShoot, Reason: s.WhyStageIsUnknown()}
 	case s.Workerless() || s.SelfHosted():
 		return nil // These shoots have no machines to migrate.
@@ -84,7 +84,7 @@ func (f *forecaster) gapAfterSave() *Gap {
 	if gap := s.Gap(InputShootState); gap != nil && (f.Copy == nil || f.Copy.Source != SourceWorker || len(s.Nodes) == 0) {
 		return gap
 	}
-	if gap := f.workerGap(); gap != nil && s.Stage() == StageRestoring {
+	if gap := f.workerGap(); gap != nil && s.Stage().Restores() {
 		return gap
 	}
 	if gap := s.Gap(InputObjects); gap != nil && f.ControllerHasRun {
@@ -136,9 +136,9 @@ func (f *forecaster) planRestore() {
 func (f *forecaster) skipCause(m *Machine) Cause {
 	s := f.shoot
 	switch {
-	case !f.readable || len(f.restoreCopy.State.Deployment(m.Deployment).Sets) == 0:
+	case !f.readable || f.restoreCopy.State.lacksSet(m):
 		return CauseUnrestorable
-	case s.wantsDeployment(m.Deployment, m.Pool) && !f.extraZones[m.Deployment] && !f.wasSkipped(m.Deployment):
+	case s.WantsDeployment(m.Deployment, m.Pool) && !f.extraZones[m.Deployment] && !f.wasSkipped(m.Deployment):
 		return ""
 	case slices.ContainsFunc(f.PoolChanges, func(c PoolChange) bool { return c.Pool == m.Pool }):
 		return CausePoolChange
@@ -152,5 +152,34 @@ func (f *forecaster) skipCause(m *Machine) Cause {
 func (f *forecaster) wasSkipped(deployment string) bool {
 	s := f.shoot
 	return f.inDestination && s.Worker != nil && strings.Contains(s.Worker.LastError, "failed to scale up machine-controller-manager") &&
-		s.Objects != nil && len(s.Objects.Deployments) > 0 && f.deploymentInSeed(deployment) == nil
+		s.Objects != nil && len(s.Objects.Deployments) > 0 && f.shoot.Objects.Deployment(deployment) == nil
 }
+
+// RestoredFrom returns the Machines that the restore would create if it read the copy. Only the result's Machines are
+// set. It leaves out unwanted deployments only in the destination, where the pools can no longer change.
+func (s *Snapshot) RestoredFrom(c *Copy) *State {
+	if !s.Reads(c) {
+		return &State{}
+	}
+	if !s.Stage().InDestination() {
+		return c.State.withSets()
+	}
+	f := &forecaster{Forecast: &Forecast{}, shoot: s, restoreCopy: c, inDestination: true}
+	f.planRestore()
+	return f.Restored
+}
+
+// Restorable is RestoredFrom for the newest gardenlet, which reads only compressed state, and for any pools. c may be nil.
+func (c *Copy) Restorable() *State {
+	if c == nil || c.Format != FormatCompressed {
+		return &State{}
+	}
+	return c.State.withSets()
+}
+
+func (s *State) withSets() *State {
+	return &State{Machines: slices.DeleteFunc(slices.Clone(s.Machines), s.lacksSet)}
+}
+
+// lacksSet reports whether the machine's entry has no MachineSet. A restore skips such an entry.
+func (s *State) lacksSet(m *Machine) bool { return len(s.Deployment(m.Deployment).Sets) == 0 }

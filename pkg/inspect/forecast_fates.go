@@ -28,7 +28,10 @@ type destinationDeployment struct {
 
 func (f *forecaster) assignFates() {
 	deployments := map[string]*destinationDeployment{}
-	shared := f.sharedIdentities()
+	shared := map[string]bool{}
+	for _, pair := range f.Restored.SharedIdentities() {
+		shared[pair.First.Name], shared[pair.Second.Name] = true, true
+	}
 	fails := f.restoreFails()
 	for i := range f.Machines {
 		m := &f.Machines[i]
@@ -68,28 +71,9 @@ func (f *forecaster) restoreFails() bool {
 	return (f.restoreCopy.Format == FormatUnreadable && !f.restoreCopy.PastLimit()) || slices.ContainsFunc(f.restoreCopy.State.Deployments, func(d Deployment) bool { return d.Null })
 }
 
-// sharedIdentities returns the names of the restored Machines that share a providerID or a node with another.
-func (f *forecaster) sharedIdentities() map[string]bool {
-	shared := map[string]bool{}
-	markShared := func(valueOf func(*Machine) string) {
-		first := make(map[string]string, len(f.Restored.Machines))
-		for _, m := range f.Restored.Machines {
-			if other, seen := first[valueOf(m)]; seen {
-				shared[other] = true
-				shared[m.Name] = true
-			} else if valueOf(m) != "" {
-				first[valueOf(m)] = m.Name
-			}
-		}
-	}
-	markShared(func(m *Machine) string { return m.ProviderID })
-	markShared(func(m *Machine) string { return m.Node })
-	return shared
-}
-
 func (f *forecaster) forecastDeployment(deployment string) *destinationDeployment {
 	dest := &destinationDeployment{}
-	inSeed := f.deploymentInSeed(deployment)
+	inSeed := f.shoot.Objects.Deployment(deployment)
 	var entry *Deployment
 	if f.restoreCopy != nil {
 		entry = f.restoreCopy.State.Deployment(deployment)
@@ -118,25 +102,22 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 	}
 	dest.preservesAll = f.hasRoomToPreserve(entry)
 	machines := entry.Counted()
-	replicas := min(int(entry.Replicas), entry.replicasOfSets())
-	dest.removable = len(machines) - replicas
+	dest.removable = entry.Surplus(len(machines))
 	dest.tooFewReplicas = f.inDestination && f.hasTooFewReplicas(entry, len(machines))
 	if f.ControllerHasRun {
 		machines = slices.DeleteFunc(machines, func(m *Machine) bool { return f.isLeaving(f.find(m.Identity)) })
 	}
-	dest.hasSurplus = len(machines) > replicas
+	dest.hasSurplus = entry.Surplus(len(machines)) > 0
 	if maximum, known := f.shoot.Maximum(entry); known {
-		dest.aboveMaximum = min(len(machines), replicas) > maximum
+		dest.aboveMaximum = min(len(machines), entry.KeptMachines()) > maximum
 	}
 	return dest
 }
 
 // templateAnnotations returns those of the set in the destination if it exists, because the restore does not update it.
 func (f *forecaster) templateAnnotations(set *MachineSet) map[string]string {
-	if f.inDestination && f.shoot.Objects != nil {
-		if i := slices.IndexFunc(f.shoot.Objects.Sets, func(s *LiveSet) bool { return s.Name == set.Name }); i >= 0 {
-			return f.shoot.Objects.Sets[i].Spec.Template.Annotations
-		}
+	if existing := f.shoot.Objects.Set(set.Name); existing != nil && f.inDestination {
+		return existing.Spec.Template.Annotations
 	}
 	return set.templateAnnotations
 }
@@ -144,17 +125,15 @@ func (f *forecaster) templateAnnotations(set *MachineSet) map[string]string {
 // hasTooFewReplicas reports whether the deployment, or its only set, exists in the destination with fewer replicas
 // than were saved. That happens when an earlier attempt of the restore created it from another copy.
 func (f *forecaster) hasTooFewReplicas(entry *Deployment, machines int) bool {
-	d := f.deploymentInSeed(entry.Name)
-	if d == nil || f.shoot.Hibernated() || !LastScaled(d).IsZero() {
+	d := f.shoot.Objects.Deployment(entry.Name)
+	if d == nil || f.shoot.Hibernated() {
 		return false
 	}
-	needed := min(int(entry.Replicas), machines)
-	if int(d.Spec.Replicas) < needed {
-		return true
+	var onlySet *LiveSet
+	if len(entry.Sets) == 1 {
+		onlySet = f.shoot.Objects.Set(entry.Sets[0].Name)
 	}
-	return len(entry.Sets) == 1 && slices.ContainsFunc(f.shoot.Objects.Sets, func(set *LiveSet) bool {
-		return set.Name == entry.Sets[0].Name && !f.ControllerRuns && int(set.Spec.Replicas) < min(needed, int(entry.Sets[0].Replicas))
-	})
+	return LacksReplicas(d, min(machines, int(entry.Replicas))) || f.SetLacksReplicas(d, onlySet, min(machines, entry.KeptMachines()))
 }
 
 // fateWithoutCopy judges a machine when the copy that the restore reads is unknown.
@@ -192,7 +171,7 @@ func (f *forecaster) fateIfAbsentFromDestination(m *MachineForecast, dest *desti
 		return FateUnknown, ""
 	case f.shoot.Hibernated():
 		return FateGone, CauseHibernated
-	case m.HasNode || f.deploymentInSeed(m.Deployment) == nil:
+	case m.HasNode || f.shoot.Objects.Deployment(m.Deployment) == nil:
 		return FateLost, CauseControllerRuns
 	default:
 		return dest.fateOfRemoved(m, CauseControllerRuns)

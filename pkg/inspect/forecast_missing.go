@@ -77,7 +77,7 @@ func (f *forecaster) isGoneFromSeed(m *MachineForecast) bool {
 	}
 	// If all objects are gone and the controller runs, its orphan collector has deleted the VMs.
 	vmsDeleted := len(f.Copy.State.Deployments) == 0 && len(f.inSeed) == 0 && f.ControllerRuns && !s.Stage().UnderWay()
-	return vmsDeleted || !s.wantsDeployment(m.Deployment, m.template.Pool)
+	return vmsDeleted || !s.WantsDeployment(m.Deployment, m.template.Pool)
 }
 
 // countMachines counts the deployment's Machines, including those that gardenlet does not save.
@@ -89,16 +89,6 @@ func (c *Copy) countMachines(d *Deployment) int {
 		}
 	}
 	return count
-}
-
-// wantedMachines is the larger of the deployment's replicas and those of its sets, which differ in a rollout.
-func (d *Deployment) wantedMachines() int { return max(int(d.Replicas), d.replicasOfSets()) }
-
-func (d *Deployment) replicasOfSets() (replicas int) {
-	for _, set := range d.Sets {
-		replicas += int(set.Replicas)
-	}
-	return replicas
 }
 
 // mayBeReplaced reports whether a witness's machine may have been replaced before the save: its deployment was

@@ -91,7 +91,7 @@ func (f *forecaster) deletionMarks(before *Copy, m *MachineForecast) (marked, ha
 		marked = marked || annotations[annotationMarked] != ""
 		hasPriorityOne = hasPriorityOne || annotations[annotationPriority] == "1"
 	}
-	if d := f.deploymentInSeed(m.Deployment); d != nil && slices.Contains(MarkedByAutoscaler(d), m.Name) {
+	if d := f.shoot.Objects.Deployment(m.Deployment); d != nil && slices.Contains(MarkedByAutoscaler(d), m.Name) {
 		marked = true
 	}
 	return marked, hasPriorityOne
@@ -121,8 +121,7 @@ func (f *forecaster) measureScaleDown(before *Copy, d *Deployment) (replicaDrop,
 	if live := f.shoot.Copy(SourceLive); live != nil && !live.Detached && live.State.Deployment(d.Name) != nil && !savedIncomplete {
 		current := live.State.Deployment(d.Name)
 		replicaDrop = machinesBefore - int(current.Replicas)
-		// A restore drops the generateName that machine-controller-manager gives its own Machines.
-		countRemoved(current, func(m *Machine) bool { return f.inSeed[m.Name] != nil && f.inSeed[m.Name].GenerateName == "" })
+		countRemoved(current, func(m *Machine) bool { return f.inSeed[m.Name] != nil && !f.inSeed[m.Name].IsCreatedByController() })
 	}
 	if saved != nil {
 		replicaDrop = machinesBefore - int(saved.Replicas)
@@ -140,15 +139,4 @@ func (d *Deployment) scaledAt() time.Time {
 		}
 	}
 	return at
-}
-
-func (f *forecaster) deploymentInSeed(name string) *machinev1alpha1.MachineDeployment {
-	if f.shoot.Objects == nil {
-		return nil
-	}
-	deployments := f.shoot.Objects.Deployments
-	if i := slices.IndexFunc(deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Name == name }); i >= 0 {
-		return deployments[i]
-	}
-	return nil
 }

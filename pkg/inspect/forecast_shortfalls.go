@@ -17,10 +17,8 @@ func (s *Snapshot) Shortfalls(c *Copy) []Shortfall {
 	var unsaved []placement
 	switch {
 	case c.Source == SourceLive:
-		for _, m := range c.LeftOut {
-			unsaved = append(unsaved, placement{deployment: m.Deployment})
-		}
-	case s.Stage() == StageMigrating && s.Objects != nil:
+		unsaved = c.leftOutPlacements()
+	case s.Stage().EmptiesSource() && s.Objects != nil:
 		for _, m := range s.Objects.Machines {
 			if id := m.Identity(); !id.HasVM() && c.State.Machine(id.Name) == nil {
 				unsaved = append(unsaved, placement{deployment: id.Deployment})
@@ -28,6 +26,18 @@ func (s *Snapshot) Shortfalls(c *Copy) []Shortfall {
 		}
 	}
 	return s.countShortfalls(c.State, unsaved, c.Source != SourceLive)
+}
+
+// ShortfallsOfRestored is Shortfalls for the live copy of a destination, which must have each pool's minimum as a saved state must.
+func (s *Snapshot) ShortfallsOfRestored(live *Copy) []Shortfall {
+	return s.countShortfalls(live.State, live.leftOutPlacements(), true)
+}
+
+func (c *Copy) leftOutPlacements() (placements []placement) {
+	for _, m := range c.LeftOut {
+		placements = append(placements, placement{deployment: m.Deployment})
+	}
+	return placements
 }
 
 // findShortfalls looks for counts that suggest machines which the forecast does not list. A complete record rules those out.
@@ -60,7 +70,7 @@ func (f *forecaster) listedBesides(state *State) (others []placement) {
 		m := &f.Machines[i]
 		counts := m.Fate == FateLost || m.KnownFrom == SourceLive
 		if m.InSeed {
-			counts = !f.inDestination || f.inSeed[m.Name].GenerateName == ""
+			counts = !f.inDestination || !f.inSeed[m.Name].IsCreatedByController()
 		}
 		if counts && state.findMachine(m.Identity) == nil {
 			others = append(others, placement{m.Deployment, m.template.Pool})

@@ -10,16 +10,17 @@ import (
 
 // EmptyPool returns a pool that needs machines, while the restore creates none at all, or no deployment for one of its
 // zones. It returns nil if there is no such pool. Only the Nodes tell whether it is empty, or its machines are lost.
-func (s *Snapshot) EmptyPool(f *Forecast) *Shortfall {
+// c is the copy that the restore reads, and may be nil.
+func (s *Snapshot) EmptyPool(c *Copy) *Shortfall {
 	minimums := s.PoolMinimums()
 	if len(minimums) == 0 {
 		return nil
 	}
 	poolOf, machines := map[string]string{}, 0
-	if f.Copy != nil {
-		machines = len(f.Copy.State.Machines)
-		for i := range f.Copy.State.Deployments {
-			if d := &f.Copy.State.Deployments[i]; !d.Null {
+	if c != nil {
+		machines = len(c.State.Machines)
+		for i := range c.State.Deployments {
+			if d := &c.State.Deployments[i]; !d.Null {
 				poolOf[d.Name] = d.pool()
 			}
 		}
@@ -49,8 +50,7 @@ func (s *Snapshot) restoredMachines() []*LiveMachine {
 	if s.Objects == nil || (s.Shoot != nil && !s.inDestination()) {
 		return nil
 	}
-	// Both drop the generateName that machine-controller-manager gives its own Machines.
-	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool { return m.GenerateName != "" || !m.Identity().HasVM() })
+	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool { return m.IsCreatedByController() || !m.Identity().HasVM() })
 }
 
 // PendingMachines returns the saved Machines that the destination is sure to get before machine-controller-manager starts.

@@ -53,13 +53,13 @@ func (s *Snapshot) HasBackupOfDestination() bool {
 func (s *Snapshot) Saved() bool {
 	op := s.LastOperation()
 	done := op.State == gardencorev1beta1.LastOperationStateSucceeded
-	switch s.Stage() {
-	case StageHandedOver, StageRestoring:
+	switch stage := s.Stage(); {
+	case stage.InDestination():
 		return true
-	case StagePending:
+	case stage.AwaitsMigrate():
 		// The shoot was bound again before the last migration ended.
 		return op.Type == gardencorev1beta1.LastOperationTypeMigrate || (op.Type == gardencorev1beta1.LastOperationTypeRestore && !done)
-	case StageMigrating:
+	case stage.EmptiesSource():
 		// The time is not enough: at the binding, the destination's gardenlet can write a backup of its own empty seed.
 		start := s.MigrationStart()
 		return s.ShootState.HasEntries() && (s.Worker == nil || s.Worker.beganMigrate()) &&
@@ -70,13 +70,13 @@ func (s *Snapshot) Saved() bool {
 }
 
 // inDestination reports whether the seed's objects are those of a restore that has not ended.
-func (s *Snapshot) inDestination() bool { return s.Saved() && s.Stage() != StageMigrating }
+func (s *Snapshot) inDestination() bool { return s.Saved() && !s.Stage().EmptiesSource() }
 
 // SavedByMigration returns the machine-state entry if it stems from the running migration or, for an idle shoot,
 // from the latest. It returns nil for a backup.
 func (s *Snapshot) SavedByMigration() *Copy {
 	saved := s.Copy(SourceShootState)
-	if saved == nil || s.Saved() || (s.Stage() == StageIdle && s.wasRestoredFrom(saved)) {
+	if saved == nil || s.Saved() || (s.Stage().IsIdle() && s.wasRestoredFrom(saved)) {
 		return saved
 	}
 	return nil
@@ -161,5 +161,12 @@ func (s *Snapshot) Harm(c *Copy) Harm {
 
 // RestoreEnded reports whether the Shoot's last operation is a restore that has succeeded, and it is not bound again.
 func (s *Snapshot) RestoreEnded() bool {
-	return s.Stage() == StageIdle && s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+	return s.Stage().IsIdle() && s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+}
+
+// IsMovingObjects is true during Migrate and Restore. The stage does not tell, because a shoot can be bound again meanwhile.
+func (s *Snapshot) IsMovingObjects() bool {
+	op := s.LastOperation()
+	isMove := op.Type == gardencorev1beta1.LastOperationTypeMigrate || op.Type == gardencorev1beta1.LastOperationTypeRestore
+	return isMove && op.State != gardencorev1beta1.LastOperationStateSucceeded
 }

@@ -1,13 +1,11 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 )
@@ -52,76 +50,13 @@ func (m *LiveMachine) Phase() machinev1alpha1.MachinePhase {
 	return m.Status.CurrentStatus.Phase
 }
 
+// IsCreatedByController tells a new Machine from one that a restore or a repair has created, which drop the
+// generateName. m may be nil.
+func (m *LiveMachine) IsCreatedByController() bool { return m != nil && m.GenerateName != "" }
+
 // IsPreserved reports whether machine-controller-manager keeps the Machine although it has failed, or will if it fails.
 func (m *LiveMachine) IsPreserved() bool {
 	return m.Status.CurrentStatus.PreserveExpiryTime != nil && m.DeletionTimestamp == nil
-}
-
-const (
-	annotationPreserve = "node.machine.sapcloud.io/preserve"
-	// annotationNodePreserve takes the place of annotationPreserve if that is set on the Node.
-	annotationNodePreserve = "node.machine.sapcloud.io/last-applied-node-preserve-value"
-
-	preserveNow           = "now"
-	preserveWhenFailed    = "when-failed"
-	preserveAutomatically = "auto-preserved"
-	preserveNever         = "false"
-)
-
-// AsksForPreservation reports whether a Machine with these annotations is preserved when it has failed.
-func AsksForPreservation(annotations map[string]string) bool {
-	return requestsPreservation(annotations) || preserveValue(annotations) == preserveAutomatically
-}
-
-// requestsPreservation reports whether a user has asked for it. That needs no room in the pool.
-func requestsPreservation(annotations map[string]string) bool {
-	return slices.Contains([]string{preserveNow, preserveWhenFailed}, preserveValue(annotations))
-}
-
-func preserveValue(annotations map[string]string) string {
-	return cmp.Or(annotations[annotationNodePreserve], annotations[annotationPreserve])
-}
-
-// WasPreservedAfterFailure reports whether the annotations show that the Machine had failed. A healthy one can have any other value.
-func WasPreservedAfterFailure(annotations map[string]string) bool {
-	return annotations[annotationPreserve] == preserveAutomatically
-}
-
-// IsUpdatedManually reports whether a rollout of the deployment updates a Node in place when a user selects it, and does nothing else.
-func IsUpdatedManually(d *machinev1alpha1.MachineDeployment) bool {
-	inPlace := d.Spec.Strategy.InPlaceUpdate
-	return inPlace != nil && inPlace.OrchestrationType == machinev1alpha1.OrchestrationTypeManual
-}
-
-// RolloutKeepsVMs reports whether a rollout of the deployment updates all its machines in place. A surge replaces
-// some, and so does a scale-down that its sets have yet to follow.
-func RolloutKeepsVMs(d *machinev1alpha1.MachineDeployment, sets []*LiveSet) bool {
-	inPlace := d.Spec.Strategy.InPlaceUpdate
-	if inPlace == nil {
-		return false
-	}
-	var replicas int32
-	for _, set := range sets {
-		if set.Labels[labelName] == d.Name {
-			replicas += set.Spec.Replicas
-		}
-	}
-	if replicas > d.Spec.Replicas {
-		return false
-	}
-	surge, err := intstr.GetScaledValueFromIntOrPercent(inPlace.MaxSurge, int(d.Spec.Replicas), true)
-	return IsUpdatedManually(d) || (err == nil && surge == 0)
-}
-
-func (o *Objects) preservedAndUnhealthy() []string {
-	names := []string{}
-	for _, m := range o.Machines {
-		if m.IsPreserved() && m.Phase() != machinev1alpha1.MachineRunning {
-			names = append(names, m.Name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // CreationTimeout returns how long machine-controller-manager waits for the Machine to become Running.
@@ -142,6 +77,28 @@ func (o *Objects) MachinesByName() map[string]*LiveMachine {
 		byName[m.Name] = m
 	}
 	return byName
+}
+
+// Deployment returns the MachineDeployment of that name, or nil. o may be nil.
+func (o *Objects) Deployment(name string) *machinev1alpha1.MachineDeployment {
+	if o == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(o.Deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Name == name }); i >= 0 {
+		return o.Deployments[i]
+	}
+	return nil
+}
+
+// Set returns the MachineSet of that name, or nil. o may be nil.
+func (o *Objects) Set(name string) *LiveSet {
+	if o == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(o.Sets, func(set *LiveSet) bool { return set.Name == name }); i >= 0 {
+		return o.Sets[i]
+	}
+	return nil
 }
 
 // Add decodes the JSON of a MachineDeployment, MachineSet or Machine, and adds it.

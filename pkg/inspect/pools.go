@@ -90,9 +90,9 @@ func (s *State) entriesByPool() map[string][]*Deployment {
 	return entries
 }
 
-// wantsDeployment reports whether the Worker lists the deployment and the Shoot has its pool. What is unknown
+// WantsDeployment reports whether the Worker lists the deployment and the Shoot has its pool. What is unknown
 // is not checked.
-func (s *Snapshot) wantsDeployment(deployment, pool string) bool {
+func (s *Snapshot) WantsDeployment(deployment, pool string) bool {
 	if s.Worker != nil && len(s.Worker.Wanted) > 0 && !slices.Contains(s.Worker.Wanted, deployment) {
 		return false
 	}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -19,8 +20,15 @@ func NewSnapshot(shoot *gardencorev1beta1.Shoot) *Snapshot {
 	return s
 }
 
+// NewSnapshotInSeed returns a Snapshot of a Cluster that has a Shoot, and of the Worker, which may be nil. Its stage is StageInSeed.
+func NewSnapshotInSeed(cluster *Cluster, w *Worker) *Snapshot {
+	s := NewSnapshot(cluster.Shoot)
+	s.Seed, s.Worker, s.stageInSeed = cluster.Seed, w, StageInSeed(cluster.Shoot, w)
+	return s
+}
+
 // Stage returns the stage of the shoot's migration.
-func (s *Snapshot) Stage() Stage { return StageOf(s.Shoot) }
+func (s *Snapshot) Stage() Stage { return cmp.Or(s.stageInSeed, StageOf(s.Shoot)) }
 
 // SeedName returns the seed that holds the machines, or "" if there is none or it is not known.
 func (s *Snapshot) SeedName() string {
@@ -117,7 +125,7 @@ func (s *Snapshot) WantsLiveMigration() bool {
 
 // MovesLive reports whether the shoot has machines, and Gardener moves it by live migration or would do so now.
 func (s *Snapshot) MovesLive() bool {
-	isLive := s.Stage() == StageLiveMigrating || (s.WantsLiveMigration() && !s.Stage().InDestination())
+	isLive := s.Stage().IsLive() || (s.WantsLiveMigration() && !s.Stage().InDestination())
 	return isLive && !s.Workerless() && !s.SelfHosted()
 }
 

@@ -15,11 +15,6 @@ import (
 // AnnotationOverride disables one of the webhook's rules for a limited time. See package admission.
 const AnnotationOverride = "machinestate.gardener.cloud/override"
 
-// KeyRepair marks what a repair has begun and not finished. It is an annotation on the ShootState and on the
-// Deployment of machine-controller-manager, or on the Worker if that Deployment cannot be written. It is a label
-// on a MachineDeployment that the repair has paused.
-const KeyRepair = "machinestate.gardener.cloud/repair"
-
 // Meta is the part of an object's metadata that is safe to keep. Other annotations can hold the
 // whole object, as kubectl's last-applied one does.
 type Meta struct {

@@ -38,6 +38,8 @@ type Snapshot struct {
 	// Gaps says why inputs are not known, where a loader knows the reason.
 	Gaps []Gap
 	read []Input
+	// stageInSeed is set by NewSnapshotInSeed.
+	stageInSeed Stage
 
 	// Nodes are the Nodes of the shoot's pools. Nil means that they were not read, and empty that there are none.
 	Nodes []Node
@@ -96,4 +98,11 @@ func (s *Snapshot) ID() string {
 		return s.Name
 	}
 	return s.Namespace + "/" + s.Name
+}
+
+// WithWitnesses returns a copy of the Snapshot that has these Witnesses too.
+func (s *Snapshot) WithWitnesses(witnesses ...*Copy) *Snapshot {
+	witnessed := *s
+	witnessed.Witnesses = slices.Concat(s.Witnesses, witnesses)
+	return &witnessed
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/utils/ptr"
 )
 
@@ -24,6 +25,81 @@ const (
 	StageUnknown Stage = "unknown"
 )
 
+// stageProperties says what is true in a stage. Code asks the methods below, and compares no stages.
+type stageProperties struct {
+	// seed is the role of the seed in status.seedName.
+	seed seedRole
+	work gardenletWork
+	// canBeBoundBack is true while binding the shoot to its source again is safe.
+	canBeBoundBack bool
+}
+
+type seedRole int
+
+const (
+	ownSeed seedRole = iota + 1
+	sourceSeed
+	destinationSeed
+)
+
+// gardenletWork is what gardenlet does for the migration.
+type gardenletWork int
+
+const (
+	awaitsBinding gardenletWork = iota + 1
+	awaitsMigrate
+	savesAndDeletes
+	awaitsRestore
+	restores
+	movesLive
+)
+
+// stages has every stage that can be judged. One without a row counts as StageUnknown.
+var stages = map[Stage]stageProperties{
+	StageIdle:          {seed: ownSeed, work: awaitsBinding},
+	StagePending:       {seed: sourceSeed, work: awaitsMigrate, canBeBoundBack: true},
+	StageMigrating:     {seed: sourceSeed, work: savesAndDeletes},
+	StageHandedOver:    {seed: destinationSeed, work: awaitsRestore},
+	StageRestoring:     {seed: destinationSeed, work: restores},
+	StageLiveMigrating: {seed: sourceSeed, work: movesLive, canBeBoundBack: true},
+}
+
+// IsKnown reports whether a shoot in this stage can be judged. If not, every other property is false.
+func (s Stage) IsKnown() bool { return stages[s] != stageProperties{} }
+
+// IsIdle reports whether the shoot is in no migration.
+func (s Stage) IsIdle() bool { return stages[s].seed == ownSeed }
+
+// IsBound reports whether the shoot has been bound to another seed, and the migration has not ended.
+func (s Stage) IsBound() bool { return s.InSource() || s.InDestination() }
+
+// InSource reports whether the shoot is bound, and the seed that is read is the one that it leaves.
+func (s Stage) InSource() bool { return stages[s].seed == sourceSeed }
+
+// InDestination reports whether the source seed has been emptied and the restore has not ended.
+func (s Stage) InDestination() bool { return stages[s].seed == destinationSeed }
+
+// UnderWay reports whether gardenlet has begun to move the Machines and is not done.
+func (s Stage) UnderWay() bool { return s.EmptiesSource() || s.InDestination() }
+
+// CanBeBoundBack reports whether the binding can still be undone.
+func (s Stage) CanBeBoundBack() bool { return stages[s].canBeBoundBack }
+
+// AwaitsMigrate reports whether the shoot is bound, and gardenlet has not begun.
+func (s Stage) AwaitsMigrate() bool { return stages[s].work == awaitsMigrate }
+
+// EmptiesSource reports whether gardenlet saves the state, and then deletes the objects in the source seed.
+func (s Stage) EmptiesSource() bool { return stages[s].work == savesAndDeletes }
+
+// AwaitsRestore reports whether the source is done, and the destination has not begun.
+func (s Stage) AwaitsRestore() bool { return stages[s].work == awaitsRestore }
+
+// Restores reports whether the destination's gardenlet is restoring the control plane.
+func (s Stage) Restores() bool { return stages[s].work == restores }
+
+// IsLive reports whether the stage is one of Gardener's live migration.
+func (s Stage) IsLive() bool { return stages[s].work == movesLive }
+
 var knownOperations = []gardencorev1beta1.LastOperationType{
 	"", gardencorev1beta1.LastOperationTypeCreate, gardencorev1beta1.LastOperationTypeReconcile, gardencorev1beta1.LastOperationTypeDelete,
 	gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationTypeRestore, gardencorev1beta1.LastOperationTypeLiveMigrate,
@@ -31,6 +107,13 @@ var knownOperations = []gardencorev1beta1.LastOperationType{
 
 // StageOf derives the stage from the Shoot's seed names and last operation.
 func StageOf(shoot *gardencorev1beta1.Shoot) Stage {
+	if stage := deriveStage(shoot); stage.IsKnown() {
+		return stage
+	}
+	return StageUnknown
+}
+
+func deriveStage(shoot *gardencorev1beta1.Shoot) Stage {
 	if shoot == nil {
 		return StageUnknown
 	}
@@ -58,10 +141,24 @@ func StageOf(shoot *gardencorev1beta1.Shoot) Stage {
 	}
 }
 
+// StageInSeed is StageOf for the Shoot in a Cluster, which may be nil, or older than the operation on the Worker.
+func StageInSeed(shoot *gardencorev1beta1.Shoot, w *Worker) Stage {
+	switch stage := StageOf(shoot); {
+	case w == nil || stage.InDestination() || stage.IsLive():
+		return stage
+	case w.IsRestoring():
+		return StageRestoring
+	case w.Operation == v1beta1constants.GardenerOperationMigrate && !stage.IsBound():
+		return StageMigrating
+	default:
+		return stage
+	}
+}
+
 // WhyStageIsUnknown returns "" unless the stage is StageUnknown.
 func (s *Snapshot) WhyStageIsUnknown() string {
 	switch gap := s.Gap(InputShoot); {
-	case s.Stage() != StageUnknown:
+	case s.Stage().IsKnown():
 		return ""
 	case s.Shoot != nil:
 		return fmt.Sprintf("the Shoot's last operation is %q, which this release does not know", s.LastOperation().Type)
@@ -71,9 +168,3 @@ func (s *Snapshot) WhyStageIsUnknown() string {
 		return "the stage of the migration is not known, because the Shoot was not read"
 	}
 }
-
-// UnderWay reports whether gardenlet has begun to move the control plane and is not done.
-func (s Stage) UnderWay() bool { return s == StageMigrating || s.InDestination() }
-
-// InDestination reports whether the source seed has been emptied and the restore has not ended.
-func (s Stage) InDestination() bool { return s == StageHandedOver || s == StageRestoring }

@@ -275,3 +275,28 @@ func machineSetOf(s *machinev1alpha1.MachineSet, raw []byte) MachineSet {
 		revision: revision, templateAnnotations: s.Spec.Template.Annotations, scaledAt: parseLastScaled(s.Annotations), raw: raw,
 	}
 }
+
+// SharedIdentity is two machines with the same providerID or node.
+type SharedIdentity struct {
+	// Field is "providerID" or "node".
+	Field, Value  string
+	First, Second *Machine
+}
+
+// SharedIdentities pairs each machine that repeats a providerID or a node with the first that has it.
+func (s *State) SharedIdentities() (shared []SharedIdentity) {
+	find := func(field string, valueOf func(*Machine) string) {
+		first := make(map[string]*Machine, len(s.Machines))
+		for _, m := range s.Machines {
+			value := valueOf(m)
+			if other := first[value]; other != nil {
+				shared = append(shared, SharedIdentity{field, value, other, m})
+			} else if value != "" {
+				first[value] = m
+			}
+		}
+	}
+	find("providerID", func(m *Machine) string { return m.ProviderID })
+	find("node", func(m *Machine) string { return m.Node })
+	return shared
+}

@@ -86,9 +86,9 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 func (s *subject) inScope(scope Scope) bool {
 	switch scope {
 	case ScopeStart:
-		return !s.Stage().UnderWay() && s.Stage() != inspect.StageLiveMigrating
+		return !s.Stage().UnderWay() && !s.Stage().IsLive()
 	case ScopeMigration:
-		return s.Stage().UnderWay() || s.Stage() == inspect.StageUnknown
+		return s.Stage().UnderWay() || !s.Stage().IsKnown()
 	case ScopeDestination:
 		return s.Destination != nil
 	default:

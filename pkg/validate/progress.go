@@ -26,18 +26,18 @@ func (s *subject) reconciling() bool {
 }
 
 // rolloutBlocker says why a rollout of the deployment is not progressing, or "" if it is.
-func (s *subject) rolloutBlocker(d *liveDeployment) string {
+func (s *subject) rolloutBlocker(d *inspect.LiveDeployment) string {
 	switch {
 	case s.ControllerIsStopped():
 		return "machine-controller-manager is not running"
 	case d.Spec.Paused:
 		return "the deployment is paused"
-	case d.frozen() && !s.freezeIsTemporary(d):
+	case d.IsFrozen() && !s.freezeIsTemporary(d):
 		return "the deployment is frozen"
 	case inspect.IsUpdatedManually(d.MachineDeployment):
 		return "its nodes are updated in place manually"
 	}
-	for _, m := range d.machines {
+	for _, m := range d.Machines {
 		if m.Phase() == machinev1alpha1.MachineCrashLoopBackOff {
 			return "the provider cannot create " + s.shortName(m.Name)
 		}
@@ -45,21 +45,21 @@ func (s *subject) rolloutBlocker(d *liveDeployment) string {
 			return s.shortName(m.Name) + " is still being deleted after its drain timeout"
 		}
 	}
-	if last := d.lastChange(); !s.isProgressing(d, last) {
+	if last := lastChange(d); !s.isProgressing(d, last) {
 		return "nothing in the deployment has changed for " + words.Age(last.Time, s.Now)
 	}
 	return ""
 }
 
 // freezeIsTemporary reports whether the freeze has just started, or the surplus machines that caused it are being deleted.
-func (s *subject) freezeIsTemporary(d *liveDeployment) bool {
+func (s *subject) freezeIsTemporary(d *inspect.LiveDeployment) bool {
 	if s.ControllerIsStopped() {
 		return false
 	}
 	recent := slices.ContainsFunc(d.Status.Conditions, func(c machinev1alpha1.MachineDeploymentCondition) bool {
 		return c.Type == machinev1alpha1.MachineDeploymentFrozen && !c.LastTransitionTime.IsZero() && !s.overdue(c.LastTransitionTime, freezeTimeout)
 	})
-	return recent || slices.ContainsFunc(d.machines, s.draining)
+	return recent || slices.ContainsFunc(d.Machines, s.draining)
 }
 
 func (s *subject) draining(m *inspect.LiveMachine) bool {
@@ -68,17 +68,17 @@ func (s *subject) draining(m *inspect.LiveMachine) bool {
 
 // isProgressing reports whether a machine is still within its drain or creation timeout, or the
 // deployment has only just been changed.
-func (s *subject) isProgressing(d *liveDeployment, lastChange metav1.Time) bool {
+func (s *subject) isProgressing(d *inspect.LiveDeployment, lastChange metav1.Time) bool {
 	var limit time.Duration
-	for _, m := range d.machines {
+	for _, m := range d.Machines {
 		limit = max(limit, m.CreationTimeout(), timeout(configOf(m).MachineInPlaceUpdateTimeout, defaultInPlaceTimeout))
 	}
 	justChanged := s.reconciling() && d.Status.ObservedGeneration < d.Generation
-	return justChanged || !s.overdue(lastChange, limit) || slices.ContainsFunc(d.machines, s.draining)
+	return justChanged || !s.overdue(lastChange, limit) || slices.ContainsFunc(d.Machines, s.draining)
 }
 
 // lastChange returns when machine-controller-manager last made progress with the deployment, or zero.
-func (d *liveDeployment) lastChange() (last metav1.Time) {
+func lastChange(d *inspect.LiveDeployment) (last metav1.Time) {
 	update := func(at metav1.Time) {
 		if last.Before(&at) {
 			last = at
@@ -89,10 +89,10 @@ func (d *liveDeployment) lastChange() (last metav1.Time) {
 			update(condition.LastUpdateTime)
 		}
 	}
-	for _, set := range d.sets {
+	for _, set := range d.Sets {
 		update(set.CreationTimestamp)
 	}
-	for _, m := range d.machines {
+	for _, m := range d.Machines {
 		update(m.CreationTimestamp)
 		if m.Phase() == machinev1alpha1.MachineInPlaceUpdating || m.Phase() == machinev1alpha1.MachineInPlaceUpdateSuccessful {
 			update(m.Status.CurrentStatus.LastUpdateTime)

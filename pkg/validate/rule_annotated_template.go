@@ -47,9 +47,9 @@ func checkAnnotatedTemplate(r *run) {
 		h.setRemedy("Expect new nodes, because the restore has created the MachineSets. To keep the old nodes, remove the annotations " +
 			"from their templates before machine-controller-manager starts.")
 	case r.forecast.Saved:
-	case r.Stage() == inspect.StageMigrating:
+	case r.Stage().EmptiesSource():
 		h.remedy = "As soon as gardenlet has saved the state, remove the annotations from it"
-	case slices.ContainsFunc(r.deployments, func(d *liveDeployment) bool { return affected[d.Name] && d.rolling() }):
+	case slices.ContainsFunc(r.deployments, func(d *inspect.LiveDeployment) bool { return affected[d.Name] && d.IsRolling() }):
 		h.remedy = "Wait for the rollout to finish, and then remove the annotations"
 	}
 	r.report(h)

@@ -1,8 +1,6 @@
 package validate
 
 import (
-	"fmt"
-
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -19,24 +17,13 @@ var conflictingIdentity = Rule{
 
 func checkConflictingIdentity(r *run) {
 	r.eachState(func(c *inspect.Copy) {
-		r.reportShared(c.State, "providerID", func(m *inspect.Machine) string { return m.ProviderID })
-		r.reportShared(c.State, "node", func(m *inspect.Machine) string { return m.Node })
-	})
-}
-
-func (r *run) reportShared(state *inspect.State, field string, valueOf func(*inspect.Machine) string) {
-	first := make(map[string]*inspect.Machine, len(state.Machines))
-	for _, m := range state.Machines {
-		value := valueOf(m)
-		if value == "" || first[value] == nil {
-			first[value] = m
-			continue
+		for _, shared := range c.State.SharedIdentities() {
+			r.report(hit{
+				severity: Error, objects: []string{machineRef(shared.First.Name), machineRef(shared.Second.Name)},
+				problem: "Machines have the same providerID or node", detail: shared.Field + " " + shared.Value,
+				effect: "After the restore, the real VM of one machine would be deleted as an orphan. Deleting either machine would also delete the other's node.",
+				remedy: "Look up their VMs at the provider, and correct the Machine that is wrong.",
+			})
 		}
-		r.report(hit{
-			severity: Error, objects: []string{machineRef(first[value].Name), machineRef(m.Name)},
-			problem: "Machines have the same providerID or node", detail: fmt.Sprintf("%s %s", field, value),
-			effect: "After the restore, the real VM of one machine would be deleted as an orphan. Deleting either machine would also delete the other's node.",
-			remedy: "Look up their VMs at the provider, and correct the Machine that is wrong.",
-		})
-	}
+	})
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
@@ -158,4 +160,13 @@ func (r *run) schedulingProblems() (reasons []string) {
 func selectsSeed(s *gardencorev1beta1.SeedSelector, seed *gardencorev1beta1.Seed) bool {
 	isProviderAllowed := len(s.ProviderTypes) == 0 || slices.Contains(s.ProviderTypes, "*") || slices.Contains(s.ProviderTypes, seed.Spec.Provider.Type)
 	return isProviderAllowed && selector(&s.LabelSelector).Matches(labels.Set(seed.Labels))
+}
+
+// selector parses a label selector. A missing or invalid one selects nothing.
+func selector(spec *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(spec)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
 }

@@ -22,9 +22,9 @@ var duplicateState = Rule{
 	foldsInto: []string{LegacyStateOnly},
 }
 
-// DuplicateSeverity returns the severity of a duplicate copy, or "" if the copy is not a duplicate.
-func DuplicateSeverity(s *inspect.Snapshot, c *inspect.Copy, strict bool) Severity {
-	switch harm := s.Harm(c); {
+// DuplicateSeverity returns the severity of a duplicate that does this harm, or "" for none.
+func DuplicateSeverity(harm inspect.Harm, strict bool) Severity {
+	switch {
 	case harm == inspect.HarmNone:
 		return ""
 	case harm == inspect.HarmLoss, harm == inspect.HarmLatent && strict:
@@ -37,7 +37,7 @@ func DuplicateSeverity(s *inspect.Snapshot, c *inspect.Copy, strict bool) Severi
 func checkDuplicateState(r *run) {
 	r.has(inspect.InputWorker, inspect.InputShootState)
 	for _, c := range r.Copies {
-		severity := DuplicateSeverity(r.Snapshot, c, r.Strict)
+		severity := DuplicateSeverity(r.Harm(c), r.Strict)
 		if severity == "" {
 			continue
 		}

@@ -21,7 +21,7 @@ func checkEmptyPool(r *run) {
 	if !r.has(inspect.InputShoot) || !r.hasCopy() || !r.applies(r.forecast.Clean() && !r.SelfHosted() && r.AwaitsStart(r.forecast)) {
 		return
 	}
-	empty := r.EmptyPool(r.forecast)
+	empty := r.EmptyPool(r.forecast.Copy)
 	if empty == nil || (r.forecast.Saved && r.IsCleared(r.PendingMachines(r.forecast)...)) {
 		return
 	}

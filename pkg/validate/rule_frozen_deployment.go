@@ -30,7 +30,7 @@ func checkFrozenDeployment(r *run) {
 		switch {
 		case d.Spec.Paused:
 			h.detail = r.shortName(d.Name) + " is paused"
-		case !d.frozen():
+		case !d.IsFrozen():
 			continue
 		case r.freezeIsTemporary(d):
 			h.severity = Info

@@ -58,7 +58,7 @@ func checkIncompleteState(r *run) {
 // every migration, but it looks the same after gardenlet has restarted, and is about to save the rest.
 func (r *run) reportPartialDeletion() {
 	live, saved := r.Copy(inspect.SourceLive), r.Copy(inspect.SourceShootState)
-	if r.Stage() != inspect.StageMigrating || saved == nil || live == nil || live.Detached || len(live.State.Deployments) == 0 {
+	if !r.Stage().EmptiesSource() || saved == nil || live == nil || live.Detached || len(live.State.Deployments) == 0 {
 		return
 	}
 	gone := live.State.Lacks(saved.State)

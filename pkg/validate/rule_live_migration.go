@@ -26,7 +26,7 @@ func checkLiveMigration(r *run) {
 		effect: "Live migration is alpha and does not move Machines, so every VM would be deleted.",
 		remedy: "Remove the annotation " + v1beta1constants.AnnotationMigrationLiveMigrate + ".",
 	}
-	if r.Stage() == inspect.StageLiveMigrating {
+	if r.Stage().IsLive() {
 		h.problem = "The shoot is in a live migration"
 		h.remedy = "Keep machine-controller-manager from starting in the destination, and export the machines for a repair"
 		h.command = r.Advisor.SaveExport()

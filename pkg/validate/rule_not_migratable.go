@@ -40,10 +40,10 @@ func checkNotMigratable(r *run) {
 	case r.Shoot.DeletionTimestamp != nil:
 		h.detail = "it is being deleted"
 		h.remedy = "Skip this shoot."
-	case stage == inspect.StageUnknown:
+	case !stage.IsKnown():
 		r.skip(r.WhyStageIsUnknown())
 		return
-	case stage != inspect.StageIdle:
+	case !stage.IsIdle():
 		h.detail = fmt.Sprintf("it is already migrating to %s (%s)", ptr.Deref(r.Shoot.Spec.SeedName, ""), stage)
 		h.effect = "During a migration Gardener accepts another seed, and then starts machine-controller-manager without a restore."
 		h.remedy = "Wait for this migration to finish"

@@ -18,7 +18,7 @@ var outdatedAttempt = Rule{
 
 func checkOutdatedAttempt(r *run) {
 	handsOver := r.Gardenlet().Behaviour().HandsOver == inspect.FormatCompressed
-	if !r.has(inspect.InputShoot) || !r.applies(r.Stage() == inspect.StageRestoring && !r.Workerless()) || !handsOver || !r.has(inspect.InputShootState, inspect.InputWorker) {
+	if !r.has(inspect.InputShoot) || !r.applies(r.Stage().Restores() && !r.Workerless()) || !handsOver || !r.has(inspect.InputShootState, inspect.InputWorker) {
 		return
 	}
 	// With a duplicate, or without saved machines, another rule has more to say or nothing can be lost.

@@ -34,9 +34,9 @@ func checkPendingPoolChange(r *run) {
 	switch {
 	case h.transient:
 		h.setRemedy("Wait until the running reconcile has applied the change.")
-	case r.Stage() == inspect.StagePending:
+	case r.Stage().AwaitsMigrate():
 		h.setRemedy("The spec cannot be changed now. Bind the shoot back to " + r.SeedName() + " while it is still pending.")
-	case r.Stage() != inspect.StageIdle:
+	case !r.Stage().IsIdle():
 		h.setRemedy("The spec cannot be changed now, and binding the shoot back is no longer safe. " +
 			"Drain the nodes that will be removed, and run check again in the destination.")
 	}

@@ -31,7 +31,7 @@ func checkReplicasAboveMaximum(r *run) {
 	switch {
 	case h.transient:
 		h.remedy = "Wait until the running reconcile has lowered the replicas."
-	case r.Stage() == inspect.StagePending:
+	case r.Stage().AwaitsMigrate():
 		h.remedy = "The spec cannot be changed now. Bind the shoot back to " + r.SeedName() + " while it is still pending."
 	case r.Stage().UnderWay():
 		h.remedy = "The spec cannot be changed now. Make sure that the workload can tolerate the loss of these nodes."

@@ -25,7 +25,7 @@ func checkRolloutInProgress(r *run) {
 		return
 	}
 	for _, d := range r.deployments {
-		if !d.rolling() {
+		if !d.IsRolling() {
 			continue
 		}
 		h := hit{
@@ -47,20 +47,20 @@ func blockedRolloutRemedy(blocker string) string {
 }
 
 // describeRollout says how many old machines are left, and which fields of the template caused it.
-func (s *subject) describeRollout(d *liveDeployment) string {
+func (s *subject) describeRollout(d *inspect.LiveDeployment) string {
 	var causes []string
 	old := map[*inspect.LiveSet]bool{}
-	for _, set := range d.nonEmptySets {
+	for _, set := range d.NonEmptySets {
 		for _, change := range inspect.RolloutCauses(&set.Spec.Template, &d.Spec.Template) {
 			old[set] = true
 			causes = append(causes, change.String())
 		}
 	}
 	if len(causes) == 0 {
-		return fmt.Sprintf("%s has machines in %d MachineSets", s.shortName(d.Name), len(d.nonEmptySets))
+		return fmt.Sprintf("%s has machines in %d MachineSets", s.shortName(d.Name), len(d.NonEmptySets))
 	}
 	left := 0
-	for _, set := range d.setOf {
+	for _, set := range d.SetOf {
 		if old[set] {
 			left++
 		}

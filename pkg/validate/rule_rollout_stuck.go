@@ -31,10 +31,10 @@ func checkRolloutStuck(r *run) {
 		return
 	}
 	for _, d := range r.deployments {
-		stuck := slices.DeleteFunc(slices.Clone(d.machines), func(m *inspect.LiveMachine) bool {
+		stuck := slices.DeleteFunc(slices.Clone(d.Machines), func(m *inspect.LiveMachine) bool {
 			return m.Phase() != machinev1alpha1.MachineUnknown || !r.overdue(m.Status.CurrentStatus.LastUpdateTime, healthTimeout(m))
 		})
-		if len(stuck) == 0 || (!d.rolling() && !slices.ContainsFunc(d.nonEmptySets, d.outdated)) {
+		if len(stuck) == 0 || (!d.IsRolling() && !slices.ContainsFunc(d.NonEmptySets, d.IsOutdated)) {
 			continue
 		}
 		first := stuck[0]
@@ -54,14 +54,14 @@ func healthTimeout(m *inspect.LiveMachine) time.Duration {
 }
 
 // replacementBlocker says why machine-controller-manager does not replace an Unknown machine, or "" if that is not known.
-func (r *run) replacementBlocker(d *liveDeployment, m *inspect.LiveMachine) string {
+func (r *run) replacementBlocker(d *inspect.LiveDeployment, m *inspect.LiveMachine) string {
 	if ptr.Deref(configOf(m).DisableHealthTimeout, false) {
 		return ", which disableHealthTimeout turns off"
 	}
 	if r.ControllerIsStopped() {
 		return ", and machine-controller-manager is not running"
 	}
-	for _, sibling := range d.machines {
+	for _, sibling := range d.Machines {
 		phase := sibling.Phase()
 		if phase != machinev1alpha1.MachineRunning && phase != machinev1alpha1.MachineUnknown && !sibling.IsPreserved() {
 			return fmt.Sprintf(", and is not replaced while %s is %s", r.shortName(sibling.Name), cmp.Or(string(phase), "without a phase"))

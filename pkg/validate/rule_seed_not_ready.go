@@ -57,7 +57,7 @@ func (r *run) reportBoundSeed() {
 
 func (r *run) reportConstraint() {
 	stage := r.Stage()
-	if stage != inspect.StagePending && stage != inspect.StageMigrating {
+	if !stage.InSource() || stage.IsLive() {
 		return
 	}
 	for _, constraint := range r.Shoot.Status.Constraints {
@@ -69,7 +69,7 @@ func (r *run) reportConstraint() {
 			problem: "The constraint ReadyForMigration is False", detail: words.ErrorText(constraint.Message),
 			effect: "gardenlet waits until the destination is ready.", remedy: "Fix the destination, or bind the shoot back to " + r.SeedName() + ".",
 		}
-		if stage == inspect.StageMigrating {
+		if stage.EmptiesSource() {
 			h.severity = Warning
 			h.remedy = "Fix the destination. Do not bind the shoot back."
 		}

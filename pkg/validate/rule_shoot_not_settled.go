@@ -37,7 +37,7 @@ func checkShootNotSettled(r *run) {
 	wanted, actual := r.Hibernation()
 	ignored, _ := strconv.ParseBool(r.Shoot.Annotations[v1beta1constants.ShootIgnore])
 	unreconciled := r.Shoot.Generation - r.Shoot.Status.ObservedGeneration
-	if r.Stage() == inspect.StagePending {
+	if r.Stage().AwaitsMigrate() {
 		unreconciled-- // The binding itself increases the generation.
 	}
 	switch {

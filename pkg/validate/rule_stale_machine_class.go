@@ -26,7 +26,7 @@ func checkStaleMachineClass(r *run) {
 	for _, d := range r.deployments {
 		current := d.Spec.Template.Spec.Class.Name
 		blocker := r.rolloutBlocker(d)
-		for _, m := range d.machines {
+		for _, m := range d.Machines {
 			if m.Spec.Class.Name == current {
 				continue
 			}
@@ -36,7 +36,7 @@ func checkStaleMachineClass(r *run) {
 				effect: "They would never become Running, and the Worker would never become ready.",
 				remedy: "Set their spec.class.name to the deployment's class, or replace them.",
 			}
-			switch set := d.setOf[m]; {
+			switch set := d.SetOf[m]; {
 			case m.Spec.Class.Name == inspect.UnknownClass:
 				h.remedy = "Give them their deployment's class"
 				h.command = r.Advisor.Repair("")

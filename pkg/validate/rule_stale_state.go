@@ -73,7 +73,7 @@ func (r *run) machinesAreGone(saved *inspect.Copy) bool {
 		return r.Hibernated() && len(r.forecast.With(inspect.FateComesBack)) == 0 && !r.forecast.InDoubt()
 	}
 	live := r.Copy(inspect.SourceLive)
-	return r.has(inspect.InputObjects) && r.Stage() != inspect.StageMigrating && (live == nil || len(live.State.Deployments)+len(live.LeftOut) == 0)
+	return r.has(inspect.InputObjects) && !r.Stage().EmptiesSource() && (live == nil || len(live.State.Deployments)+len(live.LeftOut) == 0)
 }
 
 // backupIsEmpty is false for a copy that is unreadable or in another place or format. Other rules report those.

@@ -25,20 +25,15 @@ var surplusMachines = Rule{
 func checkSurplusMachines(r *run) {
 	r.eachState(func(c *inspect.Copy) {
 		for _, d := range c.State.Deployments {
-			setReplicas := 0
-			for _, set := range d.Sets {
-				setReplicas += int(set.Replicas)
-			}
-			replicas := min(int(d.Replicas), setReplicas)
 			machines := len(d.Counted())
-			if len(d.Sets) == 0 || machines <= replicas || r.hasRemovedSurplus(d.Name) || (r.Hibernated() && c != r.backup) {
+			if len(d.Sets) == 0 || d.Surplus(machines) == 0 || r.hasRemovedSurplus(d.Name) || (r.Hibernated() && c != r.backup) {
 				continue
 			}
 			h := hit{
 				severity: Error, transient: r.forecast.ControllerRuns || (!r.forecast.Saved && !r.ControllerIsStopped()),
 				about: d.Name, objects: []string{deploymentRef(d.Name)},
 				problem: "There are more machines than replicas",
-				detail:  fmt.Sprintf("%s has %s for %s", r.shortName(d.Name), words.Count(machines, "machine"), words.Count(replicas, "replica")),
+				detail:  fmt.Sprintf("%s has %s for %s", r.shortName(d.Name), words.Count(machines, "machine"), words.Count(d.KeptMachines(), "replica")),
 				effect:  "After the restore the surplus would be deleted, and any machine of the deployment could be chosen.",
 				remedy:  "Wait for the scale-down to finish.",
 			}

@@ -28,7 +28,7 @@ func checkTerminatingMachine(r *run) {
 	}
 	for _, d := range r.deployments {
 		marked := inspect.MarkedByAutoscaler(d.MachineDeployment)
-		for _, m := range d.machines {
+		for _, m := range d.Machines {
 			if m.Phase() != machinev1alpha1.MachineTerminating && d.DeletionTimestamp == nil && !slices.Contains(marked, m.Name) {
 				continue
 			}

@@ -27,11 +27,11 @@ func checkUnfinishedRepair(r *run) {
 			remedy: "Unless it is still running, finish it", command: r.Advisor.Repair(""),
 		}
 	}
-	if r.Controller != nil && (r.Controller.Held || (r.Worker != nil && r.Worker.Repair != "")) {
+	if r.ControllerIsHeld() {
 		r.report(unfinished(aboutController, controllerRef, "machine-controller-manager is held"))
 	}
 	for _, d := range r.deployments {
-		if _, marked := d.Labels[inspect.KeyRepair]; marked {
+		if inspect.IsPausedByRepair(d.MachineDeployment) {
 			r.report(unfinished(d.Name, deploymentRef(d.Name), r.shortName(d.Name)+" is paused"))
 		}
 	}

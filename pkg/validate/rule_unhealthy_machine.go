@@ -27,7 +27,7 @@ func checkUnhealthyMachine(r *run) {
 		return
 	}
 	for _, d := range r.deployments {
-		for _, m := range d.machines {
+		for _, m := range d.Machines {
 			if symptom := r.symptom(m); symptom != "" {
 				r.reportUnhealthy(d, m, symptom)
 			}
@@ -35,7 +35,7 @@ func checkUnhealthyMachine(r *run) {
 	}
 }
 
-func (r *run) reportUnhealthy(d *liveDeployment, m *inspect.LiveMachine, symptom string) {
+func (r *run) reportUnhealthy(d *inspect.LiveDeployment, m *inspect.LiveMachine, symptom string) {
 	h := hit{
 		severity: Error, about: d.Name, objects: []string{machineRef(m.Name)},
 		problem: "Machines are unhealthy", detail: r.shortName(m.Name) + " " + symptom,

@@ -16,12 +16,12 @@ type subject struct {
 	forecast *inspect.Forecast
 	// backup is the stored copy that a migration will overwrite.
 	backup      *inspect.Copy
-	deployments []*liveDeployment
+	deployments []*inspect.LiveDeployment
 	size        *Forecast
 }
 
 func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
-	s := &subject{Snapshot: snapshot, Options: options, forecast: snapshot.Forecast(), deployments: groupByDeployment(snapshot.Objects)}
+	s := &subject{Snapshot: snapshot, Options: options, forecast: snapshot.Forecast(), deployments: snapshot.Objects.ByDeployment()}
 	if !s.forecast.Saved {
 		s.backup = s.Copy(inspect.SourceShootState)
 	}
@@ -115,7 +115,7 @@ func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:
 
 // hasSavedState reports whether there is a readable saved state, for the rules that check only that.
 func (r *run) hasSavedState() bool {
-	if r.Stage() == inspect.StageMigrating && !r.has(inspect.InputShootState) {
+	if r.Stage().EmptiesSource() && !r.has(inspect.InputShootState) {
 		return false
 	}
 	if !r.applies(r.forecast.Saved) || !r.hasCopy() {

@@ -48,7 +48,7 @@ type checkedShoot struct {
 
 // Ready reports whether the shoot can be bound to another seed now.
 func (c *checkedShoot) Ready(failOn validate.Severity) bool {
-	return c.Report.Verdict == validate.Go && !c.Report.Has(failOn) && c.Shoot.Stage() == inspect.StageIdle && !c.Shoot.SelfHosted()
+	return c.Report.Verdict == validate.Go && !c.Report.Has(failOn) && c.Shoot.Stage().IsIdle() && !c.Shoot.SelfHosted()
 }
 
 // checkResult has the selected shoots, worst verdict first.

@@ -127,7 +127,7 @@ func (r *Result) export(ctx context.Context, env *source.Env, s *inspect.Snapsho
 	if lacksMachines {
 		r.Warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
 	}
-	if c.Source == inspect.SourceShootState && s.Stage() == inspect.StageMigrating && !s.Saved() {
+	if c.Source == inspect.SourceShootState && s.Stage().EmptiesSource() && !s.Saved() {
 		r.Warn("the migration of %s has not saved yet, so this is an older backup; --from live has the seed's objects", s.ID())
 	}
 	if o.Target == nil {

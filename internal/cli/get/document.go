@@ -45,23 +45,23 @@ type Status struct {
 func (s shownShoot) status() Status {
 	status := Status{Hibernated: s.Hibernated()}
 	stage, op := s.Stage(), s.LastOperation()
-	if stage == inspect.StageIdle || stage == inspect.StageUnknown {
+	if !stage.IsBound() {
 		return status
 	}
 	status.Destination = cmp.Or(s.BoundTo(), s.SeedName())
 	switch cycle := s.Shoot.Status.RetryCycleStartTime; {
-	case stage == inspect.StagePending:
+	case stage.AwaitsMigrate():
 		status.StageSince = s.BoundAt()
-	case stage == inspect.StageHandedOver:
+	case stage.AwaitsRestore():
 		status.StageSince = op.LastUpdateTime.Time
 	// gardenlet starts a retry cycle with each operation.
 	case cycle != nil && !cycle.Time.Before(s.BoundAt()):
 		status.StageSince = cycle.Time
-	case stage == inspect.StageMigrating:
+	case stage.EmptiesSource():
 		status.StageSince = s.MigrationStart()
 	}
 	status.StageSince = status.StageSince.UTC()
-	if stage != inspect.StagePending {
+	if !stage.AwaitsMigrate() {
 		status.Progress = &op.Progress
 	}
 	return status

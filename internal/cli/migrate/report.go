@@ -12,7 +12,6 @@ import (
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 var stateStyles = map[migrate.State]output.Style{
@@ -62,7 +61,7 @@ func migrationRows(r *migrate.Report) (rows [][]string) {
 
 // describeMachines counts a shoot's machines by their fate, once it is bound.
 func describeMachines(item *migrate.Item) string {
-	if len(item.Counts) == 0 || item.Stage == inspect.StagePending {
+	if len(item.Counts) == 0 || item.Stage.AwaitsMigrate() {
 		return strconv.Itoa(item.Machines)
 	}
 	return (&verify.Report{Counts: item.Counts}).Tally()
@@ -179,7 +178,7 @@ func printProgress(p *output.Printer, items []migrate.Item, lines int) {
 		if item.State == migrate.Moving {
 			stage = string(item.Stage)
 		}
-		if item.State == migrate.Moving && item.Stage == inspect.StageIdle {
+		if item.State == migrate.Moving && item.Stage.IsIdle() {
 			stage = "settling"
 		}
 		if item.Stage.UnderWay() {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/internal/verify"
-	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // describeProgress describes in one line the migrations that verify --wait still follows.
@@ -32,7 +31,7 @@ func waitStatus(v *verify.Verification) string {
 		text += ", waiting for the binding"
 	case v.Err != nil:
 		text += ", retrying: " + v.Err.Error()
-	case v.Report != nil && stage != inspect.StageMigrating && stage != inspect.StagePending:
+	case v.Report != nil && !stage.InSource():
 		text += ": " + v.Report.Tally()
 	}
 	return text

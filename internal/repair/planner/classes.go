@@ -18,7 +18,7 @@ func (p *planner) fixClasses() error {
 		if class == inspect.UnknownClass {
 			continue
 		}
-		for _, set := range s.setsOf(d.Name) {
+		for _, set := range s.SetsOf(d.Name) {
 			if classOf(&set.Spec.Template) == inspect.UnknownClass && s.currentSet(d) == nil {
 				s.patchSet(set, "class "+p.shortName(class), func() { set.Spec.Template = *templateFor(d, &set.MachineSet) })
 				p.Hold = p.Hold || (!d.Spec.Paused && p.current.Controller != nil)
@@ -42,14 +42,14 @@ func (p *planner) fixClasses() error {
 // copies, or a retry of the restore would create them again, with the class that does not exist.
 func (p *planner) findRollouts() {
 	for _, d := range p.seed.Deployments {
-		for _, set := range p.seed.setsOf(d.Name) {
+		for _, set := range p.seed.SetsOf(d.Name) {
 			if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) {
 				continue
 			}
 			// One that is being deleted counts too, since its VM stays until it has a class.
 			machines := slices.DeleteFunc(slices.Clone(p.seed.Machines), func(m *inspect.LiveMachine) bool { return !selects(&set.MachineSet, &m.Machine) })
 			deleted := slices.DeleteFunc(slices.Clone(machines), func(m *inspect.LiveMachine) bool { return m.DeletionTimestamp == nil })
-			if inspect.RolloutKeepsVMs(d, p.seed.setsOf(d.Name)) && len(machines)-len(deleted) <= int(set.Spec.Replicas) {
+			if inspect.RolloutKeepsVMs(d, p.seed.SetsOf(d.Name)) && len(machines)-len(deleted) <= int(set.Spec.Replicas) {
 				machines = deleted
 			}
 			if len(machines) == 0 {

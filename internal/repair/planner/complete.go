@@ -18,7 +18,7 @@ func (p *planner) completeRecord() error {
 		return nil
 	}
 	isReplaced := p.isChosen() || (p.origin != nil && p.origin != s.Copy(inspect.SourceShootState)) || p.journal.isOverwritten(s.Copy(inspect.SourceShootState))
-	if (isReplaced || p.journal.Digest != "") && s.Objects != nil && (p.From == inspect.SourceLive || s.Stage() == inspect.StageMigrating) {
+	if (isReplaced || p.journal.Digest != "") && s.Objects != nil && (p.From == inspect.SourceLive || s.Stage().EmptiesSource()) {
 		if err := p.extendRecord("the seed", p.addMachinesOfSeed); err != nil {
 			return err
 		}

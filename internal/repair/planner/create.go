@@ -24,7 +24,7 @@ func (p *planner) createObjects(wanted *inspect.State, missing []*inspect.Machin
 	inSeed := s.MachinesByName()
 	for i := range wanted.Deployments {
 		stored := &wanted.Deployments[i]
-		if len(stored.Sets) == 0 || !p.isWanted(stored.Name, stored.Sets[0].Pool) {
+		if len(stored.Sets) == 0 || !p.current.WantsDeployment(stored.Name, stored.Sets[0].Pool) {
 			continue
 		}
 		d, current := p.addOwners(stored)
@@ -62,7 +62,7 @@ func (p *planner) createObjects(wanted *inspect.State, missing []*inspect.Machin
 // addOwners returns an entry's deployment and its current set, and adds to the seed those that do not exist.
 func (p *planner) addOwners(stored *inspect.Deployment) (*machinev1alpha1.MachineDeployment, *machinev1alpha1.MachineSet) {
 	newest := slices.MaxFunc(decodeSets(stored), func(a, b *setObject) int { return revisionOf(&a.Value) - revisionOf(&b.Value) })
-	d := findDeployment(p.seed.Objects, stored.Name)
+	d := p.seed.Deployment(stored.Name)
 	if d == nil {
 		d = p.newDeployment(stored.Name, &newest.Value)
 		p.seed.Deployments = append(p.seed.Deployments, d)
@@ -124,7 +124,7 @@ func (p *planner) strandedMachines(state *inspect.State) []*inspect.LiveMachine 
 	return slices.DeleteFunc(slices.Clone(p.seed.Machines), func(m *inspect.LiveMachine) bool {
 		deployment := m.Labels[labelName]
 		return state.Machine(m.Name) != nil || m.DeletionTimestamp != nil || len(m.OwnerReferences) > 0 || deployment == "" ||
-			(findDeployment(p.seed.Objects, deployment) != nil && p.seed.hasSetFor(&m.Machine))
+			(p.seed.Deployment(deployment) != nil && p.seed.hasSetFor(&m.Machine))
 	})
 }
 

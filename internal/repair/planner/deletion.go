@@ -16,7 +16,7 @@ func (p *planner) finishDeletion() error {
 	s := p.current
 	saved := p.after.Copy(inspect.SourceShootState)
 	live := s.Copy(inspect.SourceLive)
-	if s.Stage() != inspect.StageMigrating || live == nil || s.Gap(inspect.InputObjects) != nil {
+	if !s.Stage().EmptiesSource() || live == nil || s.Gap(inspect.InputObjects) != nil {
 		return nil
 	}
 	objects := s.Objects

@@ -13,7 +13,7 @@ import (
 func (p *planner) weighEvidence() {
 	s := p.current
 	p.evidence = p.forecast.Evidence
-	if p.restoreHasEnded() {
+	if p.current.RestoreEnded() {
 		// The seed's counts agree as soon as the lost machines are replaced, which can be before their VMs are deleted.
 		switch saved := s.SavedEvidence(); {
 		case saved.Record != "":
@@ -36,7 +36,9 @@ func (p *planner) doubtsSavedState() bool {
 }
 
 // controllerHasRun reports whether machine-controller-manager has had the chance to delete VMs after a restore.
-func (p *planner) controllerHasRun() bool { return p.forecast.ControllerHasRun || p.restoreHasEnded() }
+func (p *planner) controllerHasRun() bool {
+	return p.forecast.ControllerHasRun || p.current.RestoreEnded()
+}
 
 // ConfirmSummary describes the write of a Plan's Confirmation.
 const ConfirmSummary = "Mark the saved state as complete"
@@ -45,7 +47,7 @@ const ConfirmSummary = "Mark the saved state as complete"
 func (p *planner) confirm() {
 	s := p.current
 	saved := p.after.Copy(inspect.SourceShootState)
-	if s.ShootState == nil || saved == nil || !saved.Format.IsMachineState() || (!s.Saved() && !p.restoreHasEnded()) || !p.listsEveryVM(saved.State) {
+	if s.ShootState == nil || saved == nil || !saved.Format.IsMachineState() || (!s.Saved() && !p.current.RestoreEnded()) || !p.listsEveryVM(saved.State) {
 		return
 	}
 	before, history := s.SavedEvidence(), ptr.Deref(s.Confirmation(), inspect.Confirmation{})

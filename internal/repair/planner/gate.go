@@ -25,7 +25,7 @@ func (p *planner) clearGate() error {
 	willExist := func(name string) bool { return inSeed[name] != nil || pending.Machine(name) != nil }
 	isSkipped := func(m *inspect.Machine) bool { return m.HasVM() && !willExist(m.Name) }
 	hibernates, wakesUp := s.Hibernation()
-	isDenied := p.after.EmptyPool(after) != nil || (!hibernates && !wakesUp && slices.ContainsFunc(stateOf(after.Copy).Machines, isSkipped))
+	isDenied := p.after.EmptyPool(after.Copy) != nil || (!hibernates && !wakesUp && slices.ContainsFunc(stateOf(after.Copy).Machines, isSkipped))
 	if !isDenied || p.after.IsCleared(pending.Machines...) {
 		return nil
 	}

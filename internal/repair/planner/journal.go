@@ -63,14 +63,6 @@ func (p *planner) useBackup() error {
 	}
 }
 
-// IsHeldThroughWorker reports whether a repair has stopped a running machine-controller-manager, and could mark only the Worker.
-func IsHeldThroughWorker(s *inspect.Snapshot) bool { return s.Worker != nil && s.Worker.Repair != "" }
-
-// IsHeld reports whether machine-controller-manager or the Worker has the mark of a hold.
-func IsHeld(s *inspect.Snapshot) bool {
-	return s.Controller != nil && (s.Controller.Held || IsHeldThroughWorker(s))
-}
-
 // planMarks decides what the repair waits for, and which of its marks it writes or removes.
 func (p *planner) planMarks() {
 	s := p.current

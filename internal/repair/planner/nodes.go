@@ -41,7 +41,7 @@ func (p *planner) addNodes(d *draft) {
 				continue
 			}
 			isTaken := recorded != nil || (p.seed != nil && inSeed[name] != nil)
-			if deployment == "" || isTaken || !p.isWanted(deployment, node.Pool) {
+			if deployment == "" || isTaken || !p.current.WantsDeployment(deployment, node.Pool) {
 				p.unprotected = append(p.unprotected, node.Name)
 				continue
 			}
@@ -117,7 +117,7 @@ func (p *planner) setOfNode(e *entry, name string, node *inspect.Node) *machinev
 		template := &machinev1alpha1.MachineTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{labelName: deployment}}}
 		template.Spec.Class = machinev1alpha1.ClassSpec{Kind: "MachineClass", Name: inspect.UnknownClass}
 		template.Spec.NodeTemplateSpec.Labels = map[string]string{v1beta1constants.LabelWorkerPool: node.Pool}
-		if d := findDeployment(p.current.Objects, deployment); d != nil {
+		if d := p.current.Objects.Deployment(deployment); d != nil {
 			template = &d.Spec.Template
 		}
 		set = newSet(p.current.ControlPlaneNamespace, name, template)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/machinestate/machinestate/internal/text/advice"
@@ -58,7 +57,7 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	}
 	if options.BeforeHold != nil {
 		current.Controller = options.BeforeHold
-	} else if (options.Holds || IsHeldThroughWorker(s)) && s.Controller != nil {
+	} else if (options.Holds || s.WorkerHasHoldMark()) && s.Controller != nil {
 		current.Controller = &inspect.Controller{Replicas: s.Controller.Replicas, Held: true}
 	}
 	journal := journalOf(s)
@@ -78,12 +77,12 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 
 	// As a witness, the state that was restored shows what the autoscaler has removed since.
 	witnessed := current
-	if saved := s.Copy(inspect.SourceShootState); saved != nil && p.restoreHasEnded() {
+	if saved := s.Copy(inspect.SourceShootState); saved != nil && p.current.RestoreEnded() {
 		witnessed.Witnesses = append(slices.Clip(current.Witnesses), saved)
 	}
 	p.forecast = witnessed.Forecast()
 	p.weighEvidence()
-	staysInSeed := s.Stage().InDestination() || s.Stage() == inspect.StageIdle || (s.Stage() == inspect.StagePending && !s.Saved())
+	staysInSeed := s.Stage().InDestination() || s.Stage().IsIdle() || (s.Stage().AwaitsMigrate() && !s.Saved())
 	if staysInSeed && s.Objects != nil && s.Gap(inspect.InputObjects) == nil {
 		p.seed = newSeed(s)
 		after.Objects = p.seed.Objects
@@ -91,13 +90,9 @@ func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	return p
 }
 
-func (p *planner) restoreHasEnded() bool {
-	return p.current.Stage() == inspect.StageIdle && p.current.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
-}
-
 // isOfMigration reports whether a start of machine-controller-manager can delete VMs that a migration has left out.
 func (p *planner) isOfMigration() bool {
-	return p.current.Saved() || (p.restoreHasEnded() && p.current.SavedEvidence().Doubt.ShowsShort())
+	return p.current.Saved() || (p.current.RestoreEnded() && p.current.SavedEvidence().Doubt.ShowsShort())
 }
 
 // isChosen reports whether the user has named the record.

@@ -31,7 +31,7 @@ func describeReplicas(from, to int32) string { return fmt.Sprintf("replicas %d â
 // stayingMachines returns a set's Machines without those that the autoscaler is removing.
 func (p *planner) stayingMachines(set *inspect.LiveSet) []*inspect.LiveMachine {
 	var marked []string
-	if d := findDeployment(p.seed.Objects, set.Labels[labelName]); d != nil {
+	if d := p.seed.Deployment(set.Labels[labelName]); d != nil {
 		marked = inspect.MarkedByAutoscaler(d)
 	}
 	return slices.DeleteFunc(p.seed.machinesOf(set), func(m *inspect.LiveMachine) bool { return slices.Contains(marked, m.Name) })
@@ -53,18 +53,16 @@ func (p *planner) neededReplicas(deployment string, stored *inspect.Deployment) 
 // Machines that it will have. The restore does not change the replicas of either.
 func (p *planner) hasTooFewReplicas() bool {
 	return slices.ContainsFunc(p.record.Deployments, func(stored inspect.Deployment) bool {
-		d := findDeployment(p.seed.Objects, stored.Name)
-		if d != nil && !inspect.LastScaled(d).IsZero() {
-			return false
-		}
 		needed := p.expectedMachines(&stored)
 		if maximum, known := p.current.Maximum(&stored); known {
 			needed = min(needed, replicas(maximum))
 		}
-		sets := p.seed.setsOf(stored.Name)
-		// A running controller brings a set to its deployment's replicas.
-		setIsShort := !p.forecast.ControllerRuns && len(sets) == 1 && len(stored.Sets) == 1 && sets[0].Spec.Replicas < needed
-		return setIsShort || (d != nil && d.Spec.Replicas < needed)
+		var onlySet *inspect.LiveSet
+		if sets := p.seed.SetsOf(stored.Name); len(sets) == 1 && len(stored.Sets) == 1 {
+			onlySet = sets[0]
+		}
+		d := p.seed.Deployment(stored.Name)
+		return inspect.LacksReplicas(d, int(needed)) || p.forecast.SetLacksReplicas(d, onlySet, int(needed))
 	})
 }
 
@@ -72,11 +70,14 @@ func (p *planner) hasTooFewReplicas() bool {
 // controller runs, that is a scale-down unless more replicas were saved.
 func (p *planner) hasSurplus() bool {
 	return slices.ContainsFunc(p.seed.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
-		maximum, known := p.current.Worker.Maximum(d.Name)
 		if saved := p.record.Deployment(d.Name); p.forecast.ControllerRuns && (saved == nil || saved.Replicas <= d.Spec.Replicas) {
 			return false
 		}
-		return d.Spec.Replicas < p.neededReplicas(d.Name, nil) && (!known || d.Spec.Replicas < maximum) && inspect.LastScaled(d).IsZero()
+		needed := p.neededReplicas(d.Name, nil)
+		if maximum, known := p.current.Worker.Maximum(d.Name); known {
+			needed = min(needed, maximum)
+		}
+		return inspect.LacksReplicas(d, int(needed))
 	})
 }
 
@@ -144,8 +145,7 @@ func (p *planner) lowerIfNotReady(m *machineObject) *machineObject {
 // worth is lowest for the Machine that is best deleted. One that nothing shows to have a VM goes before a Running one.
 func (p *planner) worth(m *inspect.LiveMachine) int {
 	known := ptr.Deref(p.forecast.Machine(inspect.Identity{Name: m.Name}), inspect.MachineForecast{})
-	// A restore drops the generateName that machine-controller-manager gives its own Machines.
-	isReplacement, isRunning := m.GenerateName != "", m.Phase() == machinev1alpha1.MachineRunning
+	isReplacement, isRunning := m.IsCreatedByController(), m.Phase() == machinev1alpha1.MachineRunning
 	switch {
 	case m.Annotations[annotationPriority] == lowPriority:
 		return 0

@@ -3,7 +3,6 @@ package planner
 import (
 	"slices"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -85,7 +84,7 @@ func (p *planner) isTooLateForCopies(missing []*inspect.Machine) bool {
 		return true
 	}
 	if !s.Stage().InDestination() {
-		return p.restoreHasEnded() && p.hasSurplus()
+		return p.current.RestoreEnded() && p.hasSurplus()
 	}
 	worker := s.Copy(inspect.SourceWorker)
 	readsWrongState := (p.saveAs != "" && !p.isSaved(p.record)) || (worker != nil && s.Harm(worker) == inspect.HarmLoss)
@@ -135,13 +134,13 @@ func (p *planner) missingFromSeed(wanted *inspect.State) []*inspect.Machine {
 	return slices.DeleteFunc(slices.Clone(wanted.Machines), func(m *inspect.Machine) bool {
 		known := p.forecast.Machine(m.Identity)
 		switch {
-		case inSeed[m.Name] != nil || !p.isWanted(m.Deployment, m.Pool) || (known != nil && slices.Contains(p.unprotected, known.Node)):
+		case inSeed[m.Name] != nil || !p.current.WantsDeployment(m.Deployment, m.Pool) || (known != nil && slices.Contains(p.unprotected, known.Node)):
 			return true
 		case !p.controllerActs() || known == nil || known.HasNode:
 			return false
 		default:
 			// The replacements that fill a deployment after a restore do not show that the machine was deleted normally.
-			return p.forecast.NodesComplete || wasRemoved(known) || (known.Fate == inspect.FateGone && !p.restoreHasEnded())
+			return p.forecast.NodesComplete || wasRemoved(known) || (known.Fate == inspect.FateGone && !p.current.RestoreEnded())
 		}
 	})
 }
@@ -165,15 +164,6 @@ func (p *planner) findGone() {
 			p.Gone = append(p.Gone, m.Name)
 		}
 	}
-}
-
-// isWanted reports whether the extension keeps the deployment. What is not known is not checked.
-func (p *planner) isWanted(deployment, pool string) bool {
-	s := p.current
-	if s.Worker != nil && len(s.Worker.Wanted) > 0 && !slices.Contains(s.Worker.Wanted, deployment) {
-		return false
-	}
-	return s.Shoot == nil || pool == "" || slices.ContainsFunc(s.Shoot.Spec.Provider.Workers, func(w gardencorev1beta1.Worker) bool { return w.Name == pool })
 }
 
 // stateOfSeed returns the seed's objects as a saved state. It leaves out the Machines that are about to go,

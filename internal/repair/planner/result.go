@@ -23,7 +23,7 @@ func (p *planner) checkResult() {
 	if p.stops && !p.Release && !p.doubtsSavedState() {
 		p.after.Controller = &inspect.Controller{Held: true}
 	}
-	bound := s.Stage() != inspect.StageIdle && s.Stage() != inspect.StageUnknown
+	bound := s.Stage().IsBound()
 	for _, finding := range validate.Check(p.after, validate.Options{Now: p.Now, Advisor: p.advisor}).Findings {
 		rule, _ := validate.Lookup(finding.Rule)
 		losesMachines := rule.Scope == validate.ScopeState || rule.Name == validate.ControllerRunning || rule.Name == validate.UnfinishedRepair ||
@@ -42,7 +42,7 @@ func (p *planner) checkResult() {
 		return !p.isAboutNodes(f, p.unprotected, p.notReady) && f.Rule != validate.SurplusMachines
 	})
 	// The Worker's mark stands for the replica that the hold has taken away.
-	p.Start = p.Release && !wanted && !actual && (IsHeldThroughWorker(s) || (isDue && isSafe && p.Unknown == nil))
+	p.Start = p.Release && !wanted && !actual && (s.WorkerHasHoldMark() || (isDue && isSafe && p.Unknown == nil))
 }
 
 // isOnlyAbout reports whether the finding has objects, and each is among these.
@@ -161,7 +161,7 @@ func (p *planner) findUnknown(bound bool) *RefusalError {
 // remainingDoubt returns why no record is complete after the plan, or "". Before a save, that is about the seed's Machines.
 func (p *planner) remainingDoubt(after *inspect.Forecast) inspect.Doubt {
 	switch {
-	case p.current.Saved() || (p.restoreHasEnded() && p.evidence != p.forecast.Evidence):
+	case p.current.Saved() || (p.current.RestoreEnded() && p.evidence != p.forecast.Evidence):
 		return p.evidence.Doubt
 	case p.Hold && after.Evidence.Doubt == inspect.DoubtControllerStopped:
 		return "" // The plan after the release sees whether it runs.
@@ -184,13 +184,13 @@ func (p *planner) goOnWithoutProof() Step {
 
 // unrestoredMachines returns the saved machines that are absent after the restore, where no Nodes tell why.
 func (p *planner) unrestoredMachines() []string {
-	if !p.restoreHasEnded() || p.seed == nil || p.forecast.NodesComplete || p.current.Hibernated() {
+	if !p.current.RestoreEnded() || p.seed == nil || p.forecast.NodesComplete || p.current.Hibernated() {
 		return nil
 	}
 	inSeed := p.seed.MachinesByName()
 	missing := namesOf(slices.DeleteFunc(slices.Clone(stateOf(p.after.Copy(inspect.SourceShootState)).Machines), func(m *inspect.Machine) bool {
 		known := p.forecast.Machine(m.Identity)
-		return inSeed[m.Name] != nil || !p.isWanted(m.Deployment, m.Pool) || (known != nil && wasRemoved(known))
+		return inSeed[m.Name] != nil || !p.current.WantsDeployment(m.Deployment, m.Pool) || (known != nil && wasRemoved(known))
 	}))
 	if len(missing) > 0 && p.mayDiscard(missing...) {
 		return nil

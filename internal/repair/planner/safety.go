@@ -39,7 +39,7 @@ func (p *planner) mayExist(c *inspect.Copy) []*inspect.Machine {
 func (p *planner) wasHibernated(m *inspect.Machine, c *inspect.Copy) bool {
 	s := p.current
 	if !s.Saved() {
-		d := findDeployment(s.Objects, m.Deployment)
+		d := s.Objects.Deployment(m.Deployment)
 		return d != nil && d.Spec.Replicas == 0 && !p.forecast.Machine(m.Identity).InSeed
 	}
 	newer := cmp.Or(p.evidence.Copy, s.Copy(inspect.SourceShootState))
@@ -50,7 +50,7 @@ func (p *planner) wasHibernated(m *inspect.Machine, c *inspect.Copy) bool {
 // source seed's objects are about to be deleted.
 func (p *planner) seedKeeps(m *inspect.Machine) bool {
 	// The plan may create such a Machine itself, which it can once the namespace has the deployment.
-	isDrained := slices.Contains(p.Drained, m.Name) && findDeployment(p.current.Objects, m.Deployment) != nil
+	isDrained := slices.Contains(p.Drained, m.Name) && p.current.Objects.Deployment(m.Deployment) != nil
 	return isDrained || slices.Contains(p.Recreated, m.Name) || (p.forecast.Machine(m.Identity).InSeed && (!p.forecast.Saved || p.current.Stage().InDestination()))
 }
 

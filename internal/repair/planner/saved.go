@@ -93,7 +93,7 @@ func (p *planner) useChosen() error {
 	s := p.current
 	switch {
 	// gardenlet deletes the Worker right after the save.
-	case s.Stage() == inspect.StageMigrating && !s.Saved() && s.Gap(inspect.InputShootState) == nil && (s.Worker != nil || !p.lacksShootState()):
+	case s.Stage().EmptiesSource() && !s.Saved() && s.Gap(inspect.InputShootState) == nil && (s.Worker != nil || !p.lacksShootState()):
 		return &RefusalError{Reason: "the migration has not saved its state yet", Steps: []Step{{Text: "Run this command again once it has."}}}
 	// Without a ShootState, only the Machines in the seed can be repaired.
 	case p.lacksShootState() && (p.seed == nil || (s.Saved() && !p.forecast.ControllerHasRun)):

@@ -101,29 +101,14 @@ func (s *seed) patchMachine(m *inspect.LiveMachine, detail string, change func()
 	*m = inspect.LiveMachine{Machine: m.Machine}
 }
 
-// findDeployment returns nil if there is no such deployment. objects may be nil.
-func findDeployment(objects *inspect.Objects, name string) *machinev1alpha1.MachineDeployment {
-	if objects == nil {
-		return nil
-	}
-	if i := slices.IndexFunc(objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Name == name }); i >= 0 {
-		return objects.Deployments[i]
-	}
-	return nil
-}
-
-func (s *seed) setsOf(deployment string) []*inspect.LiveSet {
-	return slices.DeleteFunc(slices.Clone(s.Sets), func(set *inspect.LiveSet) bool { return set.Labels[labelName] != deployment })
-}
-
 // activeSetsOf returns the sets that have or want Machines. There are several in a rollout.
 func (s *seed) activeSetsOf(deployment string) []*inspect.LiveSet {
-	return slices.DeleteFunc(s.setsOf(deployment), func(set *inspect.LiveSet) bool { return set.Spec.Replicas == 0 && len(s.machinesOf(set)) == 0 })
+	return slices.DeleteFunc(s.SetsOf(deployment), func(set *inspect.LiveSet) bool { return set.Spec.Replicas == 0 && len(s.machinesOf(set)) == 0 })
 }
 
 // currentSet returns the set that machine-controller-manager rolls the others into, or nil.
 func (s *seed) currentSet(d *machinev1alpha1.MachineDeployment) *inspect.LiveSet {
-	sets := slices.DeleteFunc(s.setsOf(d.Name), func(set *inspect.LiveSet) bool { return !isCurrent(&set.MachineSet, d) })
+	sets := slices.DeleteFunc(s.SetsOf(d.Name), func(set *inspect.LiveSet) bool { return !isCurrent(&set.MachineSet, d) })
 	if len(sets) == 0 {
 		return nil
 	}

@@ -17,10 +17,6 @@ func pause(d *machinev1alpha1.MachineDeployment) {
 	metav1.SetMetaDataLabel(&d.ObjectMeta, inspect.KeyRepair, "paused")
 }
 
-func isPausedByRepair(d *machinev1alpha1.MachineDeployment) bool {
-	return d.Labels[inspect.KeyRepair] != ""
-}
-
 // removeTemplateAnnotations removes what rollout-workers leaves in the templates, because the restore creates the
 // deployment without it and then replaces every VM. A paused deployment does not roll while the templates differ.
 func (p *planner) removeTemplateAnnotations() error {
@@ -50,7 +46,7 @@ func (p *planner) removeTemplateAnnotations() error {
 	p.addChange("Remove the annotations from the sets' templates", false)
 
 	for _, d := range s.Deployments {
-		if isPausedByRepair(d) && classOf(&d.Spec.Template) != inspect.UnknownClass {
+		if inspect.IsPausedByRepair(d) && classOf(&d.Spec.Template) != inspect.UnknownClass {
 			s.patch(inspect.KindMachineDeployment, d, "not paused", func() {
 				d.Spec.Paused = false
 				delete(d.Labels, inspect.KeyRepair)
@@ -74,7 +70,7 @@ func (p *planner) needsCleanTemplate(d *machinev1alpha1.MachineDeployment) bool 
 }
 
 func (p *planner) needsCleanSet(set *inspect.LiveSet, cleaned []*machinev1alpha1.MachineDeployment) bool {
-	d := findDeployment(p.seed.Objects, set.Labels[labelName])
+	d := p.seed.Deployment(set.Labels[labelName])
 	if p.current.Saved() {
 		return !p.forecast.ControllerHasRun && (d == nil || len(d.Spec.Template.Annotations) == 0)
 	}
@@ -90,7 +86,7 @@ func (p *planner) removeSavedAnnotations() (err error) {
 	d := newDraft(p.record)
 	for i := range p.record.Deployments {
 		stored := &p.record.Deployments[i]
-		inSeed := findDeployment(p.current.Objects, stored.Name)
+		inSeed := p.current.Objects.Deployment(stored.Name)
 		keepsAnnotations := p.seed != nil && inSeed != nil && len(inSeed.Spec.Template.Annotations) > 0
 		if len(stored.Sets) == 1 && len(stored.Machines) > 0 && !keepsAnnotations && len(decodeSet(&stored.Sets[0]).Value.Spec.Template.Annotations) > 0 {
 			d.entry(stored.Name).Sets[0].Value.Spec.Template.Annotations = nil

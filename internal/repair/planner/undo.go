@@ -40,7 +40,7 @@ func (p *planner) undo() error {
 
 // checkUndoKeepsMachines refuses to put back a copy that makes the running migration lose machines.
 func (p *planner) checkUndoKeepsMachines() error {
-	if p.current.Stage() == inspect.StageIdle {
+	if p.current.Stage().IsIdle() {
 		return nil
 	}
 	after := p.after.Forecast()

@@ -33,7 +33,7 @@ func (p *planner) fixWorkerState() error {
 func (p *planner) canHandOver() bool {
 	s := p.current
 	saved := p.after.Copy(inspect.SourceShootState)
-	return s.Stage() == inspect.StageRestoring && s.Gardenlet().Behaviour().HandsOver == inspect.FormatCompressed && s.Gap(inspect.InputWorker) == nil &&
+	return s.Stage().Restores() && s.Gardenlet().Behaviour().HandsOver == inspect.FormatCompressed && s.Gap(inspect.InputWorker) == nil &&
 		saved != nil && saved.Format == inspect.FormatCompressed && !s.Workerless() && !s.SelfHosted() && !s.Worker.Restored()
 }
 

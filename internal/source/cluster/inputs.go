@@ -80,7 +80,7 @@ func fixedPhase(p phase) func([]*inspect.Snapshot) phase {
 // shootStatePhase follows gardenlet, which saves the state and then empties the source seed. Read in the
 // other order, a healthy shoot can look half deleted and not saved.
 func shootStatePhase(shoots []*inspect.Snapshot) phase {
-	if slices.ContainsFunc(shoots, func(s *inspect.Snapshot) bool { return s.Stage() == inspect.StageMigrating }) {
+	if slices.ContainsFunc(shoots, func(s *inspect.Snapshot) bool { return s.Stage().EmptiesSource() }) {
 		return latePhase
 	}
 	return mainPhase

@@ -125,7 +125,7 @@ func (b *batch) addMissingAPI(kind *source.Kind) {
 // then deletes the Machines. An older Worker would make a healthy shoot look half deleted and not saved.
 func (b *batch) rereadWorkers(ctx context.Context) error {
 	outdated := b.with(slices.DeleteFunc(slices.Clone(b.shoots), func(s *inspect.Snapshot) bool {
-		return s.Stage() != inspect.StageMigrating || s.Worker == nil || s.Worker.Migrated()
+		return !s.Stage().EmptiesSource() || s.Worker == nil || s.Worker.Migrated()
 	})...)
 	if len(outdated.shoots) == 0 {
 		return nil

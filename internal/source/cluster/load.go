@@ -111,7 +111,7 @@ func (b *batch) setShoots(listed []*inspect.Snapshot) {
 // withChangedStage returns the shoots that are no longer in the stage in which they were read, or all that it has
 // looked at if that cannot be read. An idle shoot is looked at only by name, which saves listing a fleet twice.
 func (b *batch) withChangedStage(ctx context.Context) ([]*inspect.Snapshot, error) {
-	moving := slices.DeleteFunc(slices.Clone(b.shoots), func(s *inspect.Snapshot) bool { return s.Stage() == inspect.StageIdle && b.query.Name == "" })
+	moving := slices.DeleteFunc(slices.Clone(b.shoots), func(s *inspect.Snapshot) bool { return s.Stage().IsIdle() && b.query.Name == "" })
 	if len(moving) == 0 {
 		return nil, nil
 	}

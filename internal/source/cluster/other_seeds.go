@@ -90,7 +90,7 @@ func (b *batch) planSearches(ctx context.Context) map[otherSeed]*controllerSearc
 		switch {
 		case source != "" && source != s.SeedName():
 			add(s, otherSeed{name: source, isSource: true})
-		case s.Stage() == inspect.StageMigrating:
+		case s.Stage().EmptiesSource():
 			add(s, otherSeed{name: s.BoundTo()})
 		case s.Stage().InDestination():
 			candidates := slices.DeleteFunc(slices.Clone(configured()), func(seed string) bool { return seed == s.SeedName() })

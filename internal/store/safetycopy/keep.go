@@ -99,7 +99,7 @@ func writesOf(shoot *inspect.Snapshot, old, current *inspect.ShootState, hasCopy
 		add(old)
 	}
 	// gardenlet saves only in the source.
-	if s.Stage() == inspect.StageMigrating {
+	if s.Stage().EmptiesSource() {
 		add(current)
 	}
 	return writes

@@ -26,7 +26,7 @@ func usable(s *inspect.Snapshot, copies []*stored) []*stored {
 // firstOfBinding returns the index from which the copies, the oldest first, are of the shoot's current binding.
 func firstOfBinding(s *inspect.Snapshot, copies []*stored) int {
 	destination, boundAt := cmp.Or(s.BoundTo(), s.SeedName()), s.BoundAt()
-	if s.Stage() == inspect.StagePending && s.Saved() {
+	if s.Stage().AwaitsMigrate() && s.Saved() {
 		destination, boundAt = s.SeedName(), time.Time{}
 	}
 	first := len(copies)
@@ -46,7 +46,7 @@ func ofLatestMigration(s *inspect.Snapshot, copies []*stored) []*stored {
 	switch {
 	case first < len(copies):
 		source, openAt = copies[first].Source, copies[first].KeptAt
-	case s.Stage() == inspect.StageMigrating:
+	case s.Stage().EmptiesSource():
 		source = s.SeedName()
 	}
 	for ; first > 0 && source != ""; first-- {

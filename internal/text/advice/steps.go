@@ -54,7 +54,7 @@ func (a Advisor) ToSettle(doubt inspect.Doubt, verb string, args ...string) Step
 	switch {
 	case in.FromFiles && doubt == inspect.DoubtNoAuthor:
 		return Step{"Save the garden's objects with --show-managed-fields, or read the clusters", again}
-	case in.FromFiles && !s.Hibernated() && s.Stage() == inspect.StageHandedOver:
+	case in.FromFiles && !s.Hibernated() && s.Stage().AwaitsRestore():
 		return Step{"Read the clusters", again}
 	case in.FromFiles && !s.Hibernated():
 		return Step{"Add all of 'kubectl get nodes -o yaml' from the shoot to the files, or read the clusters", again}

@@ -28,7 +28,7 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 	from := ptr.Deref(r.Old.Spec.SeedName, "")
 	to := ptr.Deref(r.New.Spec.SeedName, "")
 	stage := s.Stage()
-	isTakenBack := to == s.SeedName() && (stage == inspect.StagePending || stage == inspect.StageLiveMigrating)
+	isTakenBack := to == s.SeedName() && stage.CanBeBoundBack()
 	if from == "" || from == to || isTakenBack {
 		return Verdict{}, nil
 	}

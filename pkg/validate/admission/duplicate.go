@@ -11,10 +11,11 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// checkDuplicate returns a violation if package validate counts the copy as a duplicate, and else nil.
+// checkDuplicate judges state for the Worker that is not the hand-over, and returns nil if it does no harm.
 // prefix starts the message, and says what the request does with the copy.
 func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix string) *violation {
-	severity := validate.DuplicateSeverity(s, c, o.Strict)
+	harm := s.Gardenlet().Behaviour().HarmInWorker(c.Format)
+	severity := validate.DuplicateSeverity(harm, o.Strict)
 	if severity == "" {
 		return nil
 	}
@@ -22,11 +23,11 @@ func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix str
 	loss := "A restore would read it instead of the saved state. Every machine that is not in the duplicate would lose its VM."
 	if saved := s.Copy(inspect.SourceShootState); saved != nil {
 		before = saved.State
-		if lost := len(restoredFrom(s, saved, c).Lacks(saved.State)); lost > 0 {
+		if lost := len(s.RestoredFrom(c).Lacks(saved.State)); lost > 0 {
 			loss = fmt.Sprintf("A restore would read it instead of the saved state, and the VMs of %d of %s would be deleted.", lost, words.Count(len(saved.State.Machines), "machine"))
 		}
 	}
-	if s.Harm(c) != inspect.HarmLoss {
+	if harm != inspect.HarmLoss {
 		loss = "This gardenlet ignores it, but from 1.134 on a restore reads it instead of the saved state, and VMs are deleted."
 	}
 	return &violation{
@@ -74,14 +75,4 @@ func (o Options) checkWorkerEntry(s *inspect.Snapshot, shootState *inspect.Shoot
 		return nil, err
 	}
 	return o.checkDuplicate(s, c, prefix), nil
-}
-
-// restoredFrom returns the Machines that the shoot's restore would create from these copies.
-func restoredFrom(s *inspect.Snapshot, copies ...*inspect.Copy) *inspect.State {
-	stored := &inspect.Snapshot{Seed: s.Seed, Copies: copies}
-	// Given a Shoot that is still in the source, the forecast would need the seed's objects, which a request lacks.
-	if s.Stage().InDestination() {
-		stored.Shoot = s.Shoot
-	}
-	return stored.Restored()
 }

@@ -100,8 +100,8 @@ func (o Options) checkDroppedMachines(s *inspect.Snapshot, oldRaw, newRaw []byte
 	if err != nil {
 		return nil, err
 	}
-	before := restoredFrom(s, oldCopy)
-	after := restoredFrom(s, newCopy)
+	before := s.RestoredFrom(oldCopy)
+	after := s.RestoredFrom(newCopy)
 	lost := len(after.Lacks(before))
 	if lost == 0 {
 		return nil, nil

@@ -114,7 +114,7 @@ func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
 // betweenSeeds reports whether the garden's objects show that machine-controller-manager is stopped: gardenlet
 // deletes it before it saves the state, and only the restore starts it again.
 func betweenSeeds(s *inspect.Snapshot) bool {
-	return s.Stage() == inspect.StageHandedOver || (s.Stage() == inspect.StageMigrating && s.Saved())
+	return s.Stage().AwaitsRestore() || (s.Stage().EmptiesSource() && s.Saved())
 }
 
 func shootMeta(shoot *gardencorev1beta1.Shoot) inspect.Meta {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,98 +29,103 @@ type WorkerRequest struct {
 
 // Worker validates a write of a Worker.
 func Worker(r WorkerRequest, o Options) (Verdict, error) {
-	old := cmp.Or(r.Old, &inspect.Worker{})
-	written := !apijson.Same(old.State, r.New.State)
-	// gardenlet renews the timestamp when it sets the same operation again on a retry.
-	startsOperation := (r.New.Operation == v1beta1constants.GardenerOperationMigrate || r.New.Operation == v1beta1constants.GardenerOperationRestore) &&
-		(r.New.Operation != old.Operation || r.New.Timestamp != old.Timestamp)
-	if r.New.State == nil || (!written && !startsOperation) {
+	w := newWorkerWrite(r)
+	if r.New.State == nil || (!w.changesState && !w.startsOperation) {
 		return Verdict{}, nil
 	}
-
-	cluster, err := r.Cluster()
-	if err != nil {
-		return Verdict{}, fmt.Errorf("reading the Cluster: %w", err)
+	if err := w.readCluster(); err != nil {
+		return Verdict{}, err
 	}
-	s, stage := workerSnapshot(r.New, cluster)
 	c, err := o.decode(inspect.SourceWorker, r.New.State)
 	if err != nil {
 		return Verdict{}, err
 	}
 
-	// The hand-over is written once, into an empty Worker that waits for it. It is still there when the restore starts.
-	handOver := stage.InDestination() && c.Format == s.Gardenlet().Behaviour().HandsOver
-	if written {
-		handOver = handOver && old.State == nil && r.New.Operation == v1beta1constants.GardenerOperationWaitForState
-	} else {
-		handOver = handOver && r.New.Operation == v1beta1constants.GardenerOperationRestore
+	prefix := "The operation " + r.New.Operation + " is set on the Worker, but its .status.state holds a duplicate:"
+	if w.changesState {
+		prefix = "The write puts a duplicate into the Worker's .status.state:"
 	}
-	prefix := "The write puts a duplicate into the Worker's .status.state:"
-	if !written {
-		prefix = "The operation " + r.New.Operation + " is set on the Worker, but its .status.state holds a duplicate:"
-	}
-	if handOver {
-		if matches, err := o.matchesSaved(r, s, c); matches || err != nil {
+	if w.looksLikeHandOver(c) {
+		if matches, err := o.matchesSaved(r, w.shoot, c); matches || err != nil {
 			return Verdict{}, err
 		}
 		prefix = "The state handed over to the Worker is not the ShootState's machine-state entry. It is"
 	}
-
-	// The state is not the hand-over, so it is checked as if no restore were running.
-	shoot := s.Shoot
-	s.Shoot = withoutOperation(shoot)
-	v := o.checkDuplicate(s, c, prefix)
+	v := o.checkDuplicate(w.shoot, c, prefix)
 	if v == nil {
 		return Verdict{}, nil
 	}
-	if stage == inspect.StageLiveMigrating || (stage == inspect.StageIdle && !startsOperation) {
-		v.severity = validate.Warning
-	}
-	if written && !stage.InDestination() && v.severity == validate.Error {
-		v.remedy = "Update the component that writes it, most likely the provider extension. " + v.remedy
-	}
-	v.retried = stage.UnderWay()
-	if v.retried && v.severity == validate.Error && r.Controller != nil {
-		controller, err := r.Controller()
-		v.controllerStopped = err == nil && !controller.Running()
-	}
-	v.overrideTarget = workerTarget(r.New)
-	holders := []inspect.Meta{r.New.Meta, shootMeta(shoot)}
-	if s.ShootState != nil {
-		holders = append(holders, s.ShootState.Meta)
+	w.adjustToStage(v)
+	holders := []inspect.Meta{r.New.Meta, shootMeta(w.shoot.Shoot)}
+	if w.shoot.ShootState != nil {
+		holders = append(holders, w.shoot.ShootState.Meta)
 	}
 	return o.decide(v, holders...), nil
 }
 
-// workerSnapshot takes the stage from the Cluster or, if that is missing or stale, from the Worker.
-func workerSnapshot(w *inspect.Worker, cluster *inspect.Cluster) (*inspect.Snapshot, inspect.Stage) {
-	s := &inspect.Snapshot{Name: w.Name}
-	if cluster != nil && cluster.Shoot != nil {
-		s = inspect.NewSnapshot(cluster.Shoot)
+// workerWrite is a request with what it does, and to which shoot.
+type workerWrite struct {
+	WorkerRequest
+	changesState, startsOperation bool
+	shoot                         *inspect.Snapshot
+	stage                         inspect.Stage
+}
+
+func newWorkerWrite(r WorkerRequest) *workerWrite {
+	r.Old = cmp.Or(r.Old, &inspect.Worker{})
+	isOfMigration := r.New.Operation == v1beta1constants.GardenerOperationMigrate || r.New.Operation == v1beta1constants.GardenerOperationRestore
+	// gardenlet renews the timestamp when it sets the same operation again on a retry.
+	isNew := r.New.Operation != r.Old.Operation || r.New.Timestamp != r.Old.Timestamp
+	return &workerWrite{WorkerRequest: r, changesState: !apijson.Same(r.Old.State, r.New.State), startsOperation: isOfMigration && isNew}
+}
+
+func (w *workerWrite) readCluster() error {
+	cluster, err := w.Cluster()
+	if err != nil {
+		return fmt.Errorf("reading the Cluster: %w", err)
 	}
-	if cluster != nil {
-		s.Seed = cluster.Seed
+	cluster = cmp.Or(cluster, &inspect.Cluster{})
+	w.shoot = &inspect.Snapshot{Name: w.New.Name}
+	if cluster.Shoot != nil {
+		w.shoot = inspect.NewSnapshot(cluster.Shoot)
 	}
-	stage := s.Stage()
+	w.shoot.Seed, w.stage = cluster.Seed, w.shoot.Stage()
+	// In a migration's source, an annotation on the Worker must not let a duplicate pass as the hand-over.
+	if !w.stage.IsBound() {
+		w.stage = inspect.StageInSeed(cluster.Shoot, w.New)
+	}
+	return nil
+}
+
+// looksLikeHandOver does not compare the content. The hand-over is written once, into an empty Worker that waits for
+// it, and is still there when the restore starts.
+func (w *workerWrite) looksLikeHandOver(c *inspect.Copy) bool {
 	switch {
-	case stage != inspect.StageIdle && stage != inspect.StageUnknown:
-		return s, stage
-	case w.Operation == v1beta1constants.GardenerOperationMigrate:
-		return s, inspect.StageMigrating
-	case w.IsRestoring():
-		return s, inspect.StageRestoring
+	case !w.stage.InDestination() || c.Format != w.shoot.Gardenlet().Behaviour().HandsOver:
+		return false
+	case w.changesState:
+		return w.Old.State == nil && w.New.Operation == v1beta1constants.GardenerOperationWaitForState
 	default:
-		return s, inspect.StageIdle
+		return w.New.Operation == v1beta1constants.GardenerOperationRestore
 	}
 }
 
-func withoutOperation(shoot *gardencorev1beta1.Shoot) *gardencorev1beta1.Shoot {
-	if shoot == nil {
-		return nil
+// adjustToStage leaves only a warning where no restore is about to read the duplicate.
+func (w *workerWrite) adjustToStage(v *violation) {
+	v.overrideTarget, v.retried = workerTarget(w.New), w.stage.UnderWay()
+	if w.stage.IsLive() || (!w.stage.IsBound() && !w.startsOperation) {
+		v.severity = validate.Warning
 	}
-	idle := *shoot
-	idle.Status.LastOperation = nil
-	return &idle
+	if v.severity != validate.Error {
+		return
+	}
+	if w.changesState && !w.stage.InDestination() {
+		v.remedy = "Update the component that writes it, most likely the provider extension. " + v.remedy
+	}
+	if v.retried && w.Controller != nil {
+		controller, err := w.Controller()
+		v.controllerStopped = err == nil && !controller.Running()
+	}
 }
 
 // matchesSaved compares the hand-over with the ShootState, if the garden can be read. A self-hosted shoot's

@@ -2,9 +2,6 @@ package admission
 
 import (
 	"fmt"
-	"slices"
-
-	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -12,45 +9,67 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// checkStart returns what a start would cost. complete is false if a record is past the limits.
-func checkStart(s *inspect.Snapshot, complete bool) *violation {
-	// A gardenlet before 1.134 hands nothing over. Without a record, only the counts of the seed's objects are left.
-	if len(s.Copies) == 0 {
-		s.Copies = []*inspect.Copy{{Source: inspect.SourceShootState, Format: inspect.FormatCompressed, State: s.Objects.Copy().State}}
+// startRisks is what a start of machine-controller-manager puts at risk. The lists have names of machines.
+type startRisks struct {
+	withVM           int
+	missing, surplus []string
+	emptyPool        *inspect.Shortfall
+	// isUncertain means fewer Machines than expected, with no record of a VM that lacks one.
+	isUncertain bool
+}
+
+// risksByCounts is for a seed without a record: a gardenlet before 1.134 hands nothing over.
+func risksByCounts(s *inspect.Snapshot) startRisks {
+	if s.IsCleared() {
+		return startRisks{}
 	}
+	restored := s.Objects.Copy()
+	return startRisks{emptyPool: s.EmptyPool(restored), isUncertain: len(s.ShortfallsOfRestored(restored)) > 0}
+}
+
+func risksByRecord(s *inspect.Snapshot) (risks startRisks) {
 	forecast := s.Forecast()
-	var withVM int
-	var missing, surplus, uncertain []string
+	risks.isUncertain = len(forecast.Shortfalls) > 0
 	for _, m := range forecast.Machines {
 		if !m.HasVM() || m.Fate == inspect.FateGone {
 			continue
 		}
-		withVM++
+		risks.withVM++
 		name := words.Clip(m.Name, 253)
 		switch {
-		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && !atMaximum(s, forecast.Copy.State.Deployment(m.Deployment)):
-			surplus = append(surplus, name)
+		// At the maximum, no repair could add a replica.
+		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && !s.IsAtMaximum(forecast.Copy.State.Deployment(m.Deployment)):
+			risks.surplus = append(risks.surplus, name)
 		case m.InSeed:
 		case m.Fate == inspect.FateUnknown && m.Cause != inspect.CauseTooFewReplicas:
-			uncertain = append(uncertain, name)
+			risks.isUncertain = true
 		default:
-			missing = append(missing, name)
+			risks.missing = append(risks.missing, name)
 		}
 	}
-
-	var empty *inspect.Shortfall
-	switch {
-	case s.IsCleared():
-		missing, uncertain, forecast.Shortfalls = nil, nil, nil
-	case forecast.Evidence.Record == "":
-		empty = s.EmptyPool(forecast)
+	if s.IsCleared() {
+		return startRisks{surplus: risks.surplus}
 	}
+	if forecast.Evidence.Record == "" {
+		risks.emptyPool = s.EmptyPool(forecast.Copy)
+	}
+	return risks
+}
+
+// checkStart is the gate: it returns what a start would cost, or nil. complete is false if a record is past the limits.
+func checkStart(s *inspect.Snapshot, complete bool) *violation {
+	findRisks := risksByRecord
+	if len(s.Copies) == 0 {
+		findRisks = risksByCounts
+	}
+	risks := findRisks(s)
+	missing, surplus, empty := risks.missing, risks.surplus, risks.emptyPool
 	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + advice.Default(s).Repair("")}
 	switch {
 	case len(missing) > 0:
 		v.problem = fmt.Sprintf("machine-controller-manager would start without the Machines of %d of %s, and delete their VMs without a drain: %s.",
-			len(missing), words.Count(withVM, "saved machine"), words.List(missing, namesShown))
-		v.change = fmt.Sprintf("%d of %d missing: %s", len(missing), withVM, words.List(missing, namesShown))
+			len(missing), words.Count(risks.withVM, "saved machine"), words.List(missing, namesShown))
+		v.change = fmt.Sprintf("%d of %d missing: %s", len(missing), risks.withVM, words.List(missing, namesShown))
 	case len(surplus) > 0:
 		v.problem = "machine-controller-manager would start with fewer replicas than were saved, and delete some of these machines as surplus: " +
 			words.List(surplus, namesShown) + "."
@@ -67,7 +86,7 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 				empty.Have, empty.Want, empty.Name)
 			v.change = "no deployment for a zone of pool " + empty.Name
 		}
-	case len(uncertain) > 0 || len(forecast.Shortfalls) > 0:
+	case risks.isUncertain:
 		// A zone without capacity looks the same, so a denial could stall a healthy restore.
 		v.severity = validate.Warning
 		v.problem = "machine-controller-manager starts with fewer Machines than expected. It deletes any VM that has none."
@@ -76,12 +95,4 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 		return nil
 	}
 	return v
-}
-
-// atMaximum reports whether the extension allows the deployment no more replicas, so that no repair could add any.
-func atMaximum(s *inspect.Snapshot, saved *inspect.Deployment) bool {
-	maximum, known := s.Maximum(saved)
-	return known && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
-		return d.Name == saved.Name && int(d.Spec.Replicas) >= maximum
-	})
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -26,7 +24,7 @@ type ControllerRequest struct {
 	ShootState func(namespace, name string) (*inspect.ShootState, error)
 }
 
-// Controller validates a start of machine-controller-manager. It denies the start while a repair holds it and, in a
+// Controller is the gate. It validates a start of machine-controller-manager. It denies the start while a repair holds it and, in a
 // migration's destination, while a saved machine with a VM has no Machine there, or would be removed as surplus.
 func Controller(r ControllerRequest, o Options) (Verdict, error) {
 	if r.OldReplicas > 0 || r.NewReplicas == 0 {
@@ -99,39 +97,20 @@ func (r ControllerRequest) readShoot(isHeld bool) (*inspect.Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the Cluster: %w", err)
 	}
-	restoring := worker != nil && worker.IsRestoring()
 	if cluster == nil || cluster.Shoot == nil {
-		if worker == nil || (!restoring && !isHeld) {
+		if worker == nil || (!worker.IsRestoring() && !isHeld) {
 			return nil, nil
 		}
 		return &inspect.Snapshot{Name: worker.Name, Worker: worker}, nil
 	}
-
-	s := inspect.NewSnapshot(cluster.Shoot)
-	s.Seed, s.Worker = cluster.Seed, worker
-	switch hibernates, _ := s.Hibernation(); {
-	case hibernates || s.Shoot.DeletionTimestamp != nil:
-		return nil, nil
-	case isHeld:
-	case s.SelfHosted() || s.Workerless() || s.Stage() == inspect.StageLiveMigrating:
-		return nil, nil
-	case s.Stage().InDestination():
-	case restoring:
-		s.Shoot = asRestoring(s.Shoot)
-	default:
-		return nil, nil
+	s := inspect.NewSnapshotInSeed(cluster, worker)
+	hibernates, _ := s.Hibernation()
+	keepsVMs := !hibernates && s.Shoot.DeletionTimestamp == nil
+	restoresMachines := s.Stage().InDestination() && !s.SelfHosted() && !s.Workerless()
+	if keepsVMs && (isHeld || restoresMachines) {
+		return s, nil
 	}
-	return s, nil
-}
-
-// asRestoring corrects the Shoot of a Cluster that is older than the Worker's restore.
-func asRestoring(shoot *gardencorev1beta1.Shoot) *gardencorev1beta1.Shoot {
-	current := *shoot
-	current.Spec.SeedName = current.Status.SeedName
-	current.Status.LastOperation = &gardencorev1beta1.LastOperation{
-		Type: gardencorev1beta1.LastOperationTypeRestore, State: gardencorev1beta1.LastOperationStateProcessing,
-	}
-	return &current
+	return nil, nil
 }
 
 // addRecords adds the copies that say which machines the shoot has. The garden comes last, since it may use up the deadline.
