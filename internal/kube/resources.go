@@ -29,7 +29,6 @@ var (
 	CloudProfiles           = Resource{gardenCore, "cloudprofiles", 10}
 	NamespacedCloudProfiles = Resource{gardenCore, "namespacedcloudprofiles", 10}
 	ManagedSeeds            = Resource{"seedmanagement.gardener.cloud/v1alpha1", "managedseeds", 500}
-	Bastions                = Resource{"operations.gardener.cloud/v1alpha1", "bastions", 500}
 
 	Clusters           = Resource{extensions, "clusters", 100}
 	Workers            = Resource{extensions, "workers", 250}

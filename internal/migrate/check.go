@@ -17,10 +17,7 @@ const minSurveyInterval = 10 * time.Second
 
 // checkQuery reads what check --to does.
 func (r *run) checkQuery() source.Query {
-	return source.Query{
-		Inputs: append(source.ForecastInputs(r.Nodes), inspect.InputPersisted, inspect.InputManagedSeed, inspect.InputBastions),
-		Nodes:  source.InDoubt, NodesOfOne: true, SkipSecrets: r.SkipSecrets, Progress: r.env.Progress,
-	}
+	return source.CheckQuery(source.Query{SkipSecrets: r.SkipSecrets, Progress: r.env.Progress}, r.Nodes, true)
 }
 
 // destinations describes the seed for each shoot as if it were the only one to move there.

@@ -19,6 +19,10 @@ type Kind struct {
 	Owner    Owner
 	// OnlyName, if set, is the name of the one object that matters in a namespace.
 	OnlyName string
+	// IsOptional lets a verdict do without an input that the user may not read.
+	IsOptional bool
+	// ForDestination saves the request unless a destination is checked.
+	ForDestination bool
 	// Parse must not keep its argument.
 	Parse func(data []byte) (Part, error)
 }
@@ -39,7 +43,8 @@ const (
 	ControlPlane
 )
 
-// Kinds lists them in the order in which files are joined: an earlier kind tells more about its shoot.
+// Kinds is the table of inputs. A row is all that check and migrate need to read one, from clusters and from files.
+// It has the order in which files are joined: an earlier kind tells more about its shoot.
 var Kinds = []*Kind{
 	{
 		Name: "ShootState", Resource: kube.ShootStates, Input: inspect.InputShootState, Owner: SameName,
@@ -52,7 +57,11 @@ var Kinds = []*Kind{
 		OnlyName: v1beta1constants.DeploymentNameMachineControllerManager,
 		Parse:    parser(ParseController, func(s *inspect.Snapshot, c *inspect.Controller) { s.Controller = c }),
 	},
-	{Name: "Bastion", Resource: kube.Bastions, Input: inspect.InputBastions, Owner: SameProject, Parse: parser(apijson.Parse[bastion], addBastion)},
+	{
+		Name: "Bastion", Resource: kube.Resource{GroupVersion: "operations.gardener.cloud/v1alpha1", Plural: "bastions", PageSize: 500},
+		Input: inspect.InputBastions, Owner: SameProject, IsOptional: true, ForDestination: true,
+		Parse: parser(apijson.Parse[bastion], addBastion),
+	},
 }
 
 // KindsOf returns the kinds that make up an input.

@@ -138,3 +138,15 @@ func ForecastInputs(withNodes bool) []inspect.Input {
 	}
 	return inputs
 }
+
+// CheckQuery reads what the rules need: every input of Kinds, and the witnesses where they can change the verdict.
+func CheckQuery(query Query, requiresNodes, hasDestination bool) Query {
+	query.Inputs = append(ForecastInputs(requiresNodes), inspect.InputPersisted, inspect.InputManagedSeed)
+	for _, kind := range Kinds {
+		if !query.Wants(kind.Input) && (hasDestination || !kind.ForDestination) {
+			query.Inputs = append(query.Inputs, kind.Input)
+		}
+	}
+	query.Nodes, query.NodesOfOne, query.SafetyCopy = InDoubt, true, UnderWay
+	return query
+}

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"maps"
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -8,7 +9,8 @@ import (
 
 // Snapshot is all that is known about one shoot at one time.
 //
-// A nil field means that the object was not read, unless MarkRead has named its input. Ask Gap.
+// A nil field means that the object was not read, unless MarkRead has named its input. Ask Gap. The table inputFields
+// below ties each input to its field.
 type Snapshot struct {
 	// Namespace and Name are the Shoot's. Namespace is empty if only seed objects were read.
 	Namespace, Name       string
@@ -49,6 +51,106 @@ type Snapshot struct {
 	Witnesses []*Copy
 }
 
+// Input is a part of a Snapshot that is read on its own.
+type Input string
+
+// The inputs.
+const (
+	InputShoot      Input = "shoot"
+	InputShootState Input = "shootstate"
+	InputWorker     Input = "worker"
+	InputObjects    Input = "machines"
+	InputController Input = "machine-controller-manager"
+	InputBastions   Input = "bastions"
+	InputPersisted  Input = "persisted-data"
+	InputSeed       Input = "seed"
+	InputBoundSeed  Input = "bound-seed"
+	InputNodes      Input = "nodes"
+	InputSafetyCopy Input = "safety-copy"
+	// InputOtherSeeds is machine-controller-manager in the seeds that do not hold the shoot.
+	InputOtherSeeds  Input = "other-seeds"
+	InputManagedSeed Input = "managedseed"
+	// InputFiles is every file in a folder of -f. One that cannot be read may hold any other input.
+	InputFiles Input = "files"
+)
+
+// inputField ties an input to its field in a Snapshot.
+type inputField struct {
+	noun  string
+	isSet func(*Snapshot) bool
+	// clear is nil for an input that is never taken back.
+	clear func(*Snapshot)
+}
+
+var inputFields = map[Input]inputField{
+	InputShoot: {
+		noun:  "Shoot",
+		isSet: func(s *Snapshot) bool { return s.Shoot != nil },
+	},
+	InputShootState: {
+		noun:  "ShootState",
+		isSet: func(s *Snapshot) bool { return s.ShootState != nil },
+	},
+	InputWorker: {
+		noun:  "Worker",
+		isSet: func(s *Snapshot) bool { return s.Worker != nil },
+		clear: func(s *Snapshot) { s.Worker = nil },
+	},
+	InputObjects: {
+		noun:  "machine objects",
+		isSet: func(s *Snapshot) bool { return s.Objects != nil },
+		clear: func(s *Snapshot) { s.Objects = nil },
+	},
+	InputController: {
+		noun:  "Deployment of machine-controller-manager",
+		isSet: func(s *Snapshot) bool { return s.Controller != nil },
+		clear: func(s *Snapshot) { s.Controller = nil },
+	},
+	InputBastions: {
+		noun:  "Bastions",
+		isSet: func(s *Snapshot) bool { return s.Bastions != nil },
+	},
+	InputPersisted: {
+		noun:  "sizes of the seed's secrets and extension states",
+		isSet: func(s *Snapshot) bool { return s.Persisted != nil },
+		clear: func(s *Snapshot) { s.Persisted = nil },
+	},
+	InputSeed: {
+		noun:  "Seed",
+		isSet: func(s *Snapshot) bool { return s.Seed != nil },
+	},
+	InputBoundSeed: {
+		noun:  "Seed that the shoot is bound to",
+		isSet: func(s *Snapshot) bool { return s.BoundSeed != nil || s.BoundTo() == "" },
+	},
+	InputNodes: {
+		noun:  "Nodes",
+		isSet: func(s *Snapshot) bool { return s.Nodes != nil },
+	},
+	InputSafetyCopy: {
+		noun:  "safety copy",
+		isSet: func(s *Snapshot) bool { return s.SafetyCopy() != nil },
+	},
+	InputOtherSeeds: {
+		noun:  "other seeds",
+		isSet: func(s *Snapshot) bool { return s.ControllersElsewhere != nil },
+	},
+	InputManagedSeed: {
+		noun:  "ManagedSeed",
+		isSet: func(s *Snapshot) bool { return s.ManagedSeed },
+	},
+	InputFiles: {
+		noun:  "files",
+		isSet: func(*Snapshot) bool { return true },
+	},
+}
+
+// Inputs lists every input, sorted.
+func Inputs() []Input { return slices.Sorted(maps.Keys(inputFields)) }
+
+// Noun names what the input holds, such as "machine objects".
+func (i Input) Noun() string { return inputFields[i].noun }
+
 // Controller is the Deployment of machine-controller-manager.
 type Controller struct {
 	// Replicas is the larger of the desired and the current number of pods.
@@ -59,38 +161,6 @@ type Controller struct {
 
 // Running reports whether machine-controller-manager has or wants a pod. c may be nil.
 func (c *Controller) Running() bool { return c != nil && c.Replicas > 0 }
-
-// DecodeCopies derives Copies from ShootState, Worker and Objects.
-func (s *Snapshot) DecodeCopies() { Decoder{}.DecodeCopies(s) }
-
-// DecodeCopies is Snapshot.DecodeCopies with the decoder's limits.
-func (d Decoder) DecodeCopies(s *Snapshot) {
-	s.Copies = nil
-	if s.Objects != nil {
-		s.Copies = append(s.Copies, s.Objects.Copy())
-	}
-	d.decodeSaved(s, SourceShootState)
-	if s.Worker != nil && s.Worker.State != nil {
-		s.Copies = append(s.Copies, d.Decode(SourceWorker, s.Worker.State))
-	}
-	d.decodeSaved(s, SourceShootStateWorker)
-}
-
-func (d Decoder) decodeSaved(s *Snapshot, source Source) {
-	if raw, ok := s.ShootState.Stored(source); ok {
-		c := d.Decode(source, raw)
-		c.Time = s.ShootState.Time()
-		s.Copies = append(s.Copies, c)
-	}
-}
-
-// Copy returns the copy from that source, or nil.
-func (s *Snapshot) Copy(source Source) *Copy {
-	if i := slices.IndexFunc(s.Copies, func(c *Copy) bool { return c.Source == source }); i >= 0 {
-		return s.Copies[i]
-	}
-	return nil
-}
 
 // ID is "namespace/name", or the name alone if the namespace is not known.
 func (s *Snapshot) ID() string {

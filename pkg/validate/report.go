@@ -77,7 +77,7 @@ type Report struct {
 	// Partial has the rules with findings that lacked a part of their input, and so may have more.
 	Partial []Skip `json:"partial,omitempty"`
 	// Size is nil if there is no copy to compute it from.
-	Size *Forecast `json:"size,omitempty"`
+	Size *SizeEstimate `json:"size,omitempty"`
 }
 
 // MachineCounts counts the machines of an [inspect.Forecast] by their fate.

@@ -17,7 +17,7 @@ type subject struct {
 	// backup is the stored copy that a migration will overwrite.
 	backup      *inspect.Copy
 	deployments []*inspect.LiveDeployment
-	size        *Forecast
+	size        *SizeEstimate
 }
 
 func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
@@ -25,7 +25,7 @@ func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
 	if !s.forecast.Saved {
 		s.backup = s.Copy(inspect.SourceShootState)
 	}
-	s.size = s.forecastSize()
+	s.size = s.estimateSize()
 	return s
 }
 

@@ -7,9 +7,9 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Forecast is the size in bytes of what a migration writes, as the JSON that etcd stores. The forecast
+// SizeEstimate is the size in bytes of what a migration writes, as the JSON that etcd stores. The forecast
 // for the machines is an [inspect.Forecast].
-type Forecast struct {
+type SizeEstimate struct {
 	ShootState int `json:"shootState"`
 	// Worker is 0 if this gardenlet version does not hand state over in the Worker.
 	Worker int `json:"worker"`
@@ -32,8 +32,8 @@ const (
 	newMetadata = 555
 )
 
-// forecastSize follows gardenlet's save, which upserts into the ShootState that already exists.
-func (s *subject) forecastSize() *Forecast {
+// estimateSize follows gardenlet's save, which upserts into the ShootState that already exists.
+func (s *subject) estimateSize() *SizeEstimate {
 	state := cmp.Or(s.forecast.Copy, s.backup)
 	if state == nil {
 		return nil
@@ -46,7 +46,7 @@ func (s *subject) forecastSize() *Forecast {
 			sizes[k] = max(sizes[k], size.Bytes)
 		}
 	}
-	f := &Forecast{}
+	f := &SizeEstimate{}
 	stored := len(state.Raw)
 	if !s.Saved() {
 		for _, size := range s.Persisted {

@@ -60,15 +60,11 @@ type checkResult struct {
 }
 
 func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, error) {
-	query := env.Query(o.Selection, append(source.ForecastInputs(o.Nodes), inspect.InputPersisted, inspect.InputManagedSeed)...)
-	query.Nodes, query.NodesOfOne, query.SafetyCopy = source.InDoubt, true, source.UnderWay
+	query := source.CheckQuery(env.Query(o.Selection), o.Nodes, o.To != "")
 	if o.SafetyCopy {
 		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
 	}
 	query.SkipSecrets = o.SkipSecrets
-	if o.To != "" {
-		query.Inputs = append(query.Inputs, inspect.InputBastions)
-	}
 	if o.Against != nil {
 		query.SourceSeed, query.Exports = o.Against.SourceSeed, o.Against.Copies
 	}

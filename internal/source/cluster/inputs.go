@@ -50,14 +50,31 @@ type input struct {
 
 // inputs lists everything that is read besides the Shoot.
 func inputs() []input {
+	all := orderedInputs()
+	for _, kind := range source.Kinds {
+		if slices.ContainsFunc(all, func(in input) bool { return in.name == kind.Input }) {
+			continue
+		}
+		in := input{name: kind.Input, from: garden}
+		if kind.Owner == source.ControlPlane {
+			in.from = hostSeed
+		}
+		if kind.IsOptional {
+			in.tolerates = kube.IsPermissionDenied
+		}
+		all = append(all, in)
+	}
+	return all
+}
+
+// orderedInputs lists the inputs that need a phase or a function of their own.
+func orderedInputs() []input {
 	return []input{
 		{name: inspect.InputSeed, from: garden, read: (*batch).readSeedObjects, phase: fixedPhase(latePhase), always: true},
 		{name: inspect.InputShootState, from: garden, phase: shootStatePhase},
-		{name: inspect.InputBastions, from: garden, tolerates: kube.IsPermissionDenied},
 		{name: inspect.InputManagedSeed, from: garden, read: (*batch).readManagedSeeds, phase: fixedPhase(lastPhase)},
 		{name: inspect.InputWorker, from: hostSeed, phase: restorePhase},
 		{name: inspect.InputWorker, from: hostSeed, read: (*batch).rereadWorkers, phase: fixedPhase(latePhase)},
-		{name: inspect.InputObjects, from: hostSeed},
 		{name: inspect.InputController, from: hostSeed, phase: restorePhase},
 		{name: inspect.InputPersisted, from: hostSeed, read: (*batch).readPersisted, tolerates: anyError},
 		{name: inspect.InputOtherSeeds, from: otherSeeds, read: (*batch).readOtherSeeds},
