@@ -179,12 +179,23 @@ func TestRepairGoesOnWithoutWhatItDoesNotNeed(t *testing.T) {
 func TestRepairFollowsANamedShootOffItsSeed(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, fixture.New().SetWorkerState(fixture.Foreign))
+	hasMoved := false
 	s.onOutput = func(all string) {
-		if strings.Contains(all, "Done: ") {
+		if !hasMoved && strings.Contains(all, "Done: ") {
+			hasMoved = true
 			s.Set(fixture.New().Arrive().EndRestore())
 		}
 	}
-	s.run(t.Context(), 0, "repair shop --seed seed-a --apply --backup-dir "+t.TempDir())
+	stdout, _ := s.run(t.Context(), 0, "repair shop --seed seed-a --apply --backup-dir "+t.TempDir())
+	if !hasMoved {
+		t.Fatalf("the shoot has not moved, because no write was reported:\n%s", stdout)
+	}
+	expectMatch(t, stdout, `^Repaired\.$`)
+	requests := s.Destination.Requests()
+	if !slices.ContainsFunc(requests, func(r fakeapi.Request) bool { return r.Resource == "machines" }) ||
+		slices.ContainsFunc(requests, func(r fakeapi.Request) bool { return r.Method != http.MethodGet }) {
+		t.Errorf("want a read of the Machines in the new seed, and no write, got %+v", requests)
+	}
 }
 
 func TestCheckWaitsOutTheVerdictWait(t *testing.T) {
