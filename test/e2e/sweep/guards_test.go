@@ -8,8 +8,12 @@ import (
 	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 )
 
-// searchLimit is how many schedules a search runs before it gives up.
-const searchLimit = 3
+const (
+	// searchLimit is how many schedules a search runs before it gives up.
+	searchLimit = 3
+	// lastSeed bounds the search for schedules to run.
+	lastSeed = 100_000
+)
 
 func breaks(result Result, property Property) bool {
 	return slices.ContainsFunc(result.Violations, func(v Violation) bool { return v.Property == property })
@@ -37,12 +41,16 @@ func hasOnly(s *Schedule, kinds ...Kind) bool {
 // only those that put its guard to the test.
 func search(t *testing.T, property Property, change func(*Schedule) bool) *Schedule {
 	t.Helper()
-	for seed, runs := uint64(1), 0; runs < searchLimit; seed++ {
-		schedule := Generate(seed)
-		if schedule.RealMCM || schedule.Shoot != Plain || schedule.Migrate != nil || !change(schedule) {
-			continue
+	var schedules []*Schedule
+	for seed := uint64(1); seed <= lastSeed && len(schedules) < searchLimit; seed++ {
+		if s := Generate(seed); !s.RealMCM && s.Shoot == Plain && s.Migrate == nil && change(s) {
+			schedules = append(schedules, s)
 		}
-		runs++
+	}
+	if len(schedules) == 0 {
+		t.Fatalf("no schedule of the seeds 1 to %d puts this guard to the test: Generate no longer makes what the test selects", lastSeed)
+	}
+	for _, schedule := range schedules {
 		result := sweep().Run(t.Context(), schedule)
 		if result.Err != nil {
 			t.Fatal(describe(result))
@@ -52,7 +60,7 @@ func search(t *testing.T, property Property, change func(*Schedule) bool) *Sched
 			return schedule
 		}
 	}
-	t.Fatalf("none of %d schedules breaks the property: %s", searchLimit, property)
+	t.Fatalf("none of %d schedules breaks the property: %s", len(schedules), property)
 	return nil
 }
 
