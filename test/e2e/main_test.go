@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ import (
 )
 
 var (
-	land, stopLand = landscape.OnFirstUse(startLandscape)
+	land, runTests = landscape.OnFirstUse(startLandscape)
 	// guards are the webhooks of landscape.GuardedProject, by cluster. They start with the landscape.
 	guards map[string]*landscape.Replica
 )
@@ -40,24 +39,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(peerVariable) != "" {
 		os.Exit(servePeer())
 	}
-	os.Exit(run(m))
-}
-
-func run(m *testing.M) int {
-	defer stopLand()
-	code := m.Run()
-	for name, guard := range guards {
-		metrics, err := guard.Metrics(context.Background())
-		if err != nil {
-			log.Printf("FAIL: the metrics of the webhook of %s: %v", name, err)
-			code = 1
-		}
-		if fixture.Leaks(guard.Log.String()+metrics) || strings.Contains(metrics, "shoot--") {
-			log.Printf("FAIL: the webhook of %s has a secret in its log, or a name in its metrics", name)
-			code = 1
-		}
-	}
-	return code
+	os.Exit(runTests(m))
 }
 
 func must(t testing.TB, err error) {

@@ -44,6 +44,8 @@ type Landscape struct {
 	buildMCM func() error
 	// shootClusters has the API servers of StartShootCluster. Each takes several seconds to stop.
 	shootClusters stopper
+	// replicas has the name of each *Replica that a Webhook has started.
+	replicas sync.Map
 	// real is nil until PrepareRealSeeds.
 	real *realLandscape
 }

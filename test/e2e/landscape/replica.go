@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -45,6 +46,8 @@ type Replica struct {
 
 	exited chan struct{}
 	err    error
+	// wasEnded tells an exit that a test has asked for from a crash.
+	wasEnded atomic.Bool
 }
 
 func listen(ctx context.Context) (net.Listener, error) {
@@ -127,6 +130,7 @@ func (r *Replica) Metrics(ctx context.Context) (string, error) {
 
 // Terminate sends SIGTERM, as a kubelet does, and waits for the exit.
 func (r *Replica) Terminate() error {
+	r.wasEnded.Store(true)
 	if err := r.Process.Signal(syscall.SIGTERM); err != nil {
 		return err
 	}
@@ -136,6 +140,7 @@ func (r *Replica) Terminate() error {
 
 // Kill ends the replica at once.
 func (r *Replica) Kill() error {
+	r.wasEnded.Store(true)
 	if err := r.Process.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return err
 	}

@@ -127,6 +127,7 @@ func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 		return nil, err
 	}
 	w.l.onStop(replica.Kill)
+	w.l.replicas.Store(replica, w.Name+" of "+w.install.Cluster.Name)
 	w.service.watch(replica)
 	return replica, nil
 }

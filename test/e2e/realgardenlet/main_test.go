@@ -4,6 +4,7 @@ package realgardenlet
 import (
 	"context"
 	"errors"
+	"os"
 	"testing"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -20,12 +21,9 @@ const (
 	gatedProject   = "gated"
 )
 
-var land, stopLand = landscape.OnFirstUse(startLandscape)
+var land, runTests = landscape.OnFirstUse(startLandscape)
 
-func TestMain(m *testing.M) {
-	defer stopLand()
-	m.Run()
-}
+func TestMain(m *testing.M) { os.Exit(runTests(m)) }
 
 func startLandscape(ctx context.Context) (*landscape.Landscape, error) {
 	l, err := landscape.Start(ctx)

@@ -4,18 +4,16 @@ package running
 import (
 	"context"
 	"errors"
+	"os"
 	"testing"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
-var land, stopLand = landscape.OnFirstUse(startLandscape)
+var land, runTests = landscape.OnFirstUse(startLandscape)
 
-func TestMain(m *testing.M) {
-	defer stopLand()
-	m.Run()
-}
+func TestMain(m *testing.M) { os.Exit(runTests(m)) }
 
 func startLandscape(ctx context.Context) (*landscape.Landscape, error) {
 	l, err := landscape.Start(ctx)

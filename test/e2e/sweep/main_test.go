@@ -3,6 +3,7 @@ package sweep
 import (
 	"context"
 	"flag"
+	"os"
 	"testing"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -13,10 +14,7 @@ var (
 	lanes = flag.Int("lanes", 6, "how many schedules run at once")
 	logs  = flag.String("logs", "", "a folder for the steps of every schedule")
 
-	sweep, stopSweep = landscape.OnFirstUse(func(ctx context.Context) (*Sweep, error) { return StartSweep(ctx, *lanes) })
+	sweep, runTests = landscape.OnFirstUse(func(ctx context.Context) (*Sweep, error) { return StartSweep(ctx, *lanes) })
 )
 
-func TestMain(m *testing.M) {
-	defer stopSweep()
-	m.Run()
-}
+func TestMain(m *testing.M) { os.Exit(runTests(m)) }
