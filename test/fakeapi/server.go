@@ -4,22 +4,16 @@ package fakeapi
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,9 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
@@ -50,7 +42,7 @@ type Request struct {
 	DryRun                                         bool
 }
 
-// Server is one API server. It ignores selectors.
+// Server is one API server.
 type Server struct {
 	URL string
 	// Time, if set before the first request, is the Date of every response.
@@ -182,29 +174,18 @@ func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
 	case r.Method == http.MethodPost && request.Name == "":
 		return s.create(key, r.Body)
 	case request.Name == "":
-		limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
-		return s.list(key+"/", limit), nil
+		return s.list(request, r.URL.Query())
 	case s.objects[key] == nil:
 		return nil, apierrors.NewNotFound(schema.GroupResource{Group: group, Resource: request.Resource}, request.Name)
 	case request.DryRun:
 	case r.Method == http.MethodDelete:
 		defer delete(s.objects, key)
 	case r.Method == http.MethodPatch:
-		if err := s.patch(key, r); err != nil {
-			return nil, apierrors.NewConflict(schema.GroupResource{Resource: request.Resource}, request.Name, err)
+		if err := s.patch(key, request, r.Body); err != nil {
+			return nil, err
 		}
 	}
 	return s.objects[key], nil
-}
-
-func (s *Server) list(prefix string, limit int) []byte {
-	items := []json.RawMessage{}
-	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
-		if strings.HasPrefix(key, prefix) && len(items) < limit {
-			items = append(items, s.objects[key])
-		}
-	}
-	return fixture.List(items)
 }
 
 func (s *Server) create(collection string, body io.Reader) ([]byte, *apierrors.StatusError) {
@@ -219,57 +200,4 @@ func (s *Server) create(collection string, body io.Reader) ([]byte, *apierrors.S
 	object.SetUID(types.UID(key))
 	s.objects[key] = fixture.JSON(&object)
 	return s.objects[key], nil
-}
-
-func (s *Server) patch(key string, r *http.Request) error {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return err
-	}
-	object, err := ApplyPatch(s.objects[key], body)
-	if err == nil && strings.HasPrefix(key, "deployments/") {
-		object, err = s.nextVersion(s.objects[key], object)
-	}
-	if err == nil {
-		s.objects[key] = object
-	}
-	return err
-}
-
-// nextVersion fails if a patch has named another resourceVersion than the stored one, and else counts that up.
-func (s *Server) nextVersion(stored, patched []byte) ([]byte, error) {
-	versionOf := func(object []byte) string {
-		return jsonscan.String(jsonscan.Find(jsonscan.Find(object, "metadata"), "resourceVersion"))
-	}
-	if versionOf(stored) != versionOf(patched) {
-		return nil, errors.New("the object has been modified")
-	}
-	return jsonpatch.MergePatch(patched, fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d"}}`, len(s.requests)))
-}
-
-// ApplyPatch applies a JSON patch or a merge patch. It records the plugin as the author of a changed machine state.
-func ApplyPatch(object, patch []byte) ([]byte, error) {
-	patched, err := applyPatch(object, patch)
-	if err != nil || jsonscan.String(jsonscan.Find(object, "kind")) != "ShootState" {
-		return patched, err
-	}
-	before, errBefore := inspect.ParseShootState(object)
-	after, errAfter := inspect.ParseShootState(patched)
-	if err := errors.Join(errBefore, errAfter); err != nil || reflect.DeepEqual(before.MachineState, after.MachineState) {
-		return patched, err
-	}
-	state, err := apijson.Parse[gardencorev1beta1.ShootState](patched)
-	fixture.RecordStateWrite(state, kube.Agent, before.Time())
-	return fixture.JSON(state), err
-}
-
-func applyPatch(object, patch []byte) ([]byte, error) {
-	if patch[0] == '{' {
-		return jsonpatch.MergePatch(object, patch)
-	}
-	operations, err := jsonpatch.DecodePatch(patch)
-	if err != nil {
-		return nil, err
-	}
-	return operations.Apply(object)
 }
