@@ -28,7 +28,7 @@ func whyUnverifiable(m *move, s *inspect.Snapshot) *conclusion {
 	switch {
 	case s.Stage().IsIdle() && !m.verification.HasMoved(s):
 		return &conclusion{state: Failed, detail: "It was bound back to " + m.From + ".", hasEnded: true}
-	case wasReconciledSince(s) && hibernates && m.Machines > 0 && m.record.Shoot.State != Failed:
+	case s.ReconciledSinceRestore() && hibernates && m.Machines > 0 && m.record.Shoot.State != Failed:
 		return &conclusion{
 			state: Failed, detail: "It has moved, but cannot be verified, because it has been hibernated since.",
 			hasEnded: true, isFinal: true, isHibernated: true,
@@ -50,7 +50,7 @@ func conclude(item Item, v *verify.Verification, advisor advice.Advisor) conclus
 		return conclusion{state: Failed, detail: detail, command: advisor.Check(), hasEnded: true}
 	case !v.HasEnded:
 		return conclusion{state: Moving, detail: describeProgress(s, report)}
-	case wasReconciledSince(s) && item.Machines == 0 && s.SeedName() == item.To:
+	case s.ReconciledSinceRestore() && item.Machines == 0 && s.SeedName() == item.To:
 		return conclusion{state: Done, detail: "It had no machines when it moved.", hasEnded: true, isFinal: true}
 	case report.Result != verify.OK:
 		detail := "It has moved, but cannot be verified: " + report.Tally() + "."
@@ -70,16 +70,12 @@ func concludeFailure(v *verify.Verification, verifyAgain string) conclusion {
 	if !v.HasEnded {
 		return c
 	}
-	if wasReconciledSince(v.Latest) {
+	if v.Latest.ReconciledSinceRestore() {
 		c.warnings = []string{"It has been reconciled since its migration, so a machine may have been replaced for another reason."}
 	}
 	// A lost machine stays lost. Other problems can be repaired, and the next run sees that.
 	c.isFinal = v.Latest.Stage().IsIdle() && v.Err == nil && len(v.Report.Affected()) > 0
 	return c
-}
-
-func wasReconciledSince(s *inspect.Snapshot) bool {
-	return s.Stage().IsIdle() && !s.RestoreEnded()
 }
 
 // describeFailure ends with the problems, because each ends with its command.

@@ -165,7 +165,7 @@ func (r *migrateRun) Alarm(item migrate.Item) { r.alarms = append(r.alarms, item
 
 func (r *migrateRun) try(ctx context.Context) (*migrate.Result, error) {
 	r.publish()
-	env := r.Landscape.Env(r.t, kube.AccessOptions{})
+	env := r.Env(r.t, kube.AccessOptions{})
 	env.Clock = r
 	return migrate.Run(ctx, env, r.options)
 }

@@ -2,92 +2,12 @@ package verify
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
-
-// Fate is what has happened to a machine.
-type Fate string
-
-// The fates.
-const (
-	Kept Fate = "kept"
-	Lost Fate = "lost"
-	// Replaced is a machine that has a different VM or node now, or that a new machine has replaced.
-	Replaced Fate = "replaced"
-	// BroughtBack is a Machine that the restore created although it no longer existed at the time of the export.
-	BroughtBack Fate = "brought-back"
-	// ScaledDown is a machine that the autoscaler has removed.
-	ScaledDown Fate = "scaled-down"
-	// New is a machine that has been added since the export.
-	New Fate = "new"
-	// InTransit is a machine that is in the saved state, and that the restore has not created yet.
-	InTransit Fate = "in-transit"
-)
-
-// Fates lists the fates, worst first.
-var Fates = []Fate{Lost, Replaced, BroughtBack, InTransit, ScaledDown, New, Kept}
-
-// Bad reports whether the fate fails the verification.
-func (f Fate) Bad() bool { return f == Lost || f == Replaced || f == BroughtBack }
-
-// Machine is one machine's result.
-type Machine struct {
-	inspect.Identity
-	Fate   Fate   `json:"status"`
-	Detail string `json:"detail,omitempty"`
-	// Phase, NotAdopted and NewClass are notes on a machine that exists.
-	Phase      string `json:"phase,omitempty"`
-	NotAdopted bool   `json:"notAdopted,omitempty"`
-	NewClass   string `json:"newClass,omitempty"`
-}
-
-// Result is the answer for one shoot.
-type Result string
-
-// The results.
-const (
-	OK     Result = "ok"
-	Failed Result = "failed"
-	// Unfinished means that nothing is wrong so far, but the migration is in progress or the machines have not settled.
-	Unfinished Result = "unfinished"
-	// Unknown means that information that the result needs is missing.
-	Unknown Result = "unknown"
-)
-
-// Report is the verification of one shoot.
-type Report struct {
-	Namespace             string        `json:"namespace"`
-	Name                  string        `json:"name"`
-	ControlPlaneNamespace string        `json:"controlPlaneNamespace"`
-	Stage                 inspect.Stage `json:"stage"`
-	// Against is "safety-copy" or "nodes" if there is no export. With the Nodes, From and ExportedAt describe their first read.
-	Against inspect.Source `json:"against,omitempty"`
-	// From is the seed at the time of the export, and Seed is the current seed.
-	From       string    `json:"from,omitempty"`
-	Seed       string    `json:"seed"`
-	ExportedAt time.Time `json:"exportedAt"`
-	// Moved says that the shoot has been bound to another seed since the export.
-	Moved  bool   `json:"moved"`
-	Result Result `json:"result"`
-	// Unknown is the reason for the result Unknown.
-	Unknown string `json:"unknown,omitempty"`
-	// Remedy is the step that settles it. It ends with Command, if there is one.
-	Remedy  string `json:"remedy,omitempty"`
-	Command string `json:"command,omitempty"`
-	// Unsettled counts the machines that machine-controller-manager is not done with, as in "2 Pending".
-	Unsettled []string     `json:"unsettled"`
-	Counts    map[Fate]int `json:"counts"`
-	// Machines are sorted worst first.
-	Machines []Machine `json:"machines"`
-	// Problems fail the verification, and Notes do not.
-	Problems []string `json:"problems"`
-	Notes    []string `json:"notes"`
-}
 
 // Input is what Compare compares.
 type Input struct {
@@ -129,8 +49,31 @@ func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
 // Compare reports what has happened to each machine since the export.
 func Compare(in Input) *Report {
 	if in.Nodes != nil {
-		in.Before, in.Shoot = in.Nodes.expect(in.Shoot)
+		before, vanished := in.Nodes.expected(in.Shoot)
+		in.Before, in.Shoot = before, in.Shoot.WithEarlierNodes(vanished...)
 	}
+	r := newReport(in)
+	if in.safetyCopyIsOutdated() && !in.hibernatedSinceSafetyCopy() {
+		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
+	}
+	switch shootGap, objectsGap := in.Shoot.Gap(inspect.InputShoot), in.Shoot.Gap(inspect.InputObjects); {
+	case in.hibernatedSinceSafetyCopy():
+		r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", advice.Step{Text: "Nothing is left to verify."}})
+	// What was read may belong to two stages.
+	case shootGap != nil && shootGap.Failed:
+		r.setUnknown(in.unread(shootGap))
+	case objectsGap != nil && (objectsGap.Failed || in.expectsMachines()):
+		r.setUnknown(in.unread(objectsGap))
+		r.Notes = []string{"The machines could not be read: " + objectsGap.Reason + "."}
+	default:
+		c := newComparison(in, !r.Stayed())
+		r.addMachines(c)
+		r.judge(c)
+	}
+	return r
+}
+
+func newReport(in Input) *Report {
 	s := in.Shoot
 	r := &Report{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace, Stage: s.Stage(),
@@ -142,37 +85,19 @@ func Compare(in Input) *Report {
 	} else if in.IsSafetyCopy {
 		r.Against = inspect.SourceSafetyCopy
 	}
-	if in.IsSafetyCopy && r.Stage.IsIdle() && !s.RestoreEnded() {
-		if hibernates, _ := s.Hibernation(); hibernates && !in.exportIsEmpty() {
-			r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", advice.Step{Text: "Nothing is left to verify."}})
-			return r
-		}
-		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
-	}
-	// What was read may belong to two stages.
-	if gap := s.Gap(inspect.InputShoot); gap != nil && gap.Failed {
-		r.setUnknown(in.unread(gap))
-		return r
-	}
-	gap := s.Gap(inspect.InputObjects)
-	if gap != nil && (gap.Failed || !in.exportIsEmpty() || (in.Nodes != nil && len(s.Nodes) > 0)) {
-		r.setUnknown(in.unread(gap))
-		r.Notes = []string{"The machines could not be read: " + gap.Reason + "."}
-		return r
-	}
+	return r
+}
 
-	c := newComparison(in, !r.Stayed())
-	r.Unsettled = append(r.Unsettled, c.unsettled()...)
-	r.Unsettled = append(r.Unsettled, c.unsettledRescue()...)
-	if in.Nodes != nil || c.inDestination() {
+// addMachines sets the machines' fates, and what has yet to settle.
+func (r *Report) addMachines(c *comparison) {
+	r.Unsettled = append(r.Unsettled, slices.Concat(c.unsettled(), c.unsettledRescue())...)
+	if c.Nodes != nil || c.inDestination() {
 		r.Unsettled = append(r.Unsettled, c.unsettledNodes()...)
 	}
 	r.Notes = append(r.Notes, c.rescueNotes()...)
-	newlyPreserved, preservedUnknown := c.checkPreserved()
-	if in.Nodes != nil {
+	if c.Nodes != nil {
 		r.Machines = append(r.Machines, c.fatesByNodes()...)
-		r.Notes = append(r.Notes, r.notesOnNodes(in)...)
-		c = c.withoutExport()
+		r.Notes = append(r.Notes, r.notesOnNodes(c.Input)...)
 	} else {
 		r.Machines = append(r.Machines, c.fates()...)
 	}
@@ -182,26 +107,26 @@ func Compare(in Input) *Report {
 	for _, m := range r.Machines {
 		r.Counts[m.Fate]++
 	}
-	for _, problem := range []string{c.deniedSave(), c.expectedFailure()} {
-		if problem != "" {
-			r.Problems = append(r.Problems, problem)
-		}
-	}
-	r.Problems = append(r.Problems, newlyPreserved...)
+}
+
+// judge adds the problems, and sets the result.
+func (r *Report) judge(c *comparison) {
+	problems, notes := c.problems()
+	newlyPreserved, preservedUnknown := c.checkPreserved()
+	r.Problems = append(r.Problems, slices.Concat(problems, newlyPreserved)...)
 	if c.forecast.GaveUp {
 		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+c.advisor().Check())
 	}
-	if r.Stayed() && in.Nodes == nil {
+	if r.Stayed() && c.Nodes == nil {
 		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")
 	}
-	r.checkControllers(s, c.forecast)
-	r.checkWorkerState(in)
+	r.Notes = append(r.Notes, slices.Concat(r.notesOnControllers(c.Shoot), notes)...)
 
-	open := cmp.Or(r.whyUnknown(in), preservedUnknown)
+	open := cmp.Or(r.whyUnknown(c.Input), preservedUnknown)
 	switch {
-	case len(r.Problems) > 0 || (len(r.Machines) > 0 && r.Machines[0].Fate.Bad()):
+	case len(r.Problems) > 0 || len(r.Affected()) > 0:
 		r.Result = Failed
-		if open != nil && in.isRescue() {
+		if open != nil && c.isRescue() {
 			r.Notes = append(r.Notes, "There may be more: "+open.reason+".")
 		}
 	case open != nil:
@@ -211,11 +136,21 @@ func Compare(in Input) *Report {
 	default:
 		r.Result = OK
 	}
-	return r
 }
 
-// Stayed reports whether the shoot is known not to have been bound since the export.
-func (r *Report) Stayed() bool { return !r.Moved && r.From != "" && r.Seed != "" }
+// safetyCopyIsOutdated reports whether the shoot has been reconciled since the migration that the safety copy is of.
+func (in Input) safetyCopyIsOutdated() bool {
+	return in.IsSafetyCopy && in.Shoot.ReconciledSinceRestore()
+}
+
+func (in Input) hibernatedSinceSafetyCopy() bool {
+	hibernates, _ := in.Shoot.Hibernation()
+	return in.safetyCopyIsOutdated() && hibernates && !in.exportIsEmpty()
+}
+
+func (in Input) expectsMachines() bool {
+	return !in.exportIsEmpty() || (in.Nodes != nil && len(in.Shoot.Nodes) > 0)
+}
 
 func (in Input) exportIsEmpty() bool {
 	return len(in.Before.State.Machines) == 0 && len(in.Before.LeftOut) == 0
@@ -223,38 +158,4 @@ func (in Input) exportIsEmpty() bool {
 
 func (r *Report) setUnknown(open *unknown) {
 	r.Result, r.Unknown, r.Remedy, r.Command = Unknown, open.reason, open.step.String(), open.step.Command
-}
-
-// checkControllers reports a machine-controller-manager in the wrong seed, and the seeds that could not be checked.
-func (r *Report) checkControllers(s *inspect.Snapshot, forecast *inspect.Forecast) {
-	if gap := s.Gap(inspect.InputOtherSeeds); gap != nil && r.From != "" && r.From != r.Seed {
-		r.Notes = append(r.Notes, fmt.Sprintf("It is not known whether machine-controller-manager was removed from %s: %s.", r.From, gap.Reason))
-	}
-	for _, seed := range forecast.MisplacedControllers {
-		where := "is still running in " + seed
-		if forecast.ControllerRuns && seed != r.Seed {
-			where = "is running in both " + seed + " and " + r.Seed
-		}
-		r.Problems = append(r.Problems, fmt.Sprintf("machine-controller-manager %s. It deletes every VM that has no Machine in its seed. Stop it in %s immediately.", where, seed))
-	}
-	if gap := s.Gap(inspect.InputController); gap != nil && s.Stage().InDestination() {
-		r.Notes = append(r.Notes, fmt.Sprintf("It is not known whether machine-controller-manager is running in %s: %s.", r.Seed, gap.Reason))
-	}
-}
-
-// checkWorkerState reports state that is left in the Worker of an idle shoot.
-func (r *Report) checkWorkerState(in Input) {
-	s := in.Shoot
-	c := s.Copy(inspect.SourceWorker)
-	if c == nil || !s.Stage().IsIdle() {
-		return
-	}
-	switch s.Harm(c) {
-	case inspect.HarmNone:
-	case inspect.HarmLoss:
-		r.Problems = append(r.Problems, fmt.Sprintf("The Worker still holds %s, which the next restore would read. To remove it, run: %s",
-			c.Describe(), in.advisor().Repair("")))
-	default:
-		r.Notes = append(r.Notes, fmt.Sprintf("The Worker still holds %s, which gardenlet 1.134 or later would read.", c.Describe()))
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -184,60 +183,6 @@ func TestStageThatCannotBeFollowedIsNeverOK(t *testing.T) {
 		if report := compare(fixture.New().Export(), w.Snapshot(), w.Now); report.Result != want {
 			t.Errorf("got %s, want %s: %s", report.Result, want, report.Tally())
 		}
-	}
-}
-
-func TestExpectedFailureNamesTheRepair(t *testing.T) {
-	older := fixture.New().State().Older().Compressed()
-	rolling := fixture.New()
-	rolling.Roll()
-	for want, w := range map[string]*fixture.World{
-		"lose 12 machines. To prevent this, run immediately: kubectl machinestate repair shop -n garden-dev --apply":                fixture.New().SetWorkerState(fixture.Foreign).Migrate(),
-		"lose 4 machines. To prevent this, run immediately: kubectl machinestate repair shop -n garden-dev --apply":                 fixture.New().HandOver().SetWorkerEntry(older),
-		"lose 4 machines. To prevent this, run immediately: kubectl machinestate repair shop -n garden-dev --from-export shop.yaml": fixture.New().HandOver().SetSaved(older),
-		"lose 12 machines. To prevent this":            fixture.New().SetWorkerState(fixture.Foreign).Pend(),
-		"fewer replicas than were saved":               fixture.New().Arrive().SetReplicas(0, 1),
-		"will fail on the saved state":                 fixture.New().HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)),
-		"does not have the MachineClass of 3 machines": rolling.HandOver(),
-		"will replace 3 machines":                      fixture.New().AnnotateTemplate().HandOver(),
-	} {
-		report := compare(fixture.New().Export(), w.Snapshot(), w.Now)
-		if report.Result != verify.Failed || !strings.Contains(strings.Join(report.Problems, " "), want) {
-			t.Errorf("want %q, got %s with %q", want, report.Result, report.Problems)
-		}
-	}
-}
-
-func TestDeniedSaveNamesTheRepairUntilTheSourceIsEmpty(t *testing.T) {
-	w := fixture.New()
-	export := w.Export()
-	w.Migrate().Save().Worker = nil
-	w.Machines = w.Machines[1:]
-	expect := func(want verify.Result) {
-		t.Helper()
-		if report := compare(export, w.Snapshot(), w.Now); report.Result != want || strings.Contains(strings.Join(report.Problems, " "), "repair shop") != (want == verify.Failed) {
-			t.Fatalf("want %s, got %s with %q", want, report.Result, report.Problems)
-		}
-	}
-	expect(verify.Unfinished)
-	w.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops 1 of 12 machines"}}
-	expect(verify.Failed)
-	w.Sets, w.Machines = nil, nil
-	expect(verify.Unfinished)
-	w.DropObjects()
-	expect(verify.Unfinished)
-}
-
-func TestDeniedSaveIsReportedBesideAnotherProblem(t *testing.T) {
-	w := fixture.New()
-	w.Roll()
-	export := w.Export()
-	w.Migrate().Save().Worker = nil
-	w.Machines = w.Machines[1:]
-	w.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: "admission webhook denied the request: [incomplete-state] The write drops 1 of 13 machines"}}
-	problems := compare(export, w.Snapshot(), w.Now).Problems
-	if len(problems) != 2 || !strings.Contains(problems[0], "the webhook denies") || !strings.Contains(problems[1], "MachineClass") {
-		t.Errorf("got %q", problems)
 	}
 }
 

@@ -29,13 +29,12 @@ func wasRepairedAfterLoss(s *inspect.Snapshot) bool {
 	return confirmation != nil && confirmation.AfterLoss
 }
 
-// savedRecords returns what the migration has saved. These copies also have the machines that were added after the export.
-func (in Input) savedRecords() []*inspect.Copy {
-	copies := []*inspect.Copy{in.Shoot.SafetyCopy()}
-	if in.Shoot.Stage().IsIdle() {
-		copies = append(copies, in.Seen.complete, in.savedState())
+// savedStates returns what a finished migration has saved. These copies also have the machines that were added after the export.
+func (in Input) savedStates() []*inspect.Copy {
+	if !in.Shoot.Stage().IsIdle() {
+		return nil
 	}
-	return slices.DeleteFunc(copies, func(c *inspect.Copy) bool { return c == nil })
+	return slices.DeleteFunc([]*inspect.Copy{in.Seen.complete, in.savedState()}, func(c *inspect.Copy) bool { return c == nil })
 }
 
 // savedState returns the state that the restore has read, or nil if it is gone or has been overwritten.

@@ -14,7 +14,9 @@ import (
 // comparison uses the forecast to find out what has happened to each machine since the export.
 type comparison struct {
 	Input
-	forecast *inspect.Forecast
+	// witnessed is the shoot with every record from before the migration, and forecast is its own.
+	witnessed *inspect.Snapshot
+	forecast  *inspect.Forecast
 	// migrated is false for a shoot that has not been bound since its export. Its machines are only compared.
 	migrated    bool
 	live        map[string]*inspect.LiveMachine
@@ -24,13 +26,16 @@ type comparison struct {
 }
 
 func newComparison(in Input, migrated bool) *comparison {
-	witnessed := *in.Shoot
-	witnessed.Witnesses = []*inspect.Copy{in.Before}
+	witnessed := in.Shoot.WithWitnesses(in.Before)
+	if in.IsSafetyCopy {
+		witnessed = in.Shoot.WithWitnesses()
+		witnessed.SetSafetyCopy(in.Export)
+	}
 	if migrated {
-		witnessed.Witnesses = append(witnessed.Witnesses, in.savedRecords()...)
+		witnessed = witnessed.WithWitnesses(in.savedStates()...)
 	}
 	c := &comparison{
-		Input: in, forecast: witnessed.Forecast(), migrated: migrated, live: in.Shoot.Objects.MachinesByName(),
+		Input: in, witnessed: witnessed, forecast: witnessed.Forecast(), migrated: migrated, live: in.Shoot.Objects.MachinesByName(),
 		deployments: map[string]*machinev1alpha1.MachineDeployment{}, replacements: map[string][]string{},
 	}
 	if in.Shoot.Objects != nil {
@@ -40,6 +45,8 @@ func newComparison(in Input, migrated bool) *comparison {
 	}
 	return c
 }
+
+var witnessSources = []inspect.Source{inspect.SourceExport, inspect.SourceSafetyCopy, inspect.SourceEarlierRead}
 
 func (c *comparison) fates() []Machine {
 	before := allMachines(c.Before)
@@ -67,7 +74,7 @@ func (c *comparison) fates() []Machine {
 		detail = "it has no Machine"
 	}
 	for _, m := range c.forecast.Machines {
-		goneSinceSaved := (m.KnownFrom == inspect.SourceExport || m.KnownFrom == inspect.SourceSafetyCopy) && m.Cause == inspect.CauseMissing
+		goneSinceSaved := slices.Contains(witnessSources, m.KnownFrom) && m.Cause == inspect.CauseMissing
 		if !expected[m.Name] && !m.InSeed && (m.Fate == inspect.FateLost || goneSinceSaved) {
 			machines = append(machines, Machine{Identity: m.Identity, Fate: Lost, Detail: detail})
 		}

@@ -83,22 +83,6 @@ func (c *comparison) rescueNotes() []string {
 		c.advisor().Repair("")}
 }
 
-// withoutExport returns the comparison to take advice from. What the polls have remembered is in no file, so
-// a repair must find those machines in the Nodes.
-func (c *comparison) withoutExport() *comparison {
-	forecast := *c.forecast
-	forecast.Machines = slices.Clone(forecast.Machines)
-	for i := range forecast.Machines {
-		if m := &forecast.Machines[i]; m.KnownFrom == inspect.SourceExport {
-			m.KnownFrom = inspect.SourceNodes
-		}
-	}
-	advice := *c
-	advice.forecast = &forecast
-	advice.Before = &inspect.Copy{State: &inspect.State{}}
-	return &advice
-}
-
 // notesOnNodes says what the Nodes cannot show.
 func (r *Report) notesOnNodes(in Input) []string {
 	switch gap := in.Shoot.Gap(inspect.InputNodes); {

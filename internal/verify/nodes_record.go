@@ -94,32 +94,38 @@ func hasArrived(s *inspect.Snapshot) bool {
 	return s.RestoreEnded() || (s.Stage().IsIdle() && s.SavedByMigration() != nil)
 }
 
-// expect returns the machines to look for, and the shoot with the Nodes that have disappeared without a trace.
-// The forecast counts those as lost, as it does any Node without a Machine.
-func (r *NodeRecord) expect(s *inspect.Snapshot) (*inspect.Copy, *inspect.Snapshot) {
-	before := *cmp.Or(r.machines, &inspect.Copy{State: &inspect.State{}})
-	before.LeftOut = slices.Clone(before.LeftOut)
-	shoot := *s
-	shoot.Nodes = slices.Clone(s.Nodes)
-	current := map[nodeKey]bool{}
-	for _, node := range s.Nodes {
-		current[nodeKey{node.Name, node.ProviderID}] = true
+// expected returns the machines to look for, and the Nodes that have disappeared without a trace. The forecast counts
+// those as lost, as it does any Node without a Machine.
+func (r *NodeRecord) expected(s *inspect.Snapshot) (before *inspect.Copy, vanished []inspect.Node) {
+	before = &inspect.Copy{Source: inspect.SourceEarlierRead, State: &inspect.State{}}
+	if r.machines != nil {
+		before.Format, before.State, before.LeftOut = r.machines.Format, r.machines.State, slices.Clone(r.machines.LeftOut)
 	}
-	known := map[string]bool{}
-	for _, m := range allMachines(&before) {
-		known[m.Name] = true
+	isCurrent := map[nodeKey]bool{}
+	for _, node := range s.Nodes {
+		isCurrent[nodeKey{node.Name, node.ProviderID}] = true
+	}
+	var machines []inspect.Identity
+	if s.Objects != nil {
+		for _, m := range s.Objects.Machines {
+			machines = append(machines, m.Identity())
+		}
+	}
+	inSeed := len(machines)
+	isExpected := map[string]bool{}
+	for _, m := range allMachines(before) {
+		machines, isExpected[m.Name] = append(machines, m.Identity), true
 	}
 
 	remembered := slices.SortedFunc(maps.Values(r.nodes), func(a, b inspect.Node) int { return cmp.Compare(a.Name, b.Name) })
-	matched := &inspect.Snapshot{Objects: s.Objects, Witnesses: []*inspect.Copy{&before}, Nodes: remembered}
-	for _, m := range matched.Forecast().Machines {
-		key := nodeKey{m.Node, m.ProviderID}
-		switch {
-		case m.KnownFrom == inspect.SourceNodes && !current[key]:
-			shoot.Nodes = append(shoot.Nodes, r.nodes[key])
-		case m.InSeed && m.HasNode && !known[m.Name]:
-			before.LeftOut = append(before.LeftOut, inspect.LeftOut{Identity: m.Identity})
+	for i, match := range inspect.MatchNodes(machines, remembered) {
+		switch node := remembered[i]; {
+		case match < 0 && !isCurrent[nodeKey{node.Name, node.ProviderID}]:
+			vanished = append(vanished, node)
+		case match >= 0 && match < inSeed && !isExpected[machines[match].Name]:
+			isExpected[machines[match].Name] = true
+			before.LeftOut = append(before.LeftOut, inspect.LeftOut{Identity: machines[match]})
 		}
 	}
-	return &before, &shoot
+	return before, vanished
 }

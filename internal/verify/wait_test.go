@@ -48,7 +48,7 @@ func (r *followRun) run(ctx context.Context, t *testing.T) *verify.Summary {
 	if err != nil {
 		t.Fatal(err)
 	}
-	env := r.Landscape.Env(t, r.options)
+	env := r.Env(t, r.options)
 	result, err := verify.Run(ctx, env, verify.Options{Against: exports, Wait: &verify.WaitOptions{
 		Timeout: waitTimeout,
 		OnAlarm: func(_ *inspect.Snapshot, problem string) { r.alarms = append(r.alarms, problem) },

@@ -71,7 +71,7 @@ func (s *Snapshot) RescueSource(missing []*MachineForecast) Source {
 
 // exports returns the witnesses from files, and an export of live that is among the input files.
 func (s *Snapshot) exports() []*Copy {
-	found := slices.DeleteFunc(slices.Clone(s.Witnesses), isSafetyCopy)
+	found := slices.DeleteFunc(slices.Clone(s.Witnesses), func(c *Copy) bool { return isSafetyCopy(c) || c.Source == SourceEarlierRead })
 	if live := s.Copy(SourceLive); live != nil && live.Detached {
 		return append(found, live)
 	}

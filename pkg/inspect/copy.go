@@ -27,6 +27,8 @@ const (
 	SourceNodes Source = "nodes"
 	// SourceSafetyCopy is what the webhook kept when the shoot's latest migration saved its state.
 	SourceSafetyCopy Source = "safety-copy"
+	// SourceEarlierRead is a witness that a program has remembered from an earlier read. No repair can take it.
+	SourceEarlierRead Source = "an earlier read"
 	// SourceExport is any other of the Snapshot's Witnesses.
 	SourceExport Source = "export"
 )

@@ -43,7 +43,11 @@ func (f *forecaster) collectMachines() {
 	}
 	f.addCopy(s.SafetyCopy(), SourceSafetyCopy)
 	for _, witness := range f.witnesses() {
-		f.addCopy(witness, SourceExport)
+		source := SourceExport
+		if witness.Source == SourceEarlierRead {
+			source = SourceEarlierRead
+		}
+		f.addCopy(witness, source)
 	}
 	for _, source := range []Source{SourceShootState, SourceWorker, SourceShootStateWorker} {
 		f.addCopy(s.Copy(source), source)
@@ -96,15 +100,14 @@ func (f *forecaster) addNodes() {
 	if nodes == nil {
 		return
 	}
-	byVM := map[string][]int{}
-	for i, m := range f.Machines {
-		byVM[m.Node] = append(byVM[m.Node], i)
-		byVM[m.ProviderID] = append(byVM[m.ProviderID], i)
+	machines := make([]Identity, len(f.Machines))
+	for i := range f.Machines {
+		machines[i] = f.Machines[i].Identity
 	}
-	delete(byVM, "")
-	for i := range nodes {
+	for i, match := range MatchNodes(machines, nodes) {
 		node := &nodes[i]
-		if m := f.findMachineOfNode(node, slices.Concat(byVM[node.ProviderID], f.byName[node.Machine], byVM[node.Name])); m != nil {
+		if match >= 0 {
+			m := &f.Machines[match]
 			m.HasNode, m.HasStartupTaint, m.NodeNotReady = true, node.HasStartupTaint, node.NotReady
 			continue
 		}
@@ -134,15 +137,6 @@ func (f *forecaster) nodesPredateTheSave() bool {
 	return f.Saved && saved != nil && len(f.shoot.Nodes) > 0 && !slices.ContainsFunc(f.shoot.Nodes, func(n Node) bool {
 		return n.ReportedAt.IsZero() || saved.Time.Sub(n.ReportedAt) <= nodeReportPeriod
 	})
-}
-
-func (f *forecaster) findMachineOfNode(node *Node, candidates []int) *MachineForecast {
-	for _, i := range candidates {
-		if node.runsOn(f.Machines[i].Identity) {
-			return &f.Machines[i]
-		}
-	}
-	return nil
 }
 
 // findMachine returns the Machine with that name, or nil if there is none or it has a different VM.

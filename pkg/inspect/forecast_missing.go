@@ -21,7 +21,7 @@ func (f *forecaster) fateOfMissing(m *MachineForecast) (Fate, Cause) {
 		return FateGone, CauseMissing
 	case m.KnownFrom == SourceWorker || m.KnownFrom == SourceShootStateWorker:
 		return FateUnknown, CauseOnlyInDuplicate
-	case m.KnownFrom == SourceSafetyCopy, m.KnownFrom == SourceExport && !f.mayBeReplaced(m):
+	case m.KnownFrom == SourceSafetyCopy, (m.KnownFrom == SourceExport || m.KnownFrom == SourceEarlierRead) && !f.mayBeReplaced(m):
 		return FateLost, f.missingCause(m)
 	default:
 		return FateUnknown, CauseMissing

@@ -170,3 +170,7 @@ func (s *Snapshot) IsMovingObjects() bool {
 	isMove := op.Type == gardencorev1beta1.LastOperationTypeMigrate || op.Type == gardencorev1beta1.LastOperationTypeRestore
 	return isMove && op.State != gardencorev1beta1.LastOperationStateSucceeded
 }
+
+// ReconciledSinceRestore reports whether an idle shoot has had another operation since any restore. Its machines may
+// have changed for reasons other than a migration.
+func (s *Snapshot) ReconciledSinceRestore() bool { return s.Stage().IsIdle() && !s.RestoreEnded() }

@@ -126,3 +126,27 @@ func zoneOf(labels map[string]string) string {
 	}
 	return labels[found]
 }
+
+// MatchNodes returns, for each Node, the index of the first machine on whose VM it runs, or -1. It looks by
+// providerID, then by the Machine's name, and then by the Node's.
+func MatchNodes(machines []Identity, nodes []Node) []int {
+	byVM, byName := map[string][]int{}, map[string][]int{}
+	for i, m := range machines {
+		byVM[m.Node] = append(byVM[m.Node], i)
+		byVM[m.ProviderID] = append(byVM[m.ProviderID], i)
+		byName[m.Name] = append(byName[m.Name], i)
+	}
+	delete(byVM, "")
+	matches := make([]int, len(nodes))
+	for i := range nodes {
+		node := &nodes[i]
+		matches[i] = -1
+		for _, candidate := range slices.Concat(byVM[node.ProviderID], byName[node.Machine], byVM[node.Name]) {
+			if node.runsOn(machines[candidate]) {
+				matches[i] = candidate
+				break
+			}
+		}
+	}
+	return matches
+}

@@ -176,3 +176,10 @@ func (s *Snapshot) WithWitnesses(witnesses ...*Copy) *Snapshot {
 	witnessed.Witnesses = slices.Concat(s.Witnesses, witnesses)
 	return &witnessed
 }
+
+// WithEarlierNodes returns a copy of the Snapshot that also has these Nodes, which an earlier read has found.
+func (s *Snapshot) WithEarlierNodes(nodes ...Node) *Snapshot {
+	extended := *s
+	extended.Nodes = append(slices.Clip(s.Nodes), nodes...)
+	return &extended
+}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -27,16 +26,10 @@ type Options struct {
 // Check applies every rule. For an idle shoot it checks whether a migration would keep every machine.
 // For a migrating shoot it checks whether every machine will be restored.
 func Check(s *inspect.Snapshot, options Options) *Report {
-	if options.Now.IsZero() {
-		options.Now = time.Now()
-	}
-	if options.Advisor == nil {
-		options.Advisor = advice.Default(s)
-	}
 	subject := newSubject(s, options)
 	report := &Report{
 		Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skip{},
-		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size, Machines: countMachines(subject.forecast),
+		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size(), Machines: countMachines(subject.forecast),
 		Record: subject.forecast.Evidence.Record,
 	}
 	if checked := cmp.Or(subject.forecast.Copy, subject.backup); checked != nil {
@@ -45,12 +38,7 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	var hits []*hit
 	for i := range registry {
 		rule := &registry[i]
-		r := &run{subject: subject, rule: rule, earlier: hits}
-		if subject.inScope(rule.Scope) {
-			rule.check(r)
-		} else {
-			r.notApplicable = true
-		}
+		r := subject.apply(rule, hits)
 		switch {
 		case len(r.hits) > 0:
 			hits = append(hits, r.hits...)
@@ -81,6 +69,27 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
 	subject.judge(report, hits)
 	return report
+}
+
+// Findings applies only the rules that include picks, and returns what they find, in the order of Rules. It gives no
+// verdict, and suppresses nothing.
+func Findings(s *inspect.Snapshot, options Options, include func(*Rule) bool) []Finding {
+	subject := newSubject(s, options)
+	var hits []*hit
+	for i := range registry {
+		if rule := &registry[i]; include(rule) {
+			hits = append(hits, subject.apply(rule, hits).hits...)
+		}
+	}
+	return merge(fold(hits))
+}
+
+func (s *subject) apply(rule *Rule, earlier []*hit) *run {
+	r := &run{subject: s, rule: rule, earlier: earlier}
+	if r.applies(s.inScope(rule.Scope)) {
+		rule.check(r)
+	}
+	return r
 }
 
 func (s *subject) inScope(scope Scope) bool {

@@ -9,7 +9,7 @@ import (
 )
 
 var controllerRunning = Rule{
-	Name: ControllerRunning, Scope: ScopeMigration, Severity: "error",
+	Name: ControllerRunning, Scope: ScopeAny, Severity: "error",
 	Summary: "machine-controller-manager is running in a seed that does not have all the Machines.",
 	Cause: "It started in the destination before all Machines were restored, or it is running in a seed that the shoot has left " +
 		"or is leaving. check looks for it in the seed that the --against export names, and in the seeds that it can reach through " +
@@ -22,7 +22,9 @@ var controllerRunning = Rule{
 }
 
 func checkControllerRunning(r *run) {
-	if !r.has(inspect.InputShoot) || !r.applies(!r.Workerless()) {
+	// After a migration, only an export leads to the seed that the shoot has left.
+	isRelevant := r.inScope(ScopeMigration) || len(r.forecast.MisplacedControllers) > 0
+	if !r.applies(isRelevant) || !r.has(inspect.InputShoot) || !r.applies(!r.Workerless()) {
 		return
 	}
 	for _, seed := range r.forecast.MisplacedControllers {

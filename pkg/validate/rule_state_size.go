@@ -22,7 +22,7 @@ const (
 
 func checkStateSize(r *run) {
 	r.hasCopy()
-	f := r.size
+	f := r.size()
 	if f == nil {
 		return
 	}

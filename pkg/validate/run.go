@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -17,15 +20,22 @@ type subject struct {
 	// backup is the stored copy that a migration will overwrite.
 	backup      *inspect.Copy
 	deployments []*inspect.LiveDeployment
-	size        *SizeEstimate
+	// size compresses the state, which only one rule needs.
+	size func() *SizeEstimate
 }
 
 func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
+	if options.Now.IsZero() {
+		options.Now = time.Now()
+	}
+	if options.Advisor == nil {
+		options.Advisor = advice.Default(snapshot)
+	}
 	s := &subject{Snapshot: snapshot, Options: options, forecast: snapshot.Forecast(), deployments: snapshot.Objects.ByDeployment()}
 	if !s.forecast.Saved {
 		s.backup = s.Copy(inspect.SourceShootState)
 	}
-	s.size = s.estimateSize()
+	s.size = sync.OnceValue(s.estimateSize)
 	return s
 }
 

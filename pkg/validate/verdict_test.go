@@ -29,3 +29,15 @@ func TestAnEditedStateGetsGoOnlyOnceItIsConfirmed(t *testing.T) {
 		t.Errorf("after the controller has run: got %s and %q", report.Verdict, report.Remedy)
 	}
 }
+
+func TestControllerInTheOldSeedStopsAnIdleShoot(t *testing.T) {
+	w := fixture.New().Arrive().EndRestore()
+	s := w.Snapshot()
+	if report := validate.Check(s, validate.Options{Now: w.Now}); report.Verdict != validate.Go {
+		t.Fatalf("got %s with %+v", report.Verdict, report.Findings)
+	}
+	s.ControllersElsewhere = []string{fixture.Source}
+	if report := validate.Check(s, validate.Options{Now: w.Now}); report.Verdict != validate.Stop || report.Findings[0].Rule != validate.ControllerRunning {
+		t.Errorf("got %s with %+v", report.Verdict, report.Findings)
+	}
+}

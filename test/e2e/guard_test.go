@@ -146,7 +146,7 @@ func TestStateLeftAfterTheRestoreIsADuplicate(t *testing.T) {
 		before := export(t, s)
 		do(t, s.MigrateAndSave, s.HandOver, s.BeginRestore, s.RestoreWorker, s.RestoreMachines, s.AdoptMachines, s.EndRestore)
 		expectErrors(t, s, validate.DuplicateState)
-		contains(t, plugin(t, 1, "verify", "--against", before).stdout, "The Worker still holds compressed state with 12 machines")
+		contains(t, plugin(t, 1, "verify", "--against", before).stdout, "worker holds compressed state with 12 machines")
 		applyRepair(t, s)
 		plugin(t, 0, "verify", "--against", before)
 	})

@@ -30,15 +30,18 @@ func (c choice) Set(value string) (err error) {
 	return err
 }
 
+// AddChoice adds a flag with a fixed set of values, and their completion.
 func AddChoice(cmd *cobra.Command, value *string, name, shorthand, usage string, allowed ...string) {
 	cmd.Flags().VarP(choice{value, allowed}, name, shorthand, usage+": "+strings.ReplaceAll(strings.Join(allowed, ", "), "=", "=TEMPLATE"))
 	Complete(cmd, name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// AddOutput adds -o with these formats.
 func AddOutput(cmd *cobra.Command, value *string, allowed ...string) {
 	AddChoice(cmd, value, "output", "o", "Output `FORMAT`", allowed...)
 }
 
+// AddFrom adds --from with these sources.
 func AddFrom(cmd *cobra.Command, value *string, sources []string) {
 	AddChoice(cmd, value, "from", "", "The `SOURCE` of the copy to use", sources...)
 }

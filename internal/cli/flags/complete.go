@@ -21,11 +21,13 @@ import (
 // completionTimeout keeps an unreachable cluster from freezing the shell.
 const completionTimeout = 5 * time.Second
 
+// Complete sets the completion of a flag.
 func Complete(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	// This fails only for a flag that does not exist, which the tests would show.
 	_ = cmd.RegisterFlagCompletionFunc(flag, complete)
 }
 
+// Candidates offers the names with that prefix that are safe to print.
 func Candidates(names []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return name == "" || !strings.HasPrefix(name, prefix) || output.Escape(name) != name
@@ -80,6 +82,7 @@ func completeNamespaces(g *Globals) cobra.CompletionFunc {
 	}
 }
 
+// CompleteSeeds offers the seeds in the garden or in the files.
 func CompleteSeeds(g *Globals, input *Input) cobra.CompletionFunc {
 	return CompleteFromInput(g, input, func(ctx context.Context, env *source.Env) []string { return env.Loader.SeedNames(ctx) })
 }
@@ -91,6 +94,7 @@ func completeContexts(g *Globals) cobra.CompletionFunc {
 	}
 }
 
+// CompleteRules offers the names of the rules.
 func CompleteRules(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return Candidates(words.Map(validate.Rules(), func(r validate.Rule) string { return r.Name }), prefix)
 }

@@ -41,6 +41,7 @@ const (
 
 var colorModes = []string{"auto", "always", "never"}
 
+// AddFlags adds the flags of every verb to the root.
 func (g *Globals) AddFlags(root *cobra.Command) {
 	set := root.PersistentFlags()
 	g.kube = genericclioptions.NewConfigFlags(false)

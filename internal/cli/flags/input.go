@@ -34,6 +34,7 @@ func (f *Input) AddFileFlags(cmd *cobra.Command, g *Globals) {
 	cmd.ValidArgsFunction = CompleteShoots(g, f)
 }
 
+// AddSelectionFlags is AddFileFlags for a verb that also takes a set of shoots.
 func (f *Input) AddSelectionFlags(cmd *cobra.Command, g *Globals) {
 	f.AddFileFlags(cmd, g)
 	cmd.Flags().BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "Select the shoots of all namespaces")
@@ -42,6 +43,7 @@ func (f *Input) AddSelectionFlags(cmd *cobra.Command, g *Globals) {
 	Complete(cmd, "seed", CompleteSeeds(g, f))
 }
 
+// AddNodeFlags adds the flags for reading the shoots' Nodes.
 func (f *Input) AddNodeFlags(cmd *cobra.Command, g *Globals) {
 	cmd.Flags().BoolVar(&f.Nodes, "nodes", false, "Require the Nodes of every shoot; without it, they are only tried, and for many shoots only where needed")
 	AddShootFlags(cmd, g)
@@ -87,6 +89,7 @@ func (f *Input) Selection(g *Globals, args []string) (source.Selection, error) {
 	return s, nil
 }
 
+// ValidateWait checks that --wait can work with the input and the timeout.
 func (f *Input) ValidateWait(timeout time.Duration) error {
 	switch {
 	case len(f.Files) > 0:
@@ -98,4 +101,5 @@ func (f *Input) ValidateWait(timeout time.Duration) error {
 	}
 }
 
+// WantsNodes reports whether a flag requires the Nodes.
 func (f *Input) WantsNodes(g *Globals) bool { return f.Nodes || g.Clusters.NamesShoot() }

@@ -17,6 +17,7 @@ type Rules struct {
 	Strict, SkipSecrets bool
 }
 
+// AddRuleFlags adds the flags of Rules.
 func (f *Rules) AddRuleFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.SkipSecrets, "skip-secrets", false, "Read no Secrets of the control planes; the size of the ShootState is then a lower bound")
 	cmd.Flags().StringArrayVar(&f.Suppress, "suppress", nil, "Do not count the findings of `RULE[=SHOOT-GLOB]`, unless a machine would be lost, replaced or stuck; repeatable")
@@ -24,6 +25,7 @@ func (f *Rules) AddRuleFlags(cmd *cobra.Command) {
 	Complete(cmd, "suppress", CompleteRules)
 }
 
+// ParseSuppressions parses the values of --suppress.
 func ParseSuppressions(values []string) (validate.Suppressions, error) {
 	var suppressions []validate.Suppression
 	for _, value := range values {
@@ -42,6 +44,7 @@ func ParseSuppressions(values []string) (validate.Suppressions, error) {
 	return suppressions, nil
 }
 
+// LookUpRule returns the rule of that name, or an error that suggests similar ones.
 func LookUpRule(name string) (validate.Rule, error) {
 	if rule, ok := validate.Lookup(name); ok {
 		return rule, nil

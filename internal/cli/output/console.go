@@ -20,6 +20,7 @@ type Console struct {
 	Status  StatusLine
 }
 
+// Open creates the Printer, which measures ages against now.
 func (c *Console) Open(now time.Time) {
 	terminal := c.Terminal(c.Out)
 	// As for other programs, an exported COLUMNS sets the width, also for a pipe.
@@ -30,6 +31,7 @@ func (c *Console) Open(now time.Time) {
 	c.Status = StatusLine{out: c.ErrOut, width: c.Terminal(c.ErrOut).Width, Started: time.Now()}
 }
 
+// Terminal describes one of the streams.
 func (c *Console) Terminal(stream io.Writer) Terminal {
 	var t Terminal
 	if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -54,8 +56,10 @@ func (c *Console) ToStderr(write func(*Printer)) {
 	_ = p.Flush()
 }
 
+// Info writes a line to standard error.
 func (c *Console) Info(text string) { c.ToStderr(func(p *Printer) { p.Line(text) }) }
 
+// WriteData prints a document in one of the formats of Data.
 func WriteData[T any](c *Console, format string, document T) error {
 	data, err := Data(format, document)
 	c.Printer.Raw(data)

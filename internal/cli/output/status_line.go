@@ -42,6 +42,7 @@ type StatusLine struct {
 
 const clearLine = "\r\x1b[K"
 
+// Set replaces the text.
 func (l *StatusLine) Set(text string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -78,6 +79,7 @@ func (l *StatusLine) Log(line string) {
 	_, _ = fmt.Fprintln(l.out, line)
 }
 
+// Clear erases what Set and Draw have left on the terminal.
 func (l *StatusLine) Clear() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -67,7 +67,7 @@ func TestMidRolloutRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	expect.Count(t, logged().Deleted(), 0)
 
 	stuck := expect.Verdict(t, s, validate.Stop, validate.StuckMachine)
-	f.AwaitMessage(t, "the destination does not have the MachineClass of 2 machines")
+	f.AwaitMessage(t, "a class that the destination does not create: 2 machines")
 
 	// The exit code is 1, because the rollout then replaces the old machines.
 	runRemedy(t, stuck, validate.StuckMachine, 1)
@@ -109,7 +109,7 @@ func TestStaleClassRestoreIsStuckUntilTheClassIsSet(t *testing.T) {
 	must(t, s.AwaitPhase(t.Context(), "", 1))
 
 	stuck := expect.Verdict(t, s, validate.Stop, validate.StuckMachine)
-	f.AwaitMessage(t, "the destination does not have the MachineClass of 1 machine")
+	f.AwaitMessage(t, "a class that the destination does not create: 1 machine")
 
 	runRemedy(t, stuck, validate.StuckMachine, 0)
 

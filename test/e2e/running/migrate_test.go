@@ -149,7 +149,7 @@ func TestMigrateReportsADoomedRestoreInTime(t *testing.T) {
 	do(t, pending.Reached)
 
 	must(t, doomed.WriteWorkerState(t.Context(), fixture.Foreign))
-	_, command, found := strings.Cut(m.AwaitLine(t, "error: "+doomed.Key.String()), "run immediately: ")
+	_, command, found := strings.Cut(m.AwaitLine(t, "error: "+doomed.Key.String()), "Remove the duplicate: ")
 	if !found || !strings.HasPrefix(command, "kubectl machinestate repair ") {
 		t.Fatal("the alarm names no repair")
 	}

@@ -220,7 +220,8 @@ func TestVerifyNamesTheRepairInTime(t *testing.T) {
 	do(t, s.Bind, pause.Reached)
 
 	repair := fmt.Sprintf("repair %s -n %s --from-export %s --apply", s.Key.Name, s.Key.Namespace, f.Export)
-	f.AwaitMessage(t, "The restore will lose 1 machine. To prevent this, run immediately: kubectl machinestate "+repair)
+	f.AwaitMessage(t, "The restore will lose 1 machine")
+	f.AwaitMessage(t, "in the export: kubectl machinestate "+repair)
 	run := newOperator(t, s).start(t, nil, "--from-export", f.Export)
 	// It then waits for the restore to start the shoot's API server.
 	run.awaitOutput(t, "Done: Restore the saved state")
