@@ -37,20 +37,21 @@ func RunFleet(ctx context.Context, env *source.Env, o FleetOptions) (*FleetResul
 	isDone := map[string]bool{}
 	repairEach := func(shoots []*inspect.Snapshot) {
 		for _, s := range shoots {
-			if isDone[s.ID()] = true; ctx.Err() != nil {
+			isDone[s.ID()] = true
+			if ctx.Err() != nil {
 				result.Failed++
 				continue
 			}
 			one := o.Options
 			one.Selection = source.Selection{Namespace: s.Namespace, Name: s.Name, AllNamespaces: s.Namespace == ""}
-			one.Plan = one.Plan.Remembering(s)
+			one.Plan.Memory.RememberNodes(s)
 			repaired, err := Run(ctx, env, one)
 			o.Fleet.Ended(s, repaired, err)
 			result.count(s, repaired, err)
 		}
 	}
 	if o.Apply {
-		repairEach(survey.glance(ctx))
+		repairEach(survey.findShootsToHold(ctx))
 	}
 	shoots, err := env.LoadEach(ctx, o.Selection, survey.query(), &result.Outcome)
 	if err != nil && len(isDone) == 0 {
@@ -60,7 +61,8 @@ func RunFleet(ctx context.Context, env *source.Env, o FleetOptions) (*FleetResul
 	var urgent, others []*inspect.Snapshot
 	for _, s := range slices.DeleteFunc(shoots, func(s *inspect.Snapshot) bool { return isDone[s.ID()] }) {
 		survey.Plan.EarlierRescue = nil
-		switch plan, err := survey.planFor(s); {
+		plan, err := survey.plan(s, nil)
+		switch {
 		case err == nil && plan.Empty() && plan.Complete():
 			result.Healthy++
 		case !s.Stage().IsIdle():

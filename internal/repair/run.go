@@ -8,54 +8,13 @@ import (
 	"time"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/repair/hold"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
-	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
-
-// Options are the options of Run.
-type Options struct {
-	source.Selection
-	// Nodes makes it an error if the Nodes cannot be read. They are tried in any case.
-	Nodes bool
-	// Exports, if set, has the export that becomes the saved state.
-	Exports *store.Exports
-	// Plan is passed to the planner, with what the operation knows added.
-	Plan planner.Options
-	// Apply needs an Env with Access.
-	Apply     bool
-	BackupDir string
-	// Timeout bounds how long a repair waits for gardenlet and the extension.
-	Timeout  time.Duration
-	Observer Observer
-}
-
-// Observer is told of each step of a repair as it happens.
-type Observer interface {
-	// Planned is called for the first plan, and for each later one with other writes.
-	Planned(s *inspect.Snapshot, plan *planner.Plan, isFirst bool)
-	// BackedUp is called before the first write of a plan. If it fails, nothing is written.
-	// undoCommand is empty if the edits only add copies, or record a rescue.
-	BackedUp(paths []string, undoCommand string) error
-	Applied(step string)
-	// Waiting is called once for each thing that the repair waits for.
-	Waiting(step planner.Step)
-}
-
-// Result is the shoot as it was last read, with what is left to do.
-type Result struct {
-	source.Outcome
-	Shoot *inspect.Snapshot
-	Plan  *planner.Plan
-	// Applied says that an earlier plan was written.
-	Applied bool
-	// VerifyCommand tells which VMs were lost. It is set after a rescue.
-	VerifyCommand string
-	Advisor       advice.Advisor
-}
 
 const (
 	// maxRepairRounds bounds how often a plan is applied, since a running gardenlet can undo it.
@@ -71,7 +30,10 @@ const (
 )
 
 // ErrStateKeepsChanging is returned by Run if something undoes each of its rounds.
-var ErrStateKeepsChanging = errors.New("the state changes again after each repair: find out what writes it, most likely the provider extension")
+var ErrStateKeepsChanging = errors.New(
+	"the state changes again after each repair: find out what writes it, most likely the provider extension")
+
+var thenRunAgain = advice.Step{Text: "Then run this command again at once."}
 
 // repairRun is one call of Run.
 type repairRun struct {
@@ -82,9 +44,14 @@ type repairRun struct {
 	exportPath string
 	// rescuePath is the file of Plan.EarlierRescue.
 	rescuePath string
-	// hold is nil unless this run keeps machine-controller-manager stopped. held is the shoot as it was then.
-	hold *controllerHold
-	held *inspect.Snapshot
+
+	// hold is nil unless this run keeps machine-controller-manager stopped. heldShoot is the shoot as it was then.
+	hold      *hold.Hold
+	heldShoot *inspect.Snapshot
+	// These two are passed in planner.OwnHold.
+	isPrecaution    bool
+	beforeEarlyHold *inspect.Controller
+
 	// objectsLeft is how many machine objects the source seed has had since deletedAt.
 	objectsLeft int
 	deletedAt   time.Time
@@ -93,11 +60,11 @@ type repairRun struct {
 	// rounds counts the plans that were written.
 	rounds  int
 	applied bool
-	// settled is the time from which a plan without writes proves that the writes have held.
-	settled time.Time
+	// settledAt is the time from which a plan without writes proves that the writes have held.
+	settledAt time.Time
 	// shown and awaited are what the observer was last told. shown is nil before the first plan.
 	shown   []string
-	awaited planner.Step
+	awaited advice.Step
 }
 
 // Run plans how to fix one shoot's machine state. With Apply, it writes and plans again until a plan is empty.
@@ -109,71 +76,92 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 	if err == nil || !r.applied {
 		return result, err
 	}
-	unfinished := &planner.RefusalError{Reason: err.Error(), Err: err}
-	var refusal *planner.RefusalError
-	if errors.As(err, &refusal) {
-		unfinished.Steps = refusal.Steps
-	} else {
-		unfinished.Steps = []planner.Step{{Text: "The repair is not finished. Run this command again at once."}}
+	return nil, unfinished(err, isHeld)
+}
+
+// unfinished adds the steps for a run that has failed after a write.
+func unfinished(err error, isHeld bool) error {
+	steps := []advice.Step{{Text: "The repair is not finished. Run this command again at once."}}
+	if refusal, isRefusal := errors.AsType[*planner.RefusalError](err); isRefusal {
+		steps = refusal.Steps
 	}
 	if isHeld {
-		unfinished.Steps = append(unfinished.Steps, planner.Step{Text: "Until it is finished, machine-controller-manager stays stopped, unless a retry of the restore starts it."})
+		steps = append(steps, advice.Step{
+			Text: "Until it is finished, machine-controller-manager stays stopped, unless a retry of the restore starts it.",
+		})
 	}
-	return nil, unfinished
+	return &planner.RefusalError{Reason: err.Error(), Steps: steps, Err: err}
 }
 
 func (r *repairRun) run(ctx context.Context) (*Result, error) {
 	for isFirst := true; ; isFirst = false {
-		if err := r.checkHold(ctx); err != nil && !errors.Is(err, errHoldEnded) {
-			return nil, err
-		}
-		isSettled := !r.env.Clock.Now().Before(r.settled)
-		s, plan, err := r.plan(ctx, isFirst)
-		if err != nil && (!isFirst || r.hold != nil) && isOutage(err) {
-			if err = r.wait(ctx, planner.Step{Text: "Wait until the clusters can be read again: " + err.Error()}, repairPollInterval); err == nil {
-				continue
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		wasStoppedEarly := r.Plan.BeforeHold != nil
-		r.Plan.BeforeHold = nil
-		isQuick := r.rounds <= quickRounds && (plan.HasWrites() || plan.Wait != nil)
-		switch isUrgent := isQuick || (plan.Hold && (r.hold == nil || wasStoppedEarly)); {
-		case r.Apply && plan.MayBeRoutine() && r.deletionAdvances(s):
-			r.Plan = r.Plan.Watching(plan)
-			r.announce(planner.Step{Text: "Wait for gardenlet to empty " + s.SeedName()})
-			err = source.Sleep(ctx, r.env.Clock, repairPollInterval)
-		case !isUrgent && !isSettled:
-			err = source.Sleep(ctx, r.env.Clock, repairPollInterval)
-		case !r.Apply || plan.Empty():
-			r.show(s, plan)
-			return r.result(s, plan), nil
-		default:
-			r.show(s, plan)
-			err = r.carryOut(ctx, s, plan)
-		}
-		if err != nil {
-			return nil, err
+		result, err := r.round(ctx, isFirst)
+		if result != nil || err != nil {
+			return result, err
 		}
 	}
 }
 
+// round reads and plans once, and acts on the plan. If it returns neither a result nor an error, another round follows.
+func (r *repairRun) round(ctx context.Context, isFirst bool) (*Result, error) {
+	if err := r.checkHold(ctx); err != nil && !errors.Is(err, hold.ErrEnded) {
+		return nil, err
+	}
+	isSettled := !r.env.Clock.Now().Before(r.settledAt)
+	s, plan, err := r.readAndPlan(ctx, isFirst)
+	if err != nil {
+		hasBegun := !isFirst || r.hold != nil
+		if hasBegun && isOutage(err) {
+			return nil, r.wait(ctx, advice.Step{Text: "Wait until the clusters can be read again: " + err.Error()}, repairPollInterval)
+		}
+		return nil, err
+	}
+	isUrgent := r.isUrgent(plan)
+	r.beforeEarlyHold = nil
+
+	if r.Apply && plan.MayBeRoutine() {
+		r.trackDeletion(s)
+		if r.env.Clock.Since(r.deletedAt) < stalledDeletionTime {
+			r.Plan.Memory.RememberWatched(plan)
+			r.announce(advice.Step{Text: "Wait for gardenlet to empty " + s.SeedName()})
+			return nil, source.Sleep(ctx, r.env.Clock, repairPollInterval)
+		}
+	}
+	if !isUrgent && !isSettled {
+		return nil, source.Sleep(ctx, r.env.Clock, repairPollInterval)
+	}
+	r.show(s, plan)
+	if !r.Apply || plan.Empty() {
+		return r.result(s, plan), nil
+	}
+	return nil, r.carryOut(ctx, s, plan)
+}
+
+// isUrgent reports whether the plan is carried out before the last writes have settled.
+func (r *repairRun) isUrgent(plan *planner.Plan) bool {
+	isHoldNew := r.hold == nil || r.beforeEarlyHold != nil
+	if plan.Hold && isHoldNew {
+		return true
+	}
+	return r.rounds <= quickRounds && (plan.HasWrites() || plan.Wait != nil)
+}
+
+// show passes the first plan to the observer, and each later one with a write that is new.
 func (r *repairRun) show(s *inspect.Snapshot, plan *planner.Plan) {
 	isFirst := r.shown == nil
-	if writes := describeWrites(plan); isFirst || (plan.HasWrites() && !isSubset(writes, r.shown)) {
+	writes := describeWrites(plan)
+	isNew := func(write string) bool { return !slices.Contains(r.shown, write) }
+	if isFirst || slices.ContainsFunc(writes, isNew) {
 		r.shown = append([]string{}, writes...)
 		r.Observer.Planned(s, plan, isFirst)
 	}
 }
 
-// deletionAdvances reports whether the source seed has lost objects lately, or has not been watched for long yet.
-func (r *repairRun) deletionAdvances(s *inspect.Snapshot) bool {
-	if left := len(s.Objects.Deployments) + len(s.Objects.Sets) + len(s.Objects.Machines); left != r.objectsLeft {
+// trackDeletion notes when the number of objects in the source seed has last changed.
+func (r *repairRun) trackDeletion(s *inspect.Snapshot) {
+	if left := planner.CountObjects(s.Objects); left != r.objectsLeft {
 		r.objectsLeft, r.deletedAt = left, r.env.Clock.Now()
 	}
-	return r.env.Clock.Since(r.deletedAt) < stalledDeletionTime
 }
 
 // isOutage reports whether a read has failed that may succeed later.
@@ -188,10 +176,6 @@ func isOutage(err error) bool {
 func describeWrites(plan *planner.Plan) []string {
 	changes := words.Map(slices.Concat(plan.Changes, plan.Deletions), func(c planner.Change) string { return c.Summary })
 	return append(changes, words.Map(plan.Edits, func(e planner.Edit) string { return e.Summary })...)
-}
-
-func isSubset(part, all []string) bool {
-	return !slices.ContainsFunc(part, func(item string) bool { return !slices.Contains(all, item) })
 }
 
 func (r *repairRun) result(s *inspect.Snapshot, plan *planner.Plan) *Result {
@@ -209,32 +193,43 @@ func (r *repairRun) result(s *inspect.Snapshot, plan *planner.Plan) *Result {
 // carryOut does the next part of a plan: its writes, or else its wait, or else its release.
 func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
 	if !plan.HasWrites() && plan.Wait != nil && plan.GaveUp {
-		return &planner.RefusalError{Reason: "the repair needs the migration to go on, but gardenlet has stopped retrying it", Steps: []planner.Step{
-			{Text: "Retry the migration", Command: r.advisor(s).Operation("retry")}, {Text: "Then run this command again at once."},
-		}}
+		return planner.Refuse("the repair needs the migration to go on, but gardenlet has stopped retrying it",
+			advice.Step{Text: "Retry the migration", Command: r.advisor(s).Operation("retry")}, thenRunAgain)
 	}
 	err := r.write(ctx, s, plan)
-	r.Plan = r.Plan.Next(plan, err == nil || errors.Is(err, errNoNamespace))
+	r.rememberTried(plan, err == nil || errors.Is(err, errNoNamespace))
 	switch {
 	case errors.Is(err, errNoNamespace):
-		return r.wait(ctx, planner.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()}, r.pollInterval(s))
-	case err != nil && !isOutdated(err):
+		step := advice.Step{Text: "Wait for gardenlet to create the control plane namespace in " + s.SeedName()}
+		return r.wait(ctx, step, r.pollInterval(s))
+	case isOutdated(err):
+		return r.countRound(err)
+	case err != nil:
 		return err
-	case err == nil && !plan.HasWrites() && plan.Wait != nil:
+	case !plan.HasWrites() && plan.Wait != nil:
 		return r.wait(ctx, *plan.Wait, r.pollInterval(s))
 	}
+	if err := r.countRound(nil); err != nil {
+		return err
+	}
+	mayBeUndone := s.Stage().UnderWay() || plan.Hold
+	if plan.HasWrites() && plan.Wait == nil && mayBeUndone {
+		r.settledAt = r.env.Clock.Now().Add(settleTime)
+		return source.Sleep(ctx, r.env.Clock, repairPollInterval)
+	}
+	return nil
+}
 
+// countRound fails once too many plans have been written. writeErr is that of the last one, or nil.
+func (r *repairRun) countRound(writeErr error) error {
 	r.rounds++
 	switch {
-	case r.rounds > maxRepairRounds && err != nil:
-		return fmt.Errorf("%w. The last write failed: %w", ErrStateKeepsChanging, err)
-	case r.rounds > maxRepairRounds:
-		return ErrStateKeepsChanging
-	case err == nil && plan.HasWrites() && plan.Wait == nil && (s.Stage().UnderWay() || plan.Hold):
-		r.settled = r.env.Clock.Now().Add(settleTime)
-		return source.Sleep(ctx, r.env.Clock, repairPollInterval)
-	default:
+	case r.rounds <= maxRepairRounds:
 		return nil
+	case writeErr != nil:
+		return fmt.Errorf("%w. The last write failed: %w", ErrStateKeepsChanging, writeErr)
+	default:
+		return ErrStateKeepsChanging
 	}
 }
 
@@ -246,102 +241,18 @@ func (r *repairRun) pollInterval(s *inspect.Snapshot) time.Duration {
 	return repairPollInterval
 }
 
-func (r *repairRun) wait(ctx context.Context, step planner.Step, interval time.Duration) error {
+func (r *repairRun) wait(ctx context.Context, step advice.Step, interval time.Duration) error {
 	if !r.env.Clock.Now().Before(r.deadline) {
-		return &planner.RefusalError{
-			Reason: fmt.Sprintf("timed out after %s, and the machines are not safe yet", r.Timeout),
-			Steps:  []planner.Step{{Text: "Run this command again. It has yet to do this: " + step.Text + ".", Command: step.Command}},
-		}
+		return planner.Refuse(fmt.Sprintf("timed out after %s, and the machines are not safe yet", r.Timeout),
+			advice.Step{Text: "Run this command again. It has yet to do this: " + step.Text + ".", Command: step.Command})
 	}
 	r.announce(step)
 	return source.Sleep(ctx, r.env.Clock, interval)
 }
 
-func (r *repairRun) announce(step planner.Step) {
+func (r *repairRun) announce(step advice.Step) {
 	if step != r.awaited {
 		r.awaited = step
 		r.Observer.Waiting(step)
 	}
-}
-
-func (r *repairRun) onApplied(step string) {
-	r.applied = true
-	r.Observer.Applied(step)
-}
-
-func (r *repairRun) write(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
-	applier := Applier{
-		Garden: r.env.Access.Garden, Clock: r.env.Clock, Now: r.env.Stamp, OnApplied: r.onApplied,
-		CheckStage: func(ctx context.Context) error {
-			if err := r.checkStage(ctx, s); err != nil {
-				return err
-			}
-			return r.checkHold(ctx)
-		},
-	}
-	if s.Gap(inspect.InputWorker) == nil && s.ControlPlaneNamespace != "" && (s.SeedName() != "" || s.Worker != nil) {
-		seed, err := r.env.Access.HostSeed(ctx, s.SeedName())
-		if err != nil {
-			return err
-		}
-		applier.Seed = seed
-	}
-	// The read has just checked the stage.
-	if plan.Hold && r.hold == nil {
-		if err := r.takeHold(ctx, s); err != nil {
-			return err
-		}
-	}
-	if err := r.backUp(ctx, s, plan); err != nil {
-		return err
-	}
-	if plan.HasWrites() || plan.Wait != nil {
-		return applier.Apply(ctx, s, plan)
-	}
-
-	if plan.Release {
-		if err := applier.CheckStage(ctx); err != nil {
-			return err
-		}
-		if err := r.releaseHold(ctx, s, plan.Start); err != nil {
-			return err
-		}
-	}
-	if plan.Unmark {
-		r.applied = true
-		return applier.Unmark(ctx, s)
-	}
-	return nil
-}
-
-func (r *repairRun) backUp(ctx context.Context, s *inspect.Snapshot, plan *planner.Plan) error {
-	var paths, undoArgs []string
-	for _, c := range plan.Backups {
-		path, err := store.BackUp(ctx, r.BackupDir, s, c, r.env.Stamp())
-		if err != nil {
-			return fmt.Errorf("this plan was not applied, because %s could not be backed up: %w", c.Source, err)
-		}
-		paths = append(paths, path)
-		r.outcome.WarnOfSecrets(s, c)
-		if slices.ContainsFunc(plan.Edits, func(e planner.Edit) bool { return e.Before == c && !e.FollowsSeed }) {
-			undoArgs = append(undoArgs, "--undo", words.ShellQuote(path))
-		}
-	}
-	if plan.Rescue != nil {
-		plan.Rescue.Time = r.env.Stamp().UTC().Truncate(time.Second)
-		path, err := store.SaveRescue(ctx, r.BackupDir, plan.Rescue)
-		if err != nil {
-			return fmt.Errorf("this plan was not applied, because the list of its machines could not be saved: %w", err)
-		}
-		paths = append(paths, path)
-		r.Plan.EarlierRescue, r.rescuePath = plan.Rescue, path
-	}
-	if len(paths) == 0 {
-		return nil
-	}
-	undoCommand := ""
-	if len(undoArgs) > 0 {
-		undoCommand = r.advisor(s).Plugin("repair", append(undoArgs, "--apply")...)
-	}
-	return r.Observer.BackedUp(paths, undoCommand)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -49,7 +50,7 @@ func (r *recorder) BackedUp(paths []string, _ string) error {
 	return r.backUpErr
 }
 
-func (r *recorder) Waiting(planner.Step) {
+func (r *recorder) Waiting(advice.Step) {
 	r.events = append(r.events, "wait")
 	if r.onWait != nil {
 		r.onWait()

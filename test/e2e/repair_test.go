@@ -22,6 +22,7 @@ import (
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/cluster"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -225,7 +226,7 @@ type beforeEachWrite func() error
 
 func (beforeEachWrite) Planned(*inspect.Snapshot, *planner.Plan, bool) {}
 func (f beforeEachWrite) BackedUp([]string, string) error              { return f() }
-func (beforeEachWrite) Waiting(planner.Step)                           {}
+func (beforeEachWrite) Waiting(advice.Step)                            {}
 func (beforeEachWrite) Applied(string)                                 {}
 
 func TestRepairDoesNotOverwriteAConcurrentChange(t *testing.T) {

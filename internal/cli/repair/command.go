@@ -65,11 +65,14 @@ It is 2 if it refuses, or if it cannot tell.`,
 	cmd.Flags().BoolVar(&f.apply, "apply", false, "Apply the plan")
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
 	flags.AddChoice(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", source.Names()...)
-	flags.AddChoice(cmd, &f.providerID, "provider-id", "", "For an unknown provider, give Machines that are rebuilt from Nodes this providerID",
+	flags.AddChoice(cmd, &f.providerID, "provider-id", "",
+		"For an unknown provider, give Machines that are rebuilt from Nodes this providerID",
 		string(planner.ProviderIDOfNode), string(planner.ProviderIDNone))
 	cmd.Flags().StringArrayVar(&f.undoPaths, "undo", nil, "Put the backup in `FILE` back where it came from; repeatable")
-	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false, "Go on without proof, and give up on the machines that no remaining copy holds")
-	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".", "Write the backups into `DIR`, and look for those of an interrupted repair there")
+	cmd.Flags().BoolVar(&f.discardMissing, "discard-missing", false,
+		"Go on without proof, and give up on the machines that no remaining copy holds")
+	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".",
+		"Write the backups into `DIR`, and look for those of an interrupted repair there")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "How long --apply waits for gardenlet or the extension, if it needs them")
 	cmd.MarkFlagsMutuallyExclusive("from-export", "from", "undo")
 	return cmd
@@ -100,18 +103,21 @@ func (f *command) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *command) toOptions(g *flags.Globals, args []string) (o repair.Options, err error) {
+	selectsShoots := f.Seed != "" || f.Selector != "" || f.AllNamespaces
 	switch {
 	case f.apply && len(f.Files) > 0:
 		return o, errors.New("--apply needs the clusters: with -f, repair only plans")
 	case slices.Contains(args, ""):
 		return o, flags.ErrEmptyName
-	case len(args) == 0 && len(f.Files) == 0 && f.Seed == "" && f.Selector == "" && !f.AllNamespaces:
+	case len(args) == 0 && len(f.Files) == 0 && !selectsShoots:
 		return o, errors.New("name the shoot, as in kubectl machinestate repair SHOOT, or select shoots with --seed or --selector")
 	}
 	g.Clusters.Admin = f.apply
 	o = repair.Options{
 		Nodes: f.Nodes || (f.WantsNodes(g) && len(f.Files) > 0),
-		Plan:  planner.Options{From: inspect.Source(f.from), DiscardMissing: f.discardMissing, ProviderID: planner.ProviderIDChoice(f.providerID)},
+		Plan: planner.Options{
+			From: inspect.Source(f.from), DiscardMissing: f.discardMissing, ProviderID: planner.ProviderIDChoice(f.providerID),
+		},
 		Apply: f.apply, BackupDir: f.backupDir, Timeout: f.timeout, Observer: observer{g.Printer},
 	}
 	if f.exportPath != "" {

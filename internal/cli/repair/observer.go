@@ -5,6 +5,7 @@ import (
 	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -27,7 +28,7 @@ func (p observer) Applied(step string) {
 	_ = p.out.Flush()
 }
 
-func (p observer) Waiting(step planner.Step) {
+func (p observer) Waiting(step advice.Step) {
 	printWaiting(p.out, step)
 	_ = p.out.Flush()
 }

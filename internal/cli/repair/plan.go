@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/machinestate/machinestate/internal/cli/output"
+	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -31,7 +33,7 @@ func printPlan(p *output.Printer, s *inspect.Snapshot, plan *planner.Plan, isFir
 		}
 	}
 	if plan.Hold && isFirst && !plan.Empty() {
-		number("Stop machine-controller-manager in " + s.SeedName() + ", and keep it stopped")
+		number(repair.StopSummary(s) + ", and keep it stopped")
 	}
 	changes(plan.Changes)
 	if plan.Confirmation != "" && plan.Mark == "" {
@@ -46,13 +48,13 @@ func printPlan(p *output.Printer, s *inspect.Snapshot, plan *planner.Plan, isFir
 		number(planner.ClearSummary)
 	}
 	if len(plan.Overrides) > 0 {
-		number("Remove the override of an interrupted repair")
+		number(repair.OverrideSummary)
 	}
 	if plan.Wait != nil {
 		number(plan.Wait.Text)
 	}
 	if plan.Release {
-		number("Release machine-controller-manager")
+		number(repair.ReleaseSummary)
 	}
 	if plan.Unmark && isFirst {
 		number("Remove the mark of an interrupted repair")
@@ -137,7 +139,7 @@ func printBackups(p *output.Printer, paths []string, undoCommand string) {
 }
 
 // printWaiting writes what a repair waits for.
-func printWaiting(p *output.Printer, step planner.Step) {
+func printWaiting(p *output.Printer, step advice.Step) {
 	if step.Command == "" {
 		step.Text += "."
 	}

@@ -1,88 +1,84 @@
 package planner
 
 import (
-	"slices"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // fixClasses gives Machines their deployment's class, if theirs does not exist in the destination or was not known.
 func (p *planner) fixClasses() error {
-	if p.seed == nil {
+	if p.objects == nil {
 		return nil
 	}
-	s := p.seed
-	inDestination := p.current.Stage().InDestination()
-	for _, d := range s.Deployments {
-		class := classOf(&d.Spec.Template)
-		if class == inspect.UnknownClass {
-			continue
-		}
-		for _, set := range s.SetsOf(d.Name) {
-			if classOf(&set.Spec.Template) == inspect.UnknownClass && s.currentSet(d) == nil {
-				s.patchSet(set, "class "+p.shortName(class), func() { set.Spec.Template = *templateFor(d, &set.MachineSet) })
-				p.Hold = p.Hold || (!d.Spec.Paused && p.current.Controller != nil)
-				p.followsSeed = true
-			}
-		}
-		for _, m := range s.Machines {
-			if own := m.Spec.Class.Name; m.Labels[labelName] == d.Name && own != class && (inDestination || own == inspect.UnknownClass) {
-				s.patchMachine(m, "class "+p.shortName(class), func() { takeClass(&m.Machine, &d.Spec.Template.Spec) })
-			}
+	for _, d := range p.objects.Deployments {
+		if classOf(&d.Spec.Template) != inspect.UnknownClass {
+			p.fixClassOfSet(d)
+			p.fixClassesOfMachines(d)
 		}
 	}
-	p.addChange("Replace the classes that "+p.current.SeedName()+" does not have", false)
-	if inDestination {
+	p.addChange(Change{Summary: "Replace the classes that " + p.current.SeedName() + " does not have"})
+	if p.current.Stage().InDestination() {
 		p.findRollouts()
 	}
-	return s.err
+	return p.objects.err
+}
+
+// fixClassOfSet makes a set that was rebuilt from Nodes the deployment's current one.
+func (p *planner) fixClassOfSet(d *machinev1alpha1.MachineDeployment) {
+	for _, set := range p.objects.SetsOf(d.Name) {
+		if classOf(&set.Spec.Template) != inspect.UnknownClass || p.objects.currentSet(d) != nil {
+			continue
+		}
+		detail := "class " + p.shortName(classOf(&d.Spec.Template))
+		p.objects.patchSet(set, detail, func() { set.Spec.Template = *templateFor(d, &set.MachineSet) })
+		p.followsSeed = true
+		if !d.Spec.Paused && p.current.Controller != nil {
+			p.plan.Hold = true
+		}
+	}
+}
+
+func (p *planner) fixClassesOfMachines(d *machinev1alpha1.MachineDeployment) {
+	class, inDestination := classOf(&d.Spec.Template), p.current.Stage().InDestination()
+	for _, m := range p.objects.Machines {
+		if m.Labels[labelName] != d.Name || m.Spec.Class.Name == class {
+			continue
+		}
+		if inDestination || m.Spec.Class.Name == inspect.UnknownClass {
+			p.objects.patchMachine(m, "class "+p.shortName(class), func() { takeClass(&m.Machine, &d.Spec.Template.Spec) })
+		}
+	}
 }
 
 // findRollouts lists the Machines that are replaced once they are no longer stuck. They must leave the stored
 // copies, or a retry of the restore would create them again, with the class that does not exist.
 func (p *planner) findRollouts() {
-	for _, d := range p.seed.Deployments {
-		for _, set := range p.seed.SetsOf(d.Name) {
-			if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) {
-				continue
-			}
-			// One that is being deleted counts too, since its VM stays until it has a class.
-			machines := slices.DeleteFunc(slices.Clone(p.seed.Machines), func(m *inspect.LiveMachine) bool { return !selects(&set.MachineSet, &m.Machine) })
-			deleted := slices.DeleteFunc(slices.Clone(machines), func(m *inspect.LiveMachine) bool { return m.DeletionTimestamp == nil })
-			if inspect.RolloutKeepsVMs(d, p.seed.SetsOf(d.Name)) && len(machines)-len(deleted) <= int(set.Spec.Replicas) {
-				machines = deleted
-			}
+	for _, d := range p.objects.Deployments {
+		for _, set := range p.objects.SetsOf(d.Name) {
+			machines := p.replacedByRollout(d, set)
 			if len(machines) == 0 {
 				continue
 			}
 			p.addNote("%s is in a rollout, which replaces the machines of %s.", p.shortName(d.Name), p.shortName(set.Name))
 			for _, m := range machines {
-				p.Drained, p.rolling = append(p.Drained, m.Name), append(p.rolling, m.Name)
-				p.followsSeed = p.followsSeed || p.record.Machine(m.Name) != nil
+				p.plan.Drained = append(p.plan.Drained, m.Name)
+				p.plan.rolledOut = append(p.plan.rolledOut, m.Name)
+				p.followsSeed = p.followsSeed || p.target.Machine(m.Name) != nil
 			}
 		}
 	}
 }
 
-// recallRollouts lists the Machines that a rollout has already deleted since the last plan.
-func (p *planner) recallRollouts() {
-	if len(p.wereRolling) == 0 {
-		return
-	}
-	inSeed := p.current.Objects.MachinesByName()
-	p.rolling = slices.DeleteFunc(slices.Clone(p.wereRolling), func(name string) bool { return inSeed[name] != nil })
-	p.Drained = append(p.Drained, p.rolling...)
-}
-
-// waitForClasses returns what to wait for while a Machine's class is not known, and else nil.
-func (p *planner) waitForClasses() *Step {
-	s := p.current
-	isUnknown := func(m *inspect.Machine) bool { return m.Class == inspect.UnknownClass }
-	if !slices.ContainsFunc(stateOf(p.after.Copy(inspect.SourceLive)).Machines, isUnknown) && (!s.Saved() || !slices.ContainsFunc(p.record.Machines, isUnknown)) {
+// replacedByRollout includes a Machine that is being deleted, since its VM stays until it has a class.
+func (p *planner) replacedByRollout(d *machinev1alpha1.MachineDeployment, set *inspect.LiveSet) []*inspect.LiveMachine {
+	if classOf(&set.Spec.Template) == classOf(&d.Spec.Template) {
 		return nil
 	}
-	if s.Stage().UnderWay() {
-		return &Step{Text: "Wait for the restore to reach the Worker, which shows the classes of the machines"}
+	machines := filter(p.objects.Machines, func(m *inspect.LiveMachine) bool { return selects(&set.MachineSet, &m.Machine) })
+	deleted := filter(machines, func(m *inspect.LiveMachine) bool { return m.DeletionTimestamp != nil })
+	if inspect.RolloutKeepsVMs(d, p.objects.SetsOf(d.Name)) && len(machines)-len(deleted) <= int(set.Spec.Replicas) {
+		return deleted
 	}
-	return &Step{"Wait for a reconcile of the shoot, which shows the classes of the machines. To start one", p.advisor.Operation("reconcile")}
+	return machines
 }

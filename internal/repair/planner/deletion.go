@@ -6,6 +6,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -13,28 +14,52 @@ import (
 // finishDeletion unblocks a Migrate that was interrupted while it emptied the source seed. Each retry would
 // overwrite the complete state with the remaining objects. With no deployment left, gardenlet does not save again.
 func (p *planner) finishDeletion() error {
-	s := p.current
-	saved := p.after.Copy(inspect.SourceShootState)
-	live := s.Copy(inspect.SourceLive)
-	if !s.Stage().EmptiesSource() || live == nil || s.Gap(inspect.InputObjects) != nil {
+	if !p.isSourcePartlyEmptied() {
 		return nil
 	}
-	objects := s.Objects
-	if !s.Saved() || len(objects.Deployments)+len(objects.Sets)+len(objects.Machines) == 0 || len(live.State.Lacks(stateOf(saved))) == 0 {
-		return nil
-	}
+	s, saved := p.current, p.savedAfter()
 	if err := p.checkDeletionIsSafe(saved.State); err != nil {
 		return err
 	}
-
-	source := newSeed(s)
-	addDeletion := func(kind string) {
-		if count := len(source.writes); count > 0 {
-			p.Deletions = append(p.Deletions, Change{Summary: "Delete " + words.Count(count, kind) + " from " + s.SeedName(), Writes: source.writes})
-		}
-		source.writes = nil
+	if err := p.deleteObjects(); err != nil {
+		return err
 	}
-	// Deployments go first: once they are gone, a retry can no longer save a partial state.
+	p.addNote("This finishes gardenlet's deletion in %s. The VMs stay, and the saved state has every one of these Machines.", s.SeedName())
+
+	backup, err := inspect.NewExport(s, saved, p.options.Now)
+	if err != nil {
+		return err
+	}
+	gardenletMayGoOn := !p.journal.isOpen && len(p.plan.Edits) == 0 && !s.DeletionHasFailed()
+	if gardenletMayGoOn {
+		p.plan.watched = &WatchedState{Machines: len(saved.State.Machines), Backup: backup}
+	}
+	p.journal.Machines, p.journal.Digest = len(saved.State.Machines), backup.Digest
+	p.addBackup(saved)
+	p.addBackup(s.Copy(inspect.SourceLive))
+	p.simulateEmptySeed()
+	return nil
+}
+
+// isSourcePartlyEmptied reports whether the source seed has objects left, and lacks machines of the saved state.
+func (p *planner) isSourcePartlyEmptied() bool {
+	s := p.current
+	live := s.Copy(inspect.SourceLive)
+	if !s.Stage().EmptiesSource() || !s.Saved() || live == nil || s.Gap(inspect.InputObjects) != nil {
+		return false
+	}
+	return CountObjects(s.Objects) > 0 && len(live.State.Lacks(stateOf(p.savedAfter()))) > 0
+}
+
+// deleteObjects takes the deployments first: once they are gone, a retry can no longer save a partial state.
+func (p *planner) deleteObjects() error {
+	source := newObjectsDraft(p.current)
+	addDeletion := func(kind string) {
+		if writes := source.takeWrites(); len(writes) > 0 {
+			summary := "Delete " + words.Count(len(writes), kind) + " from " + p.current.SeedName()
+			p.plan.Deletions = append(p.plan.Deletions, Change{Summary: summary, Writes: writes})
+		}
+	}
 	for _, d := range source.Deployments {
 		source.deleteWithoutVM(inspect.KindMachineDeployment, d)
 	}
@@ -47,52 +72,21 @@ func (p *planner) finishDeletion() error {
 		source.deleteWithoutVM(inspect.KindMachine, &m.Machine)
 	}
 	addDeletion(inspect.KindMachine)
-	p.addNote("This finishes gardenlet's deletion in %s. The VMs stay, and the saved state has every one of these Machines.", s.SeedName())
-
-	backup, err := inspect.NewExport(s, saved, p.Now)
-	if err != nil {
-		return err
-	}
-	if !p.journal.isOpen && len(p.Edits) == 0 && !s.DeletionHasFailed() {
-		p.Plan.watched = &watchedState{machines: len(saved.State.Machines), backup: backup}
-	}
-	p.journal.Machines = len(saved.State.Machines)
-	p.journal.Digest = backup.Digest
-	p.addBackup(saved)
-	p.addBackup(live)
-	p.after.Objects = &inspect.Objects{}
-	p.replaceCopy(inspect.SourceLive, p.after.Objects.Copy())
 	return source.err
-}
-
-// watchedState stands in for the journal while a repair has written nothing.
-type watchedState struct {
-	machines int
-	backup   *inspect.Export
-}
-
-// MayBeRoutine reports whether the plan only finishes a deletion that gardenlet may still be carrying out.
-func (p *Plan) MayBeRoutine() bool { return p.watched != nil }
-
-// Watching returns the options for the plan that follows one that is routine, and was not applied. If a retry
-// overwrites the saved state meanwhile, that plan puts it back.
-func (o Options) Watching(plan *Plan) Options {
-	o.watched = plan.watched
-	return o
 }
 
 func (p *planner) checkDeletionIsSafe(saved *inspect.State) error {
 	s := p.current
 	const prefix = "the source seed is partly emptied, but its deletion cannot be finished: "
 	if gap := s.Gap(inspect.InputController); gap != nil {
-		return &RefusalError{Reason: prefix + "it is not known whether machine-controller-manager is gone, because " + gap.Reason}
+		return Refuse(prefix + "it is not known whether machine-controller-manager is gone, because " + gap.Reason)
 	}
 	if s.Controller != nil {
-		deleteController := p.advisor.Kubectl(s.SeedName(), "delete deployment", v1beta1constants.DeploymentNameMachineControllerManager, "--cascade=foreground")
-		return &RefusalError{
-			Reason: prefix + "machine-controller-manager still exists there, and would delete the VMs with their Machines",
-			Steps:  []Step{{"Delete it in " + s.SeedName() + ", as gardenlet does, and run repair again", deleteController}},
-		}
+		const name = v1beta1constants.DeploymentNameMachineControllerManager
+		return Refuse(prefix+"machine-controller-manager still exists there, and would delete the VMs with their Machines", advice.Step{
+			Text:    "Delete it in " + s.SeedName() + ", as gardenlet does, and run repair again",
+			Command: p.advisor.Kubectl(s.SeedName(), "delete deployment", name, "--cascade=foreground"),
+		})
 	}
 	var unsaved []string
 	for _, m := range s.Objects.Machines {
@@ -102,20 +96,18 @@ func (p *planner) checkDeletionIsSafe(saved *inspect.State) error {
 		}
 	}
 	if len(unsaved) > 0 {
-		return &RefusalError{
-			Reason: prefix + "the saved state lacks " + p.shortNames(unsaved),
-			Steps:  []Step{{"Add the Machines that are still in the source seed", p.advisor.Repair(inspect.SourceLive)}},
-		}
+		return Refuse(prefix+"the saved state lacks "+p.shortNames(unsaved),
+			advice.Step{Text: "Add the Machines that are still in the source seed", Command: p.advisor.Repair(inspect.SourceLive)})
 	}
 	return nil
 }
 
 // deleteWithoutVM removes machine-controller-manager's finalizers and no others, and then the object.
-func (s *seed) deleteWithoutVM(kind string, object metav1.Object) {
-	s.patch(kind, object, "", func() {
+func (o *objectsDraft) deleteWithoutVM(kind string, object metav1.Object) {
+	o.patch(kind, object, "", func() {
 		object.SetFinalizers(slices.DeleteFunc(object.GetFinalizers(), func(finalizer string) bool {
 			return finalizer == "machine.sapcloud.io/machine-controller-manager" || finalizer == "machine.sapcloud.io/machine-controller"
 		}))
 	})
-	s.writes[len(s.writes)-1].Delete = object.GetUID()
+	o.writes[len(o.writes)-1].Delete = object.GetUID()
 }

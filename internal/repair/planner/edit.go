@@ -29,37 +29,41 @@ func (p *planner) addEdit(source inspect.Source, raw []byte, summary string) *Ed
 	if raw != nil {
 		edit.After = inspect.Decode(source, raw)
 	}
-	p.replaceCopy(source, edit.After)
-	if p.current.Stage().UnderWay() {
-		switch {
-		case source != inspect.SourceShootState && raw != nil:
-			edit.Override = validate.DuplicateState
-		case source == inspect.SourceShootState && len(edit.After.Restorable().Lacks(edit.Before.Restorable())) > 0:
-			edit.Override = validate.IncompleteState
-		}
-	} else if source == inspect.SourceWorker && raw != nil {
-		edit.Override = validate.DuplicateState // The Worker's own annotation can make a seed webhook deny.
-	}
-	p.Edits = append(p.Edits, edit)
+	edit.Override = p.ruleThatDenies(&edit)
+	p.simulateCopy(source, edit.After)
+	p.plan.Edits = append(p.plan.Edits, edit)
 	p.addBackup(edit.Before)
-	return &p.Edits[len(p.Edits)-1]
+	return &p.plan.Edits[len(p.plan.Edits)-1]
 }
 
-// replaceCopy changes a copy of the shoot after the plan. c may be nil.
-func (p *planner) replaceCopy(source inspect.Source, c *inspect.Copy) {
-	p.after.Copies = slices.DeleteFunc(p.after.Copies, func(c *inspect.Copy) bool { return c.Source == source })
-	if c != nil {
-		p.after.Copies = append(p.after.Copies, c)
+// ruleThatDenies returns the rule for which the webhook would deny the edit, or "".
+func (p *planner) ruleThatDenies(edit *Edit) string {
+	isUnderWay := p.current.Stage().UnderWay()
+	switch {
+	// A seed's webhook can deny this at any stage, because it also goes by the Worker's own annotation.
+	case edit.Source == inspect.SourceWorker && edit.After != nil:
+		return validate.DuplicateState
+	case isUnderWay && edit.Source == inspect.SourceShootStateWorker && edit.After != nil:
+		return validate.DuplicateState
+	case isUnderWay && edit.Source == inspect.SourceShootState && len(edit.After.Restorable().Lacks(edit.Before.Restorable())) > 0:
+		return validate.IncompleteState
+	default:
+		return ""
 	}
 }
 
-func (p *planner) edits(source inspect.Source) bool {
-	return slices.ContainsFunc(p.Edits, func(e Edit) bool { return e.Source == source })
+// editsShootState reports whether the plan edits either copy in the ShootState.
+func (p *planner) editsShootState() bool {
+	return p.hasEdit(inspect.SourceShootState) || p.hasEdit(inspect.SourceShootStateWorker)
+}
+
+func (p *planner) hasEdit(source inspect.Source) bool {
+	return slices.ContainsFunc(p.plan.Edits, func(e Edit) bool { return e.Source == source })
 }
 
 func (p *planner) addBackup(c *inspect.Copy) {
-	if c != nil && !slices.Contains(p.Backups, c) {
-		p.Backups = append(p.Backups, c)
+	if c != nil && !slices.Contains(p.plan.Backups, c) {
+		p.plan.Backups = append(p.plan.Backups, c)
 	}
 }
 
@@ -71,5 +75,7 @@ func (p *planner) sortEdits() {
 	if p.current.Stage().InDestination() {
 		order[1], order[2] = order[2], order[1]
 	}
-	slices.SortStableFunc(p.Edits, func(a, b Edit) int { return cmp.Compare(slices.Index(order, a.Source), slices.Index(order, b.Source)) })
+	slices.SortStableFunc(p.plan.Edits, func(a, b Edit) int {
+		return cmp.Compare(slices.Index(order, a.Source), slices.Index(order, b.Source))
+	})
 }

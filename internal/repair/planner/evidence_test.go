@@ -67,8 +67,8 @@ func TestTheConfirmationIsWrittenAsSoonAsTheNodesAreRead(t *testing.T) {
 }
 
 func TestAConfirmationDoesNotEndTheWaitForTheNodes(t *testing.T) {
-	if next := from("nodes").Next(&planner.Plan{Confirmation: "{}"}, true); next.From != inspect.SourceNodes {
-		t.Errorf("got %+v", next)
+	if (&planner.Plan{Confirmation: "{}"}).ChangesMachines() {
+		t.Error("a confirmation would make the run forget the record that the user has chosen")
 	}
 }
 
@@ -114,7 +114,9 @@ func TestAStateThatWasCutOnRequestIsNotConfirmed(t *testing.T) {
 	if describeSteps(plan) != "shootstate=8" || isConfirmed(plan) {
 		t.Fatalf("got %q, confirmed %t", describeSteps(plan), isConfirmed(plan))
 	}
-	if next := newPlan(t, fixture.New().HandOver().EditSaved(older), options.Next(plan, true)); !next.Unproven || isConfirmed(next) {
+	options.Export = nil
+	options.Memory.RememberTried(plan, true)
+	if next := newPlan(t, fixture.New().HandOver().EditSaved(older), options); !next.Unproven || isConfirmed(next) {
 		t.Errorf("afterwards: unproven %t, confirmed %t", next.Unproven, isConfirmed(next))
 	}
 }

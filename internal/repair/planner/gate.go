@@ -3,47 +3,72 @@ package planner
 import (
 	"slices"
 
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // ClearSummary describes the write of a Plan's Clearance.
 const ClearSummary = "Tell the webhook's gate that no other Machines are needed"
 
-// clearGate opens the gate where it would deny a start that costs no VM. It does not see the Nodes, so it takes an
+// clearGate opens the gate where it would deny a start that costs no VM. The gate does not see the Nodes, so it takes an
 // empty pool for a lost one, and waits for saved machines that the restore will never create.
 func (p *planner) clearGate() error {
 	s := p.current
-	if !s.Saved() || (!p.forecast.NodesComplete && p.evidence.Copy == nil) || p.isSourceDown() || s.SelfHosted() || !s.AwaitsStart(p.forecast) {
+	gateWillJudge := s.Saved() && !s.SelfHosted() && s.AwaitsStart(p.forecast)
+	if !gateWillJudge || !p.hasCompleteRecord() || p.isSourceDown() {
 		return nil
 	}
 	after := p.after.Forecast()
-	pending := &inspect.State{Machines: p.after.PendingMachines(after)}
-	inSeed := map[string]*inspect.LiveMachine{}
-	if p.seed != nil {
-		inSeed = p.seed.MachinesByName()
-	}
-	willExist := func(name string) bool { return inSeed[name] != nil || pending.Machine(name) != nil }
-	isSkipped := func(m *inspect.Machine) bool { return m.HasVM() && !willExist(m.Name) }
-	hibernates, wakesUp := s.Hibernation()
-	isDenied := p.after.EmptyPool(after.Copy) != nil || (!hibernates && !wakesUp && slices.ContainsFunc(stateOf(after.Copy).Machines, isSkipped))
-	if !isDenied || p.after.IsCleared(pending.Machines...) {
+	pending := p.after.PendingMachines(after)
+	willExist := p.machinesAtStart(pending)
+	if !p.gateWouldDeny(after.Copy, willExist) || p.after.IsCleared(pending...) {
 		return nil
 	}
-	if p.keepsGateClosed = p.keepsControllerStopped(); p.keepsGateClosed {
+	endangered := p.endangeredNodes()
+	if p.mustKeep(endangered) {
+		p.nodesKeepGateClosed = true
 		return nil
 	}
-	if slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
-		return p.mayHaveNode(&m) && !willExist(m.Name) && !slices.Contains(p.unprotected, m.Node) && !slices.Contains(p.notReady, m.Node)
-	}) {
+	p.discard(lossOfVMs, endangered...)
+	if p.otherVMLacksMachine(willExist) {
 		return nil
 	}
 	if s.Worker == nil || !s.Stage().InDestination() {
-		p.Wait = &Step{Text: "Wait for the restore to create the Worker, to tell the webhook's gate that no VM is missing"}
+		p.plan.Wait = &advice.Step{Text: "Wait for the restore to create the Worker, to tell the webhook's gate that no VM is missing"}
 		return nil
 	}
-	p.Clearance = p.after.Clearance(pending.Machines...)
-	cleared := *s.Worker
-	cleared.Complete = p.Clearance
-	p.after.Worker = &cleared
+	p.plan.Clearance = p.after.Clearance(pending...)
+	p.simulateClearance()
 	return nil
+}
+
+// machinesAtStart names the Machines that the destination has when machine-controller-manager starts.
+func (p *planner) machinesAtStart(pending []*inspect.Machine) map[string]bool {
+	names := map[string]bool{}
+	for _, m := range pending {
+		names[m.Name] = true
+	}
+	if p.objects != nil {
+		for _, m := range p.objects.Machines {
+			names[m.Name] = true
+		}
+	}
+	return names
+}
+
+// gateWouldDeny judges the copy that the restore reads, which may be nil.
+func (p *planner) gateWouldDeny(restored *inspect.Copy, willExist map[string]bool) bool {
+	if p.after.EmptyPool(restored) != nil {
+		return true
+	}
+	isSkipped := func(m *inspect.Machine) bool { return m.HasVM() && !willExist[m.Name] }
+	return !p.hibernatesOrWakesUp() && slices.ContainsFunc(stateOf(restored).Machines, isSkipped)
+}
+
+// otherVMLacksMachine ignores the Nodes that the plan leaves out on purpose.
+func (p *planner) otherVMLacksMachine(willExist map[string]bool) bool {
+	leftOut := p.nodesLeftOut()
+	return slices.ContainsFunc(p.forecast.Machines, func(m inspect.MachineForecast) bool {
+		return p.mayHaveNode(&m) && !willExist[m.Name] && !slices.Contains(leftOut, m.Node)
+	})
 }

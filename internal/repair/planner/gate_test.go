@@ -138,7 +138,7 @@ func TestRepairOpensTheGateBeforeItReleasesANeedlessHold(t *testing.T) {
 	w := with(fixture.New().Arrive().SetWorkerState(compressed), beingRestored)
 	w.ReplaceMachine()
 	running := w.JoinNodes().Snapshot().Controller
-	plan := newPlan(t, with(w, stopped), planner.Options{Holds: true, Precaution: true, BeforeHold: running})
+	plan := newPlan(t, with(w, stopped), planner.Options{OwnHold: planner.OwnHold{Active: true, Precaution: true, Before: running}})
 	if w.Worker.Annotations[inspect.AnnotationComplete] = plan.Clearance; gateDenies(t, w) || !plan.Release || len(plan.Edits)+len(plan.Changes) > 0 {
 		t.Errorf("got %q", describeSteps(plan))
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // addNodes adds a Machine for each Node that has none in the draft, and none that the seed keeps.
-func (p *planner) addNodes(d *draft) {
+func (p *planner) addNodes(d *stateDraft) {
 	s := p.current
 	p.addMissingSets(d)
 	nodes := map[string]*inspect.Node{}
@@ -24,38 +24,50 @@ func (p *planner) addNodes(d *draft) {
 	extended := map[string]bool{}
 	for i := range p.forecast.Machines {
 		m := &p.forecast.Machines[i]
-		stored := p.storedMachine(m)
-		switch node := nodes[m.Node]; {
-		case !m.HasNode, m.InSeed && p.seed != nil:
-		case m.KnownFrom != inspect.SourceNodes && d.base.Machine(m.Name) != nil:
-		case m.NodeNotReady && !p.mayRecreate(m):
-			p.notReady = append(p.notReady, m.Node)
-		case stored != nil:
+		if !p.lacksMachine(d, m) {
+			continue
+		}
+		if m.NodeNotReady && !p.mayRecreate(m) {
+			p.notReadyNodes = append(p.notReadyNodes, m.Node)
+			continue
+		}
+		if stored := p.storedMachine(m); stored != nil {
 			p.addMachine(d, stored.Deployment, p.lowerIfNotReady(decodeMachine(stored)))
 			extended[stored.Deployment] = true
-		case node != nil:
-			name := p.machineNameOf(node)
-			deployment := parentName(parentName(name))
-			recorded := d.base.Machine(name)
-			if recorded != nil && recorded.Node == node.Name {
-				continue
-			}
-			isTaken := recorded != nil || (p.seed != nil && inSeed[name] != nil)
-			if deployment == "" || isTaken || !p.current.WantsDeployment(deployment, node.Pool) {
-				p.unprotected = append(p.unprotected, node.Name)
-				continue
-			}
-			providerID, isKnown := providerIDOf(node)
-			if !isKnown {
-				p.withoutProviderID = append(p.withoutProviderID, name)
-			}
-			p.addNode(d.entry(deployment), name, node, providerID)
-			extended[deployment] = true
+			continue
 		}
+		node := nodes[m.Node]
+		if node == nil {
+			continue
+		}
+		name := p.machineNameOf(node)
+		deployment := parentName(parentName(name))
+		listed := d.base.Machine(name)
+		if listed != nil && listed.Node == node.Name {
+			continue
+		}
+		isNameTaken := listed != nil || (p.objects != nil && inSeed[name] != nil)
+		if deployment == "" || isNameTaken || !s.WantsDeployment(deployment, node.Pool) {
+			p.unprotectedNodes = append(p.unprotectedNodes, node.Name)
+			continue
+		}
+		providerID, isKnown := providerIDOf(node)
+		if !isKnown {
+			p.withoutProviderID = append(p.withoutProviderID, name)
+		}
+		p.addNode(d.entry(deployment), name, node, providerID)
+		extended[deployment] = true
 	}
 	for deployment := range extended {
 		p.fitToNodes(d.entry(deployment))
 	}
+}
+
+// lacksMachine reports whether the machine has a Node, and neither the draft nor a seed that keeps its objects has its Machine.
+func (p *planner) lacksMachine(d *stateDraft, m *inspect.MachineForecast) bool {
+	isInSeed := m.InSeed && p.objects != nil
+	isInDraft := m.KnownFrom != inspect.SourceNodes && d.base.Machine(m.Name) != nil
+	return m.HasNode && !isInSeed && !isInDraft
 }
 
 // mayRecreate reports whether a machine gets a Machine although its Node is not ready. That Node is most likely what
@@ -63,10 +75,10 @@ func (p *planner) addNodes(d *draft) {
 func (p *planner) mayRecreate(m *inspect.MachineForecast) bool {
 	s := p.current
 	isListed := func(c *inspect.Copy) bool { return stateOf(c).Machine(m.Name) != nil }
-	return p.From == inspect.SourceNodes || (s.Saved() && (isListed(s.SavedByMigration()) || isListed(s.SafetyCopy())))
+	return p.options.From == inspect.SourceNodes || (s.Saved() && (isListed(s.SavedByMigration()) || isListed(s.SafetyCopy())))
 }
 
-// storedMachine returns a copy's record of the machine, or nil.
+// storedMachine returns the machine as a copy has it, or nil.
 func (p *planner) storedMachine(m *inspect.MachineForecast) *inspect.Machine {
 	if m.KnownFrom == inspect.SourceNodes {
 		return nil
@@ -82,7 +94,8 @@ func (p *planner) storedMachine(m *inspect.MachineForecast) *inspect.Machine {
 // machineNameOf returns "" if the name is not known. A guessed one would not protect the VM. Some providers name
 // the Node after the Machine.
 func (p *planner) machineNameOf(node *inspect.Node) string {
-	if node.Machine == "" && strings.HasPrefix(node.Name, p.current.ControlPlaneNamespace+"-"+node.Pool+"-") && !strings.Contains(node.Name, ".") {
+	poolPrefix := p.current.ControlPlaneNamespace + "-" + node.Pool + "-"
+	if node.Machine == "" && strings.HasPrefix(node.Name, poolPrefix) && !strings.Contains(node.Name, ".") {
 		return node.Name
 	}
 	return node.Machine
@@ -92,14 +105,16 @@ func (p *planner) machineNameOf(node *inspect.Node) string {
 func (p *planner) addNode(e *entry, name string, node *inspect.Node, providerID string) {
 	set := p.setOfNode(e, parentName(name), node)
 	m := machinev1alpha1.Machine{
-		TypeMeta:   typeMeta(inspect.KindMachine),
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.current.ControlPlaneNamespace, Name: name, Labels: map[string]string{machinev1alpha1.NodeLabelKey: node.Name}},
-		Spec:       *set.Spec.Template.Spec.DeepCopy(),
+		TypeMeta: typeMeta(inspect.KindMachine),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: p.current.ControlPlaneNamespace, Name: name, Labels: map[string]string{machinev1alpha1.NodeLabelKey: node.Name},
+		},
+		Spec: *set.Spec.Template.Spec.DeepCopy(),
 	}
 	join(&m, set)
 	m.Spec.ProviderID = providerID
 	if node.NotReady {
-		lower(&m)
+		lowerPriority(&m)
 	}
 	e.Machines = append(e.Machines, &machineObject{Value: m})
 }
@@ -145,7 +160,7 @@ func (p *planner) fitToNodes(e *entry) {
 		e.grow()
 		return
 	}
-	saved := stateOf(p.current.Copy(inspect.SourceShootState))
+	saved := stateOf(p.saved())
 	e.Machines = slices.DeleteFunc(e.Machines, func(m *machineObject) bool {
 		known := p.forecast.Machine(inspect.Identity{Name: m.Value.Name})
 		return known != nil && !known.HasNode && !known.InSeed && saved.Machine(known.Name) == nil

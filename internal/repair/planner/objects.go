@@ -72,27 +72,36 @@ func typeMeta(kind string) metav1.TypeMeta {
 
 // savedMeta returns the metadata that gardenlet saves.
 func savedMeta(meta *metav1.ObjectMeta) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations)}
+	return metav1.ObjectMeta{
+		Name: meta.Name, Namespace: meta.Namespace, Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations),
+	}
 }
 
 func savedSet(set *machinev1alpha1.MachineSet) *setObject {
-	return &setObject{Value: machinev1alpha1.MachineSet{TypeMeta: typeMeta(inspect.KindMachineSet), ObjectMeta: savedMeta(&set.ObjectMeta), Spec: *set.Spec.DeepCopy()}}
+	return &setObject{Value: machinev1alpha1.MachineSet{
+		TypeMeta: typeMeta(inspect.KindMachineSet), ObjectMeta: savedMeta(&set.ObjectMeta), Spec: *set.Spec.DeepCopy(),
+	}}
 }
 
 func savedMachine(m *machinev1alpha1.Machine) *machineObject {
-	return &machineObject{Value: machinev1alpha1.Machine{TypeMeta: typeMeta(inspect.KindMachine), ObjectMeta: savedMeta(&m.ObjectMeta), Spec: *m.Spec.DeepCopy()}}
+	return &machineObject{Value: machinev1alpha1.Machine{
+		TypeMeta: typeMeta(inspect.KindMachine), ObjectMeta: savedMeta(&m.ObjectMeta), Spec: *m.Spec.DeepCopy(),
+	}}
 }
 
 // newSet returns a MachineSet without replicas. machine-controller-manager never computes a set's hash again,
 // so any will do if the template has none.
 func newSet(namespace, name string, template *machinev1alpha1.MachineTemplateSpec) *setObject {
-	set := machinev1alpha1.MachineSet{TypeMeta: typeMeta(inspect.KindMachineSet), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	set := machinev1alpha1.MachineSet{TypeMeta: typeMeta(inspect.KindMachineSet)}
+	set.Namespace, set.Name = namespace, name
 	set.Spec.Template = *template.DeepCopy()
 	if template.Labels[labelHash] == "" {
 		metav1.SetMetaDataLabel(&set.Spec.Template.ObjectMeta, labelHash, strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(name))), 10))
 	}
 	set.Labels = maps.Clone(set.Spec.Template.Labels)
-	set.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{labelName: set.Labels[labelName], labelHash: set.Labels[labelHash]}}
+	set.Spec.Selector = &metav1.LabelSelector{
+		MatchLabels: map[string]string{labelName: set.Labels[labelName], labelHash: set.Labels[labelHash]},
+	}
 	return &setObject{Value: set}
 }
 
@@ -108,7 +117,10 @@ func parentName(name string) string { return name[:max(strings.LastIndex(name, "
 
 func selects(set *machinev1alpha1.MachineSet, m *machinev1alpha1.Machine) bool {
 	selector := set.Spec.Selector
-	return selector != nil && len(selector.MatchLabels) > 0 && labels.SelectorFromValidatedSet(selector.MatchLabels).Matches(labels.Set(m.Labels))
+	if selector == nil || len(selector.MatchLabels) == 0 {
+		return false
+	}
+	return labels.SelectorFromValidatedSet(selector.MatchLabels).Matches(labels.Set(m.Labels))
 }
 
 // join makes a Machine one of the set's.
@@ -131,7 +143,8 @@ func classOf(template *machinev1alpha1.MachineTemplateSpec) string { return temp
 
 // isCurrent reports whether the deployment keeps the set's Machines, rather than rolling them.
 func isCurrent(set *machinev1alpha1.MachineSet, d *machinev1alpha1.MachineDeployment) bool {
-	return classOf(&set.Spec.Template) == classOf(&d.Spec.Template) && maps.Equal(set.Spec.Template.Annotations, d.Spec.Template.Annotations)
+	have, want := &set.Spec.Template, &d.Spec.Template
+	return classOf(have) == classOf(want) && maps.Equal(have.Annotations, want.Annotations)
 }
 
 func replicas(count int) int32 { return int32(count) } //nolint:gosec // The decoder's limits are far lower.

@@ -15,6 +15,13 @@ func orphan(w *fixture.World) *fixture.World {
 	return w.SetReplicas(0, 2)
 }
 
+func afterReading(options planner.Options, reads ...*inspect.Snapshot) planner.Options {
+	for _, s := range reads {
+		options.Memory.RememberNodes(s)
+	}
+	return options
+}
+
 func TestVMWithoutAMachineIsNotForgottenWhenTheNodesGoDown(t *testing.T) {
 	joined := func() *fixture.World { return fixture.New().JoinNodes() }
 	for name, seen := range map[string]*fixture.World{
@@ -23,7 +30,7 @@ func TestVMWithoutAMachineIsNotForgottenWhenTheNodesGoDown(t *testing.T) {
 		"an old backup lists it": orphan(joined().Save()).Migrate(),
 	} {
 		down := orphan(fixture.New()).HandOver()
-		options := planner.Options{}.Remembering(seen.Snapshot()).Remembering(down.Snapshot())
+		options := afterReading(planner.Options{}, seen.Snapshot(), down.Snapshot())
 		plan := newPlan(t, down, options)
 		if plan.Unknown == nil || !strings.Contains(plan.Unknown.Reason, seen.Nodes[0].Name) || !strings.Contains(plan.Unknown.Steps[0].Command, "--from nodes --apply") {
 			t.Errorf("%s: got %v", name, plan.Unknown)
@@ -32,7 +39,7 @@ func TestVMWithoutAMachineIsNotForgottenWhenTheNodesGoDown(t *testing.T) {
 			t.Errorf("%s, once it is saved: got %+v %v", name, plan.Remaining, plan.Unknown)
 		}
 		seen.Nodes = seen.Nodes[1:]
-		if plan := newPlan(t, down, options.Remembering(seen.Snapshot())); !plan.Complete() {
+		if plan := newPlan(t, down, afterReading(options, seen.Snapshot())); !plan.Complete() {
 			t.Errorf("%s, once its Node is deleted: got %+v %v", name, plan.Remaining, plan.Unknown)
 		}
 	}
@@ -45,7 +52,7 @@ func TestVMWithoutAMachineKeepsTheControllerStoppedWhenTheNodesGoDown(t *testing
 		return s
 	}
 	options := planner.Options{Now: fixture.Now}
-	for want, options := range map[bool]planner.Options{true: options, false: options.Remembering(held(fixture.New().JoinNodes()))} {
+	for want, options := range map[bool]planner.Options{true: options, false: afterReading(options, held(fixture.New().JoinNodes()))} {
 		plan, err := planner.New(held(fixture.New()), options)
 		if err != nil || plan.Release != want || plan.Start != want {
 			t.Errorf("want the release %t, got %+v, %v", want, plan, err)
@@ -56,7 +63,7 @@ func TestVMWithoutAMachineKeepsTheControllerStoppedWhenTheNodesGoDown(t *testing
 func TestStateIsNotConfirmedWhileARememberedVMIsMissing(t *testing.T) {
 	down := orphan(fixture.New()).HandOver()
 	down.SetSaved(orphan(fixture.New()).State().Plain())
-	remembering := planner.Options{}.Remembering(orphan(fixture.New().JoinNodes()).HandOver().Snapshot())
+	remembering := afterReading(planner.Options{}, orphan(fixture.New().JoinNodes()).HandOver().Snapshot())
 	if !isConfirmed(newPlan(t, down, planner.Options{})) || isConfirmed(newPlan(t, down, remembering)) {
 		t.Error("want a confirmation only if no Node was seen without a Machine")
 	}

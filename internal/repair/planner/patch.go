@@ -34,7 +34,9 @@ func addAnnotation(meta *inspect.Meta, key, value string) apijson.PatchOperation
 
 // addOverride limits the override to one resourceVersion, unless that is empty.
 func (e *Edit) addOverride(meta *inspect.Meta, resourceVersion string, now time.Time) apijson.PatchOperation {
-	override := admission.Override{Rule: e.Override, Reason: overrideReason, Expires: now.Add(overrideLifetime), ResourceVersion: resourceVersion}
+	override := admission.Override{
+		Rule: e.Override, Reason: overrideReason, Expires: now.Add(overrideLifetime), ResourceVersion: resourceVersion,
+	}
 	return addAnnotation(meta, inspect.AnnotationOverride, override.String())
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -34,16 +35,17 @@ func (p *planner) providerIDs(nodes map[string]*inspect.Node) func(*inspect.Node
 	return func(node *inspect.Node) (string, bool) {
 		scheme, _, _ := strings.Cut(node.ProviderID, "://")
 		is := func(names ...string) bool { return slices.Contains(names, scheme) || slices.Contains(names, provider) }
-		switch hasID := node.ProviderID != ""; {
+		hasID := node.ProviderID != ""
+		switch {
 		case hasID && sharesFormat:
 			return node.ProviderID, true
 		// This driver cannot look a VM up. Its creation adopts the server, and deletes it on any error.
 		case hasID && is("openstack") && region != "":
 			return "openstack:///" + region + "/" + path.Base(node.ProviderID), true
-		case is("aws", "azure", "gce", "gcp"), p.ProviderID == ProviderIDNone:
+		case is("aws", "azure", "gce", "gcp"), p.options.ProviderID == ProviderIDNone:
 			return "", true
 		default:
-			return node.ProviderID, hasID && p.ProviderID == ProviderIDOfNode
+			return node.ProviderID, hasID && p.options.ProviderID == ProviderIDOfNode
 		}
 	}
 }
@@ -51,21 +53,22 @@ func (p *planner) providerIDs(nodes map[string]*inspect.Node) func(*inspect.Node
 // checkProviderIDs comes after the decision to hold, which keeps the VMs while the user looks the answer up.
 func (p *planner) checkProviderIDs() error {
 	isRebuilt := func(m *inspect.Machine) bool { return slices.Contains(p.withoutProviderID, m.Name) }
-	if len(p.withoutProviderID) == 0 || (!p.followsSeed && !slices.ContainsFunc(p.record.Machines, isRebuilt)) {
+	if len(p.withoutProviderID) == 0 || (!p.followsSeed && !slices.ContainsFunc(p.target.Machines, isRebuilt)) {
 		return nil
 	}
 	with := func(choice ProviderIDChoice) string {
-		args := []string{"--from", string(cmp.Or(p.From, inspect.SourceNodes))}
-		if p.Export != nil {
+		args := []string{"--from", string(cmp.Or(p.options.From, inspect.SourceNodes))}
+		if p.options.Export != nil {
 			args = []string{"--from-export", p.advisor.Export()}
 		}
 		return p.advisor.Plugin("repair", slices.Concat(args, []string{"--provider-id", string(choice)}, p.applyFlag())...)
 	}
-	return &RefusalError{
-		Reason: "Machines must be rebuilt from their Nodes, but it is not known which providerID this provider's driver expects, and a wrong one costs the VM",
-		Steps: []Step{
-			{"If, in another shoot of this provider, each Machine has the same providerID as its Node", with(ProviderIDOfNode)},
-			{"If the driver finds a VM by the Machine's name, with GetMachineStatus", with(ProviderIDNone)},
+	return Refuse(
+		"Machines must be rebuilt from their Nodes, but it is not known which providerID this provider's driver expects, "+
+			"and a wrong one costs the VM",
+		advice.Step{
+			Text:    "If, in another shoot of this provider, each Machine has the same providerID as its Node",
+			Command: with(ProviderIDOfNode),
 		},
-	}
+		advice.Step{Text: "If the driver finds a VM by the Machine's name, with GetMachineStatus", Command: with(ProviderIDNone)})
 }

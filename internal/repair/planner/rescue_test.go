@@ -296,7 +296,8 @@ func TestRolloutIsRememberedFromAPlanThatHasFailed(t *testing.T) {
 	w := fixture.New()
 	w.Roll()
 	failed := newPlan(t, w.Arrive(), planner.Options{})
-	options := planner.Options{}.Next(failed, false)
+	var options planner.Options
+	options.Memory.RememberTried(failed, false)
 	if plan := newPlan(t, fixture.New().Arrive(), options); len(plan.Drained) != 0 {
 		t.Errorf("if the Machines stay: got %+v", plan.Casualties)
 	}
@@ -306,6 +307,6 @@ func TestRolloutIsRememberedFromAPlanThatHasFailed(t *testing.T) {
 		if len(plan.Drained) != 3 || plan.Complete() {
 			t.Errorf("once they are gone: got %+v", plan.Casualties)
 		}
-		options = options.Next(plan, false)
+		options.Memory.RememberTried(plan, false)
 	}
 }

@@ -20,79 +20,93 @@ func pause(d *machinev1alpha1.MachineDeployment) {
 // removeTemplateAnnotations removes what rollout-workers leaves in the templates, because the restore creates the
 // deployment without it and then replaces every VM. A paused deployment does not roll while the templates differ.
 func (p *planner) removeTemplateAnnotations() error {
-	if p.seed == nil {
+	if p.objects == nil {
 		return nil
 	}
-	s := p.seed
-	deployments := slices.DeleteFunc(slices.Clone(s.Deployments), func(d *machinev1alpha1.MachineDeployment) bool { return !p.needsCleanTemplate(d) })
+	annotated := filter(p.objects.Deployments, p.needsCleanTemplate)
+	p.pauseDeployments(annotated)
+	p.cleanTemplates(annotated)
+	p.resumeDeployments()
+	if len(p.plan.Changes) > 0 {
+		p.simulateCopy(inspect.SourceLive, p.objects.Copy())
+	}
+	return p.objects.err
+}
+
+func (p *planner) pauseDeployments(deployments []*machinev1alpha1.MachineDeployment) {
 	for _, d := range deployments {
 		if !d.Spec.Paused {
-			s.patch(inspect.KindMachineDeployment, d, "paused", func() { pause(d) })
+			p.objects.patch(inspect.KindMachineDeployment, d, "paused", func() { pause(d) })
 		}
 	}
-	p.addChange("Pause the deployments whose template has an annotation", false)
+	p.addChange(Change{Summary: "Pause the deployments whose template has an annotation"})
+}
 
+func (p *planner) cleanTemplates(deployments []*machinev1alpha1.MachineDeployment) {
 	for _, d := range deployments {
 		if d.Spec.Template.Annotations != nil {
-			s.patch(inspect.KindMachineDeployment, d, "no template annotations", func() { d.Spec.Template.Annotations = nil })
+			p.objects.patch(inspect.KindMachineDeployment, d, "no template annotations", func() { d.Spec.Template.Annotations = nil })
 		}
 	}
-	p.addChange("Remove the annotations from the deployments' templates", true)
-	for _, set := range s.Sets {
+	p.addChange(Change{Summary: "Remove the annotations from the deployments' templates", Delayed: true})
+	for _, set := range p.objects.Sets {
 		if len(set.Spec.Template.Annotations) > 0 && p.needsCleanSet(set, deployments) {
-			s.patchSet(set, "no template annotations", func() { set.Spec.Template.Annotations = nil })
+			p.objects.patchSet(set, "no template annotations", func() { set.Spec.Template.Annotations = nil })
 		}
 	}
-	p.addChange("Remove the annotations from the sets' templates", false)
+	p.addChange(Change{Summary: "Remove the annotations from the sets' templates"})
+}
 
-	for _, d := range s.Deployments {
+// resumeDeployments includes those that an earlier plan has paused, once their class is known.
+func (p *planner) resumeDeployments() {
+	for _, d := range p.objects.Deployments {
 		if inspect.IsPausedByRepair(d) && classOf(&d.Spec.Template) != inspect.UnknownClass {
-			s.patch(inspect.KindMachineDeployment, d, "not paused", func() {
+			p.objects.patch(inspect.KindMachineDeployment, d, "not paused", func() {
 				d.Spec.Paused = false
 				delete(d.Labels, inspect.KeyRepair)
 			})
 		}
 	}
-	p.addChange("Resume the deployments", true)
-	if len(p.Changes) > 0 {
-		p.replaceCopy(inspect.SourceLive, s.Copy())
-	}
-	return s.err
+	p.addChange(Change{Summary: "Resume the deployments", Delayed: true})
 }
 
 // needsCleanTemplate is false during a rollout, which has to finish first.
 func (p *planner) needsCleanTemplate(d *machinev1alpha1.MachineDeployment) bool {
-	sets := p.seed.activeSetsOf(d.Name)
+	sets := p.objects.activeSetsOf(d.Name)
 	if p.current.Saved() || len(sets) != 1 || len(sets[0].Spec.Template.Annotations) == 0 {
 		return false
 	}
-	return d.Spec.Paused && len(d.Spec.Template.Annotations) == 0 || maps.Equal(d.Spec.Template.Annotations, sets[0].Spec.Template.Annotations)
+	isHalfDone := d.Spec.Paused && len(d.Spec.Template.Annotations) == 0
+	return isHalfDone || maps.Equal(d.Spec.Template.Annotations, sets[0].Spec.Template.Annotations)
 }
 
 func (p *planner) needsCleanSet(set *inspect.LiveSet, cleaned []*machinev1alpha1.MachineDeployment) bool {
-	d := p.seed.Deployment(set.Labels[labelName])
+	d := p.objects.Deployment(set.Labels[labelName])
 	if p.current.Saved() {
 		return !p.forecast.ControllerHasRun && (d == nil || len(d.Spec.Template.Annotations) == 0)
 	}
 	// An empty set of an earlier rollout would become a second current one.
-	return slices.Contains(cleaned, d) && slices.Contains(p.seed.activeSetsOf(d.Name), set)
+	return slices.Contains(cleaned, d) && slices.Contains(p.objects.activeSetsOf(d.Name), set)
 }
 
-// removeSavedAnnotations does the same in the record, until machine-controller-manager has begun to roll.
+// removeSavedAnnotations does the same in the target, until machine-controller-manager has begun to roll.
 func (p *planner) removeSavedAnnotations() (err error) {
 	if p.forecast.ControllerHasRun {
 		return nil
 	}
-	d := newDraft(p.record)
-	for i := range p.record.Deployments {
-		stored := &p.record.Deployments[i]
+	d := newStateDraft(p.target)
+	for i := range p.target.Deployments {
+		stored := &p.target.Deployments[i]
 		inSeed := p.current.Objects.Deployment(stored.Name)
-		keepsAnnotations := p.seed != nil && inSeed != nil && len(inSeed.Spec.Template.Annotations) > 0
-		if len(stored.Sets) == 1 && len(stored.Machines) > 0 && !keepsAnnotations && len(decodeSet(&stored.Sets[0]).Value.Spec.Template.Annotations) > 0 {
+		keepsAnnotations := p.objects != nil && inSeed != nil && len(inSeed.Spec.Template.Annotations) > 0
+		if keepsAnnotations || len(stored.Sets) != 1 || len(stored.Machines) == 0 {
+			continue
+		}
+		if len(decodeSet(&stored.Sets[0]).Value.Spec.Template.Annotations) > 0 {
 			d.entry(stored.Name).Sets[0].Value.Spec.Template.Annotations = nil
-			p.saveAs = cmp.Or(p.saveAs, "Remove the annotations from the saved templates, which would replace every VM")
+			p.saveSummary = cmp.Or(p.saveSummary, "Remove the annotations from the saved templates, which would replace every VM")
 		}
 	}
-	p.record, err = d.state()
+	p.target, err = d.state()
 	return err
 }

@@ -4,38 +4,48 @@ import (
 	"fmt"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
 // undo puts each backup back into the copy that it was taken from.
 func (p *planner) undo() error {
-	for _, backup := range p.Undo {
-		c := backup.Copy()
-		raw := c.Raw
-		if c.Format == inspect.FormatCompressed {
-			raw = c.State.Compressed()
-		}
-		current := p.current.Copy(c.Source)
-		switch {
-		case c.Source == inspect.SourceLive:
-			return &RefusalError{
-				Reason: "an export of live is not a backup of a stored copy",
-				Steps:  []Step{{Text: "To make it the saved state, pass it to --from-export instead."}},
-			}
-		case p.edits(c.Source):
-			return &RefusalError{Reason: fmt.Sprintf("two backups are of %s: pass one", c.Source)}
-		case c.Source == inspect.SourceWorker && p.current.Worker == nil, c.Source != inspect.SourceWorker && p.current.ShootState == nil:
-			return &RefusalError{Reason: fmt.Sprintf("the object that held %s no longer exists", c.Source)}
-		case current != nil && current.Format == c.Format && apijson.Same(content(current), content(c)):
-		default:
-			p.addEdit(c.Source, raw, fmt.Sprintf("Put the backup of %s back", c.Source))
+	for _, backup := range p.options.Undo {
+		if err := p.putBack(backup.Copy()); err != nil {
+			return err
 		}
 	}
 	if p.after.Copy(inspect.SourceWorker) == nil && p.after.Copy(inspect.SourceShootStateWorker) == nil {
 		p.handOver()
 	}
 	return p.checkUndoKeepsMachines()
+}
+
+func (p *planner) putBack(backup *inspect.Copy) error {
+	s, source := p.current, backup.Source
+	hasObject := s.ShootState != nil
+	if source == inspect.SourceWorker {
+		hasObject = s.Worker != nil
+	}
+	switch {
+	case source == inspect.SourceLive:
+		return Refuse("an export of live is not a backup of a stored copy",
+			advice.Step{Text: "To make it the saved state, pass it to --from-export instead."})
+	case p.hasEdit(source):
+		return Refuse(fmt.Sprintf("two backups are of %s: pass one", source))
+	case !hasObject:
+		return Refuse(fmt.Sprintf("the object that held %s no longer exists", source))
+	}
+	if c := s.Copy(source); c != nil && c.Format == backup.Format && apijson.Same(content(c), content(backup)) {
+		return nil
+	}
+	raw := backup.Raw
+	if backup.Format == inspect.FormatCompressed {
+		raw = backup.State.Compressed()
+	}
+	p.addEdit(source, raw, fmt.Sprintf("Put the backup of %s back", source))
+	return nil
 }
 
 // checkUndoKeepsMachines refuses to put back a copy that makes the running migration lose machines.
@@ -50,13 +60,13 @@ func (p *planner) checkUndoKeepsMachines() error {
 			lost = append(lost, m.Name)
 		}
 	}
-	if len(lost) == 0 || p.mayDiscard(lost...) {
-		return nil
+	if len(lost) > 0 && !p.mayDiscard(lossOfVMs, lost...) {
+		return Refuse(
+			fmt.Sprintf("with these backups, the restore would not bring back %s: %s", words.Count(len(lost), "machine"), p.shortNames(lost)),
+			advice.Step{Text: "To undo the repair and give up on their VMs, run this command again with --discard-missing."})
 	}
-	return &RefusalError{
-		Reason: fmt.Sprintf("with these backups, the restore would not bring back %s: %s", words.Count(len(lost), "machine"), p.shortNames(lost)),
-		Steps:  []Step{{Text: "To undo the repair and give up on their VMs, run this command again with --discard-missing."}},
-	}
+	p.discard(lossOfVMs, lost...)
+	return nil
 }
 
 func content(c *inspect.Copy) []byte {

@@ -12,11 +12,14 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// fixWorkerState removes the duplicates. It compares with the fixed saved state, so a hand-over of the old one goes too.
-func (p *planner) fixWorkerState() error {
+// removeDuplicates compares with the fixed saved state, so a hand-over of the old one goes too.
+func (p *planner) removeDuplicates() error {
 	for _, c := range slices.Clone(p.after.Copies) {
-		switch harm := p.after.Harm(c); {
-		case harm == inspect.HarmNone:
+		harm := p.after.Harm(c)
+		if harm == inspect.HarmNone {
+			continue
+		}
+		switch {
 		case harm == inspect.HarmTolerated:
 			p.addNote("%s is not changed: with gardenlet %s, an older provider extension may restore from it.", c.Source, p.current.Gardenlet())
 		case c.Source == inspect.SourceShootStateWorker:
@@ -32,43 +35,49 @@ func (p *planner) fixWorkerState() error {
 // canHandOver is false once the Worker is restored: gardenlet may have cleared its state, and would leave a new one there.
 func (p *planner) canHandOver() bool {
 	s := p.current
-	saved := p.after.Copy(inspect.SourceShootState)
-	return s.Stage().Restores() && s.Gardenlet().Behaviour().HandsOver == inspect.FormatCompressed && s.Gap(inspect.InputWorker) == nil &&
-		saved != nil && saved.Format == inspect.FormatCompressed && !s.Workerless() && !s.SelfHosted() && !s.Worker.Restored()
+	if !s.Stage().Restores() || s.Workerless() || s.SelfHosted() {
+		return false
+	}
+	saved := p.savedAfter()
+	hasRightFormat := saved != nil && saved.Format == inspect.FormatCompressed && s.Gardenlet().Behaviour().HandsOver == saved.Format
+	return hasRightFormat && s.Gap(inspect.InputWorker) == nil && !s.Worker.Restored()
 }
 
 // handOver puts the saved state into the Worker. gardenlet reads the ShootState once per attempt, and writes what
 // it has read only into a Worker that has no state.
 func (p *planner) handOver() {
-	if !p.canHandOver() {
+	if !p.canHandOver() || !p.needsHandOver() {
 		return
 	}
 	s := p.current
-	saved := p.after.Copy(inspect.SourceShootState)
-	summary := "Replace the state in the Worker by the saved state"
-	switch held := s.Copy(inspect.SourceWorker); {
-	case held != nil && p.after.Harm(held) == inspect.HarmNone && (!p.attemptMayBeOutdated() || isSame(held.State, saved.State)):
-		return
-	case held != nil:
-	case p.forecast.GaveUp || !p.attemptMayBeOutdated():
-		return
-	case len(saved.State.Machines) == 0 && len(s.PoolMinimums()) > 0:
-		return // Whatever gardenlet has read keeps at least as many VMs.
-	case s.Worker == nil:
+	summary := "Put the saved state into the Worker, before gardenlet writes what it has read earlier"
+	if s.Copy(inspect.SourceWorker) != nil {
+		summary = "Replace the state in the Worker by the saved state"
+	} else if s.Worker == nil {
 		summary = "Create the Worker with the saved state, before gardenlet writes what it has read earlier"
-	default:
-		summary = "Put the saved state into the Worker, before gardenlet writes what it has read earlier"
 	}
-	edit := p.addEdit(inspect.SourceWorker, saved.Raw, summary)
+	edit := p.addEdit(inspect.SourceWorker, p.savedAfter().Raw, summary)
 	// The webhook allows a hand-over to a Worker that waits. An override would also let a restore start on the duplicate.
 	if s.Worker == nil || s.Worker.Operation == v1beta1constants.GardenerOperationWaitForState {
 		edit.Override = ""
 	}
 }
 
+func (p *planner) needsHandOver() bool {
+	saved := p.savedAfter().State
+	if inWorker := p.current.Copy(inspect.SourceWorker); inWorker != nil {
+		return p.after.Harm(inWorker) != inspect.HarmNone || (p.attemptMayBeOutdated() && !isSame(inWorker.State, saved))
+	}
+	// Whatever gardenlet has read keeps at least as many VMs as an empty state.
+	if len(saved.Machines) == 0 && len(p.current.PoolMinimums()) > 0 {
+		return false
+	}
+	return !p.forecast.GaveUp && p.attemptMayBeOutdated()
+}
+
 // attemptMayBeOutdated reports whether the ShootState has changed since the restore began, by a repair or by hand.
 func (p *planner) attemptMayBeOutdated() bool {
-	return p.edits(inspect.SourceShootState) || p.edits(inspect.SourceShootStateWorker) || p.journal.isOpen || p.current.AttemptMayBeOutdated()
+	return p.editsShootState() || p.journal.isOpen || p.current.AttemptMayBeOutdated()
 }
 
 // NewWorker returns a Worker that the extension ignores until gardenlet has filled in its pools and asked for the restore.

@@ -15,13 +15,22 @@ import (
 // createObjects plans the missing Machines first, because they alone stop the deletion of VMs. Their sets and
 // deployments follow, with replicas for every Machine.
 func (p *planner) createObjects(wanted *inspect.State, missing []*inspect.Machine) {
-	s := p.seed
-	existingSets, existingDeployments := len(s.Sets), len(s.Deployments)
+	existingSets, existingDeployments := len(p.objects.Sets), len(p.objects.Deployments)
+	p.createMachines(wanted, missing)
+	p.addChange(Change{Summary: "Create " + words.Count(len(missing), "Machine") + " in " + p.current.SeedName()})
+	p.writeSets(existingSets)
+	p.writeDeployments(existingDeployments, wanted)
+	p.addChange(Change{Summary: "Give the sets and deployments a replica for each Machine"})
+}
+
+// createMachines also appends the sets and deployments that they need to p.objects, without a write.
+func (p *planner) createMachines(wanted *inspect.State, missing []*inspect.Machine) {
+	o := p.objects
 	isMissing := map[string]bool{}
 	for _, m := range missing {
 		isMissing[m.Name] = true
 	}
-	inSeed := s.MachinesByName()
+	inSeed := o.MachinesByName()
 	for i := range wanted.Deployments {
 		stored := &wanted.Deployments[i]
 		if len(stored.Sets) == 0 || !p.current.WantsDeployment(stored.Name, stored.Sets[0].Pool) {
@@ -31,51 +40,58 @@ func (p *planner) createObjects(wanted *inspect.State, missing []*inspect.Machin
 		for _, m := range stored.Counted() {
 			if isMissing[m.Name] {
 				p.createMachine(p.lowerIfNotReady(decodeMachine(m)), d, current)
-			} else if live := inSeed[m.Name]; live != nil && len(live.OwnerReferences) == 0 && !s.hasSetFor(&live.Machine) {
-				s.patchMachine(live, "joins "+p.shortName(current.Name), func() { join(&live.Machine, current) })
+			} else if live := inSeed[m.Name]; live != nil && len(live.OwnerReferences) == 0 && !o.hasSetFor(&live.Machine) {
+				o.patchMachine(live, "joins "+p.shortName(current.Name), func() { join(&live.Machine, current) })
 			}
 		}
 	}
-	p.addChange("Create "+words.Count(len(missing), "Machine")+" in "+p.current.SeedName(), false)
+}
 
-	for i, set := range s.Sets {
+// writeSets raises the replicas of the first sets, which exist, and creates the others.
+func (p *planner) writeSets(existing int) {
+	o := p.objects
+	for i, set := range o.Sets {
 		count := replicas(len(p.stayingMachines(set)))
-		if i >= existingSets {
+		if i >= existing {
 			set.Spec.Replicas = count
-			s.create(inspect.KindMachineSet, set.Name, s.encode(&set.MachineSet))
+			o.create(inspect.KindMachineSet, set.Name, o.encode(&set.MachineSet))
 		} else if count > set.Spec.Replicas {
-			s.patchSet(set, describeReplicas(set.Spec.Replicas, count), func() { set.Spec.Replicas = count })
+			o.patchSet(set, describeReplicas(set.Spec.Replicas, count), func() { set.Spec.Replicas = count })
 		}
 	}
-	for i, d := range s.Deployments {
+}
+
+// writeDeployments raises the replicas of the first deployments, which exist, and creates the others.
+func (p *planner) writeDeployments(existing int, wanted *inspect.State) {
+	o := p.objects
+	for i, d := range o.Deployments {
 		count := p.neededReplicas(d.Name, wanted.Deployment(d.Name))
-		if i >= existingDeployments {
+		if i >= existing {
 			d.Spec.Replicas = count
-			s.create(inspect.KindMachineDeployment, d.Name, s.encode(d))
+			o.create(inspect.KindMachineDeployment, d.Name, o.encode(d))
 		} else if count > d.Spec.Replicas {
-			s.patch(inspect.KindMachineDeployment, d, describeReplicas(d.Spec.Replicas, count), func() { d.Spec.Replicas = count })
+			o.patch(inspect.KindMachineDeployment, d, describeReplicas(d.Spec.Replicas, count), func() { d.Spec.Replicas = count })
 		}
 	}
-	p.addChange("Give the sets and deployments a replica for each Machine", false)
 }
 
 // addOwners returns an entry's deployment and its current set, and adds to the seed those that do not exist.
 func (p *planner) addOwners(stored *inspect.Deployment) (*machinev1alpha1.MachineDeployment, *machinev1alpha1.MachineSet) {
 	newest := slices.MaxFunc(decodeSets(stored), func(a, b *setObject) int { return revisionOf(&a.Value) - revisionOf(&b.Value) })
-	d := p.seed.Deployment(stored.Name)
+	d := p.objects.Deployment(stored.Name)
 	if d == nil {
 		d = p.newDeployment(stored.Name, &newest.Value)
-		p.seed.Deployments = append(p.seed.Deployments, d)
+		p.objects.Deployments = append(p.objects.Deployments, d)
 	}
-	if current := p.seed.currentSet(d); current != nil {
+	if current := p.objects.currentSet(d); current != nil {
 		return d, &current.MachineSet
 	}
 	// This set gets the deployment's class later, or is rolled.
-	if i := slices.IndexFunc(p.seed.Sets, func(set *inspect.LiveSet) bool { return set.Name == newest.Value.Name }); i >= 0 {
-		return d, &p.seed.Sets[i].MachineSet
+	if i := slices.IndexFunc(p.objects.Sets, func(set *inspect.LiveSet) bool { return set.Name == newest.Value.Name }); i >= 0 {
+		return d, &p.objects.Sets[i].MachineSet
 	}
 	set := &inspect.LiveSet{MachineSet: newSet(d.Namespace, newest.Value.Name, templateFor(d, &newest.Value)).Value}
-	p.seed.Sets = append(p.seed.Sets, set)
+	p.objects.Sets = append(p.objects.Sets, set)
 	return d, &set.MachineSet
 }
 
@@ -93,10 +109,13 @@ func (p *planner) newDeployment(name string, set *machinev1alpha1.MachineSet) *m
 	d.Spec.Strategy = machinev1alpha1.MachineDeploymentStrategy{
 		Type: machinev1alpha1.RollingUpdateMachineDeploymentStrategyType,
 		RollingUpdate: &machinev1alpha1.RollingUpdateMachineDeployment{
-			UpdateConfiguration: machinev1alpha1.UpdateConfiguration{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))},
+			UpdateConfiguration: machinev1alpha1.UpdateConfiguration{
+				MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0)),
+			},
 		},
 	}
-	metav1.SetMetaDataLabel(&d.ObjectMeta, v1beta1constants.LabelWorkerPool, d.Spec.Template.Spec.NodeTemplateSpec.Labels[v1beta1constants.LabelWorkerPool])
+	pool := d.Spec.Template.Spec.NodeTemplateSpec.Labels[v1beta1constants.LabelWorkerPool]
+	metav1.SetMetaDataLabel(&d.ObjectMeta, v1beta1constants.LabelWorkerPool, pool)
 	if classOf(&d.Spec.Template) == inspect.UnknownClass {
 		pause(d)
 	}
@@ -109,27 +128,30 @@ func (p *planner) createMachine(m *machineObject, d *machinev1alpha1.MachineDepl
 	m.Value.TypeMeta = typeMeta(inspect.KindMachine)
 	m.Value.ObjectMeta = savedMeta(&m.Value.ObjectMeta)
 	m.Value.Namespace = p.current.ControlPlaneNamespace
-	if !p.seed.hasSetFor(&m.Value) {
+	if !p.objects.hasSetFor(&m.Value) {
 		join(&m.Value, current)
 	}
 	takeClass(&m.Value, &d.Spec.Template.Spec)
-	data := p.seed.encode(m)
-	p.seed.create(inspect.KindMachine, m.Value.Name, data)
-	p.seed.Machines = append(p.seed.Machines, &inspect.LiveMachine{Machine: m.Value})
+	data := p.objects.encode(m)
+	p.objects.create(inspect.KindMachine, m.Value.Name, data)
+	p.objects.Machines = append(p.objects.Machines, &inspect.LiveMachine{Machine: m.Value})
 }
 
 // strandedMachines returns the seed's Machines that are not in the state, and lack their set or their deployment.
 // A rescue that is killed after its first step leaves them.
 func (p *planner) strandedMachines(state *inspect.State) []*inspect.LiveMachine {
-	return slices.DeleteFunc(slices.Clone(p.seed.Machines), func(m *inspect.LiveMachine) bool {
+	return filter(p.objects.Machines, func(m *inspect.LiveMachine) bool {
 		deployment := m.Labels[labelName]
-		return state.Machine(m.Name) != nil || m.DeletionTimestamp != nil || len(m.OwnerReferences) > 0 || deployment == "" ||
-			(p.seed.Deployment(deployment) != nil && p.seed.hasSetFor(&m.Machine))
+		awaitsAdoption := deployment != "" && len(m.OwnerReferences) == 0 && m.DeletionTimestamp == nil
+		if !awaitsAdoption || state.Machine(m.Name) != nil {
+			return false
+		}
+		return p.objects.Deployment(deployment) == nil || !p.objects.hasSetFor(&m.Machine)
 	})
 }
 
 // addMissingOwners gives a set to the Machines of an entry that has none, and to the stranded ones.
-func (p *planner) addMissingOwners(d *draft) {
+func (p *planner) addMissingOwners(d *stateDraft) {
 	for _, stored := range d.base.Deployments {
 		if len(stored.Sets) == 0 && len(stored.Machines) > 0 {
 			p.addSetsOfMachines(d, stored.Name)

@@ -11,8 +11,8 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// draft is a machine state that can be changed. Entries that are not asked for stay as they are stored.
-type draft struct {
+// stateDraft is a machine state that can be changed. Entries that are not asked for stay as they are stored.
+type stateDraft struct {
 	base    *inspect.State
 	entries map[string]*entry
 }
@@ -24,10 +24,12 @@ type entry struct {
 	Machines []*machineObject `json:"machines"`
 }
 
-func newDraft(base *inspect.State) *draft { return &draft{base: base, entries: map[string]*entry{}} }
+func newStateDraft(base *inspect.State) *stateDraft {
+	return &stateDraft{base: base, entries: map[string]*entry{}}
+}
 
 // entry returns a deployment's entry for changing, and adds it if there is none.
-func (d *draft) entry(name string) *entry {
+func (d *stateDraft) entry(name string) *entry {
 	if e := d.entries[name]; e != nil {
 		return e
 	}
@@ -54,7 +56,7 @@ func decodeSets(stored *inspect.Deployment) (sets []*setObject) {
 	return sets
 }
 
-func (d *draft) state() (*inspect.State, error) {
+func (d *stateDraft) state() (*inspect.State, error) {
 	if len(d.entries) == 0 {
 		return d.base, nil
 	}
@@ -103,7 +105,7 @@ func (e *entry) fit() {
 	for _, set := range e.Sets {
 		set.Value.Spec.Replicas = e.count(set)
 	}
-	if used := slices.DeleteFunc(slices.Clone(e.Sets), func(set *setObject) bool { return set.Value.Spec.Replicas == 0 }); len(used) > 0 {
+	if used := filter(e.Sets, func(set *setObject) bool { return set.Value.Spec.Replicas != 0 }); len(used) > 0 {
 		e.Sets = used
 	}
 }

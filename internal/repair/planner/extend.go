@@ -11,45 +11,47 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// completeRecord adds what the seed and the Nodes know to a record that may be older than they are.
-func (p *planner) completeRecord() error {
+// extendTarget adds what the seed and the Nodes know to a target that may be older than they are.
+func (p *planner) extendTarget() error {
 	s := p.current
 	if !s.Saved() || s.Hibernated() || !p.canSave() {
 		return nil
 	}
-	isReplaced := p.isChosen() || (p.origin != nil && p.origin != s.Copy(inspect.SourceShootState)) || p.journal.isOverwritten(s.Copy(inspect.SourceShootState))
-	if (isReplaced || p.journal.Digest != "") && s.Objects != nil && (p.From == inspect.SourceLive || s.Stage().EmptiesSource()) {
-		if err := p.extendRecord("the seed", p.addMachinesOfSeed); err != nil {
+	isReplaced := p.isRecordChosen() || (p.record != nil && p.record != p.saved()) || p.journal.isOverwritten(p.saved())
+	mayBeOlderThanSeed := isReplaced || p.journal.Digest != ""
+	seedIsRecord := s.Objects != nil && (p.options.From == inspect.SourceLive || s.Stage().EmptiesSource())
+	if mayBeOlderThanSeed && seedIsRecord {
+		if err := p.extendTargetFrom("the seed", p.addMachinesOfSeed); err != nil {
 			return err
 		}
 	}
-	// An earlier plan may have written a record before the Nodes could be read.
-	p.wantsNodes = isReplaced || (p.journal.isOpen && s.SavedEvidence().Record != inspect.SourceShootState)
-	if p.wantsNodes {
-		if err := p.extendRecord("the Nodes", p.addNodes); err != nil {
+	// An earlier plan may have saved a target before the Nodes could be read.
+	p.targetNeedsNodes = isReplaced || (p.journal.isOpen && s.SavedEvidence().Record != inspect.SourceShootState)
+	if p.targetNeedsNodes {
+		if err := p.extendTargetFrom("the Nodes", p.addNodes); err != nil {
 			return err
 		}
 	}
 	return p.removeSavedAnnotations()
 }
 
-func (p *planner) extendRecord(from string, add func(*draft)) error {
-	d := newDraft(p.record)
+func (p *planner) extendTargetFrom(from string, add func(*stateDraft)) error {
+	d := newStateDraft(p.target)
 	add(d)
 	extended, err := d.state()
 	if err != nil {
 		return err
 	}
-	if added := p.record.Lacks(extended); len(added) > 0 {
+	if added := p.target.Lacks(extended); len(added) > 0 {
 		p.addNote("%s added from %s: %s.", words.Count(len(added), "machine"), from, p.shortNames(namesOf(added)))
-		p.saveAs = cmp.Or(p.saveAs, "Complete the saved state from "+from)
+		p.saveSummary = cmp.Or(p.saveSummary, "Complete the saved state from "+from)
 	}
-	p.record = extended
+	p.target = extended
 	return nil
 }
 
 // addMachinesOfSeed includes the Machines whose set or deployment is already deleted.
-func (p *planner) addMachinesOfSeed(d *draft) {
+func (p *planner) addMachinesOfSeed(d *stateDraft) {
 	live := stateOf(p.current.Copy(inspect.SourceLive))
 	for _, stored := range live.Deployments {
 		if d.base.Deployment(stored.Name) == nil {
@@ -58,8 +60,10 @@ func (p *planner) addMachinesOfSeed(d *draft) {
 	}
 	for _, m := range p.current.Objects.Machines {
 		id := m.Identity()
+		if d.base.Machine(m.Name) != nil || !id.HasVM() {
+			continue
+		}
 		switch saved := live.Machine(m.Name); {
-		case d.base.Machine(m.Name) != nil || !id.HasVM():
 		case saved != nil:
 			p.addMachine(d, saved.Deployment, decodeMachine(saved))
 		case id.Deployment != "":
@@ -72,7 +76,7 @@ func (p *planner) addMachinesOfSeed(d *draft) {
 }
 
 // addMissingSets rebuilds the sets of an entry that has only Machines, which the restore would skip.
-func (p *planner) addMissingSets(d *draft) {
+func (p *planner) addMissingSets(d *stateDraft) {
 	for _, stored := range d.base.Deployments {
 		if len(stored.Sets) == 0 && len(stored.Counted()) > 0 {
 			p.addSetsOfMachines(d, stored.Name)
@@ -82,7 +86,7 @@ func (p *planner) addMissingSets(d *draft) {
 }
 
 // addSetsOfMachines gives each Machine of a deployment's entry its set.
-func (p *planner) addSetsOfMachines(d *draft, deployment string) {
+func (p *planner) addSetsOfMachines(d *stateDraft, deployment string) {
 	e := d.entry(deployment)
 	machines := e.Machines
 	e.Machines = nil
@@ -92,7 +96,7 @@ func (p *planner) addSetsOfMachines(d *draft, deployment string) {
 }
 
 // addMachine adds a Machine to a deployment's entry, with its set if the entry lacks that.
-func (p *planner) addMachine(d *draft, deployment string, m *machineObject) {
+func (p *planner) addMachine(d *stateDraft, deployment string, m *machineObject) {
 	e := d.entry(deployment)
 	e.Machines = append(e.Machines, m)
 	isOwner := func(set *machinev1alpha1.MachineSet) bool { return selects(set, &m.Value) }

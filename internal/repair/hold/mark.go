@@ -1,4 +1,4 @@
-package repair
+package hold
 
 import (
 	"encoding/json"
@@ -17,8 +17,8 @@ const (
 	annotationMeltdown      = "dependency-watchdog.gardener.cloud/meltdown-protection-active"
 )
 
-// holdMark is the value of inspect.KeyRepair on the Deployment of machine-controller-manager.
-type holdMark struct {
+// mark is the value of inspect.KeyRepair on the Deployment of machine-controller-manager.
+type mark struct {
 	// Replicas is the most that anyone has asked for, before or during the hold.
 	Replicas int32 `json:"replicas"`
 	// IgnoreScaling and Meltdown are the annotations from before the hold.
@@ -30,7 +30,7 @@ type holdMark struct {
 }
 
 // markOf returns the Deployment's mark or, if it has none, the mark that a hold would begin with.
-func markOf(deployment *appsv1.Deployment) (mark holdMark, isMarked bool, err error) {
+func markOf(deployment *appsv1.Deployment) (m mark, isMarked bool, err error) {
 	annotation := func(key string) *string {
 		if value, ok := deployment.Annotations[key]; ok {
 			return &value
@@ -39,30 +39,30 @@ func markOf(deployment *appsv1.Deployment) (mark holdMark, isMarked bool, err er
 	}
 	value, isMarked := deployment.Annotations[inspect.KeyRepair]
 	if !isMarked {
-		mark.IgnoreScaling = annotation(annotationIgnoreScaling)
-	} else if err := json.Unmarshal([]byte(value), &mark); err != nil {
-		return mark, true, fmt.Errorf("its annotation %s has been edited, so remove that: %w", inspect.KeyRepair, err)
+		m.IgnoreScaling = annotation(annotationIgnoreScaling)
+	} else if err := json.Unmarshal([]byte(value), &m); err != nil {
+		return m, true, fmt.Errorf("its annotation %s has been edited, so remove that: %w", inspect.KeyRepair, err)
 	}
 	if meltdown := annotation(annotationMeltdown); meltdown != nil {
-		mark.Meltdown = meltdown
+		m.Meltdown = meltdown
 	}
-	mark.Replicas = max(mark.Replicas, replicasOf(deployment))
-	return mark, isMarked, nil
+	m.Replicas = max(m.Replicas, replicasOf(deployment))
+	return m, isMarked, nil
 }
 
 func replicasOf(deployment *appsv1.Deployment) int32 { return ptr.Deref(deployment.Spec.Replicas, 1) }
 
 // beat changes for as long as the holder lives.
-func (m holdMark) beat() string { return fmt.Sprint(m.Holder, " ", m.Beat) }
+func (m mark) beat() string { return fmt.Sprint(m.Holder, " ", m.Beat) }
 
 // held returns the annotations of a Deployment with this mark.
-func (m holdMark) held() map[string]*string {
+func (m mark) held() map[string]*string {
 	value, _ := json.Marshal(m)
 	return map[string]*string{inspect.KeyRepair: new(string(value)), annotationIgnoreScaling: new("true")}
 }
 
 // released returns the annotations from before the hold.
-func (m holdMark) released() map[string]*string {
+func (m mark) released() map[string]*string {
 	annotations := map[string]*string{inspect.KeyRepair: nil, annotationIgnoreScaling: m.IgnoreScaling}
 	if m.Replicas == 0 {
 		annotations[annotationMeltdown] = m.Meltdown
