@@ -124,7 +124,8 @@ func (r *run) warnOfOtherMigrations(ctx context.Context) {
 				others = append(others, s.ID())
 			}
 		}
-		if slices.Sort(others); len(others) > 0 {
+		slices.Sort(others)
+		if len(others) > 0 {
 			r.warn("%s is restoring %s that the folder %s does not know, and that this run does not verify: %s",
 				seed, words.Count(len(others), "shoot"), r.Folder.Path, words.List(others, 3))
 		}

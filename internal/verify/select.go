@@ -66,20 +66,42 @@ func (r *Summary) selectExports(ctx context.Context, env *source.Env, o *Options
 			return nil, err
 		}
 	}
+	wanted := o.Names
+	if len(wanted) == 0 {
+		wanted = []source.Selection{o.Selection}
+	}
+	verifications, err := o.matchExports(wanted, onSeed)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.checkAllFound(wanted, verifications); err != nil {
+		if len(verifications) == 0 {
+			return nil, err
+		}
+		r.Fail(err)
+	}
+	if wanted[0].Name == "" && len(o.Against.Skipped) > 0 {
+		r.Fail(fmt.Errorf("a file in %s cannot be read, and may be the export of another shoot: fix it, move it out, or name the shoots", o.Against.Path))
+	}
+	// If the seed is being emptied, a shoot without an export would move unverified.
+	isBeingEmptied := slices.ContainsFunc(verifications, func(v *Verification) bool { return v.Export.Shoot.Seed == o.Seed })
+	for _, s := range onSeed {
+		if isBeingEmptied && len(o.Against.Of(s)) == 0 && !s.Workerless() {
+			r.Fail(cmp.Or(source.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path)))
+		}
+	}
+	return verifications, nil
+}
+
+// matchExports takes the exports of the wanted shoots that come from the seed of the selection, or are on it now.
+func (o *Options) matchExports(wanted []source.Selection, onSeed []*inspect.Snapshot) (verifications []*Verification, err error) {
 	isOnSeed := map[*file.ExportFile]bool{}
 	for _, s := range onSeed {
 		for _, export := range o.Against.Of(s) {
 			isOnSeed[export] = true
 		}
 	}
-
-	var verifications []*Verification
 	selected := map[string]*file.ExportFile{}
-	anyExportedFromSeed := false
-	wanted := o.Names
-	if len(wanted) == 0 {
-		wanted = []source.Selection{o.Selection}
-	}
 	for _, export := range o.Against.All {
 		shoot := &export.Shoot
 		i := slices.IndexFunc(wanted, func(s source.Selection) bool { return matchesExport(s, shoot) })
@@ -97,35 +119,25 @@ func (r *Summary) selectExports(ctx context.Context, env *source.Env, o *Options
 			return nil, err
 		}
 		shoot.Namespace = cmp.Or(shoot.Namespace, wanted[i].Namespace)
-		anyExportedFromSeed = anyExportedFromSeed || shoot.Seed == o.Seed
 		verifications = append(verifications, &Verification{
-			Input:         Input{Export: export.Export, Before: before, Path: export.Path, Now: env.Now()},
+			Input:         Input{Export: export.Export, Before: before, Path: export.Path},
 			requiresNodes: o.Nodes, isOneOfMany: len(o.Against.All) > 1 && len(o.Named()) == 0,
 		})
 	}
+	return verifications, nil
+}
+
+func (o *Options) checkAllFound(wanted []source.Selection, verifications []*Verification) error {
 	var missing []string
 	for _, s := range wanted {
 		if !slices.ContainsFunc(verifications, func(v *Verification) bool { return matchesExport(s, &v.Export.Shoot) }) {
 			missing = append(missing, cmp.Or(s.Name, s.Seed, "any shoot"))
 		}
 	}
-	if len(missing) > 0 {
-		err := fmt.Errorf("%s holds no export of %s", o.Against.Path, words.List(missing, 5))
-		if len(verifications) == 0 {
-			return nil, err
-		}
-		r.Fail(err)
+	if len(missing) == 0 {
+		return nil
 	}
-	if wanted[0].Name == "" && len(o.Against.Skipped) > 0 {
-		r.Fail(fmt.Errorf("a file in %s cannot be read, and may be the export of another shoot: fix it, move it out, or name the shoots", o.Against.Path))
-	}
-	// If the seed is being emptied, a shoot without an export would move unverified.
-	for _, s := range onSeed {
-		if anyExportedFromSeed && len(o.Against.Of(s)) == 0 && !s.Workerless() {
-			r.Fail(cmp.Or(source.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path)))
-		}
-	}
-	return verifications, nil
+	return fmt.Errorf("%s holds no export of %s", o.Against.Path, words.List(missing, 5))
 }
 
 func matchesExport(s source.Selection, shoot *inspect.ExportedShoot) bool {

@@ -126,7 +126,8 @@ func serveReviews(l bodyLimiter, next http.Handler, unchecked func(error) admiss
 			held := &heldResponse{ResponseWriter: w}
 			buffered := r.WithContext(context.WithValue(r.Context(), decodedKey{}, &decoded))
 			buffered.Body = io.NopCloser(&chunks)
-			if next.ServeHTTP(held, buffered); decoded {
+			next.ServeHTTP(held, buffered)
+			if decoded {
 				_, _ = held.body.WriteTo(w)
 				return
 			}

@@ -57,7 +57,11 @@ func (d Decoder) unwrap(raw []byte) (Format, []byte, error) {
 	if stream := decodeEnvelopeFast(raw); len(stream) > 0 {
 		return FormatCompressed, stream, nil
 	}
+	return detectFormat(raw)
+}
 
+// detectFormat is unwrap for anything but the exact form in which Gardener writes compressed state.
+func detectFormat(raw []byte) (Format, []byte, error) {
 	// Gardener's decoder ignores the case of keys.
 	var members int
 	var state []byte

@@ -91,7 +91,8 @@ func (s *Snapshot) SavedEvidence() Evidence {
 	saved := s.SavedByMigration()
 	doubt := DoubtNoCopy
 	if saved != nil {
-		if doubt = s.doubtSaved(saved); doubt == "" {
+		doubt = s.doubtSaved(saved)
+		if doubt == "" {
 			return Evidence{Record: SourceShootState, Copy: saved}
 		}
 	}

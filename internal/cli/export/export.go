@@ -81,55 +81,18 @@ func exportQuery(env *source.Env, o *Options) source.Query {
 }
 
 func (r *Result) export(ctx context.Context, env *source.Env, s *inspect.Snapshot, o *Options, now time.Time) error {
-	if err := source.UndecodedShoot(s); err != nil {
+	c, err := r.chooseCopy(s, o)
+	if c == nil {
 		return err
 	}
-	// The file may hold a copy that comes first.
-	if gap := s.Gap(inspect.InputFiles); gap != nil && o.From == "" {
-		return &source.GapError{Gap: *gap}
-	}
-	c := source.SelectCopy(s, o.From)
-	unread := unreadPreferredCopies(s, c, o.From)
-	r.FailOnGaps(unread)
-	switch {
-	case c == nil && len(unread) > 0:
-		return nil
-	case len(unread) > 0 && o.From == "":
-		// A later verify or repair would take this older copy for the machines of today.
-		return fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
-	case c == nil && o.IsSet():
-		r.Warn("%v", source.NoCopyError(s, o.From))
-		return nil
-	case c == nil:
-		return source.NoCopyError(s, o.From)
-	}
-	if err := source.CheckComplete(s, c); err != nil {
+	if err := checkFitForExport(s, c, o.From); err != nil {
 		return err
-	}
-	// A seed whose Clusters cannot be read may be another seed.
-	var failed *kube.Error
-	if gap := s.Gap(inspect.InputSeed); gap != nil && errors.As(gap.Err, &failed) && failed.Ref.Resource == kube.Clusters && (c.Source == inspect.SourceLive || c.Source == inspect.SourceWorker) {
-		return &source.GapError{Gap: *gap}
-	}
-	isForeign := c.Format == inspect.FormatForeign
-	lacksMachines := len(c.State.Machines) == 0 && (len(s.PoolMinimums()) > 0 || len(s.Objects.MachinesByName()) > 0)
-	if o.From == "" && !c.Detached && (isForeign || lacksMachines) {
-		return unaskedCopyError(s, c)
 	}
 	data, err := o.Encode(s, c, now)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.ID(), err)
 	}
-
-	r.WarnOfLeftOut(s, c)
-	r.WarnOfSecrets(s, c)
-	r.warnOfNodesWithoutMachine(s, c, env.Advisor(s))
-	if lacksMachines {
-		r.Warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
-	}
-	if c.Source == inspect.SourceShootState && s.Stage().EmptiesSource() && !s.Saved() {
-		r.Warn("the migration of %s has not saved yet, so this is an older backup; --from live has the seed's objects", s.ID())
-	}
+	r.warnOfCopy(s, c, env.Advisor(s))
 	if o.Target == nil {
 		r.Exports = append(r.Exports, Exported{Shoot: s, Copy: c, Data: data})
 		return nil
@@ -143,6 +106,68 @@ func (r *Result) export(ctx context.Context, env *source.Env, s *inspect.Snapsho
 	}
 	r.Exports = append(r.Exports, Exported{Shoot: s, Copy: c, Path: path})
 	return nil
+}
+
+// chooseCopy returns neither a copy nor an error if the Result already has the reason.
+func (r *Result) chooseCopy(s *inspect.Snapshot, o *Options) (*inspect.Copy, error) {
+	if err := source.UndecodedShoot(s); err != nil {
+		return nil, err
+	}
+	// The file may hold a copy that comes first.
+	if gap := s.Gap(inspect.InputFiles); gap != nil && o.From == "" {
+		return nil, &source.GapError{Gap: *gap}
+	}
+	c := source.SelectCopy(s, o.From)
+	unread := unreadPreferredCopies(s, c, o.From)
+	r.FailOnGaps(unread)
+	switch {
+	case c == nil && len(unread) > 0:
+		return nil, nil
+	case len(unread) > 0 && o.From == "":
+		// A later verify or repair would take this older copy for the machines of today.
+		return nil, fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
+	case c == nil && o.IsSet():
+		r.Warn("%v", source.NoCopyError(s, o.From))
+		return nil, nil
+	case c == nil:
+		return nil, source.NoCopyError(s, o.From)
+	default:
+		return c, nil
+	}
+}
+
+// checkFitForExport refuses a copy that a later verify or repair must not rely on.
+func checkFitForExport(s *inspect.Snapshot, c *inspect.Copy, from inspect.Source) error {
+	if err := source.CheckComplete(s, c); err != nil {
+		return err
+	}
+	// A seed whose Clusters cannot be read may be another seed.
+	isFromSeed := c.Source == inspect.SourceLive || c.Source == inspect.SourceWorker
+	if gap := s.Gap(inspect.InputSeed); gap != nil && isFromSeed {
+		if failed, ok := errors.AsType[*kube.Error](gap.Err); ok && failed.Ref.Resource == kube.Clusters {
+			return &source.GapError{Gap: *gap}
+		}
+	}
+	if from == "" && !c.Detached && (c.Format == inspect.FormatForeign || lacksMachines(s, c)) {
+		return unaskedCopyError(s, c)
+	}
+	return nil
+}
+
+func lacksMachines(s *inspect.Snapshot, c *inspect.Copy) bool {
+	return len(c.State.Machines) == 0 && (len(s.PoolMinimums()) > 0 || len(s.Objects.MachinesByName()) > 0)
+}
+
+func (r *Result) warnOfCopy(s *inspect.Snapshot, c *inspect.Copy, advisor advice.Advisor) {
+	r.WarnOfLeftOut(s, c)
+	r.WarnOfSecrets(s, c)
+	r.warnOfNodesWithoutMachine(s, c, advisor)
+	if lacksMachines(s, c) {
+		r.Warn("the %s copy of %s holds no machine, although the shoot needs some", c.Source, s.ID())
+	}
+	if c.Source == inspect.SourceShootState && s.Stage().EmptiesSource() && !s.Saved() {
+		r.Warn("the migration of %s has not saved yet, so this is an older backup; --from live has the seed's objects", s.ID())
+	}
 }
 
 func (r *Result) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect.Copy, advisor advice.Advisor) {

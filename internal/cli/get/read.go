@@ -75,7 +75,8 @@ func getOnce(ctx context.Context, env *source.Env, o *options) (*reading, error)
 			result.Fail(source.NoCopyError(s, o.From))
 		}
 		if o.Machine != "" {
-			if selected = copyWithMachine(s, selected, o); selected == nil {
+			selected = copyWithMachine(s, selected, o)
+			if selected == nil {
 				continue
 			}
 		}

@@ -52,7 +52,7 @@ func (k *Keeper) Keep(ctx context.Context, shoot *gardencorev1beta1.Shoot, old, 
 	if c := largest(copies[firstOfBinding(s, copies):]); c != nil {
 		most = c.Machines
 	}
-	for _, w := range writesOf(s, old, current, most >= 0) {
+	for _, w := range writesOf(shoot, old, current, most >= 0) {
 		var secrets []*corev1.Secret
 		err := k.Decode(ctx, w.raw, func(c *inspect.Copy) (err error) {
 			if c.PastLimit() {
@@ -87,20 +87,20 @@ type write struct {
 }
 
 // writesOf returns the values that may need a copy, the older first.
-func writesOf(shoot *inspect.Snapshot, old, current *inspect.ShootState, hasCopy bool) (writes []write) {
-	s := *shoot
-	add := func(state *inspect.ShootState) {
-		if raw, ok := state.Stored(inspect.SourceShootState); ok {
-			s.ShootState = state
-			writes = append(writes, write{raw, state.Time(), s.SavedByGardenlet()})
+func writesOf(shoot *gardencorev1beta1.Shoot, old, current *inspect.ShootState, hasCopy bool) (writes []write) {
+	before, after := inspect.NewSnapshot(shoot), inspect.NewSnapshot(shoot)
+	before.ShootState, after.ShootState = old, current
+	add := func(s *inspect.Snapshot) {
+		if raw, ok := s.ShootState.Stored(inspect.SourceShootState); ok {
+			writes = append(writes, write{raw, s.ShootState.Time(), s.SavedByGardenlet()})
 		}
 	}
-	if s.ShootState = old; !hasCopy && old != nil && s.Saved() {
-		add(old)
+	if !hasCopy && old != nil && before.Saved() {
+		add(before)
 	}
 	// gardenlet saves only in the source.
-	if s.Stage().EmptiesSource() {
-		add(current)
+	if after.Stage().EmptiesSource() {
+		add(after)
 	}
 	return writes
 }
