@@ -11,6 +11,7 @@ linters:
   - forbidigo
   - gocritic
   - gosec
+  - lll
   - misspell
   - nilerr
   - noctx
@@ -85,6 +86,9 @@ linters:
         msg: ask a property of the stage, so that a new one needs only its row in pkg/inspect/stage.go
       - pattern: \.LastOperationType(Migrate|Restore|LiveMigrate)$
         msg: pkg/inspect names what these mean
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -96,5 +100,8 @@ linters:
       text: G(101|115|122|204|301|304|306|402|404|702|703|704|705|706)
     - path: (_test\.go$|(^|/)(hack|test|pkg/inspect)/)
       linters: [forbidigo]
+    # Tables of cases read best with a line for each.
+    - path: (_test\.go$|(^|/)(hack|test)/)
+      linters: [lll]
 formatters:
   enable: [gofmt]

@@ -86,7 +86,8 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 	)
 	// On the root, -v is --version.
 	for _, cmd := range root.Commands() {
-		cmd.Flags().IntVarP(&g.Verbosity, "v", "v", 0, "Log each request on standard error, at `LEVEL` 6 or more or with none; never a header or a body")
+		cmd.Flags().IntVarP(&g.Verbosity, "v", "v", 0,
+			"Log each request on standard error, at `LEVEL` 6 or more or with none; never a header or a body")
 		cmd.Flags().Lookup("v").Hidden = cmd.Flags().Lookup("filename") == nil
 		flags.Complete(cmd, "v", cobra.FixedCompletions([]string{strconv.Itoa(flags.RequestLevel)}, cobra.ShellCompDirectiveNoFileComp))
 	}

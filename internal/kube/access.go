@@ -102,7 +102,9 @@ func (a *Access) shootConfig(ctx context.Context, shoot types.NamespacedName) (c
 		config, err = a.loadKubeconfig(a.ShootKubeconfig, a.ShootContext, "the shoot")
 		return config, kubeconfigLifetime, err
 	case a.Garden == nil:
-		return nil, 0, &NoAccessError{Cluster: "the shoot's cluster", Reason: "a viewerkubeconfig needs the garden", Flag: "--shoot-context or --shoot-kubeconfig"}
+		return nil, 0, &NoAccessError{
+			Cluster: "the shoot's cluster", Reason: "a viewerkubeconfig needs the garden", Flag: "--shoot-context or --shoot-kubeconfig",
+		}
 	default:
 		return a.requestKubeconfig(ctx, shoot, viewerKubeconfig)
 	}

@@ -52,7 +52,8 @@ func (e *UnverifiedSeedError) Error() string {
 	if e.OtherSeed != "" {
 		evidence = "a Cluster there belongs to seed " + e.OtherSeed
 	}
-	return fmt.Sprintf("cannot verify that %s is seed %s: %s, and its cluster identity is not known (%v)", e.Origin, e.Seed, evidence, e.Cause)
+	return fmt.Sprintf("cannot verify that %s is seed %s: %s, and its cluster identity is not known (%v)",
+		e.Origin, e.Seed, evidence, e.Cause)
 }
 
 // IsUnverified reports whether err is an UnverifiedSeedError.

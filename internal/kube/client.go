@@ -134,7 +134,8 @@ func (c *Client) PatchOrUpdate(ctx context.Context, ref Ref, patch []byte) error
 	return c.patchOrUpdate(ctx, ref, patch, c.send)
 }
 
-func (c *Client) patchOrUpdate(ctx context.Context, ref Ref, patch []byte, send func(context.Context, string, Ref, *rest.Request) ([]byte, error)) error {
+func (c *Client) patchOrUpdate(ctx context.Context, ref Ref, patch []byte,
+	send func(context.Context, string, Ref, *rest.Request) ([]byte, error)) error {
 	_, patchErr := send(ctx, "patch", ref, c.mergePatchRequest(ref, patch))
 	if !IsPermissionDenied(patchErr) {
 		return patchErr

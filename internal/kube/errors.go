@@ -123,7 +123,8 @@ func IsPermanent(err error) bool {
 	case !errors.As(err, &failed), errors.As(err, &untrusted), failed.Verb == verbDecode, errors.Is(err, ErrNotServed):
 		return true
 	case errors.As(err, &status):
-		return slices.Contains([]int32{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status.Status().Code)
+		return slices.Contains([]int32{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound},
+			status.Status().Code)
 	default:
 		return false
 	}

@@ -25,7 +25,8 @@ func (a *Access) hasContext(name string) bool {
 func (a *Access) loadKubeconfig(path, contextName, cluster string) (*rest.Config, error) {
 	loader := a.kubeconfig
 	if path != "" {
-		loader = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}, &clientcmd.ConfigOverrides{})
+		loader = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: path},
+			&clientcmd.ConfigOverrides{})
 	}
 	kubeconfig, err := loader.RawConfig()
 	if err != nil {
@@ -34,7 +35,8 @@ func (a *Access) loadKubeconfig(path, contextName, cluster string) (*rest.Config
 	if contextName != "" && kubeconfig.Contexts[contextName] == nil {
 		return nil, fmt.Errorf("context %q for %s does not exist", contextName, cluster)
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(kubeconfig, contextName, &clientcmd.ConfigOverrides{}, a.kubeconfig.ConfigAccess()).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(kubeconfig, contextName, &clientcmd.ConfigOverrides{},
+		a.kubeconfig.ConfigAccess()).ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig for %s: %w", cluster, err)
 	}
@@ -47,7 +49,9 @@ func (a *Access) loadKubeconfig(path, contextName, cluster string) (*rest.Config
 // managedSeedConfig requests a kubeconfig for the shoot that is the seed.
 func (a *Access) managedSeedConfig(ctx context.Context, seed string) (_ *rest.Config, lifetime time.Duration, _ error) {
 	noAccess := func(reason string) error {
-		return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
+		return &NoAccessError{
+			Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT",
+		}
 	}
 	managed, err := Read(ctx, a.Garden, ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[ManagedSeed])
 	switch {
@@ -82,7 +86,8 @@ var (
 const kubeconfigLifetime = 10 * time.Minute
 
 // requestKubeconfig asks the garden for a short-lived kubeconfig, which stays in memory.
-func (a *Access) requestKubeconfig(ctx context.Context, shoot types.NamespacedName, kind kubeconfigKind) (_ *rest.Config, lifetime time.Duration, _ error) {
+func (a *Access) requestKubeconfig(ctx context.Context, shoot types.NamespacedName, kind kubeconfigKind) (_ *rest.Config,
+	lifetime time.Duration, _ error) {
 	// Both kinds of request have the same fields.
 	request := authenticationv1alpha1.ViewerKubeconfigRequest{
 		TypeMeta: metav1.TypeMeta{APIVersion: authenticationv1alpha1.SchemeGroupVersion.String(), Kind: kind.request},

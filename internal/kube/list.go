@@ -34,7 +34,9 @@ type Undecoded map[types.NamespacedName]error
 func List[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) ([]*T, error) {
 	objects, undecoded, err := ListEach(ctx, c, resource, query, parse)
 	if len(undecoded) > 0 {
-		first := slices.MinFunc(slices.Collect(maps.Keys(undecoded)), func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+		first := slices.MinFunc(slices.Collect(maps.Keys(undecoded)), func(a, b types.NamespacedName) int {
+			return cmp.Compare(a.String(), b.String())
+		})
 		return nil, undecoded[first]
 	}
 	return objects, err
@@ -42,7 +44,8 @@ func List[T any](ctx context.Context, c *Client, resource Resource, query Query,
 
 // ListEach reads a resource page by page, and starts again if the continue token expires. An object that parse
 // fails on does not stop the others. parse returns nil for an object to leave out, and must not keep its argument.
-func ListEach[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) (objects []*T, undecoded Undecoded, err error) {
+func ListEach[T any](ctx context.Context, c *Client, resource Resource, query Query,
+	parse func([]byte) (*T, error)) (objects []*T, undecoded Undecoded, err error) {
 	isExpired := func(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
 	err = retry.OnError(wait.Backoff{Steps: 3}, isExpired, func() (err error) {
 		objects, undecoded, err = listOnce(ctx, c, resource, query, parse)
@@ -58,7 +61,8 @@ type page struct {
 	err   error
 }
 
-func listOnce[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) ([]*T, Undecoded, error) {
+func listOnce[T any](ctx context.Context, c *Client, resource Resource, query Query, parse func([]byte) (*T, error)) ([]*T,
+	Undecoded, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var objects []*T
@@ -119,7 +123,8 @@ func (c *Client) getPage(ctx context.Context, resource Resource, query Query, to
 }
 
 // GetOrList gets the object with that name, or is ListEach if the name is empty.
-func GetOrList[T any](ctx context.Context, c *Client, resource Resource, query Query, name string, parse func([]byte) (*T, error)) ([]*T, Undecoded, error) {
+func GetOrList[T any](ctx context.Context, c *Client, resource Resource, query Query, name string,
+	parse func([]byte) (*T, error)) ([]*T, Undecoded, error) {
 	if name == "" {
 		return ListEach(ctx, c, resource, query, parse)
 	}

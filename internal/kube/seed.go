@@ -73,7 +73,9 @@ func (a *Access) seed(ctx context.Context, key seedKey) (*Seed, error) {
 		case a.hasContext(key.name):
 			return connect(true, "", key.name)
 		case key.name == "":
-			return nil, 0, &NoAccessError{Cluster: "a self-hosted shoot's own cluster", Reason: "it has no seed", Flag: "--seed-context CONTEXT"}
+			return nil, 0, &NoAccessError{
+				Cluster: "a self-hosted shoot's own cluster", Reason: "it has no seed", Flag: "--seed-context CONTEXT",
+			}
 		default:
 			return a.connectManagedSeed(ctx, key.name)
 		}

@@ -125,7 +125,8 @@ func (s *Seed) CheckHosts(shoot *inspect.Snapshot, cluster *inspect.Cluster) err
 // mustHaveCluster is false during a migration, and before a new shoot's first reconcile has begun.
 func mustHaveCluster(s *inspect.Snapshot) bool {
 	op := s.LastOperation()
-	creating := op.Type == "" || (op.Type == gardencorev1beta1.LastOperationTypeCreate && op.State != gardencorev1beta1.LastOperationStateSucceeded)
+	creating := op.Type == "" || (op.Type == gardencorev1beta1.LastOperationTypeCreate &&
+		op.State != gardencorev1beta1.LastOperationStateSucceeded)
 	return !s.Stage().UnderWay() && !s.Saved() && !creating && !s.SelfHosted() && s.Shoot.DeletionTimestamp == nil
 }
 

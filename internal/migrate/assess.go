@@ -29,7 +29,8 @@ type Assessment struct {
 // Assess checks the shoot for each destination, and takes the best that does not block it: one that the scheduler
 // would accept, then by verdict, then by room.
 // If failOn is Warning, a warning blocks the shoot too. A nil destination leaves out the rules about it.
-func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options, failOn validate.Severity, timing Timing) Assessment {
+func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options,
+	failOn validate.Severity, timing Timing) Assessment {
 	reports := map[*inspect.Destination]*validate.Report{}
 	for _, d := range destinations {
 		options.Destination = d
@@ -58,7 +59,9 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 		return cmp.Or(cmp.Compare(group(x), group(y)), cmp.Compare(rank(x), rank(y)), cmp.Compare(room(y), room(x)))
 	})
 	report := reports[best]
-	a := Assessment{State: Ready, Destination: best, Verdict: report.Verdict, Warnings: warnings(report), IsLastResort: schedulerObjects(report)}
+	a := Assessment{
+		State: Ready, Destination: best, Verdict: report.Verdict, Warnings: warnings(report), IsLastResort: schedulerObjects(report),
+	}
 
 	switch report.Verdict {
 	case validate.Go:
@@ -74,7 +77,8 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 	case validate.Wait:
 		a.State, a.Detail = Waiting, describeErrors(report)
 	case validate.Unknown:
-		a.State, a.Detail, a.Command = Blocked, "There is no verdict: "+report.Unknown+". "+strings.TrimSuffix(report.Remedy, " "+report.Command), report.Command
+		a.State, a.Command = Blocked, report.Command
+		a.Detail = "There is no verdict: " + report.Unknown + ". " + strings.TrimSuffix(report.Remedy, " "+report.Command)
 	default:
 		all := make([]*validate.Report, len(destinations))
 		for i, d := range destinations {

@@ -121,7 +121,9 @@ func (r *run) export(ctx context.Context, m *move, s *inspect.Snapshot) (*inspec
 // bind succeeds only for the Shoot as it was checked. Ctrl-C does not cut the request off, so that its result is known.
 func (r *run) bind(ctx context.Context, m *move, s *inspect.Snapshot, export *inspect.Export) (goOn bool) {
 	ctx = context.WithoutCancel(ctx)
-	patch, _ := json.Marshal(map[string]map[string]string{"metadata": {"resourceVersion": s.Shoot.ResourceVersion}, "spec": {"seedName": m.To}})
+	patch, _ := json.Marshal(map[string]map[string]string{
+		"metadata": {"resourceVersion": s.Shoot.ResourceVersion}, "spec": {"seedName": m.To},
+	})
 	err := r.env.Access.Garden.PatchOrUpdate(ctx, kube.Shoots.Named(m.Namespace, m.Name).Sub("binding"), patch)
 	switch {
 	case err == nil:

@@ -56,7 +56,9 @@ func conclude(item Item, v *verify.Verification, advisor advice.Advisor) conclus
 		detail := "It has moved, but cannot be verified: " + report.Tally() + "."
 		return conclusion{state: Failed, detail: detail, command: verifyAgain, hasEnded: true, isFinal: true}
 	case s.SeedName() != item.To:
-		return conclusion{state: Failed, detail: "It was bound again, and is now on " + s.SeedName() + ".", command: verifyAgain, hasEnded: true}
+		return conclusion{
+			state: Failed, detail: "It was bound again, and is now on " + s.SeedName() + ".", command: verifyAgain, hasEnded: true,
+		}
 	default:
 		return conclusion{state: Done, detail: "Verified: " + report.Tally() + ".", warnings: report.Notes, hasEnded: true, isFinal: true}
 	}
@@ -104,7 +106,8 @@ func describeProgress(s *inspect.Snapshot, report *verify.Report) string {
 // lastError describes the first error that gardenlet has recorded, or returns "".
 func lastError(s *inspect.Snapshot) string {
 	var text string
-	if op := s.LastOperation(); op.State == gardencorev1beta1.LastOperationStateError || op.State == gardencorev1beta1.LastOperationStateFailed {
+	if op := s.LastOperation(); op.State == gardencorev1beta1.LastOperationStateError ||
+		op.State == gardencorev1beta1.LastOperationStateFailed {
 		text = op.Description
 	}
 	if len(s.Shoot.Status.LastErrors) > 0 {

@@ -32,7 +32,8 @@ func (f Folder) ExportedShoots() (shoots []source.Key) {
 	entries, _ := os.ReadDir(f.Path)
 	for _, entry := range entries {
 		namespace, name, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ".yaml"), "_")
-		if key := (source.Key{Namespace: namespace, Name: name}); namespace != "" && name != "" && filepath.Base(f.ExportPath(key)) == entry.Name() {
+		key := source.Key{Namespace: namespace, Name: name}
+		if namespace != "" && name != "" && filepath.Base(f.ExportPath(key)) == entry.Name() {
 			shoots = append(shoots, key)
 		}
 	}

@@ -20,7 +20,9 @@ func (r *run) selectShoots(ctx context.Context) (shoots []*inspect.Snapshot, err
 		shoots, err = r.env.List(ctx, r.Selection)
 	}
 	for _, name := range r.Named() {
-		s, err := r.env.LoadOne(ctx, source.Selection{Namespace: name.Namespace, Name: name.Name, AllNamespaces: name.AllNamespaces || name.Seed != ""})
+		s, err := r.env.LoadOne(ctx, source.Selection{
+			Namespace: name.Namespace, Name: name.Name, AllNamespaces: name.AllNamespaces || name.Seed != "",
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -105,10 +107,12 @@ func (r *run) isCandidate(m *move, s *inspect.Snapshot) bool {
 		m.set(Blocked, "There is no verdict: "+s.WhyStageIsUnknown()+".", "")
 	// No --suppress lifts this: after a second binding, Gardener starts machine-controller-manager without a restore.
 	case !s.Stage().IsIdle():
-		m.set(Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.", cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),
+		m.set(Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.",
+			cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),
 			r.env.Advisor(s).Plugin("verify", "--wait"))
 	case slices.Contains(r.To, s.SeedName()):
-		m.set(Blocked, fmt.Sprintf("It is already on %s. It was not moved with the folder %s, so there is no export to verify it against.", s.SeedName(), r.Folder.Path), "")
+		m.set(Blocked, fmt.Sprintf("It is already on %s. It was not moved with the folder %s, so there is no export to verify it against.",
+			s.SeedName(), r.Folder.Path), "")
 	case !selection.Matches(s):
 		m.set(Blocked, "It does not match "+selection.Filters()+".", "")
 	default:

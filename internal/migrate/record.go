@@ -23,7 +23,9 @@ type Record struct {
 
 // NewRecord returns the record of a shoot that is about to be bound.
 func NewRecord(s *inspect.Snapshot, item Item) *Record {
-	return &Record{APIVersion: inspect.ExportAPIVersion, Kind: RecordKind, UID: string(s.Shoot.UID), EarlierBinding: s.BoundAt().UTC(), Shoot: item}
+	return &Record{
+		APIVersion: inspect.ExportAPIVersion, Kind: RecordKind, UID: string(s.Shoot.UID), EarlierBinding: s.BoundAt().UTC(), Shoot: item,
+	}
 }
 
 // Of reports whether the record is of this shoot, which may be nil, and not of an earlier one with its name.

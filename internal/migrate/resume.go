@@ -92,7 +92,8 @@ func (r *run) resume(m *move, s *inspect.Snapshot) bool {
 }
 
 func (r *run) blockForEarlierMigration(m *move) {
-	m.set(Blocked, fmt.Sprintf("The folder %s has an earlier migration of it, from %s to %s. Use another --dir.", r.Folder.Path, m.From, m.To), "")
+	m.set(Blocked, fmt.Sprintf("The folder %s has an earlier migration of it, from %s to %s. Use another --dir.",
+		r.Folder.Path, m.From, m.To), "")
 }
 
 // recordOfManualBinding returns a record for a shoot that was exported into the folder and bound to a destination by hand, or nil.

@@ -73,7 +73,8 @@ func (r *run) checkHostedSeed(ctx context.Context, seed string) (State, string) 
 	}
 	moving := slices.DeleteFunc(shoots, func(shoot *gardencorev1beta1.Shoot) bool { return inspect.StageOf(shoot).IsIdle() })
 	if len(moving) > 0 {
-		return Waiting, fmt.Sprintf("It is the seed %s, which is the source or the destination of %s.", seed, words.Count(len(moving), "migration"))
+		return Waiting, fmt.Sprintf("It is the seed %s, which is the source or the destination of %s.",
+			seed, words.Count(len(moving), "migration"))
 	}
 	return Ready, ""
 }
@@ -99,8 +100,10 @@ func (r *run) warnOfSeeds(s *inspect.Snapshot, d *inspect.Destination) {
 	if source == nil {
 		return
 	}
-	if settings := source.Spec.Settings; r.Seed != "" && source.DeletionTimestamp == nil && (settings == nil || settings.Scheduling == nil || settings.Scheduling.Visible) {
-		r.warn("%s still takes new shoots: set its spec.settings.scheduling.visible to false, for a ManagedSeed in its gardenlet configuration", source.Name)
+	if settings := source.Spec.Settings; r.Seed != "" && source.DeletionTimestamp == nil &&
+		(settings == nil || settings.Scheduling == nil || settings.Scheduling.Visible) {
+		r.warn("%s still takes new shoots: set its spec.settings.scheduling.visible to false, "+
+			"for a ManagedSeed in its gardenlet configuration", source.Name)
 	}
 	if d.Seed != nil && d.Seed.Spec.Provider.Type != source.Spec.Provider.Type {
 		r.warn("%s runs on %s, and %s on %s: make sure that %[3]s can reach the backup bucket of %[1]s, and that the nodes can reach %[3]s",
@@ -144,6 +147,7 @@ func (r *run) warnOfNewShoots(ctx context.Context) {
 		return isKnown
 	})
 	if len(shoots) > 0 {
-		r.warn("%s has got %s since this run began: %s; run the command again", r.Seed, words.Count(len(shoots), "new shoot"), words.List(words.Map(shoots, (*inspect.Snapshot).ID), 3))
+		r.warn("%s has got %s since this run began: %s; run the command again",
+			r.Seed, words.Count(len(shoots), "new shoot"), words.List(words.Map(shoots, (*inspect.Snapshot).ID), 3))
 	}
 }

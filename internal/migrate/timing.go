@@ -66,7 +66,8 @@ func (t Timing) maintenance(shoot *gardencorev1beta1.Shoot, now time.Time) (stri
 	if !window.Contains(now) && begin.Sub(now) > t.Margin {
 		return "", nil
 	}
-	return fmt.Sprintf("Its maintenance window is from %s to %s", begin.Format(clockLayout), window.AdjustedEnd(now).Format(clockLayout)), nil
+	return fmt.Sprintf("Its maintenance window is from %s to %s",
+		begin.Format(clockLayout), window.AdjustedEnd(now).Format(clockLayout)), nil
 }
 
 // hibernation looks only at the times that would change the shoot.
@@ -110,7 +111,8 @@ func rotation(shoot *gardencorev1beta1.Shoot, _ time.Time) (string, error) {
 		{"etcd encryption key", ptr.Deref(all.ETCDEncryptionKey, gardencorev1beta1.ETCDEncryptionKeyRotation{}).Phase},
 	} {
 		switch r.phase {
-		case gardencorev1beta1.RotationPreparing, gardencorev1beta1.RotationPreparingWithoutWorkersRollout, gardencorev1beta1.RotationCompleting:
+		case gardencorev1beta1.RotationPreparing, gardencorev1beta1.RotationPreparingWithoutWorkersRollout,
+			gardencorev1beta1.RotationCompleting:
 			return fmt.Sprintf("The rotation of its %s is in phase %s", r.credentials, r.phase), nil
 		}
 	}

@@ -14,7 +14,8 @@ import (
 
 // Names lists the sources that a user can name.
 func Names() []string {
-	return words.Map(append(inspect.Sources(), inspect.SourceSafetyCopy, inspect.SourceNodes), func(s inspect.Source) string { return string(s) })
+	return words.Map(append(inspect.Sources(), inspect.SourceSafetyCopy, inspect.SourceNodes),
+		func(s inspect.Source) string { return string(s) })
 }
 
 // SelectCopy returns the copy from that source, or the default copy if the source is empty. It may be nil.
@@ -79,7 +80,8 @@ func (o *Outcome) WarnOfUnnamedNodes(s *inspect.Snapshot) {
 		}
 	}
 	if len(names) > 0 {
-		o.Warn("the label node.gardener.cloud/machine-name is missing on %s of %s: %s", words.Count(len(names), "Node"), s.ID(), words.List(names, 3))
+		o.Warn("the label node.gardener.cloud/machine-name is missing on %s of %s: %s",
+			words.Count(len(names), "Node"), s.ID(), words.List(names, 3))
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 
 // Compare orders shoots by namespace and name.
 func Compare(a, b *inspect.Snapshot) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
 }
 
 // Fail records that inputs could not be read.

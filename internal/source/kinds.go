@@ -50,7 +50,10 @@ var Kinds = []*Kind{
 		Name: "ShootState", Resource: kube.ShootStates, Input: inspect.InputShootState, Owner: SameName,
 		Parse: parser(inspect.ParseShootState, func(s *inspect.Snapshot, state *inspect.ShootState) { s.ShootState = state }),
 	},
-	{Name: "Worker", Resource: kube.Workers, Input: inspect.InputWorker, Owner: ControlPlane, Parse: parser(inspect.ParseWorker, addWorker)},
+	{
+		Name: "Worker", Resource: kube.Workers, Input: inspect.InputWorker, Owner: ControlPlane,
+		Parse: parser(inspect.ParseWorker, addWorker),
+	},
 	machineKind(inspect.KindMachineDeployment), machineKind(inspect.KindMachineSet), machineKind(inspect.KindMachine),
 	{
 		Name: "Deployment", Resource: kube.Deployments, Input: inspect.InputController, Owner: ControlPlane,
@@ -81,7 +84,10 @@ func machineKind(name string) *Kind {
 		one := &inspect.Objects{}
 		return one, one.Add(name, data)
 	}
-	return &Kind{Name: name, Resource: kube.MachineResource(name), Input: inspect.InputObjects, Owner: ControlPlane, Parse: parser(parse, addObjects)}
+	return &Kind{
+		Name: name, Resource: kube.MachineResource(name), Input: inspect.InputObjects, Owner: ControlPlane,
+		Parse: parser(parse, addObjects),
+	}
 }
 
 func addObjects(s *inspect.Snapshot, more *inspect.Objects) {

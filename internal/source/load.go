@@ -106,7 +106,8 @@ func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (m
 // OnlyShoot fails unless there is exactly one.
 func OnlyShoot(shoots []*inspect.Snapshot) (*inspect.Snapshot, error) {
 	if len(shoots) != 1 {
-		return nil, fmt.Errorf("%s match, so name one: %s", words.Count(len(shoots), "shoot"), words.List(words.Map(shoots, (*inspect.Snapshot).ID), 5))
+		return nil, fmt.Errorf("%s match, so name one: %s",
+			words.Count(len(shoots), "shoot"), words.List(words.Map(shoots, (*inspect.Snapshot).ID), 5))
 	}
 	return shoots[0], nil
 }

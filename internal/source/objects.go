@@ -22,7 +22,9 @@ func KeyOf(s *inspect.Snapshot) Key { return Key{Namespace: s.Namespace, Name: s
 // ParseShoot reads a Shoot. Of its managedFields it keeps only the time of the binding.
 func ParseShoot(data []byte) (*gardencorev1beta1.Shoot, error) {
 	shoot, err := apijson.Parse[gardencorev1beta1.Shoot](data)
-	shoot.ManagedFields = slices.DeleteFunc(shoot.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "binding" })
+	shoot.ManagedFields = slices.DeleteFunc(shoot.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource != "binding"
+	})
 	return shoot, err
 }
 

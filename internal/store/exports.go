@@ -40,7 +40,8 @@ func ReadExport(path string, stdin io.Reader) (*inspect.Export, error) {
 		return nil, err
 	}
 	if n := len(exports.All); n != 1 {
-		return nil, fmt.Errorf("%s holds %s, not one: make one from a dump with 'kubectl machinestate export -f'", path, words.Count(n, "export"))
+		return nil, fmt.Errorf("%s holds %s, not one: make one from a dump with 'kubectl machinestate export -f'",
+			path, words.Count(n, "export"))
 	}
 	return exports.All[0].Export, nil
 }
@@ -58,7 +59,8 @@ func (e *Exports) For(s *inspect.Snapshot) (*file.ExportFile, error) {
 		files = e.Of(s)
 	}
 	if len(files) != 1 {
-		return nil, fmt.Errorf("%s holds %s of %s, not one: make one from a dump with 'kubectl machinestate export -f'", e.Path, words.Count(len(files), "export"), s.ID())
+		return nil, fmt.Errorf("%s holds %s of %s, not one: make one from a dump with 'kubectl machinestate export -f'",
+			e.Path, words.Count(len(files), "export"), s.ID())
 	}
 	return files[0], nil
 }

@@ -54,11 +54,14 @@ func Compare(in Input) *Report {
 	}
 	r := newReport(in)
 	if in.safetyCopyIsOutdated() && !in.hibernatedSinceSafetyCopy() {
-		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, so a machine may have been replaced for another reason.")
+		r.Notes = append(r.Notes, "The shoot has been reconciled since its migration, "+
+			"so a machine may have been replaced for another reason.")
 	}
 	switch shootGap, objectsGap := in.Shoot.Gap(inspect.InputShoot), in.Shoot.Gap(inspect.InputObjects); {
 	case in.hibernatedSinceSafetyCopy():
-		r.setUnknown(&unknown{"the shoot has been hibernated since its migration, which has deleted its VMs", advice.Step{Text: "Nothing is left to verify."}})
+		r.setUnknown(&unknown{
+			"the shoot has been hibernated since its migration, which has deleted its VMs", advice.Step{Text: "Nothing is left to verify."},
+		})
 	// What was read may belong to two stages.
 	case shootGap != nil && shootGap.Failed:
 		r.setUnknown(in.unread(shootGap))
@@ -115,7 +118,8 @@ func (r *Report) judge(c *comparison) {
 	newlyPreserved, preservedUnknown := c.checkPreserved()
 	r.Problems = append(r.Problems, slices.Concat(problems, newlyPreserved)...)
 	if c.forecast.GaveUp {
-		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+c.advisor().Check())
+		r.Notes = append(r.Notes, "gardenlet has stopped retrying, so the migration does not continue. For details, run: "+
+			c.advisor().Check())
 	}
 	if r.Stayed() && c.Nodes == nil {
 		r.Notes = append(r.Notes, "The shoot is still on "+r.Seed+", where it was exported.")

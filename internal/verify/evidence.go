@@ -54,9 +54,14 @@ func (r *Report) whyUnknown(in Input) *unknown {
 		reason := "the shoot is hibernated or workerless, so its Nodes were not read, but it has " + words.Count(len(r.Machines), "machine")
 		return &unknown{reason, advice.Step{Text: "Pass an export with --against."}}
 	case len(s.PoolMinimums()) > 0 && in.Nodes != nil && len(r.Machines) == 0:
-		return &unknown{"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted", advice.AskProvider()}
+		return &unknown{
+			"the shoot has no Node and no Machine although it needs some, so it is not known whether VMs were deleted",
+			advice.AskProvider(),
+		}
 	case len(s.PoolMinimums()) > 0 && in.Nodes == nil && in.exportIsEmpty() && !ptr.Deref(in.Export.Complete, false):
-		return &unknown{"the export holds no machines although the shoot needs some, so it is not known whether they were kept", in.withoutExport()}
+		return &unknown{
+			"the export holds no machines although the shoot needs some, so it is not known whether they were kept", in.withoutExport(),
+		}
 	case r.Stayed() || (in.Nodes != nil && !r.Moved):
 		return nil
 	default:
@@ -147,7 +152,8 @@ func (in Input) whyNodesAreTooLate() string {
 	if created == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, so only an export from before the migration "+
+	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, "+
+		"so only an export from before the migration "+
 		"shows whether VMs were replaced", words.Count(created, "new Machine"))
 }
 
@@ -185,7 +191,8 @@ func (in Input) whySaveIsShort() string {
 		}
 		dropsVM := slices.ContainsFunc(inSource, func(m *inspect.Machine) bool { return m.HasVM() && saved.State.Machine(m.Name) == nil })
 		if have, want := len(d.Counted()), int(d.Replicas); have < want && (known < want || dropsVM) {
-			return fmt.Sprintf("%s grew after the export, and the migration saved only %d of its %d machines, so it is not known whether the others had VMs",
+			return fmt.Sprintf("%s grew after the export, and the migration saved only %d of its %d machines, "+
+				"so it is not known whether the others had VMs",
 				words.Short(d.Name, in.Shoot.ControlPlaneNamespace), have, want)
 		}
 	}

@@ -51,7 +51,8 @@ func readTogether(ctx context.Context, env *source.Env, all []*Verification, que
 	var byName []*Verification
 	byKey, seeds := map[source.Key]*Verification{}, map[source.Key]string{}
 	for _, v := range all {
-		if key := (source.Key{Namespace: v.Export.Shoot.Namespace, Name: v.Export.Shoot.Name}); len(all) > source.FewShoots && v.canBeListed(env) {
+		if len(all) > source.FewShoots && v.canBeListed(env) {
+			key := source.Key{Namespace: v.Export.Shoot.Namespace, Name: v.Export.Shoot.Name}
 			byKey[key], seeds[key] = v, cmp.Or(v.boundTo, v.Export.Shoot.Seed)
 		} else {
 			byName = append(byName, v)

@@ -35,7 +35,8 @@ func (c *comparison) checkPreserved() (problems []string, open *unknown) {
 		}
 		before := c.Before.State.Machine(name)
 		isNew := before == nil && c.Nodes == nil
-		wasPreserved := slices.Contains(c.Export.Preserved, name) || (c.Export.Preserved == nil && before != nil && inspect.WasPreservedAfterFailure(before.Annotations()))
+		wasPreserved := slices.Contains(c.Export.Preserved, name) ||
+			(c.Export.Preserved == nil && before != nil && inspect.WasPreservedAfterFailure(before.Annotations()))
 		if !isNew && !wasPreserved {
 			names = append(names, words.Short(name, c.Shoot.ControlPlaneNamespace))
 		}
@@ -50,6 +51,7 @@ func (c *comparison) checkPreserved() (problems []string, open *unknown) {
 			advice.Step{Text: "Look at when their Nodes stopped being ready. Their VMs still exist."},
 		}
 	default:
-		return []string{fmt.Sprintf("%s failed since the export, and machine-controller-manager preserves their VMs: %s.", words.Count(len(names), "machine"), words.List(names, 3))}, nil
+		return []string{fmt.Sprintf("%s failed since the export, and machine-controller-manager preserves their VMs: %s.",
+			words.Count(len(names), "machine"), words.List(names, 3))}, nil
 	}
 }

@@ -21,7 +21,8 @@ func (c *comparison) problems() (problems, notes []string) {
 	failure := c.expectedFailure()
 	isLeftInWorker := s.Stage().IsIdle() && s.Copy(inspect.SourceWorker) != nil
 	findings := validate.Findings(c.witnessed, validate.Options{Now: c.Now, Advisor: c.advisor()}, func(rule *validate.Rule) bool {
-		return isAlwaysAProblem(rule.Name) || (failure != "" && explainsFailure(rule)) || (isLeftInWorker && rule.Name == validate.DuplicateState)
+		return isAlwaysAProblem(rule.Name) || (failure != "" && explainsFailure(rule)) ||
+			(isLeftInWorker && rule.Name == validate.DuplicateState)
 	})
 	slices.SortStableFunc(findings, func(a, b validate.Finding) int { return cmp.Compare(urgency(b), urgency(a)) })
 	for _, f := range findings {
@@ -95,7 +96,8 @@ func (c *comparison) deniedSave() string {
 // notesOnControllers names the seeds in which machine-controller-manager could not be looked for.
 func (r *Report) notesOnControllers(s *inspect.Snapshot) (notes []string) {
 	if gap := s.Gap(inspect.InputOtherSeeds); gap != nil && r.From != "" && r.From != r.Seed {
-		notes = append(notes, fmt.Sprintf("It is not known whether machine-controller-manager was removed from %s: %s.", r.From, gap.Reason))
+		notes = append(notes, fmt.Sprintf("It is not known whether machine-controller-manager was removed from %s: %s.",
+			r.From, gap.Reason))
 	}
 	if gap := s.Gap(inspect.InputController); gap != nil && s.Stage().InDestination() {
 		notes = append(notes, fmt.Sprintf("It is not known whether machine-controller-manager is running in %s: %s.", r.Seed, gap.Reason))

@@ -81,13 +81,15 @@ func (r *Summary) selectExports(ctx context.Context, env *source.Env, o *Options
 		r.Fail(err)
 	}
 	if wanted[0].Name == "" && len(o.Against.Skipped) > 0 {
-		r.Fail(fmt.Errorf("a file in %s cannot be read, and may be the export of another shoot: fix it, move it out, or name the shoots", o.Against.Path))
+		r.Fail(fmt.Errorf("a file in %s cannot be read, and may be the export of another shoot: fix it, move it out, or name the shoots",
+			o.Against.Path))
 	}
 	// If the seed is being emptied, a shoot without an export would move unverified.
 	isBeingEmptied := slices.ContainsFunc(verifications, func(v *Verification) bool { return v.Export.Shoot.Seed == o.Seed })
 	for _, s := range onSeed {
 		if isBeingEmptied && len(o.Against.Of(s)) == 0 && !s.Workerless() {
-			r.Fail(cmp.Or(source.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it", s.ID(), o.Seed, o.Against.Path)))
+			r.Fail(cmp.Or(source.UndecodedShoot(s), fmt.Errorf("%s is on %s, but %s holds no export of it",
+				s.ID(), o.Seed, o.Against.Path)))
 		}
 	}
 	return verifications, nil

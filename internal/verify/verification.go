@@ -133,5 +133,6 @@ func unreadInput(s *inspect.Snapshot) *inspect.Gap {
 
 func (v *Verification) gaveUpError(env *source.Env) error {
 	s := v.Latest
-	return fmt.Errorf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'", s.LastOperation().Type, s.ID(), env.Advisor(s).Check())
+	return fmt.Errorf("the %s of %s has failed, and gardenlet has stopped retrying: see '%s'",
+		s.LastOperation().Type, s.ID(), env.Advisor(s).Check())
 }

@@ -51,7 +51,8 @@ func NewSafetyCopies(garden *kube.Client, retention time.Duration, log *slog.Log
 }
 
 // keep starts to copy what a write saves. The write should wait for the result, so that no later one can come first.
-func (c *SafetyCopies) keep(ctx context.Context, old, current *inspect.ShootState, readShoot func() (*gardencorev1beta1.Shoot, error)) <-chan struct{} {
+func (c *SafetyCopies) keep(ctx context.Context, old, current *inspect.ShootState,
+	readShoot func() (*gardencorev1beta1.Shoot, error)) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

@@ -126,7 +126,8 @@ func (g *Guard) respond(verdict admission.Verdict, err error) cradmission.Respon
 		response.Warnings = append(response.Warnings, sanitizeWarning(firstLine))
 	}
 	if err != nil {
-		response.Warnings = append(response.Warnings, sanitizeWarning("machinestate could not check this request, and allows it: "+err.Error()))
+		response.Warnings = append(response.Warnings,
+			sanitizeWarning("machinestate could not check this request, and allows it: "+err.Error()))
 	}
 	return response
 }
@@ -167,7 +168,8 @@ func (g *Guard) record(path string, request *admissionv1.AdmissionRequest, verdi
 	if outcome == outcomeAllowed && err == nil {
 		return
 	}
-	log := g.Log.With("path", path, "namespace", request.Namespace, "name", request.Name, "user", request.UserInfo.Username, "uid", request.UID)
+	log := g.Log.With("path", path, "namespace", request.Namespace, "name", request.Name,
+		"user", request.UserInfo.Username, "uid", request.UID)
 	if err != nil {
 		g.metrics.errors.WithLabelValues(path, reasonOf(err)).Inc()
 		log.Error("Allowed without a check", "error", err.Error())

@@ -59,19 +59,27 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringVar(&o.mode, "mode", string(Enforce), "What to do with a denial: enforce, warn or audit")
 	f.BoolVar(&o.strict, "strict", false, "Deny a duplicate with gardenlet 1.92 to 1.133 too")
 	f.StringVar(&o.kubeconfig, "kubeconfig", "", "Kubeconfig of the guarded cluster; by default the pod's ServiceAccount")
-	f.StringVar(&o.gardenKubeconfig, "garden-kubeconfig", "", "Kubeconfig of the garden, so that the seed role can compare a hand-over with the ShootState")
-	f.BoolVar(&o.safetyCopies, "safety-copies", false, "Garden role: keep each migration's saved state in the namespace machinestate-copies")
-	f.DurationVar(&o.safetyCopyRetention, "safety-copy-retention", 7*24*time.Hour, "With --safety-copies: how long a copy stays after the restore has succeeded")
-	f.DurationVar(&o.scanInterval, "scan-interval", 0, "Seed role: check every shoot this often, and expose the findings as metrics; 0 for never")
+	f.StringVar(&o.gardenKubeconfig, "garden-kubeconfig", "",
+		"Kubeconfig of the garden, so that the seed role can compare a hand-over with the ShootState")
+	f.BoolVar(&o.safetyCopies, "safety-copies", false,
+		"Garden role: keep each migration's saved state in the namespace machinestate-copies")
+	f.DurationVar(&o.safetyCopyRetention, "safety-copy-retention", 7*24*time.Hour,
+		"With --safety-copies: how long a copy stays after the restore has succeeded")
+	f.DurationVar(&o.scanInterval, "scan-interval", 0,
+		"Seed role: check every shoot this often, and expose the findings as metrics; 0 for never")
 	f.StringVar(&o.address, "bind-address", ":9443", "Address of the webhook")
 	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
 	f.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz, or 0 for none")
-	f.DurationVar(&o.deadline, "deadline", 5*time.Second, "Allow a request whose API reads take longer than this; keep it below the admission timeout")
-	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second, "How long to keep serving after SIGTERM, until the Service has dropped the pod")
+	f.DurationVar(&o.deadline, "deadline", 5*time.Second,
+		"Allow a request whose API reads take longer than this; keep it below the admission timeout")
+	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second,
+		"How long to keep serving after SIGTERM, until the Service has dropped the pod")
 	f.StringVar(&o.certDir, "cert-dir", "", "Folder with tls.crt and tls.key, which are reloaded when they change")
-	f.StringVar(&o.certSecret, "cert-secret", "", "Issue and rotate the certificate in this Secret of the guarded cluster, as NAMESPACE/NAME")
+	f.StringVar(&o.certSecret, "cert-secret", "",
+		"Issue and rotate the certificate in this Secret of the guarded cluster, as NAMESPACE/NAME")
 	f.StringVar(&o.certHost, "cert-host", "", "With --cert-secret: the DNS name to issue the certificate for")
-	f.StringVar(&o.webhookConfiguration, "webhook-configuration", "", "With --cert-secret: the ValidatingWebhookConfiguration to publish the CA in")
+	f.StringVar(&o.webhookConfiguration, "webhook-configuration", "",
+		"With --cert-secret: the ValidatingWebhookConfiguration to publish the CA in")
 	f.DurationVar(&o.certCheckInterval, "cert-check-interval", 10*time.Second, "With --cert-secret: how often to look at the Secret")
 	f.BoolVar(&o.version, "version", false, "Print the version")
 	return f

@@ -49,24 +49,28 @@ var routes = []route{
 	{PathController, roleSeed, []string{validate.ControllerRunning}, (*Guard).reviewController},
 }
 
-func (g *Guard) reviewWorker(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
+func (g *Guard) reviewWorker(ctx context.Context, request *admissionv1.AdmissionRequest,
+	options admission.Options) (admission.Verdict, error) {
 	old, current, err := parseObjects(request, inspect.ParseWorkerWithoutPools)
 	if err != nil {
 		return admission.Verdict{}, err
 	}
 	plane := cluster.ControlPlane{Seed: g.Cluster, Namespace: cmp.Or(current.Namespace, request.Namespace)}
 	return admission.Worker(admission.WorkerRequest{
-		Old: old, New: current, Cluster: bind(ctx, plane.Cluster), Controller: bind(ctx, plane.Controller), ShootState: g.shootStateReader(ctx),
+		Old: old, New: current, Cluster: bind(ctx, plane.Cluster), Controller: bind(ctx, plane.Controller),
+		ShootState: g.shootStateReader(ctx),
 	}, options)
 }
 
-func (g *Guard) reviewController(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
+func (g *Guard) reviewController(ctx context.Context, request *admissionv1.AdmissionRequest,
+	options admission.Options) (admission.Verdict, error) {
 	if request.Name != v1beta1constants.DeploymentNameMachineControllerManager {
 		return admission.Verdict{}, nil
 	}
 	plane := cluster.ControlPlane{Seed: g.Cluster, Namespace: request.Namespace}
 	r := admission.ControllerRequest{
-		Cluster: bind(ctx, plane.Cluster), Worker: bind(ctx, plane.Worker), Objects: bind(ctx, plane.Objects), ShootState: g.shootStateReader(ctx),
+		Cluster: bind(ctx, plane.Cluster), Worker: bind(ctx, plane.Worker), Objects: bind(ctx, plane.Objects),
+		ShootState: g.shootStateReader(ctx),
 		Controller: func() (*inspect.Controller, error) { return source.ParseController(request.Object.Raw) },
 	}
 	parse := deploymentReplicas
@@ -107,7 +111,8 @@ func (g *Guard) shootStateReader(ctx context.Context) func(namespace, name strin
 	}
 }
 
-func (g *Guard) reviewBinding(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
+func (g *Guard) reviewBinding(ctx context.Context, request *admissionv1.AdmissionRequest,
+	options admission.Options) (admission.Verdict, error) {
 	old, current, err := parseObjects(request, apijson.Parse[gardencorev1beta1.Shoot])
 	if err != nil || old == nil {
 		return admission.Verdict{}, err
@@ -120,7 +125,8 @@ func (g *Guard) reviewBinding(ctx context.Context, request *admissionv1.Admissio
 	}, options)
 }
 
-func (g *Guard) reviewShootState(ctx context.Context, request *admissionv1.AdmissionRequest, options admission.Options) (admission.Verdict, error) {
+func (g *Guard) reviewShootState(ctx context.Context, request *admissionv1.AdmissionRequest,
+	options admission.Options) (admission.Verdict, error) {
 	old, current, err := parseObjects(request, inspect.ParseShootState)
 	if err != nil {
 		return admission.Verdict{}, err

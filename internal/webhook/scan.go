@@ -22,11 +22,13 @@ const scanShootTimeout = time.Minute
 var (
 	scanFindings = prometheus.NewDesc("machinestate_scan_findings", "Findings of check in the last scan.",
 		[]string{"shoot_namespace", "shoot_name", "rule", "severity", "transient"}, nil)
-	scanIncomplete = prometheus.NewDesc("machinestate_scan_incomplete", "1 for an input that the last scan could not read, so that findings may be missing.",
+	scanIncomplete = prometheus.NewDesc("machinestate_scan_incomplete",
+		"1 for an input that the last scan could not read, so that findings may be missing.",
 		[]string{"shoot_namespace", "shoot_name", "input"}, nil)
 	scanShoots      = prometheus.NewDesc("machinestate_scan_shoots", "Shoots in the last scan.", nil, nil)
 	scanInterval    = prometheus.NewDesc("machinestate_scan_interval_seconds", "The pause between two scans.", nil, nil)
-	scanLastSuccess = prometheus.NewDesc("machinestate_scan_last_success_timestamp_seconds", "When the last scan that listed the seed's shoots ended, or 0.", nil, nil)
+	scanLastSuccess = prometheus.NewDesc("machinestate_scan_last_success_timestamp_seconds",
+		"When the last scan that listed the seed's shoots ended, or 0.", nil, nil)
 )
 
 // Scanner runs check on the shoots of a seed, one at a time, and exposes the findings of its last whole scan.

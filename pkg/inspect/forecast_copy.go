@@ -62,7 +62,8 @@ func (f *forecaster) findUnseenInput() *Gap {
 		return &Gap{Input: InputShoot, Reason: s.WhyStageIsUnknown()}
 	case s.Workerless() || s.SelfHosted():
 		return nil // These shoots have no machines to migrate.
-	case s.Shoot == nil && s.Worker != nil && (s.Worker.IsRestoring() || s.Worker.Migrated() || s.Worker.Operation == v1beta1constants.GardenerOperationMigrate):
+	case s.Shoot == nil && s.Worker != nil &&
+		(s.Worker.IsRestoring() || s.Worker.Migrated() || s.Worker.Operation == v1beta1constants.GardenerOperationMigrate):
 		return &Gap{Input: InputShoot, Reason: "the Worker is in a migration, and the Shoot is not known"}
 	case s.Shoot == nil && f.Copy == nil:
 		return cmp.Or(s.Gap(InputObjects), s.Gap(InputShootState))
@@ -129,7 +130,9 @@ func (f *forecaster) planRestore() {
 	}
 	f.readable = f.shoot.Reads(f.restoreCopy)
 	f.extraZones = f.shoot.extraZones(f.restoreCopy.State)
-	f.Restored.Machines = slices.DeleteFunc(slices.Clone(f.restoreCopy.State.Machines), func(m *Machine) bool { return f.skipCause(m) != "" })
+	f.Restored.Machines = slices.DeleteFunc(slices.Clone(f.restoreCopy.State.Machines), func(m *Machine) bool {
+		return f.skipCause(m) != ""
+	})
 }
 
 // skipCause returns why the restore skips a Machine of restoreCopy, or "" if it creates the Machine.

@@ -68,7 +68,8 @@ func (f *forecaster) restoreFails() bool {
 	if f.restoreCopy == nil || f.ControllerHasRun {
 		return false
 	}
-	return (f.restoreCopy.Format == FormatUnreadable && !f.restoreCopy.PastLimit()) || slices.ContainsFunc(f.restoreCopy.State.Deployments, func(d Deployment) bool { return d.Null })
+	return (f.restoreCopy.Format == FormatUnreadable && !f.restoreCopy.PastLimit()) ||
+		slices.ContainsFunc(f.restoreCopy.State.Deployments, func(d Deployment) bool { return d.Null })
 }
 
 func (f *forecaster) forecastDeployment(deployment string) *destinationDeployment {
@@ -96,7 +97,8 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 			dest.class = set.Class
 			newest = set.revision
 		}
-		if selector, err := metav1.LabelSelectorAsSelector(set.Selector); err == nil && !maps.Equal(f.templateAnnotations(&set), annotations) {
+		if selector, err := metav1.LabelSelectorAsSelector(set.Selector); err == nil &&
+			!maps.Equal(f.templateAnnotations(&set), annotations) {
 			dest.replacedSets = append(dest.replacedSets, selector)
 		}
 	}

@@ -161,6 +161,7 @@ func (s *Snapshot) DescribeShortfall(shortfall Shortfall) string {
 	case ShortOfZones:
 		return fmt.Sprintf("pool %s has deployments for %d of %s", shortfall.Name, shortfall.Have, words.Count(shortfall.Want, "zone"))
 	default:
-		return fmt.Sprintf("%s has %d of %s", words.Short(shortfall.Name, s.ControlPlaneNamespace), shortfall.Have, words.Count(shortfall.Want, "machine"))
+		return fmt.Sprintf("%s has %d of %s",
+			words.Short(shortfall.Name, s.ControlPlaneNamespace), shortfall.Have, words.Count(shortfall.Want, "machine"))
 	}
 }

@@ -10,7 +10,8 @@ func (f *forecaster) staysPending(m *MachineForecast) bool {
 		return m.HasStartupTaint || f.isRestoredOnABadNode(m)
 	}
 	switch f.inSeed[m.Name].Phase() {
-	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
+	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff,
+		machinev1alpha1.MachineInPlaceUpdateFailed:
 		return m.HasVM()
 	case machinev1alpha1.MachineRunning:
 		// The phase lags behind the Node, and stands still while machine-controller-manager is stopped.
@@ -71,7 +72,8 @@ func (f *forecaster) hasRoomToPreserve(entry *Deployment) bool {
 		return false
 	}
 	pool := f.shoot.pool(entry.pool())
-	if pool == nil || pool.MachineControllerManagerSettings == nil || pool.MachineControllerManagerSettings.AutoPreserveFailedMachineMax == nil {
+	if pool == nil || pool.MachineControllerManagerSettings == nil ||
+		pool.MachineControllerManagerSettings.AutoPreserveFailedMachineMax == nil {
 		return false
 	}
 	room, _ := f.shoot.zoneShare(*pool.MachineControllerManagerSettings.AutoPreserveFailedMachineMax, pool.Zones, entry.Name)

@@ -50,7 +50,9 @@ func (s *Snapshot) restoredMachines() []*LiveMachine {
 	if s.Objects == nil || (s.Shoot != nil && !s.inDestination()) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool { return m.IsCreatedByController() || !m.Identity().HasVM() })
+	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool {
+		return m.IsCreatedByController() || !m.Identity().HasVM()
+	})
 }
 
 // PendingMachines returns the saved Machines that the destination is sure to get before machine-controller-manager starts.
@@ -60,7 +62,9 @@ func (s *Snapshot) PendingMachines(f *Forecast) []*Machine {
 		return nil
 	}
 	inSeed := s.Objects.MachinesByName()
-	return slices.DeleteFunc(slices.Clone(f.Restored.Machines), func(m *Machine) bool { return !m.HasVM() || (s.inDestination() && inSeed[m.Name] != nil) })
+	return slices.DeleteFunc(slices.Clone(f.Restored.Machines), func(m *Machine) bool {
+		return !m.HasVM() || (s.inDestination() && inSeed[m.Name] != nil)
+	})
 }
 
 // Clearance returns the value of AnnotationComplete on a Worker. With it, a repair tells the gate that no Machines

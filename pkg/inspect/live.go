@@ -119,7 +119,9 @@ func (m *LiveMachine) savedJSON() []byte {
 
 // savedObject encodes an object as Gardener saves it: with an empty status and four fields of the metadata.
 func savedObject(kind string, meta *metav1.ObjectMeta, spec, status []byte) []byte {
-	savedMeta, _ := json.Marshal(&metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations})
+	savedMeta, _ := json.Marshal(&metav1.ObjectMeta{
+		Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations,
+	})
 	typeFields := `,"kind":"` + kind + `","apiVersion":"` + machinev1alpha1.SchemeGroupVersion.String() + `","spec":`
 	return slices.Concat([]byte(`{"metadata":`), savedMeta, []byte(typeFields), spec, []byte(`,"status":`), status, []byte(`}`))
 }

@@ -68,7 +68,8 @@ func ParseNode(data []byte) (*Node, error) {
 	return &Node{
 		Name: node.Metadata.Name, Machine: labels[labelMachineName], ProviderID: node.Spec.ProviderID,
 		Pool: labels[labelPool], Zone: zoneOf(labels),
-		NotReady: ready.Status != corev1.ConditionTrue, JoinedAt: node.Metadata.CreationTimestamp.Time, ReportedAt: ready.LastHeartbeatTime.Time,
+		NotReady: ready.Status != corev1.ConditionTrue, JoinedAt: node.Metadata.CreationTimestamp.Time,
+		ReportedAt: ready.LastHeartbeatTime.Time,
 		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
 		}),

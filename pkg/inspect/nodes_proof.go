@@ -34,7 +34,8 @@ func (s *Snapshot) ProveNodes(nodes []Node, identity string) error {
 	}
 	if slices.ContainsFunc(nodes, func(n Node) bool {
 		m := byNode[n.Name]
-		return byVM[vmID(n.ProviderID)] || ((m.ProviderID == "" || n.ProviderID == "") && m.Name != "" && (m.Name == n.Machine || m.Name == n.Name))
+		hasSameName := m.Name != "" && (m.Name == n.Machine || m.Name == n.Name)
+		return byVM[vmID(n.ProviderID)] || (hasSameName && (m.ProviderID == "" || n.ProviderID == ""))
 	}) {
 		return nil
 	}

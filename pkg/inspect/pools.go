@@ -123,7 +123,8 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, spec *ga
 	}
 	compare("machine type", applied.MachineType, wanted.Machine.Type)
 	if image := wanted.Machine.Image; image != nil {
-		compare("image", applied.MachineImage.Name+" "+applied.MachineImage.Version, image.Name+" "+ptr.Deref(image.Version, applied.MachineImage.Version))
+		compare("image", applied.MachineImage.Name+" "+applied.MachineImage.Version,
+			image.Name+" "+ptr.Deref(image.Version, applied.MachineImage.Version))
 	}
 	before := ptr.Deref(applied.Volume, extensionsv1alpha1.Volume{})
 	after := ptr.Deref(wanted.Volume, gardencorev1beta1.Volume{})
@@ -141,7 +142,8 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, spec *ga
 
 	poolKubernetes := ptr.Deref(wanted.Kubernetes, gardencorev1beta1.WorkerKubernetes{})
 	if applied.KubernetesVersion != nil {
-		compare("Kubernetes version", minorVersion(*applied.KubernetesVersion), minorVersion(ptr.Deref(poolKubernetes.Version, kubernetes.Version)))
+		compare("Kubernetes version", minorVersion(*applied.KubernetesVersion),
+			minorVersion(ptr.Deref(poolKubernetes.Version, kubernetes.Version)))
 	}
 	if before := applied.Labels[v1beta1constants.LabelNodeLocalDNS]; before != "" && rollsForNodeLocalDNS(wanted, kubernetes) {
 		dns := ptr.Deref(spec.SystemComponents, gardencorev1beta1.SystemComponents{}).NodeLocalDNS
@@ -151,7 +153,8 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, spec *ga
 	if applied.UpdateStrategy != nil && !sameKubelet(applied.KubeletConfig, cmp.Or(poolKubernetes.Kubelet, kubernetes.Kubelet)) {
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "kubelet configuration"})
 	}
-	if !apijson.Same(ptr.Deref(applied.ProviderConfig, k8sruntime.RawExtension{}).Raw, ptr.Deref(wanted.ProviderConfig, k8sruntime.RawExtension{}).Raw) {
+	if !apijson.Same(ptr.Deref(applied.ProviderConfig, k8sruntime.RawExtension{}).Raw,
+		ptr.Deref(wanted.ProviderConfig, k8sruntime.RawExtension{}).Raw) {
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "providerConfig"})
 	}
 	return changes
@@ -159,14 +162,16 @@ func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, spec *ga
 
 // rollsForNodeLocalDNS reports whether switching node-local DNS gives the pool another MachineClass.
 func rollsForNodeLocalDNS(pool *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) bool {
-	if strategy := ptr.Deref(pool.UpdateStrategy, ""); strategy == gardencorev1beta1.AutoInPlaceUpdate || strategy == gardencorev1beta1.ManualInPlaceUpdate {
+	if strategy := ptr.Deref(pool.UpdateStrategy, ""); strategy == gardencorev1beta1.AutoInPlaceUpdate ||
+		strategy == gardencorev1beta1.ManualInPlaceUpdate {
 		return false
 	}
 	proxy := ptr.Deref(kubernetes.KubeProxy, gardencorev1beta1.KubeProxyConfig{})
 	if ptr.Deref(proxy.Enabled, false) && ptr.Deref(proxy.Mode, "") == gardencorev1beta1.ProxyModeIPVS {
 		return true
 	}
-	version, err := semver.NewVersion(ptr.Deref(ptr.Deref(pool.Kubernetes, gardencorev1beta1.WorkerKubernetes{}).Version, kubernetes.Version))
+	version, err := semver.NewVersion(ptr.Deref(ptr.Deref(pool.Kubernetes, gardencorev1beta1.WorkerKubernetes{}).Version,
+		kubernetes.Version))
 	return err != nil || version.Minor() < 34
 }
 
@@ -178,7 +183,9 @@ func sameDataVolume(a extensionsv1alpha1.DataVolume, b gardencorev1beta1.DataVol
 func sameKubelet(a, b *gardencorev1beta1.KubeletConfig) bool {
 	rolloutFields := func(config *gardencorev1beta1.KubeletConfig) gardencorev1beta1.KubeletConfig {
 		all := ptr.Deref(config, gardencorev1beta1.KubeletConfig{})
-		return gardencorev1beta1.KubeletConfig{KubeReserved: all.KubeReserved, EvictionHard: all.EvictionHard, CPUManagerPolicy: all.CPUManagerPolicy}
+		return gardencorev1beta1.KubeletConfig{
+			KubeReserved: all.KubeReserved, EvictionHard: all.EvictionHard, CPUManagerPolicy: all.CPUManagerPolicy,
+		}
 	}
 	return equality.Semantic.DeepEqual(rolloutFields(a), rolloutFields(b))
 }

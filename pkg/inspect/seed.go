@@ -18,7 +18,8 @@ func SeedSourceProblems(seed *gardencorev1beta1.Seed) []string {
 
 // SeedReadinessProblems lists the required conditions that are not True, and an emergency stop.
 func SeedReadinessProblems(seed *gardencorev1beta1.Seed) []string {
-	return append(conditionsNotTrue(seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy), emergencyStop(seed)...)
+	return append(conditionsNotTrue(seed, gardencorev1beta1.GardenletReady, gardencorev1beta1.SeedSystemComponentsHealthy),
+		emergencyStop(seed)...)
 }
 
 // SeedBackupProblems lists why a restore would wait for the seed's backup bucket.

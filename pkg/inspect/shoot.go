@@ -69,7 +69,9 @@ func (s *Snapshot) LastOperation() gardencorev1beta1.LastOperation {
 
 // SelfHosted reports whether the shoot runs its own control plane.
 func (s *Snapshot) SelfHosted() bool {
-	return s.Shoot != nil && slices.ContainsFunc(s.Shoot.Spec.Provider.Workers, func(w gardencorev1beta1.Worker) bool { return w.ControlPlane != nil })
+	return s.Shoot != nil && slices.ContainsFunc(s.Shoot.Spec.Provider.Workers, func(w gardencorev1beta1.Worker) bool {
+		return w.ControlPlane != nil
+	})
 }
 
 // Workerless reports whether the shoot is known to have no worker pools.
@@ -97,7 +99,8 @@ func (s *Snapshot) expectsMachines() bool {
 	if s.Shoot == nil || wanted || actual {
 		return false
 	}
-	return !s.SelfHosted() || s.Shoot.Spec.CredentialsBindingName != nil || s.Shoot.Spec.SecretBindingName != nil //nolint:staticcheck // Old shoots still use it.
+	return !s.SelfHosted() || s.Shoot.Spec.CredentialsBindingName != nil ||
+		s.Shoot.Spec.SecretBindingName != nil //nolint:staticcheck // Old shoots still use it.
 }
 
 // PoolMinimums returns how many Machines each pool needs now, for the pools that need any.

@@ -174,7 +174,8 @@ func (s *ShootState) addGardener(index int, entry fields) {
 func (s *ShootState) addExtension(index int, entry fields) {
 	s.ExtensionEntries++
 	s.Sizes = append(s.Sizes, Size{Kind: entry.text("kind"), Name: entry.text("name")})
-	if entry.text("kind") != extensionsv1alpha1.WorkerResource || entry.text("name") != s.Name || entry["purpose"] != nil || s.WorkerEntry != nil {
+	if entry.text("kind") != extensionsv1alpha1.WorkerResource || entry.text("name") != s.Name ||
+		entry["purpose"] != nil || s.WorkerEntry != nil {
 		return
 	}
 	s.WorkerEntry = &Entry{Index: index, State: bytes.Clone(entry["state"])}

@@ -83,7 +83,10 @@ func merge(hits []*hit) []Finding {
 
 	findings := make([]Finding, 0, len(order))
 	for _, k := range order {
-		f := Finding{Rule: k.rule, Severity: k.severity, Transient: k.transient, Message: k.problem, Remedy: k.remedy, Command: groups[k][0].command, Objects: []string{}}
+		f := Finding{
+			Rule: k.rule, Severity: k.severity, Transient: k.transient, Message: k.problem, Remedy: k.remedy,
+			Command: groups[k][0].command, Objects: []string{},
+		}
 		var details []string
 		seen := map[string]bool{"": true}
 		for _, h := range groups[k] {

@@ -22,7 +22,8 @@ const (
 // reconciling reports whether gardenlet is applying the Shoot's spec in the source right now.
 func (s *subject) reconciling() bool {
 	op := s.LastOperation()
-	return !s.Stage().UnderWay() && op.State == gardencorev1beta1.LastOperationStateProcessing && !s.overdue(op.LastUpdateTime, operationTimeout)
+	return !s.Stage().UnderWay() && op.State == gardencorev1beta1.LastOperationStateProcessing &&
+		!s.overdue(op.LastUpdateTime, operationTimeout)
 }
 
 // rolloutBlocker says why a rollout of the deployment is not progressing, or "" if it is.
@@ -57,7 +58,8 @@ func (s *subject) freezeIsTemporary(d *inspect.LiveDeployment) bool {
 		return false
 	}
 	recent := slices.ContainsFunc(d.Status.Conditions, func(c machinev1alpha1.MachineDeploymentCondition) bool {
-		return c.Type == machinev1alpha1.MachineDeploymentFrozen && !c.LastTransitionTime.IsZero() && !s.overdue(c.LastTransitionTime, freezeTimeout)
+		return c.Type == machinev1alpha1.MachineDeploymentFrozen && !c.LastTransitionTime.IsZero() &&
+			!s.overdue(c.LastTransitionTime, freezeTimeout)
 	})
 	return recent || slices.ContainsFunc(d.Machines, s.draining)
 }

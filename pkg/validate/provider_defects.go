@@ -24,8 +24,9 @@ func (r *run) reportServerGroups() {
 		r.report(hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: "pool " + pool.Name,
 			problem: "Server groups are recorded in the Worker's providerStatus, which is not migrated (gardener/gardener#13924)",
-			effect:  "Before v1.53.0, provider-openstack does not look them up again, so the destination does not know the server groups of the pools.",
-			remedy:  "Make sure that the destination runs provider-openstack v1.53.0 or later.",
+			effect: "Before v1.53.0, provider-openstack does not look them up again, " +
+				"so the destination does not know the server groups of the pools.",
+			remedy: "Make sure that the destination runs provider-openstack v1.53.0 or later.",
 		})
 	}
 }
@@ -43,10 +44,12 @@ func (r *run) reportScaleSets() {
 				continue
 			}
 			r.report(hit{
-				severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: fmt.Sprintf("%s also matches that of pool %s", pool.Name, other.Name),
+				severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: fmt.Sprintf("%s also matches that of pool %s",
+					pool.Name, other.Name),
 				problem: "The destination looks for a pool's scale set by a part of its name",
 				effect:  "provider-azure, as of July 2026, fails on two matches, so the restore would never finish. No VM is lost.",
-				remedy:  "Make sure that the destination's provider-azure matches whole names, or replace one of the pools before the migration.",
+				remedy: "Make sure that the destination's provider-azure matches whole names, " +
+					"or replace one of the pools before the migration.",
 			})
 		}
 	}

@@ -101,7 +101,8 @@ var registry = []Rule{
 	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
 	surplusMachines, replicasAboveMaximum, hibernatedMachines, staleState, emptyPool,
 	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine, machineAtRisk,
-	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady, unfinishedRepair, outdatedAttempt,
+	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady,
+	unfinishedRepair, outdatedAttempt,
 	liveMigration, notMigratable, destinationRefused, destinationNotReady, knownDefect, untestedGardenlet,
 }
 

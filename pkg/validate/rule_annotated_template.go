@@ -43,7 +43,8 @@ func checkAnnotatedTemplate(r *run) {
 		remedy:  "Remove the annotations, which does not roll any node", command: r.Advisor.Repair(""),
 	}
 	switch {
-	case r.Stage().InDestination() && r.Objects != nil && slices.ContainsFunc(r.Objects.Sets, func(set *inspect.LiveSet) bool { return affected[set.Labels["name"]] }):
+	case r.Stage().InDestination() && r.Objects != nil &&
+		slices.ContainsFunc(r.Objects.Sets, func(set *inspect.LiveSet) bool { return affected[set.Labels["name"]] }):
 		h.setRemedy("Expect new nodes, because the restore has created the MachineSets. To keep the old nodes, remove the annotations " +
 			"from their templates before machine-controller-manager starts.")
 	case r.forecast.Saved:

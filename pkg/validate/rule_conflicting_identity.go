@@ -21,7 +21,8 @@ func checkConflictingIdentity(r *run) {
 			r.report(hit{
 				severity: Error, objects: []string{machineRef(shared.First.Name), machineRef(shared.Second.Name)},
 				problem: "Machines have the same providerID or node", detail: shared.Field + " " + shared.Value,
-				effect: "After the restore, the real VM of one machine would be deleted as an orphan. Deleting either machine would also delete the other's node.",
+				effect: "After the restore, the real VM of one machine would be deleted as an orphan. " +
+					"Deleting either machine would also delete the other's node.",
 				remedy: "Look up their VMs at the provider, and correct the Machine that is wrong.",
 			})
 		}

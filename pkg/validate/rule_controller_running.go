@@ -45,9 +45,10 @@ func checkControllerRunning(r *run) {
 	if r.Stage().InDestination() && len(missing) > 0 {
 		h := hit{
 			severity: Error, objects: forecastRefs(missing),
-			problem: fmt.Sprintf("machine-controller-manager has started in %s without %s", r.SeedName(), words.Count(len(missing), "machine")),
-			effect:  "It deletes their VMs without a drain.",
-			remedy:  "Rescue the remaining VMs immediately", command: r.rescueCommand(missing),
+			problem: fmt.Sprintf("machine-controller-manager has started in %s without %s",
+				r.SeedName(), words.Count(len(missing), "machine")),
+			effect: "It deletes their VMs without a drain.",
+			remedy: "Rescue the remaining VMs immediately", command: r.rescueCommand(missing),
 		}
 		if r.ControllerIsStopped() {
 			h.effect = "It is stopped now, but it has probably deleted their VMs."

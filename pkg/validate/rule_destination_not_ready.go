@@ -104,7 +104,8 @@ func (r *run) readinessProblems() (reasons []string) {
 	if seed.Status.Gardener == nil {
 		reasons = append(reasons, "it reports no Gardener version")
 	} else if r.has(inspect.InputSeed) && r.Seed != nil && string(r.Gardenlet()) != seed.Status.Gardener.Version {
-		reasons = append(reasons, fmt.Sprintf("it runs Gardener %s, and %s runs %s", seed.Status.Gardener.Version, r.Seed.Name, cmp.Or(r.Gardenlet(), "an unknown version")))
+		reasons = append(reasons, fmt.Sprintf("it runs Gardener %s, and %s runs %s",
+			seed.Status.Gardener.Version, r.Seed.Name, cmp.Or(r.Gardenlet(), "an unknown version")))
 	}
 	return append(reasons, inspect.SeedReadinessProblems(seed)...)
 }
@@ -116,8 +117,10 @@ func (r *run) zoneProblems() []string {
 	if missing := sets.New(controlPlane.Zones...).Delete(seed.Spec.Provider.Zones...); missing.Len() > 0 {
 		return []string{"it lacks " + strings.Join(sets.List(missing), ", ") + " of the Shoot's spec.controlPlane.zones"}
 	}
-	enforced := settings != nil && settings.ZoneSelection != nil && settings.ZoneSelection.Mode == gardencorev1beta1.ZoneSelectionModeEnforce
-	zoneTolerant := controlPlane.HighAvailability != nil && controlPlane.HighAvailability.FailureTolerance.Type == gardencorev1beta1.FailureToleranceTypeZone
+	enforced := settings != nil && settings.ZoneSelection != nil &&
+		settings.ZoneSelection.Mode == gardencorev1beta1.ZoneSelectionModeEnforce
+	zoneTolerant := controlPlane.HighAvailability != nil &&
+		controlPlane.HighAvailability.FailureTolerance.Type == gardencorev1beta1.FailureToleranceTypeZone
 	if !enforced || zoneTolerant || len(controlPlane.Zones) > 0 || len(seed.Spec.Provider.Zones) == 0 {
 		return nil
 	}
@@ -137,7 +140,8 @@ func (r *run) capacityProblems() []string {
 	}
 	r.skip(d.RoomUnknown)
 	if free := max(int(allocatable.Value())-d.Hosted, 0); d.Incoming > free {
-		return []string{fmt.Sprintf("it can take %s (allocatable: %d), but %d would be migrated to it", words.Count(free, "more shoot"), allocatable.Value(), d.Incoming)}
+		return []string{fmt.Sprintf("it can take %s (allocatable: %d), but %d would be migrated to it",
+			words.Count(free, "more shoot"), allocatable.Value(), d.Incoming)}
 	}
 	return nil
 }
@@ -150,15 +154,18 @@ func (r *run) schedulingProblems() (reasons []string) {
 	switch allowed, provider := r.Destination.Providers, seed.Spec.Provider.Type; {
 	case slices.Contains(allowed, provider), slices.Contains(allowed, "*"):
 	case allowed != nil:
-		reasons = append(reasons, fmt.Sprintf("it runs on %s, and the shoot's CloudProfile allows only %s", provider, strings.Join(allowed, ", ")))
+		reasons = append(reasons, fmt.Sprintf("it runs on %s, and the shoot's CloudProfile allows only %s",
+			provider, strings.Join(allowed, ", ")))
 	case provider != r.Shoot.Spec.Provider.Type:
-		reasons = append(reasons, fmt.Sprintf("it runs on %s, the shoot runs on %s, and the CloudProfile that may allow this was not read", provider, r.Shoot.Spec.Provider.Type))
+		reasons = append(reasons, fmt.Sprintf("it runs on %s, the shoot runs on %s, and the CloudProfile that may allow this was not read",
+			provider, r.Shoot.Spec.Provider.Type))
 	}
 	return reasons
 }
 
 func selectsSeed(s *gardencorev1beta1.SeedSelector, seed *gardencorev1beta1.Seed) bool {
-	isProviderAllowed := len(s.ProviderTypes) == 0 || slices.Contains(s.ProviderTypes, "*") || slices.Contains(s.ProviderTypes, seed.Spec.Provider.Type)
+	isProviderAllowed := len(s.ProviderTypes) == 0 || slices.Contains(s.ProviderTypes, "*") ||
+		slices.Contains(s.ProviderTypes, seed.Spec.Provider.Type)
 	return isProviderAllowed && selector(&s.LabelSelector).Matches(labels.Set(seed.Labels))
 }
 

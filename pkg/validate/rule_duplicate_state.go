@@ -43,7 +43,8 @@ func checkDuplicateState(r *run) {
 		}
 		effect := "This gardenlet ignores the duplicate, but from 1.134 the restore reads it instead of the saved state."
 		if r.Harm(c) == inspect.HarmLoss {
-			effect = "The restore would read the duplicate instead of the saved state. Every machine that is not in the duplicate would lose its VM."
+			effect = "The restore would read the duplicate instead of the saved state. " +
+				"Every machine that is not in the duplicate would lose its VM."
 		}
 		r.report(hit{
 			severity: severity, about: aboutRestore, objects: []string{r.holderRef(c.Source)},

@@ -30,7 +30,8 @@ func checkHibernatedMachines(r *run) {
 		r.report(hit{
 			severity: Error, objects: forecastRefs(withVM),
 			problem: "The shoot is hibernated, but has Machines with VMs", detail: words.Count(len(withVM), "machine"),
-			effect: "The restore would scale the deployments to zero. The VMs would keep running until the shoot wakes up, and could be deleted then.",
+			effect: "The restore would scale the deployments to zero. The VMs would keep running until the shoot wakes up, " +
+				"and could be deleted then.",
 			remedy: "Before the migration, wake the shoot up, and hibernate it again if the VMs are not needed.",
 		})
 	}

@@ -8,8 +8,9 @@ import (
 )
 
 var incompleteState = Rule{
-	Name: IncompleteState, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, if it is not known whether the missing machines have VMs",
-	Summary: "Machines are missing from the state saved for this migration.",
+	Name: IncompleteState, Scope: ScopeState,
+	Severity: "error; warning, with the verdict unknown, if it is not known whether the missing machines have VMs",
+	Summary:  "Machines are missing from the state saved for this migration.",
 	Cause: "gardenlet saves again on every retry of Migrate. If it has already deleted some machine objects, it overwrites the " +
 		"complete state with the remaining ones. check detects this when the Nodes, an export or another copy have more machines, " +
 		"or when a pool is below its minimum. Fewer machines than replicas, or a missing zone, can also be harmless, because " +
@@ -67,7 +68,8 @@ func (r *run) reportPartialDeletion() {
 	}
 	h := hit{
 		severity: Error, objects: machineRefs(gone),
-		problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(saved.State.Machines), "saved machine")),
+		problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left",
+			len(live.State.Machines), words.Count(len(saved.State.Machines), "saved machine")),
 		effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
 		remedy: "Finish the deletion", command: r.Advisor.Repair(""),
 	}

@@ -61,13 +61,15 @@ var defects = []defect{
 		effect: "It would then delete their VMs as orphans.",
 	},
 	{
-		reference: 8943, first: 82, last: 85, fixedIn: map[uint64]uint64{83: 3, 84: 2, 85: 1}, problem: "comes with an extension library that fails on a null entry",
+		reference: 8943, first: 82, last: 85, fixedIn: map[uint64]uint64{83: 3, 84: 2, 85: 1},
+		problem: "comes with an extension library that fails on a null entry",
 		effect:  "The restore of a hibernated shoot would fail if the provider extension uses that library version.",
 		affects: func(s *subject) bool { return s.Hibernated() },
 	},
 	{
 		reference: 12957, first: 98, last: 129, problem: "does not restore the pool hash version",
-		effect: "With the feature gate NewWorkerPoolHash (on by default from 1.126), all nodes of pools with hash version 1 would be rolled.",
+		effect: "With the feature gate NewWorkerPoolHash (on by default from 1.126), " +
+			"all nodes of pools with hash version 1 would be rolled.",
 	},
 	{
 		reference: 14339, first: 133, last: 138, problem: "saves an empty ShootState for self-hosted shoots",
@@ -87,7 +89,8 @@ var defects = []defect{
 		affects: func(s *subject) bool { return s.Hibernated() },
 	},
 	{
-		first: 82, last: math.MaxUint64, problem: "has written an empty backup from the destination, as it does at a binding if a backup is due",
+		first: 82, last: math.MaxUint64, problem: "has written an empty backup from the destination, " +
+			"as it does at a binding if a backup is due",
 		effect:  "Migrate saves the state again. Until then, only the source seed has the machines and the shoot's keys.",
 		affects: (*subject).HasBackupOfDestination,
 	},
@@ -121,7 +124,8 @@ func checkKnownDefect(r *run) {
 		h := hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, effect: d.effect,
 			problem: fmt.Sprintf("gardenlet %s %s", r.Gardenlet(), d.problem),
-			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1), command: r.Advisor.SaveExport(),
+			remedy: fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair",
+				d.last+1), command: r.Advisor.SaveExport(),
 		}
 		if d.reference != 0 {
 			h.problem += fmt.Sprintf(" (gardener/gardener#%d)", d.reference)

@@ -9,7 +9,8 @@ import (
 var liveMigration = Rule{
 	Name: LiveMigration, Scope: ScopeAny, Severity: "error",
 	Summary: "A shoot with workers is marked for live migration, or is in one.",
-	Cause:   "With the annotation " + v1beta1constants.AnnotationMigrationLiveMigrate + ", a binding starts Gardener's alpha live migration.",
+	Cause: "With the annotation " + v1beta1constants.AnnotationMigrationLiveMigrate +
+		", a binding starts Gardener's alpha live migration.",
 	Consequence: "That moves only etcd, and then reports success. The next reconcile starts machine-controller-manager in the " +
 		"destination without any Machine, which deletes every VM.",
 	Remedy: "Remove the annotation. If the live migration has begun, export the machines from the source seed at once.",

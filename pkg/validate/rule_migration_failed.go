@@ -27,13 +27,16 @@ func checkMigrationFailed(r *run) {
 	switch {
 	case r.forecast.GaveUp:
 		r.report(hit{
-			severity: Error, objects: []string{"Shoot/" + r.Name}, problem: fmt.Sprintf("%s has failed, and gardenlet has stopped retrying", op.Type),
-			effect: "The migration does not continue until you retry it.", remedy: "Fix the cause and any other error in this report, then retry", command: r.Advisor.Operation("retry"),
+			severity: Error, objects: []string{"Shoot/" + r.Name},
+			problem: fmt.Sprintf("%s has failed, and gardenlet has stopped retrying", op.Type),
+			effect:  "The migration does not continue until you retry it.",
+			remedy:  "Fix the cause and any other error in this report, then retry", command: r.Advisor.Operation("retry"),
 		})
 	case op.State == gardencorev1beta1.LastOperationStateError:
 		r.report(hit{
-			severity: Warning, transient: true, objects: []string{"Shoot/" + r.Name}, problem: fmt.Sprintf("The last attempt of %s has ended with an error", op.Type),
-			effect: "gardenlet retries for 12 hours.", remedy: "If the same error occurs again, fix its cause.",
+			severity: Warning, transient: true, objects: []string{"Shoot/" + r.Name},
+			problem: fmt.Sprintf("The last attempt of %s has ended with an error", op.Type),
+			effect:  "gardenlet retries for 12 hours.", remedy: "If the same error occurs again, fix its cause.",
 		})
 	}
 }

@@ -5,8 +5,9 @@ import (
 )
 
 var missingMachines = Rule{
-	Name: MissingMachines, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, if it is not known whether the missing machines have VMs",
-	Summary: "Machines are missing from the seed before the state is saved.",
+	Name: MissingMachines, Scope: ScopeState,
+	Severity: "error; warning, with the verdict unknown, if it is not known whether the missing machines have VMs",
+	Summary:  "Machines are missing from the seed before the state is saved.",
 	Cause: "A Node has no Machine, a MachineSet has fewer Machines than replicas, or a pool has no deployment for one of its " +
 		"zones. Someone removed objects together with their finalizers, or the seed was restored from an old backup.",
 	Consequence: "A migration saves only the existing Machines. It overwrites the backup, which may be the last record of the " +
@@ -33,8 +34,9 @@ func checkMissingMachines(r *run) {
 	if len(leftOut) > 0 && !r.inScope(ScopeStart) {
 		r.report(hit{
 			severity: Error, objects: forecastRefs(leftOut), problem: "Machines with a VM will not be saved",
-			effect: "Their VMs would be deleted without a drain.",
-			remedy: "Re-create their missing owners before gardenlet saves the state. To see which owners are missing", command: r.Advisor.OnSameInput("get", "--from", "live"),
+			effect:  "Their VMs would be deleted without a drain.",
+			remedy:  "Re-create their missing owners before gardenlet saves the state. To see which owners are missing",
+			command: r.Advisor.OnSameInput("get", "--from", "live"),
 		})
 	}
 	if len(r.hits) == 0 {

@@ -18,18 +18,21 @@ var outdatedAttempt = Rule{
 
 func checkOutdatedAttempt(r *run) {
 	handsOver := r.Gardenlet().Behaviour().HandsOver == inspect.FormatCompressed
-	if !r.has(inspect.InputShoot) || !r.applies(r.Stage().Restores() && !r.Workerless()) || !handsOver || !r.has(inspect.InputShootState, inspect.InputWorker) {
+	if !r.has(inspect.InputShoot) || !r.applies(r.Stage().Restores() && !r.Workerless()) ||
+		!handsOver || !r.has(inspect.InputShootState, inspect.InputWorker) {
 		return
 	}
 	// With a duplicate, or without saved machines, another rule has more to say or nothing can be lost.
-	if saved := r.Copy(inspect.SourceShootState); r.RestoreSource() != inspect.SourceShootState || saved == nil || len(saved.State.Machines) == 0 {
+	if saved := r.Copy(inspect.SourceShootState); r.RestoreSource() != inspect.SourceShootState ||
+		saved == nil || len(saved.State.Machines) == 0 {
 		return
 	}
 	if !r.Worker.Restored() && !r.forecast.GaveUp && r.AttemptMayBeOutdated() {
 		r.report(hit{
 			severity: Warning, objects: []string{r.holderRef(inspect.SourceShootState)},
-			problem: "The ShootState has changed during the restore", effect: "gardenlet may hand over what it has read earlier, and VMs may be deleted.",
-			remedy: "Hand the saved state over", command: r.Advisor.Repair(""),
+			problem: "The ShootState has changed during the restore",
+			effect:  "gardenlet may hand over what it has read earlier, and VMs may be deleted.",
+			remedy:  "Hand the saved state over", command: r.Advisor.Repair(""),
 			unknownReason: "it is not known what gardenlet's running attempt has read",
 		})
 	}

@@ -27,7 +27,8 @@ func checkPendingPoolChange(r *run) {
 	h := hit{
 		severity: Error, transient: r.reconciling(), objects: []string{"Shoot/" + r.Name},
 		problem: "A change to a pool has not been applied yet",
-		effect:  "The restore would apply the change. A removed pool or zone would lose its VMs, and the machines of a changed pool would get stuck.",
+		effect: "The restore would apply the change. A removed pool or zone would lose its VMs, " +
+			"and the machines of a changed pool would get stuck.",
 		remedy:  "Revert the change, or apply it now and wait for the rollout to finish",
 		command: r.Advisor.Operation("reconcile"),
 	}

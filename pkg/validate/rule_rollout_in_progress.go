@@ -31,7 +31,8 @@ func checkRolloutInProgress(r *run) {
 		h := hit{
 			severity: Error, transient: true, about: d.Name, objects: []string{deploymentRef(d.Name)},
 			problem: "A rollout is in progress", detail: r.describeRollout(d),
-			effect: "The class of the old MachineSet would not be restored, so its machines would be stuck and the Worker would never become ready.",
+			effect: "The class of the old MachineSet would not be restored, " +
+				"so its machines would be stuck and the Worker would never become ready.",
 			remedy: "Wait for the rollout to finish.",
 		}
 		if blocker := r.rolloutBlocker(d); blocker != "" {

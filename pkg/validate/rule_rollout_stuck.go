@@ -42,8 +42,10 @@ func checkRolloutStuck(r *run) {
 			severity: Error, about: d.Name, objects: words.Map(stuck, func(m *inspect.LiveMachine) string { return machineRef(m.Name) }),
 			problem: "A rollout is stuck",
 			detail: fmt.Sprintf("%s has been Unknown for %s, with a health timeout of %s%s. %s", r.shortName(first.Name),
-				words.Age(first.Status.CurrentStatus.LastUpdateTime.Time, r.Now), duration.HumanDuration(healthTimeout(first)), r.replacementBlocker(d, first), r.describeRollout(d)),
-			effect: "The rollout will not finish without intervention, and a migration would leave the old machines stuck without a MachineClass.",
+				words.Age(first.Status.CurrentStatus.LastUpdateTime.Time, r.Now), duration.HumanDuration(healthTimeout(first)),
+				r.replacementBlocker(d, first), r.describeRollout(d)),
+			effect: "The rollout will not finish without intervention, " +
+				"and a migration would leave the old machines stuck without a MachineClass.",
 			remedy: "Fix what blocks the replacement of these machines, or delete them. Then wait for the rollout to finish.",
 		})
 	}

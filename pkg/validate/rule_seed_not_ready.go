@@ -11,7 +11,8 @@ var seedNotReady = Rule{
 	Name: SeedNotReady, Scope: ScopeAny, Severity: "error; warning if ReadyForMigration is False after Migrate has started",
 	Summary: "The shoot's current seed is unhealthy, or Gardener blocks the migration because the destination seed is unhealthy.",
 	Cause: "The seed's condition GardenletReady or SeedSystemComponentsHealthy is not True, or the seed is under an emergency " +
-		"stop. Or the Shoot's constraint ReadyForMigration is False, or BackupBucketsReady is not True for the seed that the shoot is bound to.",
+		"stop. Or the Shoot's constraint ReadyForMigration is False, " +
+		"or BackupBucketsReady is not True for the seed that the shoot is bound to.",
 	Consequence: "gardenlet does not start the next step, and the Shoot's spec cannot be changed. If the source seed is " +
 		"unhealthy, gardenlet sets Migrate to state Error while machine-controller-manager is still running. From then on, binding " +
 		"the shoot back is not safe.",
@@ -39,7 +40,8 @@ func checkSeedNotReady(r *run) {
 	}
 	r.reportEach(hit{
 		severity: Error, objects: []string{"Seed/" + r.Seed.Name}, problem: "Seed " + r.Seed.Name + " is not ready",
-		effect: "Its gardenlet would not continue a migration, and until it does the Shoot's spec could not be changed.", remedy: "Fix the seed first.",
+		effect: "Its gardenlet would not continue a migration, and until it does the Shoot's spec could not be changed.",
+		remedy: "Fix the seed first.",
 	}, reasons...)
 }
 
@@ -67,7 +69,8 @@ func (r *run) reportConstraint() {
 		h := hit{
 			severity: Error, objects: []string{"Shoot/" + r.Name},
 			problem: "The constraint ReadyForMigration is False", detail: words.ErrorText(constraint.Message),
-			effect: "gardenlet waits until the destination is ready.", remedy: "Fix the destination, or bind the shoot back to " + r.SeedName() + ".",
+			effect: "gardenlet waits until the destination is ready.",
+			remedy: "Fix the destination, or bind the shoot back to " + r.SeedName() + ".",
 		}
 		if stage.EmptiesSource() {
 			h.severity = Warning

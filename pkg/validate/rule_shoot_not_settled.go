@@ -49,7 +49,8 @@ func checkShootNotSettled(r *run) {
 	case op.State == gardencorev1beta1.LastOperationStateFailed, op.State == gardencorev1beta1.LastOperationStateError:
 		h.transient = false
 		h.detail = fmt.Sprintf("its last operation, %s, is in state %s", op.Type, op.State)
-		h.remedy = "Fix the errors in status.lastErrors. If the state is Failed, then annotate the Shoot with gardener.cloud/operation=retry."
+		h.remedy = "Fix the errors in status.lastErrors. If the state is Failed, " +
+			"then annotate the Shoot with gardener.cloud/operation=retry."
 	case r.Saved():
 		h.transient = false
 		h.detail = "it was bound again before the last migration had finished"

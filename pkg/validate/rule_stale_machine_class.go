@@ -9,7 +9,8 @@ import (
 var staleMachineClass = Rule{
 	Name: StaleMachineClass, Scope: ScopeStart, Severity: "error",
 	Summary: "A Machine uses a different MachineClass than its deployment.",
-	Cause:   "A rollout has just started, or an in-place update has moved the Machine to the new MachineSet without changing spec.class.name.",
+	Cause: "A rollout has just started, " +
+		"or an in-place update has moved the Machine to the new MachineSet without changing spec.class.name.",
 	Consequence: "The restore creates only the current MachineClasses. The Machine keeps its VM, but never becomes Running and " +
 		"cannot be deleted, so the restore never finishes.",
 	Remedy: "Set the Machine's spec.class.name to its deployment's class, or replace the Machine. repair --apply sets the " +
@@ -32,7 +33,8 @@ func checkStaleMachineClass(r *run) {
 			}
 			h := hit{
 				severity: Error, objects: []string{machineRef(m.Name)},
-				problem: "Machines use a class that will not exist after the restore", detail: fmt.Sprintf("%s, but the deployment uses %s", m.Spec.Class.Name, current),
+				problem: "Machines use a class that will not exist after the restore", detail: fmt.Sprintf("%s, but the deployment uses %s",
+					m.Spec.Class.Name, current),
 				effect: "They would never become Running, and the Worker would never become ready.",
 				remedy: "Set their spec.class.name to the deployment's class, or replace them.",
 			}

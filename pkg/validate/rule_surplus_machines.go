@@ -12,7 +12,8 @@ var surplusMachines = Rule{
 	Name: SurplusMachines, Scope: ScopeState, Severity: "error, temporary while machine-controller-manager runs; warning for a backup",
 	Summary: "A MachineDeployment or MachineSet has more machines than replicas.",
 	Cause: "The state was saved during a scale-down or the surge of a rollout, or its replicas were edited. Or an earlier " +
-		"attempt of the restore created the deployment from another copy with fewer replicas, and later attempts do not change the replicas.",
+		"attempt of the restore created the deployment from another copy with fewer replicas, " +
+		"and later attempts do not change the replicas.",
 	Consequence: "The restore uses the saved replicas, so the surplus machines are deleted after the Worker is ready, sometimes " +
 		"without a drain. Phases and ages are not saved, so the deleted machine is often not the one that was being removed.",
 	Remedy: "Wait for the scale-down to finish. If the destination has fewer replicas than were saved, run repair --apply, " +
@@ -33,9 +34,10 @@ func checkSurplusMachines(r *run) {
 				severity: Error, transient: r.forecast.ControllerRuns || (!r.forecast.Saved && !r.ControllerIsStopped()),
 				about: d.Name, objects: []string{deploymentRef(d.Name)},
 				problem: "There are more machines than replicas",
-				detail:  fmt.Sprintf("%s has %s for %s", r.shortName(d.Name), words.Count(machines, "machine"), words.Count(d.KeptMachines(), "replica")),
-				effect:  "After the restore the surplus would be deleted, and any machine of the deployment could be chosen.",
-				remedy:  "Wait for the scale-down to finish.",
+				detail: fmt.Sprintf("%s has %s for %s",
+					r.shortName(d.Name), words.Count(machines, "machine"), words.Count(d.KeptMachines(), "replica")),
+				effect: "After the restore the surplus would be deleted, and any machine of the deployment could be chosen.",
+				remedy: "Wait for the scale-down to finish.",
 			}
 			switch {
 			case r.forecast.Saved:
@@ -56,12 +58,14 @@ func (r *run) hasRemovedSurplus(deployment string) bool {
 }
 
 func (r *run) reportRemovalsInDestination() {
-	affected := slices.Concat(r.machinesWith(inspect.FateUnknown, inspect.CauseTooFewReplicas), r.machinesWith(inspect.FateLost, inspect.CauseTooFewReplicas))
+	affected := slices.Concat(r.machinesWith(inspect.FateUnknown, inspect.CauseTooFewReplicas),
+		r.machinesWith(inspect.FateLost, inspect.CauseTooFewReplicas))
 	for _, m := range affected {
 		saved := r.forecast.Copy.State.Deployment(m.Deployment).Replicas
 		r.report(hit{
 			severity: Error, objects: []string{deploymentRef(m.Deployment)},
-			problem: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %s", r.shortName(m.Deployment), words.Count(saved, "replica")),
+			problem: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %s",
+				r.shortName(m.Deployment), words.Count(saved, "replica")),
 			effect: "The restore does not change the replicas, so machine-controller-manager deletes the surplus machines.",
 			remedy: "Raise the replicas immediately", command: r.Advisor.Repair(""),
 		})
@@ -70,8 +74,9 @@ func (r *run) reportRemovalsInDestination() {
 		r.report(hit{
 			severity: Error, objects: forecastRefs(deleted),
 			problem: "Machines are being deleted in the destination", detail: words.Count(len(deleted), "machine"),
-			effect: "The cause is not a scale-down, and their VMs are deleted too.",
-			remedy: "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines", command: r.Advisor.OnSameInput("diff", "shootstate", "live"),
+			effect:  "The cause is not a scale-down, and their VMs are deleted too.",
+			remedy:  "Compare the replicas in " + r.SeedName() + " with the saved replicas, and increase them to keep the other machines",
+			command: r.Advisor.OnSameInput("diff", "shootstate", "live"),
 		})
 	}
 }

@@ -55,5 +55,6 @@ func checkTerminatingMachine(r *run) {
 func (s *subject) stuckTerminating(m *inspect.LiveMachine) bool {
 	// The VM is deleted only after the drain.
 	const vmDeletionTime = 10 * time.Minute
-	return m.DeletionTimestamp != nil && s.overdue(*m.DeletionTimestamp, timeout(configOf(m).MachineDrainTimeout, defaultDrainTimeout)+vmDeletionTime)
+	return m.DeletionTimestamp != nil && s.overdue(*m.DeletionTimestamp,
+		timeout(configOf(m).MachineDrainTimeout, defaultDrainTimeout)+vmDeletionTime)
 }

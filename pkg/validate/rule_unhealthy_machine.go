@@ -68,7 +68,8 @@ func (s *subject) symptom(m *inspect.LiveMachine) string {
 	limit := m.CreationTimeout()
 	isOverdue := s.overdue(m.CreationTimestamp, limit) || s.overdue(m.Status.CurrentStatus.LastUpdateTime, limit)
 	switch phase := m.Phase(); phase {
-	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff, machinev1alpha1.MachineInPlaceUpdateFailed:
+	case machinev1alpha1.MachineUnknown, machinev1alpha1.MachineFailed, machinev1alpha1.MachineCrashLoopBackOff,
+		machinev1alpha1.MachineInPlaceUpdateFailed:
 		return "is " + string(phase)
 	case machinev1alpha1.MachinePending:
 		if isOverdue {

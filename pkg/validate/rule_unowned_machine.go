@@ -51,7 +51,9 @@ func (r *run) reportOwners(m *inspect.Machine, byName map[string][]labels.Select
 			owners++
 		}
 	}
-	h := hit{severity: Warning, objects: []string{machineRef(m.Name)}, remedy: "Make their labels match the selector of exactly one MachineSet."}
+	h := hit{
+		severity: Warning, objects: []string{machineRef(m.Name)}, remedy: "Make their labels match the selector of exactly one MachineSet.",
+	}
 	switch owners {
 	case 1:
 		return

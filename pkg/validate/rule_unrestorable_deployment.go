@@ -34,7 +34,8 @@ func checkUnrestorableDeployment(r *run) {
 			}
 			h.remedy, h.command = r.restoreRemedy()
 			if d.Null {
-				h.remedy = "If the deployment had no machines, repair --discard-missing removes the entry. Otherwise " + lowerFirst(h.remedy)
+				h.remedy = "If the deployment had no machines, repair --discard-missing removes the entry. Otherwise " +
+					lowerFirst(h.remedy)
 			}
 			if c == r.backup {
 				h.setRemedy("Wait for the next backup, which replaces this copy.")

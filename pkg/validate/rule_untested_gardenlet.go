@@ -8,8 +8,9 @@ import (
 
 var untestedGardenlet = Rule{
 	Name: UntestedGardenlet, Scope: ScopeAny, Severity: "warning",
-	Summary:     "The gardenlet is newer than any that this release was tested with.",
-	Cause:       fmt.Sprintf("The newest tested version is 1.%d. A later one is assumed to save and restore machines in the same way.", inspect.NewestTested),
+	Summary: "The gardenlet is newer than any that this release was tested with.",
+	Cause: fmt.Sprintf("The newest tested version is 1.%d. A later one is assumed to save and restore machines in the same way.",
+		inspect.NewestTested),
 	Consequence: "If Gardener has changed that, the verdicts and the repairs may be wrong.",
 	Remedy:      "Update the plugin and the webhook. Until then, migrate a shoot that you can afford to lose first, and verify it.",
 

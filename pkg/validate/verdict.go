@@ -9,7 +9,8 @@ import (
 )
 
 func (s *subject) suppresses(rule string, severity Severity) bool {
-	return slices.Contains(s.Suppress, rule) && (severity != Error || (!s.forecast.Loses() && len(s.forecast.With(inspect.FateUnknown)) == 0))
+	return slices.Contains(s.Suppress, rule) &&
+		(severity != Error || (!s.forecast.Loses() && len(s.forecast.With(inspect.FateUnknown)) == 0))
 }
 
 // judge sets the verdict, and for Unknown the reason and the step that settles it.

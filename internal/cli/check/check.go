@@ -105,7 +105,8 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 		})
 	})
 	slices.SortStableFunc(result.Shoots, func(x, y *checkedShoot) int {
-		return cmp.Or(cmp.Compare(y.Report.Verdict.Rank(), x.Report.Verdict.Rank()), cmp.Compare(len(y.Report.Findings), len(x.Report.Findings)))
+		return cmp.Or(cmp.Compare(y.Report.Verdict.Rank(), x.Report.Verdict.Rank()),
+			cmp.Compare(len(y.Report.Findings), len(x.Report.Findings)))
 	})
 	for _, c := range result.Shoots {
 		result.conclude(c, o.FailOn)

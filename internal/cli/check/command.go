@@ -55,11 +55,13 @@ settles it and has exit code 2.`,
 	f.AddSelectionFlags(cmd, g)
 	f.AddNodeFlags(cmd, g)
 	cmd.Flags().StringVar(&f.to, "to", "", "Also check that the shoots can move to `SEED` now")
-	cmd.Flags().StringVar(&f.against, "against", "", "Also expect the machines of the export, or the folder of exports, at `PATH`; or of the safety-copy")
+	cmd.Flags().StringVar(&f.against, "against", "",
+		"Also expect the machines of the export, or the folder of exports, at `PATH`; or of the safety-copy")
 	f.AddRuleFlags(cmd)
 	cmd.Flags().BoolVar(&f.wait, "wait", false, "Check again until no verdict is wait")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", time.Hour, "Give up waiting after this long, with exit code 2")
-	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse", string(validate.Error), string(validate.Warning))
+	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse",
+		string(validate.Error), string(validate.Warning))
 	flags.AddOutput(cmd, &f.output, output.JSON, output.YAML, output.JUnit, "name", output.JSONPath, output.GoTemplate)
 	flags.Complete(cmd, "to", flags.CompleteSeeds(g, &f.Input))
 	return cmd

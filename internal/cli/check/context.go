@@ -31,7 +31,8 @@ type Override struct {
 
 func lastErrors(s *inspect.Snapshot) (found []LastError) {
 	add := func(kind string, op *gardencorev1beta1.LastOperation, texts ...string) {
-		failed := op != nil && (op.State == gardencorev1beta1.LastOperationStateError || op.State == gardencorev1beta1.LastOperationStateFailed)
+		failed := op != nil && (op.State == gardencorev1beta1.LastOperationStateError ||
+			op.State == gardencorev1beta1.LastOperationStateFailed)
 		if failed && strings.Join(texts, "") == "" {
 			texts = []string{op.Description}
 		}
@@ -42,7 +43,8 @@ func lastErrors(s *inspect.Snapshot) (found []LastError) {
 		}
 	}
 	if s.Shoot != nil {
-		add("Shoot", s.Shoot.Status.LastOperation, words.Map(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) string { return e.Description })...)
+		add("Shoot", s.Shoot.Status.LastOperation,
+			words.Map(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) string { return e.Description })...)
 	}
 	if s.Worker != nil {
 		add("Worker", s.Worker.LastOperation, s.Worker.LastError)
@@ -76,7 +78,8 @@ func printErrorsAndOverrides(p *output.Printer, item *Item) {
 		p.Paragraph(output.Yellow.Text("Last error: "), e.Kind+": "+e.Message)
 	}
 	for _, o := range item.Overrides {
-		p.Paragraph(output.Yellow.Text("Override: "), fmt.Sprintf("an annotation on the %s disables the webhook rule %s until %s: %s", o.Kind, o.Rule, o.Expires.Format(time.RFC3339), o.Reason))
+		p.Paragraph(output.Yellow.Text("Override: "), fmt.Sprintf("an annotation on the %s disables the webhook rule %s until %s: %s",
+			o.Kind, o.Rule, o.Expires.Format(time.RFC3339), o.Reason))
 	}
 }
 

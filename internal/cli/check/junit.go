@@ -17,7 +17,9 @@ func printJUnit(p *output.Printer, items []Item, failOn validate.Severity, unlis
 	for _, item := range items {
 		var cases []output.JUnitCase
 		for _, gap := range item.Unread {
-			cases = append(cases, output.JUnitCase{Name: "read " + string(gap.Input), Error: &output.JUnitMessage{Message: output.Escape(gap.Reason)}})
+			cases = append(cases, output.JUnitCase{
+				Name: "read " + string(gap.Input), Error: &output.JUnitMessage{Message: output.Escape(gap.Reason)},
+			})
 		}
 		if item.Verdict == validate.Unknown && len(item.Unread) == 0 && !item.CopyOnly {
 			cases = append(cases, output.JUnitCase{Name: "verdict", Error: &output.JUnitMessage{Message: output.Escape(item.Unknown)}})
@@ -38,7 +40,8 @@ func printJUnit(p *output.Printer, items []Item, failOn validate.Severity, unlis
 func (c *Item) ruleCase(rule string, failOn validate.Severity) output.JUnitCase {
 	test := output.JUnitCase{Name: rule}
 	for _, f := range c.Findings {
-		text := output.Escape(fmt.Sprintf("%s: %s Objects: %s. %s", f.Severity, f.Message, words.List(f.Objects, output.ChangesShown), f.Remedy)) + "\n"
+		text := output.Escape(fmt.Sprintf("%s: %s Objects: %s. %s",
+			f.Severity, f.Message, words.List(f.Objects, output.ChangesShown), f.Remedy)) + "\n"
 		switch {
 		case slices.Contains(f.Folded, rule):
 			test.Skipped = &output.JUnitMessage{Message: "reported under " + f.Rule}

@@ -43,7 +43,9 @@ func newItem(c *checkedShoot, now time.Time) Item {
 // ID returns the shoot as namespace/name.
 func (c *Item) ID() string { return c.shoot.ID() }
 
-var verdictStyles = map[validate.Verdict]output.Style{validate.Go: output.Green, validate.Wait: output.Yellow, validate.Unknown: output.Yellow, validate.Stop: output.Red}
+var verdictStyles = map[validate.Verdict]output.Style{
+	validate.Go: output.Green, validate.Wait: output.Yellow, validate.Unknown: output.Yellow, validate.Stop: output.Red,
+}
 
 // printShoot writes one shoot's findings, and ends with the verdict.
 func printShoot(p *output.Printer, item *Item) {
@@ -152,7 +154,8 @@ func (c *Item) verdictText() string {
 	case c.shoot.SelfHosted():
 		return "no errors in the rules that were checked. A self-hosted shoot cannot be migrated."
 	case c.Machines.AtRisk > 0 && len(c.Suppressed) > 0:
-		return fmt.Sprintf("only because of --suppress. Up to %s may be deleted after the restore.", words.Count(c.Machines.AtRisk, "machine"))
+		return fmt.Sprintf("only because of --suppress. Up to %s may be deleted after the restore.",
+			words.Count(c.Machines.AtRisk, "machine"))
 	case len(c.Skipped)+len(c.Partial)+len(c.Suppressed) > 0:
 		return "no errors in the rules that were checked."
 	case c.Stage.UnderWay():
@@ -184,7 +187,8 @@ func printFleet(p *output.Printer, items []Item, unlisted int) {
 		case item.Verdict == validate.Unknown && item.Record == "":
 			findings = append(findings, "(no complete record)")
 		}
-		t.Add(output.Plain, string(item.Verdict), output.OrDash(item.Namespace), item.Name, output.OrDash(item.Seed), string(item.Stage), strings.Join(findings, ", "))
+		t.Add(output.Plain, string(item.Verdict), output.OrDash(item.Namespace), item.Name, output.OrDash(item.Seed),
+			string(item.Stage), strings.Join(findings, ", "))
 		t.Paint(0, verdictStyles[item.Verdict])
 		verdicts[item.Verdict]++
 		rules.add(item.Report)
@@ -202,7 +206,8 @@ func printFleet(p *output.Printer, items []Item, unlisted int) {
 	if unlisted > 0 && verdict != validate.Stop {
 		verdict = validate.Unknown
 	}
-	p.Paragraph(verdictStyles[verdict].Text(strings.ToUpper(string(verdict))+": "), words.Count(len(items)+unlisted, "shoot")+": "+tally.String()+".")
+	p.Paragraph(verdictStyles[verdict].Text(strings.ToUpper(string(verdict))+": "),
+		words.Count(len(items)+unlisted, "shoot")+": "+tally.String()+".")
 	p.Line(rules.String())
 	if len(worst.Findings) > 0 || worst.Verdict == validate.Unknown {
 		p.Step("", "For details, check one shoot", worst.advisor.Check(words.Flag("--to", worst.To)...))

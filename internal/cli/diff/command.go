@@ -63,7 +63,8 @@ unified output. The exit code is 1 if there are differences.`,
 		return names, cobra.ShellCompDirectiveDefault
 	}
 	flags.AddOutput(cmd, &f.output, "summary", output.JSON, output.YAML, "merge-patch", "unified")
-	cmd.Flags().BoolVar(&f.showNoise, "show-noise", false, "Also show namespaces, null timestamps, type fields, revision annotations and repeats")
+	cmd.Flags().BoolVar(&f.showNoise, "show-noise", false,
+		"Also show namespaces, null timestamps, type fields, revision annotations and repeats")
 	return cmd
 }
 

@@ -34,7 +34,8 @@ func runExternalDiff(ctx context.Context, c *output.Console, program string, com
 			return err
 		}
 		name := store.FileName(strings.ToLower(change.Kind), change.Name) + ".yaml"
-		if err := errors.Join(os.WriteFile(filepath.Join(folders[0], name), left, 0o600), os.WriteFile(filepath.Join(folders[1], name), right, 0o600)); err != nil {
+		if err := errors.Join(os.WriteFile(filepath.Join(folders[0], name), left, 0o600),
+			os.WriteFile(filepath.Join(folders[1], name), right, 0o600)); err != nil {
 			return err
 		}
 	}

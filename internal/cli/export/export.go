@@ -125,7 +125,8 @@ func (r *Result) chooseCopy(s *inspect.Snapshot, o *Options) (*inspect.Copy, err
 		return nil, nil
 	case len(unread) > 0 && o.From == "":
 		// A later verify or repair would take this older copy for the machines of today.
-		return nil, fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s", s.ID(), c.Source)
+		return nil, fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s",
+			s.ID(), c.Source)
 	case c == nil && o.IsSet():
 		r.Warn("%v", source.NoCopyError(s, o.From))
 		return nil, nil
@@ -181,7 +182,8 @@ func (r *Result) warnOfNodesWithoutMachine(s *inspect.Snapshot, c *inspect.Copy,
 		}
 	}
 	if len(nodes) > 0 {
-		r.Warn("the export of %s lacks %s without a Machine: %s; see '%s'", s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), advisor.Check())
+		r.Warn("the export of %s lacks %s without a Machine: %s; see '%s'",
+			s.ID(), words.Count(len(nodes), "Node"), words.List(nodes, 3), advisor.Check())
 	}
 }
 

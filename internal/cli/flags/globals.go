@@ -49,8 +49,10 @@ func (g *Globals) AddFlags(root *cobra.Command) {
 	g.kube.Timeout = new("30s")
 	g.kube.CacheDir = nil
 	g.kube.AddFlags(set)
-	set.StringArrayVar(&g.Clusters.SeedContexts, "seed-context", nil, "Context of a seed, as `[SEED=]CONTEXT`; repeatable, and before those in $"+envSeedContexts)
-	set.StringArrayVar(&g.Clusters.SeedKubeconfigs, "seed-kubeconfig", nil, "Kubeconfig of a seed, as `[SEED=]FILE`; repeatable, and before those in $"+envSeedKubeconfigs)
+	set.StringArrayVar(&g.Clusters.SeedContexts, "seed-context", nil,
+		"Context of a seed, as `[SEED=]CONTEXT`; repeatable, and before those in $"+envSeedContexts)
+	set.StringArrayVar(&g.Clusters.SeedKubeconfigs, "seed-kubeconfig", nil,
+		"Kubeconfig of a seed, as `[SEED=]FILE`; repeatable, and before those in $"+envSeedKubeconfigs)
 	set.StringVar(&g.Color, "color", "auto", "Colour the output: auto, always or never; auto honours NO_COLOR")
 	set.StringVar(&g.NowFlag, "now", "", "Judge ages and timeouts as of this RFC 3339 `TIME`, for an old dump")
 	Complete(root, "color", cobra.FixedCompletions(colorModes, cobra.ShellCompDirectiveNoFileComp))

@@ -28,7 +28,8 @@ type Input struct {
 
 // AddFileFlags is for a verb that takes SHOOT arguments.
 func (f *Input) AddFileFlags(cmd *cobra.Command, g *Globals) {
-	cmd.Flags().StringArrayVarP(&f.Files, "filename", "f", nil, "Read `FILE`, a folder, a pattern or - instead of clusters; repeatable, or with commas")
+	cmd.Flags().StringArrayVarP(&f.Files, "filename", "f", nil,
+		"Read `FILE`, a folder, a pattern or - instead of clusters; repeatable, or with commas")
 	cmd.Flags().BoolVarP(&f.Recursive, "recursive", "R", false, "Also read the subfolders of the folders of -f")
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.ValidArgsFunction = CompleteShoots(g, f)
@@ -45,7 +46,8 @@ func (f *Input) AddSelectionFlags(cmd *cobra.Command, g *Globals) {
 
 // AddNodeFlags adds the flags for reading the shoots' Nodes.
 func (f *Input) AddNodeFlags(cmd *cobra.Command, g *Globals) {
-	cmd.Flags().BoolVar(&f.Nodes, "nodes", false, "Require the Nodes of every shoot; without it, they are only tried, and for many shoots only where needed")
+	cmd.Flags().BoolVar(&f.Nodes, "nodes", false,
+		"Require the Nodes of every shoot; without it, they are only tried, and for many shoots only where needed")
 	AddShootFlags(cmd, g)
 }
 
@@ -82,7 +84,8 @@ func (f *Input) Selection(g *Globals, args []string) (source.Selection, error) {
 
 	switch {
 	case g.Clusters.NamesShoot() && len(f.Files) > 0:
-		return s, errors.New("with -f no kubeconfig is read: save the Nodes with 'kubectl get nodes -o yaml', and pass that file with -f too")
+		return s, errors.New("with -f no kubeconfig is read: save the Nodes with 'kubectl get nodes -o yaml', " +
+			"and pass that file with -f too")
 	case g.Clusters.NamesShoot() && s.Many():
 		return s, errors.New("--shoot-context and --shoot-kubeconfig are for one shoot: name it")
 	}

@@ -18,13 +18,16 @@ func (f *Input) invocation(g *Globals) advice.Invocation {
 	server := (*kube.APIServer)[strings.LastIndex(*kube.APIServer, "@")+1:]
 	in := advice.Invocation{
 		Kubeconfig: words.Flag("--kubeconfig", *kube.KubeConfig),
-		Context: slices.Concat(words.Flag("--context", *kube.Context), words.Flag("--cluster", *kube.ClusterName), words.Flag("--server", server),
+		Context: slices.Concat(words.Flag("--context", *kube.Context), words.Flag("--cluster", *kube.ClusterName),
+			words.Flag("--server", server),
 			words.Flag("--user", *kube.AuthInfoName)),
 		Impersonation: slices.Concat(words.Flag("--as", *kube.Impersonate), words.Flag("--as-uid", *kube.ImpersonateUID),
 			words.Flag("--as-group", *kube.ImpersonateGroup...), words.Flag("--as-user-extra", *kube.ImpersonateUserExtra...)),
-		SeedFlags:  slices.Concat(words.Flag("--seed-kubeconfig", g.Clusters.SeedKubeconfigs...), words.Flag("--seed-context", g.Clusters.SeedContexts...)),
-		ShootFlags: slices.Concat(words.Flag("--shoot-kubeconfig", g.Clusters.ShootKubeconfig), words.Flag("--shoot-context", g.Clusters.ShootContext)),
-		FromFiles:  len(f.Files) > 0,
+		SeedFlags: slices.Concat(words.Flag("--seed-kubeconfig", g.Clusters.SeedKubeconfigs...),
+			words.Flag("--seed-context", g.Clusters.SeedContexts...)),
+		ShootFlags: slices.Concat(words.Flag("--shoot-kubeconfig", g.Clusters.ShootKubeconfig),
+			words.Flag("--shoot-context", g.Clusters.ShootContext)),
+		FromFiles: len(f.Files) > 0,
 	}
 	switch {
 	case !in.FromFiles:

@@ -26,7 +26,8 @@ func parseShootName(arg string) (namespace, name string, err error) {
 		return "", name, nil
 	// No namespace has a dot.
 	case strings.Contains(prefix, "."):
-		return "", "", fmt.Errorf("%q is not a shoot; to find the shoot of a Machine, use 'kubectl machinestate get -A --machine NAME'", arg)
+		return "", "", fmt.Errorf("%q is not a shoot; to find the shoot of a Machine, "+
+			"use 'kubectl machinestate get -A --machine NAME'", arg)
 	default:
 		return prefix, name, nil
 	}

@@ -44,7 +44,9 @@ func sortShoots(shoots []shownShoot, field *output.Field) error {
 
 // shootListing has a row per shoot.
 func shootListing(shoots []shownShoot, now time.Time) *listing {
-	l := &listing{headers: []string{"NAMESPACE", "NAME", "STAGE", "SEED", "COPY", "MACHINES", "TO", "PROGRESS", ageHeader, "HIBERNATED", "NOTE"}, hasNote: true}
+	l := &listing{headers: []string{
+		"NAMESPACE", "NAME", "STAGE", "SEED", "COPY", "MACHINES", "TO", "PROGRESS", ageHeader, "HIBERNATED", "NOTE",
+	}, hasNote: true}
 	for _, s := range shoots {
 		source, machines := "-", "-"
 		if s.Used != nil {
@@ -64,7 +66,8 @@ func shootListing(shoots []shownShoot, now time.Time) *listing {
 		} else if status.Hibernated {
 			hibernated = "yes"
 		}
-		l.add(rowID{shoot: s.key()}, output.OrDash(s.Namespace), s.Name, string(s.Stage()), output.OrDash(s.SeedName()), source, machines, output.OrDash(status.Destination), progress, age, hibernated, s.notes())
+		l.add(rowID{shoot: s.key()}, output.OrDash(s.Namespace), s.Name, string(s.Stage()),
+			output.OrDash(s.SeedName()), source, machines, output.OrDash(status.Destination), progress, age, hibernated, s.notes())
 	}
 	return l
 }

@@ -28,7 +28,9 @@ func (m machineSelector) Select(s *inspect.Snapshot, c *inspect.Copy) []*inspect
 	}
 	return slices.DeleteFunc(machines, func(machine *inspect.Machine) bool {
 		id := machine.ProviderID
-		names := []string{machine.Name, words.Short(machine.Name, s.ControlPlaneNamespace), machine.Node, id, id[strings.LastIndex(id, "/")+1:]}
+		names := []string{
+			machine.Name, words.Short(machine.Name, s.ControlPlaneNamespace), machine.Node, id, id[strings.LastIndex(id, "/")+1:],
+		}
 		return name == "" || !slices.Contains(names, name)
 	})
 }

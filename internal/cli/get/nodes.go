@@ -12,7 +12,8 @@ func printNodeCounts(p *output.Printer, s shownShoot) {
 	t := output.NewTable("DEPLOYMENT", "POOL", "ZONE", "NODES")
 	for i := range s.Used.State.Deployments {
 		if item := deploymentItem(&s.Used.State.Deployments[i]); item.Name != "" {
-			t.Add(output.Plain, words.Short(item.Name, s.ControlPlaneNamespace), output.OrDash(item.Pool), output.OrDash(item.Zone), strconv.Itoa(item.Machines))
+			t.Add(output.Plain, words.Short(item.Name, s.ControlPlaneNamespace), output.OrDash(item.Pool),
+				output.OrDash(item.Zone), strconv.Itoa(item.Machines))
 		}
 	}
 	if others := s.Used.State.Deployment(""); others != nil {

@@ -83,7 +83,8 @@ func getOnce(ctx context.Context, env *source.Env, o *options) (*reading, error)
 		result.Shoots = append(result.Shoots, shootCopy{Shoot: s, Copy: selected})
 	}
 	if o.Machine != "" && len(result.Shoots) == 0 {
-		result.Fail(fmt.Errorf("%q is not the name, node or providerID of a machine in what was read of %s", o.Machine, words.Count(len(shoots), "shoot")))
+		result.Fail(fmt.Errorf("%q is not the name, node or providerID of a machine in what was read of %s",
+			o.Machine, words.Count(len(shoots), "shoot")))
 	}
 	return result, nil
 }

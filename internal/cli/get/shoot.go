@@ -36,7 +36,9 @@ func printShoot(p *output.Printer, s shownShoot, machines *listing) {
 	if leftOut := s.Used.LeftOut; len(leftOut) > 0 {
 		p.Blank()
 		p.Styled(output.Red, "A migration would not save %s:", words.Count(len(leftOut), "machine"))
-		lines := words.Map(leftOut, func(m inspect.LeftOut) string { return words.Short(m.Name, s.ControlPlaneNamespace) + ": " + m.Reason })
+		lines := words.Map(leftOut, func(m inspect.LeftOut) string {
+			return words.Short(m.Name, s.ControlPlaneNamespace) + ": " + m.Reason
+		})
 		if !wide {
 			lines = output.Folded(lines, machinesShown)
 		}
@@ -144,7 +146,8 @@ func printDeployments(p *output.Printer, s shownShoot) {
 		if others := len(problems) - notRunning; others > 0 {
 			status += fmt.Sprintf(", %d with problems", others)
 		}
-		t.Add(output.Plain, name, output.OrDash(item.Pool), output.OrDash(item.Zone), strconv.Itoa(len(d.Sets)), fmt.Sprintf("%d/%d", item.Machines, d.Replicas), status)
+		t.Add(output.Plain, name, output.OrDash(item.Pool), output.OrDash(item.Zone), strconv.Itoa(len(d.Sets)), fmt.Sprintf("%d/%d",
+			item.Machines, d.Replicas), status)
 		if item.Machines != int(d.Replicas) {
 			t.Paint(4, output.Yellow)
 		}

@@ -74,9 +74,11 @@ not finish.`,
 	set.StringVar(&f.dir, "dir", "", "Keep the exports, the progress and the report in `DIR` (default: named after the shoots and seeds)")
 	set.IntVar(&f.maxParallel, "max-parallel", 3, "Move up to `N` shoots at once, after the first has been verified")
 	set.DurationVar(&f.timeout, "timeout", 12*time.Hour, "Stop binding and following after this long; the same command resumes")
-	set.DurationVar(&f.margin, "margin", 30*time.Minute, "Bind no shoot this long before its maintenance window or a scheduled hibernation or wake-up")
+	set.DurationVar(&f.margin, "margin", 30*time.Minute,
+		"Bind no shoot this long before its maintenance window or a scheduled hibernation or wake-up")
 	set.StringSliceVar(&f.ignore, "ignore", nil, "Do not keep clear of `WHAT`: "+strings.Join(ignorable, ", ")+"; repeatable")
-	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Block a shoot with findings of this `SEVERITY` or worse", string(validate.Error), string(validate.Warning))
+	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Block a shoot with findings of this `SEVERITY` or worse",
+		string(validate.Error), string(validate.Warning))
 	flags.AddOutput(cmd, &f.output, output.JSON, output.YAML, output.JUnit, output.Markdown, output.JSONPath, output.GoTemplate)
 	flags.Complete(cmd, "to", flags.CompleteSeeds(g, &f.Input))
 	flags.Complete(cmd, "ignore", cobra.FixedCompletions(ignorable, cobra.ShellCompDirectiveNoFileComp))
@@ -141,7 +143,8 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o migrate.Options,
 	o = migrate.Options{
 		Nodes: f.WantsNodes(g), SkipSecrets: f.SkipSecrets, Strict: f.Strict, FailOn: validate.Severity(f.failOn),
 		Timing: migrate.Timing{Margin: f.margin, Ignore: f.ignore},
-		Apply:  f.apply, MaxParallel: f.maxParallel, Timeout: f.timeout, Encode: export.Encoder(output.YAML), Observer: newObserver(g.Console),
+		Apply:  f.apply, MaxParallel: f.maxParallel, Timeout: f.timeout, Encode: export.Encoder(output.YAML),
+		Observer: newObserver(g.Console),
 	}
 	for _, seed := range f.to {
 		if !slices.Contains(o.To, seed) {
@@ -156,7 +159,8 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o migrate.Options,
 	}
 	o.Folder = migrate.Folder{Path: cmp.Or(f.dir, defaultFolder(&o))}
 	if f.apply && f.maxParallel > gardenletWorkers/2 {
-		o.Observer.Warning(fmt.Sprintf("a gardenlet works on %d shoots at once by default, and a shoot that waits for it in the destination has no API server", gardenletWorkers))
+		o.Observer.Warning(fmt.Sprintf("a gardenlet works on %d shoots at once by default, "+
+			"and a shoot that waits for it in the destination has no API server", gardenletWorkers))
 	}
 	return o, nil
 }

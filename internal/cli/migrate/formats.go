@@ -16,7 +16,8 @@ func printJUnit(p *output.Printer, r *migrate.Report) error {
 	for _, item := range r.Items {
 		test := output.JUnitCase{Name: item.ID(), Output: output.EscapeLines(item.Warnings)}
 		message := &output.JUnitMessage{
-			Message: output.Escape(describeChange(&item)), Text: output.EscapeLines(append(words.Map(item.Affected, verify.Machine.String), item.Command)),
+			Message: output.Escape(describeChange(&item)),
+			Text:    output.EscapeLines(append(words.Map(item.Affected, verify.Machine.String), item.Command)),
 		}
 		switch {
 		case item.State == migrate.Blocked || item.State == migrate.Failed:

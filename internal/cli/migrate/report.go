@@ -15,7 +15,8 @@ import (
 )
 
 var stateStyles = map[migrate.State]output.Style{
-	migrate.Ready: output.Plain, migrate.Waiting: output.Yellow, migrate.Moving: output.Plain, migrate.Done: output.Green, migrate.Blocked: output.Red, migrate.Failed: output.Red,
+	migrate.Ready: output.Plain, migrate.Waiting: output.Yellow, migrate.Moving: output.Plain,
+	migrate.Done: output.Green, migrate.Blocked: output.Red, migrate.Failed: output.Red,
 }
 
 // printReport writes a plan or the result of a run: a row per shoot, what keeps shoots from moving, and the result.
@@ -53,7 +54,8 @@ func migrationRows(r *migrate.Report) (rows [][]string) {
 			position = strconv.Itoa(order)
 		}
 		rows = append(rows, []string{
-			position, item.ID(), output.OrDash(item.From), output.OrDash(item.To), string(item.State), describeMachines(&item), elapsed(&item, r.EndedAt),
+			position, item.ID(), output.OrDash(item.From), output.OrDash(item.To), string(item.State),
+			describeMachines(&item), elapsed(&item, r.EndedAt),
 		})
 	}
 	return rows
@@ -102,7 +104,8 @@ func migrationNotes(r *migrate.Report) []migrationNote {
 		for _, item := range r.Items {
 			if item.State == state && item.Detail != "" {
 				add(&item, migrationNote{
-					label: string(state), style: stateStyles[state], text: item.Detail, command: item.Command, machines: words.Map(item.Affected, verify.Machine.String),
+					label: string(state), style: stateStyles[state], text: item.Detail, command: item.Command,
+					machines: words.Map(item.Affected, verify.Machine.String),
 				})
 			}
 		}
@@ -140,7 +143,8 @@ func migrationSummary(r *migrate.Report) string {
 	case count(migrate.Moving) > 0:
 		return summary + " Migrations that have begun go on, and nothing verifies them. To resume, run the same command again."
 	case count(migrate.Failed) > 0 && r.Stopped != "":
-		return summary + " If the failure can be fixed, fix it and run the same command again. After a lost machine, the other shoots need another --dir."
+		return summary + " If the failure can be fixed, fix it and run the same command again. After a lost machine, " +
+			"the other shoots need another --dir."
 	case count(migrate.Ready, migrate.Waiting) > 0 || r.Stopped != "":
 		return summary + " To resume, run the same command again."
 	default:
@@ -184,7 +188,8 @@ func printProgress(p *output.Printer, items []migrate.Item, lines int) {
 		if item.Stage.UnderWay() {
 			stage += fmt.Sprintf(" %d%%", item.Progress)
 		}
-		t.Add(output.Plain, clipStart(item.ID(), p.Width/3), clipStart(output.OrDash(item.To), p.Width/6), stage, elapsed(&item, p.Now), describeMachines(&item), item.Detail)
+		t.Add(output.Plain, clipStart(item.ID(), p.Width/3), clipStart(output.OrDash(item.To), p.Width/6),
+			stage, elapsed(&item, p.Now), describeMachines(&item), item.Detail)
 		t.Paint(2, stateStyles[item.State])
 	}
 	p.Table(t)

@@ -88,7 +88,9 @@ func groupFields(changes []inspect.Change, short func(string) string) (identityC
 			}
 			key := [2]string{change.Kind, field.String()}
 			if byChange[key] == nil {
-				byChange[key] = &fieldGroup{kind: change.Kind, change: words.Clip(field.String(), 400), rollout: field.Effect == inspect.EffectRollout}
+				byChange[key] = &fieldGroup{
+					kind: change.Kind, change: words.Clip(field.String(), 400), rollout: field.Effect == inspect.EffectRollout,
+				}
 				groups = append(groups, byChange[key])
 			}
 			byChange[key].names = append(byChange[key].names, short(change.Name))

@@ -13,7 +13,9 @@ func printJUnit(p *output.Printer, reports []*verify.Report, errs []string) erro
 	var cases []output.JUnitCase
 	for _, r := range reports {
 		test := output.JUnitCase{Name: r.ID()}
-		message := &output.JUnitMessage{Message: output.Escape(resultText(r) + ": " + r.Tally()), Text: output.EscapeLines(verificationDetails(r))}
+		message := &output.JUnitMessage{
+			Message: output.Escape(resultText(r) + ": " + r.Tally()), Text: output.EscapeLines(verificationDetails(r)),
+		}
 		switch {
 		case r.Result == verify.Failed:
 			test.Failure = message

@@ -12,7 +12,9 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-var resultStyles = map[verify.Result]output.Style{verify.OK: output.Green, verify.Failed: output.Red, verify.Unfinished: output.Yellow, verify.Unknown: output.Yellow}
+var resultStyles = map[verify.Result]output.Style{
+	verify.OK: output.Green, verify.Failed: output.Red, verify.Unfinished: output.Yellow, verify.Unknown: output.Yellow,
+}
 
 // printReport writes one shoot's report.
 func printReport(p *output.Printer, r *verify.Report) {
@@ -57,10 +59,12 @@ func printReport(p *output.Printer, r *verify.Report) {
 
 	notes := slices.Clone(r.Notes)
 	if len(notAdopted) > 0 {
-		notes = append(notes, fmt.Sprintf("machine-controller-manager has not yet adopted %s: %s.", words.Count(len(notAdopted), "machine"), words.List(notAdopted, 2)))
+		notes = append(notes, fmt.Sprintf("machine-controller-manager has not yet adopted %s: %s.",
+			words.Count(len(notAdopted), "machine"), words.List(notAdopted, 2)))
 	}
 	if len(newClass) > 0 {
-		notes = append(notes, fmt.Sprintf("The MachineClass of %s has changed, which may cause a rollout: %s.", words.Count(len(newClass), "machine"), words.List(newClass, 2)))
+		notes = append(notes, fmt.Sprintf("The MachineClass of %s has changed, which may cause a rollout: %s.",
+			words.Count(len(newClass), "machine"), words.List(newClass, 2)))
 	}
 	if len(r.Problems)+len(notes) > 0 {
 		p.Blank()
@@ -107,5 +111,7 @@ func printTable(p *output.Printer, reports []*verify.Report) {
 var verificationColumns = []string{"RESULT", "NAMESPACE", "NAME", "FROM", "SEED", "STAGE", "MACHINES"}
 
 func verificationRow(r *verify.Report) []string {
-	return []string{resultText(r), output.OrDash(r.Namespace), r.Name, output.OrDash(r.From), output.OrDash(r.Seed), string(r.Stage), r.Tally()}
+	return []string{
+		resultText(r), output.OrDash(r.Namespace), r.Name, output.OrDash(r.From), output.OrDash(r.Seed), string(r.Stage), r.Tally(),
+	}
 }

@@ -33,7 +33,8 @@ func isUnknownAnchor(err error) bool {
 
 var (
 	linePrefix       = regexp.MustCompile(`^line (\d+): `)
-	firstLineProblem = regexp.MustCompile(`^(mapping values are not|block sequence entries are not|could not find expected|did not find expected|found character that)`)
+	firstLineProblem = regexp.MustCompile(`^(mapping values are not|block sequence entries are not` +
+		`|could not find expected|did not find expected|found character that)`)
 )
 
 // redact keeps the library's fixed phrases, and drops what it quotes from the input.

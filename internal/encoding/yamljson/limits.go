@@ -21,10 +21,12 @@ const (
 )
 
 var (
-	errTooManyValues       = limitError(fmt.Sprintf("%d lines or values of YAML, or of %d tiny values; use JSON", maxValues, maxValuesAtOnce))
-	errTooManyValuesAtOnce = limitError(fmt.Sprintf("%d values of YAML that cannot be read one list item at a time; use JSON", maxValuesAtOnce))
-	errTooManyObjects      = limitError(fmt.Sprintf("%d objects", inspect.MaxObjects))
-	errTooDeep             = limitError(fmt.Sprintf("%d levels of nesting", maxDepth))
+	errTooManyValues = limitError(fmt.Sprintf("%d lines or values of YAML, or of %d tiny values; use JSON",
+		maxValues, maxValuesAtOnce))
+	errTooManyValuesAtOnce = limitError(fmt.Sprintf("%d values of YAML that cannot be read one list item at a time; use JSON",
+		maxValuesAtOnce))
+	errTooManyObjects = limitError(fmt.Sprintf("%d objects", inspect.MaxObjects))
+	errTooDeep        = limitError(fmt.Sprintf("%d levels of nesting", maxDepth))
 )
 
 func limitError(limit string) error { return &inspect.LimitError{Limit: limit} }

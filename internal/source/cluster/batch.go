@@ -45,7 +45,9 @@ func (b *batch) with(shoots ...*inspect.Snapshot) *batch {
 
 // wanted returns the inputs to read from a place.
 func (b *batch) wanted(from place) []input {
-	return slices.DeleteFunc(slices.Clone(b.inputs), func(in input) bool { return in.from != from || (!b.requires(in) && b.tried(in) == nil) })
+	return slices.DeleteFunc(slices.Clone(b.inputs), func(in input) bool {
+		return in.from != from || (!b.requires(in) && b.tried(in) == nil)
+	})
 }
 
 func (b *batch) requires(in input) bool { return in.always || b.query.Wants(in.name) }

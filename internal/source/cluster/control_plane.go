@@ -33,7 +33,8 @@ func (p ControlPlane) Worker(ctx context.Context) (*inspect.Worker, error) {
 
 // Controller reads the Deployment of machine-controller-manager.
 func (p ControlPlane) Controller(ctx context.Context) (*inspect.Controller, error) {
-	return kube.Read(ctx, p.Seed, kube.Deployments.Named(p.Namespace, v1beta1constants.DeploymentNameMachineControllerManager), source.ParseController)
+	return kube.Read(ctx, p.Seed, kube.Deployments.Named(p.Namespace, v1beta1constants.DeploymentNameMachineControllerManager),
+		source.ParseController)
 }
 
 // Objects reads the MachineDeployments, MachineSets and Machines.

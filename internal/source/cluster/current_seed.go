@@ -40,7 +40,8 @@ func (b *batch) readFromCurrentSeed(ctx context.Context) error {
 	case query.Name != "":
 		return fmt.Errorf("shoot %q is %w in this seed", query.Name, source.ErrNotFound)
 	case query.Namespace != "":
-		return fmt.Errorf("the current context is a seed, and a control plane is %w in namespace %q: pass -n shoot--PROJECT--NAME, or -A", source.ErrNotFound, query.Namespace)
+		return fmt.Errorf("the current context is a seed, and a control plane is %w in namespace %q: pass -n shoot--PROJECT--NAME, or -A",
+			source.ErrNotFound, query.Namespace)
 	}
 	return nil
 }

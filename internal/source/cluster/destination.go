@@ -161,7 +161,9 @@ func (l Loader) findLeftovers(ctx context.Context, name string, shoots []*inspec
 		}
 	}
 	for _, kind := range slices.Concat(source.KindsOf(inspect.InputWorker), source.KindsOf(inspect.InputObjects)) {
-		objects, _, err := listOwned(ctx, b, kind.Resource, kube.Query{}, func(data []byte) (string, error) { return kind.Name + "/" + apijson.KeyOf(data).Name, nil })
+		objects, _, err := listOwned(ctx, b, kind.Resource, kube.Query{}, func(data []byte) (string, error) {
+			return kind.Name + "/" + apijson.KeyOf(data).Name, nil
+		})
 		if err != nil && !errors.Is(err, kube.ErrNotServed) {
 			return nil, err
 		}

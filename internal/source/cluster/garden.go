@@ -80,7 +80,8 @@ type seedList struct {
 }
 
 func (b *batch) readSeedList(ctx context.Context, name string) (list seedList) {
-	list.seeds, list.undecoded, list.err = kube.GetOrList(ctx, b.access.Garden, kube.Seeds, kube.Query{}, name, apijson.Parse[gardencorev1beta1.Seed])
+	list.seeds, list.undecoded, list.err = kube.GetOrList(ctx, b.access.Garden, kube.Seeds, kube.Query{},
+		name, apijson.Parse[gardencorev1beta1.Seed])
 	return list
 }
 

@@ -94,7 +94,8 @@ func (b *batch) readHostSeed(ctx context.Context) {
 
 // listClusters finds none in a cluster without that API, as a self-hosted shoot's may be.
 func (b *batch) listClusters(ctx context.Context) (map[string]*inspect.Cluster, kube.Undecoded, error) {
-	list, undecoded, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, b.controlPlaneNamespace(), kube.ParseClusterSeed)
+	list, undecoded, err := kube.GetOrList(ctx, b.seed.Client, kube.Clusters, kube.Query{}, b.controlPlaneNamespace(),
+		kube.ParseClusterSeed)
 	if errors.Is(err, kube.ErrNotServed) {
 		return nil, nil, nil
 	}

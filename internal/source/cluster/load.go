@@ -54,7 +54,9 @@ func (l Loader) SeedNames(ctx context.Context) []string {
 	if l.Access.Garden == nil {
 		return nil
 	}
-	names, _ := kube.List(ctx, l.Access.Garden, kube.Seeds, kube.Query{}, func(data []byte) (*string, error) { return new(apijson.KeyOf(data).Name), nil })
+	names, _ := kube.List(ctx, l.Access.Garden, kube.Seeds, kube.Query{}, func(data []byte) (*string, error) {
+		return new(apijson.KeyOf(data).Name), nil
+	})
 	return words.Map(names, func(name *string) string { return *name })
 }
 

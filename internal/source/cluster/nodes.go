@@ -104,7 +104,9 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 		}
 	}
 	s.AllNodes = true
-	s.Nodes = slices.DeleteFunc(s.ManagedNodes(nodes), func(node inspect.Node) bool { return !b.beganAt.IsZero() && s.MayHaveNewerMachine(&node, b.beganAt) })
+	s.Nodes = slices.DeleteFunc(s.ManagedNodes(nodes), func(node inspect.Node) bool {
+		return !b.beganAt.IsZero() && s.MayHaveNewerMachine(&node, b.beganAt)
+	})
 	return nil
 }
 
@@ -114,7 +116,8 @@ func (b *batch) proveNodes(ctx context.Context, client *kube.Client, s *inspect.
 		return err
 	}
 	if err := b.query.ProveNodes(s, nodes, identity); err != nil {
-		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w. Correct that flag, or leave it out", err)
+		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w. "+
+			"Correct that flag, or leave it out", err)
 	}
 	return nil
 }

@@ -57,7 +57,8 @@ func (b *batch) readOtherSeeds(ctx context.Context) error {
 			}
 			switch {
 			case search.unread[s] != nil:
-				b.with(s).fail(fmt.Errorf("machine-controller-manager may run in %s: %w", seed.name, search.unread[s]), inspect.InputOtherSeeds)
+				b.with(s).fail(fmt.Errorf("machine-controller-manager may run in %s: %w",
+					seed.name, search.unread[s]), inspect.InputOtherSeeds)
 			case search.runs[s]:
 				s.ControllersElsewhere = append(s.ControllersElsewhere, seed.name)
 			case failed:
@@ -125,7 +126,8 @@ func (b *batch) findControllers(ctx context.Context, name string, search *contro
 	if b.seed, err = b.access.OtherSeed(ctx, name); err != nil {
 		return err
 	}
-	controllers, undecoded, err := listOwned(ctx, b, kube.Deployments, kube.Query{Fields: "metadata.name=" + v1beta1constants.DeploymentNameMachineControllerManager}, source.ParseController)
+	controllers, undecoded, err := listOwned(ctx, b, kube.Deployments,
+		kube.Query{Fields: "metadata.name=" + v1beta1constants.DeploymentNameMachineControllerManager}, source.ParseController)
 	if err != nil {
 		return err
 	}

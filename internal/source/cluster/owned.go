@@ -21,7 +21,8 @@ type owned[T any] struct {
 
 // listOwned lists a namespaced resource in the batch's seed, and parses only the objects of its shoots. It also
 // returns an error for each shoot that has an object which cannot be decoded.
-func listOwned[T any](ctx context.Context, b *batch, resource kube.Resource, query kube.Query, parse func([]byte) (T, error)) ([]*owned[T], map[*inspect.Snapshot]error, error) {
+func listOwned[T any](ctx context.Context, b *batch, resource kube.Resource, query kube.Query,
+	parse func([]byte) (T, error)) ([]*owned[T], map[*inspect.Snapshot]error, error) {
 	byNamespace := map[string]*inspect.Snapshot{}
 	for _, s := range b.shoots {
 		byNamespace[s.ControlPlaneNamespace] = s

@@ -129,7 +129,9 @@ func measureExtension(kind string, data []byte) (state extensionState, err error
 }
 
 func (b *batch) measureExtensions(ctx context.Context, kind string) error {
-	states, undecoded, firstErr := listOwned(ctx, b, kube.Extension(kind), kube.Query{}, func(data []byte) (extensionState, error) { return measureExtension(kind, data) })
+	states, undecoded, firstErr := listOwned(ctx, b, kube.Extension(kind), kube.Query{}, func(data []byte) (extensionState, error) {
+		return measureExtension(kind, data)
+	})
 	if errors.Is(firstErr, kube.ErrNotServed) {
 		return nil
 	}
@@ -156,7 +158,8 @@ func (b *batch) measureReferences(ctx context.Context, s *inspect.Snapshot, refe
 		if b.query.SkipSecrets && ref.Kind == "Secret" {
 			continue
 		}
-		objectSize, err := kube.Read(ctx, b.seed.Client, kube.ForKind(ref.APIVersion, ref.Kind).Named(s.ControlPlaneNamespace, ref.Name), measureResource)
+		objectSize, err := kube.Read(ctx, b.seed.Client, kube.ForKind(ref.APIVersion, ref.Kind).Named(s.ControlPlaneNamespace, ref.Name),
+			measureResource)
 		if err != nil {
 			return err
 		}

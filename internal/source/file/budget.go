@@ -16,7 +16,8 @@ const largestStates = 2
 
 var (
 	errStatesTooLarge = &inspect.LimitError{
-		Limit: fmt.Sprintf("%d MiB inflated for all states together; pass or select fewer shoots", largestStates*inspect.MaxInflatedBytes>>20),
+		Limit: fmt.Sprintf("%d MiB inflated for all states together; pass or select fewer shoots",
+			largestStates*inspect.MaxInflatedBytes>>20),
 	}
 	errTooManyMachines = &inspect.LimitError{
 		Limit: fmt.Sprintf("%d objects in all states together; pass or select fewer shoots", largestStates*inspect.MaxObjects),

@@ -115,7 +115,8 @@ func (x *shootIndex) joinDetachedCopies() error {
 			added[s] = append(added[s], c)
 			s.pending = append(s.pending, pending)
 		} else if other := added[s][i]; !bytes.Equal(other.stored, c.stored) {
-			return fmt.Errorf("%s and %s both have the %s copy of %s: pass one of them, or compare them with diff", other.path, c.path, c.source, s.ID())
+			return fmt.Errorf("%s and %s both have the %s copy of %s: pass one of them, or compare them with diff",
+				other.path, c.path, c.source, s.ID())
 		}
 		return nil
 	}

@@ -55,7 +55,8 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 	}
 	f.Skipped, f.skippedPaths = r.skipped, r.skippedPaths
 	if !f.input.hasShoot() {
-		problem := words.List(words.Map(paths, displayName), 3) + ": found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state"
+		problem := words.List(words.Map(paths, displayName), 3) +
+			": found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state"
 		return nil, errors.New(words.Join(append([]string{problem}, f.Skipped...), "; ", 3))
 	}
 	return f, nil
@@ -95,7 +96,8 @@ func (f *Files) Snapshots(_ context.Context, query source.Query) ([]*inspect.Sna
 	for i, s := range matching {
 		snapshots[i] = s.snapshotFor(query)
 		if query.Wants(inspect.InputFiles) && len(f.skippedPaths) > 0 {
-			err := fmt.Errorf("%s cannot be read, and may hold objects of the shoot: fix that, or name the files to read", words.List(f.skippedPaths, 3))
+			err := fmt.Errorf("%s cannot be read, and may hold objects of the shoot: fix that, or name the files to read",
+				words.List(f.skippedPaths, 3))
 			source.Fail(snapshots[i], err, inspect.InputFiles)
 		}
 	}

@@ -23,7 +23,8 @@ func (x *shootIndex) addGaps(s *shoot) {
 	}
 	if kind := missingKind(s.Objects); kind != "" {
 		source.Skip(s.Snapshot, "the input has no "+kind+"s", inspect.InputObjects)
-		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together", s.ID(), kind)
+		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together",
+			s.ID(), kind)
 	}
 	for _, input := range inspect.Inputs() {
 		if s.Gap(input) != nil && (input != inspect.InputNodes || len(s.nodeSources) == 0) {
@@ -36,7 +37,8 @@ func (x *shootIndex) addGaps(s *shoot) {
 func requireNodes(s *inspect.Snapshot) {
 	if gap := s.Gap(inspect.InputNodes); !gap.Failed {
 		gap.Failed = true
-		gap.Reason = fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', and pass that file with -f too", s.ID())
+		gap.Reason = fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', "+
+			"and pass that file with -f too", s.ID())
 	}
 }
 
@@ -47,7 +49,9 @@ func missingKind(o *inspect.Objects) string {
 	}
 	setsHaveOwners := slices.ContainsFunc(o.Sets, func(set *inspect.LiveSet) bool { return len(set.OwnerReferences) > 0 })
 	machinesHaveOwners := slices.ContainsFunc(o.Machines, func(m *inspect.LiveMachine) bool { return len(m.OwnerReferences) > 0 })
-	deploymentsHaveReplicas := slices.ContainsFunc(o.Deployments, func(d *machinev1alpha1.MachineDeployment) bool { return d.Spec.Replicas+d.Status.Replicas > 0 })
+	deploymentsHaveReplicas := slices.ContainsFunc(o.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
+		return d.Spec.Replicas+d.Status.Replicas > 0
+	})
 	setsHaveReplicas := slices.ContainsFunc(o.Sets, func(set *inspect.LiveSet) bool { return set.Spec.Replicas+set.Status.Replicas > 0 })
 	switch {
 	// A restore creates the sets and Machines, without owners, before their deployments.

@@ -93,7 +93,8 @@ func (x *shootIndex) joinNodes() error {
 		}
 		for owner, nodes := range owned {
 			for _, node := range unowned {
-				if id := technicalIDOf(&node); !strings.HasPrefix(id, "shoot-") || id == owner.ControlPlaneNamespace || owner.ControlPlaneNamespace == "" {
+				if id := technicalIDOf(&node); !strings.HasPrefix(id, "shoot-") ||
+					id == owner.ControlPlaneNamespace || owner.ControlPlaneNamespace == "" {
 					nodes = append(nodes, node)
 				}
 			}
@@ -119,8 +120,11 @@ func (s *shoot) addNodes(own *inspect.Snapshot, query *source.Query) {
 	seen := map[inspect.Node]bool{}
 	for _, source := range s.nodeSources {
 		if err := query.ProveNodes(own, source.nodes, source.identityFor(own)); err != nil {
-			err = fmt.Errorf("the Nodes in %s are not shown to be those of %s: %w. To prove them, save them in one file with the ConfigMap kube-system/cluster-identity", source.name, s.ID(), err)
-			own.AddGap(inspect.Gap{Input: inspect.InputNodes, Reason: err.Error(), Err: err, Failed: query.Nodes != nil || query.Wants(inspect.InputNodes)})
+			err = fmt.Errorf("the Nodes in %s are not shown to be those of %s: %w. To prove them, "+
+				"save them in one file with the ConfigMap kube-system/cluster-identity", source.name, s.ID(), err)
+			own.AddGap(inspect.Gap{
+				Input: inspect.InputNodes, Reason: err.Error(), Err: err, Failed: query.Nodes != nil || query.Wants(inspect.InputNodes),
+			})
 			return
 		}
 		for _, node := range source.nodes {

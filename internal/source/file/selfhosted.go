@@ -124,7 +124,8 @@ func (x *shootIndex) joinSelfHosted() error {
 		own.Machines = append(own.Machines, m)
 	}
 	if count := len(unowned.Deployments) + len(unowned.Sets) + len(unowned.Machines); count > 0 {
-		x.warn("ignoring %s in kube-system: cannot tell which self-hosted shoot owns them; pass one shoot's files at a time", words.Count(count, "machine object"))
+		x.warn("ignoring %s in kube-system: cannot tell which self-hosted shoot owns them; pass one shoot's files at a time",
+			words.Count(count, "machine object"))
 	}
 	return nil
 }

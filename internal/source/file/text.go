@@ -48,7 +48,8 @@ func readDocuments(stream io.Reader) ([][]byte, error) {
 }
 
 func notTextError(before []byte) error {
-	return fmt.Errorf("line %d is not text in UTF-8, or in UTF-16 with a byte order mark: save the file as UTF-8", 1+bytes.Count(before, []byte("\n")))
+	return fmt.Errorf("line %d is not text in UTF-8, or in UTF-16 with a byte order mark: save the file as UTF-8",
+		1+bytes.Count(before, []byte("\n")))
 }
 
 func parseDocuments(text []byte) ([][]byte, error) {
@@ -84,7 +85,8 @@ func parseYAML(text []byte) ([][]byte, error) {
 }
 
 // strayText matches the syntax errors that text around a dump leads to.
-var strayText = regexp.MustCompile(`^invalid JSON in line|^invalid YAML: line \d+: (mapping values|could not find|did not find|found character|block sequence)`)
+var strayText = regexp.MustCompile(`^invalid JSON in line` +
+	`|^invalid YAML: line \d+: (mapping values|could not find|did not find|found character|block sequence)`)
 
 func withLikelyCause(err error) error {
 	if strayText.MatchString(err.Error()) {

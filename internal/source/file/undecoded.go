@@ -73,7 +73,9 @@ func (x *shootIndex) ownersOf(object undecodedObject) (inspect.Input, []*shoot) 
 
 // undecodedError returns the error of an object that is in the files and cannot be decoded, or nil.
 func (in *input) undecodedError(kind, name string) error {
-	if i := slices.IndexFunc(in.undecoded, func(o undecodedObject) bool { return o.kind == kind && (name == "" || o.key.Name == name) }); i >= 0 {
+	if i := slices.IndexFunc(in.undecoded, func(o undecodedObject) bool {
+		return o.kind == kind && (name == "" || o.key.Name == name)
+	}); i >= 0 {
 		return in.undecoded[i].err
 	}
 	return nil

@@ -32,7 +32,8 @@ func expire(ctx context.Context, garden *kube.Client, c *stored, retention time.
 			if needed, err := isNeeded(ctx, garden, c); needed || err != nil {
 				return err
 			}
-			_, err = garden.MergePatch(ctx, ref, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationEnded, now.UTC().Format(time.RFC3339Nano)))
+			_, err = garden.MergePatch(ctx, ref,
+				fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationEnded, now.UTC().Format(time.RFC3339Nano)))
 		case now.Sub(ended) >= retention:
 			err = garden.Delete(ctx, ref, secret.UID)
 		}

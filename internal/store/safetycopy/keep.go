@@ -115,8 +115,9 @@ func secretsOf(s *inspect.Snapshot, c *inspect.Copy) ([]*corev1.Secret, error) {
 		export.Shoot.Seed = "" // The Shoot no longer names the seed in which the state was saved.
 	}
 	return encode(export, summary{
-		Namespace: s.Namespace, Name: s.Name, Source: export.Shoot.Seed, Destination: cmp.Or(s.BoundTo(), s.SeedName()), BoundAt: s.BoundAt().UTC(),
-		KeptAt: now, Machines: len(c.State.Machines),
+		Namespace: s.Namespace, Name: s.Name, Source: export.Shoot.Seed, Destination: cmp.Or(s.BoundTo(), s.SeedName()),
+		BoundAt: s.BoundAt().UTC(),
+		KeptAt:  now, Machines: len(c.State.Machines),
 	})
 }
 
@@ -139,7 +140,9 @@ func (k *Keeper) create(ctx context.Context, secrets []*corev1.Secret) error {
 }
 
 func (k *Keeper) createNamespace(ctx context.Context) bool {
-	body, _ := json.Marshal(corev1.Namespace{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: Namespace}})
+	body, _ := json.Marshal(corev1.Namespace{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: Namespace},
+	})
 	_, err := k.Garden.Create(ctx, kube.Namespaces.Named("", ""), body)
 	return err == nil || apierrors.IsAlreadyExists(err)
 }

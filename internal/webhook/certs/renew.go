@@ -46,7 +46,9 @@ func renew(data map[string][]byte, host string, now time.Time) (_ map[string][]b
 		return data, false, nil
 	}
 	certificate, key, err := generator.CreateCertPEM(ca, now.Add(-clockSkew), now.Add(certLifetime))
-	return map[string][]byte{keyCA: ca.CertPEM, keyCAKey: ca.KeyPEM, corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key}, true, err
+	return map[string][]byte{
+		keyCA: ca.CertPEM, keyCAKey: ca.KeyPEM, corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key,
+	}, true, err
 }
 
 func parseCA(data map[string][]byte) *rotator.KeyPairArtifacts {

@@ -43,10 +43,12 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 	if stage.UnderWay() {
 		s.ShootState = shootState
 		return o.decide(&violation{
-			severity: validate.Error, rule: validate.NotMigratable, retried: true, controllerStopped: betweenSeeds(s), overrideTarget: target,
+			severity: validate.Error, rule: validate.NotMigratable, retried: true, controllerStopped: betweenSeeds(s),
+			overrideTarget: target,
 			problem: fmt.Sprintf("The shoot is already being migrated to %s (%s). If the seed changes now, Gardener starts "+
 				"machine-controller-manager without a restore, and every VM is deleted.", from, stage),
-			remedy: "Wait until this migration has finished, then bind again. To see what blocks it, run in the garden: " + advice.Default(s).Check(),
+			remedy: "Wait until this migration has finished, then bind again. To see what blocks it, run in the garden: " +
+				advice.Default(s).Check(),
 			change: fmt.Sprintf("spec.seedName: %s -> %s", from, to),
 		}, holders...), nil
 	}

@@ -24,7 +24,8 @@ func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix str
 	if saved := s.Copy(inspect.SourceShootState); saved != nil {
 		before = saved.State
 		if lost := len(s.RestoredFrom(c).Lacks(saved.State)); lost > 0 {
-			loss = fmt.Sprintf("A restore would read it instead of the saved state, and the VMs of %d of %s would be deleted.", lost, words.Count(len(saved.State.Machines), "machine"))
+			loss = fmt.Sprintf("A restore would read it instead of the saved state, and the VMs of %d of %s would be deleted.",
+				lost, words.Count(len(saved.State.Machines), "machine"))
 		}
 	}
 	if harm != inspect.HarmLoss {
@@ -57,7 +58,8 @@ func (o Options) addSaved(s *inspect.Snapshot, shootState *inspect.ShootState) e
 type seedReader func(name string) (*gardencorev1beta1.Seed, error)
 
 // checkWorkerEntry checks the state in the ShootState's entry for the Worker.
-func (o Options) checkWorkerEntry(s *inspect.Snapshot, shootState *inspect.ShootState, readSeed seedReader, prefix string) (*violation, error) {
+func (o Options) checkWorkerEntry(s *inspect.Snapshot, shootState *inspect.ShootState, readSeed seedReader,
+	prefix string) (*violation, error) {
 	raw, ok := shootState.Stored(inspect.SourceShootStateWorker)
 	if !ok {
 		return nil, nil

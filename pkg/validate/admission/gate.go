@@ -135,7 +135,8 @@ func (o Options) addRecords(s *inspect.Snapshot, r ControllerRequest) error {
 func heldByRepair(s *inspect.Snapshot) *violation {
 	return &violation{
 		severity: validate.Error,
-		problem:  "A repair has stopped machine-controller-manager and has not finished. Started now, it would delete the VMs that have no Machine yet.",
-		remedy:   "If no repair is running, finish it in the garden: " + advice.Default(s).Repair(""),
+		problem: "A repair has stopped machine-controller-manager and has not finished. Started now, " +
+			"it would delete the VMs that have no Machine yet.",
+		remedy: "If no repair is running, finish it in the garden: " + advice.Default(s).Repair(""),
 	}
 }

@@ -67,22 +67,27 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + advice.Default(s).Repair("")}
 	switch {
 	case len(missing) > 0:
-		v.problem = fmt.Sprintf("machine-controller-manager would start without the Machines of %d of %s, and delete their VMs without a drain: %s.",
+		v.problem = fmt.Sprintf("machine-controller-manager would start without the Machines of %d of %s, "+
+			"and delete their VMs without a drain: %s.",
 			len(missing), words.Count(risks.withVM, "saved machine"), words.List(missing, namesShown))
 		v.change = fmt.Sprintf("%d of %d missing: %s", len(missing), risks.withVM, words.List(missing, namesShown))
 	case len(surplus) > 0:
-		v.problem = "machine-controller-manager would start with fewer replicas than were saved, and delete some of these machines as surplus: " +
+		v.problem = "machine-controller-manager would start with fewer replicas than were saved, " +
+			"and delete some of these machines as surplus: " +
 			words.List(surplus, namesShown) + "."
 		v.remedy = "To raise the replicas, run in the garden: " + advice.Default(s).Repair("")
 		v.change = "too few replicas for: " + words.List(surplus, namesShown)
 	case !complete:
 		return nil
 	case empty != nil:
-		v.problem = "machine-controller-manager would start without any Machine, although the shoot's pools need machines. It would delete every VM without a drain."
-		v.remedy = "To rebuild the Machines, or to show that no VM lacks one, run in the garden: " + advice.Default(s).Repair(inspect.SourceNodes)
+		v.problem = "machine-controller-manager would start without any Machine, although the shoot's pools need machines. " +
+			"It would delete every VM without a drain."
+		v.remedy = "To rebuild the Machines, or to show that no VM lacks one, run in the garden: " +
+			advice.Default(s).Repair(inspect.SourceNodes)
 		v.change = "no machines"
 		if empty.Kind == inspect.ShortOfZones {
-			v.problem = fmt.Sprintf("machine-controller-manager would start with the Machines of only %d of the %d zones of pool %s. It would delete the VMs of the others without a drain.",
+			v.problem = fmt.Sprintf("machine-controller-manager would start with the Machines of only %d of the %d zones of pool %s. "+
+				"It would delete the VMs of the others without a drain.",
 				empty.Have, empty.Want, empty.Name)
 			v.change = "no deployment for a zone of pool " + empty.Name
 		}

@@ -117,7 +117,8 @@ func (o Options) checkDroppedMachines(s *inspect.Snapshot, oldRaw, newRaw []byte
 	}
 	return &violation{
 		severity: severity, rule: validate.IncompleteState, remedy: remedy, change: describeChange(before, after),
-		problem: fmt.Sprintf("The write drops %d of %s from the state saved for this migration. Their VMs would be deleted without a drain.",
+		problem: fmt.Sprintf("The write drops %d of %s from the state saved for this migration. "+
+			"Their VMs would be deleted without a drain.",
 			lost, words.Count(len(before.Machines), "machine")),
 	}, nil
 }

@@ -87,7 +87,8 @@ func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
 		override, err := parseOverride(holder, v.rule, o.Now)
 		if err == nil {
 			verdict.Override = override
-			verdict.Message = fmt.Sprintf("[%s] Allowed by an override until %s: %s", v.rule, override.Expires.Format(time.RFC3339), v.problem)
+			verdict.Message = fmt.Sprintf("[%s] Allowed by an override until %s: %s",
+				v.rule, override.Expires.Format(time.RFC3339), v.problem)
 			return verdict
 		}
 		rejected = fmt.Sprintf("An override is set, but %v. ", err)
@@ -106,8 +107,10 @@ func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
 	}
 	example := Override{Rule: v.rule, Reason: reasonPlaceholder, Expires: o.Now.Add(2 * time.Hour).UTC().Truncate(time.Hour)}
 	t := v.overrideTarget
-	verdict.Message += fmt.Sprintf("\n%sTo accept the loss instead, replace %s with your reason and run in %s: kubectl annotate --overwrite %s %s -n %s %s",
-		rejected, reasonPlaceholder, t.cluster, t.resource, words.ShellQuote(t.name), words.ShellQuote(t.namespace), words.ShellQuote(inspect.AnnotationOverride+"="+example.String()))
+	verdict.Message += fmt.Sprintf("\n%sTo accept the loss instead, replace %s with your reason and run in %s: "+
+		"kubectl annotate --overwrite %s %s -n %s %s",
+		rejected, reasonPlaceholder, t.cluster, t.resource, words.ShellQuote(t.name), words.ShellQuote(t.namespace),
+		words.ShellQuote(inspect.AnnotationOverride+"="+example.String()))
 	return verdict
 }
 

@@ -73,7 +73,8 @@ type workerWrite struct {
 
 func newWorkerWrite(r WorkerRequest) *workerWrite {
 	r.Old = cmp.Or(r.Old, &inspect.Worker{})
-	isOfMigration := r.New.Operation == v1beta1constants.GardenerOperationMigrate || r.New.Operation == v1beta1constants.GardenerOperationRestore
+	isOfMigration := r.New.Operation == v1beta1constants.GardenerOperationMigrate ||
+		r.New.Operation == v1beta1constants.GardenerOperationRestore
 	// gardenlet renews the timestamp when it sets the same operation again on a retry.
 	isNew := r.New.Operation != r.Old.Operation || r.New.Timestamp != r.Old.Timestamp
 	return &workerWrite{WorkerRequest: r, changesState: !apijson.Same(r.Old.State, r.New.State), startsOperation: isOfMigration && isNew}
