@@ -2,128 +2,24 @@ package repair_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"maps"
 	"os"
 	"slices"
 	"testing"
-	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	testingclock "k8s.io/utils/clock/testing"
 	"pgregory.net/rapid"
 
-	"github.com/machinestate/machinestate/internal/encoding/apijson"
-	"github.com/machinestate/machinestate/internal/kube"
-	"github.com/machinestate/machinestate/internal/repair"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
-	"github.com/machinestate/machinestate/pkg/validate/admission"
-	"github.com/machinestate/machinestate/test/fakeapi"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
 func TestMain(m *testing.M) { os.Exit(fixture.Seeded(m)) }
-
-// guardedWorld is a garden and a seed that hold a World, and ask the webhook's verdicts about each write.
-type guardedWorld struct {
-	*fixture.World
-	// current is the World as a Snapshot.
-	current *inspect.Snapshot
-	// writesLeft interrupts the repair when it reaches 0.
-	writesLeft int
-}
-
-var errInterrupted = errors.New("interrupted")
-
-func patched[T any](object *T, patch []byte) (*T, []byte, error) {
-	data, err := fakeapi.ApplyPatch(fixture.JSON(object), patch)
-	if err != nil {
-		return nil, nil, err
-	}
-	changed, err := apijson.Parse[T](data)
-	return changed, data, err
-}
-
-func (g *guardedWorld) Patch(_ context.Context, ref kube.Ref, patch []byte) (data []byte, err error) {
-	if g.writesLeft == 0 {
-		return nil, errInterrupted
-	}
-	g.writesLeft--
-	before := g.current
-	after := *before
-	options := admission.Options{Now: g.Now, Strict: true}
-	var verdict admission.Verdict
-	if ref.Resource == kube.ShootStates {
-		if g.ShootState, _, err = patched(g.ShootState, patch); err != nil {
-			return nil, err
-		}
-		g.ShootState.ResourceVersion += "0"
-		data = fixture.JSON(g.ShootState)
-		if after.ShootState, err = inspect.ParseShootState(data); err != nil {
-			return nil, err
-		}
-		verdict, err = admission.ShootState(admission.ShootStateRequest{
-			Old: before.ShootState, New: after.ShootState,
-			Shoot: func() (*gardencorev1beta1.Shoot, error) { return g.Shoot, nil },
-			Seed:  func(string) (*gardencorev1beta1.Seed, error) { return before.Seed, nil },
-		}, options)
-	} else {
-		if g.Worker, data, err = patched(g.Worker, patch); err != nil {
-			return nil, err
-		}
-		if after.Worker, err = inspect.ParseWorker(data); err != nil {
-			return nil, err
-		}
-		verdict, err = admission.Worker(admission.WorkerRequest{
-			Old: before.Worker, New: after.Worker,
-			Cluster: func() (*inspect.Cluster, error) { return inspect.ParseCluster(fixture.JSON(g.Cluster())) },
-		}, options)
-	}
-	after.DecodeCopies()
-	g.current = &after
-	if verdict.Denied {
-		err = errors.New(verdict.Message)
-	}
-	return data, err
-}
-
-func (g *guardedWorld) MergePatch(ctx context.Context, ref kube.Ref, patch []byte) ([]byte, error) {
-	return g.Patch(ctx, ref, patch)
-}
-
-func (g *guardedWorld) Create(context.Context, kube.Ref, []byte) ([]byte, error) {
-	return nil, errors.ErrUnsupported
-}
-
-func (g *guardedWorld) Delete(context.Context, kube.Ref, types.UID) error {
-	return errors.ErrUnsupported
-}
-
-const enoughWrites = 20
-
-// repair returns the planner's error. It fails the test if a write fails.
-func (g *guardedWorld) repair(t *rapid.T, options planner.Options, writes int) (*planner.Plan, error) {
-	plan, err := planner.New(g.current, options)
-	if err != nil {
-		return nil, err
-	}
-	g.writesLeft = writes
-	applier := repair.Applier{
-		Garden: g, Seed: g, Clock: testingclock.NewFakeClock(g.Now), Now: func() time.Time { return g.Now },
-		CheckStage: func(context.Context) error { return nil }, OnApplied: func(string) {},
-	}
-	if err := applier.Apply(t.Context(), g.current, plan); err != nil && !errors.Is(err, errInterrupted) {
-		t.Fatal(err)
-	}
-	return plan, nil
-}
 
 func machineNames(copies ...*inspect.Copy) sets.Set[string] {
 	names := sets.New[string]()
@@ -163,7 +59,7 @@ func drawDamagedWorld(t *rapid.T) *guardedWorld {
 	if raw := draw("worker"); raw != nil && w.Worker != nil {
 		w.SetWorkerState(raw)
 	}
-	return &guardedWorld{World: w, current: w.Snapshot()}
+	return guard(w)
 }
 
 // hasConflict reports the damage that the user has to decide: the seed will not save again, and a duplicate has
@@ -178,9 +74,82 @@ func hasDuplicate(s *inspect.Snapshot) bool {
 	return slices.Contains(validate.Check(s, validate.Options{}).Failed, validate.DuplicateState)
 }
 
-// The planner refuses conflicts only, the webhook allows every write, no interruption loses a machine, and
-// a second run finishes the repair.
+// No write is denied or harmful, no interruption loses a machine, and a later run finishes the repair.
 func TestRepairIsSafeAtEveryStep(t *testing.T) {
+	t.Run("of the copies", testRepairOfCopies)
+	t.Run("of a rescue", testRescue)
+	t.Run("of the deletion in the source", testDeletion)
+}
+
+func testRescue(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		w := fixture.New().JoinNodes().Arrive()
+		vms := machineNames(w.Snapshot().Copy(inspect.SourceLive))
+		// The restore has left out some Machines of the first deployment, or all of them with their owners.
+		missing := rapid.IntRange(1, 3).Draw(t, "missing")
+		w.Machines = w.Machines[missing:]
+		w.SetReplicas(0, 3-int32(missing))
+		if missing == 3 && rapid.Bool().Draw(t, "without owners") {
+			w.Sets, w.Deployments = w.Sets[1:], w.Deployments[1:]
+		}
+		w.SetSaved(storedValues[rapid.SampledFrom([]string{"compressed", "older", "plain"}).Draw(t, "shootstate")])
+		if rapid.Bool().Draw(t, "duplicate") {
+			w.SetWorkerEntry(older).SetWorkerState(older)
+		}
+		g := guard(w)
+		g.repairWithInterruptions(t, 12, func() {
+			if lost := vms.Difference(g.keptByController()); g.controllerRuns() && lost.Len() > 0 {
+				t.Fatalf("the controller runs, and deletes %v", lost)
+			}
+		})
+		if saved := machineNames(g.current.Copy(inspect.SourceShootState)); !g.controllerRuns() || !saved.Equal(vms) {
+			t.Fatalf("the controller is still held, or only %v are saved", saved)
+		}
+	})
+}
+
+func testDeletion(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		w := fixture.New().Migrate().Save()
+		vms := machineNames(w.Snapshot().Copy(inspect.SourceLive))
+		w.Worker, w.Machines = nil, w.Machines[rapid.IntRange(1, len(w.Machines)).Draw(t, "deleted"):]
+		w.SetSaved(storedValues[rapid.SampledFrom([]string{"compressed", "plain", "repeated"}).Draw(t, "shootstate")])
+		if rapid.Bool().Draw(t, "duplicate") {
+			w.SetWorkerEntry(older)
+		}
+		g := guard(w)
+		g.repairWithInterruptions(t, 40, func() {
+			if lost := vms.Difference(machineNames(g.current.Copy(inspect.SourceShootState))); lost.Len() > 0 {
+				t.Fatalf("lost %v", lost)
+			}
+		})
+		if left := planner.CountObjects(g.current.Objects); left > 0 {
+			t.Fatalf("%d objects are left", left)
+		}
+	})
+}
+
+// repairWithInterruptions interrupts two runs after at most that many writes. The next must write the rest, and the
+// last one release. check is called after each.
+func (g *guardedWorld) repairWithInterruptions(t *rapid.T, most int, check func()) {
+	options := planner.Options{Now: g.Now, ProviderID: planner.ProviderIDOfNode}
+	interruption := rapid.IntRange(0, most)
+	for _, writes := range []int{interruption.Draw(t, "first"), interruption.Draw(t, "second"), enoughWrites, 0} {
+		if _, err := g.repair(t, options, writes); err != nil {
+			t.Fatalf("refused: %v", err)
+		}
+		check()
+	}
+	if plan, err := planner.New(g.current, options); err != nil || plan.HasWrites() || !plan.Complete() || hasDuplicate(g.current) {
+		t.Fatalf("there is still something to do: %+v, %v", plan, err)
+	}
+}
+
+// The planner refuses conflicts only.
+func testRepairOfCopies(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		g := drawDamagedWorld(t)
 		options := planner.Options{Now: g.Now}
