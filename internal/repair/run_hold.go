@@ -96,7 +96,9 @@ func (r *repairRun) checkHold(ctx context.Context) error {
 			r.leaveHold(ctx)
 			return r.notHeld(r.heldShoot, err)
 		default:
-			step := advice.Step{Text: "Wait until machine-controller-manager can be held again. Now it is not held: " + source.DescribeError(err)}
+			step := advice.Step{
+				Text: "Wait until machine-controller-manager can be held again. Now it is not held: " + source.DescribeError(err),
+			}
 			if err := r.wait(ctx, step, repairPollInterval); err != nil {
 				return err
 			}

@@ -73,7 +73,8 @@ It is 2 if it refuses, or if it cannot tell.`,
 		"Go on without proof, and give up on the machines that no remaining copy holds")
 	cmd.Flags().StringVar(&f.backupDir, "backup-dir", ".",
 		"Write the backups into `DIR`, and look for those of an interrupted repair there")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute, "How long --apply waits for gardenlet or the extension, if it needs them")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 30*time.Minute,
+		"How long --apply waits for gardenlet or the extension, if it needs them")
 	cmd.MarkFlagsMutuallyExclusive("from-export", "from", "undo")
 	return cmd
 }

@@ -21,7 +21,8 @@ func (p *planner) removeDuplicates() error {
 		}
 		switch {
 		case harm == inspect.HarmTolerated:
-			p.addNote("%s is not changed: with gardenlet %s, an older provider extension may restore from it.", c.Source, p.current.Gardenlet())
+			p.addNote("%s is not changed: with gardenlet %s, an older provider extension may restore from it.",
+				c.Source, p.current.Gardenlet())
 		case c.Source == inspect.SourceShootStateWorker:
 			p.addEdit(c.Source, nil, "Remove the duplicate from the ShootState's entry for the Worker")
 		case !p.canHandOver():

@@ -15,7 +15,8 @@ func (p *planner) weighEvidence() {
 		p.evidence = saved
 	}
 	if p.controllerHasRun() && p.forecast.NodesComplete && saved.Doubt.ShowsShort() {
-		p.addNote("machine-controller-manager has run, so the Nodes may not show the VMs that it has deleted. Run verify to look for those.")
+		p.addNote("machine-controller-manager has run, so the Nodes may not show the VMs that it has deleted. " +
+			"Run verify to look for those.")
 	}
 	p.hasCompleteCopy = p.evidence.Copy != nil && (s.Saved() || !p.dependsOnSavedState())
 	// The flag always covers this, because a later plan may lose the Nodes that are this one's proof.

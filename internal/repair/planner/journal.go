@@ -72,7 +72,8 @@ func (p *planner) useBackup() error {
 		return nil
 	default:
 		return Refuse(
-			fmt.Sprintf("gardenlet has overwritten the saved state during a repair: it had %s and has %d, and that repair's backup was not found",
+			fmt.Sprintf("gardenlet has overwritten the saved state during a repair: it had %s and has %d, "+
+				"and that repair's backup was not found",
 				words.Count(p.journal.Machines, "machine"), len(stateOf(p.saved()).Machines)),
 			advice.Step{Text: "Run this command again with the --backup-dir of that repair."}, p.repairFromBestRecord())
 	}

@@ -64,7 +64,5 @@ func (p *planner) simulateEnd() {
 
 // forecastWithOrphans returns what the plan does to the VMs of the Nodes that the run remembers.
 func (p *planner) forecastWithOrphans() *inspect.Forecast {
-	after := *p.after
-	after.Nodes, after.AllNodes = p.options.Memory.Orphans, false
-	return after.Forecast()
+	return p.after.WithEarlierNodes(p.options.Memory.Orphans...).Forecast()
 }

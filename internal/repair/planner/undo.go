@@ -62,7 +62,8 @@ func (p *planner) checkUndoKeepsMachines() error {
 	}
 	if len(lost) > 0 && !p.mayDiscard(lossOfVMs, lost...) {
 		return Refuse(
-			fmt.Sprintf("with these backups, the restore would not bring back %s: %s", words.Count(len(lost), "machine"), p.shortNames(lost)),
+			fmt.Sprintf("with these backups, the restore would not bring back %s: %s",
+				words.Count(len(lost), "machine"), p.shortNames(lost)),
 			advice.Step{Text: "To undo the repair and give up on their VMs, run this command again with --discard-missing."})
 	}
 	p.discard(lossOfVMs, lost...)

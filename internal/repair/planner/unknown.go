@@ -35,7 +35,8 @@ func (p *planner) firstUnknown(after *inspect.Forecast, unproven *RefusalError, 
 	switch {
 	case len(orphans) > 0:
 		return p.cannotTell(
-			fmt.Sprintf("the Nodes can no longer be read, and %d of them had no Machine: %s", len(orphans), words.List(orphans, len(orphans))),
+			fmt.Sprintf("the Nodes can no longer be read, and %d of them had no Machine: %s",
+				len(orphans), words.List(orphans, len(orphans))),
 			advice.Step{Text: "To keep their VMs, repair from the shoot's Nodes", Command: p.advisor.Repair(inspect.SourceNodes)})
 	case len(p.plan.Remaining) > 0:
 		return nil
