@@ -11,8 +11,8 @@ import (
 const (
 	// searchLimit is how many schedules a search runs before it gives up.
 	searchLimit = 3
-	// lastSeed bounds the search for schedules to run.
-	lastSeed = 100_000
+	// lastSeed bounds the search for schedules to run. The rarest kind is about one in 25,000.
+	lastSeed = 200_000
 )
 
 func breaks(result Result, property Property) bool {
@@ -41,16 +41,13 @@ func hasOnly(s *Schedule, kinds ...Kind) bool {
 // only those that put its guard to the test.
 func search(t *testing.T, property Property, change func(*Schedule) bool) *Schedule {
 	t.Helper()
-	var schedules []*Schedule
-	for seed := uint64(1); seed <= lastSeed && len(schedules) < searchLimit; seed++ {
-		if s := Generate(seed); !s.RealMCM && s.Shoot == Plain && s.Migrate == nil && change(s) {
-			schedules = append(schedules, s)
+	runs := 0
+	for seed := uint64(1); seed <= lastSeed && runs < searchLimit; seed++ {
+		schedule := Generate(seed)
+		if schedule.RealMCM || schedule.Shoot != Plain || schedule.Migrate != nil || !change(schedule) {
+			continue
 		}
-	}
-	if len(schedules) == 0 {
-		t.Fatalf("no schedule of the seeds 1 to %d puts this guard to the test: Generate no longer makes what the test selects", lastSeed)
-	}
-	for _, schedule := range schedules {
+		runs++
 		result := sweep().Run(t.Context(), schedule)
 		if result.Err != nil {
 			t.Fatal(describe(result))
@@ -60,7 +57,10 @@ func search(t *testing.T, property Property, change func(*Schedule) bool) *Sched
 			return schedule
 		}
 	}
-	t.Fatalf("none of %d schedules breaks the property: %s", len(schedules), property)
+	if runs == 0 {
+		t.Fatalf("no schedule of the seeds 1 to %d puts this guard to the test: Generate does not make what the test selects", lastSeed)
+	}
+	t.Fatalf("none of %d schedules breaks the property: %s", runs, property)
 	return nil
 }
 
