@@ -2,7 +2,8 @@ package landscape
 
 import (
 	"context"
-	"log"
+	"fmt"
+	"os"
 	"sync"
 )
 
@@ -20,7 +21,7 @@ func OnFirstUse[T Servers](start func(context.Context) (T, error)) (get func() T
 	get = sync.OnceValue(func() T {
 		servers, err := start(context.Background())
 		if err != nil {
-			log.Fatalf("FAIL: %v", err)
+			os.Exit(fail(err))
 		}
 		started = servers
 		return servers
@@ -32,9 +33,14 @@ func OnFirstUse[T Servers](start func(context.Context) (T, error)) (get func() T
 		}
 		defer func() { _ = started.Stop() }()
 		if err := started.CheckWebhooks(context.Background()); err != nil {
-			log.Printf("FAIL: %v", err)
-			return 1
+			return fail(err)
 		}
 		return code
 	}
+}
+
+// fail reports an error and returns the exit code. Package log prints nothing once gardener-apiserver runs in this process.
+func fail(err error) int {
+	fmt.Fprintln(os.Stderr, "FAIL:", err)
+	return 1
 }
