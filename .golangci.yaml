@@ -34,6 +34,10 @@ linters:
           - pkg: k8s.io/client-go
           - pkg: k8s.io/cli-runtime
           - pkg: sigs.k8s.io/controller-runtime
+          - pkg: github.com/spf13
+          - pkg: flag
+          - pkg: io/ioutil
+          - pkg: net$
           - pkg: net/http
           - pkg: os
           - pkg: github.com/machinestate/machinestate/internal
@@ -41,6 +45,7 @@ linters:
         model:
           files: ["${config-path}/pkg/inspect/**", "${config-path}/internal/text/**", "${config-path}/internal/encoding/**", "${config-path}/internal/kube/**", "${config-path}/internal/source/**", "${config-path}/internal/store/**", "!$test"]
           deny:
+          - pkg: github.com/spf13
           - pkg: github.com/machinestate/machinestate/pkg/validate
           - pkg: github.com/machinestate/machinestate/internal/cli
           - pkg: github.com/machinestate/machinestate/internal/verify
@@ -62,6 +67,15 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/migrate
           - pkg: github.com/spf13
           - pkg: github.com/fatih/color
+        # migrate builds on the other two, which do not know each other.
+        verify:
+          files: ["${config-path}/internal/verify/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/repair
+        repair:
+          files: ["${config-path}/internal/repair/**", "!$test"]
+          deny:
+          - pkg: github.com/machinestate/machinestate/internal/verify
         # The two programs share only what is below both.
         plugin:
           files: ["${config-path}/internal/cli/**", "!$test"]
@@ -82,10 +96,12 @@ linters:
     forbidigo:
       analyze-types: true
       forbid:
-      - pattern: ^inspect\.Stage(Idle|Pending|Migrating|HandedOver|Restoring|LiveMigrating|Unknown)$
+      - pattern: ^inspect\.Stage[A-Z]
         msg: ask a property of the stage, so that a new one needs only its row in pkg/inspect/stage.go
       - pattern: \.LastOperationType(Migrate|Restore|LiveMigrate)$
         msg: pkg/inspect names what these mean
+      - pattern: ^fmt\.Print
+        msg: print through internal/cli/output, which escapes
     lll:
       line-length: 140
       tab-width: 4
@@ -99,6 +115,8 @@ linters:
       linters: [gosec]
       text: G(101|115|122|204|301|304|306|402|404|702|703|704|705|706)
     - path: (_test\.go$|(^|/)(hack|test|pkg/inspect)/)
+      linters: [forbidigo]
+    - text: use of `inspect\.Stage(Of|InSeed)`
       linters: [forbidigo]
     # Tables of cases read best with a line for each.
     - path: (_test\.go$|(^|/)(hack|test)/)

@@ -77,7 +77,7 @@ func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.Clie
 		return nil, err
 	}
 	if !isSeed {
-		return nil, ErrNotGardenOrSeed
+		return nil, errNotGardenOrSeed
 	}
 	current.Name = "the seed"
 	a.CurrentSeed = &Seed{Client: current}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// ErrNotGardenOrSeed is returned by Connect for any other cluster.
-var ErrNotGardenOrSeed = errors.New("the current context is neither a garden nor a seed: choose one with --context, or read files with -f")
+// errNotGardenOrSeed is returned by Connect for any other cluster.
+var errNotGardenOrSeed = errors.New("the current context is neither a garden nor a seed: choose one with --context, or read files with -f")
 
 // NoAccessError means that no flag, context or ManagedSeed points to a cluster.
 type NoAccessError struct {

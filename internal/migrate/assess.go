@@ -13,8 +13,8 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// Assessment says whether a shoot can be bound now.
-type Assessment struct {
+// assessment says whether a shoot can be bound now.
+type assessment struct {
 	// State is Ready, Waiting or Blocked.
 	State State
 	// Destination is the best one, also if the shoot is blocked.
@@ -26,11 +26,11 @@ type Assessment struct {
 	IsLastResort bool
 }
 
-// Assess checks the shoot for each destination, and takes the best that does not block it: one that the scheduler
+// assess checks the shoot for each destination, and takes the best that does not block it: one that the scheduler
 // would accept, then by verdict, then by room.
 // If failOn is Warning, a warning blocks the shoot too. A nil destination leaves out the rules about it.
-func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options,
-	failOn validate.Severity, timing Timing) Assessment {
+func assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options,
+	failOn validate.Severity, timing Timing) assessment {
 	reports := map[*inspect.Destination]*validate.Report{}
 	for _, d := range destinations {
 		options.Destination = d
@@ -59,20 +59,20 @@ func Assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 		return cmp.Or(cmp.Compare(group(x), group(y)), cmp.Compare(rank(x), rank(y)), cmp.Compare(room(y), room(x)))
 	})
 	report := reports[best]
-	a := Assessment{
+	a := assessment{
 		State: Ready, Destination: best, Verdict: report.Verdict, Warnings: warnings(report), IsLastResort: schedulerObjects(report),
 	}
 
 	switch report.Verdict {
 	case validate.Go:
-		hold, err := timing.Hold(s.Shoot, options.Now)
+		reason, err := timing.WhyNotNow(s.Shoot, options.Now)
 		switch {
 		case failsOnWarning(report):
 			a.State, a.Detail, a.Command = Blocked, "It has warnings, and --fail-on is warning.", checkCommand(options.Advisor, best)
 		case err != nil:
 			a.State, a.Detail = Blocked, "It is not known when it can move: "+err.Error()
-		case hold != "":
-			a.State, a.Detail = Waiting, hold
+		case reason != "":
+			a.State, a.Detail = Waiting, reason
 		}
 	case validate.Wait:
 		a.State, a.Detail = Waiting, describeErrors(report)

@@ -108,7 +108,7 @@ func (r *run) export(ctx context.Context, m *move, s *inspect.Snapshot) (*inspec
 			return nil, err
 		}
 	}
-	m.record = NewRecord(s, m.Item)
+	m.record = newRecord(s, m.Item)
 	if err := r.Folder.SaveRecord(ctx, m.record); err != nil {
 		return nil, err
 	}

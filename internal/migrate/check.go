@@ -43,15 +43,15 @@ func (r *run) destinations(ctx context.Context, shoots []*inspect.Snapshot, seed
 	return destinations
 }
 
-func (r *run) assess(s *inspect.Snapshot, destinations []*inspect.Destination) Assessment {
+func (r *run) assess(s *inspect.Snapshot, destinations []*inspect.Destination) assessment {
 	options := validate.Options{Now: r.env.Now(), Strict: r.Strict, Suppress: r.Suppress.For(s), Advisor: r.env.Advisor(s)}
-	return Assess(s, destinations, options, r.FailOn, r.Timing)
+	return assess(s, destinations, options, r.FailOn, r.Timing)
 }
 
 // applyAssessment makes a full check the state of the shoot.
-func (r *run) applyAssessment(m *move, s *inspect.Snapshot, a Assessment) {
+func (r *run) applyAssessment(m *move, s *inspect.Snapshot, a assessment) {
 	m.set(a.State, a.Detail, a.Command)
-	m.From, m.Machines, m.Warnings = s.SeedName(), CountMachines(s), a.Warnings
+	m.From, m.Machines, m.Warnings = s.SeedName(), countMachines(s), a.Warnings
 	m.To = a.Destination.Name
 	if a.State == Blocked && len(r.To) > 1 {
 		m.To = ""
@@ -71,7 +71,7 @@ func (r *run) applyAssessment(m *move, s *inspect.Snapshot, a Assessment) {
 }
 
 // unread returns the failed reads that have kept a shoot from a verdict.
-func unread(s *inspect.Snapshot, a Assessment) (errs []error) {
+func unread(s *inspect.Snapshot, a assessment) (errs []error) {
 	if a.Verdict != validate.Unknown {
 		return nil
 	}
@@ -86,7 +86,7 @@ func unread(s *inspect.Snapshot, a Assessment) (errs []error) {
 	return errs
 }
 
-func (r *run) failOnUnread(s *inspect.Snapshot, a Assessment) {
+func (r *run) failOnUnread(s *inspect.Snapshot, a assessment) {
 	r.outcome.Errors = append(r.outcome.Errors, unread(s, a)...)
 }
 
@@ -114,7 +114,7 @@ func (r *run) survey(ctx context.Context) {
 }
 
 // fullCheck prefers the destination of the plan, and looks at the others only if the shoot cannot or should not go there now.
-func (r *run) fullCheck(ctx context.Context, m *move, s *inspect.Snapshot) Assessment {
+func (r *run) fullCheck(ctx context.Context, m *move, s *inspect.Snapshot) assessment {
 	shoots := []*inspect.Snapshot{s}
 	destinations := r.destinations(ctx, shoots, m.To)
 	if a := r.assess(s, destinations); a.Verdict == validate.Go && a.State != Blocked && !a.IsLastResort {

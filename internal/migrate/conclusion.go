@@ -105,16 +105,8 @@ func describeProgress(s *inspect.Snapshot, report *verify.Report) string {
 
 // lastError describes the first error that gardenlet has recorded, or returns "".
 func lastError(s *inspect.Snapshot) string {
-	var text string
-	if op := s.LastOperation(); op.State == gardencorev1beta1.LastOperationStateError ||
-		op.State == gardencorev1beta1.LastOperationStateFailed {
-		text = op.Description
+	if texts := s.ShootErrors(); len(texts) > 0 {
+		return "Last error: " + texts[0] + "."
 	}
-	if len(s.Shoot.Status.LastErrors) > 0 {
-		text = s.Shoot.Status.LastErrors[0].Description
-	}
-	if text == "" {
-		return ""
-	}
-	return "Last error: " + words.ErrorText(text) + "."
+	return ""
 }

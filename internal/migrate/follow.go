@@ -60,7 +60,7 @@ func (r *run) takeInRead(m *move) {
 	case !isGone && (s == nil || s.Shoot == nil):
 		r.readFailed(m, v.Err, kube.IsPermanent(v.Err))
 		return
-	case m.BoundAt.IsZero() && !m.record.WasBound(s):
+	case m.BoundAt.IsZero() && !m.record.wasBound(s):
 		m.verification, m.Export, m.Stage = nil, "", ""
 		r.postpone(m, m.bindErr)
 		return

@@ -10,20 +10,20 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// CountMachines returns the number of Machines that the shoot's seed has.
-func CountMachines(s *inspect.Snapshot) int {
+// countMachines returns the number of Machines that the shoot's seed has.
+func countMachines(s *inspect.Snapshot) int {
 	if s.Objects == nil {
 		return 0
 	}
 	return len(s.Objects.Machines)
 }
 
-// Order sorts shoots by what a failure would cost: production after other purposes, and small before large.
+// sortByRisk sorts shoots by what a failure would cost: production after other purposes, and small before large.
 // Shoots without machines come after those with some, because they show nothing about the restore of machines.
-func Order(shoots []*inspect.Snapshot) {
+func sortByRisk(shoots []*inspect.Snapshot) {
 	rank := func(s *inspect.Snapshot) int {
 		switch purpose := ptr.Deref(s.Shoot.Spec.Purpose, ""); {
-		case CountMachines(s) == 0:
+		case countMachines(s) == 0:
 			return 2
 		case purpose == gardencorev1beta1.ShootPurposeProduction, purpose == gardencorev1beta1.ShootPurposeInfrastructure:
 			return 1
@@ -32,6 +32,6 @@ func Order(shoots []*inspect.Snapshot) {
 		}
 	}
 	slices.SortFunc(shoots, func(x, y *inspect.Snapshot) int {
-		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(CountMachines(x), CountMachines(y)), cmp.Compare(x.ID(), y.ID()))
+		return cmp.Or(cmp.Compare(rank(x), rank(y)), cmp.Compare(countMachines(x), countMachines(y)), cmp.Compare(x.ID(), y.ID()))
 	})
 }

@@ -16,7 +16,7 @@ import (
 // selectShoots returns the shoots that the user means, with nothing but their Shoot and Seed. A named shoot
 // may have left the seed of the selection, so that is not compared yet.
 func (r *run) selectShoots(ctx context.Context) (shoots []*inspect.Snapshot, err error) {
-	if r.IsSet() {
+	if r.IsGroup() {
 		shoots, err = r.env.List(ctx, r.Selection)
 	}
 	for _, name := range r.Named() {
@@ -65,8 +65,8 @@ func (r *run) planUnbound(ctx context.Context, unbound []*move) error {
 			candidates = append(candidates, s)
 		}
 	}
-	if r.IsSet() {
-		Order(candidates)
+	if r.IsGroup() {
+		sortByRisk(candidates)
 	}
 	candidates = r.findSeedShoots(ctx, candidates)
 	if err := r.assign(ctx, candidates); err != nil {
@@ -136,7 +136,7 @@ func (r *run) findSeedShoots(ctx context.Context, candidates []*inspect.Snapshot
 		case !m.isQueued():
 		case err != nil:
 			m.set(Blocked, fmt.Sprintf("It is not known whether it is a seed: %v.", err), "")
-		case m.hostedSeed != "" && r.IsSet():
+		case m.hostedSeed != "" && r.IsGroup():
 			m.set(Blocked, fmt.Sprintf("It is the seed %s, so it moves only when it is named.", m.hostedSeed), "")
 		}
 	}

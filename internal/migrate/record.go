@@ -21,8 +21,8 @@ type Record struct {
 	Shoot Item `json:"shoot"`
 }
 
-// NewRecord returns the record of a shoot that is about to be bound.
-func NewRecord(s *inspect.Snapshot, item Item) *Record {
+// newRecord returns the record of a shoot that is about to be bound.
+func newRecord(s *inspect.Snapshot, item Item) *Record {
 	return &Record{
 		APIVersion: inspect.ExportAPIVersion, Kind: RecordKind, UID: string(s.Shoot.UID), EarlierBinding: s.BoundAt().UTC(), Shoot: item,
 	}
@@ -33,9 +33,9 @@ func (r *Record) Of(s *inspect.Snapshot) bool {
 	return s != nil && s.Shoot != nil && string(s.Shoot.UID) == r.UID
 }
 
-// WasBound reports whether the binding has happened. A run can end before it has recorded that, so the Shoot
+// wasBound reports whether the binding has happened. A run can end before it has recorded that, so the Shoot
 // is asked too. s may be nil.
-func (r *Record) WasBound(s *inspect.Snapshot) bool {
+func (r *Record) wasBound(s *inspect.Snapshot) bool {
 	if !r.Shoot.BoundAt.IsZero() {
 		return true
 	}

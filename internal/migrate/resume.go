@@ -25,7 +25,7 @@ func (r *run) resumeAll(ctx context.Context, selected []*inspect.Snapshot) (unbo
 		m.record = records[m.key()]
 		delete(records, m.key())
 		if !r.resume(m, s) {
-			if r.IsSet() && s.Stage().IsIdle() && slices.Contains(r.To, s.SeedName()) {
+			if r.IsGroup() && s.Stage().IsIdle() && slices.Contains(r.To, s.SeedName()) {
 				arrived = append(arrived, s.ID())
 				continue
 			}
@@ -63,7 +63,7 @@ func (r *run) resumeUnselected(ctx context.Context, records map[source.Key]*Reco
 		if m.record == nil && s != nil {
 			m.record = r.recordOfManualBinding(s)
 		}
-		if m.record != nil && m.record.WasBound(s) {
+		if m.record != nil && m.record.wasBound(s) {
 			r.continueFromRecord(m, s)
 			r.moves = append(r.moves, m)
 		}
@@ -77,7 +77,7 @@ func (r *run) resume(m *move, s *inspect.Snapshot) bool {
 	if m.record == nil {
 		m.record = r.recordOfManualBinding(s)
 	}
-	if m.record == nil || !m.record.WasBound(s) {
+	if m.record == nil || !m.record.wasBound(s) {
 		return false
 	}
 	earlier := m.record.Shoot
@@ -106,7 +106,7 @@ func (r *run) recordOfManualBinding(s *inspect.Snapshot) *Record {
 	if err != nil || !export.Of(s) || export.Shoot.Seed == to {
 		return nil
 	}
-	return NewRecord(s, Item{
+	return newRecord(s, Item{
 		Namespace: s.Namespace, Name: s.Name, From: export.Shoot.Seed, To: to,
 		Machines: len(export.Copy().State.Machines), BoundAt: r.bindingTime(s),
 	})

@@ -27,18 +27,18 @@ type Timing struct {
 	Ignore []string
 }
 
-// Hold returns why the shoot is not bound now, or "". The error is for a schedule that cannot be read.
-func (t Timing) Hold(shoot *gardencorev1beta1.Shoot, now time.Time) (string, error) {
-	holds := []struct {
+// WhyNotNow returns why the shoot is not bound now, or "". The error is for a schedule that cannot be read.
+func (t Timing) WhyNotNow(shoot *gardencorev1beta1.Shoot, now time.Time) (string, error) {
+	obstacles := []struct {
 		name   string
 		reason func(*gardencorev1beta1.Shoot, time.Time) (string, error)
 	}{{MaintenanceWindow, t.maintenance}, {HibernationSchedule, t.hibernation}, {CredentialRotation, rotation}}
-	for _, hold := range holds {
-		if slices.Contains(t.Ignore, hold.name) {
+	for _, obstacle := range obstacles {
+		if slices.Contains(t.Ignore, obstacle.name) {
 			continue
 		}
-		reason, err := hold.reason(shoot, now.UTC())
-		override := "To move it all the same, pass --ignore " + hold.name + "."
+		reason, err := obstacle.reason(shoot, now.UTC())
+		override := "To move it all the same, pass --ignore " + obstacle.name + "."
 		if err != nil {
 			return "", fmt.Errorf("%w. %s", err, override)
 		}

@@ -59,7 +59,7 @@ func TestHold(t *testing.T) {
 		shoot := fixture.New().Shoot
 		c.change(shoot)
 		timing := migrate.Timing{Margin: 30 * time.Minute}
-		got, err := timing.Hold(shoot, now)
+		got, err := timing.WhyNotNow(shoot, now)
 		if err != nil {
 			got = "error " + err.Error()
 		}
@@ -68,7 +68,7 @@ func TestHold(t *testing.T) {
 		}
 		_, flag, _ := strings.Cut(got, "--ignore ")
 		timing.Ignore = []string{strings.TrimSuffix(flag, ".")}
-		if got, err := timing.Hold(shoot, now); got != "" || err != nil {
+		if got, err := timing.WhyNotNow(shoot, now); got != "" || err != nil {
 			t.Errorf("%s: the flag that it names gives %q, %v", name, got, err)
 		}
 	}

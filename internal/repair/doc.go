@@ -44,7 +44,7 @@
 //  10. Finish gardenlet's deletion in the source seed (deletion.go).
 //  11. Refuse if the last record of a machine would go (safety.go, discard.go).
 //  12. List the machines from before the rescue, for verify (rescue_export.go).
-//  13. Open the gate (gate.go).
+//  13. Open the gate (clearance.go).
 //  14. Decide on the wait, the mark, the confirmation and the release (wait.go, marks.go, confirm.go, hold.go).
 //  15. Check the simulated result, and say what remains or is not known (result.go, remedy.go, unknown.go).
 //

@@ -1,19 +1,15 @@
 package source
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Names lists the sources that a user can name.
-func Names() []string {
+// CopyNames lists the sources that a user can name.
+func CopyNames() []string {
 	return words.Map(append(inspect.Sources(), inspect.SourceSafetyCopy, inspect.SourceNodes),
 		func(s inspect.Source) string { return string(s) })
 }
@@ -61,41 +57,4 @@ func CheckComplete(s *inspect.Snapshot, c *inspect.Copy) error {
 		return fmt.Errorf("the live copy of %s is incomplete: %w", s.ID(), &GapError{Gap: *gap})
 	}
 	return CheckDecoded(s, c)
-}
-
-// WarnOfLeftOut names the Machines that gardenlet would not save.
-func (o *Outcome) WarnOfLeftOut(s *inspect.Snapshot, c *inspect.Copy) {
-	if len(c.LeftOut) > 0 {
-		names := words.Map(c.LeftOut, func(m inspect.LeftOut) string { return words.Short(m.Name, s.ControlPlaneNamespace) })
-		o.Warn("left out %s of %s that gardenlet would not save: %s", words.Count(len(names), "machine"), s.ID(), words.List(names, 3))
-	}
-}
-
-// WarnOfUnnamedNodes names the Nodes that do not name their Machine.
-func (o *Outcome) WarnOfUnnamedNodes(s *inspect.Snapshot) {
-	var names []string
-	for _, node := range s.Nodes {
-		if node.Machine == "" {
-			names = append(names, node.Name)
-		}
-	}
-	if len(names) > 0 {
-		o.Warn("the label node.gardener.cloud/machine-name is missing on %s of %s: %s",
-			words.Count(len(names), "Node"), s.ID(), words.List(names, 3))
-	}
-}
-
-// WarnOfSecrets is for a copy that is written to a file as it is stored.
-func (o *Outcome) WarnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
-	annotation := []byte(corev1.LastAppliedConfigAnnotation)
-	isAnnotated := func(d inspect.Deployment) bool {
-		return slices.ContainsFunc(d.Sets, func(set inspect.MachineSet) bool { return bytes.Contains(set.JSON(), annotation) }) ||
-			slices.ContainsFunc(d.Machines, func(m inspect.Machine) bool { return bytes.Contains(m.JSON(), annotation) })
-	}
-	switch {
-	case c.Format == inspect.FormatForeign:
-		o.Warn("the %s copy of %s is a provider's own data, which may hold secrets: keep the file private", c.Source, s.ID())
-	case slices.ContainsFunc(c.State.Deployments, isAnnotated):
-		o.Warn("the %s copy of %s has last-applied annotations, which may hold secrets: keep the file private", c.Source, s.ID())
-	}
 }

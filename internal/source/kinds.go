@@ -11,7 +11,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Kind describes the objects of one kind that belong to a shoot. Clusters, files and the webhook's scan are all read by it.
+// Kind describes the objects of one kind that belong to a shoot. Clusters and files are read by it.
 type Kind struct {
 	Name     string
 	Resource kube.Resource

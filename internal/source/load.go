@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (e *Env) LoadOne(ctx context.Context, s Selection, inputs ...inspect.Input)
 // FewShoots is the most shoots that LoadKeys reads one by one. That downloads no objects of other shoots.
 const FewShoots = 5
 
-// LoadKeys reads the shoots of Query.Keys that exist.
+// LoadKeys reads those of the shoots that exist. keys is as in Query.Keys.
 func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (map[Key]*inspect.Snapshot, error) {
 	batches := []map[Key]string{keys}
 	if len(keys) <= FewShoots {
@@ -110,4 +111,10 @@ func OnlyShoot(shoots []*inspect.Snapshot) (*inspect.Snapshot, error) {
 			words.Count(len(shoots), "shoot"), words.List(words.Map(shoots, (*inspect.Snapshot).ID), 5))
 	}
 	return shoots[0], nil
+}
+
+// Compare orders shoots by namespace and name.
+func Compare(a, b *inspect.Snapshot) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name),
+		cmp.Compare(a.ControlPlaneNamespace, b.ControlPlaneNamespace))
 }

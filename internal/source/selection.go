@@ -16,13 +16,13 @@ type Selection struct {
 	Labels        labels.Selector
 }
 
-// IsSet reports whether the user has asked for a set of shoots, however many there turn out to be.
-func (s Selection) IsSet() bool {
+// IsGroup reports whether the user has asked for a set of shoots, however many there turn out to be.
+func (s Selection) IsGroup() bool {
 	return len(s.Named()) == 0 && (s.AllNamespaces || s.Seed != "" || s.Labels != nil)
 }
 
 // Many reports whether the user has asked for a set, or has named several shoots.
-func (s Selection) Many() bool { return s.IsSet() || len(s.Names) > 0 }
+func (s Selection) Many() bool { return s.IsGroup() || len(s.Names) > 0 }
 
 // Named returns a Selection for each shoot that is named.
 func (s Selection) Named() []Selection {

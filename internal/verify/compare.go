@@ -3,48 +3,10 @@ package verify
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
-
-// Input is what Compare compares.
-type Input struct {
-	Export *inspect.Export
-	// Before is Export.Copy(), and Path is the export's file.
-	Before *inspect.Copy
-	Path   string
-	// IsSafetyCopy says that Export is the shoot's safety copy, and has no file.
-	IsSafetyCopy bool
-	Shoot        *inspect.Snapshot
-	Now          time.Time
-	Seen         Seen
-	// Nodes is set if there is no export. Export then only names the shoot, and Compare derives Before.
-	Nodes *NodeRecord
-	// Invocation is repeated by the commands in the report.
-	Invocation advice.Invocation
-}
-
-func (in Input) advisor() advice.Advisor {
-	in.Invocation.NamedExport = in.Path
-	return in.Invocation.For(in.Shoot)
-}
-
-// Moved reports whether the shoot has been bound since the export, or was migrating or being rescued then.
-func Moved(export *inspect.Export, s *inspect.Snapshot) bool {
-	from := export.Shoot.Seed
-	switch {
-	case s.Stage().IsBound() || export.Shoot.Stage.UnderWay() || export.Recreated != nil:
-		return true
-	case from == "":
-		// An export from a bare ShootState names no seed.
-		return s.RestoreEnded() || s.BoundAt().After(export.Time)
-	default:
-		// The shoot may have been migrated to another seed and back.
-		return (s.Shoot != nil && from != s.SeedName()) || (s.RestoreEnded() && s.LastOperation().LastUpdateTime.After(export.Time))
-	}
-}
 
 // Compare reports what has happened to each machine since the export.
 func Compare(in Input) *Report {

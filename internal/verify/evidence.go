@@ -65,7 +65,7 @@ func (r *Report) whyUnknown(in Input) *unknown {
 	case r.Stayed() || (in.Nodes != nil && !r.Moved):
 		return nil
 	default:
-		return in.whyShort()
+		return in.whyRecordsAreIncomplete()
 	}
 }
 
@@ -91,8 +91,8 @@ func (in Input) withoutExport() advice.Step {
 	return advice.Step{Text: "Verify against the safety copy or the Nodes instead", Command: in.advisor().OnSameInput("verify")}
 }
 
-// whyShort returns nil if the records of a finished migration list every VM that it has found.
-func (in Input) whyShort() *unknown {
+// whyRecordsAreIncomplete returns nil if the records of a finished migration list every VM that it has found.
+func (in Input) whyRecordsAreIncomplete() *unknown {
 	s := in.Shoot
 	safetyCopy := s.SafetyCopy()
 	if in.IsSafetyCopy {
@@ -122,7 +122,7 @@ func (in Input) whyShort() *unknown {
 	case in.Nodes != nil:
 		reason = in.whyNodesAreTooLate()
 	default:
-		reason = cmp.Or(in.whyExportIsShort(), in.whySaveIsShort())
+		reason = cmp.Or(in.whyExportIsIncomplete(), in.whySaveIsIncomplete())
 	}
 	switch gap := s.Gap(inspect.InputSafetyCopy); {
 	case reason == "":
@@ -157,8 +157,8 @@ func (in Input) whyNodesAreTooLate() string {
 		"shows whether VMs were replaced", words.Count(created, "new Machine"))
 }
 
-// whyExportIsShort returns "" for an export that was complete when it was made, or is of live and has counts that agree.
-func (in Input) whyExportIsShort() string {
+// whyExportIsIncomplete returns "" for an export that was complete when it was made, or is of live and has counts that agree.
+func (in Input) whyExportIsIncomplete() string {
 	if ptr.Deref(in.Export.Complete, false) {
 		return ""
 	}
@@ -172,9 +172,9 @@ func (in Input) whyExportIsShort() string {
 	return ""
 }
 
-// whySaveIsShort describes a deployment that was saved with fewer machines than replicas, unless the export or
+// whySaveIsIncomplete describes a deployment that was saved with fewer machines than replicas, unless the export or
 // the source seed has shown that the others had no VM.
-func (in Input) whySaveIsShort() string {
+func (in Input) whySaveIsIncomplete() string {
 	saved := in.savedState()
 	if saved == nil {
 		return ""

@@ -27,7 +27,7 @@ func Main(args []string, stderr io.Writer) int {
 	case errors.Is(err, pflag.ErrHelp):
 		return 0
 	case o.version:
-		fmt.Println("webhook", kube.AgentVersion())
+		fmt.Println("webhook", kube.AgentVersion()) //nolint:forbidigo // The webhook has no other output.
 		return 0
 	case err != nil:
 		_, _ = fmt.Fprintln(stderr, "error:", err)

@@ -15,7 +15,7 @@ func (f *forecaster) chooseCopy() {
 	f.inSeed = s.Objects.MachinesByName()
 	// Without a Shoot or seed objects, forecast a restore from the stored copies.
 	f.Saved = s.Saved() || (s.Shoot == nil && live == nil)
-	f.inDestination = s.inDestination()
+	f.inDestination = s.readsRestoredObjects()
 	f.ControllerHasRun = f.inDestination && f.detectController()
 	if f.Saved {
 		f.Copy = s.Copy(s.RestoreSource())

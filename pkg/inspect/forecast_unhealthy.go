@@ -62,7 +62,7 @@ func (f *forecaster) willBePreserved(m *MachineForecast, dest *destinationDeploy
 		return false
 	default:
 		annotations := f.annotationsOf(m)
-		return requestsPreservation(annotations) || (dest.preservesAll && preserveValue(annotations) != preserveNever)
+		return userRequestsPreservation(annotations) || (dest.preservesAll && preserveValue(annotations) != preserveNever)
 	}
 }
 

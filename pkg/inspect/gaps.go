@@ -20,7 +20,7 @@ func (s *Snapshot) Gap(input Input) *Gap {
 	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Input == input }); i >= 0 {
 		return &s.Gaps[i]
 	}
-	if slices.Contains(s.read, input) || inputFields[input].isSet(s) {
+	if isSet := inputFields[input].isSet; slices.Contains(s.read, input) || (isSet != nil && isSet(s)) {
 		return nil
 	}
 	return &Gap{Input: input, Reason: "nothing has read the " + input.Noun()}

@@ -69,8 +69,8 @@ func (s *Snapshot) Saved() bool {
 	}
 }
 
-// inDestination reports whether the seed's objects are those of a restore that has not ended.
-func (s *Snapshot) inDestination() bool { return s.Saved() && !s.Stage().EmptiesSource() }
+// readsRestoredObjects reports whether the seed's objects are those of a restore that has not ended.
+func (s *Snapshot) readsRestoredObjects() bool { return s.Saved() && !s.Stage().EmptiesSource() }
 
 // SavedByMigration returns the machine-state entry if it stems from the running migration or, for an idle shoot,
 // from the latest. It returns nil for a backup.
@@ -86,8 +86,8 @@ func (s *Snapshot) wasRestoredFrom(saved *Copy) bool {
 	if saved.Time.IsZero() {
 		return false
 	}
-	if op := s.LastOperation(); op.Type == gardencorev1beta1.LastOperationTypeRestore {
-		return !saved.Time.After(op.LastUpdateTime.Time)
+	if s.lastOperationIsRestore() {
+		return !saved.Time.After(s.LastOperation().LastUpdateTime.Time)
 	}
 	// A backup is never older than a deployment that it holds.
 	return s.Objects != nil && slices.ContainsFunc(s.Objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
@@ -161,7 +161,11 @@ func (s *Snapshot) Harm(c *Copy) Harm {
 
 // RestoreEnded reports whether the Shoot's last operation is a restore that has succeeded, and it is not bound again.
 func (s *Snapshot) RestoreEnded() bool {
-	return s.Stage().IsIdle() && s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
+	return s.Stage().IsIdle() && s.lastOperationIsRestore()
+}
+
+func (s *Snapshot) lastOperationIsRestore() bool {
+	return s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore
 }
 
 // IsMovingObjects is true during Migrate and Restore. The stage does not tell, because a shoot can be bound again meanwhile.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/utils/ptr"
 )
 
@@ -81,7 +80,7 @@ func (s *Snapshot) ManagedNodes(nodes []Node) []Node {
 
 // hasCompleteCopy does not go by the seed's Machines after a restore, because replacements fill up their counts.
 func (s *Snapshot) hasCompleteCopy() bool {
-	if s.Saved() || s.LastOperation().Type == gardencorev1beta1.LastOperationTypeRestore {
+	if s.Saved() || s.lastOperationIsRestore() {
 		return s.SavedEvidence().Copy != nil
 	}
 	return s.liveEvidence().Copy != nil

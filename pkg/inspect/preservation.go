@@ -20,11 +20,11 @@ const (
 
 // AsksForPreservation reports whether a Machine with these annotations is preserved when it has failed.
 func AsksForPreservation(annotations map[string]string) bool {
-	return requestsPreservation(annotations) || preserveValue(annotations) == preserveAutomatically
+	return userRequestsPreservation(annotations) || preserveValue(annotations) == preserveAutomatically
 }
 
-// requestsPreservation reports whether a user has asked for it. That needs no room in the pool.
-func requestsPreservation(annotations map[string]string) bool {
+// userRequestsPreservation reports whether a user has asked for it. That needs no room in the pool.
+func userRequestsPreservation(annotations map[string]string) bool {
 	return slices.Contains([]string{preserveNow, preserveWhenFailed}, preserveValue(annotations))
 }
 

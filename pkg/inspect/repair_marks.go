@@ -15,6 +15,11 @@ func (s *Snapshot) ControllerIsHeld() bool {
 // WorkerHasHoldMark reports whether the Worker records a hold that could not be marked on the controller's Deployment.
 func (s *Snapshot) WorkerHasHoldMark() bool { return s.Worker != nil && s.Worker.Repair != "" }
 
+// ShootStateHasRepairMark reports whether a repair has begun to change the saved state, and has not finished.
+func (s *Snapshot) ShootStateHasRepairMark() bool {
+	return s.ShootState != nil && s.ShootState.Repair != ""
+}
+
 // IsPausedByRepair reports whether a repair has paused the deployment, and has not resumed it yet.
 func IsPausedByRepair(d *machinev1alpha1.MachineDeployment) bool {
 	_, isMarked := d.Labels[KeyRepair]

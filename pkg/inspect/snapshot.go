@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -149,7 +150,7 @@ var inputFields = map[Input]inputField{
 func Inputs() []Input { return slices.Sorted(maps.Keys(inputFields)) }
 
 // Noun names what the input holds, such as "machine objects".
-func (i Input) Noun() string { return inputFields[i].noun }
+func (i Input) Noun() string { return cmp.Or(inputFields[i].noun, string(i)) }
 
 // Controller is the Deployment of machine-controller-manager.
 type Controller struct {

@@ -36,7 +36,7 @@ func checkUnfinishedRepair(r *run) {
 			r.report(unfinished(d.Name, deploymentRef(d.Name), r.shortName(d.Name)+" is paused"))
 		}
 	}
-	if r.ShootState != nil && r.ShootState.Repair != "" {
+	if r.ShootStateHasRepairMark() {
 		h := unfinished("", r.holderRef(inspect.SourceShootState), "the ShootState is marked")
 		// A repair that helps with a healthy deletion in the source sets this mark too.
 		if len(r.hits) == 0 {

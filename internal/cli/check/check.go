@@ -15,7 +15,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// options are the options of Check.
+// options are those of run.
 type options struct {
 	source.Selection
 	// To, if set, is the seed that the shoots are to move to.
@@ -78,7 +78,7 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 		return result, nil
 	}
 	if o.Against != nil {
-		if err := result.addWitnesses(shoots, o.Against, o.IsSet()); err != nil {
+		if err := result.addWitnesses(shoots, o.Against, o.IsGroup()); err != nil {
 			return nil, err
 		}
 	}

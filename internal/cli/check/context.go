@@ -2,10 +2,7 @@ package check
 
 import (
 	"fmt"
-	"strings"
 	"time"
-
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -30,24 +27,11 @@ type Override struct {
 }
 
 func lastErrors(s *inspect.Snapshot) (found []LastError) {
-	add := func(kind string, op *gardencorev1beta1.LastOperation, texts ...string) {
-		failed := op != nil && (op.State == gardencorev1beta1.LastOperationStateError ||
-			op.State == gardencorev1beta1.LastOperationStateFailed)
-		if failed && strings.Join(texts, "") == "" {
-			texts = []string{op.Description}
-		}
-		for _, text := range texts {
-			if text != "" {
-				found = append(found, LastError{kind, words.ErrorText(text)})
-			}
-		}
+	for _, text := range s.ShootErrors() {
+		found = append(found, LastError{"Shoot", text})
 	}
-	if s.Shoot != nil {
-		add("Shoot", s.Shoot.Status.LastOperation,
-			words.Map(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) string { return e.Description })...)
-	}
-	if s.Worker != nil {
-		add("Worker", s.Worker.LastOperation, s.Worker.LastError)
+	for _, text := range s.WorkerErrors() {
+		found = append(found, LastError{"Worker", text})
 	}
 	return found
 }

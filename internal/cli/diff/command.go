@@ -59,7 +59,7 @@ unified output. The exit code is 1 if there are differences.`,
 		if len(args) == 0 {
 			shoots, _ = flags.CompleteShoots(g, &f.Input)(cmd, args, prefix)
 		}
-		names, _ := flags.Candidates(append(shoots, source.Names()...), prefix)
+		names, _ := flags.Candidates(append(shoots, source.CopyNames()...), prefix)
 		return names, cobra.ShellCompDirectiveDefault
 	}
 	flags.AddOutput(cmd, &f.output, "summary", output.JSON, output.YAML, "merge-patch", "unified")
@@ -71,7 +71,7 @@ unified output. The exit code is 1 if there are differences.`,
 // diffOperands returns the last two arguments, if there are two. Before them, or alone, comes the shoot.
 func diffOperands(args []string) (operands []operand) {
 	for _, arg := range args[len(args)%2:] {
-		if slices.Contains(source.Names(), arg) {
+		if slices.Contains(source.CopyNames(), arg) {
 			operands = append(operands, operand{Source: inspect.Source(arg)})
 		} else {
 			operands = append(operands, operand{Path: arg})

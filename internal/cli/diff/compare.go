@@ -22,7 +22,7 @@ type operand struct {
 	Path   string
 }
 
-// options are the options of Diff.
+// options are those of compare.
 type options struct {
 	source.Selection
 	// Operands has two elements, or none to compare the saved state with the seed.
@@ -36,7 +36,7 @@ func (o *options) comparesFiles() bool {
 	return len(o.Operands) == 2 && o.Operands[0].Source == "" && o.Operands[1].Source == ""
 }
 
-// resolvedOperand is a resolved Operand. Path is empty for a source.
+// resolvedOperand is a resolved operand. Path is empty for a source.
 type resolvedOperand struct {
 	Shoot *inspect.Snapshot
 	Copy  *inspect.Copy
@@ -140,7 +140,7 @@ func (r *diffResult) resolveOperands(ctx context.Context, env *source.Env, o *op
 func readFileSide(ctx context.Context, path string, o *options) (resolvedOperand, error) {
 	files, err := file.ReadFiles([]string{path}, o.Recursive, o.Stdin)
 	if errors.Is(err, fs.ErrNotExist) {
-		return resolvedOperand{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(source.Names(), ", "))
+		return resolvedOperand{}, fmt.Errorf("%q is neither a file nor one of %s", path, strings.Join(source.CopyNames(), ", "))
 	}
 	if err != nil {
 		return resolvedOperand{}, err

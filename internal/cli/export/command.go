@@ -46,7 +46,9 @@ copy has no machines although the shoot needs some, or if it is not machine stat
 	}
 	f.AddSelectionFlags(cmd, g)
 	// The Nodes do not know their MachineClasses, so they are no state to restore.
-	flags.AddFrom(cmd, &f.from, slices.DeleteFunc(source.Names(), func(name string) bool { return name == string(inspect.SourceNodes) }))
+	flags.AddFrom(cmd, &f.from, slices.DeleteFunc(source.CopyNames(), func(name string) bool {
+		return name == string(inspect.SourceNodes)
+	}))
 	flags.AddOutput(cmd, &f.output, output.YAML, output.JSON, Raw, Manifests)
 	cmd.Flags().StringVar(&f.path, "output-file", "", "Write to `PATH` with mode 0600; a folder for several shoots")
 	cmd.Flags().BoolVar(&f.force, "force", false, "Overwrite files that exist")

@@ -16,7 +16,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Options are the options of Export.
+// Options are the options of Run.
 type Options struct {
 	source.Selection
 	// From is empty for each shoot's default copy.
@@ -127,7 +127,7 @@ func (r *Result) chooseCopy(s *inspect.Snapshot, o *Options) (*inspect.Copy, err
 		// A later verify or repair would take this older copy for the machines of today.
 		return nil, fmt.Errorf("%s was not exported, because its %s copy may be outdated: to export that, pass --from %[2]s",
 			s.ID(), c.Source)
-	case c == nil && o.IsSet():
+	case c == nil && o.IsGroup():
 		r.Warn("%v", source.NoCopyError(s, o.From))
 		return nil, nil
 	case c == nil:

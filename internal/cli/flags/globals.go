@@ -24,7 +24,7 @@ type Globals struct {
 	Clusters  kube.AccessOptions
 	NowFlag   string
 	Verbosity int
-	// asOf is the parsed nowFlag, or zero.
+	// asOf is the parsed NowFlag, or zero.
 	asOf time.Time
 
 	// files are those of -f, and notes the warnings about other files. Both are printed at the end.

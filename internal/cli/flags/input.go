@@ -14,7 +14,7 @@ import (
 	"github.com/machinestate/machinestate/internal/source"
 )
 
-// Input say where to read, and which shoots.
+// Input has the flags that say where to read, and which shoots.
 type Input struct {
 	Files     []string
 	Recursive bool

@@ -59,7 +59,7 @@ machines, those of --sort-by start at a machine.`,
 		RunE: f.run,
 	}
 	f.AddSelectionFlags(cmd, g)
-	flags.AddFrom(cmd, &f.from, source.Names())
+	flags.AddFrom(cmd, &f.from, source.CopyNames())
 	flags.AddShootFlags(cmd, g)
 	flags.AddOutput(cmd, &f.output, "wide", output.JSON, output.YAML, "name", output.JSONPath, output.GoTemplate, output.CustomColumns)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Keep reading, and print each row or item again when it changes")

@@ -13,7 +13,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// options are the options of Get.
+// options are those of read.
 type options struct {
 	source.Selection
 	// From, if set, is the only copy to read.
@@ -36,8 +36,8 @@ type reading struct {
 	Shoots []shootCopy
 }
 
-// IsPartial reports whether a read has failed, so that what is absent from the result may still exist.
-func (r *reading) IsPartial() bool {
+// isPartial reports whether a read has failed, so that what is absent from the result may still exist.
+func (r *reading) isPartial() bool {
 	return slices.ContainsFunc(r.Errors, func(err error) bool {
 		var gap *source.GapError
 		var request *kube.Error
@@ -71,7 +71,7 @@ func getOnce(ctx context.Context, env *source.Env, o *options) (*reading, error)
 				result.Fail(source.CheckDecoded(s, c))
 			}
 		}
-		if selected == nil && o.From != "" && !o.IsSet() && (len(shoots) == 1 || len(o.Names) > 0) {
+		if selected == nil && o.From != "" && !o.IsGroup() && (len(shoots) == 1 || len(o.Names) > 0) {
 			result.Fail(source.NoCopyError(s, o.From))
 		}
 		if o.Machine != "" {

@@ -48,7 +48,7 @@ func (w *watcher) printChanges(result *reading) error {
 	if !w.isData() {
 		listing, err := w.listing(c, shown, w.options.Name != "" && w.machine == "")
 		if err == nil {
-			printWatchListing(c.Printer, &w.printed, listing, result.IsPartial())
+			printWatchListing(c.Printer, &w.printed, listing, result.isPartial())
 		}
 		return err
 	}

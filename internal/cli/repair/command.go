@@ -64,7 +64,7 @@ It is 2 if it refuses, or if it cannot tell.`,
 	f.AddNodeFlags(cmd, g)
 	cmd.Flags().BoolVar(&f.apply, "apply", false, "Apply the plan")
 	cmd.Flags().StringVar(&f.exportPath, "from-export", "", "Make the export in `FILE` the saved state")
-	flags.AddChoice(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", source.Names()...)
+	flags.AddChoice(cmd, &f.from, "from", "", "Take the saved state from this `SOURCE`", source.CopyNames()...)
 	flags.AddChoice(cmd, &f.providerID, "provider-id", "",
 		"For an unknown provider, give Machines that are rebuilt from Nodes this providerID",
 		string(planner.ProviderIDOfNode), string(planner.ProviderIDNone))

@@ -36,7 +36,7 @@ func (p *planner) planConfirmation() {
 
 // needsConfirmation reports whether a state that the plan does not edit is worth a write. A healthy shoot gets none.
 func (p *planner) needsConfirmation() bool {
-	isUnderRepair := p.plan.Mark != "" || p.current.ShootState.Repair != ""
+	isUnderRepair := p.plan.Mark != "" || p.current.ShootStateHasRepairMark()
 	doubt := p.current.SavedEvidence().Doubt
 	return isUnderRepair || doubt == inspect.DoubtEdited || (doubt != "" && p.isRecordChosen())
 }

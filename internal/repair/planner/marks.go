@@ -32,7 +32,7 @@ func (p *planner) outdatesBackup() bool {
 // planUnmark removes the ShootState's mark once no later run needs it.
 func (p *planner) planUnmark() {
 	s := p.current
-	if s.ShootState == nil || s.ShootState.Repair == "" {
+	if !s.ShootStateHasRepairMark() {
 		return
 	}
 	// When the source is back, its gardenlet may overwrite the saved state, and only the journal names the backup.

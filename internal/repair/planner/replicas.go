@@ -57,9 +57,9 @@ func (p *planner) hasTooFewReplicas() bool {
 	})
 }
 
-// hasSurplus reports whether a deployment has fewer replicas than Machines, and its pool allows more. While the
+// hasMoreMachinesThanReplicas reports whether a deployment has fewer replicas than Machines, and its pool allows more. While the
 // controller runs, that is a scale-down unless more replicas were saved.
-func (p *planner) hasSurplus() bool {
+func (p *planner) hasMoreMachinesThanReplicas() bool {
 	return slices.ContainsFunc(p.objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
 		if saved := p.target.Deployment(d.Name); p.forecast.ControllerRuns && (saved == nil || saved.Replicas <= d.Spec.Replicas) {
 			return false

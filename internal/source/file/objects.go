@@ -3,7 +3,8 @@ package file
 import (
 	"fmt"
 	"slices"
-	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -25,7 +26,9 @@ const (
 
 type typeMeta struct{ apiVersion, kind string }
 
-func (t typeMeta) inGroup(group string) bool { return strings.HasPrefix(t.apiVersion, group+"/") }
+func (t typeMeta) inGroup(group string) bool {
+	return kube.Resource{GroupVersion: t.apiVersion}.Group() == group
+}
 
 // is allows a missing apiVersion. The group matters because Cluster API has kinds of the same names.
 func (t typeMeta) is(group string, kinds ...string) bool {
@@ -37,7 +40,7 @@ func (r *reader) addObject(path string, value []byte, t typeMeta) error {
 		return fmt.Errorf("an object has no kind: %s", truncatedOrEdited)
 	}
 	key := apijson.KeyOf(value)
-	if t.kind == "Node" && (t.apiVersion == "" || t.apiVersion == "v1") {
+	if t.is(corev1.GroupName, "Node") {
 		r.addNode(path, key, value)
 		return nil
 	}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -68,7 +69,7 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 
 	v, err := o.checkWorkerEntry(s, shootState, r.Seed, "The ShootState's entry for the Worker holds a duplicate:")
 	if v == nil {
-		return Verdict{}, err
+		return Verdict{}, cmp.Or(err, checkStageIsKnown(s))
 	}
 	v.overrideTarget = target
 	return o.decide(v, holders...), nil

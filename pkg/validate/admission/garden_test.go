@@ -117,3 +117,14 @@ func TestShootState(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnknownOperationLeavesARequestUnchecked(t *testing.T) {
+	w := restoring().SetOperation("Teleport", gardencorev1beta1.LastOperationStateProcessing)
+	if got := outcome(admission.Binding(bindingRequest(w, "seed-c"), options)); got != unchecked {
+		t.Errorf("a binding: %s", got)
+	}
+	request := shootStateRequest(w, func(w *fixture.World) { w.SetSaved(fixture.New().State().Older().Compressed()) })
+	if got := outcome(admission.ShootState(request, options)); got != unchecked {
+		t.Errorf("a write that drops machines: %s", got)
+	}
+}

@@ -42,6 +42,9 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 	s := &inspect.Snapshot{Namespace: r.New.Namespace, Name: r.New.Name, Shoot: shoot, ShootState: r.Old}
 	var violations []*violation
 	var errs []error
+	if replacesState {
+		errs = append(errs, checkStageIsKnown(s))
+	}
 	if replacesState && s.Stage().UnderWay() {
 		v, err := o.checkDroppedMachines(s, oldState, newState, r.Seed)
 		errs = append(errs, err)

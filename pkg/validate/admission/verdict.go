@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -112,6 +113,14 @@ func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
 		rejected, reasonPlaceholder, t.cluster, t.resource, words.ShellQuote(t.name), words.ShellQuote(t.namespace),
 		words.ShellQuote(inspect.AnnotationOverride+"="+example.String()))
 	return verdict
+}
+
+// checkStageIsKnown fails for a Shoot with an operation of a later Gardener, during which the request may cost VMs.
+func checkStageIsKnown(s *inspect.Snapshot) error {
+	if s.Shoot == nil || s.Stage().IsKnown() {
+		return nil
+	}
+	return errors.New(s.WhyStageIsUnknown())
 }
 
 // betweenSeeds reports whether the garden's objects show that machine-controller-manager is stopped: gardenlet

@@ -47,7 +47,7 @@ func (s *Snapshot) EmptyPool(c *Copy) *Shortfall {
 
 // restoredMachines returns the Machines with a VM that a restore or a repair has created in the destination.
 func (s *Snapshot) restoredMachines() []*LiveMachine {
-	if s.Objects == nil || (s.Shoot != nil && !s.inDestination()) {
+	if s.Objects == nil || (s.Shoot != nil && !s.readsRestoredObjects()) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(s.Objects.Machines), func(m *LiveMachine) bool {
@@ -63,7 +63,7 @@ func (s *Snapshot) PendingMachines(f *Forecast) []*Machine {
 	}
 	inSeed := s.Objects.MachinesByName()
 	return slices.DeleteFunc(slices.Clone(f.Restored.Machines), func(m *Machine) bool {
-		return !m.HasVM() || (s.inDestination() && inSeed[m.Name] != nil)
+		return !m.HasVM() || (s.readsRestoredObjects() && inSeed[m.Name] != nil)
 	})
 }
 
@@ -89,5 +89,5 @@ func (s *Snapshot) IsCleared(pending ...*Machine) bool {
 
 // AwaitsStart reports whether a restore has yet to start machine-controller-manager, which the gate then judges.
 func (s *Snapshot) AwaitsStart(f *Forecast) bool {
-	return !s.inDestination() || (!s.Worker.Restored() && (s.ControllerIsStopped() || !f.ControllerHasRun))
+	return !s.readsRestoredObjects() || (!s.Worker.Restored() && (s.ControllerIsStopped() || !f.ControllerHasRun))
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// NodeRecord takes the place of an export. The Node of a deleted VM disappears, so it remembers every Node from
+// NodeMemory takes the place of an export. The Node of a deleted VM disappears, so it remembers every Node from
 // the last poll before the binding on, and the most complete copy that describes their Machines.
-type NodeRecord struct {
+type NodeMemory struct {
 	nodes    map[nodeKey]inspect.Node
 	machines *inspect.Copy
 	// arrived is true if the migration had ended before the first poll.
@@ -25,7 +25,7 @@ type nodeKey struct{ name, providerID string }
 
 // AgainstNodes returns the Input for a shoot that has no export. Observe fills it.
 func AgainstNodes(s *inspect.Snapshot, now time.Time) Input {
-	return Input{Export: describe(s, now), Now: now, Nodes: &NodeRecord{}}
+	return Input{Export: describe(s, now), Now: now, Nodes: &NodeMemory{}}
 }
 
 // describe returns an export without state. It says which shoot is meant, and where it comes from.
@@ -40,27 +40,7 @@ func describe(s *inspect.Snapshot, now time.Time) *inspect.Export {
 	return &inspect.Export{Shoot: shoot, Time: now.UTC().Truncate(time.Second)}
 }
 
-// Observe records one read of the shoot, and makes it the one to compare.
-func (in *Input) Observe(s *inspect.Snapshot) {
-	in.Shoot = s
-	in.Seen.Add(s)
-	if in.Nodes == nil {
-		return
-	}
-	// Until the binding, machines come and go as usual.
-	if !in.HasMoved(s) && (s.Nodes != nil || in.Nodes.machines == nil) {
-		in.Export = describe(s, in.Now)
-		in.Nodes = &NodeRecord{arrived: hasArrived(s)}
-	}
-	in.Nodes.add(s, in.HasMoved(s))
-}
-
-// HasMoved reports whether the shoot has been bound since the export or the first poll, or had just arrived then.
-func (in Input) HasMoved(s *inspect.Snapshot) bool {
-	return (in.Nodes != nil && in.Nodes.arrived) || Moved(in.Export, s)
-}
-
-func (r *NodeRecord) add(s *inspect.Snapshot, moved bool) {
+func (r *NodeMemory) add(s *inspect.Snapshot, moved bool) {
 	inDestination := moved && !s.Stage().InSource()
 	controllerMayHaveRun := inDestination && (s.Stage().IsIdle() || s.Gap(inspect.InputObjects) != nil || s.Forecast().ControllerHasRun)
 	r.early = r.early || (s.Nodes != nil && !controllerMayHaveRun)
@@ -96,7 +76,7 @@ func hasArrived(s *inspect.Snapshot) bool {
 
 // expected returns the machines to look for, and the Nodes that have disappeared without a trace. The forecast counts
 // those as lost, as it does any Node without a Machine.
-func (r *NodeRecord) expected(s *inspect.Snapshot) (before *inspect.Copy, vanished []inspect.Node) {
+func (r *NodeMemory) expected(s *inspect.Snapshot) (before *inspect.Copy, vanished []inspect.Node) {
 	before = &inspect.Copy{Source: inspect.SourceEarlierRead, State: &inspect.State{}}
 	if r.machines != nil {
 		before.Format, before.State, before.LeftOut = r.machines.Format, r.machines.State, slices.Clone(r.machines.LeftOut)
