@@ -43,6 +43,7 @@ func TestListReadsEveryPage(t *testing.T) {
 		pages int
 	}{
 		{kube.Query{}, "abcde", 3},
+		{kube.Query{Labels: "half=odd"}, "ace", 2},
 		{kube.Query{Fields: "status.seedName=odd"}, "ace", 2},
 		{kube.Query{Fields: "status.seedName=odd,metadata.name=e"}, "e", 1},
 		{kube.Query{Limit: 3}, "abc", 1},

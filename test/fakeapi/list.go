@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
@@ -54,6 +55,10 @@ var ownFields = map[string][]string{"shoots": {"spec.seedName", "status.seedName
 
 // parseSelectors returns a function that scans an object, so that it can select one that cannot be decoded.
 func parseSelectors(resource string, options metav1.ListOptions) (selects func(object []byte) bool, err error) {
+	byLabels, err := labels.Parse(options.LabelSelector)
+	if err != nil {
+		return nil, err
+	}
 	byFields, err := fields.ParseAndTransformSelector(options.FieldSelector, func(field, value string) (string, string, error) {
 		if slices.Contains(ownFields[resource], field) {
 			return field, value, nil
@@ -64,10 +69,13 @@ func parseSelectors(resource string, options metav1.ListOptions) (selects func(o
 		return nil, err
 	}
 	return func(object []byte) bool {
-		fieldSet := fields.Set{}
+		labelSet, fieldSet := labels.Set{}, fields.Set{}
+		for key, value := range jsonscan.Members(jsonscan.Find(object, "metadata", "labels")) {
+			labelSet[key] = jsonscan.String(value)
+		}
 		for _, requirement := range byFields.Requirements() {
 			fieldSet[requirement.Field] = jsonscan.String(jsonscan.Find(object, strings.Split(requirement.Field, ".")...))
 		}
-		return byFields.Matches(fieldSet)
+		return byLabels.Matches(labelSet) && byFields.Matches(fieldSet)
 	}, nil
 }
