@@ -20,6 +20,7 @@ func TestYAMLExportIsReadBack(t *testing.T) {
 		isJSON bool
 	}{
 		"several chunks":      {w.State().Plain(), false},
+		"a negative zero":     {[]byte(`{"a":-0}`), true},
 		"a merge key":         {[]byte(`{"<<":{"a":1}}`), true},
 		"an unsafe character": {[]byte(`{"a":"\u202e"}`), true},
 		"too many values":     {[]byte(`{"a":"` + strings.Repeat(",", 4_000_000) + `"}`), true},

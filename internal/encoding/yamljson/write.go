@@ -128,12 +128,12 @@ func marshal(value any) ([]byte, error) {
 	return yamlv2.Marshal(value)
 }
 
-// needsJSON looks for what the library encodes incorrectly: the merge key, and integers beyond 64 bits.
+// needsJSON looks for what the library encodes incorrectly: the merge key, integers beyond 64 bits, and -0.
 func needsJSON(value any) bool {
 	switch v := value.(type) {
 	case json.Number:
 		if _, err := v.Int64(); err == nil {
-			return false
+			return v == "-0"
 		}
 		_, err := v.Float64()
 		return err != nil || !strings.ContainsAny(v.String(), ".eE")

@@ -22,8 +22,11 @@ const testMaxBytes = 16 << 20
 
 // TestMain does what fixture.Seeded does, which imports this package.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
+	for name, value := range map[string]string{"seed": "1", "checks": "2000", "nofailfile": "true"} {
+		if _, isSet := os.LookupEnv("RAPID_" + strings.ToUpper(name)); isSet {
+			continue
+		}
+		if err := flag.Set("rapid."+name, value); err != nil {
 			panic(err)
 		}
 	}

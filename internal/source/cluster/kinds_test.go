@@ -116,6 +116,7 @@ func TestPersistedDataMayHaveEveryField(t *testing.T) {
 	l := fakeapi.New(t, w)
 	secret, infrastructure := fixture.Filled[corev1.Secret](), fixture.Filled[extensionsv1alpha1.Infrastructure]()
 	secret.APIVersion, secret.Kind, secret.Namespace = "v1", "Secret", w.Namespace()
+	secret.Labels["persist"] = "true"
 	infrastructure.APIVersion, infrastructure.Kind, infrastructure.Namespace = w.Worker.APIVersion, "Infrastructure", w.Namespace()
 	infrastructure.Status.Resources[0].ResourceRef = autoscalingv1.CrossVersionObjectReference{APIVersion: "v1", Kind: "Secret", Name: secret.Name}
 	infrastructure.DeletionTimestamp = nil
