@@ -337,8 +337,8 @@ func TestRequestsOfAPollDoNotGrowWithTheShoots(t *testing.T) {
 		}
 		return counts[len(counts)-1] - counts[len(counts)-2]
 	}
-	if few, many := requestsPerPoll(8), requestsPerPoll(24); few != many {
-		t.Errorf("a poll takes %d requests for 8 shoots, and %d for 24", few, many)
+	if few, many := requestsPerPoll(21), requestsPerPoll(25); few != many {
+		t.Errorf("a poll takes %d requests for 21 shoots, and %d for 25", few, many)
 	}
 }
 

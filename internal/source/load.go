@@ -70,13 +70,13 @@ func (e *Env) LoadOne(ctx context.Context, s Selection, inputs ...inspect.Input)
 	return OnlyShoot(shoots)
 }
 
-// FewShoots is the most shoots that LoadKeys reads one by one. That downloads no objects of other shoots.
-const FewShoots = 5
+// fewShoots is the most shoots that LoadKeys reads one by one. That downloads no objects of other shoots.
+const fewShoots = 5
 
 // LoadKeys reads those of the shoots that exist. keys is as in Query.Keys.
 func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (map[Key]*inspect.Snapshot, error) {
 	batches := []map[Key]string{keys}
-	if len(keys) <= FewShoots {
+	if len(keys) <= fewShoots {
 		batches, query.Progress = nil, nil
 		for key, seed := range keys {
 			batches = append(batches, map[Key]string{key: seed})

@@ -7,10 +7,16 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
+
+// mostByName is how many shoots are read one by one, which downloads no objects of other shoots. A gardenlet moves that
+// many at once.
+const mostByName = 20
 
 // Follow reads the shoots once, together, and brings each Verification up to date. It is the poll of verify --wait
 // and of migrate.
@@ -51,7 +57,7 @@ func readTogether(ctx context.Context, env *source.Env, all []*Verification, que
 	var byName []*Verification
 	byKey, seeds := map[source.Key]*Verification{}, map[source.Key]string{}
 	for _, v := range all {
-		if len(all) > source.FewShoots && v.canBeListed(env) {
+		if len(all) > mostByName && v.canBeListed(env) {
 			key := source.Key{Namespace: v.Export.Shoot.Namespace, Name: v.Export.Shoot.Name}
 			byKey[key], seeds[key] = v, cmp.Or(v.boundTo, v.Export.Shoot.Seed)
 		} else {
@@ -61,8 +67,8 @@ func readTogether(ctx context.Context, env *source.Env, all []*Verification, que
 	shoots, err := env.LoadKeys(ctx, seeds, query(func(s *inspect.Snapshot) *Verification { return byKey[source.KeyOf(s)] }))
 	for key, v := range byKey {
 		switch {
-		// The garden may have refused only one of the shoots.
-		case err != nil && kube.IsPermanent(err):
+		// The user may have the rights for each shoot, or for some, and not those for a list across namespaces.
+		case err != nil && kube.IsPermanent(err), shoots[key] != nil && v.isNewlyForbidden(shoots[key]):
 			byName = append(byName, v)
 		case err == nil && shoots[key] == nil:
 			v.setLatest(nil, fmt.Errorf("shoot %q is %w in namespace %q", key.Name, source.ErrNotFound, key.Namespace))
@@ -72,6 +78,14 @@ func readTogether(ctx context.Context, env *source.Env, all []*Verification, que
 	}
 	source.ForEach(byName, source.ParallelRequests, func(v *Verification) {
 		v.readByName(ctx, env, query(v.only))
+	})
+}
+
+// isNewlyForbidden reports whether the read was refused an input that the one before it was not.
+func (v *Verification) isNewlyForbidden(s *inspect.Snapshot) bool {
+	isForbidden := func(gap *inspect.Gap) bool { return gap != nil && apierrors.IsForbidden(gap.Err) }
+	return slices.ContainsFunc(s.Gaps, func(gap inspect.Gap) bool {
+		return isForbidden(&gap) && (v.Latest == nil || !isForbidden(v.Latest.Gap(gap.Input)))
 	})
 }
 

@@ -52,7 +52,7 @@ func waitForFleet(t *testing.T, l *fakeapi.Landscape, exports *store.Exports) *v
 
 func TestAFleetIsReadFromItsSeedTogether(t *testing.T) {
 	requests := map[int]int{}
-	for _, size := range []int{8, 24} {
+	for _, size := range []int{21, 40} {
 		worlds, exports := fleet(t, size, finish)
 		worlds[3].Machines = worlds[3].Machines[1:]
 		l := fakeapi.New(t, worlds...)
@@ -63,13 +63,13 @@ func TestAFleetIsReadFromItsSeedTogether(t *testing.T) {
 		}
 		requests[size] = len(l.Destination.Requests())
 	}
-	if requests[8] != requests[24] {
+	if requests[21] != requests[40] {
 		t.Errorf("the seed's requests by the number of shoots: %v", requests)
 	}
 }
 
 func TestAShootThatIsForbiddenOrGoneDoesNotEndTheWaitForOthers(t *testing.T) {
-	worlds, exports := fleet(t, 8, finish)
+	worlds, exports := fleet(t, 24, finish)
 	l := fakeapi.New(t, worlds[1:]...)
 	l.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
 		if r.Resource == "shoots" && (r.Namespace == "" || r.Namespace == "garden-p1") {
@@ -78,7 +78,22 @@ func TestAShootThatIsForbiddenOrGoneDoesNotEndTheWaitForOthers(t *testing.T) {
 		return nil
 	})
 	summary := waitForFleet(t, l, exports)
-	if len(summary.Reports) != 6 || summary.Reports[0].Result != verify.OK || len(summary.Errors) != 2 {
+	if len(summary.Reports) != 22 || summary.Reports[0].Result != verify.OK || len(summary.Errors) != 2 {
 		t.Errorf("got %d reports, and %v", len(summary.Reports), summary.Errors)
+	}
+}
+
+func TestAFleetIsFollowedWithRightsInEachNamespaceOnly(t *testing.T) {
+	worlds, exports := fleet(t, 24, finish)
+	l := fakeapi.New(t, worlds...)
+	l.Destination.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if r.Namespace == "" && r.Resource != "clusters" {
+			return apierrors.NewForbidden(schema.GroupResource{Resource: r.Resource}, "", errors.New("no"))
+		}
+		return nil
+	})
+	summary := waitForFleet(t, l, exports)
+	if len(summary.Reports) != 24 || summary.Reports[0].Result != verify.OK || len(summary.Errors) > 0 {
+		t.Errorf("got %d reports, the first %+v, and %v", len(summary.Reports), summary.Reports[0], summary.Errors)
 	}
 }

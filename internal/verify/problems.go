@@ -56,7 +56,7 @@ func isAlwaysAProblem(rule string) bool {
 // explainsFailure reports whether the rule names a cause for which a machine does not come back.
 func explainsFailure(rule *validate.Rule) bool {
 	isAboutState := rule.Scope == validate.ScopeState && rule.Name != validate.StateSize
-	return isAboutState || rule.Name == validate.MachineNotSaved || rule.Name == validate.LiveMigration
+	return isAboutState || slices.Contains([]string{validate.MachineNotSaved, validate.LiveMigration, validate.ShootNotSettled}, rule.Name)
 }
 
 // expectedFailure says how the running migration will fail to keep every machine, or returns "".

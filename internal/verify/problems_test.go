@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +26,11 @@ func TestProblemsEndWithTheRepair(t *testing.T) {
 	stopped := fixture.New().Arrive()
 	stopped.Machines = stopped.Machines[1:]
 	stopped.Controller = nil
+	withoutSet := fixture.New().State()
+	withoutSet.Entry(0).MachineSets = nil
+	skipped := fixture.New().Arrive().SetSaved(withoutSet.Compressed())
+	skipped.Machines = slices.DeleteFunc(skipped.Machines, func(m *machinev1alpha1.Machine) bool { return m.Name == withoutSet.Entry(0).Machines[0].Name })
+	skipped.Controller = nil
 	notSaved := fixture.New()
 	notSaved.Machines = notSaved.Machines[1:]
 
@@ -35,6 +42,7 @@ func TestProblemsEndWithTheRepair(t *testing.T) {
 		{paused, "A repair has not finished", "--apply"},
 		{started, "has started in seed-b without 1 machine", "--apply"},
 		{stopped, "has started in seed-b without 1 machine", "--apply"},
+		{skipped, "has started in seed-b without 1 machine", "--apply"},
 		{notSaved.Arrive(), "has started in seed-b without 1 machine", "--from-export shop.yaml --apply"},
 	} {
 		report := compare(fixture.New().Export(), c.world.Snapshot(), c.world.Now)

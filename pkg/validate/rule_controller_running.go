@@ -39,10 +39,8 @@ func checkControllerRunning(r *run) {
 		})
 	}
 
-	missing := slices.DeleteFunc(r.forecast.With(inspect.FateLost), func(m *inspect.MachineForecast) bool {
-		return m.InSeed || (m.Cause != inspect.CauseControllerRuns && !r.forecast.ControllerRuns)
-	})
-	if r.Stage().InDestination() && len(missing) > 0 {
+	missing := slices.DeleteFunc(r.forecast.With(inspect.FateLost), func(m *inspect.MachineForecast) bool { return m.InSeed })
+	if r.Stage().InDestination() && r.forecast.ControllerHasRun && len(missing) > 0 {
 		h := hit{
 			severity: Error, objects: forecastRefs(missing),
 			problem: fmt.Sprintf("machine-controller-manager has started in %s without %s",

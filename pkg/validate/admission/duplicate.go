@@ -23,7 +23,7 @@ func (o Options) checkDuplicate(s *inspect.Snapshot, c *inspect.Copy, prefix str
 	loss := "A restore would read it instead of the saved state. Every machine that is not in the duplicate would lose its VM."
 	if saved := s.Copy(inspect.SourceShootState); saved != nil {
 		before = saved.State
-		if lost := len(s.RestoredFrom(c).Lacks(saved.State)); lost > 0 {
+		if lost := len(s.RestoredFrom(c).Lacks(s.RestoredFrom(saved))); lost > 0 {
 			loss = fmt.Sprintf("A restore would read it instead of the saved state, and the VMs of %d of %s would be deleted.",
 				lost, words.Count(len(saved.State.Machines), "machine"))
 		}
