@@ -127,7 +127,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(int(status.Code))
 		body = fixture.JSON(status)
 	}
-	_, _ = w.Write(body) //nolint:gosec // JSON for a test's client.
+	_, _ = w.Write(body)
 }
 
 func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {

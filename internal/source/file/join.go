@@ -106,8 +106,8 @@ func (x *shootIndex) complete(s *shoot) error {
 		return nil
 	}
 	if name := s.SeedName(); name != "" && cluster.Seed.Name != name {
-		return fmt.Errorf("Cluster %s in the input belongs to seed %s, but the shoot is on %s",
-			cluster.Name, cluster.Seed.Name, name) //nolint:staticcheck // A kind.
+		return fmt.Errorf("Cluster %s in the input belongs to seed %s, but the shoot is on %s", //nolint:staticcheck // A kind.
+			cluster.Name, cluster.Seed.Name, name)
 	}
 	s.Seed = cmp.Or(s.Seed, cluster.Seed)
 	return nil
