@@ -11,8 +11,8 @@ import (
 const (
 	// searchLimit is how many schedules a search runs before it gives up.
 	searchLimit = 3
-	// lastSeed bounds the search for schedules to run. The rarest kind is about one in 25,000.
-	lastSeed = 200_000
+	// lastSeed bounds the search for schedules to run. The rarest kind is about one in 500,000.
+	lastSeed = 2_000_000
 )
 
 func breaks(result Result, property Property) bool {
