@@ -1,6 +1,17 @@
 package cli_test
 
 import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/machinestate/machinestate/internal/cli/check"
+	"github.com/machinestate/machinestate/internal/cli/flags"
+	"github.com/machinestate/machinestate/internal/cli/get"
+	"github.com/machinestate/machinestate/internal/cli/output"
+	"github.com/machinestate/machinestate/internal/cli/repair"
+
 	"bytes"
 	"strings"
 	"testing"
@@ -9,7 +20,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/yaml"
 
-	"github.com/machinestate/machinestate/internal/cli"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
@@ -27,12 +37,33 @@ func FuzzFiles(f *testing.F) {
 	for _, seed := range [][]byte{w.Dump(), asYAML, fixture.JSON(w.Export()), w.State().Plain(), w.HandOver().Restore().Dump()} {
 		f.Add(seed)
 	}
+	var in bytes.Reader
+	var out bytes.Buffer
+	// cobra keeps every command that has a completion for ever, so each is made only once.
+	g := &flags.Globals{Console: &output.Console{IOStreams: genericiooptions.IOStreams{In: &in, Out: &out, ErrOut: &out}}}
+	root := &cobra.Command{}
+	g.AddFlags(root)
+	checkTo := check.NewCommand(g)
+	verbs := []*cobra.Command{get.NewCommand(g), checkTo, repair.NewCommand(g)}
+	root.AddCommand(verbs...)
+	for _, verb := range verbs {
+		verb.SetContext(context.Background())
+		if err := verb.ParseFlags([]string{"-f", "-"}); err != nil {
+			f.Fatal(err)
+		}
+	}
+	if err := errors.Join(checkTo.Flags().Set("to", fixture.Destination), g.Parse()); err != nil {
+		f.Fatal(err)
+	}
+
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, args := range [][]string{{"get"}, {"check", "--to", fixture.Destination}, {"repair"}} {
-			var out bytes.Buffer
-			cli.Run(t.Context(), append(args, "-f", "-"), genericiooptions.IOStreams{In: bytes.NewReader(data), Out: &out, ErrOut: &out})
-			if out.Len() == 0 || strings.ContainsFunc(out.String(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
-				t.Fatalf("%s printed nothing, or a control character: %q", args[0], &out)
+		for _, verb := range verbs {
+			in.Reset(data)
+			out.Reset()
+			err := errors.Join(verb.RunE(verb, nil), g.Printer.Flush())
+			hasControl := strings.ContainsFunc(out.String(), func(r rune) bool { return r != '\n' && unicode.IsControl(r) })
+			if hasControl || (err == nil && out.Len() == 0) {
+				t.Fatalf("%s printed nothing, or a control character: %q", verb.Name(), &out)
 			}
 		}
 	})
