@@ -105,7 +105,7 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 	dest.preservesAll = f.hasRoomToPreserve(entry)
 	machines := entry.Counted()
 	dest.removable = entry.Surplus(len(machines))
-	dest.tooFewReplicas = f.inDestination && f.hasTooFewReplicas(entry, len(machines))
+	dest.tooFewReplicas = f.inDestination && f.shoot.hasTooFewReplicas(f.Forecast, entry, len(machines))
 	if f.ControllerHasRun {
 		machines = slices.DeleteFunc(machines, func(m *Machine) bool { return f.isLeaving(f.find(m.Identity)) })
 	}
@@ -122,20 +122,6 @@ func (f *forecaster) templateAnnotations(set *MachineSet) map[string]string {
 		return existing.Spec.Template.Annotations
 	}
 	return set.templateAnnotations
-}
-
-// hasTooFewReplicas reports whether the deployment, or its only set, exists in the destination with fewer replicas
-// than were saved. That happens when an earlier attempt of the restore created it from another copy.
-func (f *forecaster) hasTooFewReplicas(entry *Deployment, machines int) bool {
-	d := f.shoot.Objects.Deployment(entry.Name)
-	if d == nil || f.shoot.Hibernated() {
-		return false
-	}
-	var onlySet *LiveSet
-	if len(entry.Sets) == 1 {
-		onlySet = f.shoot.Objects.Set(entry.Sets[0].Name)
-	}
-	return LacksReplicas(d, min(machines, int(entry.Replicas))) || f.SetLacksReplicas(d, onlySet, min(machines, entry.KeptMachines()))
 }
 
 // fateWithoutCopy judges a machine when the copy that the restore reads is unknown.

@@ -41,7 +41,7 @@ func (f *forecaster) isCurrent(m *MachineForecast) bool {
 
 // handOver returns the Worker's state if it can only be gardenlet's hand-over, and otherwise nil.
 func (f *forecaster) handOver() *Copy {
-	if !f.inDestination || f.shoot.Copy(SourceShootStateWorker) != nil {
+	if !f.inDestination || f.shoot.Gardenlet().Behaviour().HandsOver == "" || f.shoot.Copy(SourceShootStateWorker) != nil {
 		return nil
 	}
 	return f.shoot.Copy(SourceWorker)

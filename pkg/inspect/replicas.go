@@ -33,9 +33,30 @@ func (f *Forecast) SetLacksReplicas(d *machinev1alpha1.MachineDeployment, set *L
 	return set != nil && int(set.Spec.Replicas) < needed && !f.ControllerRuns && (d == nil || LastScaled(d).IsZero())
 }
 
-// IsAtMaximum reports whether the seed has the entry's deployment with all the replicas that its pool allows.
-func (s *Snapshot) IsAtMaximum(entry *Deployment) bool {
-	maximum, known := s.Maximum(entry)
+// hasTooFewReplicas reports whether the deployment, or its only set, exists in the destination with fewer replicas
+// than were saved. That happens when an earlier attempt of the restore created it from another copy.
+func (s *Snapshot) hasTooFewReplicas(f *Forecast, entry *Deployment, machines int) bool {
 	d := s.Objects.Deployment(entry.Name)
-	return known && d != nil && int(d.Spec.Replicas) >= maximum
+	if d == nil || s.Hibernated() {
+		return false
+	}
+	var onlySet *LiveSet
+	if len(entry.Sets) == 1 {
+		onlySet = s.Objects.Set(entry.Sets[0].Name)
+	}
+	return LacksReplicas(d, min(machines, int(entry.Replicas))) || f.SetLacksReplicas(d, onlySet, min(machines, entry.KeptMachines()))
+}
+
+// WithinMaximum returns how many of the replicas that an entry needs its pool allows. No repair adds more.
+func (s *Snapshot) WithinMaximum(entry *Deployment, needed int) int {
+	if maximum, known := s.Maximum(entry); known {
+		return min(needed, maximum)
+	}
+	return needed
+}
+
+// NeedsMoreReplicas reports whether a deployment with CauseTooFewReplicas in the forecast can get more within its maximum.
+func (s *Snapshot) NeedsMoreReplicas(f *Forecast, deployment string) bool {
+	entry := f.Copy.State.Deployment(deployment)
+	return s.hasTooFewReplicas(f, entry, s.WithinMaximum(entry, len(entry.Counted())))
 }

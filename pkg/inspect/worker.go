@@ -73,8 +73,9 @@ func ParseWorkerWithoutPools(data []byte) (*Worker, error) {
 	return w, nil
 }
 
-// Maximum returns the most replicas that the provider extension allows a deployment. w may be nil.
-func (w *Worker) Maximum(deployment string) (maximum int32, known bool) {
+// EnforcedMaximum returns the most replicas that the provider extension allows a deployment now. Snapshot.Maximum has
+// those after a restore, which applies the Shoot's pending changes. w may be nil.
+func (w *Worker) EnforcedMaximum(deployment string) (maximum int32, known bool) {
 	if w != nil {
 		maximum, known = w.maximums[deployment]
 	}

@@ -44,7 +44,7 @@ func (s *Snapshot) zoneShare(total int32, zones []string, deployment string) (sh
 // Maximum returns the most replicas that the reconcile at the end of a restore leaves a deployment. That is what the
 // provider extension has reported, unless the Shoot's pool has changed since, or there is no report.
 func (s *Snapshot) Maximum(d *Deployment) (maximum int, known bool) {
-	reported, isReported := s.Worker.Maximum(d.Name)
+	reported, isReported := s.Worker.EnforcedMaximum(d.Name)
 	if s.Shoot == nil || s.pool(d.pool()) == nil {
 		return int(reported), isReported
 	}

@@ -169,3 +169,20 @@ func TestRepairLeavesTheGateClosedWithoutProof(t *testing.T) {
 func TestRepairWaitsForTheWorkerToOpenTheGate(t *testing.T) {
 	expectPlans(t, map[string]planCase{"handed over": {world: fixture.New().JoinNodes().AddPool("new", 2).HandOver(), want: "wait"}})
 }
+
+func TestGateAsksForNoMoreReplicasThanRepairGives(t *testing.T) {
+	// Three machines were saved, and the pool now allows two.
+	atMaximum := func(replicasOfSet int32) *fixture.World {
+		w := atTheGate(fixture.New().JoinNodes()).SetReplicas(0, 2)
+		w.Sets[0].Spec.Replicas = replicasOfSet
+		w.Worker.Status.MachineDeployments = fixture.New().Worker.Status.MachineDeployments
+		w.Worker.Status.MachineDeployments[0].Maximum = 2
+		return w
+	}
+	if w := atMaximum(2); gateDenies(t, w) || len(newPlan(t, w, planner.Options{}).Changes) > 0 {
+		t.Error("the deployment and its set are at the maximum, and more is asked for")
+	}
+	if w := atMaximum(1); !gateDenies(t, w) || len(newPlan(t, w, planner.Options{}).Changes) == 0 {
+		t.Error("the set stays below the maximum, so its start deletes a machine")
+	}
+}

@@ -44,16 +44,13 @@ func (p *planner) neededReplicas(deployment string, stored *inspect.Deployment) 
 // Machines that it will have. The restore does not change the replicas of either.
 func (p *planner) hasTooFewReplicas() bool {
 	return slices.ContainsFunc(p.target.Deployments, func(stored inspect.Deployment) bool {
-		needed := p.expectedMachines(&stored)
-		if maximum, known := p.current.Maximum(&stored); known {
-			needed = min(needed, replicas(maximum))
-		}
+		needed := p.current.WithinMaximum(&stored, int(p.expectedMachines(&stored)))
 		var onlySet *inspect.LiveSet
 		if sets := p.objects.SetsOf(stored.Name); len(sets) == 1 && len(stored.Sets) == 1 {
 			onlySet = sets[0]
 		}
 		d := p.objects.Deployment(stored.Name)
-		return inspect.LacksReplicas(d, int(needed)) || p.forecast.SetLacksReplicas(d, onlySet, int(needed))
+		return inspect.LacksReplicas(d, needed) || p.forecast.SetLacksReplicas(d, onlySet, needed)
 	})
 }
 
@@ -65,7 +62,7 @@ func (p *planner) hasMoreMachinesThanReplicas() bool {
 			return false
 		}
 		needed := p.neededReplicas(d.Name, nil)
-		if maximum, known := p.current.Worker.Maximum(d.Name); known {
+		if maximum, known := p.current.Worker.EnforcedMaximum(d.Name); known {
 			needed = min(needed, maximum)
 		}
 		return inspect.LacksReplicas(d, int(needed))

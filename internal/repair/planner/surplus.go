@@ -22,7 +22,7 @@ const (
 // the extension enforces. By itself, machine-controller-manager would delete the rescued ones first.
 func (p *planner) findSurplusOverMaximum() {
 	for _, d := range p.objects.Deployments {
-		maximum, known := p.current.Worker.Maximum(d.Name)
+		maximum, known := p.current.Worker.EnforcedMaximum(d.Name)
 		sets := p.objects.activeSetsOf(d.Name)
 		if !known || len(sets) != 1 {
 			continue

@@ -71,8 +71,6 @@ func (o Options) checkRestore(s *inspect.Snapshot, r ControllerRequest) (v *viol
 	if s.Objects, err = r.Objects(); err != nil {
 		return nil, fmt.Errorf("reading the Machines: %w", err)
 	}
-	// A garden that is not configured or does not answer counts as one without a ShootState.
-	s.MarkRead(inspect.InputWorker, inspect.InputShootState)
 	err = o.addRecords(s, r)
 	var limit *inspect.LimitError
 	v = checkStart(s, !errors.As(err, &limit))
@@ -104,6 +102,7 @@ func (r ControllerRequest) readShoot(isHeld bool) (*inspect.Snapshot, error) {
 		return &inspect.Snapshot{Name: worker.Name, Worker: worker}, nil
 	}
 	s := inspect.NewSnapshotInSeed(cluster, worker)
+	s.MarkRead(inspect.InputWorker)
 	hibernates, _ := s.Hibernation()
 	keepsVMs := !hibernates && s.Shoot.DeletionTimestamp == nil
 	restoresMachines := s.Stage().InDestination() && !s.SelfHosted() && !s.Workerless()
@@ -129,6 +128,7 @@ func (o Options) addRecords(s *inspect.Snapshot, r ControllerRequest) error {
 	if err != nil {
 		return fmt.Errorf("reading the ShootState: %w", err)
 	}
+	s.MarkRead(inspect.InputShootState)
 	return o.addSaved(s, shootState)
 }
 

@@ -18,18 +18,28 @@ type startRisks struct {
 	isUncertain bool
 }
 
-// risksByCounts is for a seed without a record: a gardenlet before 1.134 hands nothing over.
-func risksByCounts(s *inspect.Snapshot) startRisks {
-	if s.IsCleared() {
-		return startRisks{}
+func findRisks(s *inspect.Snapshot) startRisks {
+	forecast := s.Forecast()
+	risks := risksOfMachines(s, forecast)
+	switch {
+	case s.IsCleared():
+		return startRisks{surplus: risks.surplus}
+	case forecast.Copy == nil:
+		// The copy that the restore has read is not at hand, so what it has created is counted.
+		restored := s.Objects.Copy()
+		risks.emptyPool = s.EmptyPool(restored)
+		risks.isUncertain = risks.isUncertain || len(s.ShortfallsOfRestored(restored)) > 0
+	case forecast.Evidence.Record == "":
+		risks.emptyPool = s.EmptyPool(forecast.Copy)
+		risks.isUncertain = risks.isUncertain || len(forecast.Shortfalls) > 0
 	}
-	restored := s.Objects.Copy()
-	return startRisks{emptyPool: s.EmptyPool(restored), isUncertain: len(s.ShortfallsOfRestored(restored)) > 0}
+	return risks
 }
 
-func risksByRecord(s *inspect.Snapshot) (risks startRisks) {
-	forecast := s.Forecast()
-	risks.isUncertain = len(forecast.Shortfalls) > 0
+func risksOfMachines(s *inspect.Snapshot, forecast *inspect.Forecast) (risks startRisks) {
+	inWorker := s.Copy(inspect.SourceWorker)
+	// The hand-over lists what was saved, even where the restore reads the ShootState, and the garden is out of reach.
+	hasHandOver := forecast.Copy == nil && inWorker != nil && s.IsHandOver(inWorker)
 	for _, m := range forecast.Machines {
 		if !m.HasVM() || m.Fate == inspect.FateGone {
 			continue
@@ -37,31 +47,20 @@ func risksByRecord(s *inspect.Snapshot) (risks startRisks) {
 		risks.withVM++
 		name := words.Clip(m.Name, 253)
 		switch {
-		// At the maximum, no repair could add a replica.
-		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && !s.IsAtMaximum(forecast.Copy.State.Deployment(m.Deployment)):
+		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && s.NeedsMoreReplicas(forecast, m.Deployment):
 			risks.surplus = append(risks.surplus, name)
 		case m.InSeed:
-		case m.Fate == inspect.FateUnknown && m.Cause != inspect.CauseTooFewReplicas:
+		case m.Fate == inspect.FateUnknown && m.Cause != inspect.CauseTooFewReplicas && !hasHandOver:
 			risks.isUncertain = true
 		default:
 			risks.missing = append(risks.missing, name)
 		}
-	}
-	if s.IsCleared() {
-		return startRisks{surplus: risks.surplus}
-	}
-	if forecast.Evidence.Record == "" {
-		risks.emptyPool = s.EmptyPool(forecast.Copy)
 	}
 	return risks
 }
 
 // checkStart is the gate: it returns what a start would cost, or nil. complete is false if a record is past the limits.
 func checkStart(s *inspect.Snapshot, complete bool) *violation {
-	findRisks := risksByRecord
-	if len(s.Copies) == 0 {
-		findRisks = risksByCounts
-	}
 	risks := findRisks(s)
 	missing, surplus, empty := risks.missing, risks.surplus, risks.emptyPool
 	v := &violation{severity: validate.Error, remedy: "To restore them, run in the garden: " + advice.Default(s).Repair("")}

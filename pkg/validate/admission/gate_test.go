@@ -120,14 +120,20 @@ func TestController(t *testing.T) {
 		"a half-woken shoot":         {changed(withoutMachine(aboutToStart()), wakeUp), warned, warned},
 		"an override":                {withOverride(withoutMachine(aboutToStart()), override(validate.ControllerRunning)), overridden, overridden},
 	} {
-		request := startRequest(c.world)
-		if verdict, err := admission.Controller(request, options); outcome(verdict, err) != c.want {
-			t.Errorf("%s: got %+v, %v, want %s", name, verdict, err, c.want)
-		}
-		request.ShootState = nil
-		if verdict, err := admission.Controller(request, options); outcome(verdict, err) != c.alone {
-			t.Errorf("%s, without the garden: got %+v, %v, want %s", name, verdict, err, c.alone)
-		}
+		t.Run(name, func(t *testing.T) { expectGate(t, c.world, c.want, c.alone) })
+	}
+}
+
+// expectGate checks the outcome with access to the garden, and alone.
+func expectGate(t *testing.T, w *fixture.World, want, alone string) {
+	t.Helper()
+	request := startRequest(w)
+	if verdict, err := admission.Controller(request, options); outcome(verdict, err) != want {
+		t.Errorf("got %+v, %v, want %s", verdict, err, want)
+	}
+	request.ShootState = nil
+	if verdict, err := admission.Controller(request, options); outcome(verdict, err) != alone {
+		t.Errorf("without the garden: got %+v, %v, want %s", verdict, err, alone)
 	}
 }
 
@@ -199,5 +205,27 @@ func TestDenialSaysThatTheControllerIsStoppedOnlyIfItIs(t *testing.T) {
 		if !c.verdict.Denied || strings.Contains(c.verdict.Message, "already stopped") != c.stopped {
 			t.Errorf("%s: got %+v", name, c.verdict)
 		}
+	}
+}
+
+func TestControllerWhereTheRestoreDoesNotReadTheWorker(t *testing.T) {
+	outdated := fixture.New().ReplaceMachine().State().Compressed()
+	restore := func(version string, inWorker []byte) *fixture.World {
+		return aboutToStart().SetVersion(version).SetWorkerState(inWorker)
+	}
+	for name, c := range map[string]struct {
+		world       *fixture.World
+		want, alone string
+	}{
+		"a complete hand-over":                 {restore("v1.85.0", plain), allowed, allowed},
+		"a Machine of the hand-over is gone":   {withoutMachine(restore("v1.85.0", plain)), denied, denied},
+		"no Machine of the hand-over is there": {restore("v1.85.0", plain).DropObjects(), denied, denied},
+		"an equal duplicate":                   {restore("v1.120.0", compressed), allowed, allowed},
+		// This gardenlet ignores the duplicate, so the restore is healthy.
+		"an outdated duplicate":                 {restore("v1.120.0", outdated), warned, warned},
+		"a duplicate, and a Machine is missing": {withoutMachine(restore("v1.120.0", compressed)), denied, warned},
+		"a duplicate, and no Machine":           {restore("v1.120.0", compressed).DropObjects(), denied, denied},
+	} {
+		t.Run(name, func(t *testing.T) { expectGate(t, c.world, c.want, c.alone) })
 	}
 }
