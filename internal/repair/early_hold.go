@@ -58,7 +58,7 @@ func (r *repairRun) holdEarly(ctx context.Context, s *inspect.Snapshot) error {
 	if err := r.takeHold(ctx, s); err != nil {
 		return err
 	}
-	r.beforeEarlyHold, r.isPrecaution = s.Controller, !s.ControllerIsHeld()
+	r.isHoldUnplanned, r.isPrecaution = true, !s.ControllerIsHeld()
 	return nil
 }
 

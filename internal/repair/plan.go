@@ -19,6 +19,8 @@ func (r *repairRun) readAndPlan(ctx context.Context, isFirst bool) (*inspect.Sna
 	if err != nil {
 		return nil, nil, err
 	}
+	// An early hold must not hide the reason for which it was taken.
+	s.ControllerWasRunning = r.isHoldUnplanned && s.SeedName() == r.heldShoot.SeedName()
 	// The shoot may leave the seed of the selection during the repair.
 	if r.env.Access != nil && (r.Seed != "" || r.Labels != nil) {
 		r.Selection = source.Selection{Namespace: s.Namespace, Name: s.Name}

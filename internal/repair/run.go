@@ -48,9 +48,10 @@ type repairRun struct {
 	// hold is nil unless this run keeps machine-controller-manager stopped. heldShoot is the shoot as it was then.
 	hold      *hold.Hold
 	heldShoot *inspect.Snapshot
-	// These two are passed in planner.OwnHold.
-	isPrecaution    bool
-	beforeEarlyHold *inspect.Controller
+	// isPrecaution is passed in planner.OwnHold.
+	isPrecaution bool
+	// isHoldUnplanned is true from an early hold until the first plan after it.
+	isHoldUnplanned bool
 
 	// objectsLeft is how many machine objects the source seed has had since deletedAt.
 	objectsLeft int
@@ -117,7 +118,7 @@ func (r *repairRun) round(ctx context.Context, isFirst bool) (*Result, error) {
 		return nil, err
 	}
 	isUrgent := r.isUrgent(plan)
-	r.beforeEarlyHold = nil
+	r.isHoldUnplanned = false
 
 	if r.Apply && plan.MayBeRoutine() {
 		r.trackDeletion(s)
@@ -139,7 +140,7 @@ func (r *repairRun) round(ctx context.Context, isFirst bool) (*Result, error) {
 
 // isUrgent reports whether the plan is carried out before the last writes have settled.
 func (r *repairRun) isUrgent(plan *planner.Plan) bool {
-	isHoldNew := r.hold == nil || r.beforeEarlyHold != nil
+	isHoldNew := r.hold == nil || r.isHoldUnplanned
 	if plan.Hold && isHoldNew {
 		return true
 	}

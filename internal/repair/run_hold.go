@@ -21,7 +21,7 @@ func StopSummary(s *inspect.Snapshot) string {
 }
 
 func (r *repairRun) ownHold() planner.OwnHold {
-	return planner.OwnHold{Active: r.hold != nil, Precaution: r.isPrecaution, Before: r.beforeEarlyHold}
+	return planner.OwnHold{Active: r.hold != nil, Precaution: r.isPrecaution}
 }
 
 // takeHold sets r.hold only if machine-controller-manager is stopped. It returns hold.ErrEnded if it has had to wait

@@ -107,7 +107,8 @@ func (f *forecaster) workerGap() *Gap {
 func (f *forecaster) detectController() bool {
 	s := f.shoot
 	reconciled := func(m *LiveMachine) bool { return len(m.OwnerReferences) > 0 || m.Status.CurrentStatus.Phase != "" }
-	return f.ControllerRuns || s.Worker.Restored() || (s.Objects != nil && slices.ContainsFunc(s.Objects.Machines, reconciled))
+	return f.ControllerRuns || s.ControllerWasRunning || s.Worker.Restored() ||
+		(s.Objects != nil && slices.ContainsFunc(s.Objects.Machines, reconciled))
 }
 
 // Reads reports whether the restore of this gardenlet version can use the copy.

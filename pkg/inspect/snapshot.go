@@ -27,6 +27,8 @@ type Snapshot struct {
 	Objects    *Objects
 	// Controller is machine-controller-manager in that seed.
 	Controller *Controller
+	// ControllerWasRunning is true if an earlier read has found it running there.
+	ControllerWasRunning bool
 	// ControllersElsewhere names the other seeds in which it runs for this shoot.
 	ControllersElsewhere []string
 	// ManagedSeed is true if Seed is known to be a ManagedSeed, where no periodic backup runs.

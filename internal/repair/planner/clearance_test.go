@@ -134,11 +134,28 @@ func TestRepairOpensTheGateForAMachineThatWasReplacedBeforeAStop(t *testing.T) {
 	}
 }
 
+func planAfterEarlyHold(t *testing.T, w *fixture.World) *planner.Plan {
+	t.Helper()
+	s := with(w, stopped).Snapshot()
+	s.ControllerWasRunning = true
+	plan, err := planner.New(s, planner.Options{Now: w.Now, OwnHold: planner.OwnHold{Active: true, Precaution: true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+func TestEarlyHoldDoesNotHideThatTheControllerHasRun(t *testing.T) {
+	w := fixture.New().JoinNodes().Arrive().SetWorkerState(compressed).DropObjects()
+	if plan := planAfterEarlyHold(t, w); !plan.NeedsHold() || len(plan.Recreated) != len(w.Nodes) {
+		t.Errorf("got %q", describeSteps(plan))
+	}
+}
+
 func TestRepairOpensTheGateBeforeItReleasesANeedlessHold(t *testing.T) {
 	w := with(fixture.New().Arrive().SetWorkerState(compressed), beingRestored)
 	w.ReplaceMachine()
-	running := w.JoinNodes().Snapshot().Controller
-	plan := newPlan(t, with(w, stopped), planner.Options{OwnHold: planner.OwnHold{Active: true, Precaution: true, Before: running}})
+	plan := planAfterEarlyHold(t, w.JoinNodes())
 	if w.Worker.Annotations[inspect.AnnotationComplete] = plan.Clearance; gateDenies(t, w) || !plan.Release || len(plan.Edits)+len(plan.Changes) > 0 {
 		t.Errorf("got %q", describeSteps(plan))
 	}

@@ -27,7 +27,7 @@ func MustHold(s *inspect.Snapshot, options Options) bool {
 // missing. That has most likely been replaced, as happens in any shoot.
 func (p *planner) looksReplaced() bool {
 	s := p.current
-	if len(p.plan.Recreated) > 1 || p.wasHeld() {
+	if len(p.plan.Recreated) > 1 || p.isHeld() {
 		return false
 	}
 	hasHarmfulDuplicate := slices.ContainsFunc(s.Copies, func(c *inspect.Copy) bool { return s.Harm(c) == inspect.HarmLoss })
@@ -52,24 +52,9 @@ func (p *planner) seedLacksPartOf(entry inspect.Deployment) bool {
 	return len(machines) < len(entry.Counted())
 }
 
-// beforeEarlyHold takes the run's own write out of what it has read. The first plan must judge the controller that the
-// run has found, or stopping it would hide the reason for which it was stopped.
-func beforeEarlyHold(s *inspect.Snapshot, hold OwnHold) *inspect.Snapshot {
-	if hold.Before == nil {
-		return s
-	}
-	found := *s
-	found.Controller = hold.Before
-	return &found
-}
-
-// wasHeld reports whether a repair held the controller of p.current, with or without a mark.
-func (p *planner) wasHeld() bool {
-	hold := p.options.OwnHold
-	if hold.Before != nil {
-		return hold.Before.Held
-	}
-	return p.current.ControllerIsHeld() || (hold.Active && p.current.Controller != nil)
+// isHeld reports whether a repair holds the controller, with or without a mark.
+func (p *planner) isHeld() bool {
+	return p.current.ControllerIsHeld() || (p.options.OwnHold.Active && p.current.Controller != nil)
 }
 
 // nodesJudgePrecaution reports whether the Nodes decide if this run's hold is needed, as they would have done before it.
@@ -80,8 +65,7 @@ func (p *planner) nodesJudgePrecaution() bool {
 
 // continueHold keeps the hold that this run or another has begun.
 func (p *planner) continueHold() {
-	isHeld := p.current.Controller != nil && (p.wasHeld() || p.options.OwnHold.Active)
-	p.plan.Hold = isHeld && !p.nodesJudgePrecaution()
+	p.plan.Hold = p.isHeld() && !p.nodesJudgePrecaution()
 }
 
 // holdForUnprotectedNodes gives the operator time to drain them.
@@ -127,7 +111,7 @@ func (p *planner) controllerIsLoose() bool {
 	if controller == nil {
 		return false
 	}
-	return !p.wasHeld() || (controller.Running() && !p.options.OwnHold.Active)
+	return !p.isHeld() || (controller.Running() && !p.options.OwnHold.Active)
 }
 
 // shouldStart reports whether the release also starts a controller that is recorded as stopped before the hold.

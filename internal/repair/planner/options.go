@@ -41,6 +41,4 @@ type OwnHold struct {
 	Active bool
 	// Precaution says that this run has begun a hold before it had a plan, and that no plan has called for it since.
 	Precaution bool
-	// Before is the controller as this run found it. It is set only for the first plan after an early hold.
-	Before *inspect.Controller
 }

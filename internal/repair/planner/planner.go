@@ -36,11 +36,6 @@ func New(s *inspect.Snapshot, options Options) (*Plan, error) {
 	p.planOverrideRemoval()
 	p.noteNodes()
 	p.planRelease()
-	// The gate judges the release as a start, so the plan must be for a stopped controller.
-	if p.plan.isHoldNeedless && options.OwnHold.Before != nil {
-		options.OwnHold.Before = nil
-		return New(s, options)
-	}
 	p.checkResult()
 	p.tidyCasualties()
 	return p.plan, nil
@@ -98,7 +93,7 @@ type planner struct {
 func newPlanner(s *inspect.Snapshot, options Options) *planner {
 	p := &planner{options: options, plan: &Plan{discarded: Discarded{}}, advisor: options.Invocation.For(s), journal: journalOf(s)}
 	p.recallWatchedState(s)
-	p.current = beforeEarlyHold(s, options.OwnHold).WithWitnesses(p.witnesses()...)
+	p.current = s.WithWitnesses(p.witnesses()...)
 	p.target = stateOf(p.saved())
 	p.recallCasualties()
 	p.forecast = p.forecastCurrent()

@@ -58,7 +58,7 @@ func (p *planner) simulateEnd() {
 	case p.plan.mustStop:
 		after.Controller = &inspect.Controller{Held: true}
 	default:
-		after.Controller = &inspect.Controller{Replicas: after.Controller.Replicas, Held: p.wasHeld()}
+		after.Controller = &inspect.Controller{Replicas: after.Controller.Replicas, Held: p.isHeld()}
 	}
 }
 
