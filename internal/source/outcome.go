@@ -19,6 +19,9 @@ type Outcome struct {
 	Errors []error
 }
 
+// GetOutcome returns the Outcome of any result that embeds one.
+func (o *Outcome) GetOutcome() Outcome { return *o }
+
 // Warn adds a warning.
 func (o *Outcome) Warn(format string, args ...any) {
 	o.Warnings = append(o.Warnings, fmt.Sprintf(format, args...))

@@ -16,17 +16,10 @@ func (f *command) runFleet(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	env, err := f.Env(cmd.Context(), g)
+	result, err := flags.Run(cmd.Context(), g, &f.Input, repair.RunFleet, options)
 	if err != nil {
 		return err
 	}
-	ctx, stop := flags.CancelOnInterrupt(cmd.Context())
-	result, err := repair.RunFleet(ctx, env, options)
-	stop()
-	if err != nil {
-		return err
-	}
-	g.SetOutcome(result.Outcome)
 	if result.Healthy+result.Repaired+result.Left+result.Failed == 0 {
 		g.Info(output.NoShootsFound)
 	} else {

@@ -70,17 +70,10 @@ func (f *command) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	env, err := f.Env(cmd.Context(), g)
+	result, err := flags.Run(cmd.Context(), g, &f.Input, verify.Run, options)
 	if err != nil {
 		return err
 	}
-	ctx, stop := flags.CancelOnInterrupt(cmd.Context())
-	result, err := verify.Run(ctx, env, options)
-	stop()
-	if err != nil {
-		return err
-	}
-	g.SetOutcome(result.Outcome)
 	return f.print(g.Console, options, result)
 }
 
