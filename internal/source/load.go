@@ -70,13 +70,14 @@ func (e *Env) LoadOne(ctx context.Context, s Selection, inputs ...inspect.Input)
 	return OnlyShoot(shoots)
 }
 
-// fewShoots is the most shoots that LoadKeys reads one by one. That downloads no objects of other shoots.
-const fewShoots = 5
+// MostReadSingly is how many shoots are read one by one, which downloads no objects of other shoots. A gardenlet moves
+// that many at once.
+const MostReadSingly = 20
 
 // LoadKeys reads those of the shoots that exist. keys is as in Query.Keys.
 func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (map[Key]*inspect.Snapshot, error) {
 	batches := []map[Key]string{keys}
-	if len(keys) <= fewShoots {
+	if len(keys) <= MostReadSingly {
 		batches, query.Progress = nil, nil
 		for key, seed := range keys {
 			batches = append(batches, map[Key]string{key: seed})
@@ -84,6 +85,7 @@ func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (m
 	}
 	loaded := make([][]*inspect.Snapshot, len(batches))
 	var group errgroup.Group
+	group.SetLimit(ParallelRequests)
 	for i, batch := range batches {
 		group.Go(func() (err error) {
 			query := query

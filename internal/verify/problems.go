@@ -20,7 +20,8 @@ func (c *comparison) problems() (problems, notes []string) {
 	}
 	failure := c.expectedFailure()
 	isLeftInWorker := s.Stage().IsIdle() && s.Copy(inspect.SourceWorker) != nil
-	findings := validate.Findings(c.witnessed, validate.Options{Now: c.Now, Advisor: c.advisor()}, func(rule *validate.Rule) bool {
+	options := validate.Options{Now: c.Now, Advisor: c.advisor()}
+	findings := validate.Findings(c.witnessed, c.forecast, options, func(rule *validate.Rule) bool {
 		return isAlwaysAProblem(rule.Name) || (failure != "" && explainsFailure(rule)) ||
 			(isLeftInWorker && rule.Name == validate.DuplicateState)
 	})

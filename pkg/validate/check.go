@@ -26,7 +26,7 @@ type Options struct {
 // Check applies every rule. For an idle shoot it checks whether a migration would keep every machine.
 // For a migrating shoot it checks whether every machine will be restored.
 func Check(s *inspect.Snapshot, options Options) *Report {
-	subject := newSubject(s, options)
+	subject := newSubject(s, s.Forecast(), options)
 	report := &Report{
 		Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skip{},
 		Passed: []string{}, Failed: []string{}, NotApplicable: []string{}, Size: subject.size(), Machines: countMachines(subject.forecast),
@@ -72,9 +72,9 @@ func Check(s *inspect.Snapshot, options Options) *Report {
 }
 
 // Findings applies only the rules that include picks, and returns what they find, in the order of Rules. It gives no
-// verdict, and suppresses nothing.
-func Findings(s *inspect.Snapshot, options Options, include func(*Rule) bool) []Finding {
-	subject := newSubject(s, options)
+// verdict, and suppresses nothing. forecast is that of s.
+func Findings(s *inspect.Snapshot, forecast *inspect.Forecast, options Options, include func(*Rule) bool) []Finding {
+	subject := newSubject(s, forecast, options)
 	var hits []*hit
 	for i := range registry {
 		if rule := &registry[i]; include(rule) {

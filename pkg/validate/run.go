@@ -24,14 +24,14 @@ type subject struct {
 	size func() *SizeEstimate
 }
 
-func newSubject(snapshot *inspect.Snapshot, options Options) *subject {
+func newSubject(snapshot *inspect.Snapshot, forecast *inspect.Forecast, options Options) *subject {
 	if options.Now.IsZero() {
 		options.Now = time.Now()
 	}
 	if options.Advisor == nil {
 		options.Advisor = advice.Default(snapshot)
 	}
-	s := &subject{Snapshot: snapshot, Options: options, forecast: snapshot.Forecast(), deployments: snapshot.Objects.ByDeployment()}
+	s := &subject{Snapshot: snapshot, Options: options, forecast: forecast, deployments: snapshot.Objects.ByDeployment()}
 	if !s.forecast.Saved {
 		s.backup = s.Copy(inspect.SourceShootState)
 	}
