@@ -153,8 +153,7 @@ func (in Input) whyNodesAreTooLate() string {
 		return ""
 	}
 	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, "+
-		"so only an export from before the migration "+
-		"shows whether VMs were replaced", words.Count(created, "new Machine"))
+		"so only an export from before the migration shows whether VMs were replaced", words.Count(created, "new Machine"))
 }
 
 // whyExportIsIncomplete returns "" for an export that was complete when it was made, or is of live and has counts that agree.

@@ -44,8 +44,8 @@ func (r *run) reportScaleSets() {
 				continue
 			}
 			r.report(hit{
-				severity: Warning, objects: []string{"Shoot/" + r.Name}, detail: fmt.Sprintf("%s also matches that of pool %s",
-					pool.Name, other.Name),
+				severity: Warning, objects: []string{"Shoot/" + r.Name},
+				detail:  fmt.Sprintf("%s also matches that of pool %s", pool.Name, other.Name),
 				problem: "The destination looks for a pool's scale set by a part of its name",
 				effect:  "provider-azure, as of July 2026, fails on two matches, so the restore would never finish. No VM is lost.",
 				remedy: "Make sure that the destination's provider-azure matches whole names, " +

@@ -11,8 +11,7 @@ var controllerStopped = Rule{
 	Summary: "machine-controller-manager is not running, although the shoot is not hibernated.",
 	Cause:   "Someone scaled it to zero, or dependency-watchdog did because the nodes cannot reach the API server.",
 	Consequence: "A VM can outlive its Machine, the phases of the Machines are out of date, and no rollout or deletion can finish. " +
-		"The restore starts " +
-		"machine-controller-manager again, so it then does whatever it was stopped from doing.",
+		"The restore starts machine-controller-manager again, so it then does whatever it was stopped from doing.",
 	Remedy: "Find out why it was stopped, and start it before the migration.",
 
 	check:     checkControllerStopped,

@@ -68,10 +68,10 @@ func (r *run) reportPartialDeletion() {
 	}
 	h := hit{
 		severity: Error, objects: machineRefs(gone),
-		problem: "Only some Machines have been deleted from the source seed", detail: fmt.Sprintf("%d of %s are left",
-			len(live.State.Machines), words.Count(len(saved.State.Machines), "saved machine")),
-		effect: "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
-		remedy: "Finish the deletion", command: r.Advisor.Repair(""),
+		problem: "Only some Machines have been deleted from the source seed",
+		detail:  fmt.Sprintf("%d of %s are left", len(live.State.Machines), words.Count(len(saved.State.Machines), "saved machine")),
+		effect:  "A retry of Migrate would overwrite the saved state with the remaining machines, unless the webhook denies it.",
+		remedy:  "Finish the deletion", command: r.Advisor.Repair(""),
 	}
 	if !r.DeletionHasFailed() {
 		h.transient, h.remedy = true, "If this lasts, finish the deletion"

@@ -89,8 +89,8 @@ var defects = []defect{
 		affects: func(s *subject) bool { return s.Hibernated() },
 	},
 	{
-		first: 82, last: math.MaxUint64, problem: "has written an empty backup from the destination, " +
-			"as it does at a binding if a backup is due",
+		first: 82, last: math.MaxUint64,
+		problem: "has written an empty backup from the destination, as it does at a binding if a backup is due",
 		effect:  "Migrate saves the state again. Until then, only the source seed has the machines and the shoot's keys.",
 		affects: (*subject).HasBackupOfDestination,
 	},
@@ -124,8 +124,8 @@ func checkKnownDefect(r *run) {
 		h := hit{
 			severity: Warning, objects: []string{"Shoot/" + r.Name}, effect: d.effect,
 			problem: fmt.Sprintf("gardenlet %s %s", r.Gardenlet(), d.problem),
-			remedy: fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair",
-				d.last+1), command: r.Advisor.SaveExport(),
+			remedy:  fmt.Sprintf("Update gardenlet to 1.%d or later, or keep an export for a repair", d.last+1),
+			command: r.Advisor.SaveExport(),
 		}
 		if d.reference != 0 {
 			h.problem += fmt.Sprintf(" (gardener/gardener#%d)", d.reference)

@@ -33,10 +33,10 @@ func checkStaleMachineClass(r *run) {
 			}
 			h := hit{
 				severity: Error, objects: []string{machineRef(m.Name)},
-				problem: "Machines use a class that will not exist after the restore", detail: fmt.Sprintf("%s, but the deployment uses %s",
-					m.Spec.Class.Name, current),
-				effect: "They would never become Running, and the Worker would never become ready.",
-				remedy: "Set their spec.class.name to the deployment's class, or replace them.",
+				problem: "Machines use a class that will not exist after the restore",
+				detail:  fmt.Sprintf("%s, but the deployment uses %s", m.Spec.Class.Name, current),
+				effect:  "They would never become Running, and the Worker would never become ready.",
+				remedy:  "Set their spec.class.name to the deployment's class, or replace them.",
 			}
 			switch set := d.SetOf[m]; {
 			case m.Spec.Class.Name == inspect.UnknownClass:

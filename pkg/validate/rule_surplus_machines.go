@@ -64,10 +64,10 @@ func (r *run) reportRemovalsInDestination() {
 		saved := r.forecast.Copy.State.Deployment(m.Deployment).Replicas
 		r.report(hit{
 			severity: Error, objects: []string{deploymentRef(m.Deployment)},
-			problem: "The destination has fewer replicas than were saved", detail: fmt.Sprintf("%s needs %s",
-				r.shortName(m.Deployment), words.Count(saved, "replica")),
-			effect: "The restore does not change the replicas, so machine-controller-manager deletes the surplus machines.",
-			remedy: "Raise the replicas immediately", command: r.Advisor.Repair(""),
+			problem: "The destination has fewer replicas than were saved",
+			detail:  fmt.Sprintf("%s needs %s", r.shortName(m.Deployment), words.Count(saved, "replica")),
+			effect:  "The restore does not change the replicas, so machine-controller-manager deletes the surplus machines.",
+			remedy:  "Raise the replicas immediately", command: r.Advisor.Repair(""),
 		})
 	}
 	if deleted := r.machinesWith(inspect.FateLost, inspect.CauseTerminating); len(deleted) > 0 {

@@ -3,9 +3,9 @@ package validate
 import "github.com/machinestate/machinestate/pkg/inspect"
 
 var unfinishedRepair = Rule{
-	Name: UnfinishedRepair, Scope: ScopeAny, Severity: "error; warning if only the ShootState is marked, " +
-		"with the verdict unknown during a migration",
-	Summary: "A repair has begun and has not finished.",
+	Name: UnfinishedRepair, Scope: ScopeAny,
+	Severity: "error; warning if only the ShootState is marked, with the verdict unknown during a migration",
+	Summary:  "A repair has begun and has not finished.",
 	Cause: "repair --apply is still running, or was interrupted. Until it has finished, it keeps " + inspect.KeyRepair + " on the " +
 		"ShootState, on the Deployment of machine-controller-manager that it holds, and on the MachineDeployments that it has paused.",
 	Consequence: "Machines may still be missing, or have too few replicas. A retry of gardenlet or a migration starts " +

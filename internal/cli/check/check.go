@@ -15,7 +15,6 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-// options are those of run.
 type options struct {
 	source.Selection
 	// To, if set, is the seed that the shoots are to move to.

@@ -22,7 +22,6 @@ type operand struct {
 	Path   string
 }
 
-// options are those of compare.
 type options struct {
 	source.Selection
 	// Operands has two elements, or none to compare the saved state with the seed.
@@ -36,7 +35,7 @@ func (o *options) comparesFiles() bool {
 	return len(o.Operands) == 2 && o.Operands[0].Source == "" && o.Operands[1].Source == ""
 }
 
-// resolvedOperand is a resolved operand. Path is empty for a source.
+// resolvedOperand is an operand that has been read. Path is empty for a source.
 type resolvedOperand struct {
 	Shoot *inspect.Snapshot
 	Copy  *inspect.Copy

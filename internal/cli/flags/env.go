@@ -54,7 +54,7 @@ func (f *Input) Env(ctx context.Context, g *Globals) (*source.Env, error) {
 	}
 	if g.Verbosity >= RequestLevel {
 		env.Progress = nil
-		g.Clusters.WrapTransport = func(next http.RoundTripper) http.RoundTripper { return requestLogger{next: next, Console: g.Console} }
+		g.Clusters.WrapTransport = func(next http.RoundTripper) http.RoundTripper { return requestLogger{next: next, console: g.Console} }
 	}
 	invocation := f.invocation(g)
 	g.Clusters.Impersonates = len(invocation.Impersonation) > 0

@@ -12,7 +12,7 @@ import (
 // higher levels, headers and bodies.
 type requestLogger struct {
 	next    http.RoundTripper
-	Console *output.Console
+	console *output.Console
 }
 
 func (l requestLogger) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -24,7 +24,7 @@ func (l requestLogger) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	url := *request.URL
 	url.User = nil
-	l.Console.Status.Log(fmt.Sprintf("%s %s %s %s in %d milliseconds",
+	l.console.Status.Log(fmt.Sprintf("%s %s %s %s in %d milliseconds",
 		start.Format("15:04:05.000"), request.Method, output.Escape(url.String()), status, time.Since(start).Milliseconds()))
 	return response, err
 }

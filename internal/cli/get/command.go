@@ -114,7 +114,7 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 		return o, errors.New("--watch needs the clusters, not files")
 	}
 	if f.watch {
-		o.OnRead = (&watcher{command: f, Console: g.Console, options: o, printed: printedRows{NoHeaders: f.noHeaders}}).printRead
+		o.OnRead = (&watcher{command: f, console: g.Console, options: o, printed: printedRows{NoHeaders: f.noHeaders}}).printRead
 	}
 	return o, nil
 }

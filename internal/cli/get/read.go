@@ -13,7 +13,6 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// options are those of read.
 type options struct {
 	source.Selection
 	// From, if set, is the only copy to read.

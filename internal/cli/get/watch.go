@@ -10,7 +10,7 @@ import (
 // watcher prints the reads of get -w.
 type watcher struct {
 	*command
-	Console *output.Console
+	console *output.Console
 	options options
 	printed printedRows
 	// problems are those of the last read, which are not repeated.
@@ -19,7 +19,7 @@ type watcher struct {
 }
 
 func (w *watcher) printRead(result *reading) error {
-	c := w.Console
+	c := w.console
 	if !w.lastRead.IsZero() {
 		c.Printer.Now = c.Printer.Now.Add(time.Since(w.lastRead))
 	} else if len(result.Shoots) == 0 && w.machine == "" {
@@ -40,7 +40,7 @@ func (w *watcher) printRead(result *reading) error {
 }
 
 func (w *watcher) printChanges(result *reading) error {
-	c := w.Console
+	c := w.console
 	shown, err := w.shown(w.options, result)
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (p *planner) leadsBackHere(finding validate.Finding) bool {
 	if finding.Rule == validate.StuckMachine || finding.Rule == validate.EmptyPool {
 		return false
 	}
-	// The rule does not tell, because most advise different commands for different causes.
+	// The command is what counts: most rules advise another for each cause.
 	return finding.Command == p.advisor.Repair("")
 }
 
