@@ -75,10 +75,8 @@ func unread(s *inspect.Snapshot, a assessment) (errs []error) {
 	if a.Verdict != validate.Unknown {
 		return nil
 	}
-	for _, gap := range s.Gaps {
-		if gap.Failed {
-			errs = append(errs, &source.GapError{Gap: gap})
-		}
+	for _, gap := range s.FailedGaps() {
+		errs = append(errs, &source.GapError{Gap: gap})
 	}
 	for _, reason := range a.Destination.Failures {
 		errs = append(errs, errors.New(reason))

@@ -34,6 +34,11 @@ func (s *Snapshot) FailedGap() *Gap {
 	return nil
 }
 
+// FailedGaps returns the inputs that could not be read.
+func (s *Snapshot) FailedGaps() []Gap {
+	return slices.DeleteFunc(slices.Clone(s.Gaps), func(g Gap) bool { return !g.Failed })
+}
+
 // MarkRead records that the inputs were read, so that an empty field means that there is no such object.
 func (s *Snapshot) MarkRead(inputs ...Input) { s.read = slices.Concat(s.read, inputs) }
 

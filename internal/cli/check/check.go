@@ -115,7 +115,7 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 
 func (c *checkedShoot) check(options validate.Options) {
 	c.Report = validate.Check(c.Shoot, options)
-	c.Unread = slices.DeleteFunc(slices.Clone(c.Shoot.Gaps), func(gap inspect.Gap) bool { return !gap.Failed })
+	c.Unread = c.Shoot.FailedGaps()
 	if c.Destination == nil {
 		return
 	}

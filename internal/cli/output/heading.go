@@ -3,7 +3,6 @@ package output
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -29,7 +28,7 @@ func HeadingOf(s *inspect.Snapshot) Heading {
 	return Heading{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace,
 		Stage: s.Stage(), Seed: s.SeedName(), BoundTo: s.BoundTo(), Gardenlet: s.Gardenlet(),
-		Unread: slices.DeleteFunc(slices.Clone(s.Gaps), func(g inspect.Gap) bool { return !g.Failed }),
+		Unread: s.FailedGaps(),
 	}
 }
 
