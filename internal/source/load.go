@@ -70,14 +70,14 @@ func (e *Env) LoadOne(ctx context.Context, s Selection, inputs ...inspect.Input)
 	return OnlyShoot(shoots)
 }
 
-// MostReadSingly is how many shoots are read one by one, which downloads no objects of other shoots. A gardenlet moves
-// that many at once.
-const MostReadSingly = 20
+// fewShoots is the most shoots that LoadKeys reads one by one. That downloads no objects of other shoots, but a check
+// of one shoot takes about twenty requests and reads its Nodes, so the limit is below that of a poll.
+const fewShoots = 5
 
 // LoadKeys reads those of the shoots that exist. keys is as in Query.Keys.
 func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (map[Key]*inspect.Snapshot, error) {
 	batches := []map[Key]string{keys}
-	if len(keys) <= MostReadSingly {
+	if len(keys) <= fewShoots {
 		batches, query.Progress = nil, nil
 		for key, seed := range keys {
 			batches = append(batches, map[Key]string{key: seed})
@@ -85,7 +85,6 @@ func (e *Env) LoadKeys(ctx context.Context, keys map[Key]string, query Query) (m
 	}
 	loaded := make([][]*inspect.Snapshot, len(batches))
 	var group errgroup.Group
-	group.SetLimit(ParallelRequests)
 	for i, batch := range batches {
 		group.Go(func() (err error) {
 			query := query

@@ -14,6 +14,10 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
+// mostByName is how many shoots are read one by one, which downloads no objects of other shoots. A gardenlet moves that
+// many at once.
+const mostByName = 20
+
 // Follow reads the shoots once, together, and brings each Verification up to date. It is the poll of verify --wait
 // and of migrate.
 func Follow(ctx context.Context, env *source.Env, all []*Verification) {
@@ -53,7 +57,7 @@ func readTogether(ctx context.Context, env *source.Env, all []*Verification, que
 	var byName []*Verification
 	byKey, seeds := map[source.Key]*Verification{}, map[source.Key]string{}
 	for _, v := range all {
-		if len(all) > source.MostReadSingly && v.canBeListed(env) {
+		if len(all) > mostByName && v.canBeListed(env) {
 			key := source.Key{Namespace: v.Export.Shoot.Namespace, Name: v.Export.Shoot.Name}
 			byKey[key], seeds[key] = v, cmp.Or(v.boundTo, v.Export.Shoot.Seed)
 		} else {

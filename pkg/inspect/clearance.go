@@ -18,7 +18,10 @@ func (s *Snapshot) EmptyPool(c *Copy) *Shortfall {
 	}
 	poolOf, machines := map[string]string{}, 0
 	if c != nil {
-		machines = len(c.State.Machines)
+		// The live copy of a destination also has the replacements for lost machines.
+		if c.Source != SourceLive || !s.readsRestoredObjects() {
+			machines = len(c.State.Machines)
+		}
 		for i := range c.State.Deployments {
 			if d := &c.State.Deployments[i]; !d.Null {
 				poolOf[d.Name] = d.pool()

@@ -88,6 +88,7 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 		}
 	}
 	if entry == nil {
+		dest.hasSurplus = f.inDestination && inSeed != nil && f.hasSurplusInSeed(deployment)
 		return dest
 	}
 
@@ -116,6 +117,10 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 	return dest
 }
 
+func (f *forecaster) hasSurplusInSeed(deployment string) bool {
+	return slices.ContainsFunc(f.shoot.Objects.ByDeployment(), func(d *LiveDeployment) bool { return d.Name == deployment && d.Surplus() > 0 })
+}
+
 // templateAnnotations returns those of the set in the destination if it exists, because the restore does not update it.
 func (f *forecaster) templateAnnotations(set *MachineSet) map[string]string {
 	if existing := f.shoot.Objects.Set(set.Name); existing != nil && f.inDestination {
@@ -129,6 +134,8 @@ func (f *forecaster) fateWithoutCopy(m *MachineForecast) (Fate, Cause) {
 	switch {
 	case m.ScaledDown && !m.InSeed && f.shoot.Gap(InputObjects) == nil && !f.restoreIsPending():
 		return FateGone, CauseScaledDown
+	case f.inDestination && m.KnownFrom == SourceWorker && !m.HasNode && m.machineIn(f.handOver()) == nil:
+		return FateUnknown, CauseOnlyInDuplicate
 	case f.ControllerHasRun && f.shoot.Gap(InputObjects) == nil && !m.InSeed && m.HasVM():
 		return FateLost, CauseControllerRuns
 	default:

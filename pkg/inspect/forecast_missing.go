@@ -41,10 +41,12 @@ func (f *forecaster) isCurrent(m *MachineForecast) bool {
 
 // handOver returns the Worker's state if it can only be gardenlet's hand-over, and otherwise nil.
 func (f *forecaster) handOver() *Copy {
-	if !f.inDestination || f.shoot.Gardenlet().Behaviour().HandsOver == "" || f.shoot.Copy(SourceShootStateWorker) != nil {
+	s := f.shoot
+	c := s.Copy(SourceWorker)
+	if c == nil || c.Format != s.Gardenlet().Behaviour().HandsOver || !f.inDestination || s.Copy(SourceShootStateWorker) != nil {
 		return nil
 	}
-	return f.shoot.Copy(SourceWorker)
+	return c
 }
 
 func (f *forecaster) missingCause(m *MachineForecast) Cause {

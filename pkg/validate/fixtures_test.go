@@ -160,6 +160,10 @@ var fixtures = map[string][]situation{
 		{"removed in the destination", func(s *scenario) { s.SetReplicas(0, 2).Arrive().Machines = s.Machines[1:] }, "", ""},
 		{"from an earlier attempt", func(s *scenario) { s.Arrive().SetReplicas(0, 1); s.stopController() }, "error", "batch-z1 needs 3"},
 		{"only the set is from an earlier attempt", func(s *scenario) { s.Arrive().Sets[0].Spec.Replicas = 1; s.stopController() }, "error", "batch-z1 needs 3"},
+		{"without a saved state", func(s *scenario) {
+			s.JoinNodes().Arrive().DropSaved().SetReplicas(0, 1)
+			s.stopController()
+		}, "error", "more Machines than replicas"},
 		{"deleted in the destination", func(s *scenario) { s.Arrive().SetPhase(s.Machines[0], machinev1alpha1.MachineTerminating, 0) }, "error", "being deleted"},
 	},
 	validate.StaleState: {

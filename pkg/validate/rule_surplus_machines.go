@@ -48,7 +48,27 @@ func checkSurplusMachines(r *run) {
 			r.report(h)
 		}
 	})
+	r.reportUnsavedSurplus()
 	r.reportRemovalsInDestination()
+}
+
+// reportUnsavedSurplus is for the deployments in the destination that the restore's copy lacks.
+func (r *run) reportUnsavedSurplus() {
+	for _, m := range r.machinesWith(inspect.FateComesBack, inspect.CauseSurplus) {
+		if !r.forecast.Saved || (r.forecast.Copy != nil && r.forecast.Copy.State.Deployment(m.Deployment) != nil) {
+			continue
+		}
+		h := hit{
+			severity: Error, transient: r.forecast.ControllerRuns, about: m.Deployment, objects: []string{deploymentRef(m.Deployment)},
+			problem: "The destination has more Machines than replicas", detail: r.shortName(m.Deployment),
+			effect: "machine-controller-manager deletes the surplus, and any machine of the deployment could be chosen.",
+			remedy: "Raise the replicas immediately", command: r.Advisor.Repair(""),
+		}
+		if h.transient {
+			h.setRemedy("Wait for the scale-down to finish.")
+		}
+		r.report(h)
+	}
 }
 
 // hasRemovedSurplus reports whether machine-controller-manager has chosen the machines to go in the destination.

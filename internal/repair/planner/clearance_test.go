@@ -203,3 +203,19 @@ func TestGateAsksForNoMoreReplicasThanRepairGives(t *testing.T) {
 		t.Error("the set stays below the maximum, so its start deletes a machine")
 	}
 }
+
+func TestTooFewReplicasAreFoundWithoutASavedState(t *testing.T) {
+	for name, drop := range map[string]func(*fixture.World){
+		"no entry":      func(w *fixture.World) { w.DropSaved() },
+		"no ShootState": func(w *fixture.World) { w.ShootState = nil },
+	} {
+		restore := func() *fixture.World { return with(atTheGate(fixture.New().JoinNodes()).SetWorkerState(nil), drop) }
+		if w := restore(); !isGo(w) || len(newPlan(t, w, planner.Options{}).Changes) > 0 {
+			t.Errorf("%s: enough replicas are not accepted", name)
+		}
+		w := restore().SetReplicas(0, 1)
+		if plan := newPlan(t, w, planner.Options{}); isGo(w) || !strings.Contains(describeSteps(plan), "~1s ~1d") {
+			t.Errorf("%s: go is %t, and the plan is %q", name, isGo(w), describeSteps(plan))
+		}
+	}
+}

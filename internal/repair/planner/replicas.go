@@ -43,7 +43,10 @@ func (p *planner) neededReplicas(deployment string, stored *inspect.Deployment) 
 // hasTooFewReplicas reports whether an earlier attempt has left a set or a deployment that is too small for the
 // Machines that it will have. The restore does not change the replicas of either.
 func (p *planner) hasTooFewReplicas() bool {
-	return slices.ContainsFunc(p.target.Deployments, func(stored inspect.Deployment) bool {
+	isUnsavedAndTooSmall := func(d *machinev1alpha1.MachineDeployment) bool {
+		return p.target.Deployment(d.Name) == nil && p.hasMoreMachinesThanReplicas(d)
+	}
+	return slices.ContainsFunc(p.objects.Deployments, isUnsavedAndTooSmall) || slices.ContainsFunc(p.target.Deployments, func(stored inspect.Deployment) bool {
 		needed := p.current.WithinMaximum(&stored, int(p.expectedMachines(&stored)))
 		var onlySet *inspect.LiveSet
 		if sets := p.objects.SetsOf(stored.Name); len(sets) == 1 && len(stored.Sets) == 1 {
@@ -56,17 +59,15 @@ func (p *planner) hasTooFewReplicas() bool {
 
 // hasMoreMachinesThanReplicas reports whether a deployment has fewer replicas than Machines, and its pool allows more. While the
 // controller runs, that is a scale-down unless more replicas were saved.
-func (p *planner) hasMoreMachinesThanReplicas() bool {
-	return slices.ContainsFunc(p.objects.Deployments, func(d *machinev1alpha1.MachineDeployment) bool {
-		if saved := p.target.Deployment(d.Name); p.forecast.ControllerRuns && (saved == nil || saved.Replicas <= d.Spec.Replicas) {
-			return false
-		}
-		needed := p.neededReplicas(d.Name, nil)
-		if maximum, known := p.current.Worker.EnforcedMaximum(d.Name); known {
-			needed = min(needed, maximum)
-		}
-		return inspect.LacksReplicas(d, int(needed))
-	})
+func (p *planner) hasMoreMachinesThanReplicas(d *machinev1alpha1.MachineDeployment) bool {
+	if saved := p.target.Deployment(d.Name); p.forecast.ControllerRuns && (saved == nil || saved.Replicas <= d.Spec.Replicas) {
+		return false
+	}
+	needed := p.neededReplicas(d.Name, nil)
+	if maximum, known := p.current.Worker.EnforcedMaximum(d.Name); known {
+		needed = min(needed, maximum)
+	}
+	return inspect.LacksReplicas(d, int(needed))
 }
 
 // expectedMachines counts the Machines that an entry's deployment has to keep.

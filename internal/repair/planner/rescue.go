@@ -45,7 +45,7 @@ func (p *planner) isTooLateForCopies(missing []*inspect.Machine) bool {
 	case p.onlySeedCounts() && len(missing) > 0:
 		return true
 	case !s.Stage().InDestination():
-		return s.RestoreEnded() && p.hasMoreMachinesThanReplicas()
+		return s.RestoreEnded() && slices.ContainsFunc(p.objects.Deployments, p.hasMoreMachinesThanReplicas)
 	case p.restoreReadsWrongState() && p.restoreHasBegun():
 		return true
 	case hasUnknownClass(p.target):

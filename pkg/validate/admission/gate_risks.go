@@ -2,6 +2,8 @@ package admission
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -13,33 +15,36 @@ import (
 type startRisks struct {
 	withVM           int
 	missing, surplus []string
-	emptyPool        *inspect.Shortfall
+	// onlyInDuplicate have no Machine, and nothing else suggests that they exist.
+	onlyInDuplicate []string
+	emptyPool       *inspect.Shortfall
 	// isUncertain means fewer Machines than expected, with no record of a VM that lacks one.
 	isUncertain bool
 }
 
 func findRisks(s *inspect.Snapshot) startRisks {
 	forecast := s.Forecast()
-	risks := risksOfMachines(s, forecast)
+	// The live copy is costly, and a restore from the saved state needs none.
+	restored := sync.OnceValue(s.Objects.Copy)
+	shortfalls := sync.OnceValue(func() []inspect.Shortfall { return s.ShortfallsOfRestored(restored()) })
+	risks := risksOfMachines(s, forecast, shortfalls)
 	switch {
 	case s.IsCleared():
 		return startRisks{surplus: risks.surplus}
 	case forecast.Copy == nil:
 		// The copy that the restore has read is not at hand, so what it has created is counted.
-		restored := s.Objects.Copy()
-		risks.emptyPool = s.EmptyPool(restored)
-		risks.isUncertain = risks.isUncertain || len(s.ShortfallsOfRestored(restored)) > 0
+		risks.emptyPool, risks.isUncertain = s.EmptyPool(restored()), len(shortfalls()) > 0
 	case forecast.Evidence.Record == "":
-		risks.emptyPool = s.EmptyPool(forecast.Copy)
-		risks.isUncertain = risks.isUncertain || len(forecast.Shortfalls) > 0
+		risks.emptyPool, risks.isUncertain = s.EmptyPool(forecast.Copy), len(forecast.Shortfalls) > 0
 	}
 	return risks
 }
 
-func risksOfMachines(s *inspect.Snapshot, forecast *inspect.Forecast) (risks startRisks) {
-	inWorker := s.Copy(inspect.SourceWorker)
-	// The hand-over lists what was saved, even where the restore reads the ShootState, and the garden is out of reach.
-	hasHandOver := forecast.Copy == nil && inWorker != nil && s.IsHandOver(inWorker)
+// risksOfMachines judges each machine that a copy names. shortfalls are those of the seed's objects.
+func risksOfMachines(s *inspect.Snapshot, forecast *inspect.Forecast, shortfalls func() []inspect.Shortfall) (risks startRisks) {
+	isShort := func(deployment string) bool {
+		return slices.ContainsFunc(shortfalls(), func(s inspect.Shortfall) bool { return s.Kind == inspect.ShortOfReplicas && s.Name == deployment })
+	}
 	for _, m := range forecast.Machines {
 		if !m.HasVM() || m.Fate == inspect.FateGone {
 			continue
@@ -50,8 +55,8 @@ func risksOfMachines(s *inspect.Snapshot, forecast *inspect.Forecast) (risks sta
 		case m.InSeed && m.Cause == inspect.CauseTooFewReplicas && s.NeedsMoreReplicas(forecast, m.Deployment):
 			risks.surplus = append(risks.surplus, name)
 		case m.InSeed:
-		case m.Fate == inspect.FateUnknown && m.Cause != inspect.CauseTooFewReplicas && !hasHandOver:
-			risks.isUncertain = true
+		case m.Cause == inspect.CauseOnlyInDuplicate && !isShort(m.Deployment):
+			risks.onlyInDuplicate = append(risks.onlyInDuplicate, name)
 		default:
 			risks.missing = append(risks.missing, name)
 		}
@@ -90,10 +95,14 @@ func checkStart(s *inspect.Snapshot, complete bool) *violation {
 				empty.Have, empty.Want, empty.Name)
 			v.change = "no deployment for a zone of pool " + empty.Name
 		}
-	case risks.isUncertain:
-		// A zone without capacity looks the same, so a denial could stall a healthy restore.
+	case risks.isUncertain || len(risks.onlyInDuplicate) > 0:
+		// A zone without capacity, or an old duplicate, looks the same, so a denial could stall a healthy restore.
 		v.severity = validate.Warning
 		v.problem = "machine-controller-manager starts with fewer Machines than expected. It deletes any VM that has none."
+		if !risks.isUncertain {
+			v.problem = "machine-controller-manager starts without machines that only a duplicate in the Worker lists. " +
+				"If they still have VMs, it deletes those: " + words.List(risks.onlyInDuplicate, namesShown) + "."
+		}
 		v.remedy = "To compare them with the Nodes, run in the garden: " + advice.Default(s).Check()
 	default:
 		return nil

@@ -210,22 +210,41 @@ func TestDenialSaysThatTheControllerIsStoppedOnlyIfItIs(t *testing.T) {
 
 func TestControllerWhereTheRestoreDoesNotReadTheWorker(t *testing.T) {
 	outdated := fixture.New().ReplaceMachine().State().Compressed()
+	short := withoutMachine(fixture.New()).State().Compressed()
 	restore := func(version string, inWorker []byte) *fixture.World {
 		return aboutToStart().SetVersion(version).SetWorkerState(inWorker)
+	}
+	hasRun := func(w *fixture.World) { w.Machines[0].Status.CurrentStatus.Phase = machinev1alpha1.MachineRunning }
+	allReplaced := func(w *fixture.World) {
+		for _, m := range w.Machines {
+			m.GenerateName, m.Name = "new-", "new-"+m.Name
+		}
 	}
 	for name, c := range map[string]struct {
 		world       *fixture.World
 		want, alone string
 	}{
-		"a complete hand-over":                 {restore("v1.85.0", plain), allowed, allowed},
-		"a Machine of the hand-over is gone":   {withoutMachine(restore("v1.85.0", plain)), denied, denied},
-		"no Machine of the hand-over is there": {restore("v1.85.0", plain).DropObjects(), denied, denied},
-		"an equal duplicate":                   {restore("v1.120.0", compressed), allowed, allowed},
-		// This gardenlet ignores the duplicate, so the restore is healthy.
-		"an outdated duplicate":                 {restore("v1.120.0", outdated), warned, warned},
-		"a duplicate, and a Machine is missing": {withoutMachine(restore("v1.120.0", compressed)), denied, warned},
+		"a complete hand-over":                   {restore("v1.85.0", plain), allowed, allowed},
+		"a Machine of the hand-over is gone":     {withoutMachine(restore("v1.85.0", plain)), denied, denied},
+		"a Machine of the hand-over is replaced": {restore("v1.85.0", plain).ReplaceMachine(), denied, denied},
+		"no Machine of the hand-over is there":   {restore("v1.85.0", plain).DropObjects(), denied, denied},
+		"an equal duplicate":                     {restore("v1.120.0", compressed), allowed, allowed},
+		// These gardenlets ignore the duplicate, so the restore is healthy.
+		"an outdated duplicate":                   {restore("v1.120.0", outdated), warned, warned},
+		"an outdated duplicate, on a retry":       {changed(restore("v1.120.0", outdated), hasRun), warned, warned},
+		"an outdated duplicate of another format": {restore("v1.85.0", outdated), warned, warned},
+
+		"a duplicate, and a Machine is missing": {withoutMachine(restore("v1.120.0", compressed)), denied, denied},
+		"a duplicate has what the save lacks":   {withoutMachine(restore("v1.120.0", compressed)).SetSaved(short), denied, denied},
 		"a duplicate, and no Machine":           {restore("v1.120.0", compressed).DropObjects(), denied, denied},
+		"only replacements":                     {changed(restore("v1.120.0", empty), allReplaced), denied, denied},
 	} {
 		t.Run(name, func(t *testing.T) { expectGate(t, c.world, c.want, c.alone) })
+	}
+
+	w := restore("v1.120.0", outdated)
+	extra := w.Snapshot().Copy(inspect.SourceShootState).State.Lacks(inspect.Decode(inspect.SourceWorker, outdated).State)[0]
+	if verdict, _ := admission.Controller(startRequest(w), options); !strings.Contains(verdict.Message, extra.Name) {
+		t.Errorf("the warning does not name %s: %s", extra.Name, verdict.Message)
 	}
 }
