@@ -217,5 +217,9 @@ func TestTooFewReplicasAreFoundWithoutASavedState(t *testing.T) {
 		if plan := newPlan(t, w, planner.Options{}); isGo(w) || !strings.Contains(describeSteps(plan), "~1s ~1d") {
 			t.Errorf("%s: go is %t, and the plan is %q", name, isGo(w), describeSteps(plan))
 		}
+		w.Deployments[0].Spec.Replicas = 3
+		if plan := newPlan(t, w, planner.Options{}); isGo(w) || !strings.Contains(describeSteps(plan), "~1s") {
+			t.Errorf("%s, only the set: go is %t, and the plan is %q", name, isGo(w), describeSteps(plan))
+		}
 	}
 }

@@ -43,10 +43,7 @@ func (p *planner) neededReplicas(deployment string, stored *inspect.Deployment) 
 // hasTooFewReplicas reports whether an earlier attempt has left a set or a deployment that is too small for the
 // Machines that it will have. The restore does not change the replicas of either.
 func (p *planner) hasTooFewReplicas() bool {
-	isUnsavedAndTooSmall := func(d *machinev1alpha1.MachineDeployment) bool {
-		return p.target.Deployment(d.Name) == nil && p.hasMoreMachinesThanReplicas(d)
-	}
-	return slices.ContainsFunc(p.objects.Deployments, isUnsavedAndTooSmall) || slices.ContainsFunc(p.target.Deployments, func(stored inspect.Deployment) bool {
+	return slices.ContainsFunc(p.target.Deployments, func(stored inspect.Deployment) bool {
 		needed := p.current.WithinMaximum(&stored, int(p.expectedMachines(&stored)))
 		var onlySet *inspect.LiveSet
 		if sets := p.objects.SetsOf(stored.Name); len(sets) == 1 && len(stored.Sets) == 1 {
@@ -57,8 +54,8 @@ func (p *planner) hasTooFewReplicas() bool {
 	})
 }
 
-// hasMoreMachinesThanReplicas reports whether a deployment has fewer replicas than Machines, and its pool allows more. While the
-// controller runs, that is a scale-down unless more replicas were saved.
+// hasMoreMachinesThanReplicas reports whether a deployment or its only set has fewer replicas than Machines, and its
+// pool allows more. While the controller runs, that is a scale-down unless more replicas were saved.
 func (p *planner) hasMoreMachinesThanReplicas(d *machinev1alpha1.MachineDeployment) bool {
 	if saved := p.target.Deployment(d.Name); p.forecast.ControllerRuns && (saved == nil || saved.Replicas <= d.Spec.Replicas) {
 		return false
@@ -67,7 +64,16 @@ func (p *planner) hasMoreMachinesThanReplicas(d *machinev1alpha1.MachineDeployme
 	if maximum, known := p.current.Worker.EnforcedMaximum(d.Name); known {
 		needed = min(needed, maximum)
 	}
-	return inspect.LacksReplicas(d, int(needed))
+	var onlySet *inspect.LiveSet
+	if sets := p.objects.activeSetsOf(d.Name); len(sets) == 1 {
+		onlySet = sets[0]
+	}
+	return inspect.LacksReplicas(d, int(needed)) || p.forecast.SetLacksReplicas(d, onlySet, int(needed))
+}
+
+// isUnsavedAndTooSmall is for a deployment in the destination that the target does not tell the replicas of.
+func (p *planner) isUnsavedAndTooSmall(d *machinev1alpha1.MachineDeployment) bool {
+	return p.target.Deployment(d.Name) == nil && p.hasMoreMachinesThanReplicas(d)
 }
 
 // expectedMachines counts the Machines that an entry's deployment has to keep.

@@ -51,7 +51,8 @@ func (p *planner) isTooLateForCopies(missing []*inspect.Machine) bool {
 	case hasUnknownClass(p.target):
 		return true // The restore would create the deployment unpaused, and it would roll these Machines.
 	default:
-		return p.hasTooFewReplicas() || len(p.strandedMachines(p.target)) > 0
+		return p.hasTooFewReplicas() || slices.ContainsFunc(p.objects.Deployments, p.isUnsavedAndTooSmall) ||
+			len(p.strandedMachines(p.target)) > 0
 	}
 }
 
