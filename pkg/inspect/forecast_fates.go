@@ -118,7 +118,9 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 }
 
 func (f *forecaster) hasSurplusInSeed(deployment string) bool {
-	return slices.ContainsFunc(f.shoot.Objects.ByDeployment(), func(d *LiveDeployment) bool { return d.Name == deployment && d.Surplus() > 0 })
+	return slices.ContainsFunc(f.shoot.Objects.ByDeployment(), func(d *LiveDeployment) bool {
+		return d.Name == deployment && d.Surplus() > 0
+	})
 }
 
 // templateAnnotations returns those of the set in the destination if it exists, because the restore does not update it.

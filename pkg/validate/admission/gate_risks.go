@@ -43,7 +43,9 @@ func findRisks(s *inspect.Snapshot) startRisks {
 // risksOfMachines judges each machine that a copy names. shortfalls are those of the seed's objects.
 func risksOfMachines(s *inspect.Snapshot, forecast *inspect.Forecast, shortfalls func() []inspect.Shortfall) (risks startRisks) {
 	isShort := func(deployment string) bool {
-		return slices.ContainsFunc(shortfalls(), func(s inspect.Shortfall) bool { return s.Kind == inspect.ShortOfReplicas && s.Name == deployment })
+		return slices.ContainsFunc(shortfalls(), func(short inspect.Shortfall) bool {
+			return short.Kind == inspect.ShortOfReplicas && short.Name == deployment
+		})
 	}
 	for _, m := range forecast.Machines {
 		if !m.HasVM() || m.Fate == inspect.FateGone {
