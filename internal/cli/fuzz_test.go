@@ -1,25 +1,22 @@
 package cli_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"strings"
+	"testing"
+	"unicode"
 
 	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"sigs.k8s.io/yaml"
 
 	"github.com/machinestate/machinestate/internal/cli/check"
 	"github.com/machinestate/machinestate/internal/cli/flags"
 	"github.com/machinestate/machinestate/internal/cli/get"
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/cli/repair"
-
-	"bytes"
-	"strings"
-	"testing"
-	"unicode"
-
-	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"sigs.k8s.io/yaml"
-
 	"github.com/machinestate/machinestate/test/fixture"
 )
 

@@ -197,6 +197,8 @@ type forecaster struct {
 	extraZones map[string]bool
 	// inSeed has the seed's Machines by name.
 	inSeed map[string]*LiveMachine
+	// liveDeployments is filled on first use, because only a deployment that was not saved needs it.
+	liveDeployments []*LiveDeployment
 	// byName maps a machine's name to its indexes in Machines.
 	byName map[string][]int
 }

@@ -118,7 +118,10 @@ func (f *forecaster) forecastDeployment(deployment string) *destinationDeploymen
 }
 
 func (f *forecaster) hasSurplusInSeed(deployment string) bool {
-	return slices.ContainsFunc(f.shoot.Objects.ByDeployment(), func(d *LiveDeployment) bool {
+	if f.liveDeployments == nil {
+		f.liveDeployments = f.shoot.Objects.ByDeployment()
+	}
+	return slices.ContainsFunc(f.liveDeployments, func(d *LiveDeployment) bool {
 		return d.Name == deployment && d.Surplus() > 0
 	})
 }

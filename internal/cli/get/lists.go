@@ -87,7 +87,7 @@ func (s shownShoot) notes() string {
 		add(len(c.LeftOut) > 0, fmt.Sprintf("%d would not be saved", len(c.LeftOut)))
 		add(s.Harm(c) == inspect.HarmNone && c.Format.IsMachineState() && !s.agrees(c), string(c.Source)+" differs")
 	}
-	add(len(s.FailedGaps()) > 0, "not fully read")
+	add(s.FailedGap() != nil, "not fully read")
 	return strings.Join(notes, ", ")
 }
 
