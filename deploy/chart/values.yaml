@@ -85,6 +85,8 @@ alerts:
   enabled: false
   # Labels by which your Prometheus selects them. Under Gardener, by default those of its alerting Prometheus.
   labels: {}
+  # Where the folder docs is served. Each alert links to its section there.
+  docsURL: https://github.com/machinestate/machinestate/blob/main/docs
 
 # Set by Gardener when it rolls the chart out.
 gardener: {}
