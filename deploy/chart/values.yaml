@@ -28,7 +28,7 @@ imagePullSecrets: []
 parts:
   # Deployment, Service, PodDisruptionBudget and alerts.
   runtime: true
-  # Webhook configuration, ServiceAccount, RBAC and the self-managed certificate.
+  # Webhook configuration, ServiceAccount, RBAC, admission policy and the self-managed certificate.
   registration: true
 # Secret in the runtime cluster whose key "kubeconfig" is for the guarded cluster, if the pods run in another.
 kubeconfigSecret: ""
@@ -54,7 +54,7 @@ certificates:
   # self: the webhook issues and rotates them. cert-manager: cert-manager does. secret: secretName is mounted.
   source: self
   secretName: ""
-  # PEM of the CA. Needed with secret, and with cert-manager if the parts are in two clusters.
+  # PEM of the CA. Needed with secret, and with an issuer of cert-manager that writes no ca.crt.
   caBundle: ""
   # For cert-manager. By default the chart adds a self-signed CA.
   issuerRef: {}

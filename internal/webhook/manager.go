@@ -11,7 +11,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	crmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -54,7 +53,6 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	mgr, err := manager.New(config, manager.Options{
 		WebhookServer:           newWebhookServer(host, port, certificates),
 		Metrics:                 metricsserver.Options{BindAddress: o.metricsAddress},
-		HealthProbeBindAddress:  o.healthAddress,
 		GracefulShutdownTimeout: new(shutdownTimeout),
 		// A cached stage can be stale, so a read through the manager's client must not start an informer.
 		Cache: cache.Options{ReaderFailOnMissingInformer: true},
@@ -72,9 +70,7 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	if err := errors.Join(
 		mgr.Add(certificates),
 		crmetrics.Registry.Register(newExpiryGauge(certificates)),
-		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("tls", mgr.GetWebhookServer().StartedChecker()),
-		mgr.AddReadyzCheck("drain", drain.checkReady),
+		addHealthServer(mgr, o.healthAddress, logger, drain.checkReady, hasCertificate(certificates), mgr.GetWebhookServer().StartedChecker()),
 	); err != nil {
 		return err
 	}
@@ -97,17 +93,22 @@ func addPeriodicWork(mgr manager.Manager, o *options, guard *Guard) error {
 }
 
 func newCertificateSource(o *options, cluster *kube.Client, logger *slog.Logger) (certificateSource, error) {
-	if o.certDir == "" {
-		return &certs.Issuer{
-			Cluster: cluster, Secret: o.certSecretRef(), Configuration: o.webhookConfiguration,
-			Host: o.certHost, Interval: o.certCheckInterval, Log: logger,
-		}, nil
+	keeper := &certs.Keeper{Cluster: cluster, Configuration: o.webhookConfiguration, Interval: o.certCheckInterval, Log: logger}
+	switch {
+	case o.certSecret != "":
+		keeper.Source = certs.Issuer{Cluster: cluster, Secret: o.certSecretRef(), Host: o.certHost, Log: logger}
+		return keeper, nil
+	case o.publishCA:
+		cas, err := o.givenCAs()
+		keeper.Source = certs.Folder{Path: o.certDir, CAs: cas, Host: o.certHost}
+		return keeper, err
+	default:
+		watcher, err := certwatcher.New(filepath.Join(o.certDir, "tls.crt"), filepath.Join(o.certDir, "tls.key"))
+		if err != nil {
+			return nil, fmt.Errorf("--cert-dir: %w", err)
+		}
+		return watcher, nil
 	}
-	watcher, err := certwatcher.New(filepath.Join(o.certDir, "tls.crt"), filepath.Join(o.certDir, "tls.key"))
-	if err != nil {
-		return nil, fmt.Errorf("--cert-dir: %w", err)
-	}
-	return watcher, nil
 }
 
 func newWebhookServer(host string, port int, certificates certificateSource) crwebhook.Server {

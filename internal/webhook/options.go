@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/machinestate/machinestate/internal/kube"
 )
@@ -48,6 +50,8 @@ type options struct {
 	certDir, certSecret, certHost string
 	webhookConfiguration          string
 	certCheckInterval             time.Duration
+	publishCA                     bool
+	caBundle                      []byte
 }
 
 // Flags returns the webhook's flags, for the generated reference.
@@ -77,10 +81,14 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringVar(&o.certDir, "cert-dir", "", "Folder with tls.crt and tls.key, which are reloaded when they change")
 	f.StringVar(&o.certSecret, "cert-secret", "",
 		"Issue and rotate the certificate in this Secret of the guarded cluster, as NAMESPACE/NAME")
-	f.StringVar(&o.certHost, "cert-host", "", "With --cert-secret: the DNS name to issue the certificate for")
+	f.BoolVar(&o.publishCA, "publish-ca", false,
+		"With --cert-dir: add the CA to the webhook configuration before serving a certificate, as --cert-secret does")
+	f.BytesBase64Var(&o.caBundle, "ca-bundle", nil, "With --publish-ca: the CAs, as PEM in base64; by default ca.crt in --cert-dir")
+	f.StringVar(&o.certHost, "cert-host", "", "The DNS name to issue the certificate for, or with --publish-ca to verify it for")
 	f.StringVar(&o.webhookConfiguration, "webhook-configuration", "",
-		"With --cert-secret: the ValidatingWebhookConfiguration to publish the CA in")
-	f.DurationVar(&o.certCheckInterval, "cert-check-interval", 10*time.Second, "With --cert-secret: how often to look at the Secret")
+		"With --cert-secret or --publish-ca: the ValidatingWebhookConfiguration to publish the CA in")
+	f.DurationVar(&o.certCheckInterval, "cert-check-interval", 10*time.Second,
+		"With --cert-secret or --publish-ca: how often to look at the certificate and the configuration")
 	f.BoolVar(&o.version, "version", false, "Print the version")
 	return f
 }
@@ -116,6 +124,10 @@ func (o *options) validate() error {
 		return errors.New("pass either --cert-dir or --cert-secret")
 	case o.certSecret != "" && (secret.Namespace == "" || secret.Name == "" || o.certHost == "" || o.webhookConfiguration == ""):
 		return errors.New("--cert-secret takes NAMESPACE/NAME, and needs --cert-host and --webhook-configuration")
+	case o.publishCA && (o.certDir == "" || o.webhookConfiguration == ""):
+		return errors.New("--publish-ca needs --cert-dir and --webhook-configuration")
+	case len(o.caBundle) > 0 && !o.publishCA:
+		return errors.New("--ca-bundle needs --publish-ca")
 	case o.deadline <= 0 || o.certCheckInterval <= 0 || o.drainDelay < 0:
 		return errors.New("--deadline and --cert-check-interval must be positive, and --drain-delay must not be negative")
 	default:
@@ -135,4 +147,15 @@ func (o *options) hostPort() (string, int, error) {
 func (o *options) certSecretRef() kube.Ref {
 	namespace, name, _ := strings.Cut(o.certSecret, "/")
 	return kube.Secrets.Named(namespace, name)
+}
+
+func (o *options) givenCAs() ([]*x509.Certificate, error) {
+	if len(o.caBundle) == 0 {
+		return nil, nil
+	}
+	cas, err := certutil.ParseCertsPEM(o.caBundle)
+	if err != nil {
+		return nil, fmt.Errorf("--ca-bundle: %w", err)
+	}
+	return cas, nil
 }

@@ -209,28 +209,106 @@ func TestGardenRoleSurvivesTokenRotation(t *testing.T) {
 	await(true)
 }
 
+func newCA(t *testing.T) *secrets.Certificate {
+	t.Helper()
+	ca, err := (&secrets.CertificateSecretConfig{Name: "ca", CommonName: "ca", CertType: secrets.CACert}).GenerateCertificate()
+	must(t, err)
+	return ca
+}
+
+// mountCertificate mounts a folder as the Secret, and returns a function that writes a new certificate there, as cert-manager does.
+func mountCertificate(t *testing.T, w *landscape.Webhook) (issue func(ca *secrets.Certificate)) {
+	t.Helper()
+	dir := t.TempDir()
+	w.Mount("/var/run/machinestate/tls", dir)
+	return func(ca *secrets.Certificate) {
+		leaf, err := (&secrets.CertificateSecretConfig{
+			Name: "leaf", CommonName: "leaf", DNSNames: []string{w.Name + "." + w.Namespace + ".svc", "localhost"}, CertType: secrets.ServerCert, SigningCA: ca,
+		}).GenerateCertificate()
+		must(t, err)
+		for file, content := range map[string][]byte{"tls.key": leaf.PrivateKeyPEM, "tls.crt": leaf.CertificatePEM, "ca.crt": ca.CertificatePEM} {
+			must(t, os.WriteFile(filepath.Join(dir, file), content, 0o600))
+		}
+	}
+}
+
 func TestGivenCertificateIsServedAndReloaded(t *testing.T) {
 	t.Parallel()
 	const project = "given"
 	must(t, land().AddProject(t.Context(), project))
-	ca, err := (&secrets.CertificateSecretConfig{Name: "ca", CommonName: "ca", CertType: secrets.CACert}).GenerateCertificate()
-	must(t, err)
+	ca := newCA(t)
 	w := install(t, land().Seeds[fixture.Source], project, landscape.Values{
 		"certificates": landscape.Values{"source": "secret", "secretName": "mine", "caBundle": string(ca.CertificatePEM)},
 	})
-	dir := t.TempDir()
-	issue := func() {
-		leaf, err := (&secrets.CertificateSecretConfig{Name: "leaf", CommonName: "leaf", DNSNames: []string{w.Name + "." + w.Namespace + ".svc"}, CertType: secrets.ServerCert, SigningCA: ca}).GenerateCertificate()
-		must(t, err)
-		must(t, errors.Join(os.WriteFile(filepath.Join(dir, "tls.key"), leaf.PrivateKeyPEM, 0o600), os.WriteFile(filepath.Join(dir, "tls.crt"), leaf.CertificatePEM, 0o600)))
-	}
-	issue()
-	w.Mount(w.Deployment.Spec.Template.Spec.Containers[0].VolumeMounts[0].MountPath, dir)
+	issue := mountCertificate(t, w)
+	issue(ca)
 	replica := start(t, w)
 	do(t, w.Active)
 	first := awaitNewCertificate(t, nil, replica)
-	issue()
-	awaitNewCertificate(t, first, replica)
+	issue(ca)
+	second := awaitNewCertificate(t, first, replica)
+
+	issue(newCA(t))
+	must(t, landscape.Eventually(t.Context(), func() error {
+		if !strings.Contains(replica.Log.String(), "the API server would reject the certificate") {
+			return errors.New("the replica has not noticed the certificate of another CA")
+		}
+		return nil
+	}))
+	if !bytes.Equal(awaitNewCertificate(t, nil, replica), second) {
+		t.Fatal("the replica serves a certificate that the API server does not trust")
+	}
+}
+
+// The garden role's Secret is in the runtime cluster, where cert-manager's injector could not reach the configuration.
+func TestCAOfCertManagerIsPublishedAndRotated(t *testing.T) {
+	t.Parallel()
+	const project = "issued"
+	must(t, land().AddProject(t.Context(), project))
+	w := install(t, land().Garden, project, landscape.Values{"failurePolicy": "Fail", "certificates": landscape.Values{"source": "cert-manager"}})
+	issue := mountCertificate(t, w)
+	issue(newCA(t))
+	old := start(t, w)
+	do(t, w.Active)
+	stop := sendDeniedWrites(t, land().Garden, migratingShoot(t, project))
+	first := awaitNewCertificate(t, nil, old)
+	issue(newCA(t))
+	awaitNewCertificate(t, first, old, start(t, w))
+	must(t, old.Terminate())
+	stop()
+}
+
+func TestWebhookMayChangeOnlyItsCABundle(t *testing.T) {
+	t.Parallel()
+	seed := land().Seeds[fixture.Source]
+	w := install(t, seed, "patcher", nil)
+	config, err := seed.AsServiceAccount(t.Context(), w.Namespace, w.Name)
+	must(t, err)
+	webhook, err := client.New(config, client.Options{Scheme: landscape.Scheme})
+	must(t, err)
+	patch := func(c client.Client, operation string) error {
+		return c.Patch(t.Context(), w.Configuration.DeepCopy(), client.RawPatch(types.JSONPatchType, []byte("["+operation+"]")), client.DryRunAll)
+	}
+	for _, operation := range []string{
+		`{"op":"add","path":"/webhooks/0/rules/0/resources/-","value":"secrets"}`,
+		`{"op":"add","path":"/webhooks/0/clientConfig/service/name","value":"other"}`,
+		`{"op":"add","path":"/webhooks/0/clientConfig","value":{"url":"https://localhost"}}`,
+		`{"op":"add","path":"/webhooks/0/failurePolicy","value":"Fail"}`,
+		`{"op":"add","path":"/webhooks/0/name","value":"other.machinestate.gardener.cloud"}`,
+		`{"op":"remove","path":"/webhooks/0/matchConditions"}`,
+		`{"op":"remove","path":"/webhooks/0/namespaceSelector"}`,
+		`{"op":"remove","path":"/webhooks/0"}`,
+		`{"op":"remove","path":"/metadata/labels"}`,
+	} {
+		must(t, patch(seed.Client, operation))
+		must(t, landscape.Eventually(t.Context(), func() error {
+			if err := patch(webhook, operation); !strings.Contains(fmt.Sprint(err), "may change only the caBundle") {
+				return fmt.Errorf("the policy has not denied %s: %w", operation, err)
+			}
+			return nil
+		}))
+	}
+	must(t, patch(webhook, `{"op":"add","path":"/webhooks/0/clientConfig/caBundle","value":"YQ=="}`))
 }
 
 // Even with failurePolicy Fail, a webhook that is down blocks only migrations.

@@ -56,7 +56,7 @@ func TestChartValues(t *testing.T) {
 
 	objects := renderChart(t, values{"name": "options", "alerts": values{"enabled": true}, "certificates": values{"source": "cert-manager"}, "priorityClassName": "high", "replicas": 3})
 	contains(t, string(fixture.JSON(objects)), `"high-availability-config.resources.gardener.cloud/replicas":"3"`)
-	contains(t, string(fixture.JSON(objects)), `"cert-manager.io/inject-ca-from":"default/options"`, `"dnsNames":["options.default.svc"]`, `"secretName":"options-tls"`, "MachineStateWebhookDown")
+	contains(t, string(fixture.JSON(objects)), "--publish-ca", `"dnsNames":["options.default.svc"]`, `"secretName":"options-cert-manager"`, "MachineStateWebhookDown")
 	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == "cert-manager.io" })
 	must(t, land().Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
 }

@@ -39,21 +39,20 @@ https://{{ include "name" . }}.{{ if include "byOperator" . }}garden{{ else }}{{
 {{- define "certSecret" -}}
 {{- if eq .Values.certificates.source "secret" -}}
 {{ required "certificates.source=secret needs certificates.secretName" .Values.certificates.secretName }}
+{{- else if eq .Values.certificates.source "cert-manager" -}}
+{{- /* It outlives its Certificate, and Helm would not take it over for source self. */ -}}
+{{ include "name" . }}-cert-manager
 {{- else -}}
 {{ include "name" . }}-tls
 {{- end -}}
 {{- end }}
 
 {{/*
-gardener-resource-manager would revert an injected caBundle, so it is told to ignore the configuration.
+gardener-resource-manager would remove the caBundle that the pods publish, so it is told to ignore the configuration.
 Its name then includes a hash of its content, so that changes are still rolled out.
 */}}
-{{- define "ignoredByResourceManager" -}}
-{{- if and .Values.gardener (not .Values.certificates.caBundle) }}true{{ end -}}
-{{- end }}
-
 {{- define "configurationName" -}}
-{{ include "name" . }}{{ if include "ignoredByResourceManager" . }}-{{ include "webhooks" . | sha256sum | trunc 8 }}{{ end }}
+{{ include "name" . }}{{ if .Values.gardener }}-{{ include "webhooks" . | sha256sum | trunc 8 }}{{ end }}
 {{- end }}
 
 {{- define "gardenKubeconfig" -}}

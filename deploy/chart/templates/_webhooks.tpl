@@ -120,7 +120,4 @@ clientConfig:
     port: {{ .root.Values.service.port }}
     path: {{ .path }}
   {{- end }}
-  {{- with .root.Values.certificates.caBundle }}
-  caBundle: {{ b64enc . }}
-  {{- end }}
 {{- end }}

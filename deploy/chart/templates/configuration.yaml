@@ -6,8 +6,8 @@
   {{- fail "with the parts in two clusters, both installs need kubeconfigSecret" }}
 {{- else if and (eq $certificates.source "self") $certificates.caBundle }}
   {{- fail "certificates.caBundle cannot be used with certificates.source=self, which publishes its own CA" }}
-{{- else if and (not $certificates.caBundle) (or (eq $certificates.source "secret") (and (eq $certificates.source "cert-manager") $split)) }}
-  {{- fail "certificates.caBundle is needed with source=secret, and with cert-manager in another cluster" }}
+{{- else if and (eq $certificates.source "secret") (not $certificates.caBundle) }}
+  {{- fail "certificates.source=secret needs certificates.caBundle" }}
 {{- end }}
 {{- if include "hasRegistration" . }}
 apiVersion: admissionregistration.k8s.io/v1
@@ -16,16 +16,11 @@ metadata:
   name: {{ include "configurationName" . }}
   labels:
     {{- include "labels" . | nindent 4 }}
-  {{- $injected := and (eq $certificates.source "cert-manager") (not $certificates.caBundle) }}
-  {{- if or $injected (include "ignoredByResourceManager" .) }}
+  {{- if .Values.gardener }}
   annotations:
-    {{- if $injected }}
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "name" . }}
-    {{- end }}
-    {{- if include "ignoredByResourceManager" . }}
     resources.gardener.cloud/ignore: "true"
-    {{- end }}
   {{- end }}
+# The pods publish the caBundle.
 webhooks:
 {{- include "webhooks" . }}
 {{- end }}

@@ -102,11 +102,18 @@ spec:
         {{- end }}
         {{- if $self }}
         - --cert-secret={{ dig "gardener" "virtualCluster" "namespace" .Release.Namespace .Values.AsMap }}/{{ include "certSecret" . }}
-        - --cert-host={{ include "host" . }}
-        - --webhook-configuration={{ include "configurationName" . }}
         {{- else }}
         - --cert-dir=/var/run/machinestate/tls
+        - --publish-ca
+        {{- with .Values.certificates.caBundle }}
+        - --ca-bundle={{ b64enc . }}
         {{- end }}
+        {{- end }}
+        {{- /* Behind a url, the API server may see the certificate of a proxy. */}}
+        {{- if or $self (not .Values.url) }}
+        - --cert-host={{ include "host" . }}
+        {{- end }}
+        - --webhook-configuration={{ include "configurationName" . }}
         {{- range .Values.extraArgs }}
         - {{ . | quote }}
         {{- end }}

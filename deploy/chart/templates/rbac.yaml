@@ -32,12 +32,11 @@ rules:
   resources: [seeds, shoots, shootstates]
   verbs: [get]
 {{- end }}
-{{- if eq .Values.certificates.source "self" }}
+# The policy of the same name limits a patch to the caBundle.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [{{ include "configurationName" . }}]
   verbs: [get, patch]
-{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

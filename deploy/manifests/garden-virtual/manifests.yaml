@@ -49,6 +49,7 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [seeds, shoots, shootstates]
   verbs: [get]
+# The policy of the same name limits a patch to the caBundle.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [machinestate-webhook-garden]
@@ -168,6 +169,7 @@ metadata:
     app.kubernetes.io/name: machinestate-webhook
     app.kubernetes.io/instance: machinestate-webhook-garden
     app.kubernetes.io/component: garden
+# The pods publish the caBundle.
 webhooks:
 - name: bindings.machinestate.gardener.cloud
   admissionReviewVersions: [v1]
@@ -246,3 +248,61 @@ webhooks:
       oldObject.?spec.?extensions.orValue([]).filter(e, e.kind == 'Worker')))
   - name: migrating
     expression: "'core.gardener.cloud/shootstate' in object.metadata.?finalizers.orValue([])"
+
+---
+# Source: machinestate-webhook/templates/ca-bundle-policy.yaml
+# Whoever may patch a webhook configuration can have any write in the cluster sent anywhere, Secrets included.
+# RBAC cannot limit a patch to a field, so this policy does.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: machinestate-webhook-garden
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-garden
+    app.kubernetes.io/component: garden
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [admissionregistration.k8s.io]
+      apiVersions: ["*"]
+      resources: [validatingwebhookconfigurations]
+      operations: [UPDATE]
+  matchConditions:
+  - name: by-the-webhook
+    expression: request.userInfo.username == 'system:serviceaccount:garden:machinestate-webhook-garden'
+  validations:
+  - message: the webhook may change only the caBundle
+    expression: >-
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      object.metadata.?annotations == oldObject.metadata.?annotations &&
+      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+      object.?webhooks.orValue([]).size() == oldObject.webhooks.size() &&
+      object.webhooks.all(hook, oldObject.webhooks.exists(old,
+      hook.?rules == old.?rules &&
+      hook.?matchConditions == old.?matchConditions &&
+      hook.?matchPolicy == old.?matchPolicy &&
+      hook.?namespaceSelector == old.?namespaceSelector &&
+      hook.?objectSelector == old.?objectSelector &&
+      hook.?failurePolicy == old.?failurePolicy &&
+      hook.?sideEffects == old.?sideEffects &&
+      hook.?timeoutSeconds == old.?timeoutSeconds &&
+      hook.?admissionReviewVersions == old.?admissionReviewVersions &&
+      hook.clientConfig.?url == old.clientConfig.?url &&
+      hook.clientConfig.?service == old.clientConfig.?service &&
+      hook.name == old.name))
+---
+# Source: machinestate-webhook/templates/ca-bundle-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: machinestate-webhook-garden
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-garden
+    app.kubernetes.io/component: garden
+spec:
+  policyName: machinestate-webhook-garden
+  validationActions: [Deny]

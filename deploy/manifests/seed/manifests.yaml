@@ -74,6 +74,7 @@ rules:
   resources: [deployments]
   resourceNames: [machine-controller-manager]
   verbs: [get]
+# The policy of the same name limits a patch to the caBundle.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   resourceNames: [machinestate-webhook-seed]
@@ -261,6 +262,7 @@ metadata:
     app.kubernetes.io/name: machinestate-webhook
     app.kubernetes.io/instance: machinestate-webhook-seed
     app.kubernetes.io/component: seed
+# The pods publish the caBundle.
 webhooks:
 - name: idle-workers.machinestate.gardener.cloud
   admissionReviewVersions: [v1]
@@ -350,3 +352,61 @@ webhooks:
     expression: object.metadata.name == 'machine-controller-manager'
   - name: goes-up-from-zero
     expression: object.?spec.?replicas.orValue(0) > 0 && (oldObject == null || oldObject.?spec.?replicas.orValue(0) == 0)
+
+---
+# Source: machinestate-webhook/templates/ca-bundle-policy.yaml
+# Whoever may patch a webhook configuration can have any write in the cluster sent anywhere, Secrets included.
+# RBAC cannot limit a patch to a field, so this policy does.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: machinestate-webhook-seed
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-seed
+    app.kubernetes.io/component: seed
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [admissionregistration.k8s.io]
+      apiVersions: ["*"]
+      resources: [validatingwebhookconfigurations]
+      operations: [UPDATE]
+  matchConditions:
+  - name: by-the-webhook
+    expression: request.userInfo.username == 'system:serviceaccount:machinestate:machinestate-webhook-seed'
+  validations:
+  - message: the webhook may change only the caBundle
+    expression: >-
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      object.metadata.?annotations == oldObject.metadata.?annotations &&
+      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+      object.?webhooks.orValue([]).size() == oldObject.webhooks.size() &&
+      object.webhooks.all(hook, oldObject.webhooks.exists(old,
+      hook.?rules == old.?rules &&
+      hook.?matchConditions == old.?matchConditions &&
+      hook.?matchPolicy == old.?matchPolicy &&
+      hook.?namespaceSelector == old.?namespaceSelector &&
+      hook.?objectSelector == old.?objectSelector &&
+      hook.?failurePolicy == old.?failurePolicy &&
+      hook.?sideEffects == old.?sideEffects &&
+      hook.?timeoutSeconds == old.?timeoutSeconds &&
+      hook.?admissionReviewVersions == old.?admissionReviewVersions &&
+      hook.clientConfig.?url == old.clientConfig.?url &&
+      hook.clientConfig.?service == old.clientConfig.?service &&
+      hook.name == old.name))
+---
+# Source: machinestate-webhook/templates/ca-bundle-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: machinestate-webhook-seed
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-seed
+    app.kubernetes.io/component: seed
+spec:
+  policyName: machinestate-webhook-seed
+  validationActions: [Deny]

@@ -1,16 +1,13 @@
 package certs
 
 import (
-	"bytes"
 	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
-	"slices"
 	"time"
 
 	"github.com/open-policy-agent/cert-controller/pkg/rotator"
 	corev1 "k8s.io/api/core/v1"
-	certutil "k8s.io/client-go/util/cert"
 )
 
 const (
@@ -24,8 +21,6 @@ const (
 	renewAhead   = 90 * day
 	// clockSkew is how far certificates are backdated.
 	clockSkew = time.Hour
-	// overlap is how long a replaced CA stays trusted, so that every replica has time to load the new certificate.
-	overlap = time.Hour
 )
 
 var serverAuth = &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
@@ -61,19 +56,4 @@ func parseCA(data map[string][]byte) *rotator.KeyPairArtifacts {
 		return nil
 	}
 	return &rotator.KeyPairArtifacts{Cert: pair.Leaf, Key: key, CertPEM: data[keyCA], KeyPEM: data[keyCAKey]}
-}
-
-// caBundle returns the CAs to trust: the current one and, during the overlap, those published before it.
-func caBundle(ca, published []byte, now time.Time) []byte {
-	current, err := certutil.ParseCertsPEM(ca)
-	switch {
-	case err != nil || now.After(current[0].NotBefore.Add(clockSkew+overlap)):
-		return ca
-	case bytes.Contains(published, ca):
-		return published
-	}
-	if _, err := certutil.ParseCertsPEM(published); err != nil {
-		return ca
-	}
-	return slices.Concat(ca, published)
 }

@@ -28,22 +28,3 @@ func TestRenew(t *testing.T) {
 		}
 	}
 }
-
-func TestCABundleKeepsTheOldCADuringTheOverlap(t *testing.T) {
-	now := time.Now()
-	old, _, err := renew(nil, "a.svc", now.Add(-day))
-	if err != nil {
-		t.Fatal(err)
-	}
-	current, _, err := renew(nil, "a.svc", now)
-	if err != nil {
-		t.Fatal(err)
-	}
-	both := caBundle(current[keyCA], old[keyCA], now)
-	if !bytes.Contains(both, old[keyCA]) || !bytes.Contains(both, current[keyCA]) || !bytes.Equal(caBundle(current[keyCA], both, now), both) {
-		t.Fatal("want both CAs in the bundle, and no change on the next refresh")
-	}
-	if !bytes.Equal(caBundle(current[keyCA], both, now.Add(2*overlap)), current[keyCA]) || !bytes.Equal(caBundle(current[keyCA], []byte("junk"), now), current[keyCA]) {
-		t.Fatal("want the old CA removed after the overlap, and invalid PEM at once")
-	}
-}

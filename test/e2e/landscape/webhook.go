@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -91,6 +93,8 @@ func (w *Webhook) apply(ctx context.Context, cluster *Cluster, values Values) er
 	}
 	w.Deployment = cmp.Or(Find[appsv1.Deployment](objects, "Deployment"), w.Deployment)
 	w.Configuration = cmp.Or(Find[admissionregistrationv1.ValidatingWebhookConfiguration](objects, "ValidatingWebhookConfiguration"), w.Configuration)
+	// cert-manager does not run. A test mounts what it would issue.
+	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o.GroupVersionKind().Group == "cert-manager.io" })
 	for _, object := range objects {
 		// There is no cluster network. The API server still expects the Service's name in the certificate.
 		if object.GetKind() == "Service" {
