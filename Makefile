@@ -4,6 +4,8 @@ ARCH      ?= amd64
 FUZZTIME  ?= 1m
 SEEDS     ?= 1-1000
 LANES     ?= 6
+# Only the command line names a cluster, not the environment.
+CONTEXT   :=
 
 export CGO_ENABLED ?= 0
 # One cache per checkout: a shared one reports findings with another checkout's paths.
@@ -16,7 +18,7 @@ lint test test-race test-compat test-e2e test-gardenlet sweep: export GOGC ?= 40
 lint: export GOMEMLIMIT ?= 6GiB
 
 .DEFAULT_GOAL := help
-.PHONY: help build install test test-all test-race test-compat test-e2e test-gardenlet lint generate baseline examples demo sweep bench fuzz dist image
+.PHONY: help build install test test-all test-race test-compat test-e2e test-gardenlet test-pods lint generate baseline examples demo sweep bench fuzz dist image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
@@ -42,11 +44,16 @@ test-compat: ## Check that nothing of the last release is removed
 	go test -vet=off ./test/compat
 
 test-e2e: ## Run the tests against real API servers; RUN=regexp picks some
-	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 10 -run '$(RUN)' $$(go list ./... | grep -v /realgardenlet)
+	$(E2E) go test -vet=off -count=1 -timeout 30m -p 1 -parallel 10 -run '$(RUN)' $$(go list ./... | grep -v -e /realgardenlet -e /pods)
 
 test-gardenlet: ## Run migrations with the real gardenlet; needs Linux and micromamba; RUN=regexp picks some, LOGS=DIR keeps their logs
 	$(if $(LOGS),mkdir -p '$(LOGS)')
 	$(E2E) go test -vet=off -count=1 -timeout 2h -parallel 4 -run '$(RUN)' ./realgardenlet $(if $(LOGS),-v -artifacts -outputdir '$(abspath $(LOGS))')
+
+test-pods: ## Run the chart in a throwaway cluster; CONTEXT names it, LOAD is a command that loads an image archive into it, BENCH=1 measures instead
+	$(if $(and $(CONTEXT),$(LOAD)),,$(error pass CONTEXT and LOAD, such as CONTEXT=kind-kind LOAD='kind load image-archive'))
+	helm=$$(hack/tool.sh helm) && cd test/e2e && go test -vet=off -count=1 -timeout 1h -v ./pods $(if $(BENCH),-run '^$$' -bench . -benchtime 1x) \
+		-context '$(CONTEXT)' -load '$(LOAD)' -helm "$$helm"
 
 lint: ## Run go vet and golangci-lint, and check that generated files are current
 	go vet ./...

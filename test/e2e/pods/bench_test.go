@@ -1,0 +1,87 @@
+package pods_test
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/fixture"
+)
+
+// The gate of the large shoot reads every Machine and decodes the saved state.
+func BenchmarkBusyNeighbour(b *testing.B) {
+	c := connect(b)
+	w := fixture.NewShoot("pods", "large", fixture.Large, time.Now())
+	gate := request{"the start of the large shoot", startController(w), ""}
+	c.handOver(b, w, true)
+	image := loadNeighbour(b, c)
+	r := install(b, c)
+	b.ReportMetric(0, "ns/op")
+
+	measure := func(unit string) {
+		var times []time.Duration
+		unchecked := 0
+		for end := time.Now().Add(20 * time.Second); len(times) < 7 && time.Now().Before(end); {
+			start := time.Now()
+			if err := c.try(b.Context(), gate); err != nil {
+				b.Log(err)
+				unchecked++
+			}
+			times = append(times, time.Since(start))
+		}
+		slices.Sort(times)
+		b.ReportMetric(times[len(times)/2].Seconds(), unit+"-s")
+		b.ReportMetric(100*float64(unchecked)/float64(len(times)), unit+"-%unchecked")
+	}
+	c.awaitAnswers(b, gate)
+	measure("alone")
+	for _, cpu := range []string{"10m", "100m", "250m", "500m"} {
+		r.upgrade(b, "--set", "replicas=1,resources.requests.cpu="+cpu)
+		c.awaitAnswers(b, gate)
+		stop := startNeighbour(b, c, image, "neighbour-"+cpu)
+		measure(cpu)
+		stop()
+	}
+}
+
+func loadNeighbour(b *testing.B, c *cluster) (image string) {
+	b.Helper()
+	image = "localhost/machinestate-neighbour:" + version
+	program, archive := filepath.Join(b.TempDir(), "neighbour"), filepath.Join(b.TempDir(), "image.tar")
+	c.run(b, "env", "GOOS=linux", "GOARCH="+c.arch, "go", "build", "-C", "test/e2e", "-o", program, "./cmd/neighbour")
+	c.run(b, "go", "run", "./hack/image", "-name", image, "-arch", c.arch, "-program", program, "-out", archive)
+	c.load(b, archive)
+	c.createNamespace(b, "neighbour", nil)
+	return image
+}
+
+// startNeighbour starts a pod that requests one core and keeps all of them busy. It means something only with a single node.
+func startNeighbour(b *testing.B, c *cluster, image, name string) (stop func()) {
+	b.Helper()
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "neighbour", Name: name},
+		Spec: corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{
+			Name: "neighbour", Image: image, ImagePullPolicy: corev1.PullNever,
+			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}},
+		}}},
+	}
+	must(b, c.Client.Create(b.Context(), pod))
+	isRunning := func() error {
+		if err := c.Client.Get(b.Context(), client.ObjectKeyFromObject(pod), pod); err != nil || health.IsPodReady(pod) {
+			return err
+		}
+		return fmt.Errorf("the neighbour does not run: %+v", pod.Status)
+	}
+	must(b, landscape.Eventually(b.Context(), isRunning))
+	return func() { must(b, errors.Join(isRunning(), c.Client.Delete(b.Context(), pod))) }
+}
