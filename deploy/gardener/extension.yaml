@@ -1,5 +1,5 @@
-# Installs both roles through gardener-operator. In your own copy, set the chart and the image, begin with
-# one seed, and later set the modes.
+# Installs both roles through gardener-operator. In your own copy, set the chart and the image, and begin with
+# one seed.
 apiVersion: operator.gardener.cloud/v1alpha1
 kind: Extension
 metadata:
@@ -16,7 +16,7 @@ spec:
         image: &image
           repository: registry.example.com/machinestate-webhook
           tag: dev
-        mode: warn
+        mode: enforce
         priorityClassName: gardener-system-900
         alerts:
           enabled: true
@@ -24,6 +24,12 @@ spec:
       policy: Always
       seedSelector:
         matchExpressions:
+        # Gardener keeps the label name.seed.gardener.cloud/SEED on that seed, and on each ManagedSeed that it hosts.
+        # To begin with one seed, choose one that hosts none, and add:
+        # - {key: name.seed.gardener.cloud/SEED, operator: Exists}
+        # To leave out a seed and those that it hosts, add:
+        # - {key: name.seed.gardener.cloud/SEED, operator: DoesNotExist}
+        # This label leaves out a single seed. Set it in gardenlet's seedConfig: gardenlet resets a Seed's labels at each start.
         - key: machinestate.gardener.cloud/webhook
           operator: NotIn
           values: [disabled]
@@ -35,6 +41,6 @@ spec:
       values:
         role: garden
         image: *image
-        mode: warn
+        mode: enforce
         alerts:
           enabled: true

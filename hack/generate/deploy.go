@@ -44,7 +44,7 @@ func (f files) addManifests(helm string) error {
 }
 
 const registration = `# %s
-# In your own copy, set the image, begin with one seed, and later set the mode.
+# In your own copy, set the image, and begin with one seed.
 apiVersion: core.gardener.cloud/v1
 kind: ControllerDeployment
 metadata:
@@ -55,7 +55,7 @@ helm:
     image:
       repository: machinestate-webhook
       tag: dev
-    mode: warn
+    mode: enforce
     priorityClassName: gardener-system-900
     alerts:
       enabled: true
@@ -74,6 +74,12 @@ spec:
     - name: machinestate-webhook
     seedSelector:
       matchExpressions:
+      # Gardener keeps the label name.seed.gardener.cloud/SEED on that seed, and on each ManagedSeed that it hosts.
+      # To begin with one seed, choose one that hosts none, and add:
+      # - {key: name.seed.gardener.cloud/SEED, operator: Exists}
+      # To leave out a seed and those that it hosts, add:
+      # - {key: name.seed.gardener.cloud/SEED, operator: DoesNotExist}
+      # This label leaves out a single seed. Set it in gardenlet's seedConfig: gardenlet resets a Seed's labels at each start.
       - key: machinestate.gardener.cloud/webhook
         operator: NotIn
         values: [disabled]

@@ -33,8 +33,8 @@ func (r *run) warnOfSeeds(s *inspect.Snapshot, d *inspect.Destination) {
 	}
 	if settings := source.Spec.Settings; r.Seed != "" && source.DeletionTimestamp == nil &&
 		(settings == nil || settings.Scheduling == nil || settings.Scheduling.Visible) {
-		r.warn("%s still takes new shoots: set its spec.settings.scheduling.visible to false, "+
-			"for a ManagedSeed in its gardenlet configuration", source.Name)
+		r.warn("%s still takes new shoots: set spec.settings.scheduling.visible to false in the seedConfig of its gardenlet, "+
+			"which resets the Seed at each start", source.Name)
 	}
 	if d.Seed != nil && d.Seed.Spec.Provider.Type != source.Spec.Provider.Type {
 		r.warn("%s runs on %s, and %s on %s: make sure that %[3]s can reach the backup bucket of %[1]s, and that the nodes can reach %[3]s",

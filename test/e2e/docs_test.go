@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"helm.sh/helm/v4/pkg/strvals"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
@@ -99,7 +100,7 @@ func TestRunbook(t *testing.T) {
 	migrateDuring(runbook[2], "OK: 12 kept.", blog)
 }
 
-// The values of each helm command must render, and together they must install both roles completely.
+// The values of each helm command must render, and together they must install both roles completely, in mode enforce.
 func TestHelmCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
 	var kinds []string
@@ -109,6 +110,9 @@ func TestHelmCommandsInTheDocs(t *testing.T) {
 		must(t, err)
 		objects, err := land().Render("garden", values)
 		must(t, err)
+		if deployment := landscape.Find[appsv1.Deployment](objects, "Deployment"); deployment != nil {
+			contains(t, strings.Join(deployment.Spec.Template.Spec.Containers[0].Args, " "), "--mode=enforce")
+		}
 		for _, object := range objects {
 			if kind := object.GetKind(); kind == "Deployment" || kind == "ValidatingWebhookConfiguration" {
 				kinds = append(kinds, object.GetName()+" "+kind)

@@ -105,7 +105,7 @@ func TestOperatorInstallsBothRoles(t *testing.T) {
 	if !*seedRole.InjectGardenKubeconfig {
 		t.Fatal("the seed role gets no kubeconfig of the garden")
 	}
-	contains(t, string(fixture.JSON(renderChart(t, values))), "--role=seed", "--garden-kubeconfig=", "/validate-controller", `"prometheus":"aggregate"`)
+	contains(t, string(fixture.JSON(renderChart(t, values))), "--role=seed", "--mode=enforce", "--garden-kubeconfig=", "/validate-controller", `"prometheus":"aggregate"`)
 
 	deployer := admission.New(runtimeCluster{clientSetOf(t, runtime)}, recorder, "garden", localChart{})
 	must(t, deployer.Reconcile(ctx, logr.Discard(), clientSetOf(t, land().Garden), "generic-token-kubeconfig", extension))
@@ -131,7 +131,7 @@ func TestOperatorInstallsBothRoles(t *testing.T) {
 	if len(pod.Volumes) != 1 || container.VolumeMounts[0].MountPath != gardenerutils.VolumeMountPathGenericKubeconfig {
 		t.Fatalf("want only the injected volume: %+v", pod)
 	}
-	contains(t, strings.Join(container.Args, " "), "--role=garden", "--safety-copies", "--kubeconfig="+gardenerutils.PathGenericKubeconfig)
+	contains(t, strings.Join(container.Args, " "), "--role=garden", "--mode=enforce", "--safety-copies", "--kubeconfig="+gardenerutils.PathGenericKubeconfig)
 	replica, err := landscape.StartReplica(ctx, land().Bin("webhook"), append(container.Args, "--kubeconfig="+kubeconfig)...)
 	must(t, err)
 	defer func() { must(t, replica.Kill()) }()

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -24,7 +26,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -85,7 +89,7 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 	}
 	container := rollOut(nil)
 	defer func() { must(t, seed.Client.Delete(context.WithoutCancel(ctx), &configurations()[0])) }()
-	contains(t, strings.Join(container.Args, " "), "--mode=warn", "--garden-kubeconfig="+container.Env[len(container.Env)-1].Value)
+	contains(t, strings.Join(container.Args, " "), "--mode=enforce", "--garden-kubeconfig="+container.Env[len(container.Env)-1].Value)
 
 	account, err := seed.AsServiceAccount(ctx, namespace, "rolled-out")
 	must(t, err)
@@ -95,11 +99,18 @@ func TestGardenerRollsTheChartOut(t *testing.T) {
 	must(t, err)
 	must(t, replica.Kill())
 
-	rollOut(landscape.Values{"mode": "enforce"})
+	rollOut(landscape.Values{"mode": "warn"})
 	secret := &corev1.Secret{}
 	must(t, seed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "rolled-out-tls"}, secret))
 	if bundle := configurations()[0].Webhooks[0].ClientConfig.CABundle; len(bundle) == 0 || !bytes.Equal(bundle, secret.Data["ca.crt"]) {
 		t.Fatal("gardener-resource-manager has reverted the certificate or the caBundle")
+	}
+
+	// The old pods keep serving until the new ones are ready, so their CA must stay.
+	before := configurations()[0]
+	rollOut(landscape.Values{"certificates": landscape.Values{"source": "secret", "secretName": "mine", "caBundle": string(newCA(t).CertificatePEM)}})
+	if after := configurations(); len(after) != 1 || after[0].ResourceVersion != before.ResourceVersion {
+		t.Fatal("a change of the certificate's source has touched the configuration")
 	}
 
 	rollOut(landscape.Values{"timeoutSeconds": 7})
@@ -148,4 +159,35 @@ func reconcileManagedResource(t *testing.T, seed *landscape.Cluster, namespace s
 		}
 		return err
 	}))
+}
+
+// At each start, gardenlet replaces its Seed's labels by those of its configuration.
+func TestChoiceOfSeedsOutlastsARestartOfGardenlet(t *testing.T) {
+	t.Parallel()
+	afterRestart := func(name string) labels.Set {
+		seed := &gardencorev1beta1.Seed{}
+		must(t, land().Garden.Client.Get(t.Context(), client.ObjectKey{Name: name}, seed))
+		patch := client.MergeFrom(seed.DeepCopy())
+		seed.Labels = map[string]string{"gardener.cloud/role": "seed"}
+		must(t, land().Garden.Client.Patch(t.Context(), seed, patch, client.DryRunAll))
+		return seed.Labels
+	}
+	named, other := afterRestart(fixture.Source), afterRestart(fixture.Destination)
+	for _, file := range []string{"docs/webhook.md", "deploy/gardener/extension.yaml", "deploy/gardener/registration.yaml"} {
+		text, err := os.ReadFile(filepath.Join(land().Root, file))
+		must(t, err)
+		entries := regexp.MustCompile(`\{key: .*SEED.*?\}`).FindAllString(string(text), -1)
+		if len(entries) != 2 {
+			t.Fatalf("%s: want an entry that begins with a seed, and one that leaves it out: %q", file, entries)
+		}
+		for i, wantNamed := range []bool{true, false} {
+			var entry metav1.LabelSelectorRequirement
+			must(t, utilyaml.UnmarshalStrict([]byte(strings.ReplaceAll(entries[i], "SEED", fixture.Source)), &entry))
+			selector, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{entry}})
+			must(t, err)
+			if selector.Matches(named) != wantNamed || selector.Matches(other) == wantNamed {
+				t.Errorf("%s: %s selects the wrong one of %v and %v", file, selector, named, other)
+			}
+		}
+	}
 }
