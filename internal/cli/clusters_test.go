@@ -110,7 +110,7 @@ func TestWatchPrintsWhatChanges(t *testing.T) {
 			s.Garden.Intercept(nil)
 		},
 	)
-	expectMatch(t, stdout, `\ANAMESPACE .*\n.* blog +idle .*\n.* shop +idle .*\n.* shop +pending .* seed-b .*\n.* blog .*\(gone\)\n\z`)
+	expectMatch(t, stdout, `\ANAMESPACE .*\n.* blog +idle .*\n.* shop +idle .*\n.* shop +pending .*\n.* blog .*\(gone\)\n\z`)
 	expectMatch(t, stderr, `\Awarning: cannot list shoots.*\n\z`)
 }
 

@@ -36,9 +36,12 @@ copy. That is the first that exists of live, shootstate, worker and
 shootstate-worker; while a migration is under way, live goes last.
 --from nodes shows the machines that the shoot's Nodes name.
 
-Several shoots get a row each, where FOR is the time in the stage. The paths of
---sort-by and custom-columns start at an item of -o json. Where the rows are
-machines, those of --sort-by start at a machine.`,
+Several shoots get a row each. RISK marks those whose VMs are in danger, and
+they come first. A row without a mark is no go for a migration: check gives
+that. -o wide has more columns, and then a row per machine.
+
+The paths of --sort-by and custom-columns start at an item of -o json. Where
+the rows are machines, those of --sort-by start at a machine.`,
 		Example: `  # The copies and deployments of one shoot
   kubectl machinestate get shop -n garden-dev
 
@@ -105,6 +108,10 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 	if o.Selection, err = f.Selection(g, args); err != nil {
 		return o, err
 	}
+	isTable := f.output == "" || f.output == "wide"
+	o.RiskOfMany = !f.listsMachines() || (f.output == "wide" && f.machine == "" && !f.noHeaders && !f.watch)
+	// A single shoot gets a page in place of the table.
+	o.RiskOfOne = o.RiskOfMany && (!isTable || f.noHeaders || f.watch)
 	if f.sortBy != "" {
 		if f.sortField, err = output.ParseField(f.sortBy); err != nil {
 			return o, fmt.Errorf("--sort-by: %w", err)
@@ -123,6 +130,9 @@ func (f *command) listsMachines() bool {
 	return f.output == "wide" || f.output == "name" || (f.output == "" && f.machine != "")
 }
 
+// explainsMarks reports whether the output is the table of shoots, for a reader and not a script.
+func (f *command) explainsMarks() bool { return f.output == "" && f.machine == "" && !f.noHeaders }
+
 func (f *command) isData() bool {
 	return f.output != "" && !f.listsMachines() && !strings.HasPrefix(f.output, output.CustomColumns)
 }
@@ -130,22 +140,28 @@ func (f *command) isData() bool {
 func (f *command) shown(o options, result *reading) ([]shownShoot, error) {
 	shown := make([]shownShoot, len(result.Shoots))
 	for i, s := range result.Shoots {
-		shown[i] = shownShoot{Snapshot: s.Shoot, Used: s.Copy, Only: f.from != "", Machine: o.Machine}
+		shown[i] = shownShoot{
+			Snapshot: s.Shoot, Used: s.Copy, Only: f.from != "", Machine: o.Machine, outlook: s.outlook, Advisor: s.Advisor,
+		}
 	}
-	if f.listsMachines() {
+	switch {
+	case f.listsMachines():
 		return shown, nil
+	case f.output == "" && f.sortField == nil:
+		return worstFirst(shown), nil
+	default:
+		return shown, sortShoots(shown, f.sortField)
 	}
-	return shown, sortShoots(shown, f.sortField)
 }
 
-func (f *command) listing(c *output.Console, shown []shownShoot, single bool) (*listing, error) {
+func (f *command) listing(shown []shownShoot, single bool) (*listing, error) {
 	switch {
 	case f.output == "name":
 		return nameListing(shown, f.sortField)
 	case f.listsMachines():
 		return machineListing(shown, !single, f.sortField)
 	case f.output == "":
-		return shootListing(shown, c.Printer.Now), nil
+		return shootListing(shown), nil
 	}
 	columns, err := output.ParseColumns(f.output)
 	if err != nil {
@@ -169,7 +185,7 @@ func (f *command) print(c *output.Console, o options, result *reading) error {
 		return output.WriteData(c, f.output, document(shown))
 	}
 	single := len(shown) == 1 && !o.Many() && f.machine == ""
-	listing, err := f.listing(c, shown, single)
+	listing, err := f.listing(shown, single)
 	switch {
 	case err != nil:
 		return err
@@ -177,8 +193,18 @@ func (f *command) print(c *output.Console, o options, result *reading) error {
 		printShoot(c.Printer, shown[0], nil)
 	case single && !f.noHeaders && f.output == "wide":
 		printShoot(c.Printer, shown[0], listing)
+	case f.output == "wide" && o.RiskOfMany && len(shown) > 0:
+		printListing(c.Printer, wideShootListing(worstFirst(shown), c.Printer.Now), false)
+		if len(listing.rows) > 0 {
+			c.Printer.Blank()
+		}
+		printListing(c.Printer, listing, false)
+		printNextSteps(c, shown)
 	default:
 		printListing(c.Printer, listing, f.noHeaders)
+		if f.explainsMarks() {
+			printNextSteps(c, shown)
+		}
 	}
 	if single && f.output == "name" && f.from == "" && shown[0].Used != nil {
 		c.Info("These are the machines of " + string(shown[0].Used.Source) + ".")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -17,6 +18,8 @@ type shownShoot struct {
 	Only bool
 	// Machine, if set, hides the other machines.
 	Machine machineSelector
+	outlook
+	Advisor advice.Advisor
 }
 
 func (s shownShoot) copies() []*inspect.Copy {
@@ -71,6 +74,7 @@ func (s shownShoot) status() Status {
 type Item struct {
 	output.Heading
 	Status
+	Risk Risk `json:"risk"`
 	// Source is the copy that the others are compared with, and MachineCount the number of its machines.
 	Source       inspect.Source `json:"source,omitempty"`
 	MachineCount int            `json:"machineCount"`
@@ -121,7 +125,7 @@ func document(shoots []shownShoot) output.List[Item] {
 }
 
 func (s shownShoot) item() Item {
-	item := Item{Heading: output.HeadingOf(s.Snapshot), Status: s.status(), Copies: []CopyItem{}}
+	item := Item{Heading: output.HeadingOf(s.Snapshot), Status: s.status(), Risk: s.Risk, Copies: []CopyItem{}}
 	for _, c := range s.copies() {
 		item.Copies = append(item.Copies, s.copyItem(c))
 	}

@@ -18,13 +18,15 @@ type listing struct {
 	// headers is nil for a list of names.
 	headers []string
 	rows    []listRow
-	// hasNote says that the last column is a note.
-	hasNote bool
+	// endsWithRisk and endsWithNote say what the last column is.
+	endsWithRisk, endsWithNote bool
 }
 
 type listRow struct {
 	id    rowID
 	cells []string
+	// style is that of the column RISK.
+	style output.Style
 }
 
 // rowID is the same for the same shoot or machine in every read.
@@ -34,19 +36,41 @@ func (l *listing) add(id rowID, cells ...string) {
 	l.rows = append(l.rows, listRow{id: id, cells: cells})
 }
 
-// ageHeader is the one column whose change does not make a watch print a row again.
-const ageHeader = "FOR"
+const riskHeader = "RISK"
+
+// widestStage is the most room that the column STAGE takes.
+const widestStage = len("restoring:100%")
 
 // sortShoots sorts by a field of what -o json prints of a shoot. The field may be nil.
 func sortShoots(shoots []shownShoot, field *output.Field) error {
 	return output.SortBy(field, shoots, shownShoot.item, "shoot")
 }
 
-// shootListing has a row per shoot.
-func shootListing(shoots []shownShoot, now time.Time) *listing {
+// shootListing has a row per shoot. It fits 80 columns with a project of 10 characters, a shoot of 11 and a seed of 16.
+func shootListing(shoots []shownShoot) *listing {
+	l := &listing{headers: []string{"NAMESPACE", "NAME", "STAGE", "SEED", "VMS", riskHeader}, endsWithRisk: true}
+	for _, s := range shoots {
+		stage, vms := string(s.Stage()), "-"
+		if progress := s.status().Progress; progress != nil && (s.Stage().EmptiesSource() || s.Stage().Restores()) {
+			stage += fmt.Sprintf(":%d%%", *progress)
+		}
+		switch {
+		case s.Used == nil:
+		case s.Only:
+			vms = strconv.Itoa(len(s.Used.State.Machines))
+		default:
+			vms = strconv.Itoa(s.VMs)
+		}
+		l.addShoot(s, stage, output.OrDash(s.SeedName()), vms, s.Risk.mark().cell)
+	}
+	return l
+}
+
+// wideShootListing has a row per shoot, with every column.
+func wideShootListing(shoots []shownShoot, now time.Time) *listing {
 	l := &listing{headers: []string{
-		"NAMESPACE", "NAME", "STAGE", "SEED", "COPY", "MACHINES", "TO", "PROGRESS", ageHeader, "HIBERNATED", "NOTE",
-	}, hasNote: true}
+		"NAMESPACE", "NAME", "STAGE", "SEED", riskHeader, "COPY", "MACHINES", "TO", "PROGRESS", "FOR", "HIBERNATED", "NOTE",
+	}, endsWithNote: true}
 	for _, s := range shoots {
 		source, machines := "-", "-"
 		if s.Used != nil {
@@ -66,10 +90,16 @@ func shootListing(shoots []shownShoot, now time.Time) *listing {
 		} else if status.Hibernated {
 			hibernated = "yes"
 		}
-		l.add(rowID{shoot: s.key()}, output.OrDash(s.Namespace), s.Name, string(s.Stage()),
-			output.OrDash(s.SeedName()), source, machines, output.OrDash(status.Destination), progress, age, hibernated, s.notes())
+		l.addShoot(s, string(s.Stage()), output.OrDash(s.SeedName()), s.Risk.mark().cell,
+			source, machines, output.OrDash(status.Destination), progress, age, hibernated, s.notes())
 	}
 	return l
+}
+
+// addShoot adds a row that starts with the shoot's names.
+func (l *listing) addShoot(s shownShoot, cells ...string) {
+	cells = append([]string{output.OrDash(s.Namespace), s.Name}, cells...)
+	l.rows = append(l.rows, listRow{id: rowID{shoot: s.key()}, cells: cells, style: s.Risk.mark().style})
 }
 
 func (s shownShoot) key() string { return s.ID() + "/" + s.ControlPlaneNamespace }
@@ -168,10 +198,13 @@ func nameListing(shoots []shownShoot, field *output.Field) (*listing, error) {
 func (l *listing) table(noHeaders bool) *output.Table {
 	t := output.NewTable(l.headers...)
 	t.HideHeaders = noHeaders || l.headers == nil
-	t.WrapLast = l.hasNote
+	t.WrapLast = l.endsWithNote
 	for _, row := range l.rows {
 		t.Add(output.Plain, row.cells...)
-		if l.hasNote {
+		if row.style != output.Plain {
+			t.Paint(slices.Index(l.headers, riskHeader), row.style)
+		}
+		if l.endsWithNote {
 			t.Paint(len(l.headers)-1, output.Yellow)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/advice"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -19,14 +20,25 @@ type options struct {
 	From inspect.Source
 	// Machine, if set, selects the shoots that have it, each with the first copy that does.
 	Machine machineSelector
+	// RiskOfOne and RiskOfMany ask for the forecast, and the reads that only it needs, for a single shoot and for any other selection.
+	RiskOfOne, RiskOfMany bool
 	// OnRead, if set, gets the result of each read until the context ends or it returns an error.
 	OnRead func(*reading) error
+}
+
+func (o *options) wantsRisk(isOne bool) bool {
+	if isOne && !o.Many() {
+		return o.RiskOfOne
+	}
+	return o.RiskOfMany
 }
 
 // shootCopy is a shoot with one of its copies. Copy is nil if it has none.
 type shootCopy struct {
 	Shoot *inspect.Snapshot
 	Copy  *inspect.Copy
+	outlook
+	Advisor advice.Advisor
 }
 
 // reading has the selected shoots, each with the copy to show.
@@ -55,12 +67,17 @@ func read(ctx context.Context, env *source.Env, o options) (*reading, error) {
 
 func getOnce(ctx context.Context, env *source.Env, o *options) (*reading, error) {
 	result := &reading{}
-	shoots, err := env.LoadEach(ctx, o.Selection, env.Query(o.Selection, source.CopyInputs(o.From)...), &result.Outcome)
+	inputs := source.CopyInputs(o.From)
+	if o.From == "" && o.wantsRisk(o.Name != "") {
+		inputs = append(inputs, controllerInputs...)
+	}
+	shoots, err := env.LoadEach(ctx, o.Selection, env.Query(o.Selection, inputs...), &result.Outcome)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range shoots {
 		selected := source.SelectCopy(s, o.From)
+		knowsControllers := !excuseControllerGaps(s) && (o.From == "" || env.Access == nil)
 		result.FailOnGaps(s.Gaps)
 		if o.From == inspect.SourceNodes {
 			result.WarnOfUnnamedNodes(s)
@@ -79,13 +96,30 @@ func getOnce(ctx context.Context, env *source.Env, o *options) (*reading, error)
 				continue
 			}
 		}
-		result.Shoots = append(result.Shoots, shootCopy{Shoot: s, Copy: selected})
+		shoot := shootCopy{Shoot: s, Copy: selected, outlook: outlook{Risk: riskUnknown}, Advisor: env.Advisor(s)}
+		if o.wantsRisk(len(shoots) == 1) {
+			shoot.outlook = outlookOf(s, knowsControllers)
+		}
+		result.Shoots = append(result.Shoots, shoot)
 	}
 	if o.Machine != "" && len(result.Shoots) == 0 {
 		result.Fail(fmt.Errorf("%q is not the name, node or providerID of a machine in what was read of %s",
 			o.Machine, words.Count(len(shoots), "shoot")))
 	}
 	return result, nil
+}
+
+// controllerInputs say where machine-controller-manager runs. Only the Risk needs them, so the user need not have the rights.
+var controllerInputs = []inspect.Input{inspect.InputController, inspect.InputOtherSeeds}
+
+// excuseControllerGaps keeps a failed read of controllerInputs from being an error, and reports whether there was one.
+func excuseControllerGaps(s *inspect.Snapshot) (hasFailed bool) {
+	for i := range s.Gaps {
+		if gap := &s.Gaps[i]; gap.Failed && slices.Contains(controllerInputs, gap.Input) {
+			gap.Failed, hasFailed = false, true
+		}
+	}
+	return hasFailed
 }
 
 func copyWithMachine(s *inspect.Snapshot, selected *inspect.Copy, o *options) *inspect.Copy {

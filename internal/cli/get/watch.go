@@ -2,7 +2,6 @@ package get
 
 import (
 	"slices"
-	"time"
 
 	"github.com/machinestate/machinestate/internal/cli/output"
 )
@@ -15,17 +14,15 @@ type watcher struct {
 	printed printedRows
 	// problems are those of the last read, which are not repeated.
 	problems []string
-	lastRead time.Time
+	hasRead  bool
 }
 
 func (w *watcher) printRead(result *reading) error {
 	c := w.console
-	if !w.lastRead.IsZero() {
-		c.Printer.Now = c.Printer.Now.Add(time.Since(w.lastRead))
-	} else if len(result.Shoots) == 0 && w.machine == "" {
+	if !w.hasRead && len(result.Shoots) == 0 && w.machine == "" {
 		c.Info(output.NoShootsFound)
 	}
-	w.lastRead = time.Now()
+	w.hasRead = true
 	if err := w.printChanges(result); err != nil {
 		return err
 	}
@@ -46,11 +43,15 @@ func (w *watcher) printChanges(result *reading) error {
 		return err
 	}
 	if !w.isData() {
-		listing, err := w.listing(c, shown, w.options.Name != "" && w.machine == "")
-		if err == nil {
-			printWatchListing(c.Printer, &w.printed, listing, result.isPartial())
+		listing, err := w.listing(shown, w.options.Name != "" && w.machine == "")
+		if err != nil {
+			return err
 		}
-		return err
+		printWatchListing(c.Printer, &w.printed, listing, result.isPartial())
+		if w.explainsMarks() {
+			printNextSteps(c, w.printed.WithNewRisk(shown))
+		}
+		return nil
 	}
 	changed := w.printed.Changed(shown)
 	if len(changed) == 0 {

@@ -16,6 +16,7 @@ type printedRows struct {
 	rows   []listRow
 	widths []int
 	items  map[string][sha256.Size]byte
+	risks  map[string]Risk
 }
 
 // printWatchListing writes the rows that are new or have changed, and those that are gone with a word at their end.
@@ -23,10 +24,10 @@ type printedRows struct {
 func printWatchListing(p *output.Printer, w *printedRows, l *listing, isPartial bool) {
 	before := map[rowID]string{}
 	for _, row := range w.rows {
-		before[row.id] = l.stateOf(row)
+		before[row.id] = row.state()
 	}
 	changes := *l
-	changes.rows = slices.DeleteFunc(slices.Clone(l.rows), func(row listRow) bool { return before[row.id] == l.stateOf(row) })
+	changes.rows = slices.DeleteFunc(slices.Clone(l.rows), func(row listRow) bool { return before[row.id] == row.state() })
 	for _, row := range l.rows {
 		delete(before, row.id)
 	}
@@ -39,8 +40,8 @@ func printWatchListing(p *output.Printer, w *printedRows, l *listing, isPartial 
 		// A list of names is for scripts, which would take the word for a name.
 		case l.headers != nil:
 			row.cells = slices.Clone(row.cells)
-			if l.hasNote {
-				row.cells = row.cells[:len(row.cells)-1]
+			if l.endsWithRisk {
+				row.cells, row.style = row.cells[:len(row.cells)-1], output.Plain
 			}
 			row.cells = append(row.cells, "(gone)")
 			changes.rows = append(changes.rows, row)
@@ -50,17 +51,29 @@ func printWatchListing(p *output.Printer, w *printedRows, l *listing, isPartial 
 	if len(changes.rows) > 0 {
 		t := changes.table(w.NoHeaders || w.widths != nil)
 		t.Widths = w.widths
+		if w.widths == nil && l.endsWithRisk {
+			// The stage will change, and the rows that have been printed cannot move.
+			t.Widths = []int{0, 0, widestStage}
+		}
 		p.Table(t)
 		w.widths = t.Widths
 	}
 }
 
-func (l *listing) stateOf(row listRow) string {
-	cells := slices.Clone(row.cells)
-	if l.hasNote {
-		cells[slices.Index(l.headers, ageHeader)] = ""
+func (r listRow) state() string { return fmt.Sprintf("%q", r.cells) }
+
+// WithNewRisk returns the shoots whose Risk is not that of their last read.
+func (w *printedRows) WithNewRisk(shoots []shownShoot) (changed []shownShoot) {
+	if w.risks == nil {
+		w.risks = map[string]Risk{}
 	}
-	return fmt.Sprintf("%q", cells)
+	for _, s := range shoots {
+		if w.risks[s.key()] != s.Risk {
+			w.risks[s.key()] = s.Risk
+			changed = append(changed, s)
+		}
+	}
+	return changed
 }
 
 // Changed returns the shoots whose JSON is not that which was last printed.
