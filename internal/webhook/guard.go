@@ -178,6 +178,7 @@ func (g *Guard) record(path string, request *admissionv1.AdmissionRequest, verdi
 		log = log.With("reason", verdict.Override.Reason, "expires", verdict.Override.Expires)
 	}
 	if outcome != outcomeAllowed {
+		g.metrics.shoots.record(verdictKind{path: path, outcome: outcome, rule: verdict.Rule}, verdict.Shoot)
 		message, _, _ := strings.Cut(verdict.Message, "\n")
 		log.Warn("Verdict", "verdict", outcome, "mode", g.Mode, "rule", verdict.Rule, "message", message, "change", verdict.Change)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/clock"
 
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -13,10 +14,11 @@ import (
 
 const metricPrefix = "machinestate_webhook_"
 
-// metrics has no label with an object's name, so its size does not grow with the landscape.
+// metrics does not grow with the landscape: only shoots has labels with names, and it is bounded.
 type metrics struct {
 	verdicts, errors     *prometheus.CounterVec
 	duration, stateBytes *prometheus.HistogramVec
+	shoots               *shootVerdicts
 }
 
 // The reasons for which a request is allowed without a check.
@@ -44,8 +46,9 @@ func newMetrics(registry prometheus.Registerer, mode Mode) *metrics {
 			Name: metricPrefix + "state_bytes", Help: "Stored size of the copies that were decoded.",
 			Buckets: prometheus.ExponentialBuckets(1536, 2, 12),
 		}, []string{"source"}),
+		shoots: newShootVerdicts(mode, clock.RealClock{}),
 	}
-	registry.MustRegister(m.verdicts, m.errors, m.duration, m.stateBytes)
+	registry.MustRegister(m.verdicts, m.errors, m.duration, m.stateBytes, m.shoots)
 	return m
 }
 

@@ -43,7 +43,7 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 	}
 	if stage.UnderWay() {
 		s.ShootState = shootState
-		return o.decide(&violation{
+		return o.decide(s, &violation{
 			severity: validate.Error, rule: validate.NotMigratable, retried: true, controllerStopped: betweenSeeds(s),
 			overrideTarget: target,
 			problem: fmt.Sprintf("The shoot is already being migrated to %s (%s). If the seed changes now, Gardener starts "+
@@ -54,7 +54,7 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 		}, holders...), nil
 	}
 	if inspect.NewSnapshot(r.New).MovesLive() {
-		return o.decide(&violation{
+		return o.decide(s, &violation{
 			severity: validate.Error, rule: validate.LiveMigration, overrideTarget: target,
 			problem: "The shoot is marked for live migration, which is alpha and does not move Machines. machine-controller-manager " +
 				"would start in " + to + " without any, and delete every VM.",
@@ -72,5 +72,5 @@ func Binding(r BindingRequest, o Options) (Verdict, error) {
 		return Verdict{}, cmp.Or(err, checkStageIsKnown(s))
 	}
 	v.overrideTarget = target
-	return o.decide(v, holders...), nil
+	return o.decide(s, v, holders...), nil
 }

@@ -60,7 +60,7 @@ func Controller(r ControllerRequest, o Options) (Verdict, error) {
 			v.overrideTarget = workerTarget(s.Worker)
 		}
 	}
-	verdict := o.decide(v, holders...)
+	verdict := o.decide(s, v, holders...)
 	if verdict.Denied {
 		err = nil
 	}

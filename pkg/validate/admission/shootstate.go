@@ -75,7 +75,7 @@ func ShootState(r ShootStateRequest, o Options) (Verdict, error) {
 		if v.rule == validate.DuplicateState && r.Old == nil {
 			v.overrideTarget = gardenTarget("shoot", s.Namespace, s.Name)
 		}
-		next := o.decide(v, holder, shootMeta(shoot))
+		next := o.decide(s, v, holder, shootMeta(shoot))
 		if next.Denied {
 			return next, nil
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -40,6 +41,8 @@ type Verdict struct {
 	// Rule and Message are set for a denial and for a warning.
 	Rule    string
 	Message string
+	// Shoot is set with them, and has the garden's names. Its namespace is empty in a seed that has no Cluster for the shoot.
+	Shoot types.NamespacedName
 	// Change summarizes what the request would change. Its length is limited, and it quotes only machine names.
 	Change string
 	// Override is set if an override turned a denial into a warning.
@@ -74,8 +77,11 @@ func workerTarget(w *inspect.Worker) target {
 }
 
 // decide turns a violation into a verdict. holders are the objects that may carry an override.
-func (o Options) decide(v *violation, holders ...inspect.Meta) Verdict {
-	verdict := Verdict{Rule: v.rule, Change: v.change, Message: fmt.Sprintf("[%s] %s %s", v.rule, v.problem, v.remedy)}
+func (o Options) decide(s *inspect.Snapshot, v *violation, holders ...inspect.Meta) Verdict {
+	verdict := Verdict{
+		Rule: v.rule, Message: fmt.Sprintf("[%s] %s %s", v.rule, v.problem, v.remedy),
+		Shoot: types.NamespacedName{Namespace: s.Namespace, Name: s.Name}, Change: v.change,
+	}
 	if v.severity != validate.Error {
 		return verdict
 	}

@@ -60,7 +60,7 @@ func Worker(r WorkerRequest, o Options) (Verdict, error) {
 	if w.shoot.ShootState != nil {
 		holders = append(holders, w.shoot.ShootState.Meta)
 	}
-	return o.decide(v, holders...), nil
+	return o.decide(w.shoot, v, holders...), nil
 }
 
 // workerWrite is a request with what it does, and to which shoot.
