@@ -17,6 +17,17 @@ rules:
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [managedseeds]
   verbs: [get, list]
+# For status. The ConfigMap has the name of the chart's objects.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [machinestate-webhook-garden]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list]
 ---
 # To read a ManagedSeed. Not needed with a context for each seed.
 apiVersion: rbac.authorization.k8s.io/v1

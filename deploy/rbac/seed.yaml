@@ -19,6 +19,17 @@ rules:
   resources: [configmaps]
   resourceNames: [cluster-identity]
   verbs: [get]
+# For status. The ConfigMap has the name of the chart's objects.
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [machinestate-webhook-seed]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list]
 # For the size forecast. It stays a lower bound without the right to list secrets.
 - apiGroups: [extensions.gardener.cloud]
   resources:

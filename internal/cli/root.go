@@ -13,6 +13,7 @@ import (
 	"github.com/machinestate/machinestate/internal/cli/migrate"
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/cli/repair"
+	"github.com/machinestate/machinestate/internal/cli/status"
 	"github.com/machinestate/machinestate/internal/cli/verify"
 
 	"context"
@@ -82,13 +83,13 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 	g.AddFlags(root)
 	root.AddCommand(
 		get.NewCommand(g), diff.NewCommand(g), export.NewCommand(g), check.NewCommand(g), verify.NewCommand(g), repair.NewCommand(g),
-		migrate.NewCommand(g), explain.NewCommand(c), newVersionCommand(c), newOptionsCommand(),
+		migrate.NewCommand(g), status.NewCommand(g), explain.NewCommand(c), newVersionCommand(c), newOptionsCommand(),
 	)
 	// On the root, -v is --version.
 	for _, cmd := range root.Commands() {
 		cmd.Flags().IntVarP(&g.Verbosity, "v", "v", 0,
 			"Log each request on standard error, at `LEVEL` 6 or more or with none; never a header or a body")
-		cmd.Flags().Lookup("v").Hidden = cmd.Flags().Lookup("filename") == nil
+		cmd.Flags().Lookup("v").Hidden = cmd.Flags().Lookup("filename") == nil && cmd.Flags().Lookup("timeout") == nil
 		flags.Complete(cmd, "v", cobra.FixedCompletions([]string{strconv.Itoa(flags.RequestLevel)}, cobra.ShellCompDirectiveNoFileComp))
 	}
 	return root

@@ -49,7 +49,7 @@ type Access struct {
 	kubeconfig    clientcmd.ClientConfig
 	timeout       time.Duration
 	impersonation rest.ImpersonationConfig
-	clock         serverClock
+	current       *Client
 	seeds         cache[seedKey, *Seed]
 	shoots        cache[types.NamespacedName, *Client]
 }
@@ -58,11 +58,11 @@ type Access struct {
 func Connect(ctx context.Context, config *rest.Config, kubeconfig clientcmd.ClientConfig, options AccessOptions) (*Access, error) {
 	a := &Access{AccessOptions: options, kubeconfig: kubeconfig, timeout: config.Timeout, impersonation: config.Impersonate}
 	config.Wrap(options.WrapTransport)
-	config.Wrap(a.clock.wrap)
 	current, err := New("the cluster of the current context", config)
 	if err != nil {
 		return nil, err
 	}
+	a.current = current
 	isGarden, err := current.Serves(ctx, Shoots)
 	if err != nil {
 		return nil, err

@@ -36,15 +36,16 @@ const (
 // Client is a connection to one cluster.
 type Client struct {
 	// Name is the name of the cluster in messages, such as "the garden".
-	Name string
-	rest *rest.RESTClient
+	Name  string
+	rest  *rest.RESTClient
+	clock *serverClock
 	// triesOnce turns all retries off.
 	triesOnce bool
 }
 
 // WithoutRetries returns a client for a server that is expected to be down at times.
 func (c *Client) WithoutRetries() *Client {
-	return &Client{Name: c.Name, rest: c.rest, triesOnce: true}
+	return &Client{Name: c.Name, rest: c.rest, clock: c.clock, triesOnce: true}
 }
 
 // New returns a client. It sends no request.
@@ -58,11 +59,13 @@ func New(name string, config *rest.Config) (*Client, error) {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	// Callers bound their concurrency, and the server has its own fairness.
 	config.QPS = -1
+	clock := &serverClock{}
+	config.Wrap(clock.wrap)
 	restClient, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", name, err)
 	}
-	return &Client{Name: name, rest: restClient}, nil
+	return &Client{Name: name, rest: restClient, clock: clock}, nil
 }
 
 // Get returns an object's JSON, or nil if the API server says that it does not exist.
@@ -127,6 +130,20 @@ func (c *Client) DryRun(ctx context.Context, ref Ref, patch []byte) error {
 	return c.patchOrUpdate(ctx, ref, patch, func(ctx context.Context, verb string, ref Ref, request *rest.Request) ([]byte, error) {
 		return c.sendWithRetry(ctx, verb, ref, request.Param("dryRun", metav1.DryRunAll))
 	})
+}
+
+// DryRunApply asks whether a server-side apply would be accepted, once. The warnings come also with an error.
+func (c *Client) DryRunApply(ctx context.Context, ref Ref, object []byte) (warnings []string, err error) {
+	var collected warningList
+	_, err = c.send(ctx, "patch", ref, c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.ApplyYAMLPatchType)).
+		Param("dryRun", metav1.DryRunAll).Param("fieldManager", Agent).WarningHandlerWithContext(&collected).Body(object))
+	return collected, err
+}
+
+type warningList []string
+
+func (l *warningList) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	*l = append(*l, text)
 }
 
 // PatchOrUpdate applies a merge patch. For a user who may update but not patch, it sends the same change as an update.

@@ -46,32 +46,23 @@ func (a *Access) loadKubeconfig(path, contextName, cluster string) (*rest.Config
 	return config, nil
 }
 
-// managedSeedConfig requests a kubeconfig for the shoot that is the seed.
-func (a *Access) managedSeedConfig(ctx context.Context, seed string) (_ *rest.Config, lifetime time.Duration, _ error) {
-	noAccess := func(reason string) error {
-		return &NoAccessError{
-			Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT",
-		}
-	}
+// managedShoot returns the shoot that is the seed.
+func (a *Access) managedShoot(ctx context.Context, seed string) (shoot types.NamespacedName, _ error) {
 	managed, err := Read(ctx, a.Garden, ManagedSeeds.Named(v1beta1constants.GardenNamespace, seed), apijson.Parse[ManagedSeed])
 	switch {
 	case IsPermissionDenied(err):
-		return nil, 0, noAccess("you may not get managedseeds")
+		return shoot, noSeedAccess(seed, "you may not get managedseeds")
 	case err != nil:
-		return nil, 0, err
+		return shoot, err
 	case managed == nil || managed.Spec.Shoot.Name == "":
-		return nil, 0, noAccess("it is not a ManagedSeed")
+		return shoot, noSeedAccess(seed, "it is not a ManagedSeed")
+	default:
+		return managed.Shoot(), nil
 	}
+}
 
-	kind := viewerKubeconfig
-	if a.Admin {
-		kind = adminKubeconfig
-	}
-	config, lifetime, err := a.requestKubeconfig(ctx, managed.Shoot(), kind)
-	if IsPermissionDenied(err) {
-		return nil, 0, noAccess("you may not create shoots/" + kind.subresource + " for its ManagedSeed")
-	}
-	return config, lifetime, err
+func noSeedAccess(seed, reason string) error {
+	return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
 }
 
 // kubeconfigKind is a subresource of a Shoot that issues a kubeconfig, and the kind of its request.

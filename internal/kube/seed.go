@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Seed is a connection to a seed, or to the cluster of a self-hosted shoot.
@@ -12,6 +14,8 @@ type Seed struct {
 	*Client
 	// Unverified is an *UnverifiedSeedError if nothing showed which seed this is, and else nil.
 	Unverified error
+	// ManagedShoot is the shoot whose kubeconfig the garden has issued, if the seed is reached that way.
+	ManagedShoot *types.NamespacedName
 
 	name string
 	// origin describes the context or kubeconfig, for messages.
@@ -108,7 +112,18 @@ func (a *Access) connectSeed(ctx context.Context, seed *Seed, path, contextName 
 
 // connectManagedSeed needs no verification, because the garden issues the kubeconfig for that very seed.
 func (a *Access) connectManagedSeed(ctx context.Context, name string) (_ *Seed, lifetime time.Duration, _ error) {
-	config, lifetime, err := a.managedSeedConfig(ctx, name)
+	shoot, err := a.managedShoot(ctx, name)
+	if err != nil {
+		return nil, 0, err
+	}
+	kind := viewerKubeconfig
+	if a.Admin {
+		kind = adminKubeconfig
+	}
+	config, lifetime, err := a.requestKubeconfig(ctx, shoot, kind)
+	if IsPermissionDenied(err) {
+		return nil, 0, noSeedAccess(name, "you may not create shoots/"+kind.subresource+" for its ManagedSeed")
+	}
 	if err != nil {
 		return nil, 0, err
 	}
@@ -116,7 +131,7 @@ func (a *Access) connectManagedSeed(ctx context.Context, name string) (_ *Seed, 
 	if err != nil {
 		return nil, 0, err
 	}
-	return &Seed{Client: client, name: name, origin: "the shoot of ManagedSeed " + name}, lifetime, nil
+	return &Seed{Client: client, ManagedShoot: &shoot, name: name, origin: "the shoot of ManagedSeed " + name}, lifetime, nil
 }
 
 // flagValue returns the last value for the seed. An empty seed selects the value without SEED=.

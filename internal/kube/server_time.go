@@ -44,5 +44,8 @@ func (r *dateReader) RoundTrip(request *http.Request) (*http.Response, error) {
 // WrappedRoundTripper lets client-go reach the transport below.
 func (r *dateReader) WrappedRoundTripper() http.RoundTripper { return r.next }
 
+// Now returns the API server's time. Before its first response, that is the local time.
+func (c *Client) Now() time.Time { return c.clock.now() }
+
 // Now returns the time of the current context's API server.
-func (a *Access) Now() time.Time { return a.clock.now() }
+func (a *Access) Now() time.Time { return a.current.Now() }

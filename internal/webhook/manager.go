@@ -17,6 +17,7 @@ import (
 	crwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/internal/webhook/certs"
 )
 
@@ -66,6 +67,13 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	drain := drain{terminating: terminating, delay: o.drainDelay, log: logger}
 	for path, handler := range guard.Handlers(o.role, crmetrics.Registry) {
 		mgr.GetWebhookServer().Register(path, drain.wrap(handler))
+	}
+	mgr.GetWebhookServer().Register(probe.Path, drain.wrap(probeHandler()))
+	if o.webhookConfiguration != "" {
+		prober := newProber(guard, o, certificates)
+		if err := errors.Join(mgr.Add(prober), crmetrics.Registry.Register(prober.success)); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(
 		mgr.Add(certificates),

@@ -86,7 +86,7 @@ func (o *options) flags() *pflag.FlagSet {
 	f.BytesBase64Var(&o.caBundle, "ca-bundle", nil, "With --publish-ca: the CAs, as PEM in base64; by default ca.crt in --cert-dir")
 	f.StringVar(&o.certHost, "cert-host", "", "The DNS name to issue the certificate for, or with --publish-ca to verify it for")
 	f.StringVar(&o.webhookConfiguration, "webhook-configuration", "",
-		"With --cert-secret or --publish-ca: the ValidatingWebhookConfiguration to publish the CA in")
+		"The ValidatingWebhookConfiguration to probe, and with --cert-secret or --publish-ca to publish the CA in")
 	f.DurationVar(&o.certCheckInterval, "cert-check-interval", 10*time.Second,
 		"With --cert-secret or --publish-ca: how often to look at the certificate and the configuration")
 	f.BoolVar(&o.version, "version", false, "Print the version")

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
 )
@@ -85,6 +86,9 @@ func TestSelectorsAndPodValues(t *testing.T) {
 	})
 	must(t, land().Seeds[fixture.Destination].Apply(t.Context(), "nobody", objects))
 	for _, hook := range webhooksOf(objects) {
+		if hook.Name == probe.EntryName {
+			continue
+		}
 		selector := metav1.FormatLabelSelector(hook.NamespaceSelector)
 		isGate := strings.HasPrefix(hook.Name, "controllers.")
 		if !strings.Contains(selector, "team") || strings.Contains(selector, "role in (shoot)") != isGate || (hook.ObjectSelector == nil) != isGate {

@@ -89,6 +89,23 @@ backup, and those must never wait for the webhook.
     expression: {{ ternary $migrating (printf "!(%s)" $migrating) $whileMigrating | quote }}
   {{- end }}
 {{- end }}
+{{- /* Only the webhook's own dry run matches. With Fail, the API server tells it why a call has failed. */}}
+- name: probe.machinestate.gardener.cloud
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: {{ min .Values.timeoutSeconds 10 }}
+  namespaceSelector:
+    matchLabels: {kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}}
+  objectSelector:
+    matchLabels: {machinestate.gardener.cloud/probe: "true"}
+  {{- include "clientConfig" (dict "root" . "path" "/probe") | nindent 2 }}
+  rules:
+  - apiGroups: [{{ ternary `""` "core.gardener.cloud" (eq .Values.role "seed") }}]
+    apiVersions: [{{ ternary "v1" "v1beta1" (eq .Values.role "seed") }}]
+    resources: [{{ ternary "configmaps" "shootstates" (eq .Values.role "seed") }}]
+    operations: [CREATE]
+    scope: Namespaced
 {{- end }}
 
 {{- define "webhook" -}}
@@ -110,6 +127,10 @@ namespaceSelector:
 objectSelector:
   {{- toYaml .root.Values.objectSelector | nindent 2 }}
 {{- end }}
+{{ include "clientConfig" . }}
+{{- end }}
+
+{{- define "clientConfig" -}}
 clientConfig:
   {{- with include "url" .root }}
   url: {{ . }}{{ $.path }}

@@ -16,10 +16,11 @@ metadata:
   name: {{ include "configurationName" . }}
   labels:
     {{- include "labels" . | nindent 4 }}
-  {{- if .Values.gardener }}
   annotations:
+    machinestate.gardener.cloud/reports: {{ .Release.Namespace }}/{{ include "name" . }}
+    {{- if .Values.gardener }}
     resources.gardener.cloud/ignore: "true"
-  {{- end }}
+    {{- end }}
 # The pods publish the caBundle.
 webhooks:
 {{- include "webhooks" . }}

@@ -36,6 +36,20 @@ metadata:
     resources.gardener.cloud/ignore: "true"
 type: Opaque
 ---
+# Source: machinestate-webhook/templates/probe.yaml
+# Each replica writes the result of its probe here, for kubectl machinestate status.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: machinestate-webhook-garden
+  namespace: garden
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-garden
+    app.kubernetes.io/component: garden
+  annotations:
+    resources.gardener.cloud/ignore: "true"
+---
 # Source: machinestate-webhook/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -90,6 +104,27 @@ rules:
   resourceNames: [machinestate-webhook-garden-tls]
   verbs: [get, patch]
 ---
+# Source: machinestate-webhook/templates/probe.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: machinestate-webhook-garden-probe
+  namespace: garden
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-garden
+    app.kubernetes.io/component: garden
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [machinestate-webhook-garden]
+  verbs: [get, patch]
+# The probe is a dry run of a server-side apply. Unlike a plain create, that can be limited to one name.
+- apiGroups: [core.gardener.cloud]
+  resources: [shootstates]
+  resourceNames: [machinestate-probe]
+  verbs: [create, patch]
+---
 # Source: machinestate-webhook/templates/safety-copies.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -140,6 +175,26 @@ subjects:
   namespace: garden
 
 ---
+# Source: machinestate-webhook/templates/probe.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: machinestate-webhook-garden-probe
+  namespace: garden
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-garden
+    app.kubernetes.io/component: garden
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: machinestate-webhook-garden-probe
+subjects:
+- kind: ServiceAccount
+  name: machinestate-webhook-garden
+  namespace: garden
+
+---
 # Source: machinestate-webhook/templates/safety-copies.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -169,6 +224,8 @@ metadata:
     app.kubernetes.io/name: machinestate-webhook
     app.kubernetes.io/instance: machinestate-webhook-garden
     app.kubernetes.io/component: garden
+  annotations:
+    machinestate.gardener.cloud/reports: garden/machinestate-webhook-garden
 # The pods publish the caBundle.
 webhooks:
 - name: bindings.machinestate.gardener.cloud
@@ -248,6 +305,23 @@ webhooks:
       oldObject.?spec.?extensions.orValue([]).filter(e, e.kind == 'Worker')))
   - name: migrating
     expression: "'core.gardener.cloud/shootstate' in object.metadata.?finalizers.orValue([])"
+- name: probe.machinestate.gardener.cloud
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  namespaceSelector:
+    matchLabels: {kubernetes.io/metadata.name: "garden"}
+  objectSelector:
+    matchLabels: {machinestate.gardener.cloud/probe: "true"}
+  clientConfig:
+    url: https://machinestate-webhook-garden.garden/probe
+  rules:
+  - apiGroups: [core.gardener.cloud]
+    apiVersions: [v1beta1]
+    resources: [shootstates]
+    operations: [CREATE]
+    scope: Namespaced
 
 ---
 # Source: machinestate-webhook/templates/ca-bundle-policy.yaml

@@ -51,6 +51,20 @@ metadata:
     resources.gardener.cloud/ignore: "true"
 type: Opaque
 ---
+# Source: machinestate-webhook/templates/probe.yaml
+# Each replica writes the result of its probe here, for kubectl machinestate status.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: machinestate-webhook-seed
+  namespace: machinestate
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-seed
+    app.kubernetes.io/component: seed
+  annotations:
+    resources.gardener.cloud/ignore: "true"
+---
 # Source: machinestate-webhook/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -115,6 +129,27 @@ rules:
   resourceNames: [machinestate-webhook-seed-tls]
   verbs: [get, patch]
 ---
+# Source: machinestate-webhook/templates/probe.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: machinestate-webhook-seed-probe
+  namespace: machinestate
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-seed
+    app.kubernetes.io/component: seed
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [machinestate-webhook-seed]
+  verbs: [get, patch]
+# The probe is a dry run of a server-side apply. Unlike a plain create, that can be limited to one name.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [machinestate-probe]
+  verbs: [create, patch]
+---
 # Source: machinestate-webhook/templates/certificate-self.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -129,6 +164,26 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: machinestate-webhook-seed
+subjects:
+- kind: ServiceAccount
+  name: machinestate-webhook-seed
+  namespace: machinestate
+
+---
+# Source: machinestate-webhook/templates/probe.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: machinestate-webhook-seed-probe
+  namespace: machinestate
+  labels:
+    app.kubernetes.io/name: machinestate-webhook
+    app.kubernetes.io/instance: machinestate-webhook-seed
+    app.kubernetes.io/component: seed
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: machinestate-webhook-seed-probe
 subjects:
 - kind: ServiceAccount
   name: machinestate-webhook-seed
@@ -262,6 +317,8 @@ metadata:
     app.kubernetes.io/name: machinestate-webhook
     app.kubernetes.io/instance: machinestate-webhook-seed
     app.kubernetes.io/component: seed
+  annotations:
+    machinestate.gardener.cloud/reports: machinestate/machinestate-webhook-seed
 # The pods publish the caBundle.
 webhooks:
 - name: idle-workers.machinestate.gardener.cloud
@@ -352,6 +409,27 @@ webhooks:
     expression: object.metadata.name == 'machine-controller-manager'
   - name: goes-up-from-zero
     expression: object.?spec.?replicas.orValue(0) > 0 && (oldObject == null || oldObject.?spec.?replicas.orValue(0) == 0)
+- name: probe.machinestate.gardener.cloud
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  namespaceSelector:
+    matchLabels: {kubernetes.io/metadata.name: "machinestate"}
+  objectSelector:
+    matchLabels: {machinestate.gardener.cloud/probe: "true"}
+  clientConfig:
+    service:
+      name: machinestate-webhook-seed
+      namespace: machinestate
+      port: 443
+      path: /probe
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [configmaps]
+    operations: [CREATE]
+    scope: Namespaced
 
 ---
 # Source: machinestate-webhook/templates/ca-bundle-policy.yaml

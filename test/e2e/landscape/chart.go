@@ -19,6 +19,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
@@ -96,7 +97,7 @@ func (c *Cluster) Apply(ctx context.Context, project string, objects []*unstruct
 		object = object.DeepCopy()
 		hooks, _ := object.Object["webhooks"].([]any)
 		for _, hook := range hooks {
-			if hook, ok := hook.(map[string]any); ok && project != "" {
+			if hook, ok := hook.(map[string]any); ok && project != "" && hook["name"] != probe.EntryName {
 				if err := limitWebhook(hook, project); err != nil {
 					return fmt.Errorf("limiting %s to project %s: %w", object.GetName(), project, err)
 				}

@@ -73,7 +73,7 @@ func (l *Landscape) AddSeed(ctx context.Context, seed *gardencorev1beta1.Seed) e
 	}
 	seed.Status = status
 	if cluster := l.Seeds[seed.Name]; cluster != nil {
-		identity := clusterIdentity(seed.Name)
+		identity := ClusterIdentity(seed.Name)
 		seed.Status.ClusterIdentity = &identity
 		if err := cluster.Client.Create(ctx, &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: v1beta1constants.ClusterIdentity},
@@ -98,7 +98,8 @@ func NewManagedSeed(seed, shoot string) *seedmanagementv1alpha1.ManagedSeed {
 	return managed
 }
 
-func clusterIdentity(cluster string) string { return cluster + "-identity" }
+// ClusterIdentity returns the identity of one of the landscape's clusters.
+func ClusterIdentity(cluster string) string { return cluster + "-identity" }
 
 // distantMaintenance returns a window that begins in 12 hours. The default is random, and migrate would wait for its end.
 func distantMaintenance() *gardencorev1beta1.Maintenance {

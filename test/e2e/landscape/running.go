@@ -152,7 +152,7 @@ func (l *Landscape) AddSeedPair(ctx context.Context, name string) (source, desti
 // addSeedAlias registers a seed's API server as a second Seed with another name.
 func (l *Landscape) addSeedAlias(ctx context.Context, name string, seed *Cluster) (*Cluster, error) {
 	alias := fixture.NewSeed(name)
-	alias.Status.ClusterIdentity = new(clusterIdentity(seed.Name))
+	alias.Status.ClusterIdentity = new(ClusterIdentity(seed.Name))
 	if err := l.AddSeed(ctx, alias); err != nil {
 		return nil, err
 	}

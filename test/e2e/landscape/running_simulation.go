@@ -32,7 +32,7 @@ func (s *RunningShoot) startSimulation(context.Context) error {
 		return err
 	}
 	s.Gardenlet = gardenlet.New(gardenlet.Config{
-		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint, ClusterIdentity: clusterIdentity(s.Namespace),
+		Shoot: s.Key, Garden: garden.Client, Seeds: seeds, APIServer: s.endpoint, ClusterIdentity: ClusterIdentity(s.Namespace),
 		NamespaceLabels: map[string]string{LabelProject: s.options.Project},
 		ProgressPeriod:  s.options.ProgressPeriod, Shuffle: s.options.Shuffle,
 		Log: funcr.New(func(_, line string) {
@@ -48,7 +48,7 @@ func (s *RunningShoot) startSimulation(context.Context) error {
 
 // advertise gives the shoot's API server the identity, the address and the CAs that the real gardenlet would.
 func (s *RunningShoot) advertise(ctx context.Context) error {
-	if err := s.Cluster.SetIdentity(ctx, clusterIdentity(s.Namespace)); err != nil {
+	if err := s.Cluster.SetIdentity(ctx, ClusterIdentity(s.Namespace)); err != nil {
 		return err
 	}
 

@@ -21,7 +21,7 @@ import (
 type Install struct {
 	// Cluster is the guarded cluster. For the garden, the chart's runtime part goes to the source seed.
 	Cluster *Cluster
-	// Project limits the webhook to the shoots of that project.
+	// Project limits the webhook to the shoots of that project. Without one, the objects have the chart's names.
 	Project string
 	// AsCharted leaves the registration as the chart has rendered it. Project then only has the probe of Active.
 	AsCharted bool
@@ -48,6 +48,9 @@ type Webhook struct {
 // Install applies the chart, and starts no replica.
 func (l *Landscape) Install(ctx context.Context, install Install) (*Webhook, error) {
 	w := &Webhook{l: l, install: install, Name: "guard-" + install.Project, Namespace: "webhooks", mounts: map[string]string{}}
+	if install.Project == "" {
+		w.Name = "machinestate-webhook"
+	}
 	var err error
 	if w.service, err = newService(ctx); err != nil {
 		return nil, err
@@ -60,6 +63,9 @@ func (l *Landscape) Install(ctx context.Context, install Install) (*Webhook, err
 		values = Values{"name": w.Name + "-garden", "role": "garden", "kubeconfigSecret": "virtual-garden", "url": fmt.Sprintf("https://localhost:%d", w.service.port())}
 		parts = map[*Cluster]Values{l.Garden: {"runtime": false}, l.Seeds[fixture.Source]: {"registration": false}}
 		w.Name += "-garden"
+	} else if install.Project == "" {
+		w.Name += "-seed"
+		values["name"] = w.Name
 	}
 	if install.CompareWithGarden {
 		values["gardenKubeconfigSecret"] = "garden"
@@ -117,8 +123,8 @@ func (w *Webhook) Mount(containerPath, path string) { w.mounts[containerPath] = 
 func (w *Webhook) Kubeconfig() string { return w.mounts[guardedKubeconfig] }
 
 // Start runs a replica with the Deployment's arguments and the ServiceAccount's token, and waits until it
-// is ready. Only the addresses and the interval of certificate checks differ.
-func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
+// is ready. Only the addresses, the interval of certificate checks and the extra arguments differ.
+func (w *Webhook) Start(ctx context.Context, extra ...string) (*Replica, error) {
 	args := []string{"--kubeconfig=" + guardedKubeconfig}
 	args = append(args, w.Deployment.Spec.Template.Spec.Containers[0].Args...)
 	for i, arg := range args {
@@ -126,7 +132,7 @@ func (w *Webhook) Start(ctx context.Context) (*Replica, error) {
 			args[i] = flag + "=" + w.mounts[value]
 		}
 	}
-	replica, err := StartReplica(ctx, w.l.Bin("webhook"), append(args, "--cert-check-interval=1s")...)
+	replica, err := StartReplica(ctx, w.l.Bin("webhook"), slices.Concat(args, []string{"--cert-check-interval=1s"}, extra)...)
 	if err != nil {
 		return nil, err
 	}

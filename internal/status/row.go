@@ -1,0 +1,88 @@
+package status
+
+import (
+	"time"
+
+	"github.com/machinestate/machinestate/internal/probe"
+)
+
+// Row is what is known about the garden or one seed. docs/schemas/status.schema.json describes its fields.
+type Row struct {
+	// Name is the seed's, or "garden".
+	Name             string       `json:"name"`
+	Role             probe.Role   `json:"role"`
+	Guarded          probe.Answer `json:"guarded"`
+	Reachable        bool         `json:"reachable"`
+	GardenletVersion string       `json:"gardenletVersion,omitempty"`
+	Webhook          Webhook      `json:"webhook"`
+	// Permissions of a seed are yes only if the garden allows its part too.
+	Permissions map[Task]probe.Answer `json:"permissions"`
+	Gaps        []Gap                 `json:"gaps"`
+}
+
+// Webhook is what is known about a cluster's webhook.
+type Webhook struct {
+	Installed probe.Answer `json:"installed"`
+	// Configuration is the name of its webhook configuration.
+	Configuration string       `json:"configuration,omitempty"`
+	Called        probe.Answer `json:"called"`
+	// Modes and Versions have several values during a rollout.
+	Modes    []string `json:"modes"`
+	Versions []string `json:"versions"`
+	// Replicas counts those that report, and ProbedAt is the time of the oldest report.
+	Replicas int       `json:"replicas"`
+	ProbedAt time.Time `json:"probedAt,omitzero"`
+	// Gate and ReadsGarden are for a seed, and SafetyCopies for the garden.
+	Gate         probe.Answer `json:"gate,omitempty"`
+	ReadsGarden  probe.Answer `json:"readsGarden,omitempty"`
+	SafetyCopies probe.Answer `json:"safetyCopies,omitempty"`
+}
+
+// Effect says what a gap means for the cluster.
+type Effect string
+
+// The effects.
+const (
+	// Unguarded means that the cluster is known not to be guarded, and Unknown that this cannot be told.
+	Unguarded Effect = "unguarded"
+	Unknown   Effect = "unknown"
+	// Weakened is for a guard that lacks a part, and Permission for something that the user may not do.
+	Weakened   Effect = "weakened"
+	Permission Effect = "permission"
+)
+
+// Gap is something that is missing, with the next step.
+type Gap struct {
+	Effect  Effect `json:"effect"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy"`
+	Command string `json:"command,omitempty"`
+}
+
+func newRow(name string, role probe.Role) *Row {
+	return &Row{Name: name, Role: role, Permissions: map[Task]probe.Answer{}, Gaps: []Gap{}, Webhook: unknownWebhook(role)}
+}
+
+func unknownWebhook(role probe.Role) Webhook {
+	w := Webhook{Installed: probe.Unknown, Called: probe.Unknown, Modes: []string{}, Versions: []string{}}
+	if role == probe.Garden {
+		w.SafetyCopies = probe.Unknown
+	} else {
+		w.Gate, w.ReadsGarden = probe.Unknown, probe.Unknown
+	}
+	return w
+}
+
+// guardedWith returns whether a cluster with these gaps is guarded. A known hole outranks an unknown.
+func guardedWith(gaps []Gap) probe.Answer {
+	answer := probe.Yes
+	for _, gap := range gaps {
+		switch gap.Effect {
+		case Unguarded:
+			return probe.No
+		case Unknown:
+			answer = probe.Unknown
+		}
+	}
+	return answer
+}
