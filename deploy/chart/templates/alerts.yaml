@@ -2,6 +2,10 @@
 {{- $job := printf "job=%q" (include "name" .) }}
 {{- /* Gardener's Alertmanagers drop an alert without this visibility. */}}
 {{- $routing := printf "visibility: operator, service: machinestate, type: %s" .Values.role }}
+{{- $shoot := include "alertedShoot" . }}
+{{- $ifEnforced := `{{ if eq $labels.mode "enforce" }}` }}
+{{- $otherwise := `{{ else }}` }}
+{{- $end := `{{ end }}` }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -12,46 +16,79 @@ spec:
   - name: {{ include "name" . }}
     rules:
     - alert: MachineStateWebhookDown
-      expr: absent(up{ {{- $job -}} } == 1)
+      expr: absent(up{ {{- include "upMatcher" . -}} } == 1)
       for: 5m
       labels: {severity: critical, {{ $routing -}} }
       annotations:
+        {{ include "runbook" (list . "MachineStateWebhookDown") }}
         summary: No replica of the machine state webhook is up.
-        description: {{ ternary "Migrations wait until it is back." "Migrations continue unchecked." (eq .Values.failurePolicy "Fail") }}
+        description: >-
+          {{ ternary "Migrations wait until it is back." "Migrations continue unchecked." (eq .Values.failurePolicy "Fail") }}
+          {{ include "statusCommand" . }}
+    {{- /* The average finds a probe that flaps. It outlasts its pod, so it counts only while that is scraped. */}}
+    {{- $probe := printf "machinestate_webhook_probe_success{%s}" $job }}
+    - alert: MachineStateWebhookNotCalled
+      expr: >-
+        max by (namespace, pod) ({{ $probe }} == 0 or
+        (avg_over_time({{ $probe }}[10m]) <= 0.5 and count_over_time({{ $probe }}[150s])))
+      for: 5m
+      labels: {severity: critical, {{ $routing -}} }
+      annotations:
+        {{ include "runbook" (list . "MachineStateWebhookNotCalled") }}
+        summary: The machine state webhook runs, but does not guard.
+        description: >-
+          The probe of pod {{ `{{ $labels.namespace }}/{{ $labels.pod }}` }} fails, so migrations may continue unchecked.
+          {{ include "statusCommand" . }}
     - alert: MachineStateDenied
-      expr: sum by (path, rule, mode) (increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="denied", path!="/validate-controller"}[30m])) > 0
+      expr: {{ include "recentVerdicts" (list (print $job `, verdict="denied", path!="/validate-controller"`) "path" "rule" "mode") | indent 6 | trim }}
       labels: {severity: critical, {{ $routing -}} }
       annotations:
-        summary: A write would have lost machines.
-        description: In mode enforce a migration is waiting, and in the other modes the write went through. The webhook's log names the shoot.
+        {{ include "runbook" (list . "MachineStateDenied") }}
+        summary: A write would have lost machines of {{ $shoot }}.
+        description: >-
+          {{ $ifEnforced }}The write was denied, and a migration may be waiting.{{ $otherwise }}The write went through.{{ $end }}
+          {{ include "commandForShoot" (list "check") }}
     - alert: MachineStateControllerHeld
-      expr: sum by (mode) (increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="denied", path="/validate-controller"}[30m])) > 0
+      expr: {{ include "recentVerdicts" (list (print $job `, verdict="denied", path="/validate-controller"`) "mode") | indent 6 | trim }}
       labels: {severity: critical, {{ $routing -}} }
       annotations:
-        summary: machine-controller-manager was about to start without all of a shoot's Machines.
-        description: In mode enforce the restore is waiting, and in the other modes VMs are being deleted. The webhook's log names the shoot and the repair.
+        {{ include "runbook" (list . "MachineStateControllerHeld") }}
+        summary: machine-controller-manager was about to start without all Machines of {{ $shoot }}.
+        description: >-
+          {{ $ifEnforced }}The start was denied, and the restore is waiting.{{ $otherwise }}It has started, and is deleting VMs.{{ $end }}
+          {{ include "commandForShoot" (list "repair" "--apply") }}
     - alert: MachineStateControllerStartedShort
-      expr: sum(increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="warned", path="/validate-controller"}[30m])) > 0
+      expr: {{ include "recentVerdicts" (list (print $job `, verdict="warned", path="/validate-controller"`)) | indent 6 | trim }}
       labels: {severity: critical, {{ $routing -}} }
       annotations:
-        summary: machine-controller-manager has started with fewer Machines than expected.
-        description: It deletes any VM that has none. The webhook's log names the shoot.
+        {{ include "runbook" (list . "MachineStateControllerStartedShort") }}
+        summary: machine-controller-manager has started with fewer Machines than expected for {{ $shoot }}.
+        description: >-
+          It deletes any VM that has none.
+          {{ include "commandForShoot" (list "repair" "--apply") }}
     - alert: MachineStateDuplicateWritten
-      expr: sum by (path) (increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="warned", rule="duplicate-state"}[30m])) > 0
+      expr: {{ include "recentVerdicts" (list (print $job `, verdict="warned", rule="duplicate-state"`) "path") | indent 6 | trim }}
       labels: {severity: warning, {{ $routing -}} }
       annotations:
-        summary: A duplicate of the machine state was written, and allowed for now.
-        description: It would stop the shoot's next migration, or cost its VMs. The webhook's log names the shoot and the writer.
+        {{ include "runbook" (list . "MachineStateDuplicateWritten") }}
+        summary: A duplicate of the machine state of {{ $shoot }} was written, and allowed for now.
+        description: >-
+          It would stop the shoot's next migration, or cost its VMs. The webhook's log names the writer.
+          {{ include "commandForShoot" (list "check") }}
     - alert: MachineStateOverridden
-      expr: sum by (path, rule) (increase(machinestate_webhook_verdicts_total{ {{- $job -}} , verdict="overridden"}[30m])) > 0
+      expr: {{ include "recentVerdicts" (list (print $job `, verdict="overridden"`) "path" "rule") | indent 6 | trim }}
       labels: {severity: info, {{ $routing -}} }
       annotations:
-        summary: An override allowed a write that would have been denied.
-        description: The webhook's log has the user and the reason.
+        {{ include "runbook" (list . "MachineStateOverridden") }}
+        summary: An override allowed a write for {{ $shoot }} that would have been denied.
+        description: >-
+          The webhook's log has the user and the reason.
+          {{ include "commandForShoot" (list "check") }}
     - alert: MachineStateUnchecked
       expr: sum by (path, reason) (increase(machinestate_webhook_errors_total{ {{- $job -}} }[30m])) > 0
       labels: {severity: warning, {{ $routing -}} }
       annotations:
+        {{ include "runbook" (list . "MachineStateUnchecked") }}
         summary: The webhook has allowed requests that it could not check.
         description: Its log has the errors.
     - alert: MachineStateCertificateExpiring
@@ -59,6 +96,7 @@ spec:
       for: 15m
       labels: {severity: warning, {{ $routing -}} }
       annotations:
+        {{ include "runbook" (list . "MachineStateCertificateExpiring") }}
         summary: The webhook has no certificate, or one that expires within a week.
         description: Without a valid one, the API server cannot call it.
     {{- if include "keepsSafetyCopies" . }}
@@ -66,6 +104,7 @@ spec:
       expr: sum by (operation) (increase(machinestate_webhook_safety_copy_errors_total{ {{- $job -}} }[30m])) > 0
       labels: {severity: warning, {{ $routing -}} }
       annotations:
+        {{ include "runbook" (list . "MachineStateSafetyCopyFailed") }}
         summary: The webhook could not keep a safety copy, or delete an old one.
         description: Its log has the errors.
     {{- end }}
@@ -76,8 +115,10 @@ spec:
       for: 30m
       labels: {severity: warning, {{ $routing -}} }
       annotations:
-        summary: A migration of this shoot would not keep every machine.
-        description: {{ `Run kubectl machinestate check {{ $labels.shoot_name }} -n {{ $labels.shoot_namespace }} in the garden.` }}
+        {{ include "runbook" (list . "MachineStateShootUnsafe") }}
+        summary: A migration of {{ $shoot }} would not keep every machine.
+        description: >-
+          {{ include "commandForShoot" (list "check") }}
     - alert: MachineStateScanIncomplete
       expr: >-
         count(machinestate_scan_incomplete{ {{- $job -}} }) > 0 or
@@ -85,6 +126,7 @@ spec:
       for: 2h
       labels: {severity: warning, {{ $routing -}} }
       annotations:
+        {{ include "runbook" (list . "MachineStateScanIncomplete") }}
         summary: The scan does not finish, or cannot read everything about some shoots.
         description: The webhook's log has the errors.
     {{- end }}

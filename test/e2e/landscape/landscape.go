@@ -145,7 +145,7 @@ func (l *Landscape) startServers(ctx context.Context) error {
 		return err
 	}
 	var crds []string
-	for _, group := range []string{"extensions.gardener.cloud", "machine.sapcloud.io", "resources.gardener.cloud", "autoscaling.k8s.io_verticalpodautoscalers", "monitoring.coreos.com_prometheusrules", "monitoring.coreos.com_servicemonitors"} {
+	for _, group := range []string{"extensions.gardener.cloud", "machine.sapcloud.io", "resources.gardener.cloud", "autoscaling.k8s.io_verticalpodautoscalers", "monitoring.coreos.com_prometheusrules", "monitoring.coreos.com_servicemonitors", "monitoring.coreos.com_scrapeconfigs"} {
 		files, _ := filepath.Glob(filepath.Join(gardener, "example", "seed-crds", "*-crd-"+group+"*"))
 		crds = append(crds, files...)
 	}
