@@ -55,7 +55,6 @@ func TestAlertsHaveTheirMetricsAndTheGateNamesTheShoot(t *testing.T) {
 	garden, err := guards["garden"].Metrics(t.Context())
 	must(t, err)
 	names := regexp.MustCompile(`machinestate_\w+`).FindAllString(string(alertRules(t, "garden")), -1)
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "machinestate_webhook_probe_success" })
 	contains(t, seed+garden, names...)
 }
 

@@ -115,6 +115,7 @@ func TestNoWarningAndNoRepairAtAnyStepOfAHealthyMigration(t *testing.T) {
 		gardenlet.WaitForWorker, gardenlet.DeployMonitoring, gardenlet.Finish,
 	} {
 		expect.Verdict(t, s, validate.Go, "", "--fail-on", "warning")
+		expect.Text(t, expect.Plugin(t, s, 0, "get", "-o", "json"), `"risk": "none"`)
 		o.repairWithoutWriting(t, 0)
 		pause = resumeUntil(t, s, pause, step)
 	}

@@ -38,6 +38,7 @@ func TestCheckSaysGoThroughoutAHealthyMigration(t *testing.T) {
 		if (item.Verdict != validate.Go && !isDeleting) || item.Machines.ComeBack != 4 {
 			t.Fatalf("check %d, while %s: %s, %+v %+v", checks, item.Stage, item.Verdict, item.Machines, item.Findings)
 		}
+		expect.Text(t, expect.Plugin(t, s, 0, "get", "-o", "json"), `"risk": "none"`)
 		seen[item.Stage] = true
 		select {
 		case <-f.Exited:
