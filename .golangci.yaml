@@ -43,7 +43,7 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal
         # The model and the loaders know no rule.
         model:
-          files: ["${config-path}/pkg/inspect/**", "${config-path}/internal/text/**", "${config-path}/internal/encoding/**", "${config-path}/internal/kube/**", "${config-path}/internal/source/**", "${config-path}/internal/store/**", "!$test"]
+          files: ["${config-path}/pkg/inspect/**", "${config-path}/internal/text/**", "${config-path}/internal/encoding/**", "${config-path}/internal/kube/**", "${config-path}/internal/source/**", "${config-path}/internal/store/**", "${config-path}/internal/probe/**", "!$test"]
           deny:
           - pkg: github.com/spf13
           - pkg: github.com/machinestate/machinestate/pkg/validate
@@ -51,6 +51,7 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/verify
           - pkg: github.com/machinestate/machinestate/internal/repair
           - pkg: github.com/machinestate/machinestate/internal/migrate
+          - pkg: github.com/machinestate/machinestate/internal/status
           - pkg: github.com/machinestate/machinestate/internal/webhook
         # Requests know nothing of what is loaded or stored.
         kube:
@@ -60,7 +61,7 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/store
         # The engines know no flags and print nothing.
         engines:
-          files: ["${config-path}/internal/verify/**", "${config-path}/internal/repair/**", "${config-path}/internal/migrate/**", "!$test"]
+          files: ["${config-path}/internal/verify/**", "${config-path}/internal/repair/**", "${config-path}/internal/migrate/**", "${config-path}/internal/status/**", "!$test"]
           deny:
           - pkg: github.com/machinestate/machinestate/internal/cli
           - pkg: github.com/machinestate/machinestate/internal/webhook
@@ -88,6 +89,7 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/verify
           - pkg: github.com/machinestate/machinestate/internal/repair
           - pkg: github.com/machinestate/machinestate/internal/migrate
+          - pkg: github.com/machinestate/machinestate/internal/status
         # Test helpers stay out of the programs.
         product:
           files: ["${config-path}/cmd/**", "${config-path}/internal/**", "${config-path}/pkg/**", "!$test"]

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"slices"
@@ -28,6 +29,8 @@ const (
 	entrySuffix = ".machinestate.gardener.cloud"
 	// annotationReports names the ConfigMap of the reports, as NAMESPACE/NAME.
 	annotationReports = "machinestate.gardener.cloud/reports"
+	// annotationConditions has the digest of the matchConditions that the chart has rendered.
+	annotationConditions = "machinestate.gardener.cloud/conditions-sha256"
 )
 
 // Role says which cluster a webhook guards.
@@ -50,23 +53,25 @@ type Entry struct {
 	// Resource is what it guards, with these of its subresources. The empty one is the resource itself.
 	Resource     kube.Resource
 	Subresources []string
+	// OnCreate is true if it also guards the creation.
+	OnCreate bool
 }
 
 // Gate is the entry in front of machine-controller-manager.
-var Gate = Entry{"controllers" + entrySuffix, "/validate-controller", kube.Deployments, []string{"", "scale"}}
+var Gate = Entry{"controllers" + entrySuffix, "/validate-controller", kube.Deployments, []string{"", "scale"}, true}
 
 // Entries returns what the chart registers for the role, besides the probe.
 func (r Role) Entries() []Entry {
 	if r == Garden {
 		return []Entry{
-			{"bindings" + entrySuffix, "/validate-binding", kube.Shoots, []string{"binding"}},
-			{"shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates, []string{""}},
-			{"idle-shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates, []string{""}},
+			{"bindings" + entrySuffix, "/validate-binding", kube.Shoots, []string{"binding"}, false},
+			{"shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates, []string{""}, true},
+			{"idle-shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates, []string{""}, true},
 		}
 	}
 	return []Entry{
-		{"workers" + entrySuffix, "/validate-worker", kube.Workers, []string{"", "status"}},
-		{"idle-workers" + entrySuffix, "/validate-worker", kube.Workers, []string{"", "status"}},
+		{"workers" + entrySuffix, "/validate-worker", kube.Workers, []string{"", "status"}, false},
+		{"idle-workers" + entrySuffix, "/validate-worker", kube.Workers, []string{"", "status"}, false},
 		Gate,
 	}
 }
@@ -91,6 +96,17 @@ func (c *Configuration) Reports() (_ kube.Ref, ok bool) {
 	return kube.ConfigMaps.Named(namespace, name), namespace != "" && name != "" && c.Webhook(EntryName) != nil
 }
 
+// HasChartsConditions reports whether nobody has edited the matchConditions, any of which can turn an entry off.
+func (c *Configuration) HasChartsConditions() bool {
+	var expressions []string
+	for _, hook := range c.Webhooks {
+		for _, condition := range hook.MatchConditions {
+			expressions = append(expressions, condition.Expression)
+		}
+	}
+	return c.Annotations[annotationConditions] == fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(expressions, "\n"))))
+}
+
 // Flaw says why the entry does not do its work, or returns "". The probe speaks only for an entry that leads to the
 // same place, and trusts the same CAs.
 func (c *Configuration) Flaw(e Entry) string {
@@ -102,7 +118,8 @@ func (c *Configuration) Flaw(e Entry) string {
 		resource := strings.TrimSuffix(e.Resource.Plural+"/"+subresource, "/")
 		if !slices.ContainsFunc(hook.Rules, func(r admissionregistrationv1.RuleWithOperations) bool {
 			return slices.Contains(r.APIGroups, e.Resource.Group()) && slices.Contains(r.Resources, resource) &&
-				slices.Contains(r.Operations, admissionregistrationv1.Update)
+				slices.Contains(r.Operations, admissionregistrationv1.Update) &&
+				(!e.OnCreate || slices.Contains(r.Operations, admissionregistrationv1.Create))
 		}) {
 			return e.Name + " has no rule for " + resource
 		}

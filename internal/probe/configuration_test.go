@@ -30,7 +30,7 @@ func TestEntriesAreThoseOfTheChart(t *testing.T) {
 	t.Parallel()
 	for role, manifests := range map[Role]string{Seed: "seed", Garden: "garden-virtual"} {
 		c := charted(t, manifests)
-		if _, ok := c.Reports(); !ok || len(c.Flaws(role)) > 0 || len(c.Webhooks) != len(role.Entries())+1 {
+		if _, ok := c.Reports(); !ok || !c.HasChartsConditions() || len(c.Flaws(role)) > 0 || len(c.Webhooks) != len(role.Entries())+1 {
 			t.Errorf("%s: has a probe: %v, %d entries, flaws: %v", role, ok, len(c.Webhooks), c.Flaws(role))
 		}
 	}
@@ -43,6 +43,7 @@ func TestFlaws(t *testing.T) {
 		"it lacks " + Gate.Name:             func(h *hook) { h.Name = "other" },
 		"has no rule for deployments/scale": func(h *hook) { h.Rules[0].Resources = []string{"deployments"} },
 		"has no rule for deployments":       func(h *hook) { h.Rules[0].Operations = h.Rules[0].Operations[:1] },
+		"no rule for deployments":           func(h *hook) { h.Rules[0].Operations = h.Rules[0].Operations[1:] },
 		"leads elsewhere than the probe":    func(h *hook) { h.ClientConfig.Service.Name = "other" },
 		"leads elsewhere":                   func(h *hook) { h.ClientConfig.Service.Path = new(Path) },
 		"has another caBundle":              func(h *hook) { h.ClientConfig.CABundle = []byte("other") },
@@ -52,5 +53,14 @@ func TestFlaws(t *testing.T) {
 		if flaws := c.Flaws(Seed); len(flaws) != 1 || !strings.Contains(flaws[0], want) {
 			t.Errorf("want %q, got %v", want, flaws)
 		}
+	}
+}
+
+func TestAnEditedConditionIsNoticed(t *testing.T) {
+	t.Parallel()
+	c := charted(t, "seed")
+	c.Webhook(Gate.Name).MatchConditions[0].Expression = "false"
+	if c.HasChartsConditions() {
+		t.Error("the edit went unnoticed")
 	}
 }

@@ -86,10 +86,10 @@ func (a *asker) podsCommand(row *Row, c *probe.Configuration) string {
 }
 
 func (in *installation) read(ctx context.Context, cluster *kube.Client, c *probe.Configuration) {
+	const reapply = "Apply the chart again. Under Gardener, delete the configuration, which is then created again."
 	in.Installed, in.Configuration = probe.Yes, c.Name
 	if flaws := c.Flaws(in.role); len(flaws) > 0 {
-		in.add(Unguarded, "The webhook configuration is not as the chart has it: "+strings.Join(flaws, "; ")+".",
-			"Delete it, and apply the chart again.")
+		in.add(Unguarded, "The webhook configuration is not as the chart has it: "+strings.Join(flaws, "; ")+".", reapply)
 	}
 	if in.role == probe.Seed {
 		in.Gate = probe.No
@@ -103,6 +103,9 @@ func (in *installation) read(ctx context.Context, cluster *kube.Client, c *probe
 	if !ok {
 		in.add(Unknown, "This release of the webhook does not probe itself.", "Upgrade its chart and its image.")
 		return
+	}
+	if !c.HasChartsConditions() {
+		in.add(Unknown, "The matchConditions of the webhook configuration have been edited.", reapply)
 	}
 	switch configMap, err := kube.Read(ctx, cluster, ref, apijson.Parse[corev1.ConfigMap]); {
 	case err != nil:

@@ -16,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/machinestate/machinestate/internal/probe"
+	"github.com/machinestate/machinestate/internal/status"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
@@ -95,6 +97,10 @@ func TestManagedSeedIsReachedThroughItsShoot(t *testing.T) {
 		}
 		return nil
 	}))
+	// The landscape's webhooks guard only one project. The right to repair is the garden's here.
+	if row := items[status.Row](t, plugin(t, 1, "status", s.Seed().Name, "-o", "json", "--kubeconfig", gardenOnly))[1]; row.Webhook.Installed != probe.Yes || row.Permissions[status.Repair] != probe.Yes {
+		t.Errorf("got %+v", row)
+	}
 	do(t, writeState(s, fixture.Foreign))
 	on(t, s, 1, "repair", "--kubeconfig", gardenOnly)
 	if len(proxy.matching("viewerkubeconfig")) == 0 || len(proxy.matching("adminkubeconfig")) > 0 {

@@ -18,6 +18,9 @@ metadata:
     {{- include "labels" . | nindent 4 }}
   annotations:
     machinestate.gardener.cloud/reports: {{ .Release.Namespace }}/{{ include "name" . }}
+    {{- $conditions := list }}
+    {{- range include "webhooks" . | fromYamlArray }}{{ range .matchConditions }}{{ $conditions = append $conditions .expression }}{{ end }}{{ end }}
+    machinestate.gardener.cloud/conditions-sha256: {{ join "\n" $conditions | sha256sum | quote }}
     {{- if .Values.gardener }}
     resources.gardener.cloud/ignore: "true"
     {{- end }}

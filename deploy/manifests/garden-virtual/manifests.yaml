@@ -226,6 +226,7 @@ metadata:
     app.kubernetes.io/component: garden
   annotations:
     machinestate.gardener.cloud/reports: garden/machinestate-webhook-garden
+    machinestate.gardener.cloud/conditions-sha256: "9d6cef78354fc4bc836ded26e0bf5b47ff23b8dc2278b247e2a101c3baa6bddf"
 # The pods publish the caBundle.
 webhooks:
 - name: bindings.machinestate.gardener.cloud

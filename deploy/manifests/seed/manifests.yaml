@@ -319,6 +319,7 @@ metadata:
     app.kubernetes.io/component: seed
   annotations:
     machinestate.gardener.cloud/reports: machinestate/machinestate-webhook-seed
+    machinestate.gardener.cloud/conditions-sha256: "af7168dbfe81628af092a90c24c381cb4e02efd3e82436facc41977fcc229071"
 # The pods publish the caBundle.
 webhooks:
 - name: idle-workers.machinestate.gardener.cloud

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/gardenlet/controller/shoot/care"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -286,4 +287,15 @@ func stopLastReplica(t *testing.T, g *guard) {
 	expect.NoError(t, g.replica.Terminate())
 	g.expectNow(t, "The last replica of the webhook stopped")
 	g.replica = g.start(t)
+}
+
+// Gardener turns off a ManagedSeed's webhooks that it thinks could block the cluster, and the probe fails closed.
+func TestGardenerLeavesTheConfigurationAlone(t *testing.T) {
+	objects, err := land().Render("extension-machinestate", nil)
+	expect.NoError(t, err)
+	for _, hook := range landscape.Find[configuration](objects, "ValidatingWebhookConfiguration").Webhooks {
+		if care.IsProblematicWebhook(hook.FailurePolicy, hook.ObjectSelector, hook.NamespaceSelector, hook.Rules, hook.TimeoutSeconds) {
+			t.Errorf("Gardener would rewrite %s", hook.Name)
+		}
+	}
 }
