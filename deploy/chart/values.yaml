@@ -65,7 +65,8 @@ service:
 replicas: 2
 resources:
   requests:
-    cpu: 10m
+    # It is idle nearly always. But on a busy node this is all that it gets, and a slow request is allowed unchecked.
+    cpu: 250m
     memory: 64Mi
   # One state at the decoding limits can take more than half of this.
   limits:

@@ -130,7 +130,7 @@ spec:
           limits:
             memory: 1Gi
           requests:
-            cpu: 10m
+            cpu: 250m
             memory: 64Mi
         securityContext:
           allowPrivilegeEscalation: false

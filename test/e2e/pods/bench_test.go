@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,40 +16,48 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
-// The gate of the large shoot reads every Machine and decodes the saved state.
+// Five large shoots reach the gate of one replica together, without their Machines.
 func BenchmarkBusyNeighbour(b *testing.B) {
+	const atOnce, rounds = 5, 3
 	c := connect(b)
-	w := fixture.NewShoot("pods", "large", fixture.Large, time.Now())
-	gate := request{"the start of the large shoot", startController(w), ""}
-	c.handOver(b, w, true)
+	w := c.handOver(b, fixture.NewShoot("pods", "large", fixture.Large, time.Now()), false)
+	gate := request{"the start of the large shoot", startController(w), validate.ControllerRunning}
 	image := loadNeighbour(b, c)
 	r := install(b, c)
 	b.ReportMetric(0, "ns/op")
 
 	measure := func(unit string) {
-		var times []time.Duration
-		unchecked := 0
-		for end := time.Now().Add(20 * time.Second); len(times) < 7 && time.Now().Before(end); {
-			start := time.Now()
-			if err := c.try(b.Context(), gate); err != nil {
-				b.Log(err)
-				unchecked++
+		times := make([]time.Duration, atOnce*rounds)
+		var passed atomic.Int32
+		for round := range slices.Chunk(times, atOnce) {
+			var senders sync.WaitGroup
+			for i := range round {
+				senders.Go(func() {
+					start := time.Now()
+					if c.try(b.Context(), gate) != nil {
+						passed.Add(1)
+					}
+					round[i] = time.Since(start)
+				})
 			}
-			times = append(times, time.Since(start))
+			senders.Wait()
 		}
 		slices.Sort(times)
-		b.ReportMetric(times[len(times)/2].Seconds(), unit+"-s")
-		b.ReportMetric(100*float64(unchecked)/float64(len(times)), unit+"-%unchecked")
+		b.ReportMetric(times[len(times)/2].Seconds(), unit+"-median-s")
+		b.ReportMetric(slices.Max(times).Seconds(), unit+"-worst-s")
+		b.ReportMetric(float64(passed.Load()), unit+"-passed")
 	}
-	c.awaitAnswers(b, gate)
-	measure("alone")
-	for _, cpu := range []string{"10m", "100m", "250m", "500m"} {
+	for i, cpu := range []string{"10m", "100m", "250m", "500m"} {
 		r.upgrade(b, "--set", "replicas=1,resources.requests.cpu="+cpu)
 		c.awaitAnswers(b, gate)
+		if i == 0 {
+			measure("alone")
+		}
 		stop := startNeighbour(b, c, image, "neighbour-"+cpu)
 		measure(cpu)
 		stop()
