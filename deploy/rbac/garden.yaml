@@ -28,6 +28,10 @@ rules:
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list]
+# For dump, which does without them too.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list]
 ---
 # To read a ManagedSeed. Not needed with a context for each seed.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -30,6 +30,10 @@ rules:
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [list]
+# For dump, which does without them too.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [list]
 # For the size forecast. It stays a lower bound without the right to list secrets.
 - apiGroups: [extensions.gardener.cloud]
   resources:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/cli/check"
 	"github.com/machinestate/machinestate/internal/cli/diff"
+	"github.com/machinestate/machinestate/internal/cli/dump"
 	"github.com/machinestate/machinestate/internal/cli/explain"
 	"github.com/machinestate/machinestate/internal/cli/export"
 	"github.com/machinestate/machinestate/internal/cli/flags"
@@ -83,7 +84,7 @@ Exit codes: 0 success, 1 differences or findings, 2 could not finish.`,
 	g.AddFlags(root)
 	root.AddCommand(
 		get.NewCommand(g), diff.NewCommand(g), export.NewCommand(g), check.NewCommand(g), verify.NewCommand(g), repair.NewCommand(g),
-		migrate.NewCommand(g), status.NewCommand(g), explain.NewCommand(c), newVersionCommand(c), newOptionsCommand(),
+		migrate.NewCommand(g), status.NewCommand(g), dump.NewCommand(g), explain.NewCommand(c), newVersionCommand(c), newOptionsCommand(),
 	)
 	// On the root, -v is --version.
 	for _, cmd := range root.Commands() {

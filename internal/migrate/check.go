@@ -44,7 +44,7 @@ func (r *run) destinations(ctx context.Context, shoots []*inspect.Snapshot, seed
 }
 
 func (r *run) assess(s *inspect.Snapshot, destinations []*inspect.Destination) assessment {
-	options := validate.Options{Now: r.env.Now(), Strict: r.Strict, Suppress: r.Suppress.For(s), Advisor: r.env.Advisor(s)}
+	options := validate.Options{Now: r.env.NowFor(s), Strict: r.Strict, Suppress: r.Suppress.For(s), Advisor: r.env.Advisor(s)}
 	return assess(s, destinations, options, r.FailOn, r.Timing)
 }
 

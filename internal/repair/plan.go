@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/machinestate/machinestate/internal/kube"
+	"github.com/machinestate/machinestate/internal/redact"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
@@ -44,7 +45,10 @@ func (r *repairRun) plan(s *inspect.Snapshot, required []inspect.Input) (*planne
 		r.Plan.EarlierRescue, r.rescuePath = store.FindRescue(r.BackupDir, s)
 	}
 	options := r.Plan
-	options.Now, options.Invocation, options.OwnHold = r.env.Now(), r.invocation(s), r.ownHold()
+	if s.Redaction != nil && options.Export != nil {
+		options.Export = redact.Align(options.Export, s)
+	}
+	options.Now, options.Invocation, options.OwnHold = r.env.NowFor(s), r.invocation(s), r.ownHold()
 	options.Unreachable, options.Tolerated, options.Required = unreachableInputs(s), toleratedInputs(s), required
 	if digest := planner.WantedBackup(s); digest != "" {
 		options.Backup = store.FindBackup(r.BackupDir, s, digest)

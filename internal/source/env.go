@@ -21,6 +21,8 @@ type Loader interface {
 	SeedNames(ctx context.Context) []string
 	// SeedShoots returns the names of the ManagedSeeds by their shoots.
 	SeedShoots(ctx context.Context) (map[Key]string, error)
+	// Surroundings returns what a dump of the shoots holds besides them.
+	Surroundings(ctx context.Context, shoots []*inspect.Snapshot) *Surroundings
 }
 
 // Env is what a verb reads from.
@@ -35,6 +37,8 @@ type Env struct {
 	ServerTime func() time.Time
 	// AsOf, if set, is the time for judging ages and timeouts.
 	AsOf time.Time
+	// DumpTime, if set, returns when a shoot was dumped, or zero. That takes the place of Now for it.
+	DumpTime func(*inspect.Snapshot) time.Time
 	// Progress, if set, is told how many of the selected shoots have been read.
 	Progress func(done, total int)
 	// Invocation is repeated by the commands that are printed.
@@ -76,6 +80,14 @@ func (e *Env) Now() time.Time {
 	default:
 		return e.Clock.Now()
 	}
+}
+
+// NowFor is Now for one shoot.
+func (e *Env) NowFor(s *inspect.Snapshot) time.Time {
+	if e.DumpTime != nil && !e.DumpTime(s).IsZero() {
+		return e.DumpTime(s)
+	}
+	return e.Now()
 }
 
 // Stamp is the time for what is written. Later it is compared with the clusters' own times.

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"cmp"
+
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -19,12 +21,15 @@ func UndecodedShoot(s *inspect.Snapshot) error {
 	return nil
 }
 
-// Skip records that inputs were not looked for.
+// Skip records that inputs were not looked for. A dump keeps the reason, so it must quote nothing but names.
 func Skip(s *inspect.Snapshot, reason string, inputs ...inspect.Input) {
 	for _, input := range inputs {
 		s.AddGap(inspect.Gap{Input: input, Reason: reason})
 	}
 }
+
+// CompareGaps orders gaps by their input.
+func CompareGaps(a, b inspect.Gap) int { return cmp.Compare(a.Input, b.Input) }
 
 // GapError is an input that an operation needs and that could not be read. It wraps the error of the read.
 type GapError struct{ inspect.Gap }

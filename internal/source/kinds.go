@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
@@ -65,6 +66,16 @@ var Kinds = []*Kind{
 		Input: inspect.InputBastions, Owner: SameProject, IsOptional: true, ForDestination: true,
 		Parse: parser(apijson.Parse[bastion], addBastion),
 	},
+}
+
+// StatefulKinds lists the extensions in a control plane namespace whose state gardenlet saves.
+func StatefulKinds() []string {
+	return []string{
+		extensionsv1alpha1.ContainerRuntimeResource, extensionsv1alpha1.ControlPlaneResource, extensionsv1alpha1.DNSRecordResource,
+		extensionsv1alpha1.ExtensionResource, extensionsv1alpha1.InfrastructureResource, extensionsv1alpha1.NetworkResource,
+		extensionsv1alpha1.OperatingSystemConfigResource, extensionsv1alpha1.SelfHostedShootExposureResource,
+		extensionsv1alpha1.WorkerResource,
+	}
 }
 
 // KindsOf returns the kinds that make up an input.

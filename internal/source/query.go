@@ -59,6 +59,9 @@ func UnderWay(s *inspect.Snapshot) bool { return s.Stage().UnderWay() }
 // ErrNotFound is wrapped by the error for a named shoot that does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ErrUnprovedNodes is wrapped by the error for Nodes that may be another cluster's.
+var ErrUnprovedNodes = errors.New("not shown to be this shoot's")
+
 // ErrStageChanged is the error of a gap if what was read of a shoot may belong to two stages.
 var ErrStageChanged error = kube.TemporaryError("the migration reached its next stage while it was read")
 

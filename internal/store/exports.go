@@ -26,6 +26,10 @@ func ReadExports(path string, recursive bool, stdin io.Reader) (*Exports, error)
 	if err != nil {
 		return nil, err
 	}
+	if files.HasDump() && len(files.Exports()) == 0 {
+		return nil, fmt.Errorf("%s holds a dump, which leaves out parts of each Machine and cannot take the place of an export: "+
+			"to judge it, pass it with -f", path)
+	}
 	exports := &Exports{Path: path, All: files.Exports(), Skipped: files.Skipped, byName: map[string][]*file.ExportFile{}}
 	for _, e := range exports.All {
 		exports.byName[e.Shoot.Name] = append(exports.byName[e.Shoot.Name], e)
@@ -40,7 +44,7 @@ func ReadExport(path string, stdin io.Reader) (*inspect.Export, error) {
 		return nil, err
 	}
 	if n := len(exports.All); n != 1 {
-		return nil, fmt.Errorf("%s holds %s, not one: make one from a dump with 'kubectl machinestate export -f'",
+		return nil, fmt.Errorf("%s holds %s, not one: make one from kubectl's output with 'kubectl machinestate export -f'",
 			path, words.Count(n, "export"))
 	}
 	return exports.All[0].Export, nil
@@ -59,7 +63,7 @@ func (e *Exports) For(s *inspect.Snapshot) (*file.ExportFile, error) {
 		files = e.Of(s)
 	}
 	if len(files) != 1 {
-		return nil, fmt.Errorf("%s holds %s of %s, not one: make one from a dump with 'kubectl machinestate export -f'",
+		return nil, fmt.Errorf("%s holds %s of %s, not one: make one from kubectl's output with 'kubectl machinestate export -f'",
 			e.Path, words.Count(len(files), "export"), s.ID())
 	}
 	return files[0], nil

@@ -29,7 +29,7 @@ func (r *Summary) selectShoots(ctx context.Context, env *source.Env, o *Options)
 	}
 	var verifications []*Verification
 	for _, s := range shoots {
-		v := &Verification{Input: AgainstNodes(s, env.Now()), requiresNodes: true}
+		v := &Verification{Input: AgainstNodes(s, env.NowFor(s)), requiresNodes: true}
 		kept := s.SafetyCopy()
 		switch gap := s.Gap(inspect.InputSafetyCopy); {
 		case kept == nil && o.Witness == inspect.SourceSafetyCopy:
@@ -39,11 +39,11 @@ func (r *Summary) selectShoots(ctx context.Context, env *source.Env, o *Options)
 			r.Warn("using the Nodes, because the safety copy was not read: %s", gap.Reason)
 		// A save that has lost every machine proves nothing.
 		case kept != nil && (o.Witness != "" || len(kept.State.Machines) > 0 || len(s.PoolMinimums()) == 0):
-			export, err := inspect.NewExport(s, kept, env.Now())
+			export, err := inspect.NewExport(s, kept, env.NowFor(s))
 			if err != nil {
 				return nil, err
 			}
-			v.Input = Input{Export: export, Before: export.Copy(), IsSafetyCopy: true, Now: env.Now()}
+			v.Input = Input{Export: export, Before: export.Copy(), IsSafetyCopy: true, Now: env.NowFor(s)}
 			v.requiresNodes, v.isOneOfMany = o.Nodes, len(shoots) > 1
 		}
 		verifications = append(verifications, v)

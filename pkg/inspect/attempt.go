@@ -15,7 +15,7 @@ func (s *Snapshot) AttemptMayBeOutdated() bool {
 		return true
 	}
 	return slices.ContainsFunc(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
-		return strings.Contains(e.Description, "already contains state of Worker")
+		return strings.Contains(e.Description, phraseDuplicate)
 	})
 }
 
@@ -34,6 +34,6 @@ func (s *Snapshot) DeletionHasFailed() bool {
 // retries at once, so its last operation hardly ever shows an error.
 func (s *Snapshot) SaveWasDenied() bool {
 	return s.Shoot != nil && slices.ContainsFunc(s.Shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool {
-		return strings.Contains(e.Description, "denied the request: [incomplete-state]")
+		return strings.Contains(e.Description, phraseSaveDenied)
 	})
 }

@@ -28,7 +28,7 @@ type Confirmation struct {
 // Confirm returns the value of AnnotationComplete for a state of the shoot's latest migration. It takes AfterLoss
 // and RescuedAt from c.
 func (s *Snapshot) Confirm(state *State, c Confirmation) string {
-	c.Digest, c.Seed, c.BoundAt = state.digest(), s.destination(), s.BoundAt().UTC()
+	c.Digest, c.Seed, c.BoundAt = state.Digest(), s.destination(), s.BoundAt().UTC()
 	value, _ := json.Marshal(c)
 	return string(value)
 }
@@ -49,11 +49,11 @@ func (s *Snapshot) destination() string { return cmp.Or(s.BoundTo(), s.SeedName(
 
 func (s *Snapshot) confirms(c *Copy) bool {
 	confirmation := s.Confirmation()
-	return confirmation != nil && c.Format.IsMachineState() && confirmation.Digest == c.State.digest()
+	return confirmation != nil && c.Format.IsMachineState() && confirmation.Digest == c.State.Digest()
 }
 
-// digest is the same for a state and for its export, whichever way that was formatted.
-func (s *State) digest() string {
+// Digest is the same for a state and for its export, whichever way that was formatted.
+func (s *State) Digest() string {
 	plain := jsontext.Value(s.Plain())
 	// A state with a duplicate key has no export, so its own bytes will do.
 	_ = plain.Canonicalize(jsontext.AllowInvalidUTF8(true))

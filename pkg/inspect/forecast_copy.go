@@ -155,7 +155,7 @@ func (f *forecaster) skipCause(m *Machine) Cause {
 // machine-controller-manager shows that it was done, before the Worker lists the deployments that it wants.
 func (f *forecaster) wasSkipped(deployment string) bool {
 	s := f.shoot
-	return f.inDestination && s.Worker != nil && strings.Contains(s.Worker.LastError, "failed to scale up machine-controller-manager") &&
+	return f.inDestination && s.Worker != nil && strings.Contains(s.Worker.LastError, phraseScaleUpFailed) &&
 		s.Objects != nil && len(s.Objects.Deployments) > 0 && f.shoot.Objects.Deployment(deployment) == nil
 }
 

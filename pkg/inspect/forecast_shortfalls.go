@@ -130,8 +130,8 @@ func shortOf(kind ShortfallKind, have, want map[string]int) (shortfalls []Shortf
 func (s *Snapshot) zoneCounts() map[string]int {
 	zones := map[string]int{}
 	// In the source, a pool or zone that gardenlet has not applied yet has no deployment.
-	if !s.readsRestoredObjects() && s.Worker != nil && len(s.Worker.pools) > 0 {
-		for _, pool := range s.Worker.pools {
+	if !s.readsRestoredObjects() && s.Worker != nil && len(s.Worker.Pools) > 0 {
+		for _, pool := range s.Worker.Pools {
 			zones[pool.Name] = max(len(pool.Zones), 1)
 		}
 		return zones

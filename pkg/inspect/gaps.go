@@ -26,6 +26,11 @@ func (s *Snapshot) Gap(input Input) *Gap {
 	return &Gap{Input: input, Reason: "nothing has read the " + input.Noun()}
 }
 
+// Absent lists the inputs that were read, and of which the Snapshot has nothing.
+func (s *Snapshot) Absent() []Input {
+	return slices.DeleteFunc(Inputs(), func(input Input) bool { return s.Gap(input) != nil || inputFields[input].isSet(s) })
+}
+
 // FailedGap returns the first input that could not be read, or nil.
 func (s *Snapshot) FailedGap() *Gap {
 	if i := slices.IndexFunc(s.Gaps, func(g Gap) bool { return g.Failed }); i >= 0 {

@@ -9,6 +9,18 @@ import (
 	"github.com/machinestate/machinestate/internal/text/words"
 )
 
+// The parts of other programs' errors that a verdict depends on.
+const (
+	phraseDuplicate     = "already contains state of Worker"
+	phraseSaveDenied    = "denied the request: [incomplete-state]"
+	phraseScaleUpFailed = "failed to scale up machine-controller-manager"
+)
+
+// DecidingPhrases lists every phrase that this package looks for in an error. A dump keeps nothing else of one.
+func DecidingPhrases() []string {
+	return []string{phraseDuplicate, phraseSaveDenied, phraseScaleUpFailed}
+}
+
 // ShootErrors returns the errors that gardenlet has recorded, without anything that looks like a secret.
 func (s *Snapshot) ShootErrors() []string {
 	if s.Shoot == nil {

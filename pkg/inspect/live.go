@@ -101,20 +101,30 @@ var (
 	emptyMachineStatus, _ = json.Marshal(machinev1alpha1.MachineStatus{})
 )
 
-func (s *LiveSet) savedJSON() []byte {
+// SpecJSON returns the spec, with the fields that are newer than the imported types.
+func (s *LiveSet) SpecJSON() []byte {
 	spec := s.rawSpec
 	if spec == nil {
 		spec, _ = json.Marshal(&s.Spec)
 	}
-	return savedObject(KindMachineSet, &s.ObjectMeta, spec, emptySetStatus)
+	return spec
 }
 
-func (m *LiveMachine) savedJSON() []byte {
+func (s *LiveSet) savedJSON() []byte {
+	return savedObject(KindMachineSet, &s.ObjectMeta, s.SpecJSON(), emptySetStatus)
+}
+
+// SpecJSON returns the spec, with the fields that are newer than the imported types.
+func (m *LiveMachine) SpecJSON() []byte {
 	spec := m.rawSpec
 	if spec == nil {
 		spec, _ = json.Marshal(&m.Spec)
 	}
-	return savedObject(KindMachine, &m.ObjectMeta, spec, emptyMachineStatus)
+	return spec
+}
+
+func (m *LiveMachine) savedJSON() []byte {
+	return savedObject(KindMachine, &m.ObjectMeta, m.SpecJSON(), emptyMachineStatus)
 }
 
 // savedObject encodes an object as Gardener saves it: with an empty status and four fields of the metadata.

@@ -27,24 +27,24 @@ func (m managedFields) specWritten() (last time.Time) {
 	return last
 }
 
-// authors is what managedFields show of the writes of the machine-state entry.
-type authors struct {
-	// isShown is true if some manager owns the state, and hasEditor if one of those is not gardenlet.
-	isShown, hasEditor bool
-	// edited is the last write of an editor, and saved that of gardenlet.
-	edited, saved time.Time
+// Authors is what managedFields show of the writes of the machine-state entry.
+type Authors struct {
+	// IsShown is true if some manager owns the state, and HasEditor if one of those is not gardenlet.
+	IsShown, HasEditor bool
+	// Edited is the last write of an editor, and Saved that of gardenlet.
+	Edited, Saved time.Time
 }
 
-func (m managedFields) stateAuthors() (a authors) {
+func (m managedFields) stateAuthors() (a Authors) {
 	for _, entry := range m {
 		at, _ := time.Parse(time.RFC3339, entry.Time)
 		ownsState := jsonscan.Find(entry.Fields, "f:spec", "f:gardener", machineStateKey, "f:data") != nil
-		a.isShown = a.isShown || ownsState
+		a.IsShown = a.IsShown || ownsState
 		switch {
-		case entry.Manager == v1beta1constants.DeploymentNameGardenlet && at.After(a.saved):
-			a.saved = at
-		case entry.Manager != v1beta1constants.DeploymentNameGardenlet && ownsState && !at.Before(a.edited):
-			a.hasEditor, a.edited = true, at
+		case entry.Manager == v1beta1constants.DeploymentNameGardenlet && at.After(a.Saved):
+			a.Saved = at
+		case entry.Manager != v1beta1constants.DeploymentNameGardenlet && ownsState && !at.Before(a.Edited):
+			a.HasEditor, a.Edited = true, at
 		}
 	}
 	return a
@@ -56,13 +56,13 @@ func (s *Snapshot) SavedByGardenlet() bool {
 	if s.ShootState == nil {
 		return false
 	}
-	a, bound := s.ShootState.authors, s.BoundAt()
+	a, bound := s.ShootState.Authors, s.BoundAt()
 	// An earlier editor still owns the state if gardenlet has saved the same bytes.
-	isUnedited := !a.hasEditor || (!a.edited.IsZero() && a.edited.Before(bound))
-	return a.isShown && isUnedited && !a.saved.IsZero() && !a.saved.Before(bound)
+	isUnedited := !a.HasEditor || (!a.Edited.IsZero() && a.Edited.Before(bound))
+	return a.IsShown && isUnedited && !a.Saved.IsZero() && !a.Saved.Before(bound)
 }
 
 // stateWasEdited reports whether managedFields show that the machine state is not gardenlet's save.
 func (s *Snapshot) stateWasEdited() bool {
-	return s.ShootState != nil && s.ShootState.authors.isShown && !s.SavedByGardenlet()
+	return s.ShootState != nil && s.ShootState.Authors.IsShown && !s.SavedByGardenlet()
 }

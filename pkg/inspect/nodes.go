@@ -32,8 +32,8 @@ type Node struct {
 	JoinedAt, ReportedAt time.Time
 	// HasStartupTaint is true while Gardener waits for the critical components on the Node.
 	HasStartupTaint bool
-	// hadMachine is true if machine-controller-manager has applied a Machine to the Node, and markedUnmanaged if it has found none.
-	hadMachine, markedUnmanaged bool
+	// HadMachine is true if machine-controller-manager has applied a Machine to the Node, and MarkedUnmanaged if it has found none.
+	HadMachine, MarkedUnmanaged bool
 }
 
 // ParseNode reads a Node's JSON. It returns nil for a Node that is being deleted or belongs to no pool.
@@ -67,14 +67,14 @@ func ParseNode(data []byte) (*Node, error) {
 	}
 	return &Node{
 		Name: node.Metadata.Name, Machine: labels[labelMachineName], ProviderID: node.Spec.ProviderID,
-		Pool: labels[labelPool], Zone: zoneOf(labels),
+		Pool: labels[labelPool], Zone: ZoneOf(labels),
 		NotReady: ready.Status != corev1.ConditionTrue, JoinedAt: node.Metadata.CreationTimestamp.Time,
 		ReportedAt: ready.LastHeartbeatTime.Time,
 		HasStartupTaint: slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool {
 			return t.Key == v1beta1constants.TaintNodeCriticalComponentsNotReady && t.Effect == corev1.TaintEffectNoSchedule
 		}),
-		hadMachine:      labels[labelMachineName] != "" || node.Metadata.Annotations[annotationFromMachine] != "",
-		markedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "",
+		HadMachine:      labels[labelMachineName] != "" || node.Metadata.Annotations[annotationFromMachine] != "",
+		MarkedUnmanaged: node.Metadata.Annotations[annotationNotManaged] != "",
 	}, nil
 }
 
@@ -109,8 +109,8 @@ func (s *Snapshot) MayHaveNewerMachine(n *Node, readAt time.Time) bool {
 		!slices.ContainsFunc(s.Objects.Machines, func(m *LiveMachine) bool { return n.runsOn(m.Identity()) })
 }
 
-// zoneOf reads the well-known zone label, or else the CSI driver's, which is the only one that most providers set.
-func zoneOf(labels map[string]string) string {
+// ZoneOf reads the well-known zone label, or else the CSI driver's, which is the only one that most providers set.
+func ZoneOf(labels map[string]string) string {
 	if zone := labels[corev1.LabelTopologyZone]; zone != "" {
 		return zone
 	}

@@ -61,7 +61,7 @@ func (s *Snapshot) knownMachines() (machines []Identity) {
 func (s *Snapshot) ManagedNodes(nodes []Node) []Node {
 	managed := make([]Node, 0, len(nodes))
 	isStranger := func(n Node) bool {
-		return !n.hadMachine && (s.ControlPlaneNamespace == "" || !strings.HasPrefix(n.Name, s.ControlPlaneNamespace+"-"+n.Pool+"-"))
+		return !n.HadMachine && (s.ControlPlaneNamespace == "" || !strings.HasPrefix(n.Name, s.ControlPlaneNamespace+"-"+n.Pool+"-"))
 	}
 	if !slices.ContainsFunc(nodes, isStranger) {
 		return append(managed, nodes...)
@@ -70,7 +70,7 @@ func (s *Snapshot) ManagedNodes(nodes []Node) []Node {
 	// The VM of a Machine that is still being created is not known.
 	knowsEveryVM := s.hasCompleteCopy() && !slices.ContainsFunc(known, func(m Identity) bool { return !m.HasVM() })
 	for _, n := range nodes {
-		isUnmanaged := n.markedUnmanaged || (knowsEveryVM && n.ProviderID == "")
+		isUnmanaged := n.MarkedUnmanaged || (knowsEveryVM && n.ProviderID == "")
 		if !isStranger(n) || !isUnmanaged || slices.ContainsFunc(known, n.runsOn) {
 			managed = append(managed, n)
 		}

@@ -17,8 +17,8 @@ import (
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 )
 
-// workerPool has the fields of extensionsv1alpha1.WorkerPool that the forecast compares.
-type workerPool struct {
+// WorkerPool has the fields of extensionsv1alpha1.WorkerPool that the forecast compares.
+type WorkerPool struct {
 	Name              string                           `json:"name"`
 	Zones             []string                         `json:"zones"`
 	Maximum           int32                            `json:"maximum"`
@@ -54,8 +54,8 @@ func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 	}
 	entries := state.entriesByPool()
 	var changes []PoolChange
-	for i := range s.Worker.pools {
-		applied := &s.Worker.pools[i]
+	for i := range s.Worker.Pools {
+		applied := &s.Worker.Pools[i]
 		if !slices.ContainsFunc(entries[applied.Name], func(d *Deployment) bool { return len(d.Counted()) > 0 }) {
 			continue
 		}
@@ -110,7 +110,7 @@ func (s *Snapshot) pool(name string) *gardencorev1beta1.Worker {
 
 // comparePool compares the zones, which determine the deployments' names, and the fields that determine the
 // MachineClass's name.
-func comparePool(applied *workerPool, wanted *gardencorev1beta1.Worker, spec *gardencorev1beta1.ShootSpec) (changes []PoolChange) {
+func comparePool(applied *WorkerPool, wanted *gardencorev1beta1.Worker, spec *gardencorev1beta1.ShootSpec) (changes []PoolChange) {
 	kubernetes := &spec.Kubernetes
 	compare := func(field, before, after string) {
 		if before != after {

@@ -19,4 +19,12 @@ func (s *Snapshot) SafetyCopy() *Copy {
 	return nil
 }
 
+// SafetyCopyExport returns the export that SetSafetyCopy has recorded, or nil.
+func (s *Snapshot) SafetyCopyExport() *Export {
+	if c := s.SafetyCopy(); c != nil {
+		return c.export
+	}
+	return nil
+}
+
 func isSafetyCopy(c *Copy) bool { return c.Source == SourceSafetyCopy }

@@ -29,7 +29,7 @@ type Meta struct {
 	// Annotated is true if the object has any annotation.
 	Annotated bool
 
-	authors authors
+	Authors Authors
 }
 
 // Time parses Timestamp. It is zero if that fails.
@@ -59,7 +59,7 @@ func parseMeta(metadata []byte) (Meta, error) {
 		Override:  meta.Annotations[AnnotationOverride],
 		Repair:    meta.Annotations[KeyRepair],
 		Complete:  meta.Annotations[AnnotationComplete],
-		Annotated: len(meta.Annotations) > 0, SpecWritten: meta.ManagedFields.specWritten(), authors: meta.ManagedFields.stateAuthors(),
+		Annotated: len(meta.Annotations) > 0, SpecWritten: meta.ManagedFields.specWritten(), Authors: meta.ManagedFields.stateAuthors(),
 	}, nil
 }
 

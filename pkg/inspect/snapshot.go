@@ -52,6 +52,9 @@ type Snapshot struct {
 	AllNodes bool
 	// Witnesses are copies that no restore reads, such as an export. They show which VMs existed.
 	Witnesses []*Copy
+
+	// Redaction is set if the Snapshot comes from a dump.
+	Redaction *Redaction
 }
 
 // Input is a part of a Snapshot that is read on its own.

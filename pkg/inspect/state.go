@@ -237,7 +237,7 @@ func compareMachines(a, b *Machine) int {
 
 func templateOf(spec *machinev1alpha1.MachineSpec) Template {
 	labels := spec.NodeTemplateSpec.Labels
-	return Template{Class: spec.Class.Name, Pool: labels[labelPool], Zone: zoneOf(labels)}
+	return Template{Class: spec.Class.Name, Pool: labels[labelPool], Zone: ZoneOf(labels)}
 }
 
 // nodeFromStatus returns .status.node, where Gardener up to 1.50 stored the node name. Gardener ignores that

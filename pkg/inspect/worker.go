@@ -25,10 +25,10 @@ type Worker struct {
 	// Bytes is the size of the Worker's JSON without State.
 	Bytes int
 
-	// pools are the Shoot's pools as gardenlet last applied them.
-	pools []workerPool
-	// maximums has the most replicas of each deployment of Wanted that has a maximum.
-	maximums map[string]int32
+	// Pools are the Shoot's pools as gardenlet last applied them.
+	Pools []WorkerPool
+	// Maximums has the most replicas of each deployment of Wanted that has a maximum.
+	Maximums map[string]int32
 }
 
 // ParseWorker reads a Worker's JSON, which must be valid. The result shares no memory with data.
@@ -38,7 +38,7 @@ func ParseWorker(data []byte) (*Worker, error) {
 		return nil, err
 	}
 	if pools := jsonscan.Find(fieldsOf(data)["spec"], "pools"); pools != nil {
-		if err := apijson.Unmarshal(pools, &w.pools); err != nil {
+		if err := apijson.Unmarshal(pools, &w.Pools); err != nil {
 			return nil, fmt.Errorf("spec.pools: %w", err)
 		}
 	}
@@ -56,12 +56,12 @@ func ParseWorkerWithoutPools(data []byte) (*Worker, error) {
 	status := fieldsOf(object["status"])
 	w := &Worker{Meta: meta, State: bytes.Clone(status["state"])}
 	w.Bytes = jsonscan.CompactSize(data) - jsonscan.CompactSize(w.State)
-	w.maximums = map[string]int32{}
+	w.Maximums = map[string]int32{}
 	for deployment := range jsonscan.Elements(status["machineDeployments"]) {
 		name := jsonscan.String(jsonscan.Find(deployment, "name"))
 		w.Wanted = append(w.Wanted, name)
 		if maximum, err := strconv.ParseInt(string(jsonscan.Find(deployment, "maximum")), 10, 32); err == nil {
-			w.maximums[name] = int32(maximum)
+			w.Maximums[name] = int32(maximum)
 		}
 	}
 	if op := status["lastOperation"]; op != nil {
@@ -77,7 +77,7 @@ func ParseWorkerWithoutPools(data []byte) (*Worker, error) {
 // those after a restore, which applies the Shoot's pending changes. w may be nil.
 func (w *Worker) EnforcedMaximum(deployment string) (maximum int32, known bool) {
 	if w != nil {
-		maximum, known = w.maximums[deployment]
+		maximum, known = w.Maximums[deployment]
 	}
 	return maximum, known
 }

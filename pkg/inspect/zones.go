@@ -49,10 +49,10 @@ func (s *Snapshot) Maximum(d *Deployment) (maximum int, known bool) {
 		return int(reported), isReported
 	}
 	pool := s.pool(d.pool())
-	hasChanged := func(applied workerPool) bool {
+	hasChanged := func(applied WorkerPool) bool {
 		return applied.Name == pool.Name && (applied.Maximum != pool.Maximum || len(applied.Zones) != len(pool.Zones))
 	}
-	if isReported && !slices.ContainsFunc(s.Worker.pools, hasChanged) {
+	if isReported && !slices.ContainsFunc(s.Worker.Pools, hasChanged) {
 		return int(reported), true
 	}
 	return s.zoneShare(pool.Maximum, pool.Zones, d.Name)

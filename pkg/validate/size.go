@@ -47,7 +47,7 @@ func (s *subject) estimateSize() *SizeEstimate {
 		}
 	}
 	f := &SizeEstimate{}
-	stored := len(state.Raw)
+	stored := s.StoredBytes(state)
 	if !s.Saved() {
 		for _, size := range s.Persisted {
 			k := key{size.Kind, size.Name}
@@ -63,7 +63,7 @@ func (s *subject) estimateSize() *SizeEstimate {
 		f.LowerBound = gap.Reason
 	}
 	if (state.Source == inspect.SourceLive || state.Detached) && len(state.State.Deployments) > 0 {
-		stored = len(state.State.Compressed()) * s.storedPercent(state.State) / 100
+		stored = s.CompressedBytes(state) * s.storedPercent(state.State) / 100
 		sizes[key{kind: inspect.SizeMachineState}] = machineStateFrame + stored
 	}
 
@@ -76,7 +76,7 @@ func (s *subject) estimateSize() *SizeEstimate {
 		f.Entries = append(f.Entries, EntrySize{Kind: kind, Bytes: size})
 	}
 	slices.SortFunc(f.Entries, func(a, b EntrySize) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Kind, b.Kind)) })
-	f.Worker = s.workerSize(state.State, stored)
+	f.Worker = s.workerSize(state, stored)
 	return f
 }
 
@@ -94,7 +94,7 @@ func (s *subject) storedPercent(state *inspect.State) int {
 	return stored * 100 / (len(state.Machines) + len(state.Repeats()))
 }
 
-func (s *subject) workerSize(state *inspect.State, compressed int) int {
+func (s *subject) workerSize(state *inspect.Copy, compressed int) int {
 	size := 0
 	if s.Worker != nil {
 		size = s.Worker.Bytes
@@ -103,7 +103,7 @@ func (s *subject) workerSize(state *inspect.State, compressed int) int {
 	case inspect.FormatCompressed:
 		return size + len(`,"state":`) + compressed
 	case inspect.FormatPlain:
-		return size + len(`,"state":`) + len(state.Plain())*s.storedPercent(state)/100
+		return size + len(`,"state":`) + s.PlainBytes(state)*s.storedPercent(state.State)/100
 	default:
 		return 0
 	}

@@ -13,7 +13,7 @@ var exampleArgs = map[string][]string{
 	"get":     {"-f", "examples/duplicate.yaml"},
 	"check":   {"-f", "examples/duplicate.yaml"},
 	"diff":    {"examples/export.yaml", "worker", "-f", "examples/duplicate.yaml"},
-	"export":  {"-f", "examples/healthy.yaml"},
+	"export":  {"-f", "examples/export.yaml"},
 	"migrate": {"shop", "--to", "seed-b", "-f", "examples/healthy.yaml"},
 	"repair":  {"shop", "-f", "examples/duplicate.yaml"},
 	"verify":  {"--against", "examples/export.yaml", "-f", "examples/healthy.yaml"},

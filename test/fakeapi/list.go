@@ -51,7 +51,7 @@ func (s *Server) list(request Request, query url.Values) ([]byte, *apierrors.Sta
 }
 
 // ownFields can be selected by, besides the name and the namespace. An API server refuses any other field.
-var ownFields = map[string][]string{"shoots": {"spec.seedName", "status.seedName"}}
+var ownFields = map[string][]string{"shoots": {"spec.seedName", "status.seedName"}, "events": {"involvedObject.name"}}
 
 // parseSelectors returns a function that scans an object, so that it can select one that cannot be decoded.
 func parseSelectors(resource string, options metav1.ListOptions) (selects func(object []byte) bool, err error) {

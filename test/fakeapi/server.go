@@ -33,7 +33,7 @@ var GatewayNotFound = &apierrors.StatusError{}
 var served = []metav1.APIResource{
 	{Name: "shoots"}, {Name: "shootstates"}, {Name: "seeds"}, {Name: "cloudprofiles"}, {Name: "managedseeds"}, {Name: "bastions"},
 	{Name: "clusters"}, {Name: "workers"}, {Name: "machinedeployments"}, {Name: "machinesets"}, {Name: "machines"},
-	{Name: "deployments"}, {Name: "configmaps"}, {Name: "secrets"}, {Name: "nodes"},
+	{Name: "deployments"}, {Name: "configmaps"}, {Name: "secrets"}, {Name: "nodes"}, {Name: "events"},
 }
 
 // Request is a request for a resource. Name is empty for a list.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
@@ -43,6 +44,8 @@ type checkedShoot struct {
 	// Unread lists the failed reads, of the destination too.
 	Unread  []inspect.Gap
 	Advisor advice.Advisor
+	// Now is the time as of which it is judged.
+	Now time.Time
 }
 
 // Ready reports whether the shoot can be bound to another seed now.
@@ -93,13 +96,13 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 		if o.Against != nil && len(o.Against.Of(s)) > 0 {
 			invocation.NamedExport = o.Against.Of(s)[0].Path
 		}
-		result.Shoots = append(result.Shoots, &checkedShoot{Shoot: s, Destination: destinations[i], Advisor: invocation.For(s)})
+		result.Shoots = append(result.Shoots,
+			&checkedShoot{Shoot: s, Destination: destinations[i], Advisor: invocation.For(s), Now: env.NowFor(s)})
 	}
 
-	now := env.Now()
 	source.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *checkedShoot) {
 		c.check(validate.Options{
-			Now: now, Strict: o.Strict, Destination: c.Destination, Advisor: c.Advisor,
+			Now: c.Now, Strict: o.Strict, Destination: c.Destination, Advisor: c.Advisor,
 			Suppress: o.Suppress.For(c.Shoot),
 		})
 	})

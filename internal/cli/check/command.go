@@ -105,7 +105,7 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 func (f *command) print(c *output.Console, o options, result *checkResult) error {
 	items := make([]Item, len(result.Shoots))
 	for i, checked := range result.Shoots {
-		items[i] = newItem(checked, c.Printer.Now)
+		items[i] = newItem(checked)
 	}
 	if len(items) == 0 {
 		c.Info(output.NoShootsFound)

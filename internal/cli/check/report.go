@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/text/advice"
@@ -29,10 +28,10 @@ type Item struct {
 }
 
 // newItem returns what check prints of a shoot.
-func newItem(c *checkedShoot, now time.Time) Item {
+func newItem(c *checkedShoot) Item {
 	s := c.Shoot
-	item := Item{Heading: output.HeadingOf(s), Report: c.Report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, now), shoot: s}
-	item.advisor = c.Advisor
+	item := Item{Heading: output.HeadingOf(s), Report: c.Report, LastErrors: lastErrors(s), Overrides: activeOverrides(s, c.Now)}
+	item.shoot, item.advisor = s, c.Advisor
 	item.Unread = c.Unread
 	if c.Destination != nil {
 		item.To = c.Destination.Name

@@ -3,6 +3,7 @@ package diff
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -128,6 +129,8 @@ func (f *command) print(ctx context.Context, c *output.Console, result *diffResu
 	switch {
 	case isData:
 		return output.WriteData(c, f.output, comparison)
+	case f.output == "merge-patch" && (left.isRedacted() || right.isRedacted()):
+		return errors.New("a dump leaves out parts of each Machine, so a patch from it must not be applied: use -o json or -o unified")
 	case f.output == "merge-patch":
 		return printMergePatches(c.Printer, comparison)
 	case f.output != "summary" && strings.TrimSpace(external) != "":

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/machinestate/machinestate/internal/redact"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/source/file"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -53,6 +54,8 @@ type diffResult struct {
 	Changes          []inspect.Change
 }
 
+func (o resolvedOperand) isRedacted() bool { return o.Shoot.IsRedacted(o.Copy) }
+
 // compare compares two copies. It does not use env if both operands are files.
 func compare(ctx context.Context, env *source.Env, o options) (*diffResult, error) {
 	result := &diffResult{Changes: []inspect.Change{}}
@@ -86,7 +89,14 @@ func compare(ctx context.Context, env *source.Env, o options) (*diffResult, erro
 	if left.Shoot.Name != right.Shoot.Name {
 		result.Warn("comparing two shoots, %s and %s", left.Shoot.ID(), right.Shoot.ID())
 	}
-	result.Changes = append(result.Changes, inspect.DiffCopies(left.Copy, right.Copy, inspect.DiffOptions{KeepNoise: o.ShowNoise})...)
+	before, after := left.Copy, right.Copy
+	// The stand-ins of a dump are only comparable with its own.
+	isOneDump := left.Shoot == right.Shoot && left.isRedacted() == right.isRedacted()
+	if (left.isRedacted() || right.isRedacted()) && !isOneDump {
+		before, after = redact.Comparable(before), redact.Comparable(after)
+		result.Warn("only the fields that a dump keeps are compared")
+	}
+	result.Changes = append(result.Changes, inspect.DiffCopies(before, after, inspect.DiffOptions{KeepNoise: o.ShowNoise})...)
 	result.Found = len(result.Changes) > 0
 	return result, nil
 }

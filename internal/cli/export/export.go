@@ -139,6 +139,10 @@ func (r *Result) chooseCopy(s *inspect.Snapshot, o *Options) (*inspect.Copy, err
 
 // checkFitForExport refuses a copy that a later verify or repair must not rely on.
 func checkFitForExport(s *inspect.Snapshot, c *inspect.Copy, from inspect.Source) error {
+	if s.IsRedacted(c) {
+		return fmt.Errorf("the %s copy of %s is from a dump, which leaves out parts of each Machine, "+
+			"so nothing can be restored from it: export it from the clusters", c.Source, s.ID())
+	}
 	if err := source.CheckComplete(s, c); err != nil {
 		return err
 	}

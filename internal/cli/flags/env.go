@@ -30,6 +30,10 @@ func (f *Input) Env(ctx context.Context, g *Globals) (*source.Env, error) {
 			return nil, err
 		}
 		env.Loader, env.Invocation, env.ExportInFiles = g.files, f.invocation(g), g.files.LiveExportPath
+		if g.asOf.IsZero() {
+			env.AsOf, env.DumpTime = g.files.Time(), g.files.DumpTime
+			g.Printer.Now = env.Now()
+		}
 		return env, nil
 	}
 

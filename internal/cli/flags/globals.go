@@ -54,7 +54,7 @@ func (g *Globals) AddFlags(root *cobra.Command) {
 	set.StringArrayVar(&g.Clusters.SeedKubeconfigs, "seed-kubeconfig", nil,
 		"Kubeconfig of a seed, as `[SEED=]FILE`; repeatable, and before those in $"+envSeedKubeconfigs)
 	set.StringVar(&g.Color, "color", "auto", "Colour the output: auto, always or never; auto honours NO_COLOR")
-	set.StringVar(&g.NowFlag, "now", "", "Judge ages and timeouts as of this RFC 3339 `TIME`, for an old dump")
+	set.StringVar(&g.NowFlag, "now", "", "Judge ages and timeouts as of this RFC 3339 `TIME`, not the time of the server or the dump")
 	Complete(root, "color", cobra.FixedCompletions(colorModes, cobra.ShellCompDirectiveNoFileComp))
 	Complete(root, "context", completeContexts(g))
 	Complete(root, "seed-context", completeContexts(g))

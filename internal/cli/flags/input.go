@@ -84,8 +84,8 @@ func (f *Input) Selection(g *Globals, args []string) (source.Selection, error) {
 
 	switch {
 	case g.Clusters.NamesShoot() && len(f.Files) > 0:
-		return s, errors.New("with -f no kubeconfig is read: save the Nodes with 'kubectl get nodes -o yaml', " +
-			"and pass that file with -f too")
+		return s, errors.New("with -f no kubeconfig is read: pass that flag to 'kubectl machinestate dump', " +
+			"which saves the Nodes too")
 	case g.Clusters.NamesShoot() && s.Many():
 		return s, errors.New("--shoot-context and --shoot-kubeconfig are for one shoot: name it")
 	}

@@ -11,6 +11,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/machinestate/machinestate/internal/redact"
 	"github.com/machinestate/machinestate/internal/repair/planner"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -89,11 +90,30 @@ type planCase struct {
 	want string
 }
 
+// describeOutcome has what a user sees of a plan.
+func describeOutcome(plan *planner.Plan, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	changes := words.Map(slices.Concat(plan.Changes, plan.Deletions), func(c planner.Change) string { return c.Summary })
+	edits := words.Map(plan.Edits, func(e planner.Edit) string { return e.Summary })
+	return fmt.Sprintln(changes, edits, plan.Notes, plan.Hold, plan.Wait, plan.Release, plan.Unknown, plan.Empty(), plan.Complete())
+}
+
 func expectPlans(t *testing.T, cases map[string]planCase) {
 	t.Helper()
 	for name, c := range cases {
 		c.options.Now = c.world.Now
 		plan, err := planner.New(c.world.Snapshot(), c.options)
+		dumped, _ := fixture.Replayed(c.world.Snapshot(), nil, c.world.Now)
+		options := c.options
+		if options.Export != nil {
+			options.Export = redact.Align(options.Export, dumped)
+		}
+		replayed, replayErr := planner.New(dumped, options)
+		if got, want := describeOutcome(replayed, replayErr), describeOutcome(plan, err); got != want {
+			t.Errorf("%s: a dump gets another plan:\n%s\nwant:\n%s", name, got, want)
+		}
 		if reason, refused := strings.CutPrefix(c.want, "refused: "); refused {
 			if !strings.Contains(fmt.Sprint(err), reason) {
 				t.Errorf("%s: got %v, want a refusal with %q", name, err, reason)

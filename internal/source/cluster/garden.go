@@ -111,7 +111,7 @@ func (b *batch) readSeedObjects(ctx context.Context) error {
 			b.with(s).fail(err, inspect.InputSeed)
 		}
 		if s.BoundSeed, err = destinations.find(s.BoundTo()); err != nil {
-			b.with(s).skip(err.Error(), inspect.InputBoundSeed)
+			b.with(s).addGap(inspect.Gap{Input: inspect.InputBoundSeed, Reason: err.Error(), Err: err})
 		}
 	}
 	b.markRead(inspect.InputBoundSeed)

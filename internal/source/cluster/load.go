@@ -43,7 +43,7 @@ func (l Loader) Snapshots(ctx context.Context, query source.Query) ([]*inspect.S
 	}
 	b.shoots = append(b.shoots, b.undecoded...)
 	for _, s := range b.shoots {
-		slices.SortFunc(s.Gaps, func(x, y inspect.Gap) int { return cmp.Compare(x.Input, y.Input) })
+		slices.SortFunc(s.Gaps, source.CompareGaps)
 	}
 	slices.SortFunc(b.shoots, source.Compare)
 	return b.shoots, ctx.Err()

@@ -116,8 +116,8 @@ func (b *batch) proveNodes(ctx context.Context, client *kube.Client, s *inspect.
 		return err
 	}
 	if err := b.query.ProveNodes(s, nodes, identity); err != nil {
-		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are not shown to be this shoot's: %w. "+
-			"Correct that flag, or leave it out", err)
+		return fmt.Errorf("--shoot-context or --shoot-kubeconfig leads to Nodes that are %w: %w. "+
+			"Correct that flag, or leave it out", source.ErrUnprovedNodes, err)
 	}
 	return nil
 }

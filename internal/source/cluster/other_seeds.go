@@ -1,11 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -24,7 +22,11 @@ type otherSeed struct {
 	name string
 	// isSource is true if the shoots are known to have come from it.
 	isSource bool
+	// maybeSource is true if that is decided later.
+	maybeSource bool
 }
+
+func (o otherSeed) compare(other otherSeed) int { return cmp.Compare(o.name, other.name) }
 
 // controllerSearch is the result of one such look.
 type controllerSearch struct {
@@ -39,71 +41,54 @@ type controllerSearch struct {
 	failed bool
 }
 
+type controllerSearches map[otherSeed]*controllerSearch
+
+func (c controllerSearches) add(s *inspect.Snapshot, seed otherSeed) {
+	if c[seed] == nil {
+		c[seed] = &controllerSearch{runs: map[*inspect.Snapshot]bool{}, wrongSeed: map[*inspect.Snapshot]error{}}
+	}
+	c[seed].shoots = append(c[seed].shoots, s)
+}
+
+func (c *controllerSearch) resultFor(seed string, s *inspect.Snapshot) source.OtherSeed {
+	return source.OtherSeed{
+		Name: seed, Runs: c.runs[s], Unread: c.unread[s],
+		Err: cmp.Or(c.wrongSeed[s], c.err), FailsInSource: c.failed || c.wrongSeed[s] != nil,
+	}
+}
+
 // readOtherSeeds looks for each shoot's machine-controller-manager in the seeds that do not hold the shoot.
 func (b *batch) readOtherSeeds(ctx context.Context) error {
-	searches := b.planSearches(ctx)
+	configured := sync.OnceValue(func() []string { return b.configuredSeeds(ctx) })
+	searches := controllerSearches{}
+	for _, s := range b.shoots {
+		seeds, isSource := b.query.SeedsToSearch(s, configured)
+		for _, seed := range seeds {
+			searches.add(s, otherSeed{name: seed, isSource: isSource})
+		}
+	}
+	b.runSearches(ctx, searches)
+	for _, s := range b.shoots {
+		seeds, isSource := b.query.SeedsToSearch(s, configured)
+		var found []source.OtherSeed
+		for _, seed := range seeds {
+			found = append(found, searches[otherSeed{name: seed, isSource: isSource}].resultFor(seed, s))
+		}
+		source.AddOtherSeeds(s, found, isSource)
+	}
+	return nil
+}
+
+func (b *batch) configuredSeeds(ctx context.Context) []string {
+	return slices.DeleteFunc(Loader{b.access}.SeedNames(ctx), func(seed string) bool { return !b.access.IsConfigured(seed) })
+}
+
+func (b *batch) runSearches(ctx context.Context, searches controllerSearches) {
 	var group sync.WaitGroup
 	for seed, search := range searches {
 		group.Go(func() { b.search(ctx, seed, search) })
 	}
 	group.Wait()
-
-	for _, seed := range slices.SortedFunc(maps.Keys(searches), func(x, y otherSeed) int { return strings.Compare(x.name, y.name) }) {
-		search := searches[seed]
-		for _, s := range search.shoots {
-			err, failed := search.err, search.failed
-			if search.wrongSeed[s] != nil {
-				err, failed = search.wrongSeed[s], seed.isSource
-			}
-			switch {
-			case search.unread[s] != nil:
-				b.with(s).fail(fmt.Errorf("machine-controller-manager may run in %s: %w",
-					seed.name, search.unread[s]), inspect.InputOtherSeeds)
-			case search.runs[s]:
-				s.ControllersElsewhere = append(s.ControllersElsewhere, seed.name)
-			case failed:
-				b.with(s).fail(fmt.Errorf("machine-controller-manager may still run in the source seed: %w", err), inspect.InputOtherSeeds)
-			case err != nil:
-				b.with(s).skip(err.Error(), inspect.InputOtherSeeds)
-			}
-		}
-	}
-	return nil
-}
-
-func (b *batch) planSearches(ctx context.Context) map[otherSeed]*controllerSearch {
-	searches := map[otherSeed]*controllerSearch{}
-	add := func(s *inspect.Snapshot, seed otherSeed) {
-		if searches[seed] == nil {
-			searches[seed] = &controllerSearch{runs: map[*inspect.Snapshot]bool{}, wrongSeed: map[*inspect.Snapshot]error{}}
-		}
-		searches[seed].shoots = append(searches[seed].shoots, s)
-	}
-	// After the hand-over no object names the source seed, so any configured seed may be it.
-	configured := sync.OnceValue(func() []string {
-		return slices.DeleteFunc(Loader{b.access}.SeedNames(ctx), func(seed string) bool { return !b.access.IsConfigured(seed) })
-	})
-	for _, s := range b.shoots {
-		source := ""
-		if b.query.SourceSeed != nil {
-			source = b.query.SourceSeed(s)
-		}
-		switch {
-		case source != "" && source != s.SeedName():
-			add(s, otherSeed{name: source, isSource: true})
-		case s.Stage().EmptiesSource():
-			add(s, otherSeed{name: s.BoundTo()})
-		case s.Stage().InDestination():
-			candidates := slices.DeleteFunc(slices.Clone(configured()), func(seed string) bool { return seed == s.SeedName() })
-			if len(candidates) == 0 {
-				b.with(s).skip("no other seed was read; an export names the source seed (--against)", inspect.InputOtherSeeds)
-			}
-			for _, seed := range candidates {
-				add(s, otherSeed{name: seed})
-			}
-		}
-	}
-	return searches
 }
 
 // search counts a failed read as a failure only in a source seed, and not if that has been deleted, cannot be
@@ -115,7 +100,7 @@ func (b *batch) search(ctx context.Context, seed otherSeed, search *controllerSe
 		defer cancel()
 	}
 	search.err = b.with(search.shoots...).findControllers(ctx, seed.name, search)
-	if search.err == nil || !seed.isSource || kube.IsNoAccess(search.err) || kube.IsUnverified(search.err) {
+	if search.err == nil || (!seed.isSource && !seed.maybeSource) || kube.IsNoAccess(search.err) || kube.IsUnverified(search.err) {
 		return
 	}
 	object, err := b.access.Garden.Get(ctx, kube.Seeds.Named("", seed.name))

@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
@@ -15,13 +14,6 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// statefulKinds are the extensions in a control plane namespace whose state gardenlet saves.
-var statefulKinds = []string{
-	extensionsv1alpha1.ContainerRuntimeResource, extensionsv1alpha1.ControlPlaneResource, extensionsv1alpha1.DNSRecordResource,
-	extensionsv1alpha1.ExtensionResource, extensionsv1alpha1.InfrastructureResource, extensionsv1alpha1.NetworkResource,
-	extensionsv1alpha1.OperatingSystemConfigResource, extensionsv1alpha1.SelfHostedShootExposureResource, extensionsv1alpha1.WorkerResource,
-}
-
 // readPersisted measures what gardenlet would save besides the machines. It keeps sizes and no content.
 // It measures all that it may read, and returns the first error.
 func (b *batch) readPersisted(ctx context.Context) error {
@@ -29,7 +21,7 @@ func (b *batch) readPersisted(ctx context.Context) error {
 	if firstErr != nil && !kube.IsPermissionDenied(firstErr) {
 		return firstErr
 	}
-	for _, kind := range statefulKinds {
+	for _, kind := range source.StatefulKinds() {
 		if err := b.measureExtensions(ctx, kind); firstErr == nil {
 			firstErr = err
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
+	"github.com/machinestate/machinestate/internal/source/dump"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -69,6 +70,8 @@ func (r *reader) addValue(path string, value []byte, inherited typeMeta, depth i
 		return r.addList(path, h, depth)
 	case value[0] != '{':
 		return nil
+	case h.kind == dump.Kind:
+		return r.addDump(path, value)
 	case h.kind == inspect.ExportKind, h.kind == "" && h.apiVersion == inspect.ExportAPIVersion:
 		return r.addExport(path, value)
 	case h.kind == "" && h.hasState && !h.hasMetadata:

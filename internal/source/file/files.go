@@ -18,7 +18,7 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// Files is the content of files that kubectl or the export verb wrote. Its methods are safe for concurrent use.
+// Files is the content of files that kubectl, dump or export wrote. Its methods are safe for concurrent use.
 type Files struct {
 	// Notes are warnings for the user. They are complete once a call of Snapshots has returned.
 	Notes []string
@@ -56,7 +56,7 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 	f.Skipped, f.skippedPaths = r.skipped, r.skippedPaths
 	if !f.input.hasShoot() {
 		problem := words.List(words.Map(paths, displayName), 3) +
-			": found no Shoot, ShootState, Cluster, Worker, machine object, export or machine state"
+			": found no Shoot, ShootState, Cluster, Worker, machine object, dump, export or machine state"
 		return nil, errors.New(words.Join(append([]string{problem}, f.Skipped...), "; ", 3))
 	}
 	return f, nil
@@ -66,11 +66,37 @@ func ReadFiles(paths []string, recursive bool, stdin io.Reader) (*Files, error) 
 func (f *Files) Exports() []*ExportFile { return f.input.exports }
 
 // SeedNames lists the Seeds in the files.
-func (f *Files) SeedNames(context.Context) []string { return slices.Collect(maps.Keys(f.input.seeds)) }
+func (f *Files) SeedNames(context.Context) []string {
+	seeds := maps.Clone(f.input.seeds)
+	for _, dumped := range f.input.dumped {
+		maps.Copy(seeds, dumped.Seeds)
+	}
+	return slices.Collect(maps.Keys(seeds))
+}
 
 // SeedShoots returns the names of the ManagedSeeds in the files by their shoots.
 func (f *Files) SeedShoots(context.Context) (map[source.Key]string, error) {
-	return source.SeedShoots(slices.Collect(maps.Values(f.input.managedSeeds))), f.input.undecodedError("ManagedSeed", "")
+	seeds := source.SeedShoots(slices.Collect(maps.Values(f.input.managedSeeds)))
+	for _, dumped := range f.input.dumped {
+		if seed := dumped.Stored.RunsSeed; seed != "" {
+			seeds[source.KeyOf(dumped.Snapshot)] = seed
+		}
+	}
+	return seeds, f.input.undecodedError("ManagedSeed", "")
+}
+
+// Surroundings returns the Seeds, the CloudProfiles and the ManagedSeeds that kubectl has printed.
+func (f *Files) Surroundings(ctx context.Context, shoots []*inspect.Snapshot) *source.Surroundings {
+	around := source.NewSurroundings(shoots)
+	around.Seeds = slices.Collect(maps.Values(f.input.seeds))
+	seedShoots, _ := f.SeedShoots(ctx)
+	for s, own := range around.Shoots {
+		own.ManagedSeed = seedShoots[source.KeyOf(s)]
+		if profile := f.input.profiles[source.CloudProfileOf(s)]; profile != nil {
+			own.SeedProviders = profile.SeedProviders(s)
+		}
+	}
+	return around
 }
 
 // Snapshots returns the shoots that match the query. Calls share the objects and copies, but not the Snapshots.
@@ -94,7 +120,7 @@ func (f *Files) Snapshots(_ context.Context, query source.Query) ([]*inspect.Sna
 	}
 	snapshots := make([]*inspect.Snapshot, len(matching))
 	for i, s := range matching {
-		snapshots[i] = s.snapshotFor(query)
+		snapshots[i] = s.snapshotFor(query, len(matching) == 1)
 		if query.Wants(inspect.InputFiles) && len(f.skippedPaths) > 0 {
 			err := fmt.Errorf("%s cannot be read, and may hold objects of the shoot: fix that, or name the files to read",
 				words.List(f.skippedPaths, 3))
@@ -119,6 +145,10 @@ func (f *Files) Destinations(_ context.Context, shoots []*inspect.Snapshot, seed
 	shared.Hosted, shared.Incoming = source.CountRoom(seed, slices.Collect(maps.Values(f.input.shoots)), shoots)
 	destinations := make([]*inspect.Destination, len(shoots))
 	for i, s := range shoots {
+		if dumped := f.dumpOf(s); dumped != nil {
+			destinations[i] = dumped.Destination(seed, shared.Incoming)
+			continue
+		}
 		d := shared
 		if profile := f.input.profiles[source.CloudProfileOf(s)]; profile != nil {
 			d.Providers = profile.SeedProviders(s)

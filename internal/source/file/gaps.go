@@ -23,7 +23,7 @@ func (x *shootIndex) addGaps(s *shoot) {
 	}
 	if kind := missingKind(s.Objects); kind != "" {
 		source.Skip(s.Snapshot, "the input has no "+kind+"s", inspect.InputObjects)
-		x.warn("%s: the input has no %ss, so the live copy is incomplete; dump machinedeployments,machinesets,machines together",
+		x.warn("%s: the input has no %ss, so the live copy is incomplete; 'kubectl machinestate dump' saves all three kinds",
 			s.ID(), kind)
 	}
 	for _, input := range inspect.Inputs() {
@@ -37,8 +37,8 @@ func (x *shootIndex) addGaps(s *shoot) {
 func requireNodes(s *inspect.Snapshot) {
 	if gap := s.Gap(inspect.InputNodes); !gap.Failed {
 		gap.Failed = true
-		gap.Reason = fmt.Sprintf("the input has no Nodes of %s: save them with 'kubectl get nodes -o yaml', "+
-			"and pass that file with -f too", s.ID())
+		gap.Reason = fmt.Sprintf("the input has no Nodes of %s: use the output of 'kubectl machinestate dump', "+
+			"or add that of 'kubectl get nodes -o yaml' with -f", s.ID())
 	}
 }
 

@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,10 +20,15 @@ type shoot struct {
 	pending []pendingCopies
 	// nodeSources have the Nodes that seem to be meant for this shoot.
 	nodeSources []*nodeSource
+	// dumped is set if the shoot comes from a dump.
+	dumped *dumpedShoot
 }
 
 // snapshotFor returns a Snapshot that the caller may change.
-func (s *shoot) snapshotFor(query source.Query) *inspect.Snapshot {
+func (s *shoot) snapshotFor(query source.Query, isOnly bool) *inspect.Snapshot {
+	if s.dumped != nil {
+		return s.replay(query, isOnly)
+	}
 	own := *s.Snapshot
 	own.Copies = slices.Clone(s.Copies)
 	own.Gaps = slices.Clone(s.Gaps)
@@ -115,6 +121,9 @@ func (x *shootIndex) match(query source.Query) ([]*shoot, error) {
 		if err := x.readControlPlanesFromState(); err != nil {
 			return nil, err
 		}
+	}
+	if query.Labels != nil && len(x.input.dumped) > 0 {
+		return nil, errors.New("--selector does not work on a dump, which has no labels of Shoots: name the shoots")
 	}
 	candidates := x.byName[query.Name]
 	if candidates == nil || query.Name == metav1.NamespaceSystem {

@@ -25,6 +25,7 @@ type input struct {
 
 	exports    []*ExportFile
 	bareStates []bareState
+	dumped     []dumpedShoot
 	undecoded  []undecodedObject
 
 	budget decodeBudget
@@ -50,10 +51,15 @@ func newInput() *input {
 }
 
 func (in *input) hasShoot() bool {
+	return in.hasObjects() || len(in.exports)+len(in.bareStates)+len(in.dumped) > 0
+}
+
+// hasObjects reports whether there is an object of a shoot as kubectl prints it.
+func (in *input) hasObjects() bool {
 	for kind := range in.parts {
 		if showsShoot(kind) {
 			return true
 		}
 	}
-	return len(in.shoots)+len(in.clusters)+len(in.exports)+len(in.bareStates)+len(in.undecoded) > 0
+	return len(in.shoots)+len(in.clusters)+len(in.undecoded) > 0
 }

@@ -30,6 +30,9 @@ func (x *shootIndex) join() error {
 			return err
 		}
 	}
+	if err := x.joinDumps(); err != nil {
+		return err
+	}
 	if err := x.joinDetachedCopies(); err != nil {
 		return err
 	}
@@ -41,7 +44,9 @@ func (x *shootIndex) join() error {
 		return err
 	}
 	for _, s := range x.all {
-		x.addGaps(s)
+		if s.dumped == nil {
+			x.addGaps(s)
+		}
 	}
 	return nil
 }

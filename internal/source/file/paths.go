@@ -43,6 +43,7 @@ type reader struct {
 	stdin     io.Reader
 
 	seen        map[objectKey]seenObject
+	seenDumps   [][]byte
 	objectCount int
 	// skipped has the warning for each of skippedPaths.
 	skipped, skippedPaths []string

@@ -31,12 +31,10 @@ func (a Advisor) ToRead(gap *inspect.Gap, verb string, args ...string) Step {
 		return Step{Text: "Update the plugin."}
 	case errors.As(gap.Err, &noAccess):
 		return Step{"Add " + noAccess.MissingFlag() + " to this command", again}
-	case in.FromFiles && gap.Err != nil:
+	case a.isFromKubectl() && gap.Err != nil, gap.Input == inspect.InputFiles:
 		return Step{"Fix the files, or read the clusters", again}
-	case in.FromFiles && gap.Input == inspect.InputShootState:
-		return Step{"Add the garden's Shoot and, if it has one, its ShootState to the files, or read the clusters", again}
-	case in.FromFiles:
-		return Step{"Add the " + gap.Input.Noun() + " to the files, or read the clusters", again}
+	case a.isFromKubectl():
+		return a.useDump("the "+gap.Input.Noun(), again)
 	case in.ContextIsSeed && !gap.Failed:
 		return Step{"Read the garden too", a.InGarden(verb, args...)}
 	case apierrors.IsForbidden(gap.Err):
@@ -52,12 +50,12 @@ func (a Advisor) ToSettle(doubt inspect.Doubt, verb string, args ...string) Step
 	again := a.Plugin(verb, args...)
 	gap := s.Gap(inspect.InputNodes)
 	switch {
-	case in.FromFiles && doubt == inspect.DoubtNoAuthor:
-		return Step{"Save the garden's objects with --show-managed-fields, or read the clusters", again}
-	case in.FromFiles && !s.Hibernated() && s.Stage().AwaitsRestore():
+	case a.isFromKubectl() && doubt == inspect.DoubtNoAuthor:
+		return a.useDump("the authors", again)
+	case a.isFromKubectl() && !s.Hibernated() && s.Stage().AwaitsRestore():
 		return Step{"Read the clusters", again}
-	case in.FromFiles && !s.Hibernated():
-		return Step{"Add all of 'kubectl get nodes -o yaml' from the shoot to the files, or read the clusters", again}
+	case a.isFromKubectl() && !s.Hibernated():
+		return a.useDump("all Nodes", again)
 	case gap == nil:
 		return Step{"The shoot has no API server that could tell. Unless the provider shows that the VMs exist, give them up",
 			a.Plugin("repair", "--discard-missing", "--apply")}
@@ -77,3 +75,12 @@ func (a Advisor) ToSettle(doubt inspect.Doubt, verb string, args ...string) Step
 func AskProvider() Step {
 	return Step{Text: "Look for this shoot's VMs in the provider's log of deletions. Nothing in the clusters records them."}
 }
+
+// useDump is the step for files that lack something.
+func (a Advisor) useDump(what, again string) Step {
+	return Step{"Use the output of 'kubectl machinestate dump', which has " + what + ", or read the clusters", again}
+}
+
+// isFromKubectl reports whether the shoot's objects are from files that kubectl has printed. What a dump lacks, the
+// clusters did not give, so it gets their advice.
+func (a Advisor) isFromKubectl() bool { return a.in.FromFiles && a.shoot.Redaction == nil }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
@@ -17,28 +15,20 @@ func (d *demo) writeExamples(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	save := func(name string, commands ...func() string) step {
+	save := func(name, verb string, args ...string) step {
 		return func(ctx context.Context) error {
-			var documents [][]byte
-			for _, command := range commands {
-				cmd := d.Kubectl(ctx, strings.Fields(command())...)
-				cmd.Stderr = os.Stderr
-				out, err := cmd.Output()
-				if err != nil {
-					return err
-				}
-				documents = append(documents, out)
+			cmd := d.Kubectl(ctx, append([]string{"machinestate", verb, "shop", "-n", "garden-dev"}, args...)...)
+			cmd.Stderr = os.Stderr
+			out, err := cmd.Output()
+			if err != nil {
+				return err
 			}
-			return os.WriteFile(filepath.Join(dir, name), bytes.Join(documents, []byte("---\n")), 0o644)
+			return os.WriteFile(filepath.Join(dir, name), out, 0o644)
 		}
 	}
-	garden := func() string { return "get shoots,shootstates,seeds -n garden-dev -o yaml --show-managed-fields" }
-	seed := func() string {
-		return "get workers,machinedeployments,machinesets,machines -o yaml -n " + s.Namespace() + " --context " + s.Seed().Name
-	}
 	return landscape.Steps(ctx,
-		s.Backup, save("healthy.yaml", garden, seed),
-		save("export.yaml", func() string { return "machinestate export shop -n garden-dev" }),
+		s.Backup, save("healthy.yaml", "dump", "--to", "seed-b"),
+		save("export.yaml", "export"),
 		func(ctx context.Context) error { return s.WriteWorkerState(ctx, s.State().Older().Compressed()) },
 		s.MigrateAndSave, s.HandOver, s.BeginRestore,
 		func(ctx context.Context) error {
@@ -47,6 +37,6 @@ func (d *demo) writeExamples(ctx context.Context, dir string) error {
 			}
 			return nil
 		},
-		save("duplicate.yaml", garden, seed),
+		save("duplicate.yaml", "dump"),
 	)
 }
