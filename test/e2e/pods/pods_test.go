@@ -32,10 +32,11 @@ func TestLifeOfARelease(t *testing.T) {
 			t.FailNow()
 		}
 	}
-	// In a seamless step, every request gets the right answer and no pod logs a warning.
+	// In a seamless step, every request gets the right answer, the probe succeeds afterwards, and no pod logs a warning.
 	seamless := func(name string, change func(*testing.T)) {
 		step(name, func(t *testing.T) {
 			l.underTraffic(t, l.requests, func() { change(t) })
+			l.awaitGuarded(t)
 			l.expectQuietLogs(t)
 		})
 	}
@@ -46,6 +47,7 @@ func TestLifeOfARelease(t *testing.T) {
 
 	step("install", func(t *testing.T) {
 		l.awaitAnswers(t, l.requests...)
+		l.awaitGuarded(t)
 		l.expectQuietLogs(t)
 	})
 	seamless("upgrade", upgrade("--set", "strict=true,timeoutSeconds=9"))
@@ -71,6 +73,8 @@ func TestLifeOfARelease(t *testing.T) {
 	seamless("from secret to self", upgrade(fromSelf...))
 
 	step("a mode stays", l.keepMode)
+	step("a wrong caBundle", l.wrongCABundle)
+	step("a deleted configuration", l.deletedConfiguration)
 	step("uninstall", l.uninstall)
 }
 
