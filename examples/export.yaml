@@ -12,7 +12,7 @@ shoot:
   namespace: garden-dev
   seed: seed-a
   stage: idle
-  uid: 22057401-b99d-45cf-b4b6-734416c0864a
+  uid: 8c17943f-8ff7-4020-a4b4-33537676dbab
 source: live
 state:
   machineDeployments:
@@ -628,4 +628,4 @@ state:
           lastOperation:
             lastUpdateTime: null
       replicas: 3
-time: "2026-12-31T12:42:46Z"
+time: "2027-01-02T11:50:17Z"

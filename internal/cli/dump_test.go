@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -87,7 +88,7 @@ var (
 	// ownFlags lead a printed command to its input.
 	ownFlags = regexp.MustCompile(` (--shoot-context shoot|--nodes|--apply|-f [^\s"]+)`)
 	// quotedErrors are the parts of errors that a dump words anew.
-	quotedErrors = regexp.MustCompile(`(is unreachable|of (the garden|seed seed-.)): (Get|dial|EOF|the connection|Internal|the server)[^"\n]*|(not read): (the viewerkubeconfig|they could not|those that|--shoot-context).*`)
+	quotedErrors = regexp.MustCompile(`(is unreachable|of seed seed-.|not read): (net/http|the connection|Internal|the server|the viewerkubeconfig|they could|those that|--shoot-context).*`)
 )
 
 // expectSame runs each command on the clusters and on the dump, and returns the answers.
@@ -95,7 +96,7 @@ func (s *dumpSession) expectSame(dump string, commands ...string) (answers strin
 	s.t.Helper()
 	answer := func(line string) string {
 		code, stdout, stderr := s.run(line)
-		return quotedErrors.ReplaceAllString(ownFlags.ReplaceAllString(fmt.Sprintf("exit code %d\n%s%s", code, stdout, stderr), ""), "$1$4")
+		return quotedErrors.ReplaceAllString(ownFlags.ReplaceAllString(fmt.Sprintf("exit code %d\n%s%s", code, stdout, stderr), ""), "$1")
 	}
 	for _, command := range commands {
 		// To name the shoot's cluster is to require its Nodes.
@@ -165,8 +166,13 @@ func TestDumpKeepsUnreadApartFromAbsent(t *testing.T) {
 		}
 	}
 	closed := func(s *dumpSession, context string) {
-		// This server drops every connection.
-		down := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+		// This server breaks every connection, in a way that is not retried.
+		down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if connection, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				_, _ = io.WriteString(connection, "down\r\n\r\n")
+				_ = connection.Close()
+			}
+		}))
 		s.t.Cleanup(down.Close)
 		s.Kubeconfig.Clusters[context].Server = down.URL
 		s.writeKubeconfig()
@@ -203,6 +209,29 @@ func TestDumpKeepsUnreadApartFromAbsent(t *testing.T) {
 			expectMatch(t, s.expectSame(path, s.verdicts()...), c.want)
 		})
 	}
+}
+
+func TestDumpFromASeedHasNotSeenTheGarden(t *testing.T) {
+	t.Parallel()
+	s := newDumpSession(t, fixture.New().Save())
+	s.Source.Time = fixture.Now
+	path, _, _ := s.dump(0, "--context seed-a -n shoot--dev--shop")
+	const check = "check -n shoot--dev--shop --context seed-a -o jsonpath={.items[*].verdict}:{.items[*].unknown}{.items[*].skipped}"
+	expectMatch(t, s.expectSame(path, check), "^unknown:.*the garden was not read")
+}
+
+func TestSourceSeedThatADumpHasNotSeenIsNeverOK(t *testing.T) {
+	t.Parallel()
+	s := newDumpSession(t, fixture.New().Arrive().EndRestore())
+	delete(s.Kubeconfig.Contexts, fixture.Source)
+	s.writeKubeconfig()
+	path, _, _ := s.dump(0, "shop -n garden-dev")
+	expectMatch(t, s.expectSame(path, s.verdicts()[2]), "no way to reach seed seed-a")
+
+	s.Set(fixture.New().Arrive().SetOperation(gardencorev1beta1.LastOperationTypeReconcile, gardencorev1beta1.LastOperationStateSucceeded))
+	path, _, _ = s.dump(0, "shop -n garden-dev")
+	_, stdout, _ := s.run(s.verdicts()[2] + " -f " + path)
+	expectMatch(t, stdout, `"result": "unknown",\s+"unknown": ".*the dump has not looked in seed seed-a`)
 }
 
 func keepSafetyCopy(s *dumpSession, saved *inspect.Snapshot) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode"
@@ -34,6 +36,11 @@ func FuzzFiles(f *testing.F) {
 	for _, seed := range [][]byte{w.Dump(), asYAML, fixture.JSON(w.Export()), w.State().Plain(), w.HandOver().Restore().Dump()} {
 		f.Add(seed)
 	}
+	dump, err := os.ReadFile(filepath.Join(root, "internal", "source", "dump", "testdata", "dump-v1.yaml"))
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(dump)
 	var in bytes.Reader
 	var out bytes.Buffer
 	// cobra keeps every command that has a completion for ever, so each is made only once.

@@ -1,5 +1,5 @@
 // Package redact makes a dump of what was read. It keeps only what an allow-list names: garden.go and machines.go have
-// those of the objects, and rules.go what they are built from.
+// those of the objects, which are built from the rules in rules.go, labels.go and texts.go.
 package redact
 
 import (

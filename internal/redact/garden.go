@@ -18,7 +18,7 @@ var (
 	conditionStatus = text(oneOf("True", "False", "Unknown", "Progressing"))
 
 	lastOperation = present(object(fields{
-		"type":        text(oneOf("Create", "Reconcile", "Delete", "Migrate", "Restore", gardencorev1beta1.LastOperationTypeLiveMigrate)),
+		"type":        text(oneOf("Create", "Reconcile", "Delete", "Migrate", "Restore", "LiveMigrate")),
 		"state":       text(oneOf("Processing", "Succeeded", "Error", "Failed", "Pending", "Aborted")),
 		"description": text(message), "progress": scalar, "lastUpdateTime": text(timestamp),
 	}))
@@ -105,7 +105,7 @@ var (
 
 	seedObject = object(fields{
 		"metadata": object(fields{
-			"name": text(name), "generation": scalar, "deletionTimestamp": text(timestamp), "labels": seedLabels.each,
+			"name": text(name), "generation": scalar, "deletionTimestamp": text(timestamp), "labels": selectedLabels,
 			"annotations": keys{v1beta1constants.AnnotationEmergencyStopShootReconciliations: boolText}.only,
 		}),
 		"spec": object(fields{
@@ -151,6 +151,17 @@ func with(allowed, more fields) fields {
 	all := maps.Clone(allowed)
 	maps.Copy(all, more)
 	return all
+}
+
+// selectedLabels keeps the labels of a Seed that a Shoot's seedSelector may name. The Shoots come first.
+func selectedLabels(r *redactor, value []byte) []byte {
+	var selected [][]byte
+	for key, label := range jsonscan.Members(value) {
+		if r.numbers[key] != 0 {
+			selected = appendMember(selected, key, label)
+		}
+	}
+	return seedLabels.each(r, enclose('{', selected, '}'))
 }
 
 // providerConfig keeps which configurations are equal, and whether one asks for a server group.

@@ -21,7 +21,7 @@ type ShootSurroundings struct {
 	SeedProviders []string
 	// ManagedSeed names the seed that runs in the shoot, if there is one.
 	ManagedSeed string
-	// OtherSeeds has every seed that Query.SeedsToSearch can return, except a source that only an export names.
+	// OtherSeeds has the seeds that Query.SeedsToSearch is likely to return.
 	OtherSeeds []OtherSeed
 	// Events are those of the garden, and then those of the seed.
 	Events []Events

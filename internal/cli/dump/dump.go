@@ -98,7 +98,7 @@ func (r *result) addProblems(read redact.Read) {
 		r.FailOnGaps(s.Gaps)
 		for _, gap := range s.Gaps {
 			if gap.Err != nil && !gap.Failed && gap.Input != inspect.InputPersisted {
-				r.Warn("the dump lacks an input: %s", gap.Reason)
+				r.Warn("not in the dump: %s", gap.Reason)
 			}
 		}
 		r.addProblemsAround(s, read.Around.Shoots[s])
@@ -115,7 +115,7 @@ func (r *result) addProblemsAround(s *inspect.Snapshot, around *source.ShootSurr
 		switch {
 		case seed.Unread != nil:
 			r.Fail(seed.Unread)
-		case seed.Err != nil && !s.Stage().IsIdle():
+		case seed.Err != nil && !s.Stage().IsIdle() && (seed.IsConfigured || seed.Name == s.BoundTo()):
 			r.Warn("the dump lacks seed %s: %v", seed.Name, seed.Err)
 		}
 	}

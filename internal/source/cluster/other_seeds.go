@@ -59,7 +59,9 @@ func (c *controllerSearch) resultFor(seed string, s *inspect.Snapshot) source.Ot
 
 // readOtherSeeds looks for each shoot's machine-controller-manager in the seeds that do not hold the shoot.
 func (b *batch) readOtherSeeds(ctx context.Context) error {
-	configured := sync.OnceValue(func() []string { return b.configuredSeeds(ctx) })
+	configured := sync.OnceValue(func() []string {
+		return slices.DeleteFunc(Loader{b.access}.SeedNames(ctx), func(seed string) bool { return !b.access.IsConfigured(seed) })
+	})
 	searches := controllerSearches{}
 	for _, s := range b.shoots {
 		seeds, isSource := b.query.SeedsToSearch(s, configured)
@@ -77,10 +79,6 @@ func (b *batch) readOtherSeeds(ctx context.Context) error {
 		source.AddOtherSeeds(s, found, isSource)
 	}
 	return nil
-}
-
-func (b *batch) configuredSeeds(ctx context.Context) []string {
-	return slices.DeleteFunc(Loader{b.access}.SeedNames(ctx), func(seed string) bool { return !b.access.IsConfigured(seed) })
 }
 
 func (b *batch) runSearches(ctx context.Context, searches controllerSearches) {

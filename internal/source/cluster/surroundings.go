@@ -23,7 +23,7 @@ func (l Loader) Surroundings(ctx context.Context, shoots []*inspect.Snapshot) *s
 	if b.garden == nil {
 		return around
 	}
-	group.Go(func() { b.searchEverySeed(ctx, around) })
+	group.Go(func() { b.searchOtherSeeds(ctx, around) })
 	list := b.readSeedList(ctx, "")
 	around.Seeds, around.SeedsErr = list.seeds, list.err
 
@@ -42,12 +42,17 @@ func (l Loader) Surroundings(ctx context.Context, shoots []*inspect.Snapshot) *s
 	return around
 }
 
-// searchEverySeed takes each seed for a possible source, since the export that would tell is not at hand.
-func (b *batch) searchEverySeed(ctx context.Context, around *source.Surroundings) {
-	configured := b.configuredSeeds(ctx)
+// searchOtherSeeds takes each seed for a possible source, since the export that would tell is not at hand. It has the
+// garden issue kubeconfigs for the seeds that nothing names only if a shoot has just moved.
+func (b *batch) searchOtherSeeds(ctx context.Context, around *source.Surroundings) {
+	all := Loader{b.access}.SeedNames(ctx)
+	configured := slices.DeleteFunc(slices.Clone(all), func(seed string) bool { return !b.access.IsConfigured(seed) })
 	searches := controllerSearches{}
 	for _, s := range b.shoots {
 		seeds := append(slices.Clone(configured), s.BoundTo())
+		if s.Stage().InDestination() || s.RestoreEnded() {
+			seeds = append(seeds, all...)
+		}
 		if kept := s.SafetyCopyExport(); kept != nil {
 			seeds = append(seeds, kept.Shoot.Seed)
 		}

@@ -115,7 +115,9 @@ func (o *Opened) replayOtherSeeds(s *inspect.Snapshot, query *source.Query) {
 			Name: name, Runs: seed.Runs, Unread: seed.Unread.Err(), Err: seed.Error.Err(), FailsInSource: seed.FailsInSource,
 		}
 		if !has {
-			found[i].Err = fmt.Errorf("the dump has not looked in seed %s: make it with --seed-context %[1]s=CONTEXT", name)
+			// The clusters might have shown a controller there, unless that seed has been deleted.
+			found[i].Err = fmt.Errorf("the dump has not looked in seed %s", name)
+			found[i].FailsInSource = o.Seeds[name] != nil || o.seedsUnread != nil
 		}
 	}
 	source.AddOtherSeeds(s, found, isSource)
