@@ -5,11 +5,6 @@ seeds:
     generation: 1
     labels:
       redacted-2: redacted-3
-      redacted-10: redacted-11
-      redacted-12: redacted-11
-      redacted-13: redacted-11
-      redacted-14: redacted-1
-      redacted-15: redacted-16
     name: seed-a
   spec:
     backup: {}
@@ -42,11 +37,6 @@ seeds:
     generation: 1
     labels:
       redacted-2: redacted-3
-      redacted-10: redacted-11
-      redacted-13: redacted-11
-      redacted-14: redacted-1
-      redacted-15: redacted-16
-      redacted-17: redacted-11
     name: seed-b
   spec:
     backup: {}
@@ -83,27 +73,100 @@ shoots:
   controlPlaneNamespace: shoot--dev--shop
   controller:
     replicas: 0
-  gaps:
-  - cause: status
-    input: nodes
-    reason: 'the Nodes of garden-dev/shop were not read: cannot create shoots.core.gardener.cloud/viewerkubeconfig
-      in namespace garden-dev of the garden: the server answered 422 Unprocessable
-      Entity'
-    request:
-      apiVersion: core.gardener.cloud/v1beta1
-      cluster: the garden
-      code: 422
-      name: shop
-      namespace: garden-dev
-      resource: shoots
-      subresource: viewerkubeconfig
-      verb: create
   live:
     bytes:
       compressed: 80
       plain: 25
   name: shop
   namespace: garden-dev
+  nodes:
+    all: true
+    items:
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z1-kh82b-z9pfc
+      name: node-0-1ea.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-a49958e16c8a103ca
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z1-kh82b-fm8s9
+      name: node-1-b9e.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-d6c0a2490c65f62ab
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z2-9smzk-nqs7f
+      name: node-10-b15.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-62653c483971d1557
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z2-9smzk-bh7p2
+      name: node-11-515.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-d1c2598e32ce3f49b
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z1-kh82b-nw4g2
+      name: node-2-717.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-9a4738ab6c6924153
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z2-98694-znvsk
+      name: node-3-85f.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-80145b4b5a338bb97
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z2-98694-x8r95
+      name: node-4-208.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-b6609a86183595bd5
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z2-98694-slbzn
+      name: node-5-7b3.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-8591d0aa14912c598
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z1-6pglr-xqd7f
+      name: node-6-b8d.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-ac094fe86d99c00cf
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z1-6pglr-njzt7
+      name: node-7-93f.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-cf9d9dd03fbef039f
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z1-6pglr-h64qk
+      name: node-8-005.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-47e4cf674548432ed
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z2-9smzk-rstt9
+      name: node-9-0b2.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-220f99528d8255057
+      zone: north-1b
+  nodesByFlag: true
   otherSeeds:
   - configured: true
     controllerRuns: false
@@ -121,14 +184,14 @@ shoots:
   - cloud
   shoot:
     metadata:
-      creationTimestamp: "2027-01-02T11:50:17Z"
+      creationTimestamp: "2027-01-02T12:01:56Z"
       generation: 3
       managedFields:
       - subresource: binding
-        time: "2027-01-02T11:50:17Z"
+        time: "2027-01-02T12:02:00Z"
       name: shop
       namespace: garden-dev
-      uid: 8c17943f-8ff7-4020-a4b4-33537676dbab
+      uid: 8c292152-e178-47f5-a0fb-d36986d60777
     spec:
       credentialsBindingName: redacted-1
       kubernetes:
@@ -143,8 +206,8 @@ shoots:
         version: 1.34.1
       maintenance:
         timeWindow:
-          begin: 235017+0000
-          end: 005017+0000
+          begin: 000156+0000
+          end: 010156+0000
       provider:
         type: cloud
         workers:
@@ -189,17 +252,17 @@ shoots:
       hibernated: false
       lastOperation:
         description: (redacted)
-        lastUpdateTime: "2027-01-02T11:50:17Z"
+        lastUpdateTime: "2027-01-02T12:02:00Z"
         progress: 0
         state: Processing
         type: Restore
       observedGeneration: 3
-      retryCycleStartTime: "2027-01-02T11:50:17Z"
+      retryCycleStartTime: "2027-01-02T12:02:00Z"
       seedName: seed-b
       technicalID: shoot--dev--shop
   shootState:
     authors:
-      gardenletAt: "2027-01-02T11:50:17Z"
+      gardenletAt: "2027-01-02T12:02:00Z"
       shown: true
     extensionEntries: 1
     gardenerEntries: 2
@@ -572,7 +635,7 @@ shoots:
             replicas: 3
         format: compressed
     marks:
-      timestamp: "2027-01-02T11:50:17Z"
+      timestamp: "2027-01-02T12:02:00Z"
     sizes:
     - bytes: 727
       kind: metadata
@@ -584,7 +647,7 @@ shoots:
     - bytes: 1613
       kind: Worker
       name: redacted-5
-    specWritten: "2027-01-02T11:50:17Z"
+    specWritten: "2027-01-02T12:02:00Z"
     workerEntry:
       index: 0
       state:
@@ -597,7 +660,7 @@ shoots:
     bytes: 1562
     marks:
       operation: wait-for-state
-      timestamp: "2027-01-02T11:50:19.985930941Z"
+      timestamp: "2027-01-02T12:02:00.569914959Z"
     name: shop
     pools:
     - machineImage:
@@ -908,5 +971,5 @@ shoots:
               providerID: cloud:///north-1/vm-220f99528d8255057
           replicas: 2
       format: compressed
-time: "2027-01-02T11:50:20Z"
+time: "2027-01-02T12:02:00Z"
 writtenBy: devel

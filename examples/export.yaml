@@ -12,7 +12,7 @@ shoot:
   namespace: garden-dev
   seed: seed-a
   stage: idle
-  uid: 8c17943f-8ff7-4020-a4b4-33537676dbab
+  uid: 8c292152-e178-47f5-a0fb-d36986d60777
 source: live
 state:
   machineDeployments:
@@ -628,4 +628,4 @@ state:
           lastOperation:
             lastUpdateTime: null
       replicas: 3
-time: "2027-01-02T11:50:17Z"
+time: "2027-01-02T12:02:00Z"

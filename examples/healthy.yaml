@@ -5,11 +5,6 @@ seeds:
     generation: 1
     labels:
       redacted-2: redacted-3
-      redacted-9: redacted-10
-      redacted-11: redacted-10
-      redacted-12: redacted-10
-      redacted-13: redacted-1
-      redacted-14: redacted-15
     name: seed-a
   spec:
     backup: {}
@@ -42,11 +37,6 @@ seeds:
     generation: 1
     labels:
       redacted-2: redacted-3
-      redacted-9: redacted-10
-      redacted-12: redacted-10
-      redacted-13: redacted-1
-      redacted-14: redacted-15
-      redacted-16: redacted-10
     name: seed-b
   spec:
     backup: {}
@@ -86,28 +76,13 @@ shoots:
   destination:
     hosted: 0
     name: seed-b
-  gaps:
-  - cause: status
-    input: nodes
-    reason: 'the Nodes of garden-dev/shop were not read: cannot create shoots.core.gardener.cloud/viewerkubeconfig
-      in namespace garden-dev of the garden: the server answered 422 Unprocessable
-      Entity'
-    request:
-      apiVersion: core.gardener.cloud/v1beta1
-      cluster: the garden
-      code: 422
-      name: shop
-      namespace: garden-dev
-      resource: shoots
-      subresource: viewerkubeconfig
-      verb: create
   live:
     bytes:
       compressed: 1724
       plain: 18406
     deployments:
     - metadata:
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -137,7 +112,7 @@ shoots:
                   topology.kubernetes.io/zone: north-1a
                   worker.gardener.cloud/pool: batch
     - metadata:
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -167,7 +142,7 @@ shoots:
                   topology.kubernetes.io/zone: north-1b
                   worker.gardener.cloud/pool: batch
     - metadata:
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -197,7 +172,7 @@ shoots:
                   topology.kubernetes.io/zone: north-1a
                   worker.gardener.cloud/pool: web
     - metadata:
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -230,7 +205,7 @@ shoots:
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-batch-z1-kh82b-
@@ -256,12 +231,12 @@ shoots:
         providerID: cloud:///north-1/vm-d6c0a2490c65f62ab
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-batch-z1-kh82b-
@@ -287,12 +262,12 @@ shoots:
         providerID: cloud:///north-1/vm-9a4738ab6c6924153
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-batch-z1-kh82b-
@@ -318,12 +293,12 @@ shoots:
         providerID: cloud:///north-1/vm-a49958e16c8a103ca
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-batch-z2-98694-
@@ -349,12 +324,12 @@ shoots:
         providerID: cloud:///north-1/vm-8591d0aa14912c598
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-batch-z2-98694-
@@ -380,12 +355,12 @@ shoots:
         providerID: cloud:///north-1/vm-b6609a86183595bd5
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-batch-z2-98694-
@@ -411,12 +386,12 @@ shoots:
         providerID: cloud:///north-1/vm-80145b4b5a338bb97
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-web-z1-6pglr-
@@ -442,12 +417,12 @@ shoots:
         providerID: cloud:///north-1/vm-47e4cf674548432ed
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-web-z1-6pglr-
@@ -473,12 +448,12 @@ shoots:
         providerID: cloud:///north-1/vm-cf9d9dd03fbef039f
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-web-z1-6pglr-
@@ -504,12 +479,12 @@ shoots:
         providerID: cloud:///north-1/vm-ac094fe86d99c00cf
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-web-z2-9smzk-
@@ -535,12 +510,12 @@ shoots:
         providerID: cloud:///north-1/vm-d1c2598e32ce3f49b
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-web-z2-9smzk-
@@ -566,12 +541,12 @@ shoots:
         providerID: cloud:///north-1/vm-62653c483971d1557
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     - metadata:
         annotations:
           machinepriority.machine.sapcloud.io: "3"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generateName: shoot--dev--shop-web-z2-9smzk-
@@ -597,13 +572,13 @@ shoots:
         providerID: cloud:///north-1/vm-220f99528d8255057
       status:
         currentStatus:
-          lastUpdateTime: "2026-12-31T11:50:17Z"
+          lastUpdateTime: "2026-12-31T12:01:56Z"
           phase: Running
     sets:
     - metadata:
         annotations:
           deployment.kubernetes.io/revision: "1"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -639,7 +614,7 @@ shoots:
     - metadata:
         annotations:
           deployment.kubernetes.io/revision: "1"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -675,7 +650,7 @@ shoots:
     - metadata:
         annotations:
           deployment.kubernetes.io/revision: "1"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -711,7 +686,7 @@ shoots:
     - metadata:
         annotations:
           deployment.kubernetes.io/revision: "1"
-        creationTimestamp: "2027-01-02T11:50:17Z"
+        creationTimestamp: "2027-01-02T12:01:56Z"
         finalizers:
         - machine.sapcloud.io/machine-controller-manager
         generation: 1
@@ -746,6 +721,94 @@ shoots:
                   worker.gardener.cloud/pool: web
   name: shop
   namespace: garden-dev
+  nodes:
+    all: true
+    items:
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z1-kh82b-z9pfc
+      name: node-0-1ea.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-a49958e16c8a103ca
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z1-kh82b-fm8s9
+      name: node-1-b9e.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-d6c0a2490c65f62ab
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z2-9smzk-nqs7f
+      name: node-10-b15.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-62653c483971d1557
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z2-9smzk-bh7p2
+      name: node-11-515.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-d1c2598e32ce3f49b
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z1-kh82b-nw4g2
+      name: node-2-717.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-9a4738ab6c6924153
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z2-98694-znvsk
+      name: node-3-85f.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-80145b4b5a338bb97
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z2-98694-x8r95
+      name: node-4-208.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-b6609a86183595bd5
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-batch-z2-98694-slbzn
+      name: node-5-7b3.north-1.compute.example.com
+      pool: batch
+      providerID: cloud:///north-1/vm-8591d0aa14912c598
+      zone: north-1b
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z1-6pglr-xqd7f
+      name: node-6-b8d.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-ac094fe86d99c00cf
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z1-6pglr-njzt7
+      name: node-7-93f.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-cf9d9dd03fbef039f
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z1-6pglr-h64qk
+      name: node-8-005.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-47e4cf674548432ed
+      zone: north-1a
+    - hadMachine: true
+      joinedAt: "2027-01-02T12:01:59Z"
+      machine: shoot--dev--shop-web-z2-9smzk-rstt9
+      name: node-9-0b2.north-1.compute.example.com
+      pool: web
+      providerID: cloud:///north-1/vm-220f99528d8255057
+      zone: north-1b
+  nodesByFlag: true
   otherSeeds:
   - configured: true
     controllerRuns: false
@@ -760,11 +823,11 @@ shoots:
   - cloud
   shoot:
     metadata:
-      creationTimestamp: "2027-01-02T11:50:17Z"
+      creationTimestamp: "2027-01-02T12:01:56Z"
       generation: 1
       name: shop
       namespace: garden-dev
-      uid: 8c17943f-8ff7-4020-a4b4-33537676dbab
+      uid: 8c292152-e178-47f5-a0fb-d36986d60777
     spec:
       credentialsBindingName: redacted-1
       kubernetes:
@@ -779,8 +842,8 @@ shoots:
         version: 1.34.1
       maintenance:
         timeWindow:
-          begin: 235017+0000
-          end: 005017+0000
+          begin: 000156+0000
+          end: 010156+0000
       provider:
         type: cloud
         workers:
@@ -825,7 +888,7 @@ shoots:
       hibernated: false
       lastOperation:
         description: (redacted)
-        lastUpdateTime: "2027-01-02T11:50:17Z"
+        lastUpdateTime: "2027-01-02T12:01:56Z"
         progress: 100
         state: Succeeded
         type: Reconcile
@@ -834,7 +897,7 @@ shoots:
       technicalID: shoot--dev--shop
   shootState:
     authors:
-      gardenletAt: "2027-01-02T11:50:17Z"
+      gardenletAt: "2027-01-02T12:02:00Z"
       shown: true
     extensionEntries: 0
     gardenerEntries: 2
@@ -847,7 +910,7 @@ shoots:
         format: compressed
         sameAs: live
     marks:
-      timestamp: "2027-01-02T10:50:17Z"
+      timestamp: "2027-01-02T11:02:00Z"
     sizes:
     - bytes: 709
       kind: metadata
@@ -856,12 +919,12 @@ shoots:
       name: redacted-8
     - bytes: 1784
       kind: machine-state
-    specWritten: "2027-01-02T11:50:17Z"
+    specWritten: "2027-01-02T12:02:00Z"
   worker:
     bytes: 1833
     lastOperation:
       description: (redacted)
-      lastUpdateTime: "2027-01-02T11:50:17Z"
+      lastUpdateTime: "2027-01-02T12:01:56Z"
       progress: 100
       state: Succeeded
       type: Reconcile
@@ -894,5 +957,5 @@ shoots:
       name: shoot--dev--shop-web-z1
     - maximum: 5
       name: shoot--dev--shop-web-z2
-time: "2027-01-02T11:50:17Z"
+time: "2027-01-02T12:02:00Z"
 writtenBy: devel

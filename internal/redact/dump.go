@@ -132,7 +132,8 @@ var sizeKind = oneOf(append(source.StatefulKinds(),
 
 func (r *redactor) sizes(sizes []inspect.Size) (stored []dump.Size) {
 	for _, size := range sizes {
-		stored = append(stored, dump.Size{Kind: sizeKind(r, size.Kind), Name: r.standIn(size.Name), Bytes: size.Bytes, Tracking: size.Tracking})
+		size.Kind, size.Name = sizeKind(r, size.Kind), r.standIn(size.Name)
+		stored = append(stored, dump.Size(size))
 	}
 	return stored
 }

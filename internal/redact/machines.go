@@ -99,8 +99,8 @@ var (
 				"lastUpdateTime": text(timestamp), "preserveExpiryTime": text(timestamp),
 			}),
 			"lastOperation": where("state", []string{"Processing", "Failed"}, object(fields{
-				"type": text(oneOf("Create", "Update", "InPlaceUpdate", "HealthCheck", "Delete")), "state": text(oneOf("Processing", "Failed")),
-				"description": text(message), "lastUpdateTime": text(timestamp),
+				"type":  text(oneOf("Create", "Update", "InPlaceUpdate", "HealthCheck", "Delete")),
+				"state": text(oneOf("Processing", "Failed")), "description": text(message), "lastUpdateTime": text(timestamp),
 			})),
 		}),
 	})

@@ -51,7 +51,7 @@ func TestVersion1GivesItsVerdictHoweverItWasSaved(t *testing.T) {
 		s := shoots[0]
 		report := validate.Check(s, validate.Options{Now: files.Time()})
 		if !files.Time().Equal(fixture.Now) || report.Verdict != validate.Stop || report.Machines.Lost != 1 || report.Size.ShootState != 1966 ||
-			!slices.Equal(report.Failed, []string{validate.DuplicateState, validate.ControllerRunning}) {
+			!slices.Equal(report.Failed, []string{validate.ControllerRunning, validate.DuplicateState}) {
 			t.Errorf("%s: at %v, got %s", name, files.Time(), fixture.JSON(report))
 		}
 		if len(s.Nodes) != 3 || len(s.SafetyCopy().State.Machines) != 3 || s.Copy(inspect.SourceShootStateWorker).Format != inspect.FormatForeign ||
