@@ -12,8 +12,6 @@ import (
 var exampleArgs = map[string][]string{
 	"get":     {"-f", "examples/duplicate.yaml"},
 	"check":   {"-f", "examples/duplicate.yaml"},
-	"diff":    {"examples/export.yaml", "worker", "-f", "examples/duplicate.yaml"},
-	"export":  {"-f", "examples/export.yaml"},
 	"migrate": {"shop", "--to", "seed-b", "-f", "examples/healthy.yaml"},
 	"repair":  {"shop", "-f", "examples/duplicate.yaml"},
 	"verify":  {"--against", "examples/export.yaml", "-f", "examples/healthy.yaml"},
@@ -27,7 +25,12 @@ func (tr *tree) runPlugin(t *testing.T, args ...string) result {
 // runVerb runs a verb on the examples.
 func (tr *tree) runVerb(t *testing.T, verb string, flags ...string) result {
 	t.Helper()
-	return tr.runPlugin(t, slices.Concat(strings.Fields(verb), exampleArgs[verb], flags)...)
+	args := exampleArgs[verb]
+	// These two write whole Machines, which a dump does not have.
+	if verb == "diff" || verb == "export" {
+		args = []string{"-f", tr.objects}
+	}
+	return tr.runPlugin(t, slices.Concat(strings.Fields(verb), args, flags)...)
 }
 
 // complete returns what the shell is offered for the last of args. The verb is empty for the plugin itself.

@@ -21,6 +21,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/machinestate/machinestate/test/fixture"
 )
 
 const module = "github.com/machinestate/machinestate/"
@@ -36,6 +38,8 @@ type tree struct {
 	plugin, webhook, helm string
 	// kubeconfig points to an API server that has no objects.
 	kubeconfig string
+	// objects is a file with a shoot as kubectl prints it, whose Worker has an older state.
+	objects string
 }
 
 func answerNotFound(w http.ResponseWriter, r *http.Request) {
@@ -57,8 +61,11 @@ func buildTree(t *testing.T) *tree {
 		webhook:    filepath.Join(dir, "webhook"),
 		helm:       strings.TrimSpace(output(t, nil, must(filepath.Abs("../../hack/tool.sh")), "helm")),
 		kubeconfig: filepath.Join(dir, "kubeconfig"),
+		objects:    filepath.Join(dir, "objects.json"),
 	}
-	if err := os.WriteFile(tr.kubeconfig, fmt.Appendf(nil, kubeconfigFormat, api.URL), 0o600); err != nil {
+	w := fixture.New().Save()
+	w.SetWorkerState(w.State().Older().Compressed())
+	if err := errors.Join(os.WriteFile(tr.kubeconfig, fmt.Appendf(nil, kubeconfigFormat, api.URL), 0o600), os.WriteFile(tr.objects, w.Dump(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	return tr
