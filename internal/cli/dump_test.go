@@ -276,6 +276,35 @@ func TestDumpHasTheSafetyCopyAndTheConfirmation(t *testing.T) {
 	}
 }
 
+func TestDumpKeepsWhatARepairAndTheAutoscalerHaveMarked(t *testing.T) {
+	t.Parallel()
+	scaled := fixture.New().Arrive().EndRestore()
+	scaled.Deployments[0].Annotations = map[string]string{"node.machine.sapcloud.io/trigger-deletion-by-mcm": scaled.Machines[0].Name + "~now," + fixture.Canary}
+	scaled.SetReplicas(0, 2).Machines, scaled.ShootState = scaled.Machines[1:], nil
+	s := newDumpSession(t, scaled)
+	path, _, _ := s.dump(0, "shop -n garden-dev")
+	expectMatch(t, s.expectSame(path, s.verdicts()...), `"status": "scaled-down"`)
+
+	// The repair stops at its first deletion, and leaves its journal.
+	halfEmptied := fixture.New().Migrate().Save().SetOperation(gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateError)
+	halfEmptied.Worker, halfEmptied.Machines = nil, halfEmptied.Machines[7:]
+	halfEmptied.Shoot.Status.LastErrors = []gardencorev1beta1.LastError{{Description: fixture.Canary + ` denied the request: [incomplete-state]`}}
+	s = newDumpSession(t, halfEmptied)
+	s.Source.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if r.Method == http.MethodGet {
+			return nil
+		}
+		return apierrors.NewBadRequest("stopped")
+	})
+	s.run("repair shop -n garden-dev --apply --backup-dir " + t.TempDir())
+	path, text, _ := s.dump(0, "shop -n garden-dev")
+	expectMatch(t, text, `repair: .*"machines":12,"digest":"sha256:`)
+	if backup, _ := inspect.NewExport(halfEmptied.Snapshot(), halfEmptied.Snapshot().Copy(inspect.SourceShootState), fixture.Now); strings.Contains(text, backup.Digest) {
+		t.Error("the dump has a digest of what it leaves out")
+	}
+	expectMatch(t, s.expectSame(path, "repair shop -n garden-dev", "check shop -n garden-dev -o jsonpath={.items[*].findings}"), "Delete 5 Machines")
+}
+
 func TestDumpOfASeedWithADestination(t *testing.T) {
 	t.Parallel()
 	rolling := devShoot("blog")

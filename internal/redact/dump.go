@@ -65,10 +65,7 @@ func Dump(read Read) (*dump.Dump, error) {
 }
 
 func (r *redactor) shoot(s *inspect.Snapshot, around *source.ShootSurroundings, now time.Time) (*dump.Shoot, error) {
-	r.machines = map[string]bool{}
-	for name := range s.Objects.MachinesByName() {
-		r.machines[name] = true
-	}
+	r.isMachineName = machineNamesOf(s)
 	stored := &dump.Shoot{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace, Absent: s.Absent(), Gaps: gaps(s),
 		Seed: nameOf(s.Seed), BoundSeed: nameOf(s.BoundSeed), OnManagedSeed: s.ManagedSeed,
@@ -104,7 +101,7 @@ func (r *redactor) shoot(s *inspect.Snapshot, around *source.ShootSurroundings, 
 			stored.Events = append(stored.Events, r.events(events))
 		}
 	}
-	return stored, r.confirm(s, stored)
+	return stored, r.markRepair(s, stored, now)
 }
 
 func nameOf(seed *gardencorev1beta1.Seed) string {

@@ -2,6 +2,8 @@ package redact
 
 import (
 	"encoding/json"
+	"regexp"
+	"slices"
 	"strings"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -153,12 +155,24 @@ func machineList(r *redactor, list string) string {
 	var items []string
 	for item := range strings.SplitSeq(list, ",") {
 		machine, _, _ := strings.Cut(strings.TrimSpace(item), "~")
-		if !r.machines[machine] {
+		if r.isMachineName == nil || !r.isMachineName(machine) {
 			machine = r.standIn(machine)
 		}
 		items = append(items, machine)
 	}
 	return strings.Join(items, ",")
+}
+
+// machineSuffix is what the names of a set and of its Machine add to that of their deployment.
+var machineSuffix = regexp.MustCompile(`-[a-z0-9]{5,10}-[a-z0-9]{5}$`)
+
+// machineNamesOf also knows a Machine that is gone, and that only an export lists, by the form of its name.
+func machineNamesOf(s *inspect.Snapshot) func(string) bool {
+	inSeed, copies := s.Objects.MachinesByName(), allCopies(s)
+	return func(name string) bool {
+		return inSeed[name] != nil || s.Objects.Deployment(machineSuffix.ReplaceAllString(name, "")) != nil ||
+			slices.ContainsFunc(copies, func(c *inspect.Copy) bool { return c.State.Machine(name) != nil })
+	}
 }
 
 // liveObject joins the parts of an object in a seed, whose spec may have fields that its type lacks.

@@ -13,8 +13,8 @@ const placeholder = "redacted"
 // nothing to test a guess against.
 type redactor struct {
 	numbers map[string]int
-	// machines has the names of the Machines of the shoot that is being redacted.
-	machines map[string]bool
+	// isMachineName is for the shoot that is being redacted, and may be nil.
+	isMachineName func(string) bool
 	// isBlank gives every value the same stand-in, and leaves out those for several fields. See compare.go.
 	isBlank bool
 }

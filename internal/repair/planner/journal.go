@@ -35,6 +35,19 @@ func journalOf(s *inspect.Snapshot) journal {
 	return j
 }
 
+// RewriteJournal returns a ShootState's mark with another digest, and with nothing that a journal does not have.
+func RewriteJournal(mark string, replace func(digest string) string) (rewritten string, isJournal bool) {
+	var j journal
+	if json.Unmarshal([]byte(mark), &j) != nil {
+		return "", false
+	}
+	if j.Digest != "" {
+		j.Digest = replace(j.Digest)
+	}
+	value, err := json.Marshal(j)
+	return string(value), err == nil
+}
+
 func (j *journal) isOverwritten(saved *inspect.Copy) bool {
 	return len(stateOf(saved).Machines) < j.Machines
 }

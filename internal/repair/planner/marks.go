@@ -46,11 +46,11 @@ func (p *planner) planOverrideRemoval() {
 	isReplaced := func(sources ...inspect.Source) bool {
 		return slices.ContainsFunc(p.plan.Edits, func(e Edit) bool { return e.Override != "" && slices.Contains(sources, e.Source) })
 	}
-	if s.ShootState != nil && isOwnOverride(s.ShootState.Override) &&
+	if s.ShootState != nil && IsOwnOverride(s.ShootState.Override) &&
 		!isReplaced(inspect.SourceShootState, inspect.SourceShootStateWorker) {
 		p.plan.Overrides = append(p.plan.Overrides, inspect.SourceShootState)
 	}
-	if s.Worker != nil && isOwnOverride(s.Worker.Override) && !isReplaced(inspect.SourceWorker) {
+	if s.Worker != nil && IsOwnOverride(s.Worker.Override) && !isReplaced(inspect.SourceWorker) {
 		p.plan.Overrides = append(p.plan.Overrides, inspect.SourceWorker)
 	}
 }

@@ -40,7 +40,8 @@ func (e *Edit) addOverride(meta *inspect.Meta, resourceVersion string, now time.
 	return addAnnotation(meta, inspect.AnnotationOverride, override.String())
 }
 
-func isOwnOverride(annotation string) bool {
+// IsOwnOverride reports whether a repair has written the override.
+func IsOwnOverride(annotation string) bool {
 	var override admission.Override
 	return json.Unmarshal([]byte(annotation), &override) == nil && override.Reason == overrideReason
 }
@@ -48,7 +49,7 @@ func isOwnOverride(annotation string) bool {
 // RemoveOverridePatch removes the repair's override, and restores the user's, if there was one before.
 func RemoveOverridePatch(before, current *inspect.Meta) apijson.Patch {
 	change := apijson.RemoveValue(overridePath)
-	if before.Override != "" && !isOwnOverride(before.Override) {
+	if before.Override != "" && !IsOwnOverride(before.Override) {
 		change = apijson.AddValue(overridePath, before.Override)
 	}
 	return apijson.Patch{apijson.TestValue(overridePath, current.Override), change}

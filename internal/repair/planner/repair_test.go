@@ -97,7 +97,7 @@ func describeOutcome(plan *planner.Plan, err error) string {
 	}
 	changes := words.Map(slices.Concat(plan.Changes, plan.Deletions), func(c planner.Change) string { return c.Summary })
 	edits := words.Map(plan.Edits, func(e planner.Edit) string { return e.Summary })
-	return fmt.Sprintln(changes, edits, plan.Notes, plan.Hold, plan.Wait, plan.Release, plan.Unknown, plan.Empty(), plan.Complete())
+	return fmt.Sprintln(plan.Mark != "", changes, edits, plan.Notes, plan.Hold, plan.Wait, plan.Release, plan.Unknown, plan.Empty(), plan.Complete())
 }
 
 func expectPlans(t *testing.T, cases map[string]planCase) {
