@@ -21,47 +21,50 @@ import (
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
-// Five large shoots reach the gate of one replica together, without their Machines.
+// Large shoots reach the gate of one replica: five at once without their Machines, and one with all of them.
 func BenchmarkBusyNeighbour(b *testing.B) {
-	const atOnce, rounds = 5, 3
 	c := connect(b)
-	w := c.handOver(b, fixture.NewShoot("pods", "large", fixture.Large, time.Now()), false)
-	gate := request{"the start of the large shoot", startController(w), validate.ControllerRunning}
+	gate := func(shoot string, isRestored bool, rule string) request {
+		return request{shoot, startController(c.handOver(b, fixture.NewShoot("pods", shoot, fixture.Large, time.Now()), isRestored)), rule}
+	}
+	lost, restored := gate("lost", false, validate.ControllerRunning), gate("restored", true, "")
 	image := loadNeighbour(b, c)
 	r := install(b, c)
 	b.ReportMetric(0, "ns/op")
-
-	measure := func(unit string) {
-		times := make([]time.Duration, atOnce*rounds)
-		var passed atomic.Int32
-		for round := range slices.Chunk(times, atOnce) {
-			var senders sync.WaitGroup
-			for i := range round {
-				senders.Go(func() {
-					start := time.Now()
-					if c.try(b.Context(), gate) != nil {
-						passed.Add(1)
-					}
-					round[i] = time.Since(start)
-				})
-			}
-			senders.Wait()
-		}
-		slices.Sort(times)
-		b.ReportMetric(times[len(times)/2].Seconds(), unit+"-median-s")
-		b.ReportMetric(slices.Max(times).Seconds(), unit+"-worst-s")
-		b.ReportMetric(float64(passed.Load()), unit+"-passed")
-	}
 	for i, cpu := range []string{"10m", "100m", "250m", "500m"} {
 		r.upgrade(b, "--set", "replicas=1,resources.requests.cpu="+cpu)
-		c.awaitAnswers(b, gate)
+		c.awaitAnswers(b, lost, restored)
 		if i == 0 {
-			measure("alone")
+			measure(b, c, "alone", lost, 5)
+			measure(b, c, "alone", restored, 1)
 		}
 		stop := startNeighbour(b, c, image, "neighbour-"+cpu)
-		measure(cpu)
+		measure(b, c, cpu, lost, 5)
+		measure(b, c, cpu, restored, 1)
 		stop()
 	}
+}
+
+// measure reports the slowest answer of three rounds, and how many requests were allowed unchecked.
+func measure(b *testing.B, c *cluster, setting string, r request, atOnce int) {
+	b.Helper()
+	times := make([]time.Duration, 3*atOnce)
+	var unchecked atomic.Int32
+	for round := range slices.Chunk(times, atOnce) {
+		var senders sync.WaitGroup
+		for i := range round {
+			senders.Go(func() {
+				start := time.Now()
+				if c.try(b.Context(), r) != nil {
+					unchecked.Add(1)
+				}
+				round[i] = time.Since(start)
+			})
+		}
+		senders.Wait()
+	}
+	b.ReportMetric(slices.Max(times).Seconds(), setting+"-"+r.name+"-s")
+	b.ReportMetric(float64(unchecked.Load()), setting+"-"+r.name+"-unchecked")
 }
 
 func loadNeighbour(b *testing.B, c *cluster) (image string) {
