@@ -50,7 +50,7 @@ test-gardenlet: ## Run migrations with the real gardenlet; needs Linux and micro
 	$(if $(LOGS),mkdir -p '$(LOGS)')
 	$(E2E) go test -vet=off -count=1 -timeout 2h -parallel 4 -run '$(RUN)' ./realgardenlet $(if $(LOGS),-v -artifacts -outputdir '$(abspath $(LOGS))')
 
-test-pods: ## Run the chart in a throwaway cluster; CONTEXT names it, LOAD is a command that loads an image archive into it, BENCH=1 measures instead
+test-pods: ## Run the chart in a throwaway cluster; CONTEXT names it, LOAD loads an image archive into it, BENCH=1 measures
 	$(if $(and $(CONTEXT),$(LOAD)),,$(error pass CONTEXT and LOAD, such as CONTEXT=kind-kind LOAD='kind load image-archive'))
 	helm=$$(hack/tool.sh helm) && cd test/e2e && go test -vet=off -count=1 -timeout 1h -v ./pods $(if $(BENCH),-run '^$$' -bench . -benchtime 1x) \
 		-context '$(CONTEXT)' -load '$(LOAD)' -helm "$$helm"

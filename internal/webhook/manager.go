@@ -78,7 +78,8 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	if err := errors.Join(
 		mgr.Add(certificates),
 		crmetrics.Registry.Register(newExpiryGauge(certificates)),
-		addHealthServer(mgr, o.healthAddress, logger, drain.checkReady, hasCertificate(certificates), mgr.GetWebhookServer().StartedChecker()),
+		addHealthServer(mgr, o.healthAddress, logger,
+			drain.checkReady, hasCertificate(certificates), mgr.GetWebhookServer().StartedChecker()),
 	); err != nil {
 		return err
 	}

@@ -89,16 +89,17 @@ func (c *cluster) checkUnused(ctx context.Context) error {
 	}
 	// Gardener gives each of its clusters an identity, also a shoot.
 	for _, used := range []struct {
+		kind   string
 		key    client.ObjectKey
 		object client.Object
 	}{
-		{client.ObjectKey{Namespace: "kube-system", Name: "cluster-identity"}, &corev1.ConfigMap{}},
-		{client.ObjectKey{Name: "garden"}, &corev1.Namespace{}},
-		{client.ObjectKey{Name: namespace}, &corev1.Namespace{}},
+		{"ConfigMap", client.ObjectKey{Namespace: "kube-system", Name: "cluster-identity"}, &corev1.ConfigMap{}},
+		{"namespace", client.ObjectKey{Name: "garden"}, &corev1.Namespace{}},
+		{"namespace", client.ObjectKey{Name: namespace}, &corev1.Namespace{}},
 	} {
 		err := c.Client.Get(ctx, used.key, used.object)
 		if err == nil {
-			return fmt.Errorf("it has the %T %s", used.object, used.key.Name)
+			return fmt.Errorf("it has the %s %s", used.kind, used.key.Name)
 		}
 		if client.IgnoreNotFound(err) != nil {
 			return err
