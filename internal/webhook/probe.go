@@ -54,7 +54,8 @@ func newProber(guard *Guard, o *options, certificates certificateSource) *prober
 		guard: guard, role: probe.Role(o.role), configuration: o.webhookConfiguration, certificates: certificates,
 		behindProxy: o.certHost == "", key: strings.ToLower(rand.Text()),
 		success: prometheus.NewGauge(prometheus.GaugeOpts{
-			Name: metricPrefix + "probe_success", Help: "1 if the last probe showed that the API server calls this webhook, and that it can decide.",
+			Name: metricPrefix + "probe_success",
+			Help: "1 if the last probe showed that the API server calls this webhook, and that it can decide.",
 		}),
 	}
 }

@@ -77,6 +77,11 @@ ServiceAccount to the part in the virtual garden, and that part's namespace to t
 {{- if dig "gardener" "virtualCluster" "" .Values.AsMap }}true{{ end -}}
 {{- end }}
 
+{{/* The same in both parts, as all must be that goes into the configuration's name. */}}
+{{- define "registrationNamespace" -}}
+{{ dig "gardener" "virtualCluster" "namespace" .Release.Namespace .Values.AsMap }}
+{{- end }}
+
 {{/* The pods are not in the guarded cluster. */}}
 {{- define "runsElsewhere" -}}
 {{- if or .Values.kubeconfigSecret (include "byOperator" .) }}true{{ end -}}

@@ -96,7 +96,7 @@ backup, and those must never wait for the webhook.
   failurePolicy: Fail
   timeoutSeconds: {{ min .Values.timeoutSeconds 10 }}
   namespaceSelector:
-    matchLabels: {kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}}
+    matchLabels: {kubernetes.io/metadata.name: {{ include "registrationNamespace" . | quote }}}
   objectSelector:
     matchLabels: {machinestate.gardener.cloud/probe: "true"}
   {{- include "clientConfig" (dict "root" . "path" "/probe") | nindent 2 }}

@@ -101,7 +101,7 @@ spec:
         - --scan-interval={{ dig "scan" "interval" "15m" .Values.AsMap }}
         {{- end }}
         {{- if $self }}
-        - --cert-secret={{ dig "gardener" "virtualCluster" "namespace" .Release.Namespace .Values.AsMap }}/{{ include "certSecret" . }}
+        - --cert-secret={{ include "registrationNamespace" . }}/{{ include "certSecret" . }}
         {{- else }}
         - --cert-dir=/var/run/machinestate/tls
         - --publish-ca
