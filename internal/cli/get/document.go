@@ -149,7 +149,7 @@ func (s shownShoot) liveMachines(c *inspect.Copy) map[string]*inspect.LiveMachin
 
 func (s shownShoot) copyItem(c *inspect.Copy) CopyItem {
 	item := CopyItem{
-		Source: c.Source, Format: c.Format, Bytes: storedSize(c), SavedAt: c.Time, Agrees: s.agrees(c),
+		Source: c.Source, Format: c.Format, Bytes: s.storedSize(c), SavedAt: c.Time, Agrees: s.agrees(c),
 		RestoreReads: c.Source == s.RestoreSource(), Duplicate: s.Harm(c) != inspect.HarmNone, HandOver: s.IsHandOver(c),
 		Deployments: []DeploymentItem{}, Machines: s.machineItems(c),
 	}
@@ -179,11 +179,15 @@ func (s shownShoot) machineItems(c *inspect.Copy) []MachineItem {
 }
 
 // storedSize returns the size of a copy without a file's indentation. It is 0 for an export, whose state is uncompressed.
-func storedSize(c *inspect.Copy) int {
-	if c.Detached {
+func (s shownShoot) storedSize(c *inspect.Copy) int {
+	switch {
+	case c.Detached:
 		return 0
+	case s.IsRedacted(c):
+		return s.StoredBytes(c)
+	default:
+		return apijson.Size(c.Raw)
 	}
-	return apijson.Size(c.Raw)
 }
 
 func deploymentItem(d *inspect.Deployment) DeploymentItem {

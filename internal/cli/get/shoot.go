@@ -53,7 +53,7 @@ func printCopies(p *output.Printer, s shownShoot) {
 	t.WrapLast = true
 	for _, c := range s.copies() {
 		size, age, agrees := "-", "-", "no"
-		if n := storedSize(c); n > 0 {
+		if n := s.storedSize(c); n > 0 {
 			size = words.Bytes(n)
 		}
 		if !c.Time.IsZero() {
