@@ -81,7 +81,7 @@ tolerations: []
 # More flags for the webhook. They come last, so they win.
 extraArgs: []
 
-# A ServiceMonitor and a PrometheusRule, for the Prometheus operator.
+# For the Prometheus operator: a PrometheusRule, and a ServiceMonitor or, for Gardener's Prometheus, a ScrapeConfig.
 alerts:
   enabled: false
   # Labels by which your Prometheus selects them. Under Gardener, by default those of its alerting Prometheus.

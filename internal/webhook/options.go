@@ -74,7 +74,7 @@ func (o *options) flags() *pflag.FlagSet {
 	f.StringVar(&o.address, "bind-address", ":9443", "Address of the webhook")
 	f.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
 	f.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz, or 0 for none")
-	f.DurationVar(&o.deadline, "deadline", 5*time.Second,
+	f.DurationVar(&o.deadline, "deadline", 7500*time.Millisecond,
 		"Allow a request whose API reads take longer than this; keep it below the admission timeout")
 	f.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second,
 		"How long to keep serving after SIGTERM, until the Service has dropped the pod")

@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,6 +13,7 @@ import (
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	certutil "k8s.io/client-go/util/cert"
 	cradmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
@@ -22,6 +22,7 @@ import (
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/internal/store/safetycopy"
 	"github.com/machinestate/machinestate/internal/text/words"
+	"github.com/machinestate/machinestate/internal/webhook/certs"
 )
 
 // dryRunTimeout is longer than the probe's admission timeout, so that the API server can say what has failed.
@@ -72,14 +73,9 @@ func checkTrust(configuration *probe.Configuration, certificate *tls.Certificate
 		// The API server then uses its own roots, which are not known here.
 		return probe.Check{Answer: probe.Yes}
 	}
-	options := x509.VerifyOptions{DNSName: probe.Address(hook).Hostname(), Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool()}
-	options.Roots.AppendCertsFromPEM(hook.ClientConfig.CABundle)
-	chain, err := x509.ParseCertificates(slices.Concat(certificate.Certificate...))
+	cas, err := certutil.ParseCertsPEM(hook.ClientConfig.CABundle)
 	if err == nil {
-		for _, intermediate := range chain[1:] {
-			options.Intermediates.AddCert(intermediate)
-		}
-		_, err = chain[0].Verify(options)
+		err = (&certs.Identity{Certificate: *certificate, CAs: cas}).Verify(probe.Address(hook).Hostname(), time.Now())
 	}
 	if err != nil {
 		return probe.Check{Answer: probe.No, Cause: "its certificate does not fit the configuration's caBundle and address: " + err.Error()}

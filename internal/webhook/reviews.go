@@ -107,6 +107,9 @@ func (g *Guard) shootStateReader(ctx context.Context) func(namespace, name strin
 		return nil
 	}
 	return func(namespace, name string) (*inspect.ShootState, error) {
+		// A garden that hangs must leave time to decide without it.
+		ctx, cancel := context.WithTimeout(ctx, g.Deadline*2/3)
+		defer cancel()
 		return kube.Read(ctx, g.Garden, kube.ShootStates.Named(namespace, name), inspect.ParseShootState)
 	}
 }

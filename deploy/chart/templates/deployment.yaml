@@ -84,7 +84,7 @@ spec:
         - --role={{ .Values.role }}
         - --mode={{ .Values.mode }}
         - --strict={{ .Values.strict }}
-        - --deadline={{ mul .Values.timeoutSeconds 500 }}ms
+        - --deadline={{ mul .Values.timeoutSeconds 750 }}ms
         {{- if .Values.kubeconfigSecret }}
         - --kubeconfig=/var/run/machinestate/guarded/kubeconfig
         {{- else if include "byOperator" . }}

@@ -107,7 +107,7 @@ spec:
         - --role=garden
         - --mode=enforce
         - --strict=false
-        - --deadline=5000ms
+        - --deadline=7500ms
         - --kubeconfig=/var/run/machinestate/guarded/kubeconfig
         - --safety-copies
         - --safety-copy-retention=168h

@@ -280,7 +280,7 @@ spec:
         - --role=seed
         - --mode=enforce
         - --strict=false
-        - --deadline=5000ms
+        - --deadline=7500ms
         - --cert-secret=machinestate/machinestate-webhook-seed-tls
         - --cert-host=machinestate-webhook-seed.machinestate.svc
         - --webhook-configuration=machinestate-webhook-seed

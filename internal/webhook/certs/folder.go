@@ -34,14 +34,15 @@ func (f Folder) Load(_ context.Context, now time.Time) (*Identity, error) {
 		}
 	}
 	if f.Host != "" {
-		if err := identity.verify(f.Host, now); err != nil {
+		if err := identity.Verify(f.Host, now); err != nil {
 			return nil, fmt.Errorf("the API server would reject the certificate in %s: %w", f.Path, err)
 		}
 	}
 	return identity, nil
 }
 
-func (i *Identity) verify(host string, now time.Time) error {
+// Verify checks the certificate as an API server does that trusts those CAs, and expects that host.
+func (i *Identity) Verify(host string, now time.Time) error {
 	options := x509.VerifyOptions{DNSName: host, CurrentTime: now, Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool()}
 	for _, ca := range i.CAs {
 		options.Roots.AddCert(ca)
