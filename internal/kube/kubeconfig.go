@@ -62,7 +62,9 @@ func (a *Access) managedShoot(ctx context.Context, seed string) (shoot types.Nam
 }
 
 func noSeedAccess(seed, reason string) error {
-	return &NoAccessError{Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT"}
+	return &NoAccessError{
+		Cluster: "seed " + seed, Reason: "no context has its name, and " + reason, Flag: "--seed-context " + seed + "=CONTEXT",
+	}
 }
 
 // kubeconfigKind is a subresource of a Shoot that issues a kubeconfig, and the kind of its request.

@@ -149,7 +149,8 @@ func (c *Configuration) Flaws(role Role) (flaws []string) {
 // Address returns where the API server sends an entry's requests.
 func Address(hook *admissionregistrationv1.ValidatingWebhook) *url.URL {
 	if s := hook.ClientConfig.Service; s != nil {
-		return &url.URL{Scheme: "https", Host: fmt.Sprintf("%s.%s.svc:%d", s.Name, s.Namespace, ptr.Deref(s.Port, 443)), Path: ptr.Deref(s.Path, "")}
+		host := fmt.Sprintf("%s.%s.svc:%d", s.Name, s.Namespace, ptr.Deref(s.Port, 443))
+		return &url.URL{Scheme: "https", Host: host, Path: ptr.Deref(s.Path, "")}
 	}
 	// The API server accepts no URL that does not parse.
 	address, err := url.Parse(ptr.Deref(hook.ClientConfig.URL, ""))

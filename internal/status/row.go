@@ -38,29 +38,12 @@ type Webhook struct {
 	SafetyCopies probe.Answer `json:"safetyCopies,omitempty"`
 }
 
-// Effect says what a gap means for the cluster.
-type Effect string
-
-// The effects.
-const (
-	// Unguarded means that the cluster is known not to be guarded, and Unknown that this cannot be told.
-	Unguarded Effect = "unguarded"
-	Unknown   Effect = "unknown"
-	// Weakened is for a guard that lacks a part, and Permission for something that the user may not do.
-	Weakened   Effect = "weakened"
-	Permission Effect = "permission"
-)
-
-// Gap is something that is missing, with the next step.
-type Gap struct {
-	Effect  Effect `json:"effect"`
-	Message string `json:"message"`
-	Remedy  string `json:"remedy"`
-	Command string `json:"command,omitempty"`
-}
-
 func newRow(name string, role probe.Role) *Row {
 	return &Row{Name: name, Role: role, Permissions: map[Task]probe.Answer{}, Gaps: []Gap{}, Webhook: unknownWebhook(role)}
+}
+
+func (r *Row) add(effect Effect, message, remedy string) {
+	r.Gaps = append(r.Gaps, Gap{Effect: effect, Message: message, Remedy: remedy})
 }
 
 func unknownWebhook(role probe.Role) Webhook {
@@ -71,18 +54,4 @@ func unknownWebhook(role probe.Role) Webhook {
 		w.Gate, w.ReadsGarden = probe.Unknown, probe.Unknown
 	}
 	return w
-}
-
-// guardedWith returns whether a cluster with these gaps is guarded. A known hole outranks an unknown.
-func guardedWith(gaps []Gap) probe.Answer {
-	answer := probe.Yes
-	for _, gap := range gaps {
-		switch gap.Effect {
-		case Unguarded:
-			return probe.No
-		case Unknown:
-			answer = probe.Unknown
-		}
-	}
-	return answer
 }

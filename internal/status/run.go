@@ -137,9 +137,7 @@ func (a *asker) inTime(ctx context.Context, name string, role probe.Role, fill f
 func (a *asker) garden(ctx context.Context, row *Row) error {
 	garden := a.env.Access.Garden
 	if garden == nil {
-		row.Gaps = append(row.Gaps, Gap{
-			Effect: Unknown, Message: "The current context is a seed, so the garden was not asked.", Remedy: "Choose the garden with --context.",
-		})
+		row.add(Unknown, "The current context is a seed, so the garden was not asked.", "Choose the garden with --context.")
 		return nil
 	}
 	a.ask(ctx, row, garden, gardenTasks(garden, a.Namespace))
@@ -153,7 +151,7 @@ func (a *asker) seed(ctx context.Context, row *Row) error {
 		return err
 	}
 	if object == nil {
-		row.Gaps = append(row.Gaps, Gap{Effect: Unknown, Message: "The garden has no such Seed.", Remedy: "Check the name with kubectl get seeds."})
+		row.add(Unknown, "The garden has no such Seed.", "Check the name with kubectl get seeds.")
 		return nil
 	}
 	row.GardenletVersion = gardenletVersion(object)

@@ -37,7 +37,9 @@ func selectorGaps(ctx context.Context, cluster *kube.Client, role probe.Role, c 
 		if hook == nil {
 			continue
 		}
-		for _, s := range []scope{newScope(kube.Namespaces, namespaces, hook.NamespaceSelector), newScope(entry.Resource, nil, hook.ObjectSelector)} {
+		for _, s := range []scope{
+			newScope(kube.Namespaces, namespaces, hook.NamespaceSelector), newScope(entry.Resource, nil, hook.ObjectSelector),
+		} {
 			if key := s.resource.Plural + " " + s.selector.String(); !s.selector.Empty() && !seen[key] {
 				seen[key] = true
 				gaps = append(gaps, s.gaps(ctx, cluster)...)
@@ -66,9 +68,12 @@ func newScope(resource kube.Resource, having labels.Set, selector *metav1.LabelS
 }
 
 func (s scope) gaps(ctx context.Context, cluster *kube.Client) []Gap {
-	const remedy = "To guard every shoot, remove the chart's values namespaceSelector and objectSelector."
+	unguarded := func(message string) []Gap {
+		const remedy = "To guard every shoot, remove the chart's values namespaceSelector and objectSelector."
+		return []Gap{{Effect: Unguarded, Message: message, Remedy: remedy}}
+	}
 	if !s.selector.Matches(s.having) {
-		return []Gap{{Effect: Unguarded, Message: fmt.Sprintf("The webhook guards only the %s with %s.", s.resource.Plural, s.selector), Remedy: remedy}}
+		return unguarded(fmt.Sprintf("The webhook guards only the %s with %s.", s.resource.Plural, s.selector))
 	}
 	objects, err := listMetadata(ctx, cluster, s.resource, s.having.String())
 	if err != nil {
@@ -78,10 +83,8 @@ func (s scope) gaps(ctx context.Context, cluster *kube.Client) []Gap {
 	if len(objects) == 0 {
 		return nil
 	}
-	return []Gap{{
-		Effect: Unguarded, Remedy: remedy,
-		Message: fmt.Sprintf("The selector %s leaves out these %s: %s.", s.selector, s.resource.Plural, words.List(words.Map(objects, nameOf), 3)),
-	}}
+	names := words.List(words.Map(objects, nameOf), 3)
+	return unguarded(fmt.Sprintf("The selector %s leaves out these %s: %s.", s.selector, s.resource.Plural, names))
 }
 
 func listMetadata(ctx context.Context, c *kube.Client, resource kube.Resource, selector string) ([]*metav1.PartialObjectMetadata, error) {

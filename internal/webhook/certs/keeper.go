@@ -82,11 +82,10 @@ func (k *Keeper) Start(ctx context.Context) error {
 	failures := failureLog{log: k.Log}
 	for {
 		err := k.refresh(ctx, time.Now())
-		if ctx.Err() != nil {
-			return nil
+		if ctx.Err() == nil {
+			k.failure.Store(&err)
+			failures.record(err, time.Now())
 		}
-		k.failure.Store(&err)
-		failures.record(err, time.Now())
 
 		pause := k.Interval
 		// Helm creates the configuration after the Deployment, and nothing is guarded until it has the CA.
