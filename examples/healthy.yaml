@@ -808,7 +808,6 @@ shoots:
       pool: web
       providerID: cloud:///north-1/vm-220f99528d8255057
       zone: north-1b
-  nodesByFlag: true
   otherSeeds:
   - configured: true
     controllerRuns: false

@@ -235,7 +235,7 @@ func TestDumpHoldsNoCanaryButInNames(t *testing.T) {
 					}
 					// Each part has been read, so its canaries had their chance.
 					for _, part := range []string{"machineState", "workerEntry", "pools", "controller", "persisted", "bastions", "safetyCopy", "all\"?: true",
-						"Shoot/shop", "Machine/m", "seedProviders", "format\"?: \"?" + format} {
+						"Shoot/shop", "Machine/redacted-", "seedProviders", "format\"?: \"?" + format} {
 						expectMatch(t, text+stderr, part)
 					}
 					if !slices.Contains(leaked, "Machine.spec.providerID") && !slices.Contains(leaked, "MachineSet.spec.machineClass.name") {
@@ -288,7 +288,7 @@ func filledLandscape(t *testing.T, c *canaries, state []byte, reduce func([]byte
 	s.Source.Put(filled[machinev1alpha1.MachineSet](c, "MachineSet", reduce(fixture.JSON(w.Sets[0]))))
 	s.Source.Put(filled[machinev1alpha1.Machine](c, "Machine", reduce(fixture.JSON(w.Machines[0]))))
 	s.Source.Put(patched(filled[corev1.Secret](c, "Secret", object("v1", "Secret", namespace, c.new("Secret.name"), "")), `{"metadata":{"labels":{"persist":"true"}}}`))
-	s.Source.Put(filled[corev1.Event](c, "Event", object("v1", "Event", namespace, "e", `,"involvedObject":{"kind":"Machine","name":"m"}`)))
+	s.Source.Put(filled[corev1.Event](c, "Event", object("v1", "Event", namespace, "e", `,"involvedObject":{"kind":"Machine"}`)))
 
 	node, _ := decodeTree(patched(filled[corev1.Node](c, "Node", reduce(fixture.JSON(w.Nodes[0]))), `{"metadata":{"namespace":"","labels":{"worker.gardener.cloud/pool":"web"}}}`)).(tree)
 	delete(node["metadata"].(tree), "deletionTimestamp")

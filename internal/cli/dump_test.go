@@ -332,12 +332,13 @@ func TestDumpHasTheLatestEventsWithoutTheirMessages(t *testing.T) {
 	s.Garden.Put(event("garden-dev", "Shoot", "blog", "OfAnotherShoot", time.Minute))
 	s.Source.Put(event(w.Namespace(), "Pod", "etcd", "OfAnotherKind", time.Minute))
 	s.Source.Put(event(w.Namespace(), "Machine", "old", "TooOld", 2*time.Hour))
-	for i := range 100 {
-		s.Source.Put(event(w.Namespace(), "Machine", "new", "FailedDrain", time.Duration(i)*time.Minute))
+	s.Source.Put(event(w.Namespace(), "Machine", fixture.Canary, "FailedDrain", 0))
+	for i := range 99 {
+		s.Source.Put(event(w.Namespace(), "Machine", w.Machines[0].Name, "FailedDrain", time.Duration(i)*time.Minute))
 	}
 	_, text, _ := s.dump(0, "shop -n garden-dev")
 	expectMatch(t, text, `- count: 3\s+object: Shoot/shop\s+reason: ReconcileError\s+source: shoot-controller\s+time: "2026-03-01T11:59:00Z"\s+type: Warning`)
-	if strings.Count(text, "FailedDrain") != 100 || strings.Contains(text, "OfAnother") || strings.Contains(text, "TooOld") {
+	if strings.Count(text, "FailedDrain") != 100 || strings.Count(text, "object: Machine/"+w.Machines[0].Name) != 99 || strings.Contains(text, "OfAnother") || strings.Contains(text, "TooOld") {
 		t.Errorf("want the shoot's latest 100 Events of each cluster:\n%s", text)
 	}
 }
@@ -356,4 +357,30 @@ func TestEachDumpIsJudgedAsOfItsOwnTime(t *testing.T) {
 	expectMatch(t, stdout, "^blog shop=stop wait")
 	_, stdout, _ = early.run(verdicts + " --now " + fixture.Now.Format(time.RFC3339))
 	expectMatch(t, stdout, "=wait wait")
+}
+
+func TestNodesInADumpAlwaysCount(t *testing.T) {
+	t.Parallel()
+	w := fixture.New().JoinNodes()
+	w.Machines = w.Machines[1:]
+	s := newDumpSession(t, fixture.New(), devShoot("blog"))
+	files := " -f " + s.write("shop.json", w.Dump()) + " -f " + s.write("blog.json", devShoot("blog").Dump()) + " --now " + fixture.Now.Format(time.RFC3339)
+	path, _, _ := s.dump(0, "-A"+files)
+	for _, input := range []string{files, " -f " + path} {
+		if code, stdout, _ := s.run("check -A -o json" + input); code != 1 || !strings.Contains(stdout, "missing-machines") {
+			t.Errorf("%s: got exit code %d:\n%s", input, code, stdout)
+		}
+	}
+}
+
+func TestNodesThatWereRequiredStayRequired(t *testing.T) {
+	t.Parallel()
+	s := newDumpSession(t, fixture.New().JoinNodes(), devShoot("blog"))
+	s.shoot.Intercept(func(fakeapi.Request) *apierrors.StatusError { return apierrors.NewResourceExpired("not now") })
+	path, _, _ := s.dump(2, "shop -n garden-dev")
+	for _, verb := range []string{"check", "check -A", "verify"} {
+		if code, stdout, _ := s.run(verb + " -f " + path); code != 2 {
+			t.Errorf("%s: got exit code %d:\n%s", verb, code, stdout)
+		}
+	}
 }

@@ -61,6 +61,7 @@ func TestGetMarksWhatCheckStops(t *testing.T) {
 		"bound with a duplicate":      {"DANGER", func(w *fixture.World) { w.Pend().SetWorkerState(fixture.Foreign) }},
 		"started without Machines":    {"DANGER", func(w *fixture.World) { handedToWorker(w).Controller.Spec.Replicas = new(int32(1)) }},
 		"an unreadable state":         {"stuck", func(w *fixture.World) { w.HandOver().SetSaved([]byte(`{"state":"H4sIAAAA"}`)) }},
+		"gardenlet has given up":      {"stuck", func(w *fixture.World) { w.Arrive().Shoot.Status.LastOperation.State = "Failed" }},
 		"bound with a bad machine":    {"at-risk", func(w *fixture.World) { w.Migrate().SetPhase(w.Machines[0], machinev1alpha1.MachineUnknown, 0) }},
 		"idle with a duplicate":       {"if-moved", func(w *fixture.World) { w.SetWorkerState(fixture.Foreign) }},
 		"idle with a whole duplicate": {"if-moved", func(w *fixture.World) { w.SetWorkerState(w.State().Compressed()) }},
@@ -70,7 +71,7 @@ func TestGetMarksWhatCheckStops(t *testing.T) {
 			w := fixture.New()
 			c.damage(w)
 			s := newSession(t, devShoot("blog"), w)
-			code := map[bool]int{true: 2}[c.mark == "stuck"]
+			code := map[bool]int{true: 2}[name == "an unreadable state"]
 			stdout, stderr := s.run(t.Context(), code, "get -A")
 			expectMatch(t, stdout, `\ANAMESPACE .*\n.* shop .* `+c.mark+`\n.* blog .* -\n\z`)
 			expectMatch(t, stderr, `^`+c.mark+`: .*\n  kubectl machinestate check shop -n garden-dev `)

@@ -24,8 +24,6 @@ type Read struct {
 	Around *source.Surroundings
 	// Destinations is nil, or has an item for each shoot.
 	Destinations []*inspect.Destination
-	// NodesByFlag is true if a flag has named the cluster of the Nodes.
-	NodesByFlag bool
 }
 
 // Dump returns the dump of what was read. The shoots must have no copy from an export.
@@ -41,7 +39,6 @@ func Dump(read Read) (*dump.Dump, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.ID(), err)
 		}
-		shoot.NodesByFlag = read.NodesByFlag
 		if read.Destinations != nil {
 			shoot.Destination = r.destination(read.Destinations[i])
 			seeds = append(seeds, read.Destinations[i].Seed)
@@ -98,7 +95,7 @@ func (r *redactor) shoot(s *inspect.Snapshot, around *source.ShootSurroundings, 
 	}
 	for _, events := range around.Events {
 		if events.Err != nil || len(events.Items) > 0 {
-			stored.Events = append(stored.Events, r.events(events))
+			stored.Events = append(stored.Events, r.events(s, events))
 		}
 	}
 	return stored, r.markRepair(s, stored, now)

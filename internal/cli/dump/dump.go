@@ -51,7 +51,6 @@ func run(ctx context.Context, env *source.Env, o options) (*result, error) {
 		}
 	}
 	read := redact.Read{Time: env.Stamp(), Shoots: shoots, Around: env.Loader.Surroundings(ctx, shoots)}
-	read.NodesByFlag = env.Access != nil && env.Access.NamesShoot()
 	if o.To != "" {
 		read.Destinations = env.Loader.Destinations(ctx, shoots, o.To)
 	}
@@ -69,6 +68,9 @@ func run(ctx context.Context, env *source.Env, o options) (*result, error) {
 		return nil, fmt.Errorf("the dump would have %s, which is more than -f reads: select fewer shoots", words.Bytes(len(r.Data)))
 	}
 	r.Shoots = words.Map(shoots, (*inspect.Snapshot).ID)
+	if env.Access == nil && env.AsOf.IsZero() {
+		r.Warn("the files do not tell their time, so the dump has this computer's: pass --now if they are older")
+	}
 	r.addProblems(read)
 	return r, write(ctx, &o, r.Data)
 }

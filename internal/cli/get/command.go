@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +39,7 @@ shootstate-worker; while a migration is under way, live goes last.
 
 Several shoots get a row each. RISK marks those whose VMs are in danger, and
 they come first. A row without a mark is no go for a migration: check gives
-that. -o wide has more columns, and then a row per machine.
+that. -o long has more columns, and -o wide a row per machine.
 
 The paths of --sort-by and custom-columns start at an item of -o json. Where
 the rows are machines, those of --sort-by start at a machine.`,
@@ -64,7 +65,8 @@ the rows are machines, those of --sort-by start at a machine.`,
 	f.AddSelectionFlags(cmd, g)
 	flags.AddFrom(cmd, &f.from, source.CopyNames())
 	flags.AddShootFlags(cmd, g)
-	flags.AddOutput(cmd, &f.output, "wide", output.JSON, output.YAML, "name", output.JSONPath, output.GoTemplate, output.CustomColumns)
+	flags.AddOutput(cmd, &f.output, "wide", "long", output.JSON, output.YAML, "name",
+		output.JSONPath, output.GoTemplate, output.CustomColumns)
 	cmd.Flags().BoolVarP(&f.watch, "watch", "w", false, "Keep reading, and print each row or item again when it changes")
 	cmd.Flags().BoolVar(&f.noHeaders, "no-headers", false, "Print only the rows of the table")
 	cmd.Flags().StringVar(&f.sortBy, "sort-by", "", "Sort the rows by the field at this JSONPath, as a `PATH` such as .seed")
@@ -108,10 +110,9 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 	if o.Selection, err = f.Selection(g, args); err != nil {
 		return o, err
 	}
-	isTable := f.output == "" || f.output == "wide"
-	o.RiskOfMany = !f.listsMachines() || (f.output == "wide" && f.machine == "" && !f.noHeaders && !f.watch)
+	o.RiskOfMany = !f.listsMachines()
 	// A single shoot gets a page in place of the table.
-	o.RiskOfOne = o.RiskOfMany && (!isTable || f.noHeaders || f.watch)
+	o.RiskOfOne = o.RiskOfMany && (f.output != "" || f.noHeaders || f.watch)
 	if f.sortBy != "" {
 		if f.sortField, err = output.ParseField(f.sortBy); err != nil {
 			return o, fmt.Errorf("--sort-by: %w", err)
@@ -130,11 +131,15 @@ func (f *command) listsMachines() bool {
 	return f.output == "wide" || f.output == "name" || (f.output == "" && f.machine != "")
 }
 
-// explainsMarks reports whether the output is the table of shoots, for a reader and not a script.
-func (f *command) explainsMarks() bool { return f.output == "" && f.machine == "" && !f.noHeaders }
+func (f *command) listsShoots() bool {
+	return f.output == "long" || (f.output == "" && f.machine == "")
+}
+
+// explainsMarks reports whether the output is a table of shoots, for a reader and not a script.
+func (f *command) explainsMarks() bool { return f.listsShoots() && !f.noHeaders }
 
 func (f *command) isData() bool {
-	return f.output != "" && !f.listsMachines() && !strings.HasPrefix(f.output, output.CustomColumns)
+	return !f.listsShoots() && !f.listsMachines() && !strings.HasPrefix(f.output, output.CustomColumns)
 }
 
 func (f *command) shown(o options, result *reading) ([]shownShoot, error) {
@@ -147,14 +152,14 @@ func (f *command) shown(o options, result *reading) ([]shownShoot, error) {
 	switch {
 	case f.listsMachines():
 		return shown, nil
-	case f.output == "" && f.sortField == nil:
+	case f.listsShoots() && f.sortField == nil:
 		return worstFirst(shown), nil
 	default:
 		return shown, sortShoots(shown, f.sortField)
 	}
 }
 
-func (f *command) listing(shown []shownShoot, single bool) (*listing, error) {
+func (f *command) listing(shown []shownShoot, single bool, now time.Time) (*listing, error) {
 	switch {
 	case f.output == "name":
 		return nameListing(shown, f.sortField)
@@ -162,6 +167,8 @@ func (f *command) listing(shown []shownShoot, single bool) (*listing, error) {
 		return machineListing(shown, !single, f.sortField)
 	case f.output == "":
 		return shootListing(shown), nil
+	case f.output == "long":
+		return longShootListing(shown, now), nil
 	}
 	columns, err := output.ParseColumns(f.output)
 	if err != nil {
@@ -185,7 +192,7 @@ func (f *command) print(c *output.Console, o options, result *reading) error {
 		return output.WriteData(c, f.output, document(shown))
 	}
 	single := len(shown) == 1 && !o.Many() && f.machine == ""
-	listing, err := f.listing(shown, single)
+	listing, err := f.listing(shown, single, c.Printer.Now)
 	switch {
 	case err != nil:
 		return err
@@ -193,13 +200,6 @@ func (f *command) print(c *output.Console, o options, result *reading) error {
 		printShoot(c.Printer, shown[0], nil)
 	case single && !f.noHeaders && f.output == "wide":
 		printShoot(c.Printer, shown[0], listing)
-	case f.output == "wide" && o.RiskOfMany && len(shown) > 0:
-		printListing(c.Printer, wideShootListing(worstFirst(shown), c.Printer.Now), false)
-		if len(listing.rows) > 0 {
-			c.Printer.Blank()
-		}
-		printListing(c.Printer, listing, false)
-		printNextSteps(c, shown)
 	default:
 		printListing(c.Printer, listing, f.noHeaders)
 		if f.explainsMarks() {

@@ -36,7 +36,11 @@ func (l *listing) add(id rowID, cells ...string) {
 	l.rows = append(l.rows, listRow{id: id, cells: cells})
 }
 
-const riskHeader = "RISK"
+const (
+	riskHeader = "RISK"
+	// ageHeader is the one column whose change does not make a watch print a row again.
+	ageHeader = "FOR"
+)
 
 // widestStage is the most room that the column STAGE takes.
 const widestStage = len("restoring:100%")
@@ -66,10 +70,10 @@ func shootListing(shoots []shownShoot) *listing {
 	return l
 }
 
-// wideShootListing has a row per shoot, with every column.
-func wideShootListing(shoots []shownShoot, now time.Time) *listing {
+// longShootListing has a row per shoot, with every column.
+func longShootListing(shoots []shownShoot, now time.Time) *listing {
 	l := &listing{headers: []string{
-		"NAMESPACE", "NAME", "STAGE", "SEED", riskHeader, "COPY", "MACHINES", "TO", "PROGRESS", "FOR", "HIBERNATED", "NOTE",
+		"NAMESPACE", "NAME", "STAGE", "SEED", riskHeader, "COPY", "MACHINES", "TO", "PROGRESS", ageHeader, "HIBERNATED", "NOTE",
 	}, endsWithNote: true}
 	for _, s := range shoots {
 		source, machines := "-", "-"

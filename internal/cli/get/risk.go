@@ -32,7 +32,7 @@ type mark struct {
 // marks has the worst first. A cell has at most 8 characters, so that the table fits 80 columns.
 var marks = []mark{
 	{riskDanger, "DANGER", output.Red, "the migration deletes or replaces VMs"},
-	{riskStuck, "stuck", output.Red, "the restore cannot finish"},
+	{riskStuck, "stuck", output.Red, "the migration cannot finish"},
 	{riskAtRisk, "at-risk", output.Yellow, "the migration may cost VMs"},
 	{riskIfMoved, "if-moved", output.Yellow, "a migration now could cost VMs or get stuck"},
 	{riskUnknown, "unknown", output.Yellow, "what was read does not tell"},
@@ -77,6 +77,8 @@ func riskOf(s *inspect.Snapshot, f *inspect.Forecast, knowsControllers bool) Ris
 		return riskStuck
 	case mayBeMoving && isBelowMinimum:
 		return riskDanger
+	case f.GaveUp:
+		return riskStuck
 	case isAtRisk:
 		return riskAtRisk
 	case !f.Clean(), f.CopyOnly, s.FailedGap() != nil, s.Stage().UnderWay() && !knowsControllers:

@@ -2,6 +2,7 @@ package get
 
 import (
 	"slices"
+	"time"
 
 	"github.com/machinestate/machinestate/internal/cli/output"
 )
@@ -14,15 +15,17 @@ type watcher struct {
 	printed printedRows
 	// problems are those of the last read, which are not repeated.
 	problems []string
-	hasRead  bool
+	lastRead time.Time
 }
 
 func (w *watcher) printRead(result *reading) error {
 	c := w.console
-	if !w.hasRead && len(result.Shoots) == 0 && w.machine == "" {
+	if !w.lastRead.IsZero() {
+		c.Printer.Now = c.Printer.Now.Add(time.Since(w.lastRead))
+	} else if len(result.Shoots) == 0 && w.machine == "" {
 		c.Info(output.NoShootsFound)
 	}
-	w.hasRead = true
+	w.lastRead = time.Now()
 	if err := w.printChanges(result); err != nil {
 		return err
 	}
@@ -43,7 +46,7 @@ func (w *watcher) printChanges(result *reading) error {
 		return err
 	}
 	if !w.isData() {
-		listing, err := w.listing(shown, w.options.Name != "" && w.machine == "")
+		listing, err := w.listing(shown, w.options.Name != "" && w.machine == "", c.Printer.Now)
 		if err != nil {
 			return err
 		}

@@ -24,10 +24,10 @@ type printedRows struct {
 func printWatchListing(p *output.Printer, w *printedRows, l *listing, isPartial bool) {
 	before := map[rowID]string{}
 	for _, row := range w.rows {
-		before[row.id] = row.state()
+		before[row.id] = l.stateOf(row)
 	}
 	changes := *l
-	changes.rows = slices.DeleteFunc(slices.Clone(l.rows), func(row listRow) bool { return before[row.id] == row.state() })
+	changes.rows = slices.DeleteFunc(slices.Clone(l.rows), func(row listRow) bool { return before[row.id] == l.stateOf(row) })
 	for _, row := range l.rows {
 		delete(before, row.id)
 	}
@@ -40,7 +40,7 @@ func printWatchListing(p *output.Printer, w *printedRows, l *listing, isPartial 
 		// A list of names is for scripts, which would take the word for a name.
 		case l.headers != nil:
 			row.cells = slices.Clone(row.cells)
-			if l.endsWithRisk {
+			if l.endsWithRisk || l.endsWithNote {
 				row.cells, row.style = row.cells[:len(row.cells)-1], output.Plain
 			}
 			row.cells = append(row.cells, "(gone)")
@@ -60,7 +60,13 @@ func printWatchListing(p *output.Printer, w *printedRows, l *listing, isPartial 
 	}
 }
 
-func (r listRow) state() string { return fmt.Sprintf("%q", r.cells) }
+func (l *listing) stateOf(row listRow) string {
+	cells := slices.Clone(row.cells)
+	if l.endsWithNote {
+		cells[slices.Index(l.headers, ageHeader)] = ""
+	}
+	return fmt.Sprintf("%q", cells)
+}
 
 // WithNewRisk returns the shoots whose Risk is not that of their last read.
 func (w *printedRows) WithNewRisk(shoots []shownShoot) (changed []shownShoot) {

@@ -60,9 +60,7 @@ type Shoot struct {
 	Controller *Controller `json:"controller,omitempty"`
 	Persisted  []Size      `json:"persisted,omitempty"`
 	Nodes      *Nodes      `json:"nodes,omitempty"`
-	// NodesByFlag is true if a flag has named the cluster of the Nodes.
-	NodesByFlag bool        `json:"nodesByFlag,omitempty"`
-	SafetyCopy  *SafetyCopy `json:"safetyCopy,omitempty"`
+	SafetyCopy *SafetyCopy `json:"safetyCopy,omitempty"`
 
 	OtherSeeds  []OtherSeed  `json:"otherSeeds,omitempty"`
 	Destination *Destination `json:"destination,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -69,11 +68,10 @@ func (o *Opened) recordedGap(input inspect.Input) *inspect.Gap {
 
 func (o *Opened) replayWitnesses(s *inspect.Snapshot, query *source.Query, isOnly bool) {
 	all := o.Snapshot
-	// A witness that is only tried does not fail, unless the user has named the wrong cluster for it.
+	// A witness that is only tried does not fail, unless the dump was required to have it.
 	replay := func(input inspect.Input) {
 		if gap := o.recordedGap(input); gap != nil {
-			isWrongCluster := input == inspect.InputNodes && o.Stored.NodesByFlag && gap.Err != nil && kube.IsPermanent(gap.Err)
-			gap.Failed = isWrongCluster || (query.Wants(input) && (gap.Err != nil || input == inspect.InputNodes))
+			gap.Failed = gap.Failed || (query.Wants(input) && (gap.Err != nil || input == inspect.InputNodes))
 			s.AddGap(*gap)
 		}
 		o.replayRead(s, input)
@@ -82,10 +80,13 @@ func (o *Opened) replayWitnesses(s *inspect.Snapshot, query *source.Query, isOnl
 		s.Witnesses = slices.Clone(all.Witnesses)
 		replay(inspect.InputSafetyCopy)
 	}
+	// The clusters are spared the Nodes of many shoots. Those that a dump has can show a loss, so they always count.
+	s.Nodes, s.AllNodes = slices.Clone(all.Nodes), all.AllNodes
+	gap := o.recordedGap(inspect.InputNodes)
+	wereRequired := gap != nil && gap.Failed && (query.Nodes != nil || query.NodesOfOne)
 	triesNodes := (query.NodesOfOne && isOnly) || (query.Nodes != nil && query.Nodes(s))
 	switch {
-	case query.Wants(inspect.InputNodes), triesNodes && !s.SelfHosted():
-		s.Nodes, s.AllNodes = slices.Clone(all.Nodes), all.AllNodes
+	case query.Wants(inspect.InputNodes), wereRequired, triesNodes && !s.SelfHosted():
 		replay(inspect.InputNodes)
 	case triesNodes:
 		s.MarkRead(inspect.InputNodes)

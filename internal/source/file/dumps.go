@@ -45,8 +45,9 @@ func (x *shootIndex) joinDumps() error {
 	for _, dumped := range x.input.dumped {
 		s := dumped.Snapshot
 		other := x.byKey[source.KeyOf(s)]
-		if other == nil {
-			other = x.byControlPlane[s.ControlPlaneNamespace]
+		// One dump can have two items of a control plane, such as a Shoot and a ShootState of another name.
+		if same := x.byControlPlane[s.ControlPlaneNamespace]; other == nil && same != nil && !same.isFrom(dumped.path) {
+			other = same
 		}
 		switch {
 		case other == nil:
@@ -60,10 +61,21 @@ func (x *shootIndex) joinDumps() error {
 	return nil
 }
 
+func (s *shoot) isFrom(dumpPath string) bool { return s.dumped != nil && s.dumped.path == dumpPath }
+
+// checkAddedNodes refuses Nodes beside a dump that has its own, because one of the two would go unchecked.
+func (s *shoot) checkAddedNodes() error {
+	if s.Nodes == nil || len(s.nodeSources) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s is a dump of %s with its Nodes, and %s has Nodes too: leave those out, or make a new dump",
+		s.dumped.path, s.ID(), s.nodeSources[0].name)
+}
+
 // replay returns what the query would have read from the clusters, and the exports and Nodes that the dump lacks.
 func (s *shoot) replay(query source.Query, isOnly bool) *inspect.Snapshot {
 	own := s.dumped.Replay(&query, isOnly)
-	if len(s.nodeSources) > 0 && s.Nodes == nil {
+	if len(s.nodeSources) > 0 {
 		own.Gaps = slices.DeleteFunc(own.Gaps, func(gap inspect.Gap) bool { return gap.Input == inspect.InputNodes })
 		s.addNodes(own, &query)
 	}

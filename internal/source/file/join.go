@@ -46,6 +46,8 @@ func (x *shootIndex) join() error {
 	for _, s := range x.all {
 		if s.dumped == nil {
 			x.addGaps(s)
+		} else if err := s.checkAddedNodes(); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -252,7 +252,6 @@ shoots:
       pool: batch
       providerID: cloud:///north-1/vm-9a4738ab6c6924153
       zone: north-1a
-  nodesByFlag: true
   otherSeeds:
   - configured: true
     controllerRuns: true

@@ -10,7 +10,7 @@ func main() {
 	end := time.Now().Add(time.Minute)
 	for range runtime.NumCPU() {
 		go func() {
-			for time.Now().Before(end) { //nolint:revive // Spinning is the purpose.
+			for time.Now().Before(end) {
 			}
 		}()
 	}
