@@ -21,6 +21,8 @@ const (
 	ObjectLabel = "machinestate.gardener.cloud/probe"
 	Path        = "/probe"
 	Warning     = "machinestate has answered the probe"
+	// WarningCutOff begins the answer of a replica that cannot read its cluster, and so cannot report either.
+	WarningCutOff = "machinestate cannot decide: "
 	// EntryName is the name of that entry.
 	EntryName = "probe" + entrySuffix
 )
@@ -29,8 +31,8 @@ const (
 	entrySuffix = ".machinestate.gardener.cloud"
 	// annotationReports names the ConfigMap of the reports, as NAMESPACE/NAME.
 	annotationReports = "machinestate.gardener.cloud/reports"
-	// annotationConditions has the digest of the matchConditions that the chart has rendered.
-	annotationConditions = "machinestate.gardener.cloud/conditions-sha256"
+	// annotationDigest has the digest of the rules and the matchConditions that the chart has rendered.
+	annotationDigest = "machinestate.gardener.cloud/rules-sha256"
 )
 
 // Role says which cluster a webhook guards.
@@ -50,28 +52,25 @@ func (r Role) Selector() string {
 // Entry is a webhook that the configuration of a role must have.
 type Entry struct {
 	Name, Path string
-	// Resource is what it guards, with these of its subresources. The empty one is the resource itself.
-	Resource     kube.Resource
-	Subresources []string
-	// OnCreate is true if it also guards the creation.
-	OnCreate bool
+	// Resource is what it guards.
+	Resource kube.Resource
 }
 
 // Gate is the entry in front of machine-controller-manager.
-var Gate = Entry{"controllers" + entrySuffix, "/validate-controller", kube.Deployments, []string{"", "scale"}, true}
+var Gate = Entry{"controllers" + entrySuffix, "/validate-controller", kube.Deployments}
 
 // Entries returns what the chart registers for the role, besides the probe.
 func (r Role) Entries() []Entry {
 	if r == Garden {
 		return []Entry{
-			{"bindings" + entrySuffix, "/validate-binding", kube.Shoots, []string{"binding"}, false},
-			{"shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates, []string{""}, true},
-			{"idle-shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates, []string{""}, true},
+			{"bindings" + entrySuffix, "/validate-binding", kube.Shoots},
+			{"shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates},
+			{"idle-shootstates" + entrySuffix, "/validate-shootstate", kube.ShootStates},
 		}
 	}
 	return []Entry{
-		{"workers" + entrySuffix, "/validate-worker", kube.Workers, []string{"", "status"}, false},
-		{"idle-workers" + entrySuffix, "/validate-worker", kube.Workers, []string{"", "status"}, false},
+		{"workers" + entrySuffix, "/validate-worker", kube.Workers},
+		{"idle-workers" + entrySuffix, "/validate-worker", kube.Workers},
 		Gate,
 	}
 }
@@ -96,35 +95,28 @@ func (c *Configuration) Reports() (_ kube.Ref, ok bool) {
 	return kube.ConfigMaps.Named(namespace, name), namespace != "" && name != "" && c.Webhook(EntryName) != nil
 }
 
-// HasChartsConditions reports whether nobody has edited the matchConditions, any of which can turn an entry off.
-func (c *Configuration) HasChartsConditions() bool {
-	var expressions []string
+// IsEdited reports whether the rules or the matchConditions are not the chart's. Any edit of them can turn an entry off.
+func (c *Configuration) IsEdited() bool {
+	var lines []string
 	for _, hook := range c.Webhooks {
+		for _, r := range hook.Rules {
+			scope := ptr.Deref(r.Scope, "")
+			lines = append(lines, fmt.Sprintf("%v %v %v %v %v", r.APIGroups, r.APIVersions, r.Resources, r.Operations, scope))
+		}
 		for _, condition := range hook.MatchConditions {
-			expressions = append(expressions, condition.Expression)
+			lines = append(lines, condition.Expression)
 		}
 	}
-	return c.Annotations[annotationConditions] == fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(expressions, "\n"))))
+	return c.Annotations[annotationDigest] != fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(lines, "\n"))))
 }
 
 // Flaw says why the entry does not do its work, or returns "". The probe speaks only for an entry that leads to the
 // same place, and trusts the same CAs.
 func (c *Configuration) Flaw(e Entry) string {
 	hook, probe := c.Webhook(e.Name), c.Webhook(EntryName)
-	if hook == nil {
-		return "it lacks " + e.Name
-	}
-	for _, subresource := range e.Subresources {
-		resource := strings.TrimSuffix(e.Resource.Plural+"/"+subresource, "/")
-		if !slices.ContainsFunc(hook.Rules, func(r admissionregistrationv1.RuleWithOperations) bool {
-			return slices.Contains(r.APIGroups, e.Resource.Group()) && slices.Contains(r.Resources, resource) &&
-				slices.Contains(r.Operations, admissionregistrationv1.Update) &&
-				(!e.OnCreate || slices.Contains(r.Operations, admissionregistrationv1.Create))
-		}) {
-			return e.Name + " has no rule for " + resource
-		}
-	}
 	switch {
+	case hook == nil:
+		return "it lacks " + e.Name
 	case probe == nil:
 		return ""
 	case Address(hook).String() != strings.TrimSuffix(Address(probe).String(), Path)+e.Path:

@@ -30,7 +30,7 @@ func TestEntriesAreThoseOfTheChart(t *testing.T) {
 	t.Parallel()
 	for role, manifests := range map[Role]string{Seed: "seed", Garden: "garden-virtual"} {
 		c := charted(t, manifests)
-		if _, ok := c.Reports(); !ok || !c.HasChartsConditions() || len(c.Flaws(role)) > 0 || len(c.Webhooks) != len(role.Entries())+1 {
+		if _, ok := c.Reports(); !ok || c.IsEdited() || len(c.Flaws(role)) > 0 || len(c.Webhooks) != len(role.Entries())+1 {
 			t.Errorf("%s: has a probe: %v, %d entries, flaws: %v", role, ok, len(c.Webhooks), c.Flaws(role))
 		}
 	}
@@ -40,13 +40,10 @@ func TestFlaws(t *testing.T) {
 	t.Parallel()
 	type hook = admissionregistrationv1.ValidatingWebhook
 	for want, damage := range map[string]func(*hook){
-		"it lacks " + Gate.Name:             func(h *hook) { h.Name = "other" },
-		"has no rule for deployments/scale": func(h *hook) { h.Rules[0].Resources = []string{"deployments"} },
-		"has no rule for deployments":       func(h *hook) { h.Rules[0].Operations = h.Rules[0].Operations[:1] },
-		"no rule for deployments":           func(h *hook) { h.Rules[0].Operations = h.Rules[0].Operations[1:] },
-		"leads elsewhere than the probe":    func(h *hook) { h.ClientConfig.Service.Name = "other" },
-		"leads elsewhere":                   func(h *hook) { h.ClientConfig.Service.Path = new(Path) },
-		"has another caBundle":              func(h *hook) { h.ClientConfig.CABundle = []byte("other") },
+		"it lacks " + Gate.Name:          func(h *hook) { h.Name = "other" },
+		"leads elsewhere than the probe": func(h *hook) { h.ClientConfig.Service.Name = "other" },
+		"leads elsewhere":                func(h *hook) { h.ClientConfig.Service.Path = new(Path) },
+		"has another caBundle":           func(h *hook) { h.ClientConfig.CABundle = []byte("other") },
 	} {
 		c := charted(t, "seed")
 		damage(c.Webhook(Gate.Name))
@@ -56,11 +53,19 @@ func TestFlaws(t *testing.T) {
 	}
 }
 
-func TestAnEditedConditionIsNoticed(t *testing.T) {
+func TestEditsAreNoticed(t *testing.T) {
 	t.Parallel()
-	c := charted(t, "seed")
-	c.Webhook(Gate.Name).MatchConditions[0].Expression = "false"
-	if c.HasChartsConditions() {
-		t.Error("the edit went unnoticed")
+	type hook = admissionregistrationv1.ValidatingWebhook
+	for name, edit := range map[string]func(*hook){
+		"condition": func(h *hook) { h.MatchConditions[0].Expression = "false" },
+		"version":   func(h *hook) { h.Rules[0].APIVersions = []string{"v1beta1"} },
+		"resource":  func(h *hook) { h.Rules[0].Resources = h.Rules[0].Resources[:1] },
+		"operation": func(h *hook) { h.Rules[0].Operations = h.Rules[0].Operations[1:] },
+		"scope":     func(h *hook) { h.Rules[0].Scope = new(admissionregistrationv1.ClusterScope) },
+	} {
+		c := charted(t, "seed")
+		if edit(c.Webhook(Gate.Name)); !c.IsEdited() {
+			t.Errorf("another %s went unnoticed", name)
+		}
 	}
 }

@@ -48,6 +48,8 @@ type Report struct {
 
 	// Called says whether the API server reaches the webhook, and would trust this replica.
 	Called Check `json:"called"`
+	// Peers is No if a replica has lately answered a probe of this one that it cannot reach its cluster.
+	Peers Check `json:"peers"`
 	// ReadsCluster says whether the replica may read what its verdicts need.
 	ReadsCluster Check `json:"readsCluster"`
 	// ReadsGarden is for the seed role, and SafetyCopies for the garden role.

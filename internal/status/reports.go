@@ -25,6 +25,10 @@ func (in *installation) judge(reports []probe.Report, revision string, now time.
 			"Set the chart's value mode to enforce.")
 	}
 	in.judgeCalled(slices.DeleteFunc(slices.Clone(current), func(r probe.Report) bool { return r.Revision != revision }))
+	if peers := worst(current, func(r probe.Report) probe.Check { return r.Peers }); peers.Answer == probe.No {
+		in.lookAtPods(Unguarded, "A replica allows requests unchecked, because it cannot read its cluster: "+peers.Cause+".",
+			"Check the network policies and the node of that pod, or delete it")
+	}
 	switch reads := worst(current, func(r probe.Report) probe.Check { return r.ReadsCluster }); reads.Answer {
 	case probe.Yes:
 	case probe.No:
@@ -67,7 +71,8 @@ func (in *installation) judgeCalled(reports []probe.Report) {
 		in.lookAtPods(Unguarded, "The API server does not reach the webhook: "+called.Cause+".",
 			"Check its certificate against the caBundle, the network policies, and its pods")
 	default:
-		in.lookAtPods(Unknown, "It is not known whether the API server calls the webhook: "+called.Cause+".", "Read the log of its pods")
+		in.lookAtPods(Unknown, "It is not known whether the API server calls the webhook: "+called.Cause+".",
+			"Let a rollout finish, or exempt "+probe.ObjectName+" from a policy that rejects it. To see the pods")
 	}
 }
 

@@ -33,6 +33,7 @@ func TestReportsAreJudgedByTheWorstCurrentOne(t *testing.T) {
 		"stopped":            {[]probe.Report{with(func(r *probe.Report) { r.Stopped = true })}, probe.No, "stopped 15s ago"},
 		"not a report":       {[]probe.Report{probe.ParseReport(`{"time":3}`)}, probe.Unknown, "has reported yet"},
 		"one is not called":  {[]probe.Report{good, with(func(r *probe.Report) { r.Called = no })}, probe.No, "does not reach the webhook: the cause"},
+		"one is cut off":     {[]probe.Report{with(func(r *probe.Report) { r.Peers = no })}, probe.No, "cannot read its cluster"},
 		"one audits":         {[]probe.Report{with(func(r *probe.Report) { r.Mode = "audit" }), good}, probe.No, "mode audit"},
 		"one that warned":    {[]probe.Report{with(func(r *probe.Report) { r.Mode, r.Time = "warn", expired }), good}, probe.Yes, ""},
 		"an old one warns":   {[]probe.Report{with(func(r *probe.Report) { r.Mode, r.Revision = "warn", "1" }), good}, probe.No, "mode warn"},

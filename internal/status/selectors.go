@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,8 @@ import (
 	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/internal/text/words"
 )
+
+const removeSelectors = "To guard every shoot, remove the chart's values namespaceSelector and objectSelector."
 
 // scope is a selector of a configuration, with what it must select.
 type scope struct {
@@ -42,7 +45,7 @@ func selectorGaps(ctx context.Context, cluster *kube.Client, role probe.Role, c 
 		} {
 			if key := s.resource.Plural + " " + s.selector.String(); !s.selector.Empty() && !seen[key] {
 				seen[key] = true
-				gaps = append(gaps, s.gaps(ctx, cluster)...)
+				gaps = append(gaps, s.gaps(ctx, cluster, role)...)
 			}
 		}
 	}
@@ -59,7 +62,7 @@ func newScope(resource kube.Resource, having labels.Set, selector *metav1.LabelS
 	}
 	requirements, _ := parsed.Requirements()
 	for _, r := range requirements {
-		onlySystem := r.Key() == corev1.LabelMetadataName && slices.Equal(r.ValuesUnsorted(), []string{metav1.NamespaceSystem})
+		onlySystem := slices.Equal(r.ValuesUnsorted(), []string{metav1.NamespaceSystem})
 		if !r.Matches(having) || (!having.Has(r.Key()) && !onlySystem) {
 			s.selector = s.selector.Add(r)
 		}
@@ -67,10 +70,9 @@ func newScope(resource kube.Resource, having labels.Set, selector *metav1.LabelS
 	return s
 }
 
-func (s scope) gaps(ctx context.Context, cluster *kube.Client) []Gap {
+func (s scope) gaps(ctx context.Context, cluster *kube.Client, role probe.Role) []Gap {
 	unguarded := func(message string) []Gap {
-		const remedy = "To guard every shoot, remove the chart's values namespaceSelector and objectSelector."
-		return []Gap{{Effect: Unguarded, Message: message, Remedy: remedy}}
+		return []Gap{{Effect: Unguarded, Message: message, Remedy: removeSelectors}}
 	}
 	if !s.selector.Matches(s.having) {
 		return unguarded(fmt.Sprintf("The webhook guards only the %s with %s.", s.resource.Plural, s.selector))
@@ -80,11 +82,29 @@ func (s scope) gaps(ctx context.Context, cluster *kube.Client) []Gap {
 		return []Gap{unread(err)}
 	}
 	objects = slices.DeleteFunc(objects, func(o *metav1.PartialObjectMetadata) bool { return s.selector.Matches(labels.Set(o.Labels)) })
-	if len(objects) == 0 {
+	switch names := words.List(words.Map(objects, nameOf), 3); {
+	case len(objects) > 0:
+		return unguarded(fmt.Sprintf("The selector %s leaves out these %s: %s.", s.selector, s.resource.Plural, names))
+	case role == probe.Seed && s.mayLeaveOutNewObjects():
+		message := fmt.Sprintf("The selector %s may leave out a shoot that moves here.", s.selector)
+		return []Gap{{Effect: Unknown, Message: message, Remedy: removeSelectors}}
+	default:
 		return nil
 	}
-	names := words.List(words.Map(objects, nameOf), 3)
-	return unguarded(fmt.Sprintf("The selector %s leaves out these %s: %s.", s.selector, s.resource.Plural, names))
+}
+
+// mayLeaveOutNewObjects reports whether the selector asks about a label that an object can have when gardenlet has created
+// it. The selectors that clouds add to every webhook ask about their own labels.
+func (s scope) mayLeaveOutNewObjects() bool {
+	requirements, _ := s.selector.Requirements()
+	return slices.ContainsFunc(requirements, func(r labels.Requirement) bool {
+		if r.Key() == corev1.LabelMetadataName {
+			return slices.ContainsFunc(r.ValuesUnsorted(), func(name string) bool {
+				return strings.HasPrefix(name, v1beta1constants.TechnicalIDPrefix)
+			})
+		}
+		return strings.Contains(r.Key(), "gardener.cloud")
+	})
 }
 
 func listMetadata(ctx context.Context, c *kube.Client, resource kube.Resource, selector string) ([]*metav1.PartialObjectMetadata, error) {

@@ -50,7 +50,7 @@ func (a *asker) findWebhook(ctx context.Context, cluster *kube.Client, row *Row)
 		best.Installed, best.Called, best.answered = probe.No, probe.No, true
 		best.setParts(probe.No)
 		best.add(Unguarded, fmt.Sprintf("The webhook's %s role is not installed, or its configuration was deleted.", role),
-			"Install it, as docs/webhook.md describes.")
+			"Install it, as docs/webhook.md describes. If its Helm release exists, upgrade that.")
 		return best
 	}
 	ranks := []probe.Answer{probe.No, probe.Unknown, probe.Yes}
@@ -82,9 +82,11 @@ func (a *asker) podsCommand(row *Row, c *probe.Configuration) string {
 }
 
 func (in *installation) read(ctx context.Context, cluster *kube.Client, c *probe.Configuration) {
-	const reapply = "Apply the chart again. Under Gardener, delete the configuration, which is then created again."
+	// An apply alone would keep or reject what another manager has written.
+	reapply := "Delete the ValidatingWebhookConfiguration " + c.Name + ", and at once apply the chart again. Gardener does that by itself."
 	in.Installed, in.Configuration = probe.Yes, c.Name
-	if flaws := c.Flaws(in.role); len(flaws) > 0 {
+	flaws := c.Flaws(in.role)
+	if len(flaws) > 0 {
 		in.add(Unguarded, "The webhook configuration is not as the chart has it: "+strings.Join(flaws, "; ")+".", reapply)
 	}
 	if in.role == probe.Seed {
@@ -100,10 +102,25 @@ func (in *installation) read(ctx context.Context, cluster *kube.Client, c *probe
 		in.add(Unknown, "This release of the webhook does not probe itself.", "Upgrade its chart and its image.")
 		return
 	}
-	if !c.HasChartsConditions() {
-		in.add(Unknown, "The matchConditions of the webhook configuration have been edited.", reapply)
+	if len(flaws) == 0 && c.IsEdited() {
+		in.add(Unknown, "The rules or conditions of the webhook configuration have been edited.", reapply)
+		if in.role == probe.Seed {
+			in.Gate = probe.Unknown
+		}
 	}
+	in.readReports(ctx, cluster, ref, c.Revision())
+	if len(c.Webhook(probe.EntryName).ClientConfig.CABundle) == 0 && in.Called != probe.Yes {
+		in.Called = probe.No
+		in.lookAtPods(Unguarded, "No replica has put its CA into the webhook configuration, so the API server trusts none.",
+			"See whether its new pods have started, and read their log")
+	}
+}
+
+func (in *installation) readReports(ctx context.Context, cluster *kube.Client, ref kube.Ref, revision string) {
 	switch configMap, err := kube.Read(ctx, cluster, ref, apijson.Parse[corev1.ConfigMap]); {
+	case kube.IsPermissionDenied(err):
+		in.add(Unknown, fmt.Sprintf("You may not get the ConfigMap %s/%s, in which the webhook reports.", ref.Namespace, ref.Name),
+			"Bind the role machinestate-reader of deploy/rbac there, with that name among its resourceNames.")
 	case err != nil:
 		in.gaps = append(in.gaps, unread(err))
 	case configMap == nil:
@@ -114,6 +131,6 @@ func (in *installation) read(ctx context.Context, cluster *kube.Client, c *probe
 		for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
 			reports = append(reports, probe.ParseReport(configMap.Data[key]))
 		}
-		in.judge(reports, c.Revision(), cluster.Now())
+		in.judge(reports, revision, cluster.Now())
 	}
 }

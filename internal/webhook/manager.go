@@ -68,9 +68,9 @@ func run(terminating context.Context, o *options, logger *slog.Logger) error {
 	for path, handler := range guard.Handlers(o.role, crmetrics.Registry) {
 		mgr.GetWebhookServer().Register(path, drain.wrap(handler))
 	}
-	mgr.GetWebhookServer().Register(probe.Path, drain.wrap(probeHandler()))
+	prober := newProber(guard, o, certificates)
+	mgr.GetWebhookServer().Register(probe.Path, drain.wrap(prober.handler()))
 	if o.webhookConfiguration != "" {
-		prober := newProber(guard, o, certificates)
 		if err := errors.Join(mgr.Add(prober), crmetrics.Registry.Register(prober.success)); err != nil {
 			return err
 		}

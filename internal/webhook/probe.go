@@ -32,10 +32,10 @@ const (
 
 // prober finds out whether this replica guards its cluster, and says so in a metric, the log and a report.
 type prober struct {
-	guard         *Guard
-	role          probe.Role
-	configuration string
-	certificates  certificateSource
+	guard              *Guard
+	role               probe.Role
+	configuration, pod string
+	certificates       certificateSource
 	// behindProxy means that the API server may see another certificate than this replica's.
 	behindProxy bool
 	success     prometheus.Gauge
@@ -44,15 +44,19 @@ type prober struct {
 	key       string
 	reports   kube.Ref
 	published probe.Report
+	// cutOff is what a replica that cannot reach its cluster has last answered, at cutOffAt.
+	cutOff   string
+	cutOffAt time.Time
 	// troubledSince is zero while there is no problem, and logged is the problem in the log.
 	troubledSince time.Time
 	logged        string
 }
 
 func newProber(guard *Guard, o *options, certificates certificateSource) *prober {
+	pod, _ := os.Hostname()
 	return &prober{
 		guard: guard, role: probe.Role(o.role), configuration: o.webhookConfiguration, certificates: certificates,
-		behindProxy: o.certHost == "", key: strings.ToLower(rand.Text()),
+		behindProxy: o.certHost == "", pod: pod, key: strings.ToLower(rand.Text()),
 		success: prometheus.NewGauge(prometheus.GaugeOpts{
 			Name: metricPrefix + "probe_success",
 			Help: "1 if the last probe showed that the API server calls this webhook, and that it can decide.",
@@ -98,16 +102,19 @@ func (p *prober) round(ctx context.Context) (failure, others error) {
 	if !ok {
 		return fmt.Errorf("the webhook configuration %s has no probe: upgrade the chart there", p.configuration), nil
 	}
-	r := probe.Report{Version: kube.AgentVersion(), Mode: string(p.guard.Mode), Revision: configuration.Revision()}
-	r.Pod, _ = os.Hostname()
+	r := probe.Report{Pod: p.pod, Version: kube.AgentVersion(), Mode: string(p.guard.Mode), Revision: configuration.Revision()}
 	p.checkAccess(ctx, &r)
-	if r.Called = p.checkCalled(ctx, reports.Namespace); r.Called.Answer == probe.Yes && !p.behindProxy {
+	if p.checkCalls(ctx, configuration, reports.Namespace, &r); r.Called.Answer == probe.Yes && !p.behindProxy {
 		r.Called = checkTrust(configuration, certificate)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err(), nil
 	}
-	return joinCauses(append(configuration.Flaws(p.role), r.Called.Cause, r.ReadsCluster.Cause)...),
+	causes := append(configuration.Flaws(p.role), r.Called.Cause, r.Peers.Cause, r.ReadsCluster.Cause)
+	if configuration.IsEdited() {
+		causes = append(causes, "the rules or conditions of the webhook configuration are not the chart's")
+	}
+	return joinCauses(causes...),
 		errors.Join(joinCauses(failedCause(r.ReadsGarden), r.SafetyCopies.Cause), p.publish(ctx, reports, r))
 }
 

@@ -25,12 +25,14 @@ spec:
         description: >-
           {{ ternary "Migrations wait until it is back." "Migrations continue unchecked." (eq .Values.failurePolicy "Fail") }}
           {{ include "statusCommand" . }}
-    {{- /* The average finds a probe that flaps. It outlasts its pod, so it counts only while that is scraped. */}}
+    {{- /* The average finds a probe that flaps. It outlasts its pod, so it counts only while that is scraped.
+    A pod without a probe is from before an upgrade that is stuck. */}}
     {{- $probe := printf "machinestate_webhook_probe_success{%s}" $job }}
     - alert: MachineStateWebhookNotCalled
       expr: >-
         max by (namespace, pod) ({{ $probe }} == 0 or
-        (avg_over_time({{ $probe }}[10m]) <= 0.5 and count_over_time({{ $probe }}[150s])))
+        (avg_over_time({{ $probe }}[10m]) <= 0.5 and count_over_time({{ $probe }}[150s])) or
+        (up{ {{- include "upMatcher" . -}} } == 1 unless on (namespace, pod) {{ $probe }}))
       for: 5m
       labels: {severity: critical, {{ $routing -}} }
       annotations:

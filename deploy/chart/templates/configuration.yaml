@@ -18,9 +18,12 @@ metadata:
     {{- include "labels" . | nindent 4 }}
   annotations:
     machinestate.gardener.cloud/reports: {{ .Release.Namespace }}/{{ include "name" . }}
-    {{- $conditions := list }}
-    {{- range include "webhooks" . | fromYamlArray }}{{ range .matchConditions }}{{ $conditions = append $conditions .expression }}{{ end }}{{ end }}
-    machinestate.gardener.cloud/conditions-sha256: {{ join "\n" $conditions | sha256sum | quote }}
+    {{- $lines := list }}
+    {{- range include "webhooks" . | fromYamlArray }}
+    {{- range .rules }}{{ $lines = append $lines (printf "%v %v %v %v %v" .apiGroups .apiVersions .resources .operations .scope) }}{{ end }}
+    {{- range .matchConditions }}{{ $lines = append $lines .expression }}{{ end }}
+    {{- end }}
+    machinestate.gardener.cloud/rules-sha256: {{ join "\n" $lines | sha256sum | quote }}
     {{- if .Values.gardener }}
     resources.gardener.cloud/ignore: "true"
     {{- end }}

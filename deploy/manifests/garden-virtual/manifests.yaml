@@ -226,7 +226,7 @@ metadata:
     app.kubernetes.io/component: garden
   annotations:
     machinestate.gardener.cloud/reports: garden/machinestate-webhook-garden
-    machinestate.gardener.cloud/conditions-sha256: "9d6cef78354fc4bc836ded26e0bf5b47ff23b8dc2278b247e2a101c3baa6bddf"
+    machinestate.gardener.cloud/rules-sha256: "74d25f67ab94ff322c58da38aef65083fecfd890df2fc4bddcbb3d29df68bc0f"
 # The pods publish the caBundle.
 webhooks:
 - name: bindings.machinestate.gardener.cloud

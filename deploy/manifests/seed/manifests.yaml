@@ -319,7 +319,7 @@ metadata:
     app.kubernetes.io/component: seed
   annotations:
     machinestate.gardener.cloud/reports: machinestate/machinestate-webhook-seed
-    machinestate.gardener.cloud/conditions-sha256: "af7168dbfe81628af092a90c24c381cb4e02efd3e82436facc41977fcc229071"
+    machinestate.gardener.cloud/rules-sha256: "9365f8f3504015d35dbda01cb322a8ff09bb5c2d98410044e9c401686b43735c"
 # The pods publish the caBundle.
 webhooks:
 - name: idle-workers.machinestate.gardener.cloud

@@ -45,7 +45,7 @@ func printReport(p *output.Printer, result *status.Result) {
 func describeWebhook(row *status.Row) string {
 	switch w := row.Webhook; {
 	case !row.Reachable:
-		return "unreachable"
+		return "not reached"
 	case w.Installed == probe.No:
 		return "absent"
 	case w.Called == probe.Yes:

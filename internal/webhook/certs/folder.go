@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -55,5 +56,10 @@ func (i *Identity) Verify(host string, now time.Time) error {
 		options.Intermediates.AddCert(intermediate)
 	}
 	_, err := i.Certificate.Leaf.Verify(options)
+	// This error quotes the current time, so it would be logged anew at each try.
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return fmt.Errorf("it has expired, or is not valid yet: %q is valid from %s to %s", invalid.Cert.Subject.CommonName,
+			invalid.Cert.NotBefore.Format(time.RFC3339), invalid.Cert.NotAfter.Format(time.RFC3339))
+	}
 	return err
 }

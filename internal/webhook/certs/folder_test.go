@@ -25,7 +25,7 @@ func TestFolderRefusesWhatTheAPIServerWouldReject(t *testing.T) {
 		"behind a proxy":          {Folder{dir, other, ""}, 0, ""},
 		"another CA":              {Folder{dir, other, "a.svc"}, 0, "unknown authority"},
 		"another name":            {Folder{dir, ca, "b.svc"}, 0, "not b.svc"},
-		"expired":                 {Folder{dir, ca, "a.svc"}, certLifetime + day, "expired"},
+		"expired":                 {Folder{dir, ca, "a.svc"}, certLifetime + day, "expired, or is not valid yet: \"a.svc\" is valid from"},
 		"empty":                   {Folder{t.TempDir(), ca, "a.svc"}, 0, "tls.crt"},
 	} {
 		identity, err := c.folder.Load(t.Context(), time.Now().Add(c.after))

@@ -5,8 +5,10 @@ tests:
 - name: a healthy landscape
   interval: 1m
   input_series:
-  - {series: 'up{job="seed"}', values: 1+0x200}
-  - {series: 'up{job="garden"}', values: 1+0x200}
+  - {series: 'up{job="seed",pod="steady"}', values: 1+0x200}
+  - {series: 'up{job="garden",pod="steady"}', values: 1+0x200}
+  - {series: 'machinestate_webhook_probe_success{job="seed",pod="steady"}', values: 1+0x200}
+  - {series: 'machinestate_webhook_probe_success{job="garden",pod="steady"}', values: 1+0x200}
   - {series: 'machinestate_webhook_verdicts_total{job="seed",path="/validate-controller",verdict="allowed",mode="enforce"}', values: 0+1x200}
   - {series: 'machinestate_webhook_verdicts_total{job="seed",path="/validate-controller",verdict="denied",rule="controller-running",mode="enforce"}', values: 3+0x200}
   - {series: 'machinestate_webhook_certificate_expiry_timestamp_seconds{job="seed"}', values: 9000000+0x200}
@@ -25,7 +27,7 @@ tests:
 - name: each thing that can go wrong
   interval: 1m
   input_series:
-  - {series: 'up{job="seed"}', values: 1+0x200}
+  - {series: 'up{job="seed",pod="a"}', values: 1+0x200}
   - {series: 'up{job="garden"}', values: 0+0x200}
   - {series: 'machinestate_webhook_probe_success{job="seed",pod="a"}', values: 0+0x200}
   - {series: 'machinestate_webhook_verdicts_total{job="seed",path="/validate-controller",verdict="denied",rule="controller-running",mode="enforce"}', values: 0+0x170 1+0x30}
@@ -109,17 +111,19 @@ tests:
         description: 'The write went through. Run in the garden: kubectl machinestate check blog -n garden'
         runbook_url: https://github.com/machinestate/machinestate/blob/main/docs/alerts.md#machinestatedenied
 
-- name: the probe fails on one replica, or flaps
+- name: the probe fails on one replica, flaps, or is missing
   interval: 1m
   external_labels: {seed: seed-a}
   input_series:
   - {series: 'machinestate_webhook_probe_success{job="seed",namespace="x",pod="healthy"}', values: 1+0x60}
+  - {series: 'up{job="seed",namespace="x",pod="healthy"}', values: 1+0x60}
+  - {series: 'up{job="seed",namespace="x",pod="without"}', values: _x40 1+0x20}
   - {series: 'machinestate_webhook_probe_success{job="seed",namespace="x",pod="failing"}', values: 1+0x19 0+0x20 1+0x20}
   - {series: 'machinestate_webhook_probe_success{job="seed",namespace="x",pod="flapping"}', values: 1+0x29 0 0 1 0 1 0 0 1 0 1 0 0 1 0 1 0 0 1 0 1 0 0 1 0 1 0 0 1 0 1 0}
   promql_expr_test:
   - expr: count by (pod) (ALERTS{alertname="MachineStateWebhookNotCalled", alertstate="firing"})
     eval_time: 60m
-    exp_samples: [{labels: '{pod="flapping"}', value: 1}]
+    exp_samples: [{labels: '{pod="flapping"}', value: 1}, {labels: '{pod="without"}', value: 1}]
   alert_rule_test:
   - alertname: MachineStateWebhookNotCalled
     eval_time: 25m

@@ -2,19 +2,10 @@ package webhook
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	certutil "k8s.io/client-go/util/cert"
-	cradmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
 	"github.com/machinestate/machinestate/internal/kube"
@@ -22,66 +13,7 @@ import (
 	"github.com/machinestate/machinestate/internal/source/cluster"
 	"github.com/machinestate/machinestate/internal/store/safetycopy"
 	"github.com/machinestate/machinestate/internal/text/words"
-	"github.com/machinestate/machinestate/internal/webhook/certs"
 )
-
-// dryRunTimeout is longer than the probe's admission timeout, so that the API server can say what has failed.
-const dryRunTimeout = 15 * time.Second
-
-// probeHandler answers the probe of any replica.
-func probeHandler() http.Handler {
-	const mostBytes = 64 << 10
-	return http.MaxBytesHandler(&cradmission.Webhook{
-		Handler: cradmission.HandlerFunc(func(context.Context, cradmission.Request) cradmission.Response {
-			return cradmission.Allowed("").WithWarnings(probe.Warning)
-		}),
-		LogConstructor: func(logr.Logger, *cradmission.Request) logr.Logger { return logr.Discard() },
-	}, mostBytes)
-}
-
-// checkCalled sends the dry run. In the garden it goes to gardener-apiserver, which has a way of its own to the webhook.
-func (p *prober) checkCalled(ctx context.Context, namespace string) probe.Check {
-	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
-	defer cancel()
-	resource, kind := kube.ConfigMaps, "ConfigMap"
-	if p.role == probe.Garden {
-		resource, kind = kube.ShootStates, "ShootState"
-	}
-	object := fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"name":%q,"labels":{%q:"true"}}}`,
-		resource.GroupVersion, kind, probe.ObjectName, probe.ObjectLabel)
-	warnings, err := p.guard.Cluster.DryRunApply(ctx, resource.Named(namespace, probe.ObjectName), object)
-	if slices.Contains(warnings, probe.Warning) {
-		return probe.Check{Answer: probe.Yes}
-	}
-	if err == nil {
-		return probe.Check{Answer: probe.No, Cause: "the API server has accepted the probe without calling the webhook"}
-	}
-	// The entry of the probe fails closed, so that the API server tells the cause. The object holds nothing.
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		if _, cause, ok := strings.Cut(status.ErrStatus.Message, fmt.Sprintf("failed calling webhook %q: ", probe.EntryName)); ok {
-			return probe.Check{Answer: probe.No, Cause: words.Clip(strings.TrimPrefix(cause, "failed to call webhook: "), 500)}
-		}
-	}
-	return probe.Check{Answer: probe.Unknown, Cause: "the probe could not be sent: " + err.Error()}
-}
-
-// checkTrust verifies this replica's certificate as the API server would. The dry run does not show that: another
-// replica may answer it, or a connection from before a change.
-func checkTrust(configuration *probe.Configuration, certificate *tls.Certificate) probe.Check {
-	hook := configuration.Webhook(probe.EntryName)
-	if len(hook.ClientConfig.CABundle) == 0 {
-		// The API server then uses its own roots, which are not known here.
-		return probe.Check{Answer: probe.Yes}
-	}
-	cas, err := certutil.ParseCertsPEM(hook.ClientConfig.CABundle)
-	if err == nil {
-		err = (&certs.Identity{Certificate: *certificate, CAs: cas}).Verify(probe.Address(hook).Hostname(), time.Now())
-	}
-	if err != nil {
-		return probe.Check{Answer: probe.No, Cause: "its certificate does not fit the configuration's caBundle and address: " + err.Error()}
-	}
-	return probe.Check{Answer: probe.Yes}
-}
 
 // checkAccess fills in what the replica may read and write. A review whose read is forbidden is allowed unchecked.
 func (p *prober) checkAccess(ctx context.Context, r *probe.Report) {
