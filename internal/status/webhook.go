@@ -83,7 +83,7 @@ func (a *asker) podsCommand(row *Row, c *probe.Configuration) string {
 
 func (in *installation) read(ctx context.Context, cluster *kube.Client, c *probe.Configuration) {
 	// An apply alone would keep or reject what another manager has written.
-	reapply := "Delete the ValidatingWebhookConfiguration " + c.Name + ", and at once apply the chart again. Gardener does that by itself."
+	reapply := "Delete the ValidatingWebhookConfiguration " + c.Name + ", and at once apply the chart again, unless Gardener does."
 	in.Installed, in.Configuration = probe.Yes, c.Name
 	flaws := c.Flaws(in.role)
 	if len(flaws) > 0 {
