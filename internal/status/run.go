@@ -113,25 +113,26 @@ func (a *asker) seeds(ctx context.Context) ([]*Row, error) {
 
 // inTime returns the row that fill has filled. It does not wait for a credential plugin, which no context ends.
 func (a *asker) inTime(ctx context.Context, name string, role probe.Role, fill func(context.Context, *Row) error) *Row {
+	// The grace lets a request that has timed out say so itself.
 	const grace = time.Second
 	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
 	defer cancel()
-	row, done := newRow(name, role), make(chan error, 1)
-	go func() { done <- fill(ctx, row) }()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		select {
-		case err = <-done:
-		case <-time.After(grace):
-			row, err = newRow(name, role), fmt.Errorf("the credentials for %s did not come in time", name)
+	filled := make(chan *Row, 1)
+	go func() {
+		row := newRow(name, role)
+		if err := fill(ctx, row); err != nil {
+			row.Gaps = append(row.Gaps, unread(err))
 		}
+		filled <- row
+	}()
+	select {
+	case row := <-filled:
+		return row
+	case <-time.After(a.Timeout + grace):
+		row := newRow(name, role)
+		row.add(Unknown, "The credentials for "+name+" did not come in time.", "Log in to that cluster, and ask again.")
+		return row
 	}
-	if err != nil {
-		row.Gaps = append(row.Gaps, unread(err))
-	}
-	return row
 }
 
 func (a *asker) garden(ctx context.Context, row *Row) error {
