@@ -100,8 +100,9 @@ func (c *comparison) presentFate(before *inspect.Machine, now *inspect.LiveMachi
 	id := now.Identity()
 	terminating := now.Phase() == machinev1alpha1.MachineTerminating
 	migratedWithVM := c.inDestination() && before.HasVM()
+	awaitsProviderID := id.IsRebuiltFrom(before.Identity) && now.Phase() != machinev1alpha1.MachineRunning
 	switch {
-	case before.ProviderID != "" && id.ProviderID != before.ProviderID:
+	case before.ProviderID != "" && id.ProviderID != before.ProviderID && !awaitsProviderID:
 		return Replaced, "its providerID is now " + cmp.Or(id.ProviderID, "empty")
 	case before.Node != "" && id.Node != "" && id.Node != before.Node:
 		return Replaced, "its node is now " + id.Node

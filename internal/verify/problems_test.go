@@ -120,3 +120,26 @@ func TestDeniedSaveIsReportedBesideAnotherProblem(t *testing.T) {
 		t.Errorf("got %q", problems)
 	}
 }
+
+func TestMachineThatWasRebuiltFromItsNodeIsNotLost(t *testing.T) {
+	state := fixture.New().State()
+	state.Entry(0).Machines[0].Spec.ProviderID = ""
+	created := fixture.New().Arrive().SetSaved(state.Compressed()).SetWorkerState(state.Compressed())
+	for _, m := range created.Machines {
+		if m.Name == state.Entry(0).Machines[0].Name {
+			m.Spec.ProviderID = ""
+			created.SetPhase(m, "", 0)
+		}
+	}
+	for name, w := range map[string]*fixture.World{"saved": fixture.New().HandOver().SetSaved(state.Compressed()), "created": created} {
+		if report := compare(fixture.New().Export(), w.Snapshot(), w.Now); report.Result == verify.Failed || report.Result == verify.OK {
+			t.Errorf("%s: got %s with %q", name, report.Result, report.Problems)
+		}
+	}
+
+	state.Entry(0).Machines[0].Labels["node"] = "another"
+	w := fixture.New().HandOver().SetSaved(state.Compressed())
+	if report := compare(fixture.New().Export(), w.Snapshot(), w.Now); report.Result != verify.Failed {
+		t.Errorf("a machine on another node: got %s", report.Result)
+	}
+}

@@ -206,12 +206,16 @@ type forecaster struct {
 // Machine returns the forecast for a machine, or nil. An Identity without a providerID matches any VM.
 func (f *Forecast) Machine(id Identity) *MachineForecast {
 	i, _ := slices.BinarySearchFunc(f.Machines, id.Name, func(m MachineForecast, name string) int { return cmp.Compare(m.Name, name) })
+	var rebuilt *MachineForecast
 	for ; i < len(f.Machines) && f.Machines[i].Name == id.Name; i++ {
-		if id.ProviderID == "" || id.ProviderID == f.Machines[i].ProviderID {
-			return &f.Machines[i]
+		switch m := &f.Machines[i]; {
+		case m.matches(id):
+			return m
+		case m.IsRebuiltFrom(id):
+			rebuilt = m
 		}
 	}
-	return nil
+	return rebuilt
 }
 
 // With returns the machines that have one of these fates.

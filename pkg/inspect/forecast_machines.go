@@ -76,7 +76,9 @@ func (f *forecaster) addCopy(c *Copy, source Source) {
 }
 
 func (f *forecaster) add(id Identity, template Template, source Source) *MachineForecast {
-	if known := f.find(id); known != nil {
+	// Only a witness can be older than a repair. In a stored copy, another providerID is another machine.
+	isWitness := source == SourceExport || source == SourceSafetyCopy || source == SourceEarlierRead
+	if known := f.find(id); known != nil && (isWitness || known.matches(id)) {
 		return known
 	}
 	f.byName[id.Name] = append(f.byName[id.Name], len(f.Machines))
@@ -85,13 +87,21 @@ func (f *forecaster) add(id Identity, template Template, source Source) *Machine
 }
 
 // find is like Forecast.Machine, but works before the list is sorted.
-func (f *forecaster) find(id Identity) *MachineForecast {
+func (f *forecaster) find(id Identity) (rebuilt *MachineForecast) {
 	for _, i := range f.byName[id.Name] {
-		if id.ProviderID == "" || id.ProviderID == f.Machines[i].ProviderID {
-			return &f.Machines[i]
+		switch m := &f.Machines[i]; {
+		case m.matches(id):
+			return m
+		case m.IsRebuiltFrom(id):
+			rebuilt = m
 		}
 	}
-	return nil
+	return rebuilt
+}
+
+// matches reports whether this is the machine of that name that id means.
+func (i Identity) matches(id Identity) bool {
+	return id.ProviderID == "" || id.ProviderID == i.ProviderID
 }
 
 // addNodes marks the machines that have a Node, and adds the Nodes that have no machine.
@@ -141,7 +151,7 @@ func (f *forecaster) nodesPredateTheSave() bool {
 
 // findMachine returns the Machine with that name, or nil if there is none or it has a different VM.
 func (s *State) findMachine(id Identity) *Machine {
-	if m := s.Machine(id.Name); m != nil && (id.ProviderID == "" || m.ProviderID == id.ProviderID) {
+	if m := s.Machine(id.Name); m != nil && m.matches(id) {
 		return m
 	}
 	return nil

@@ -76,6 +76,12 @@ type Identity struct {
 // HasVM reports whether a VM was ever created for the Machine.
 func (i Identity) HasVM() bool { return i.ProviderID != "" || i.Node != "" }
 
+// IsRebuiltFrom reports whether this is the other machine as repair rebuilds it from its Node: with its name and node,
+// and without the providerID, which machine-controller-manager then looks up.
+func (i Identity) IsRebuiltFrom(other Identity) bool {
+	return i.ProviderID == "" && i.Name == other.Name && i.Node != "" && i.Node == other.Node
+}
+
 // Template is what a Machine takes from its MachineSet.
 type Template struct {
 	Class string `json:"class,omitempty"`

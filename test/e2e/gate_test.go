@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/pkg/validate"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
@@ -143,7 +144,7 @@ func TestGardenerFindsNoProblematicWebhook(t *testing.T) {
 				return m.Match(hook.Rules[0], hook.ObjectSelector, namespaces)
 			})
 		}
-		if isFound(hook.NamespaceSelector) || isFound(nil) != strings.HasPrefix(hook.Name, "controllers.") {
+		if isFound(hook.NamespaceSelector) || isFound(nil) != (hook.Name == probe.Gate.Name || hook.Name == probe.EntryName) {
 			t.Errorf("%s: found with its selector: %t, and without: %t", hook.Name, isFound(hook.NamespaceSelector), isFound(nil))
 		}
 	}

@@ -23,6 +23,19 @@ var differsOnADump = regexp.MustCompile(` (--apply|-f [^\s"]+)|(viewerkubeconfig
 // from the dump, without and with the export, and returns them and the dump.
 func SameOnADump(t *testing.T, l *landscape.Landscape, args []string, code int, export string) (answers, dump string) {
 	t.Helper()
+	// A controller can write between the dump and the live answers. A fault of the dump shows each time.
+	var differences []string
+	for range 3 {
+		if answers, dump, differences = compareWithDump(t, l, args, code, export); len(differences) == 0 {
+			return answers, dump
+		}
+	}
+	t.Error(strings.Join(differences, "\n"))
+	return answers, dump
+}
+
+func compareWithDump(t *testing.T, l *landscape.Landscape, args []string, code int, export string) (answers, dump string, differences []string) {
+	t.Helper()
 	run := func(command string, more ...string) (int, string) {
 		cmd := l.Kubectl(t.Context(), slices.Concat(strings.Fields("machinestate "+command), args, more)...)
 		output, _ := cmd.CombinedOutput()
@@ -53,9 +66,9 @@ func SameOnADump(t *testing.T, l *landscape.Landscape, args []string, code int, 
 		// The clusters are judged as of the dump's time, so that the ages agree.
 		live, replayed := answer(command, "--now", header.Time), answer(command, "-f", path)
 		if diff := cmp.Diff(live, replayed); diff != "" {
-			t.Errorf("%s (-clusters +dump):\n%s", command, diff)
+			differences = append(differences, command+" (-clusters +dump):\n"+diff)
 		}
 		answers += replayed
 	}
-	return answers, dump
+	return answers, dump, differences
 }

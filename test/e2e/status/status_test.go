@@ -11,7 +11,6 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/gardener/gardener/pkg/gardenlet/controller/shoot/care"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -146,15 +145,4 @@ func testUnreachable(t *testing.T) {
 	expect.NoError(t, mismatch(got["seed-a"], probe.Yes, ""))
 	expect.NoError(t, mismatch(got["garden"], probe.Unknown, "the garden was not asked"))
 	expect.Text(t, expectText(t, 2, "--seed-context", "seed-a"), "need SEED=")
-}
-
-// Gardener turns off a ManagedSeed's webhooks that it thinks could block the cluster, and the probe fails closed.
-func TestGardenerLeavesTheConfigurationAlone(t *testing.T) {
-	objects, err := land().Render("extension-machinestate", nil)
-	expect.NoError(t, err)
-	for _, hook := range landscape.Find[configuration](objects, "ValidatingWebhookConfiguration").Webhooks {
-		if care.IsProblematicWebhook(hook.FailurePolicy, hook.ObjectSelector, hook.NamespaceSelector, hook.Rules, hook.TimeoutSeconds) {
-			t.Errorf("Gardener would rewrite %s", hook.Name)
-		}
-	}
 }
