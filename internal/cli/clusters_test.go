@@ -100,7 +100,7 @@ func devShoot(name string) *fixture.World {
 func TestWatchPrintsWhatChanges(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, fixture.New(), devShoot("blog"))
-	stdout, stderr := s.watch("get -A -w",
+	stdout, stderr := s.watch("get -A -w -o long",
 		func() { s.Set(fixture.New().Pend(), devShoot("blog")) },
 		func() {
 			s.Garden.Intercept(func(fakeapi.Request) *apierrors.StatusError { return apierrors.NewResourceExpired("compacted") })
@@ -110,7 +110,7 @@ func TestWatchPrintsWhatChanges(t *testing.T) {
 			s.Garden.Intercept(nil)
 		},
 	)
-	expectMatch(t, stdout, `\ANAMESPACE .*\n.* blog +idle .*\n.* shop +idle .*\n.* shop +pending .*\n.* blog .*\(gone\)\n\z`)
+	expectMatch(t, stdout, `\ANAMESPACE .*\n.* blog +idle .*\n.* shop +idle .*\n.* shop +pending .* seed-b .*\n.* blog .*\(gone\)\n\z`)
 	expectMatch(t, stderr, `\Awarning: cannot list shoots.*\n\z`)
 }
 

@@ -84,8 +84,10 @@ func (e *Env) Now() time.Time {
 
 // NowFor is Now for one shoot.
 func (e *Env) NowFor(s *inspect.Snapshot) time.Time {
-	if e.DumpTime != nil && !e.DumpTime(s).IsZero() {
-		return e.DumpTime(s)
+	if e.DumpTime != nil {
+		if dumped := e.DumpTime(s); !dumped.IsZero() {
+			return dumped
+		}
 	}
 	return e.Now()
 }

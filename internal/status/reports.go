@@ -45,11 +45,14 @@ func (in *installation) judge(reports []probe.Report, revision string, now time.
 
 func (in *installation) judgeSilence(reports []probe.Report, now time.Time) {
 	const remedy = "See whether its pods are ready, and read their log"
-	if len(reports) == 0 || slices.MaxFunc(reports, byTime).Time.IsZero() {
+	var last probe.Report
+	if len(reports) > 0 {
+		last = slices.MaxFunc(reports, byTime)
+	}
+	if last.Time.IsZero() {
 		in.lookAtPods(Unknown, "No replica of the webhook has reported yet.", remedy)
 		return
 	}
-	last := slices.MaxFunc(reports, byTime)
 	if last.Stopped {
 		in.Called = probe.No
 		in.lookAtPods(Unguarded, fmt.Sprintf("The last replica of the webhook stopped %s ago.", words.Age(last.Time, now)), remedy)

@@ -39,19 +39,20 @@ type Webhook struct {
 }
 
 func newRow(name string, role probe.Role) *Row {
-	return &Row{Name: name, Role: role, Permissions: map[Task]probe.Answer{}, Gaps: []Gap{}, Webhook: unknownWebhook(role)}
+	return &Row{Name: name, Role: role, Permissions: map[Task]probe.Answer{}, Gaps: []Gap{}, Webhook: uniformWebhook(role, probe.Unknown)}
 }
 
 func (r *Row) add(effect Effect, message, remedy string) {
 	r.Gaps = append(r.Gaps, Gap{Effect: effect, Message: message, Remedy: remedy})
 }
 
-func unknownWebhook(role probe.Role) Webhook {
-	w := Webhook{Installed: probe.Unknown, Called: probe.Unknown, Modes: []string{}, Versions: []string{}}
+// uniformWebhook has the same answer to every question about the role.
+func uniformWebhook(role probe.Role, answer probe.Answer) Webhook {
+	w := Webhook{Installed: answer, Called: answer, Modes: []string{}, Versions: []string{}}
 	if role == probe.Garden {
-		w.SafetyCopies = probe.Unknown
+		w.SafetyCopies = answer
 	} else {
-		w.Gate, w.ReadsGarden = probe.Unknown, probe.Unknown
+		w.Gate, w.ReadsGarden = answer, answer
 	}
 	return w
 }

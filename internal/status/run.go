@@ -164,7 +164,7 @@ func (a *asker) seed(ctx context.Context, row *Row) error {
 	a.ask(ctx, row, seed.Client, seedTasks(seed, access.Garden))
 	if seed.Unverified != nil {
 		// What was found may be true of another cluster.
-		row.Webhook = unknownWebhook(row.Role)
+		row.Webhook = uniformWebhook(row.Role, probe.Unknown)
 		row.Gaps = []Gap{{
 			Effect: Unknown, Message: sentence(seed.Unverified.Error()),
 			Remedy: "Let gardenlet set the Seed's cluster identity, and bind machinestate-reader in the seed to read it there.",

@@ -39,7 +39,7 @@ func (in *installation) lookAtPods(effect Effect, message, remedy string) {
 // findWebhook returns the cluster's best installation. Any one that denies is enough.
 func (a *asker) findWebhook(ctx context.Context, cluster *kube.Client, row *Row) *installation {
 	role := row.Role
-	best := &installation{Webhook: unknownWebhook(role), role: role}
+	best := &installation{Webhook: uniformWebhook(role, probe.Unknown), role: role}
 	configurations, err := kube.List(ctx, cluster, kube.ValidatingWebhookConfigurations, kube.Query{Labels: role.Selector()},
 		apijson.Parse[probe.Configuration])
 	switch {
@@ -47,29 +47,21 @@ func (a *asker) findWebhook(ctx context.Context, cluster *kube.Client, row *Row)
 		best.gaps, best.answered = []Gap{unread(err)}, kube.IsPermissionDenied(err)
 		return best
 	case len(configurations) == 0:
-		best.Installed, best.Called, best.answered = probe.No, probe.No, true
-		best.setParts(probe.No)
+		best.Webhook, best.answered = uniformWebhook(role, probe.No), true
 		best.add(Unguarded, fmt.Sprintf("The webhook's %s role is not installed, or its configuration was deleted.", role),
 			"Install it, as docs/webhook.md describes. If its Helm release exists, upgrade that.")
 		return best
 	}
 	ranks := []probe.Answer{probe.No, probe.Unknown, probe.Yes}
 	for i, configuration := range configurations {
-		in := &installation{Webhook: unknownWebhook(role), role: role, answered: true, pods: a.podsCommand(row, configuration)}
+		in := &installation{Webhook: uniformWebhook(role, probe.Unknown), role: role, answered: true}
+		in.pods = a.podsCommand(row, configuration)
 		in.read(ctx, cluster, configuration)
 		if i == 0 || slices.Index(ranks, guardedWith(in.gaps)) > slices.Index(ranks, guardedWith(best.gaps)) {
 			best = in
 		}
 	}
 	return best
-}
-
-func (in *installation) setParts(answer probe.Answer) {
-	if in.role == probe.Garden {
-		in.SafetyCopies = answer
-	} else {
-		in.Gate, in.ReadsGarden = answer, answer
-	}
 }
 
 func (a *asker) podsCommand(row *Row, c *probe.Configuration) string {
