@@ -9,9 +9,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
+	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
-var accessReviews = Ref{Resource: Resource{GroupVersion: "authorization.k8s.io/v1", Plural: "selfsubjectaccessreviews"}}
+var (
+	accessReviews = Ref{Resource: Resource{GroupVersion: "authorization.k8s.io/v1", Plural: "selfsubjectaccessreviews"}}
+	userReviews   = Ref{Resource: Resource{GroupVersion: "authentication.k8s.io/v1", Plural: "selfsubjectreviews"}}
+)
+
+// User returns the name under which the API server knows the client's user, or "" if it does not say.
+func (c *Client) User(ctx context.Context) string {
+	body, _ := json.Marshal(metav1.TypeMeta{APIVersion: userReviews.GroupVersion, Kind: "SelfSubjectReview"})
+	response, err := c.Create(ctx, userReviews, body)
+	if err != nil {
+		return ""
+	}
+	return jsonscan.String(jsonscan.Find(response, "status", "userInfo", "username"))
+}
 
 // Permission is the right to send a request. An empty namespace or name means all.
 type Permission struct {

@@ -37,6 +37,7 @@ var (
 	Machines           = Resource{machine, "machines", 500}
 	Deployments        = Resource{"apps/v1", "deployments", 500}
 	ConfigMaps         = Resource{"v1", "configmaps", 500}
+	Events             = Resource{"v1", "events", 500}
 	Secrets            = Resource{"v1", "secrets", 500}
 	Namespaces         = Resource{"v1", "namespaces", 500}
 	Nodes              = Resource{"v1", "nodes", 250}

@@ -97,6 +97,7 @@ var (
 		"lastErrors": listOf(present(object(fields{
 			"description": text(message), "lastUpdateTime": text(timestamp), "codes": listOf(text(matching(`ERR_[A-Z_]{1,40}`))),
 		}))),
+		"conditions":  conditions(fields{"message": text(message)}, inspect.HealthConditions()...),
 		"constraints": conditions(fields{"message": text(message)}, gardencorev1beta1.ShootReadyForMigration),
 		"credentials": object(fields{"rotation": object(fields{
 			"certificateAuthorities": rotation, "serviceAccountKey": rotation, "etcdEncryptionKey": rotation,

@@ -55,6 +55,7 @@ func (r *repairRun) readWithEarlyHold(ctx context.Context, isFirst bool) (*inspe
 }
 
 func (r *repairRun) holdEarly(ctx context.Context, s *inspect.Snapshot) error {
+	r.latest = s
 	if err := r.takeHold(ctx, s); err != nil {
 		return err
 	}

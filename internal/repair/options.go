@@ -22,6 +22,8 @@ type Options struct {
 	// Apply needs an Env with Access.
 	Apply     bool
 	BackupDir string
+	// IsUnattended refuses a plan that costs a VM and rescues none, since nobody has seen it.
+	IsUnattended bool
 	// Timeout bounds how long a repair waits for gardenlet and the extension.
 	Timeout  time.Duration
 	Observer Observer

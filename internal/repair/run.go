@@ -61,6 +61,8 @@ type repairRun struct {
 	// rounds counts the plans that were written.
 	rounds  int
 	applied bool
+	// latest is the shoot as the last round has read it, or as an early hold has.
+	latest *inspect.Snapshot
 	// settledAt is the time from which a plan without writes proves that the writes have held.
 	settledAt time.Time
 	// shown and awaited are what the observer was last told. shown is nil before the first plan.
@@ -74,6 +76,7 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 	result, err := r.run(ctx)
 	isHeld := r.hold != nil
 	r.leaveHold(ctx)
+	r.leaveEvent(ctx, result)
 	if err == nil || !r.applied {
 		return result, err
 	}
@@ -117,6 +120,7 @@ func (r *repairRun) round(ctx context.Context, isFirst bool) (*Result, error) {
 		}
 		return nil, err
 	}
+	r.latest = s
 	isUrgent := r.isUrgent(plan)
 	r.isHoldUnplanned = false
 
@@ -196,6 +200,10 @@ func (r *repairRun) carryOut(ctx context.Context, s *inspect.Snapshot, plan *pla
 	if !plan.HasWrites() && plan.Wait != nil && plan.GaveUp {
 		return planner.Refuse("the repair needs the migration to go on, but gardenlet has stopped retrying it",
 			advice.Step{Text: "Retry the migration", Command: r.advisor(s).Operation("retry")}, thenRunAgain)
+	}
+	if r.IsUnattended && len(plan.Drained) > 0 && len(plan.Recreated) == 0 {
+		return planner.Refuse("the repair would let Gardener drain and delete "+words.Count(len(plan.Drained), "machine"),
+			advice.Step{Text: "See its plan", Command: r.advisor(s).Plugin("repair")})
 	}
 	err := r.write(ctx, s, plan)
 	r.rememberTried(plan, err == nil || errors.Is(err, errNoNamespace))

@@ -29,6 +29,8 @@ type Gap struct {
 	Message string `json:"message"`
 	Remedy  string `json:"remedy"`
 	Command string `json:"command,omitempty"`
+	// IsTemporary says that asking again soon may settle it.
+	IsTemporary bool `json:"-"`
 }
 
 // guardedWith returns whether a cluster with these gaps is guarded. A known hole outranks an unknown.
@@ -47,7 +49,7 @@ func guardedWith(gaps []Gap) probe.Answer {
 
 // unread is the gap for a request that has failed.
 func unread(err error) Gap {
-	gap := Gap{Effect: Unknown, Message: sentence(source.DescribeError(err))}
+	gap := Gap{Effect: Unknown, Message: sentence(source.DescribeError(err)), IsTemporary: !kube.IsPermanent(err)}
 	var wrongSeed *kube.WrongSeedError
 	switch {
 	case kube.IsPermissionDenied(err):

@@ -64,7 +64,10 @@ func (in *installation) judgeSilence(reports []probe.Report, now time.Time) {
 // judgeCalled takes the reports on the configuration as it is now.
 func (in *installation) judgeCalled(reports []probe.Report) {
 	if len(reports) == 0 {
-		in.add(Unknown, "The webhook configuration has changed since the last probe.", fmt.Sprintf("Ask again in %s.", probe.Interval))
+		in.gaps = append(in.gaps, Gap{
+			Effect: Unknown, IsTemporary: true,
+			Message: "The webhook configuration has changed since the last probe.", Remedy: fmt.Sprintf("Ask again in %s.", probe.Interval),
+		})
 		return
 	}
 	called := worst(reports, func(r probe.Report) probe.Check { return r.Called })

@@ -83,6 +83,7 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 type asker struct {
 	env *source.Env
 	Options
+	skipsPermissions bool
 }
 
 // seeds returns an error if it is not known which seeds there are.
@@ -198,7 +199,9 @@ func gardenletVersion(seed *gardencorev1beta1.Seed) string {
 func (a *asker) ask(ctx context.Context, row *Row, cluster *kube.Client, tasks []task) {
 	var permissionGaps []Gap
 	var group sync.WaitGroup
-	group.Go(func() { row.Permissions, permissionGaps = askPermissions(ctx, tasks) })
+	if !a.skipsPermissions {
+		group.Go(func() { row.Permissions, permissionGaps = askPermissions(ctx, tasks) })
+	}
 	found := a.findWebhook(ctx, cluster, row)
 	group.Wait()
 	row.Webhook, row.Gaps, row.Reachable = found.Webhook, append(row.Gaps, found.gaps...), found.answered

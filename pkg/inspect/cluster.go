@@ -13,7 +13,8 @@ import (
 // operation starts and when one succeeds, so it can be older than the objects in the garden.
 type Cluster struct {
 	// Name is the control plane namespace.
-	Name  string
+	Name string
+	// Shoot has no conditions. gardenlet does not update the Cluster when those change.
 	Shoot *gardencorev1beta1.Shoot
 	// Seed is the seed that holds the Cluster. It is nil for a self-hosted shoot.
 	Seed *gardencorev1beta1.Seed
@@ -36,6 +37,9 @@ func ParseCluster(data []byte) (*Cluster, error) {
 	shoot, err := parseEmbedded[gardencorev1beta1.Shoot](cluster.Spec.Shoot)
 	if err != nil {
 		return nil, fmt.Errorf("spec.shoot: %w", err)
+	}
+	if shoot != nil {
+		shoot.Status.Conditions = nil
 	}
 	seed, err := parseEmbedded[gardencorev1beta1.Seed](cluster.Spec.Seed)
 	if err != nil {

@@ -451,6 +451,16 @@ var fixtures = map[string][]situation{
 			s.Arrive().Shoot.Status.LastOperation.State = gardencorev1beta1.LastOperationStateFailed
 		}, "error", "Restore has failed"},
 	},
+	validate.UnhealthyShoot: {
+		{"healthy", func(s *scenario) { s.SetHealth("True") }, "", ""},
+		{"a Node is joining", func(s *scenario) { s.SetHealth("True").SetHealth("Progressing", "EveryNodeReady") }, "", ""},
+		{"a Node is down", func(s *scenario) { s.SetHealth("True").SetHealth("False", "EveryNodeReady") }, "warning", "EveryNodeReady is False"},
+		{"no etcd backup", func(s *scenario) { s.SetHealth("True").SetHealth("False", "ControlPlaneHealthy") }, "error", "ControlPlaneHealthy is False (checked)"},
+		{"no API server", func(s *scenario) { s.SetHealth("True").SetHealth("False", "APIServerAvailable") }, "error", "APIServerAvailable is False"},
+		{"right after a reconcile", func(s *scenario) { s.SetHealth("Progressing") }, "error transient", "not known to be healthy"},
+		{"a check that has failed", func(s *scenario) { s.SetHealth("True").SetHealth("Unknown", "ControlPlaneHealthy") }, "error transient", "is Unknown"},
+		{"no check for long", func(s *scenario) { s.SetHealth("Progressing").Now = s.Now.Add(time.Hour) }, "error", "not known to be healthy"},
+	},
 	validate.SeedNotReady: {
 		{"ready", healthy, "", ""},
 		{"being deleted", func(s *scenario) {

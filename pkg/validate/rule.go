@@ -94,6 +94,7 @@ const (
 	MachineAtRisk          = "machine-at-risk"
 	UntestedGardenlet      = "untested-gardenlet"
 	EmptyPool              = "empty-pool"
+	UnhealthyShoot         = "unhealthy-shoot"
 )
 
 var registry = []Rule{
@@ -101,7 +102,7 @@ var registry = []Rule{
 	conflictingIdentity, annotatedTemplate, pendingPoolChange, stuckMachine, stateSize, repeatedMachine, unownedMachine,
 	surplusMachines, replicasAboveMaximum, hibernatedMachines, staleState, emptyPool,
 	machineNotSaved, rolloutInProgress, rolloutStuck, staleMachineClass, terminatingMachine, unhealthyMachine, machineAtRisk,
-	frozenDeployment, controllerStopped, shootNotSettled, controllerRunning, migrationFailed, seedNotReady,
+	frozenDeployment, controllerStopped, shootNotSettled, unhealthyShoot, controllerRunning, migrationFailed, seedNotReady,
 	unfinishedRepair, outdatedAttempt,
 	liveMigration, notMigratable, destinationRefused, destinationNotReady, knownDefect, untestedGardenlet,
 }

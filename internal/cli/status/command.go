@@ -44,7 +44,7 @@ The exit code is 0 if all are guarded, 1 if any is known not to be, and else 2.`
 		ValidArgsFunction: f.completeSeeds,
 		RunE:              f.run,
 	}
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Second, "Give up on a cluster after this long")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", status.DefaultTimeout, "Give up on a cluster after this long")
 	flags.AddOutput(cmd, &f.output, output.JSON, output.YAML, output.JSONPath, output.GoTemplate)
 	return cmd
 }

@@ -31,7 +31,7 @@ func (p *planner) checkResult() {
 // endangersMachines is false for an error that only keeps an idle shoot from starting a migration.
 func (p *planner) endangersMachines(finding validate.Finding) bool {
 	isBound := p.current.Stage().IsBound()
-	if finding.Severity != validate.Error || (finding.Transient && !isBound) {
+	if finding.Severity != validate.Error || (finding.Transient && !isBound) || finding.Rule == validate.UnhealthyShoot {
 		return false
 	}
 	rule, _ := validate.Lookup(finding.Rule)

@@ -14,8 +14,6 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-var events = kube.Resource{GroupVersion: "v1", Plural: "events", PageSize: 500}
-
 // readEvents lists the Events of each Shoot, and those of the Worker, the machine objects and the controller in its seed.
 func (b *batch) readEvents(ctx context.Context, around *source.Surroundings) {
 	source.ForEach(b.shoots, source.ParallelRequests, func(s *inspect.Snapshot) {
@@ -47,7 +45,7 @@ func isAboutMachines(about corev1.ObjectReference) bool {
 }
 
 func listEvents(ctx context.Context, client *kube.Client, query kube.Query, isWanted func(corev1.ObjectReference) bool) source.Events {
-	items, _, err := kube.ListEach(ctx, client, events, query, apijson.Parse[corev1.Event])
+	items, _, err := kube.ListEach(ctx, client, kube.Events, query, apijson.Parse[corev1.Event])
 	items = slices.DeleteFunc(items, func(event *corev1.Event) bool { return !isWanted(event.InvolvedObject) })
 	return source.Events{Cluster: client.Name, Items: items, Err: err}
 }

@@ -124,7 +124,7 @@ func (r *reader) readFile(path string) error {
 }
 
 func (r *reader) readStream(path string, stream io.Reader) error {
-	documents, err := readDocuments(stream)
+	documents, err := ReadDocuments(stream)
 	if err != nil {
 		return err
 	}

@@ -27,9 +27,9 @@ type notDataError struct{ error }
 
 func (e notDataError) Unwrap() error { return e.error }
 
-// readDocuments returns the documents of a stream of YAML or JSON, in UTF-8 or in UTF-16 with a byte order mark,
+// ReadDocuments returns the documents of a stream of YAML or JSON, in UTF-8 or in UTF-16 with a byte order mark,
 // as valid JSON.
-func readDocuments(stream io.Reader) ([][]byte, error) {
+func ReadDocuments(stream io.Reader) ([][]byte, error) {
 	limited := &io.LimitedReader{R: stream, N: MaxFileBytes + 1}
 	text, err := io.ReadAll(transform.NewReader(limited, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 	switch {
