@@ -17,7 +17,7 @@ rules:
 - apiGroups: [seedmanagement.gardener.cloud]
   resources: [managedseeds]
   verbs: [get, list]
-# For status. The ConfigMap has the name of the chart's objects.
+# For status and migrate. The ConfigMap has the name of the chart's objects.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   verbs: [list]
@@ -53,8 +53,12 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shoots/binding]
   verbs: [patch]
+# To leave an Event on the Shoot, which is optional.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
 ---
-# For repair --apply. Bind this in addition to machinestate-reader.
+# For repair --apply and migrate --repair. Bind this in addition to machinestate-reader.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -63,6 +67,10 @@ rules:
 - apiGroups: [core.gardener.cloud]
   resources: [shootstates]
   verbs: [patch]
+# To leave an Event on the Shoot, which is optional.
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
 ---
 # This makes its holder an administrator of every ManagedSeed. Not needed with a context for each seed.
 apiVersion: rbac.authorization.k8s.io/v1

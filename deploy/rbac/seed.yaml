@@ -19,7 +19,7 @@ rules:
   resources: [configmaps]
   resourceNames: [cluster-identity]
   verbs: [get]
-# For status. The ConfigMap has the name of the chart's objects.
+# For status and migrate. The ConfigMap has the name of the chart's objects.
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
   verbs: [list]

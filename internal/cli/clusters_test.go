@@ -312,13 +312,13 @@ func TestExitCodeOfAForbiddenRead(t *testing.T) {
 	}
 	const everyVerb = "shoots seeds clusters workers machinedeployments machinesets machines "
 	for verb, required := range map[string]string{
-		"get":                        everyVerb + "shootstates",
-		"diff":                       everyVerb + "shootstates",
-		"check":                      everyVerb + "shootstates deployments",
-		"check --to seed-b":          everyVerb + "shootstates deployments",
-		"repair":                     everyVerb + "shootstates deployments",
-		"migrate --to seed-b":        everyVerb + "shootstates deployments",
-		"verify --against " + export: everyVerb + "deployments",
+		"get":                                    everyVerb + "shootstates",
+		"diff":                                   everyVerb + "shootstates",
+		"check":                                  everyVerb + "shootstates deployments",
+		"check --to seed-b":                      everyVerb + "shootstates deployments",
+		"repair":                                 everyVerb + "shootstates deployments",
+		"migrate --to seed-b --ignore unguarded": everyVerb + "shootstates deployments",
+		"verify --against " + export:             everyVerb + "deployments",
 	} {
 		for resource := range strings.FieldsSeq(everyVerb + "shootstates deployments secrets infrastructures bastions managedseeds configmaps") {
 			s := newSession(t, fixture.New().Save())

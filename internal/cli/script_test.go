@@ -21,6 +21,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/machinestate/machinestate/internal/cli"
@@ -95,7 +96,7 @@ func dumps() map[string][]byte {
 			w.Worker.Status.LastError = &gardencorev1beta1.LastError{Description: "no capacity in north-1a"}
 			w.Shoot.Annotations = map[string]string{inspect.AnnotationOverride: `{"rule":"duplicate-state","reason":"ticket 7","expires":"2026-03-01T13:00:00Z"}`}
 		}),
-		"fleet.json": slices.Concat(fixture.New().Dump(), rolling.Dump(), other("broken").SetWorkerState(fixture.Foreign).Dump()),
+		"fleet.json": slices.Concat(withUID(fixture.New()), withUID(rolling), withUID(other("broken").SetWorkerState(fixture.Foreign))),
 		"hostile.json": changed(func(w *fixture.World) {
 			w.Shoot.Name, w.Shoot.Namespace = "../../"+hostile, ".."
 			w.Worker.Name, w.ShootState.Name, w.ShootState.Namespace = w.Shoot.Name, w.Shoot.Name, w.Shoot.Namespace
@@ -189,3 +190,8 @@ func valid(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 var root, _ = filepath.Abs("../..")
+
+func withUID(w *fixture.World) []byte {
+	w.Shoot.UID = types.UID("uid-" + w.Shoot.Name)
+	return w.Dump()
+}

@@ -24,6 +24,13 @@ type assessment struct {
 	Warnings        []string
 	// IsLastResort is true if the scheduler would not choose the destination.
 	IsLastResort bool
+	// IsRepairable is true if a repair without a record is the remedy of every error that does not pass by itself.
+	IsRepairable bool
+
+	// NeedsRepair and AwaitsGuard say why a shoot is Waiting, and Err why it is Blocked.
+	NeedsRepair, AwaitsGuard bool
+	Err                      error
+	Guard                    Guard
 }
 
 // assess checks the shoot for each destination, and takes the best that does not block it: one that the scheduler
@@ -47,8 +54,10 @@ func assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 	}
 	group := func(d *inspect.Destination) int {
 		switch report := reports[d]; {
-		case report.Verdict == validate.Unknown || report.Verdict == validate.Stop:
+		case report.Verdict == validate.Stop && isRepairable(report, options.Advisor):
 			return 2
+		case report.Verdict == validate.Unknown || report.Verdict == validate.Stop:
+			return 3
 		case schedulerObjects(report):
 			return 1
 		default:
@@ -85,8 +94,16 @@ func assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 			all[i] = reports[d]
 		}
 		a.State, a.Detail, a.Command = Blocked, describeErrors(all...), cmp.Or(remedyCommand(report), checkCommand(options.Advisor, best))
+		a.IsRepairable = isRepairable(report, options.Advisor)
 	}
 	return a
+}
+
+func isRepairable(report *validate.Report, advisor validate.Advisor) bool {
+	repair := advisor.Repair("")
+	return remedyCommand(report) == repair && !slices.ContainsFunc(report.Findings, func(f validate.Finding) bool {
+		return f.Severity == validate.Error && !f.Transient && f.Command != repair
+	})
 }
 
 // schedulerObjects also counts a suppressed finding, which lets a shoot go there only if no other seed fits.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -43,6 +44,7 @@ func (r *run) start(ctx context.Context, m *move) (goOn bool) {
 	}
 	// The check can take a while, and a seed may have failed meanwhile.
 	r.watchSeeds(ctx)
+	r.watchDeadline()
 	if ctx.Err() != nil || r.hasFailedRead || !m.isQueued() {
 		return false
 	}
@@ -52,8 +54,12 @@ func (r *run) start(ctx context.Context, m *move) (goOn bool) {
 		return true
 	}
 	r.applyAssessment(m, s, a)
+	if a.State == Waiting && a.NeedsRepair {
+		m.wasRepairedFirst, m.due, m.Detail = true, false, "It is being repaired."
+		r.startRepair(m, "", strings.TrimPrefix(a.Detail, repairedAtItsTurn), "")
+	}
 	if a.State != Ready {
-		return true
+		return !a.AwaitsGuard
 	}
 	r.warnOfSeeds(s, a.Destination)
 
@@ -109,18 +115,26 @@ func (r *run) export(ctx context.Context, m *move, s *inspect.Snapshot) (*inspec
 		}
 	}
 	m.record = newRecord(s, m.Item)
+	m.record.TrueConditions = s.TrueConditions()
 	if err := r.Folder.SaveRecord(ctx, m.record); err != nil {
 		return nil, err
 	}
 	var secrets source.Outcome
 	secrets.WarnOfSecrets(s, live)
-	m.Warnings = append(m.Warnings, secrets.Warnings...)
+	m.addWarnings(secrets.Warnings...)
 	return r.Folder.SaveExport(ctx, m.key(), data)
 }
 
 // bind succeeds only for the Shoot as it was checked. Ctrl-C does not cut the request off, so that its result is known.
 func (r *run) bind(ctx context.Context, m *move, s *inspect.Snapshot, export *inspect.Export) (goOn bool) {
 	ctx = context.WithoutCancel(ctx)
+	// If the run is killed now, its report must not call a bound shoot ready.
+	m.set(Moving, "Its binding is being sent.", "")
+	isAnnounced := r.writeChanges(m)
+	if m.set(Ready, "", ""); !isAnnounced {
+		r.stopAfterFolderFailure()
+		return false
+	}
 	patch, _ := json.Marshal(map[string]map[string]string{
 		"metadata": {"resourceVersion": s.Shoot.ResourceVersion}, "spec": {"seedName": m.To},
 	})
@@ -129,7 +143,9 @@ func (r *run) bind(ctx context.Context, m *move, s *inspect.Snapshot, export *in
 	case err == nil:
 		m.BoundAt = r.timestamp()
 		r.beginFollowing(m, export)
+		m.lastRead = m.BoundAt
 		r.saveRecord(ctx, m)
+		r.announceBinding(ctx, m)
 		return true
 	case apierrors.IsConflict(err):
 		// The Shoot has changed since the check, so it is checked again.
@@ -154,10 +170,13 @@ func (r *run) bind(ctx context.Context, m *move, s *inspect.Snapshot, export *in
 	}
 }
 
+func (r *run) announceBinding(ctx context.Context, m *move) {
+	r.leaveEvent(ctx, m, false, "MachineStateBound", fmt.Sprintf("has exported the machines, and bound the shoot from %s to %s.", m.From, m.To))
+}
+
 func (r *run) saveRecord(ctx context.Context, m *move) {
 	m.record.Shoot = m.Item
 	if err := r.Folder.SaveRecord(context.WithoutCancel(ctx), m.record); err != nil {
-		r.outcome.Fail(err)
-		r.stop("the folder cannot be written")
+		r.folderFailed(err)
 	}
 }

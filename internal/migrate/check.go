@@ -15,6 +15,8 @@ import (
 // minSurveyInterval is the least time between two looks at the shoots that wait.
 const minSurveyInterval = 10 * time.Second
 
+const repairedAtItsTurn = "It is repaired at its turn. "
+
 // checkQuery reads what check --to does.
 func (r *run) checkQuery() source.Query {
 	return source.CheckQuery(source.Query{SkipSecrets: r.SkipSecrets, Progress: r.env.Progress}, r.Nodes, true)
@@ -45,15 +47,22 @@ func (r *run) destinations(ctx context.Context, shoots []*inspect.Snapshot, seed
 
 func (r *run) assess(s *inspect.Snapshot, destinations []*inspect.Destination) assessment {
 	options := validate.Options{Now: r.env.NowFor(s), Strict: r.Strict, Suppress: r.Suppress.For(s), Advisor: r.env.Advisor(s)}
-	return assess(s, destinations, options, r.FailOn, r.Timing)
+	a := assess(s, destinations, options, r.FailOn, r.Timing)
+	if a.IsRepairable && r.Repair && !r.find(s).wasRepairedFirst {
+		a.State, a.NeedsRepair, a.Detail, a.Command = Waiting, true, repairedAtItsTurn+a.Detail, ""
+	}
+	return a
 }
 
 // applyAssessment makes a full check the state of the shoot.
 func (r *run) applyAssessment(m *move, s *inspect.Snapshot, a assessment) {
 	m.set(a.State, a.Detail, a.Command)
 	m.From, m.Machines, m.Warnings = s.SeedName(), countMachines(s), a.Warnings
-	m.To = a.Destination.Name
-	if a.State == Blocked && len(r.To) > 1 {
+	m.addWarnings(m.repairWarnings...)
+	m.UID, m.Guard, m.due = s.Shoot.UID, a.Guard, a.NeedsRepair || a.AwaitsGuard
+	m.To, m.bestSeed = a.Destination.Name, a.Destination.Name
+	r.outcome.Fail(a.Err)
+	if a.State == Blocked && len(r.seedsFor(m.key())) > 1 {
 		m.To = ""
 	}
 	gap := s.Gap(inspect.InputNodes)
@@ -104,7 +113,7 @@ func (r *run) survey(ctx context.Context) {
 	for _, m := range waiting {
 		m.due = true
 		if s := shoots[m.key()]; s != nil && s.Stage().IsIdle() {
-			if a := r.assess(s, []*inspect.Destination{nil}); a.State == Waiting {
+			if a := r.assess(s, []*inspect.Destination{nil}); a.State == Waiting && !a.NeedsRepair {
 				m.due, m.Detail = false, a.Detail
 			}
 		}
@@ -115,11 +124,11 @@ func (r *run) survey(ctx context.Context) {
 func (r *run) fullCheck(ctx context.Context, m *move, s *inspect.Snapshot) assessment {
 	shoots := []*inspect.Snapshot{s}
 	destinations := r.destinations(ctx, shoots, m.To)
-	if a := r.assess(s, destinations); a.Verdict == validate.Go && a.State != Blocked && !a.IsLastResort {
+	if a := r.assessWithGuard(ctx, s, destinations); a.Verdict == validate.Go && a.State != Blocked && !a.IsLastResort {
 		return a
 	}
-	for _, seed := range slices.DeleteFunc(slices.Clone(r.To), func(seed string) bool { return seed == m.To }) {
+	for _, seed := range slices.DeleteFunc(slices.Clone(r.seedsFor(m.key())), func(seed string) bool { return seed == m.To }) {
 		destinations = append(destinations, r.destinations(ctx, shoots, seed)...)
 	}
-	return r.assess(s, destinations)
+	return r.assessWithGuard(ctx, s, destinations)
 }

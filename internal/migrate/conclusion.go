@@ -20,14 +20,18 @@ type conclusion struct {
 	// hasEnded stops this run from following the shoot, and isFinal later runs too.
 	hasEnded, isFinal bool
 	isHibernated      bool
+	// isInError is for a fault that gardenlet does not report as an error.
+	isInError bool
 }
 
-// whyUnverifiable returns nil unless the shoot's machines no longer say anything about this migration.
-func whyUnverifiable(m *move, s *inspect.Snapshot) *conclusion {
+// concludeWithoutMachines returns nil unless the shoot's machines no longer say anything about this migration.
+func concludeWithoutMachines(m *move, s *inspect.Snapshot) *conclusion {
 	hibernates, _ := s.Hibernation()
 	switch {
 	case s.Stage().IsIdle() && !m.verification.HasMoved(s):
 		return &conclusion{state: Failed, detail: "It was bound back to " + m.From + ".", hasEnded: true}
+	case s.ReconciledSinceRestore() && m.record.Verified != "" && s.SeedName() == m.To:
+		return &conclusion{state: Done, detail: m.record.Verified, hasEnded: true, isFinal: true}
 	case s.ReconciledSinceRestore() && hibernates && m.Machines > 0 && m.record.Shoot.State != Failed:
 		return &conclusion{
 			state: Failed, detail: "It has moved, but cannot be verified, because it has been hibernated since.",

@@ -17,10 +17,33 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// Folder is the folder of a migration. It has an export per shoot, a record per shoot in a subfolder, and the report.
+// Folder is the folder of a migration. It has an export per shoot, a record per shoot in a subfolder, the journal
+// and the report.
 type Folder struct{ Path string }
 
 func (f Folder) recordsPath() string { return filepath.Join(f.Path, "records") }
+
+// BackupsPath is where the repairs of a run keep their backups.
+func (f Folder) BackupsPath() string { return filepath.Join(f.Path, "backups") }
+
+// isNew reports whether the folder knows no shoot. One that cannot be read is not new.
+func (f Folder) isNew() bool {
+	records, recordsErr := f.Records()
+	j, journalErr := f.readJournal()
+	return recordsErr == nil && journalErr == nil &&
+		len(records)+len(j.history.shoots)+len(f.ExportedShoots())+len(f.reportedItems()) == 0
+}
+
+// reportedItems returns the shoots of the last report. In a folder from before the journal, nothing else names those that
+// were not bound.
+func (f Folder) reportedItems() []Item {
+	var report Report
+	data, _ := os.ReadFile(f.ReportPath(".json"))
+	if json.Unmarshal(data, &report) != nil || report.Kind != ReportKind || !report.Applied {
+		return nil
+	}
+	return report.Items
+}
 
 // ExportPath is where export --output-file would write the shoot into this folder.
 func (f Folder) ExportPath(shoot source.Key) string {
@@ -124,8 +147,5 @@ func (f Folder) ReadExport(shoot source.Key) (*inspect.Export, error) {
 	return store.ReadExport(f.ExportPath(shoot), nil)
 }
 
-// SaveReport writes the report in the format with that extension, and returns its path.
-func (f Folder) SaveReport(ctx context.Context, extension string, data []byte) (string, error) {
-	path := filepath.Join(f.Path, "report"+extension)
-	return path, store.WriteFile(ctx, path, data, true)
-}
+// ReportPath is where the report in the format with that extension goes.
+func (f Folder) ReportPath(extension string) string { return filepath.Join(f.Path, "report"+extension) }

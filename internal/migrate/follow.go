@@ -24,6 +24,7 @@ func (r *run) beginFollowing(m *move, export *inspect.Export) {
 // poll reads all shoots under way together, and verifies each.
 func (r *run) poll(ctx context.Context) {
 	r.hasFailedRead = false
+	r.collectRepairs()
 	underWay := r.filter((*move).isFollowed)
 	var verifications []*verify.Verification
 	for _, m := range underWay {
@@ -34,10 +35,11 @@ func (r *run) poll(ctx context.Context) {
 		return
 	}
 	for _, m := range underWay {
-		before := m.Item
-		r.takeInRead(m)
+		wasVerified := m.record.Verified != ""
+		r.takeInRead(ctx, m)
+		r.markOverdue(ctx, m)
 		if r.Apply && !m.BoundAt.IsZero() {
-			r.announceAndSave(ctx, m, before)
+			r.announceAndSave(ctx, m, wasVerified)
 		}
 	}
 	for _, m := range underWay {
@@ -46,13 +48,14 @@ func (r *run) poll(ctx context.Context) {
 		}
 	}
 	r.stopAfterFailure()
-	if r.report.Stopped != "" {
-		r.stop(r.report.Stopped)
+	if r.stopped != "" {
+		r.stop(r.stopped)
 	}
+	r.writeChanges(underWay...)
 }
 
 // takeInRead updates a shoot from the latest read of its verification.
-func (r *run) takeInRead(m *move) {
+func (r *run) takeInRead(ctx context.Context, m *move) {
 	v := m.verification
 	s := v.Latest
 	isGone := errors.Is(v.Err, source.ErrNotFound)
@@ -69,6 +72,7 @@ func (r *run) takeInRead(m *move) {
 		return
 	case m.BoundAt.IsZero():
 		m.BoundAt = r.bindingTime(s)
+		r.announceBinding(ctx, m)
 	}
 	if gap := s.Gap(inspect.InputShoot); gap != nil {
 		if !errors.Is(gap.Err, source.ErrStageChanged) {
@@ -83,8 +87,11 @@ func (r *run) takeInRead(m *move) {
 	if m.Stage.UnderWay() {
 		m.Progress = s.LastOperation().Progress
 	}
-	if c := whyUnverifiable(m, s); c != nil {
-		r.applyConclusion(m, *c)
+	m.previousRead, m.lastRead = m.lastRead, r.timestamp()
+	// The API server may have come back while no run was watching.
+	m.APIServerDown, m.isInError = s.APIServerIsDown(m.APIServerDown && !m.previousRead.IsZero()), hasErrors(s)
+	if c := concludeWithoutMachines(m, s); c != nil {
+		r.applyConclusion(m, r.awaitHealth(m, s, *c))
 		return
 	}
 	m.Counts, m.Affected = v.Report.Counts, v.Report.Affected()
@@ -95,12 +102,32 @@ func (r *run) takeInRead(m *move) {
 		r.readFailed(m, v.Err, v.HasEnded)
 		return
 	}
-	r.applyConclusion(m, conclude(m.Item, v, r.env.Advisor(s)))
+	r.applyConclusion(m, r.repairIfNeeded(m, r.awaitHealth(m, s, conclude(m.Item, v, r.env.Advisor(s)))))
+}
+
+// markOverdue raises the alarm for a shoot that takes too long. It is still followed, because gardenlet goes on.
+func (r *run) markOverdue(ctx context.Context, m *move) {
+	wasOverdue := m.Overdue
+	if m.Overdue = m.State == Moving && m.isFollowed() && r.isOverdue(m); !m.Overdue {
+		return
+	}
+	text := fmt.Sprintf("It has not ended within --shoot-timeout, %s.", r.ShootTimeout)
+	if !strings.HasPrefix(m.Detail, text) {
+		m.Detail = strings.TrimSpace(text + " " + m.Detail)
+	}
+	if s := m.verification.Latest; s != nil {
+		m.Command = r.env.Advisor(s).Check()
+	}
+	if r.Apply && !wasOverdue {
+		r.Observer.Alarm(r.timestamp(), m.Item)
+		r.leaveEvent(ctx, m, true, "MachineStateOverdue", fmt.Sprintf("has waited more than %s for the migration to end.", r.ShootTimeout))
+	}
 }
 
 func (r *run) applyConclusion(m *move, c conclusion) {
 	m.set(c.state, strings.TrimSpace(c.detail), c.command)
-	m.Warnings = append(m.Warnings, c.warnings...)
+	m.addWarnings(c.warnings...)
+	m.isInError = m.isInError || c.isInError
 	m.record.Final, m.HibernatedSince = c.isFinal, c.isHibernated
 	if c.hasEnded {
 		m.verification, m.EndedAt = nil, r.timestamp()
@@ -108,18 +135,23 @@ func (r *run) applyConclusion(m *move, c conclusion) {
 }
 
 // announceAndSave raises the alarm for a new failure, and writes a changed state into the folder.
-func (r *run) announceAndSave(ctx context.Context, m *move, before Item) {
-	if m.State == Failed && (before.State != Failed || before.Detail != m.Detail) {
-		r.Observer.Alarm(m.Item)
+func (r *run) announceAndSave(ctx context.Context, m *move, wasVerified bool) {
+	switch {
+	case m.State == Done:
+		r.leaveEvent(ctx, m, false, "MachineStateVerified", "has verified the machines and the health of the shoot on "+m.To+".")
+	case m.State != Failed:
+		m.alarm = ""
+	case m.alarm != m.Detail:
+		if m.alarm == "" {
+			r.leaveEvent(ctx, m, true, "MachineStateFailed", "has found a fault in the migration to "+m.To+". Its report has the next step.")
+		}
+		m.alarm = m.Detail
+		r.Observer.Alarm(r.timestamp(), m.Item)
 	}
 	if recorded := m.record.Shoot; recorded.State == Failed && m.State != Failed {
-		// A failure that an earlier run has recorded stays until the shoot has been read.
-		if m.Counts == nil {
-			return
-		}
-		m.Warnings = append(m.Warnings, "An alarm was raised, and has ended: "+recorded.Detail)
+		m.addWarnings("An alarm was raised, and has ended: " + recorded.Detail)
 	}
-	if m.State != m.record.Shoot.State || !m.isFollowed() {
+	if m.State != m.record.Shoot.State || !m.isFollowed() || wasVerified != (m.record.Verified != "") {
 		r.saveRecord(ctx, m)
 	}
 }

@@ -3,7 +3,6 @@ package migrate_test
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/migrate"
+	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -70,23 +70,36 @@ type migrateRun struct {
 	shoots  []*scriptedShoot
 	// everyWorld changes each shoot's objects, such as the Seeds.
 	everyWorld worldChange
+	// modes has the webhook's mode in the garden and in each seed, and "" where there is none.
+	modes map[string]string
 	// extra are more objects in the garden.
 	extra []string
 	// onPoll is called between two polls, and onBinding answers a binding.
-	onPoll    func()
-	onBinding func(*scriptedShoot) *apierrors.StatusError
+	onPoll      func()
+	onBinding   func(*scriptedShoot) *apierrors.StatusError
+	onRepairEnd func()
+	// saved is the report as it was last saved.
+	saved *migrate.Report
 
 	mutex sync.Mutex
 	// bindings has each shoot that was bound, with the number of shoots that were moving then.
 	bindings         []string
 	alarms, warnings []string
+	isRepairing      bool
 }
 
 func newMigrateRun(t *testing.T, names ...string) *migrateRun {
 	r := &migrateRun{Landscape: fakeapi.New(t), FakeClock: testingclock.NewFakeClock(fixture.Now), t: t}
+	r.modes = map[string]string{"garden": "enforce", fixture.Source: "enforce", fixture.Destination: "enforce"}
 	r.options = migrate.Options{
 		Selection: source.Selection{Seed: fixture.Source}, To: []string{fixture.Destination}, Folder: migrate.Folder{Path: t.TempDir()},
-		Apply: true, MaxParallel: 2, Timeout: 10 * time.Minute, Observer: r,
+		Apply: true, MaxParallel: 2, Timeout: 10 * time.Minute, ShootTimeout: time.Hour, Observer: r, Invocation: migrate.Invocation{Command: "migrate"},
+		SaveReport: func(report *migrate.Report) error {
+			r.mutex.Lock()
+			defer r.mutex.Unlock()
+			r.saved = report
+			return nil
+		},
 		Encode: func(s *inspect.Snapshot, c *inspect.Copy, now time.Time) ([]byte, error) {
 			return export.Encode(output.JSON, s, c, now)
 		},
@@ -103,7 +116,7 @@ func (r *migrateRun) shoot(name string) *scriptedShoot {
 }
 
 func (r *migrateRun) intercept(request fakeapi.Request) *apierrors.StatusError {
-	if request.Method != http.MethodPatch || request.DryRun {
+	if request.Subresource != "binding" || request.DryRun {
 		return nil
 	}
 	r.mutex.Lock()
@@ -136,6 +149,15 @@ func (r *migrateRun) publish() {
 	for _, object := range r.extra {
 		r.Garden.Put([]byte(object))
 	}
+	for name, server := range map[string]*fakeapi.Server{"garden": r.Garden, fixture.Source: r.Source, fixture.Destination: r.Destination} {
+		role := probe.Seed
+		if server == r.Garden {
+			role = probe.Garden
+		}
+		if r.modes[name] != "" {
+			server.Guard(role, r.modes[name])
+		}
+	}
 }
 
 // NewTimer is called between two polls, and with no duration after the last.
@@ -145,6 +167,11 @@ func (r *migrateRun) NewTimer(d time.Duration) clock.Timer {
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	// The objects stay as they are under a repair.
+	if r.isRepairing {
+		defer r.Step(d)
+		return r.FakeClock.NewTimer(d)
+	}
 	for _, s := range r.shoots {
 		if s.isMoving() {
 			s.stage++
@@ -158,10 +185,18 @@ func (r *migrateRun) NewTimer(d time.Duration) clock.Timer {
 	return r.FakeClock.NewTimer(d)
 }
 
-func (*migrateRun) Started(string)            {}
-func (*migrateRun) Changed([]migrate.Item)    {}
-func (r *migrateRun) Warning(text string)     { r.warnings = append(r.warnings, text) }
-func (r *migrateRun) Alarm(item migrate.Item) { r.alarms = append(r.alarms, item.Detail) }
+func (*migrateRun) Started(time.Time, string)              {}
+func (*migrateRun) Changed(migrate.Progress)               {}
+func (r *migrateRun) Warning(_ time.Time, text string)     { r.warnings = append(r.warnings, text) }
+func (r *migrateRun) Alarm(_ time.Time, item migrate.Item) { r.alarms = append(r.alarms, item.Detail) }
+
+func (r *migrateRun) Repairing(_ time.Time, step migrate.RepairStep) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.isRepairing = !strings.HasPrefix(step.Step, "End"); !r.isRepairing && r.onRepairEnd != nil {
+		r.onRepairEnd()
+	}
+}
 
 func (r *migrateRun) try(ctx context.Context) (*migrate.Result, error) {
 	r.publish()

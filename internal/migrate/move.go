@@ -1,7 +1,10 @@
 package migrate
 
 import (
-	"github.com/machinestate/machinestate/internal/source"
+	"encoding/json"
+	"slices"
+	"time"
+
 	"github.com/machinestate/machinestate/internal/verify"
 )
 
@@ -16,6 +19,8 @@ type move struct {
 	bindErr error
 	// hostedSeed is the seed that the shoot is, if any.
 	hostedSeed string
+	// bestSeed is the destination of the last check, also if the shoot is blocked.
+	bestSeed string
 	// due says that a waiting shoot may have become ready.
 	due bool
 	// wantedElsewhere says that an earlier run has bound it to a seed that the user does not ask for now.
@@ -23,16 +28,46 @@ type move struct {
 	// outages counts the attempts to start it that have met a cluster that did not answer, conflicts its bindings
 	// that were too late, and rejections its polls in a row that a cluster has rejected.
 	outages, conflicts, rejections int
-}
 
-func (m *move) key() source.Key { return source.Key{Namespace: m.Namespace, Name: m.Name} }
+	// lastRead and previousRead are the times at which this run has last seen the stage of the shoot.
+	lastRead, previousRead time.Time
+	// recoveringSince is when this run has begun to wait for its conditions.
+	recoveringSince time.Time
+	// isInError keeps other shoots from being bound. alarm is the detail of the last alarm, while that lasts.
+	isInError bool
+	alarm     string
+
+	// repair is the latest one for the present fault, or nil. hasRepairFailed is about the one before it.
+	repair          *repairJob
+	hasRepairFailed bool
+	// wasRepairedFirst says that it has had its one repair before the binding.
+	wasRepairedFirst bool
+	repairWarnings   []string
+}
 
 func (m *move) isQueued() bool { return m.State == Ready || m.State == Waiting }
 
 func (m *move) isFollowed() bool { return m.verification != nil }
 
-func (m *move) isOpen() bool { return m.isQueued() || m.isFollowed() }
+func (m *move) isUnderWay() bool { return m.isFollowed() || m.repair.isRunning() }
+
+func (m *move) isOpen() bool { return m.isQueued() || m.isUnderWay() }
 
 func (m *move) set(state State, detail, command string) {
 	m.State, m.Detail, m.Command = state, detail, command
+}
+
+func (m *move) addWarnings(texts ...string) {
+	for _, text := range texts {
+		if !slices.Contains(m.Warnings, text) {
+			m.Warnings = append(slices.Clip(m.Warnings), text)
+		}
+	}
+}
+
+// journalItem returns the item as the journal gives it back, so that the two can be compared.
+func (m *move) journalItem() (item Item) {
+	data, _ := json.Marshal(m.Item)
+	_ = json.Unmarshal(data, &item)
+	return item
 }

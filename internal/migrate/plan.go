@@ -13,40 +13,20 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// selectShoots returns the shoots that the user means, with nothing but their Shoot and Seed. A named shoot
-// may have left the seed of the selection, so that is not compared yet.
-func (r *run) selectShoots(ctx context.Context) (shoots []*inspect.Snapshot, err error) {
-	if r.IsGroup() {
-		shoots, err = r.env.List(ctx, r.Selection)
-	}
-	for _, name := range r.Named() {
-		s, err := r.env.LoadOne(ctx, source.Selection{
-			Namespace: name.Namespace, Name: name.Name, AllNamespaces: name.AllNamespaces || name.Seed != "",
-		})
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(shoots, func(other *inspect.Snapshot) bool { return other.ID() == s.ID() }) {
-			shoots = append(shoots, s)
-		}
-	}
-	if i := slices.IndexFunc(shoots, func(s *inspect.Snapshot) bool { return s.Shoot == nil && source.UndecodedShoot(s) == nil }); i >= 0 {
-		return nil, fmt.Errorf("the input has no Shoot %s", shoots[i].ID())
-	}
-	return shoots, err
-}
-
 // plan gives each shoot its state, its destination and its place in the order.
 func (r *run) plan(ctx context.Context, selected []*inspect.Snapshot) error {
 	unbound, err := r.resumeAll(ctx, selected)
 	if err != nil {
 		return err
 	}
+	if len(selected) == 0 && r.IsGroup() {
+		r.warn("%s", r.noMatch())
+	}
 	// Planning takes a while, and a restore that is under way may need its alarm now.
 	r.poll(ctx)
 	unbound = slices.DeleteFunc(unbound, func(m *move) bool { return !m.isQueued() })
 	err = r.planUnbound(ctx, unbound)
-	if err == nil || !slices.ContainsFunc(r.moves, (*move).isFollowed) {
+	if err == nil || !slices.ContainsFunc(r.moves, (*move).isUnderWay) {
 		return err
 	}
 	r.outcome.Fail(err)
@@ -91,34 +71,6 @@ func currentSeeds(moves []*move) map[source.Key]string {
 
 func (r *run) find(s *inspect.Snapshot) *move {
 	return r.moves[slices.IndexFunc(r.moves, func(m *move) bool { return m.key() == source.KeyOf(s) })]
-}
-
-// isCandidate blocks a shoot that is no longer, or never was, one to move. s may be nil.
-func (r *run) isCandidate(m *move, s *inspect.Snapshot) bool {
-	selection := source.Query{Seed: r.Seed, Labels: r.Labels}
-	switch {
-	case s == nil:
-		m.set(Blocked, "It no longer exists.", "")
-	case s.Shoot == nil:
-		err := source.UndecodedShoot(s)
-		m.set(Blocked, fmt.Sprintf("It cannot be read: %v.", err), "")
-		r.outcome.Fail(err)
-	case !s.Stage().IsKnown():
-		m.set(Blocked, "There is no verdict: "+s.WhyStageIsUnknown()+".", "")
-	// No --suppress lifts this: after a second binding, Gardener starts machine-controller-manager without a restore.
-	case !s.Stage().IsIdle():
-		m.set(Blocked, fmt.Sprintf("It is already moving to %s (%s), and was not bound with the folder %s.",
-			cmp.Or(s.BoundTo(), s.SeedName()), s.Stage(), r.Folder.Path),
-			r.env.Advisor(s).Plugin("verify", "--wait"))
-	case slices.Contains(r.To, s.SeedName()):
-		m.set(Blocked, fmt.Sprintf("It is already on %s. It was not moved with the folder %s, so there is no export to verify it against.",
-			s.SeedName(), r.Folder.Path), "")
-	case !selection.Matches(s):
-		m.set(Blocked, "It does not match "+selection.Filters()+".", "")
-	default:
-		return true
-	}
-	return false
 }
 
 // findSeedShoots marks the shoots that are seeds. It returns the candidates with those at the end, or without
@@ -170,13 +122,14 @@ func (r *run) assign(ctx context.Context, shoots []*inspect.Snapshot) error {
 	assigned := map[string]int{}
 	for i, s := range shoots {
 		var destinations []*inspect.Destination
-		for _, all := range bySeed {
-			d := all[i]
-			d.Hosted += assigned[d.Name]
-			destinations = append(destinations, d)
-		}
 		m := r.find(s)
-		a := r.assess(s, destinations)
+		for j, all := range bySeed {
+			if d := all[i]; slices.Contains(r.seedsFor(m.key()), r.To[j]) {
+				d.Hosted += assigned[d.Name]
+				destinations = append(destinations, d)
+			}
+		}
+		a := r.assessWithGuard(ctx, s, destinations)
 		r.applyAssessment(m, s, a)
 		r.failOnUnread(s, a)
 		if m.isQueued() {
@@ -187,7 +140,8 @@ func (r *run) assign(ctx context.Context, shoots []*inspect.Snapshot) error {
 	return nil
 }
 
-// sort puts the shoots that are bound first, then the queue in its order, and then those that are blocked.
+// sort puts the shoots that are bound first, then the queue in its order, and then those that are blocked. A saved plan
+// has its own order for the queue.
 func (r *run) sort(queue []*inspect.Snapshot) {
 	position := map[source.Key]int{}
 	for i, s := range queue {
@@ -201,7 +155,7 @@ func (r *run) sort(queue []*inspect.Snapshot) {
 			return 4
 		case m.hostedSeed != "":
 			return 3
-		case m.State == Waiting:
+		case m.State == Waiting && r.Plan == nil:
 			return 2
 		default:
 			return 1

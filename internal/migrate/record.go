@@ -3,6 +3,8 @@ package migrate
 import (
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
@@ -18,7 +20,11 @@ type Record struct {
 	EarlierBinding time.Time `json:"earlierBinding,omitzero"`
 	// Final means that the shoot is not verified again. Its machines change for other reasons from then on.
 	Final bool `json:"final"`
-	Shoot Item `json:"shoot"`
+	// Verified is the result for the machines, once that is ok. The shoot may not be healthy yet.
+	Verified string `json:"verified,omitempty"`
+	// TrueConditions are those before the binding, or nil if they are not known.
+	TrueConditions []gardencorev1beta1.ConditionType `json:"trueConditions,omitzero"`
+	Shoot          Item                              `json:"shoot"`
 }
 
 // newRecord returns the record of a shoot that is about to be bound.
@@ -40,4 +46,12 @@ func (r *Record) wasBound(s *inspect.Snapshot) bool {
 		return true
 	}
 	return r.Of(s) && (!s.Stage().IsIdle() || s.SeedName() != r.Shoot.From || s.BoundAt().After(r.EarlierBinding))
+}
+
+// conditionsToRecover takes those that allow a binding where the ones before it are not known.
+func (r *Record) conditionsToRecover() []gardencorev1beta1.ConditionType {
+	if r.TrueConditions == nil {
+		return inspect.ControlPlaneConditions()
+	}
+	return r.TrueConditions
 }

@@ -5,27 +5,36 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// resumeAll creates a move for each selected shoot, and for each other shoot that was bound from the folder.
-// It returns those that are not bound.
+// resumeAll creates a move for each selected shoot, and for each other that the folder or the saved plan has.
+// It returns the selected ones that are not bound.
 func (r *run) resumeAll(ctx context.Context, selected []*inspect.Snapshot) (unbound []*move, err error) {
 	records, err := r.Folder.Records()
 	if err != nil {
 		return nil, err
 	}
+	known := r.knownShoots()
 	var arrived []string
 	for _, s := range selected {
 		m := &move{Item: Item{Namespace: s.Namespace, Name: s.Name, From: s.SeedName(), State: Ready}}
+		if planned := r.planned(m.key()); planned != nil {
+			m.To = planned.To
+		}
 		m.record = records[m.key()]
+		_, isKnown := known[m.key()]
 		delete(records, m.key())
+		delete(known, m.key())
 		if !r.resume(m, s) {
-			if r.IsGroup() && s.Stage().IsIdle() && slices.Contains(r.To, s.SeedName()) {
+			if r.IsGroup() && !isKnown && s.Stage().IsIdle() && slices.Contains(r.To, s.SeedName()) {
 				arrived = append(arrived, s.ID())
 				continue
 			}
@@ -37,14 +46,23 @@ func (r *run) resumeAll(ctx context.Context, selected []*inspect.Snapshot) (unbo
 		r.warn("left out %s already on a destination: %s", words.Count(len(arrived), "shoot"), words.List(arrived, 3))
 	}
 
-	return unbound, r.resumeUnselected(ctx, records)
+	if err := r.resumeUnselected(ctx, records, known); err != nil {
+		return nil, err
+	}
+	r.writeChanges(r.filter(func(m *move) bool { return !m.isQueued() })...)
+	return unbound, nil
 }
 
 // resumeUnselected takes up the shoots that the selection no longer finds, such as those that have left the seed.
-func (r *run) resumeUnselected(ctx context.Context, records map[source.Key]*Record) error {
+func (r *run) resumeUnselected(ctx context.Context, records map[source.Key]*Record, known map[source.Key]Item) error {
 	toRead := map[source.Key]string{}
+	for key, item := range known {
+		if records[key] == nil {
+			toRead[key], records[key] = item.From, nil
+		}
+	}
 	for key, record := range records {
-		if !record.Final {
+		if record != nil && !record.Final {
 			toRead[key] = record.Shoot.To
 		}
 	}
@@ -63,12 +81,60 @@ func (r *run) resumeUnselected(ctx context.Context, records map[source.Key]*Reco
 		if m.record == nil && s != nil {
 			m.record = r.recordOfManualBinding(s)
 		}
-		if m.record != nil && m.record.wasBound(s) {
+		item, isKnown := known[key]
+		switch {
+		case m.record != nil && m.record.wasBound(s):
 			r.continueFromRecord(m, s)
-			r.moves = append(r.moves, m)
+		case isKnown:
+			m = r.leftBehind(item, s)
+		default:
+			continue
 		}
+		r.moves = append(r.moves, m)
 	}
 	return nil
+}
+
+// knownShoots returns the shoots that the folder has ever selected, as they were last seen, and those of the saved plan.
+func (r *run) knownShoots() map[source.Key]Item {
+	known := map[source.Key]Item{}
+	if r.Plan != nil {
+		for _, p := range r.Plan.Shoots {
+			known[p.key()] = Item{Namespace: p.Namespace, Name: p.Name, UID: p.UID, From: p.From, To: p.To, Machines: p.Machines}
+		}
+	}
+	for _, item := range r.Folder.reportedItems() {
+		known[item.key()] = item
+	}
+	r.journal.read(func(h *history) {
+		for key, shoot := range h.shoots {
+			known[key] = shoot.item
+		}
+	})
+	return known
+}
+
+const notSelected = "This run does not select it."
+
+// leftBehind says what has become of a shoot that the folder has not bound, and that is no longer selected. s may be nil.
+func (r *run) leftBehind(last Item, s *inspect.Snapshot) *move {
+	m := &move{Item: Item{
+		Namespace: last.Namespace, Name: last.Name, UID: last.UID, From: last.From, To: last.To, Machines: last.Machines, Guard: last.Guard,
+	}}
+	switch {
+	case s == nil || (s.Shoot != nil && last.UID != "" && s.Shoot.UID != last.UID):
+		m.set(Blocked, "It no longer exists.", "")
+	case s.Shoot != nil && (s.SeedName() != last.From || s.Stage().IsBound()):
+		m.set(Blocked, fmt.Sprintf("It was bound to %s, but not with the folder %s, so nothing here shows whether it has kept its VMs.",
+			cmp.Or(s.BoundTo(), s.SeedName()), r.Folder.Path), r.env.Advisor(s).Plugin("verify"))
+	case strings.HasPrefix(last.Detail, notSelected):
+		m.set(Blocked, last.Detail, last.Command)
+	case last.State == Blocked:
+		m.set(Blocked, notSelected+" An earlier one found this: "+last.Detail, last.Command)
+	default:
+		m.set(Blocked, notSelected, "")
+	}
+	return m
 }
 
 // resume reports whether the folder shows that a selected shoot has been bound. Such a shoot is never exported
@@ -82,7 +148,7 @@ func (r *run) resume(m *move, s *inspect.Snapshot) bool {
 	}
 	earlier := m.record.Shoot
 	// A shoot that is leaving the seed of the selection may go to any seed.
-	m.wantedElsewhere = !slices.Contains(r.To, earlier.To) && r.Seed != earlier.From
+	m.wantedElsewhere = !slices.Contains(r.seedsFor(m.key()), earlier.To) && r.Seed != earlier.From
 	r.continueFromRecord(m, s)
 	if m.State == Done && (m.wantedElsewhere || !m.record.Of(s) || s.SeedName() != earlier.To || !s.Stage().IsIdle()) {
 		r.blockForEarlierMigration(m)
@@ -99,7 +165,7 @@ func (r *run) blockForEarlierMigration(m *move) {
 // recordOfManualBinding returns a record for a shoot that was exported into the folder and bound to a destination by hand, or nil.
 func (r *run) recordOfManualBinding(s *inspect.Snapshot) *Record {
 	to := cmp.Or(s.BoundTo(), s.SeedName())
-	if !slices.Contains(r.To, to) {
+	if !slices.Contains(r.seedsFor(source.KeyOf(s)), to) {
 		return nil
 	}
 	export, err := r.Folder.ReadExport(source.KeyOf(s))
@@ -122,7 +188,7 @@ func (r *run) bindingTime(s *inspect.Snapshot) time.Time {
 // continueFromRecord continues from the record of a shoot that is bound. s is nil if the record is final or the shoot is gone.
 func (r *run) continueFromRecord(m *move, s *inspect.Snapshot) {
 	m.Item = m.record.Shoot
-	m.Export = r.Folder.ExportPath(m.key())
+	m.UID, m.Export, m.Overdue = types.UID(m.record.UID), r.Folder.ExportPath(m.key()), false
 	if m.record.Final {
 		return
 	}
@@ -135,6 +201,7 @@ func (r *run) continueFromRecord(m *move, s *inspect.Snapshot) {
 	}
 	if err == nil {
 		r.beginFollowing(m, export)
+		r.recall(m)
 		return
 	}
 	m.set(Failed, fmt.Sprintf("It is bound, but cannot be verified without its export: %v.", err), "")
@@ -142,4 +209,19 @@ func (r *run) continueFromRecord(m *move, s *inspect.Snapshot) {
 		m.Command = r.env.Advisor(s).Plugin("verify", "--wait")
 	}
 	r.outcome.Fail(err)
+}
+
+// recall keeps what an earlier run has seen of a shoot, and above all its failure, until this run has read it.
+func (r *run) recall(m *move) {
+	last := m.record.Shoot
+	r.journal.read(func(h *history) {
+		if shoot := h.shoots[m.key()]; shoot != nil && shoot.item.BoundAt.Equal(m.BoundAt) {
+			m.APIServerDown, last.Stage = shoot.item.APIServerDown, shoot.item.Stage
+		}
+	})
+	m.Stage = cmp.Or(last.Stage, m.Stage)
+	if last.State == Failed {
+		m.set(Failed, last.Detail, last.Command)
+		m.Counts, m.Affected = last.Counts, last.Affected
+	}
 }

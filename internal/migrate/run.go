@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/source"
+	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 	"github.com/machinestate/machinestate/pkg/validate"
 )
@@ -15,49 +17,82 @@ import (
 // Options are the options of Run.
 type Options struct {
 	source.Selection
-	To     []string
+	To []string
+	// Plan, if set, takes the place of Selection and To.
+	Plan   *SavedPlan
 	Folder Folder
 
 	// Nodes makes it an error if the Nodes cannot be read. They are tried in any case.
-	Nodes       bool
-	SkipSecrets bool
-	Strict      bool
-	Suppress    validate.Suppressions
-	FailOn      validate.Severity
-	Timing      Timing
+	Nodes           bool
+	SkipSecrets     bool
+	Strict          bool
+	Suppress        validate.Suppressions
+	FailOn          validate.Severity
+	Timing          Timing
+	IgnoreUnguarded bool
+	Repair          bool
 
-	Apply       bool
-	MaxParallel int
-	Timeout     time.Duration
-	Encode      func(*inspect.Snapshot, *inspect.Copy, time.Time) ([]byte, error)
-	Observer    Observer
+	Apply                 bool
+	MaxParallel           int
+	Timeout, ShootTimeout time.Duration
+	BindUntil             []Deadline
+	// Invocation gets its User and Plan from Run.
+	Invocation Invocation
+	Encode     func(*inspect.Snapshot, *inspect.Copy, time.Time) ([]byte, error)
+	// SaveReport is called whenever the report has changed.
+	SaveReport func(*Report) error
+	Observer   Observer
 }
 
-// Observer is told what happens while Run applies its plan.
+// Observer is told what happens while Run applies its plan. The times are the garden's.
 type Observer interface {
 	// Started is called when the folder has been locked.
-	Started(dir string)
-	// Changed gets all shoots, after each poll and each binding.
-	Changed(items []Item)
-	Warning(text string)
+	Started(now time.Time, dir string)
+	// Changed is called after each poll and each binding.
+	Changed(Progress)
+	Warning(now time.Time, text string)
 	// Alarm is called once for each new problem of a shoot that is bound.
-	Alarm(item Item)
+	Alarm(now time.Time, item Item)
+	// Repairing alone is called from other goroutines.
+	Repairing(now time.Time, step RepairStep)
+}
+
+// Progress is how far a run has come.
+type Progress struct {
+	Items []Item
+	Now   time.Time
+	// Pause is why no shoot is bound for now, or "".
+	Pause string
 }
 
 // Result is the plan, or what has come of it.
 type Result struct {
 	source.Outcome
 	Report *Report
+	// Planned are the shoots for a SavedPlan.
+	Planned []PlannedShoot
 }
 
 // run is one call of Run.
 type run struct {
 	Options
-	env     *source.Env
-	moves   []*move
-	report  Report
-	outcome source.Outcome
+	env       *source.Env
+	startedAt time.Time
+	moves     []*move
+	journal   *journal
+	outcome   source.Outcome
+	warnings  []string
+	// stopped is why no more shoots are bound.
+	stopped                   string
+	hasEnded, hasFolderFailed bool
 
+	// background has the repairs and the Events. repairsContext ends with the run.
+	background     sync.WaitGroup
+	repairsContext context.Context
+
+	// guards are by seed, with "" for the garden. repairPermissions are by the place that was asked.
+	guards            map[string]*clusterGuard
+	repairPermissions map[string]error
 	// wasHealthy has the seeds that this run has seen healthy.
 	wasHealthy map[string]bool
 	// hasFailedRead is true while a shoot under way, or a seed's health, cannot be read. Nothing is bound then.
@@ -75,10 +110,7 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 	if env.Access != nil && env.Access.Garden == nil {
 		return nil, errors.New("migrate needs the garden, but the current context is a seed: choose the garden with --context")
 	}
-	r := &run{Options: o, env: env, wasHealthy: map[string]bool{}, report: Report{
-		APIVersion: inspect.ExportAPIVersion, Kind: ReportKind, Applied: o.Apply, Dir: o.Folder.Path, Warnings: []string{},
-	}}
-	r.report.StartedAt = r.timestamp()
+	r := newRun(env, o)
 	selected, err := r.selectShoots(ctx)
 	if err != nil {
 		return nil, err
@@ -89,17 +121,80 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 			return nil, err
 		}
 		defer unlock()
-		o.Observer.Started(o.Folder.Path)
 	}
-	if err := r.plan(ctx, selected); err != nil {
+	if err := r.begin(ctx); err != nil {
 		return nil, err
 	}
-	if o.Apply {
-		r.env = env.ForPolls()
+	var endRepairs context.CancelFunc
+	r.repairsContext, endRepairs = context.WithCancel(ctx)
+	planErr := r.plan(ctx, selected)
+	if o.Apply && planErr == nil {
+		r.env = r.env.ForPolls()
 		r.outcome.Fail(r.apply(ctx))
 		r.warnOfNewShoots(ctx)
 	}
-	return r.result(), nil
+	endRepairs()
+	return r.end(planErr)
+}
+
+func newRun(env *source.Env, o Options) *run {
+	r := &run{
+		Options: o, env: new(*env),
+		wasHealthy: map[string]bool{}, guards: map[string]*clusterGuard{}, repairPermissions: map[string]error{},
+	}
+	r.startedAt = r.timestamp()
+	if o.Repair {
+		// A repair by hand must find the backups of one that this run has begun.
+		r.env.Invocation.RepairFlags = words.Flag("--backup-dir", o.Folder.BackupsPath())
+	}
+	if o.Plan != nil {
+		r.Invocation.Plan = o.Plan.Digest()
+		for _, shoot := range o.Plan.Shoots {
+			if !slices.Contains(r.To, shoot.To) {
+				r.To = append(r.To, shoot.To)
+			}
+		}
+	}
+	return r
+}
+
+// begin reads the journal, and adds this run to it.
+func (r *run) begin(ctx context.Context) (err error) {
+	if r.journal, err = r.Folder.readJournal(); err != nil {
+		return err
+	}
+	if r.Apply {
+		r.journal.path, r.Invocation.User = r.Folder.journalPath(), r.env.Access.Garden.User(ctx)
+		r.Observer.Started(r.timestamp(), r.Folder.Path)
+	}
+	if !r.write(Entry{Run: &r.Invocation}) {
+		return fmt.Errorf("the folder cannot be written: %w", r.outcome.Errors[0])
+	}
+	for _, line := range r.journal.damaged {
+		r.warn("line %d of %s is damaged, and was skipped", line, r.Folder.journalPath())
+	}
+	return nil
+}
+
+// end writes the last entries. planErr, if set, is returned in place of a result.
+func (r *run) end(planErr error) (*Result, error) {
+	r.background.Wait()
+	r.collectRepairs()
+	r.hasEnded = true
+	if planErr == nil {
+		r.writeChanges(r.moves...)
+	}
+	if pause := r.pause(); r.stopped == "" && r.Apply {
+		r.stopped = pause
+	}
+	r.outcome.Fail(planErr)
+	r.write(Entry{End: &End{Stopped: r.stopped, Errors: r.outcome.DescribeErrors()}})
+	if planErr != nil {
+		return nil, planErr
+	}
+	report := r.report()
+	r.outcome.Found = Count(report.Items, Blocked, Failed) > 0
+	return &Result{Outcome: r.outcome, Report: report, Planned: r.plannedShoots()}, nil
 }
 
 func (r *run) filter(include func(*move) bool) []*move {
@@ -115,25 +210,3 @@ func (r *run) items() []Item {
 }
 
 func (r *run) timestamp() time.Time { return r.env.Now().UTC().Truncate(time.Second) }
-
-// warn tells the user at once, because a run takes hours.
-func (r *run) warn(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if slices.Contains(r.report.Warnings, text) {
-		return
-	}
-	r.report.Warnings = append(r.report.Warnings, text)
-	if r.Apply {
-		r.Observer.Warning(text)
-	} else {
-		r.outcome.Warnings = append(r.outcome.Warnings, text)
-	}
-}
-
-func (r *run) result() *Result {
-	r.report.Items = r.items()
-	r.report.EndedAt = r.timestamp()
-	r.report.Errors = r.outcome.DescribeErrors()
-	r.outcome.Found = Count(r.report.Items, Blocked, Failed) > 0
-	return &Result{Outcome: r.outcome, Report: &r.report}
-}

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/machinestate/machinestate/internal/probe"
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/internal/store"
 	"github.com/machinestate/machinestate/pkg/validate"
@@ -273,6 +274,7 @@ func TestEachShootTakesTheDestinationWithTheMostRoom(t *testing.T) {
 	r := newMigrateRun(t, "a", "b", "c", "d", "e")
 	third := fakeapi.New(t).Destination
 	third.SetIdentity("seed-c")
+	third.Guard(probe.Seed, "enforce")
 	r.SetContext("seed-c", third)
 	r.everyWorld = func(w *fixture.World) {
 		w.Seeds = append(w.Seeds, fixture.NewSeed("seed-c"), fixture.NewSeed("seed-d"))
@@ -304,6 +306,7 @@ func TestSeedThatTheSchedulerRejectsIsTheLastResort(t *testing.T) {
 		r := newMigrateRun(t, "a", "b")
 		third := fakeapi.New(t).Destination
 		third.SetIdentity("seed-c")
+		third.Guard(probe.Seed, "enforce")
 		r.SetContext("seed-c", third)
 		r.everyWorld = func(w *fixture.World) {
 			w.Seeds[1].Status.Allocatable[gardencorev1beta1.ResourceShoots] = resource.MustParse("1")
@@ -342,13 +345,13 @@ func TestRequestsOfAPollDoNotGrowWithTheShoots(t *testing.T) {
 	}
 }
 
-func TestMigrateWritesNothingButBindings(t *testing.T) {
+func TestMigrateWritesNothingButBindingsAndEvents(t *testing.T) {
 	r := newMigrateRun(t, "a")
 	r.shoot("a").stages = []worldChange{toPending, toDoomed, toLost}
 	r.expect(t.Context(), 1, "a:failed", "a:0")
 	for _, request := range slices.Concat(r.Source.Requests(), r.Destination.Requests(), r.Garden.Requests()) {
 		// A viewerkubeconfig is for reading the Nodes, and changes no object.
-		if request.Method != http.MethodGet && !slices.Contains([]string{"shoots/binding", "shoots/viewerkubeconfig"}, request.Resource+"/"+request.Subresource) {
+		if request.Method != http.MethodGet && !slices.Contains([]string{"shoots/binding", "shoots/viewerkubeconfig", "events/"}, request.Resource+"/"+request.Subresource) {
 			t.Errorf("it has sent %+v", request)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 // apply follows and starts shoots until none is left.
 func (r *run) apply(ctx context.Context) error {
+	r.publish()
 	err := source.Poll(ctx, r.env.Clock, r.Timeout, r.round)
 	if !errors.Is(err, source.ErrTimeout) {
 		return err
@@ -33,9 +34,13 @@ func (r *run) round(ctx context.Context) (pause time.Duration, isDone bool) {
 	start := clock.Now()
 	r.poll(ctx)
 	r.watchSeeds(ctx)
+	r.watchDeadline()
+	if pause := r.pause(); pause != "" {
+		r.warn("no shoot is bound while %s", pause)
+	}
 	nextPoll := clock.Now().Add(source.PollInterval(clock.Since(start)))
 	r.survey(ctx)
-	r.Observer.Changed(r.items())
+	r.publish()
 	for r.startNext(ctx) && clock.Now().Before(nextPoll) {
 		r.watchSeeds(ctx)
 	}
@@ -51,14 +56,33 @@ func (r *run) hasFreeSlot() bool {
 	if slices.ContainsFunc(r.moves, func(m *move) bool { return m.State == Done && (m.Machines > 0 || !needsMachines) }) {
 		limit = r.MaxParallel
 	}
-	return !r.hasFailedRead && len(underWay) < limit && !slices.ContainsFunc(underWay, func(m *move) bool { return m.hostedSeed != "" })
+	movesASeed := slices.ContainsFunc(underWay, func(m *move) bool { return m.hostedSeed != "" })
+	return !r.hasFailedRead && r.pause() == "" && len(underWay) < limit && !movesASeed
+}
+
+// pause says why the shoots that are left must wait for another, or returns "". Whatever has hit that one may hit them too.
+func (r *run) pause() string {
+	if !slices.ContainsFunc(r.moves, func(m *move) bool { return m.isQueued() && !m.repair.isRunning() }) {
+		return ""
+	}
+	for _, m := range r.moves {
+		switch {
+		case m.repair.isRunning():
+			return m.ID() + " is being repaired"
+		case m.Overdue:
+			return "the migration of " + m.ID() + " is past --shoot-timeout"
+		case m.isFollowed() && m.isInError:
+			return "the migration of " + m.ID() + " is in error"
+		}
+	}
+	return ""
 }
 
 // next returns the shoot whose turn it is, or nil.
 func (r *run) next() *move {
 	othersOpen := slices.ContainsFunc(r.moves, func(m *move) bool { return m.isOpen() && m.hostedSeed == "" })
 	for _, m := range r.moves {
-		if m.isQueued() && (m.State == Ready || m.due) && (m.hostedSeed == "" || !othersOpen) {
+		if m.isQueued() && !m.repair.isRunning() && (m.State == Ready || m.due) && (m.hostedSeed == "" || !othersOpen) {
 			return m
 		}
 	}
@@ -73,18 +97,18 @@ func (r *run) startNext(ctx context.Context) bool {
 	}
 	goOn := r.start(ctx, m)
 	r.stopAfterFailure()
-	r.Observer.Changed(r.items())
+	r.publish()
 	return goOn
 }
 
 // stop blocks every shoot that is not bound yet. The first reason stays.
 func (r *run) stop(reason string) {
 	for _, m := range r.filter((*move).isQueued) {
-		if r.report.Stopped == "" {
-			r.report.Stopped = reason
+		if r.stopped == "" {
+			r.stopped = reason
 			r.warn("no more shoots are bound, because %s", reason)
 		}
-		m.set(Blocked, "It is not bound, because "+r.report.Stopped+".", "")
+		m.set(Blocked, "It is not bound, because "+r.stopped+".", "")
 	}
 }
 

@@ -44,7 +44,7 @@ func (r *run) watchSeeds(ctx context.Context) {
 		} else if r.wasHealthy[name] || inUse[name] {
 			reason := fmt.Sprintf("seed %s is unhealthy (%s)", name, strings.Join(problems, ", "))
 			r.stop(reason)
-			if r.report.Stopped != reason {
+			if r.stopped != reason {
 				r.warn("%s", reason)
 			}
 		}

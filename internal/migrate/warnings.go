@@ -12,7 +12,7 @@ import (
 
 // warnOfUnusedDestination says why one of several seeds gets no shoots. For a single one, the blocked shoots say so.
 func (r *run) warnOfUnusedDestination(d *inspect.Destination) {
-	if len(r.To) == 1 || d.Seed == nil {
+	if len(r.To) == 1 || r.Plan != nil || d.Seed == nil {
 		return
 	}
 	if problems := slices.Concat(seedProblems(d.Seed, true), d.Failures); len(problems) > 0 {

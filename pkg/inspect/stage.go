@@ -25,6 +25,11 @@ const (
 	StageUnknown Stage = "unknown"
 )
 
+// MigrationStages returns the stages that an ordinary migration goes through, in order.
+func MigrationStages() []Stage {
+	return []Stage{StagePending, StageMigrating, StageHandedOver, StageRestoring}
+}
+
 // stageProperties says what is true in a stage. Code asks the methods below, and compares no stages.
 type stageProperties struct {
 	// seed is the role of the seed in status.seedName.

@@ -100,7 +100,7 @@ func BenchmarkMigrateFleet(b *testing.B) {
 	})
 	dir := b.TempDir()
 	mib := memoryOf(b, pluginPath(), "migrate", "--seed", fixture.Source, "-l", "benchmark=migrate", "--to", fixture.Destination,
-		"--max-parallel", "250", "--dir", dir, "--timeout", "25m", "--apply", "--kubeconfig", proxy.Kubeconfig)
+		"--ignore", "unguarded", "--max-parallel", "250", "--dir", dir, "--timeout", "25m", "--apply", "--kubeconfig", proxy.Kubeconfig)
 	report, err := os.ReadFile(filepath.Join(dir, "report.md"))
 	must(b, err)
 	contains(b, string(report), "OK: 251 done.")

@@ -3,10 +3,7 @@ package e2e
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,23 +13,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 	"github.com/machinestate/machinestate/test/fixture"
 )
-
-// blocks returns the sh blocks of a page that follow that comment.
-func blocks(t *testing.T, page, comment string) (scripts []string) {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(land().Root, "docs", page))
-	must(t, err)
-	for _, match := range regexp.MustCompile("(?s)<!-- "+comment+" -->\n```sh\n(.*?)```").FindAllSubmatch(text, -1) {
-		scripts = append(scripts, string(match[1]))
-	}
-	if len(scripts) == 0 {
-		t.Fatalf("%s has no %s block", page, comment)
-	}
-	return scripts
-}
 
 func shell(t *testing.T, script string) string {
 	t.Helper()
@@ -61,50 +45,34 @@ func migrateOnceBound(ctx context.Context, s *landscape.Shoot) error {
 	return landscape.Steps(ctx, awaitBinding(s), s.BeginMigrate, s.MigrateWorker, s.SaveState, s.HandOver, s.RestoreAll)
 }
 
+// The runbook's commands of migrate need a guarded landscape, and are tested in the package unattended.
 func TestRunbook(t *testing.T) {
 	t.Parallel()
 	shop, err := land().NewShoot(t.Context(), landscape.OpenProject, "shop")
 	must(t, err)
 	do(t, shop.Backup)
-	contains(t, shell(t, blocks(t, "formats.md", "runbook")[0]), "GO: ")
+	contains(t, shell(t, expect.Blocks(t, land(), "formats.md", "runbook")[0]), "GO: ")
 	do(t, writeState(shop, fixture.Foreign))
-	contains(t, shell(t, blocks(t, "migrating.md", "incident")[0]), "Repaired.")
+	contains(t, shell(t, expect.Blocks(t, land(), "migrating.md", "incident")[0]), "Repaired.")
 
-	migrateDuring := func(script, want string, shoots ...*landscape.Shoot) {
-		var gardenlet errgroup.Group
-		for _, s := range shoots {
-			gardenlet.Go(func() error { return migrateOnceBound(t.Context(), s) })
-		}
-		contains(t, shell(t, script), want)
-		must(t, gardenlet.Wait())
-	}
-	runbook := blocks(t, "migrating.md", "runbook")
-	migrateDuring(runbook[0], "OK: 1 done.", shop)
-
-	var wave []*landscape.Shoot
-	for range 2 {
-		w := newWorld(landscape.GuardedProject)
-		w.Shoot.Labels = map[string]string{"wave": "1"}
-		wave = append(wave, create(t, w))
-	}
-	// This seed is out of reach, so it is not chosen.
-	must(t, land().AddSeed(t.Context(), fixture.NewSeed("seed-c")))
-	migrateDuring(runbook[1], "OK: 2 done.", wave...)
-
+	byHand := expect.Blocks(t, land(), "migrating.md", "runbook")[0]
 	blog, err := land().NewShoot(t.Context(), landscape.OpenProject, "blog")
 	must(t, err)
 	// Without -e, only the script itself can keep a failed export from being followed by the binding.
-	failing := exec.CommandContext(t.Context(), "sh", "-c", "touch blog.yaml\n"+runbook[2])
+	failing := exec.CommandContext(t.Context(), "sh", "-c", "touch blog.yaml\n"+byHand)
 	failing.Env, failing.Dir = land().Kubectl(t.Context()).Env, t.TempDir()
 	contains(t, execute(t, failing, 2).stderr, "blog.yaml exists")
-	migrateDuring(runbook[2], "OK: 12 kept.", blog)
+	var gardenlet errgroup.Group
+	gardenlet.Go(func() error { return migrateOnceBound(t.Context(), blog) })
+	contains(t, shell(t, byHand), "OK: 12 kept.")
+	must(t, gardenlet.Wait())
 }
 
 // The values of each helm command must render, and together they must install both roles completely, in mode enforce.
 func TestHelmCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
 	var kinds []string
-	for line := range strings.Lines(strings.Join(blocks(t, "webhook.md", "helm"), "")) {
+	for line := range strings.Lines(strings.Join(expect.Blocks(t, land(), "webhook.md", "helm"), "")) {
 		_, set, _ := strings.Cut(strings.TrimSpace(line), "--set ")
 		values, err := strvals.Parse(set)
 		must(t, err)
@@ -128,5 +96,5 @@ func TestHelmCommandsInTheDocs(t *testing.T) {
 // The command runs as a dry run, because other tests need these webhooks.
 func TestEmergencyRemovalFindsTheWebhook(t *testing.T) {
 	t.Parallel()
-	contains(t, shell(t, strings.TrimSpace(blocks(t, "webhook.md", "removal")[0])+" --dry-run=server"), `"guard-prod-garden" deleted`)
+	contains(t, shell(t, strings.TrimSpace(expect.Blocks(t, land(), "webhook.md", "removal")[0])+" --dry-run=server"), `"guard-prod-garden" deleted`)
 }

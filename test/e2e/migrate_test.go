@@ -29,14 +29,14 @@ func TestMigrateNeedsOnlyTheExampleRoles(t *testing.T) {
 	for _, role := range []string{"machinestate-migrator", updater.Name} {
 		s := newShoot(t, landscape.GuardedProject)
 		dir := t.TempDir()
-		args := []string{"--to", fixture.Destination, "--dir", dir, "--kubeconfig", as(t, "machinestate-reader")}
+		args := []string{"--to", fixture.Destination, "--ignore", "unguarded", "--dir", dir, "--kubeconfig", as(t, "machinestate-reader")}
 		contains(t, on(t, s, 0, "migrate", args...).all(), "PLAN: 1 ready", "it is not known whether the garden accepts the bindings")
 		contains(t, on(t, s, 2, "migrate", append(args, "--apply")...).all(), "INCOMPLETE: 1 blocked", "may not update shoots.core.gardener.cloud/binding")
 
 		var gardenlet errgroup.Group
 		key := s.Key().String()
 		gardenlet.Go(func() error { return migrateOnceBound(t.Context(), s) })
-		r := plugin(t, 0, "migrate", key, "--to", fixture.Destination, "--dir", dir, "--apply", "--kubeconfig", as(t, "machinestate-reader", role))
+		r := plugin(t, 0, "migrate", key, "--to", fixture.Destination, "--ignore", "unguarded", "--dir", dir, "--apply", "--kubeconfig", as(t, "machinestate-reader", role))
 		must(t, gardenlet.Wait())
 		contains(t, r.stdout, "12 kept", "OK: 1 done.")
 		report, err := os.ReadFile(filepath.Join(dir, "report.md"))
@@ -62,7 +62,7 @@ func TestMigrateBindsOnlyTheShootThatItChecked(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { must(t, proxy.Stop()) })
 
-	r := on(t, s, 1, "migrate", "--to", fixture.Destination, "--dir", t.TempDir(), "--apply", "--timeout", "1m", "--kubeconfig", proxy.Kubeconfig)
+	r := on(t, s, 1, "migrate", "--to", fixture.Destination, "--ignore", "unguarded", "--dir", t.TempDir(), "--apply", "--timeout", "1m", "--kubeconfig", proxy.Kubeconfig)
 	contains(t, r.stdout, "shoot-not-settled", "INCOMPLETE: 1 blocked.")
 	must(t, land().Garden.Client.Get(t.Context(), s.Key(), s.Shoot))
 	if *s.Shoot.Spec.SeedName != fixture.Source || len(proxy.Writes()) != 1 {
@@ -76,7 +76,7 @@ func TestMigrateWritesItsReportAfterCtrlCAndResumes(t *testing.T) {
 	dir := t.TempDir()
 	// Without --dir, the folder is created in the current one.
 	command := func() *exec.Cmd {
-		cmd := land().Kubectl(t.Context(), "machinestate", "migrate", s.Key().String(), "--to", fixture.Destination, "--apply")
+		cmd := land().Kubectl(t.Context(), "machinestate", "migrate", s.Key().String(), "--to", fixture.Destination, "--ignore", "unguarded", "--apply")
 		cmd.Dir = dir
 		return cmd
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/store/safetycopy"
 	"github.com/machinestate/machinestate/pkg/validate"
+	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
 )
 
@@ -67,7 +68,7 @@ func TestSafetyCopyBringsBackWhatAnOverwriteHasDropped(t *testing.T) {
 	contains(t, on(t, s, 1, "repair").stdout, "--from safety-copy --apply")
 	exported := filepath.Join(t.TempDir(), "kept.yaml")
 	on(t, s, 0, "export", "--from", "safety-copy", "--output-file", exported)
-	contains(t, shell(t, "SHOOT_UID="+string(s.Shoot.UID)+"\n"+blocks(t, "formats.md", "safety-copy")[0]), `"kind":"MachineStateExport"`)
+	contains(t, shell(t, "SHOOT_UID="+string(s.Shoot.UID)+"\n"+expect.Blocks(t, land(), "formats.md", "safety-copy")[0]), `"kind":"MachineStateExport"`)
 	applyRepair(t, s, "--from", "safety-copy")
 	do(t, s.RestoreAll)
 	expectMachines(t, s, 12)

@@ -4,6 +4,7 @@ package fakeapi
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -47,6 +48,8 @@ type Server struct {
 	URL string
 	// Time, if set before the first request, is the Date of every response.
 	Time time.Time
+	// DeniesReviews makes it say of every permission that the user lacks it.
+	DeniesReviews bool
 
 	groups    []string
 	mutex     sync.Mutex
@@ -56,6 +59,7 @@ type Server struct {
 }
 
 func newServer(t *testing.T, groups ...string) *Server {
+	groups = slices.Concat(groups, []string{"admissionregistration.k8s.io", "authorization.k8s.io"})
 	s := &Server{groups: groups, objects: map[string]json.RawMessage{}}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
@@ -171,6 +175,8 @@ func (s *Server) serve(r *http.Request) ([]byte, *apierrors.StatusError) {
 	defer s.mutex.Unlock()
 	key := path.Join(request.Resource, request.Namespace, request.Name)
 	switch {
+	case request.Resource == "selfsubjectaccessreviews":
+		return fmt.Appendf(nil, `{"status":{"allowed":%t}}`, !s.DeniesReviews), nil
 	case r.Method == http.MethodPost && request.Name == "":
 		return s.create(key, r.Body)
 	case request.Name == "":

@@ -20,7 +20,7 @@ var stateStyles = map[migrate.State]output.Style{
 }
 
 // printReport writes a plan or the result of a run: a row per shoot, what keeps shoots from moving, and the result.
-func printReport(p *output.Printer, r *migrate.Report) {
+func printReport(p *output.Printer, r *migrate.Report, offersApply bool) {
 	t := output.NewTable(migrationColumns...)
 	for i, row := range migrationRows(r) {
 		t.Add(output.Plain, row...)
@@ -40,10 +40,14 @@ func printReport(p *output.Printer, r *migrate.Report) {
 	}
 	p.Blank()
 	result, style := migrationResult(r)
-	p.Paragraph(style.Text(result+": "), migrationSummary(r))
+	summary := migrationSummary(r)
+	if offersApply && !r.Applied && migrate.Count(r.Items, migrate.Ready, migrate.Waiting, migrate.Moving) > 0 {
+		summary += " To apply the plan, add --apply."
+	}
+	p.Paragraph(style.Text(result+": "), summary)
 }
 
-var migrationColumns = []string{"ORDER", "SHOOT", "FROM", "TO", "STATE", "MACHINES", "TIME"}
+var migrationColumns = []string{"ORDER", "SHOOT", "FROM", "TO", "STATE", "MACHINES", "TIME", "GUARD"}
 
 func migrationRows(r *migrate.Report) (rows [][]string) {
 	order := 0
@@ -55,7 +59,7 @@ func migrationRows(r *migrate.Report) (rows [][]string) {
 		}
 		rows = append(rows, []string{
 			position, item.ID(), output.OrDash(item.From), output.OrDash(item.To), string(item.State),
-			describeMachines(&item), elapsed(&item, r.EndedAt),
+			describeMachines(&item), elapsed(&item, r.EndedAt), output.OrDash(string(item.Guard)),
 		})
 	}
 	return rows
@@ -111,6 +115,11 @@ func migrationNotes(r *migrate.Report) []migrationNote {
 		}
 	}
 	for _, item := range r.Items {
+		if len(item.Repairs) > 0 {
+			add(&item, migrationNote{label: "repair", style: output.Yellow, text: "A repair has run. The report lists its steps."})
+		}
+	}
+	for _, item := range r.Items {
 		for _, warning := range item.Warnings {
 			add(&item, migrationNote{label: "warning", style: output.Yellow, text: warning})
 		}
@@ -125,7 +134,7 @@ func migrationResult(r *migrate.Report) (text string, style output.Style) {
 		return "PLAN", output.Bold
 	case migrate.Count(r.Items, migrate.Failed) > 0:
 		return "FAILED", output.Red
-	case done < len(r.Items) || len(r.Errors) > 0:
+	case done < len(r.Items) || len(r.Errors) > 0 || r.Running:
 		return "INCOMPLETE", output.Yellow
 	default:
 		return "OK", output.Green
@@ -136,10 +145,10 @@ func migrationSummary(r *migrate.Report) string {
 	summary := cmp.Or(migrate.Tally(r.Items), "no shoots") + "."
 	count := func(states ...migrate.State) int { return migrate.Count(r.Items, states...) }
 	switch {
-	case !r.Applied && count(migrate.Ready, migrate.Waiting, migrate.Moving) > 0:
-		return summary + " Nothing was changed. To apply the plan, add --apply."
 	case !r.Applied:
 		return summary + " Nothing was changed."
+	case r.Running:
+		return summary + " This is how things stood at " + r.EndedAt.Format(time.RFC3339) + ". The run is still going on, or was killed."
 	case count(migrate.Moving) > 0:
 		return summary + " Migrations that have begun go on, and nothing verifies them. To resume, run the same command again."
 	case count(migrate.Failed) > 0 && r.Stopped != "":
@@ -165,41 +174,4 @@ func describeChange(item *migrate.Item) string {
 		}
 	}
 	return strings.TrimSpace(line + ". " + item.Detail)
-}
-
-// printProgress writes the live table in at most that many lines. The shoots that need attention come first.
-func printProgress(p *output.Printer, items []migrate.Item, lines int) {
-	order := []migrate.State{migrate.Failed, migrate.Moving, migrate.Waiting, migrate.Ready, migrate.Blocked, migrate.Done}
-	shown := slices.Clone(items)
-	if room := max(lines-2, 1); len(shown) > room {
-		slices.SortStableFunc(shown, func(x, y migrate.Item) int { return slices.Index(order, x.State) - slices.Index(order, y.State) })
-		shown = shown[:room]
-	}
-	t := output.NewTable("SHOOT", "TO", "STAGE", "TIME", "MACHINES", "DETAIL")
-	t.Clip = true
-	for _, item := range shown {
-		stage := string(item.State)
-		if item.State == migrate.Moving {
-			stage = string(item.Stage)
-		}
-		if item.State == migrate.Moving && item.Stage.IsIdle() {
-			stage = "settling"
-		}
-		if item.Stage.UnderWay() {
-			stage += fmt.Sprintf(" %d%%", item.Progress)
-		}
-		t.Add(output.Plain, clipStart(item.ID(), p.Width/3), clipStart(output.OrDash(item.To), p.Width/6),
-			stage, elapsed(&item, p.Now), describeMachines(&item), item.Detail)
-		t.Paint(2, stateStyles[item.State])
-	}
-	p.Table(t)
-	p.Line(migrate.Tally(items))
-}
-
-// clipStart keeps the end of a long name, which tells it from its neighbours.
-func clipStart(name string, width int) string {
-	if runes := []rune(name); len(runes) > max(width, 8) {
-		return "..." + string(runes[len(runes)-max(width, 8)+3:])
-	}
-	return name
 }

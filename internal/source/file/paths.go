@@ -17,6 +17,9 @@ var (
 	textExtensions = []string{"", ".txt"}
 )
 
+// JournalName is the journal in the folder of migrate. It holds no object, and a kill can cut its last line off.
+const JournalName = "journal.jsonl"
+
 // ExpandPaths splits the values of -f at commas and expands patterns, as kubectl does. A name that exists, and a
 // pattern without a match, stay as they are.
 func ExpandPaths(values []string) (paths []string) {
@@ -97,7 +100,7 @@ func (r *reader) readFolder(path string) error {
 			// A link to a folder is not followed.
 			wanted, mayBeText = r.recursive && entry.IsDir(), false
 		}
-		if !wanted || strings.HasPrefix(entry.Name(), ".") {
+		if !wanted || strings.HasPrefix(entry.Name(), ".") || entry.Name() == JournalName {
 			continue
 		}
 		err := r.readPath(child)

@@ -32,6 +32,11 @@ func (a Advisor) Plugin(verb string, args ...string) string {
 	return a.plugin(slices.Concat(a.in.Kubeconfig, a.in.Context), verb, args)
 }
 
+// Status returns the command that says whether the webhook guards the garden and the seeds.
+func (a Advisor) Status(seeds ...string) string {
+	return join([]string{"kubectl machinestate status"}, words.Map(seeds, words.ShellQuote), a.in.gardenFlags(), a.in.Impersonation, a.in.SeedFlags)
+}
+
 // InGarden is Plugin with the garden as the context, also if the current one is a seed.
 func (a Advisor) InGarden(verb string, args ...string) string {
 	flags := a.in.gardenFlags()

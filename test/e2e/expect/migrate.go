@@ -64,6 +64,12 @@ func (m *Migration) States(t *testing.T, code int, want map[migrate.State][]*lan
 	m.Exit(t, code)
 	var report migrate.Report
 	NoError(t, json.Unmarshal([]byte(m.stdout.String()), &report))
+	return States(t, &report, want)
+}
+
+// States expects a report of exactly these shoots, in these states. It returns the items by the shoot's name.
+func States(t *testing.T, report *migrate.Report, want map[migrate.State][]*landscape.RunningShoot) map[string]migrate.Item {
+	t.Helper()
 	items := map[string]migrate.Item{}
 	for _, item := range report.Items {
 		items[item.Name] = item
@@ -72,7 +78,7 @@ func (m *Migration) States(t *testing.T, code int, want map[migrate.State][]*lan
 	for state, shoots := range want {
 		for _, s := range shoots {
 			if count++; items[s.Key.Name].State != state {
-				t.Fatalf("%s is not %s", s.Key.Name, state)
+				t.Fatalf("%s is not %s: %+v", s.Key.Name, state, items[s.Key.Name])
 			}
 		}
 	}

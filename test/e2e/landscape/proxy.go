@@ -31,10 +31,12 @@ type Request struct {
 	IsContinued bool
 }
 
-// IsWrite reports whether the request would change an object. Asking for a kubeconfig or about a permission changes none.
+// IsWrite reports whether the request would change an object. Asking for a kubeconfig or about the user changes none,
+// and neither does an Event.
 func (r Request) IsWrite() bool {
 	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb) && !r.DryRun &&
-		r.Subresource != "viewerkubeconfig" && r.Subresource != "adminkubeconfig" && r.Resource != "selfsubjectaccessreviews"
+		r.Subresource != "viewerkubeconfig" && r.Subresource != "adminkubeconfig" &&
+		!slices.Contains([]string{"selfsubjectaccessreviews", "selfsubjectreviews", "events"}, r.Resource)
 }
 
 // RequestHook runs before a request is forwarded, and may block. ctx ends when the client has gone. If it returns

@@ -8,6 +8,7 @@ import (
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 	kubernetesutils "github.com/gardener/gardener/pkg/utils/kubernetes"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -125,6 +126,21 @@ func (l *Landscape) SetSeedCondition(ctx context.Context, name string, condition
 		seed.Status.Conditions = v1beta1helper.MergeConditions(seed.Status.Conditions, condition)
 		return l.Garden.Client.Status().Update(ctx, seed)
 	})
+}
+
+// ReportHealth gives the Shoot's conditions that status, as gardenlet's care controller would, which does not run here.
+func (s *RunningShoot) ReportHealth(ctx context.Context, status gardencorev1beta1.ConditionStatus) error {
+	shoot, err := s.Shoot(ctx)
+	if err != nil {
+		return err
+	}
+	patch := client.StrategicMergeFrom(shoot.DeepCopy())
+	for _, conditionType := range gardenerutils.GetShootConditionTypes(v1beta1helper.IsWorkerless(shoot)) {
+		condition := v1beta1helper.GetOrInitConditionWithClock(clock.RealClock{}, shoot.Status.Conditions, conditionType)
+		condition = v1beta1helper.UpdatedConditionWithClock(clock.RealClock{}, condition, status, "Set", "The condition was set by hand.")
+		shoot.Status.Conditions = v1beta1helper.MergeConditions(shoot.Status.Conditions, condition)
+	}
+	return s.l.Garden.Client.Status().Patch(ctx, shoot, patch)
 }
 
 // ScaleMCM scales machine-controller-manager, and waits until its process has started or ended.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -154,6 +155,27 @@ func (l *Landscape) Guard(ctx context.Context, project string) (map[string]*Repl
 		replicas[cluster.Name] = replica
 	}
 	return replicas, nil
+}
+
+// GuardAll installs and starts the webhook as the chart has it, for every shoot, and waits until status says so.
+func (l *Landscape) GuardAll(ctx context.Context) error {
+	for _, cluster := range l.Clusters() {
+		w, err := l.Install(ctx, Install{Cluster: cluster, AsCharted: true, CompareWithGarden: cluster != l.Garden})
+		if err != nil {
+			return err
+		}
+		if _, err := w.Start(ctx); err != nil {
+			return err
+		}
+	}
+	return Await(ctx, func() error {
+		output, err := l.Kubectl(ctx, "machinestate", "status", fixture.Source, fixture.Destination).CombinedOutput()
+		if err != nil {
+			time.Sleep(time.Second)
+			return fmt.Errorf("%w: %s", err, output)
+		}
+		return nil
+	})
 }
 
 // Activate installs the chart, starts a replica, and waits until the API server calls it.

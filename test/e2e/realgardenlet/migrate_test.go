@@ -3,6 +3,7 @@ package realgardenlet
 import (
 	"testing"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/machinestate/machinestate/internal/migrate"
@@ -24,13 +25,18 @@ func TestMigrateMovesThreeShoots(t *testing.T) {
 		})
 	}
 	must(t, group.Wait())
-	for _, shoot := range shoots {
+	// No care controller runs, so only the real shoot reconciler changes the conditions of this one.
+	reported := shoots[0]
+	must(t, reported.ReportHealth(t.Context(), gardencorev1beta1.ConditionTrue))
+	for _, shoot := range shoots[1:] {
 		watch(t, shoot, validate.Go)
 	}
 
 	// The third shoot is bound only after another one has ended well.
-	m := expect.StartMigrate(t, land(), "--seed", s.Source.Name, "--to", s.Destination.Name, "--max-parallel", "2", "--dir", t.TempDir(), "--apply")
+	m := expect.StartMigrate(t, land(), "--seed", s.Source.Name, "--to", s.Destination.Name, "--max-parallel", "2", "--ignore", "unguarded", "--dir", t.TempDir(), "--apply")
 
+	m.AwaitLine(t, "Waiting until it is healthy again: APIServerAvailable is Progressing")
+	must(t, reported.ReportHealth(t.Context(), gardencorev1beta1.ConditionTrue))
 	m.States(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Done: shoots})
 	for _, shoot := range shoots {
 		do(t, shoot.AwaitSettled)

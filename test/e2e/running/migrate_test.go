@@ -83,7 +83,7 @@ func TestMigrateEmptiesASeedDespiteAKill(t *testing.T) {
 		logs[s] = s.Cloud.Record()
 	}
 	dir := filepath.Join(t.TempDir(), "CHG123")
-	plan := []string{"--seed", first.Source.Name, "--to", first.Destination.Name, "--max-parallel", "2", "--dir", dir}
+	plan := []string{"--seed", first.Source.Name, "--to", first.Destination.Name, "--max-parallel", "2", "--ignore", "unguarded", "--dir", dir}
 	apply := append(slices.Clone(plan), "--apply")
 	type states = map[migrate.State][]*landscape.RunningShoot
 
@@ -145,7 +145,7 @@ func TestMigrateReportsADoomedRestoreInTime(t *testing.T) {
 	doomed, next := shoots[0], shoots[1]
 	logged := doomed.Cloud.Record()
 	pending := doomed.Gardenlet.PauseBefore(gardenlet.BeginMigrate)
-	m := expect.StartMigrate(t, land(), "--seed", doomed.Source.Name, "--to", doomed.Destination.Name, "--dir", t.TempDir(), "--apply")
+	m := expect.StartMigrate(t, land(), "--seed", doomed.Source.Name, "--to", doomed.Destination.Name, "--ignore", "unguarded", "--dir", t.TempDir(), "--apply")
 	do(t, pending.Reached)
 
 	must(t, doomed.WriteWorkerState(t.Context(), fixture.Foreign))

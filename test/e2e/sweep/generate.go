@@ -83,6 +83,7 @@ func Generate(seed uint64) *Schedule {
 	}
 	g.weakenEvidence()
 	g.temptRepair()
+	g.leaveUnattended()
 	slices.SortStableFunc(g.Events, func(a, b Event) int { return position(a.At.Step) - position(b.At.Step) })
 	return &g.Schedule
 }
@@ -125,6 +126,24 @@ func (g *generator) temptRepair() {
 	for i := range g.Events {
 		e := &g.Events[i]
 		e.WithForeignNodes = e.Kind == Repair && !e.WithOldExport && g.IntN(8) == 0
+	}
+}
+
+// leaveUnattended replaces some schedules by a migrate --repair that only meets failures and restarts, most often in the deletion.
+func (g *generator) leaveUnattended() {
+	if g.IntN(8) > 0 {
+		return
+	}
+	g.Unattended, g.Shoot, g.Events = true, oneOf(g, Plain, Plain, Plain, OldBackup, OldBackup, JoinedByHand, Hibernated), nil
+	g.Migrate = new(g.operator(400))
+	g.Migrate.Resume = 1
+	if g.IntN(3) > 0 {
+		kind := oneOf(g, Fail, Restart)
+		at := Point{Step: gardenlet.DeleteMachines, Visit: 1, Actor: landscape.ActorGardenlet, Write: firstDeletion + 1 + g.IntN(8)}
+		g.add(at, Event{Kind: kind, Lasts: kind == Fail})
+	}
+	for range 1 + g.IntN(2) {
+		g.addInterruption()
 	}
 }
 

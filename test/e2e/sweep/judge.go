@@ -21,6 +21,7 @@ const (
 	NoHarm          Property = "the plugin causes no loss, leaves machine-controller-manager running, and writes nothing to a healthy shoot"
 	NoStall         Property = "a migration with only retries and restarts is never denied, and never gets stop"
 	WayOut          Property = "after any denial, the command that it names lets the migration end"
+	LeftAlone       Property = "migrate --repair ends a migration with only failures and restarts, with no operator and no loss"
 	CountPredicting Property = "the Machines at the start of machine-controller-manager predict the deleted VMs"
 )
 
@@ -39,7 +40,7 @@ func (h *History) Judge() (violations []Violation) {
 		find     func() string
 	}{
 		{NoLoss, h.findUndrained}, {TrueAnswers, h.findFalseAnswer}, {AnswersAgree, h.findDisagreement}, {NoHarm, h.findHarmWithoutDamage},
-		{NoStall, h.findStall}, {WayOut, h.findDeadEnd}, {CountPredicting, h.findWrongPrediction},
+		{NoStall, h.findStall}, {WayOut, h.findDeadEnd}, {LeftAlone, h.findNeedOfOperator}, {CountPredicting, h.findWrongPrediction},
 	} {
 		if detail := check.find(); detail != "" {
 			violations = append(violations, Violation{check.property, detail})
@@ -253,6 +254,30 @@ func (h *History) findDeadEnd() string {
 		return "the migration has not ended"
 	case h.NeededRepair && h.Shoot != Rolling && !h.wasDamaged(h.Denials[0], time.Now()):
 		return "the migration went on only after another repair"
+	default:
+		return ""
+	}
+}
+
+func (h *History) findNeedOfOperator() string {
+	if !h.Unattended {
+		return ""
+	}
+	code := killed
+	for _, a := range h.Answers {
+		if a.Verb == "migrate" {
+			code = a.Code
+		}
+	}
+	// Once a part has been saved, only the Nodes or a safety copy can prove the repair, so migrate must not say ok.
+	cannotProve := h.NodesForbidden && len(h.Guards) == 0 && len(h.Damage) > 0
+	switch {
+	case len(h.Losses()) > 0:
+		return h.Losses().String()
+	case !h.Ended || h.EndsStopped:
+		return "the migration has not ended, or machine-controller-manager is stopped"
+	case code != 0 && !cannotProve:
+		return fmt.Sprintf("migrate ended with %d", code)
 	default:
 		return ""
 	}

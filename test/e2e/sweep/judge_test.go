@@ -29,8 +29,15 @@ func TestJudge(t *testing.T) {
 		"a loss without the webhook": {lose, nil},
 		"a loss with the webhook":    {func(h *History) { lose(h); h.Guards = allGuards }, []Property{NoLoss}},
 		"a loss while it was down":   {func(h *History) { lose(h); h.Guards, h.UncheckedStart = allGuards, true }, nil},
-		"go before the damage":       {func(h *History) { lose(h); h.Answers = goAt(1) }, nil},
-		"go after the damage":        {func(h *History) { lose(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
+		"left alone, and done": {func(h *History) {
+			h.Unattended, h.Answers = true, []Answer{{Verb: "migrate", Code: killed}, {Verb: "migrate"}}
+		}, nil},
+		"left alone, and a loss": {func(h *History) { lose(h); h.Unattended = true }, []Property{LeftAlone}},
+		"left alone, and failed": {func(h *History) {
+			h.Unattended, h.Damage, h.Answers = true, []time.Time{at(3)}, []Answer{{Verb: "migrate", Code: 1}}
+		}, []Property{LeftAlone}},
+		"go before the damage": {func(h *History) { lose(h); h.Answers = goAt(1) }, nil},
+		"go after the damage":  {func(h *History) { lose(h); h.Answers = goAt(5) }, []Property{TrueAnswers}},
 		"go between two damages": {func(h *History) {
 			h.Damage, h.Deletions, h.Answers, h.LastFault = []time.Time{at(3), at(8)}, orphaned, goAt(5), at(8)
 		}, nil},

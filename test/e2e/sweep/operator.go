@@ -228,7 +228,7 @@ func (r *run) noteWrite(answer Answer, write landscape.Request) {
 	if write.Resource != "deployments" {
 		r.logf("  %s %s", r.describe(landscape.Actor(answer.Verb), write), write.Name)
 	}
-	r.record(func() { r.RepairWrote = r.RepairWrote || answer.Verb == "repair" })
+	r.record(func() { r.RepairWrote = r.RepairWrote || write.Subresource != "binding" })
 	if write.Subresource == "binding" {
 		answer.Verb, answer.Verdict, answer.Ended = "check", string(validate.Go), time.Now()
 		r.record(func() { r.Answers = append(r.Answers, answer) })

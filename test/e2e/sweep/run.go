@@ -150,11 +150,16 @@ func (r *run) bindWithMigrate(ctx context.Context) (isBound bool, err error) {
 	if r.Shoot == Hibernated {
 		timeout = 3 * r.patience()
 	}
+	command := r.command("migrate", "--to", r.lane.destination.Name, "--dir", "moved", "--timeout", timeout.String(), "--apply")
+	// To status, the webhook of one project does not guard a seed.
+	if command += " --ignore unguarded"; r.Unattended && !r.NoRepairs {
+		command += " --repair"
+	}
 	for range 2 {
 		var hasEnded atomic.Bool
 		r.group.Go(func() {
 			defer hasEnded.Store(true)
-			r.operate(r.command("migrate", "--to", r.lane.destination.Name, "--dir", "moved", "--timeout", timeout.String(), "--apply"), o, func() {})
+			r.operate(command, o, func() {})
 		})
 		for isOver := false; !isOver; time.Sleep(pollInterval) {
 			isOver = hasEnded.Load()
@@ -162,6 +167,9 @@ func (r *run) bindWithMigrate(ctx context.Context) (isBound bool, err error) {
 			if err != nil || *shoot.Spec.SeedName == r.lane.destination.Name {
 				return true, err
 			}
+		}
+		if r.Unattended {
+			return false, errors.New("migrate has not bound the shoot")
 		}
 		r.remedy(r.command("repair", "--apply"))
 		o = Operator{}
@@ -200,6 +208,10 @@ func (r *run) awaitEnd(ctx context.Context) error {
 		case r.hasEnded(ctx):
 			r.Ended = true
 			return r.shoot.Cloud.ReportNodes(ctx)
+		case r.Unattended && time.Now().Before(deadline):
+			continue
+		case r.Unattended:
+			return nil
 		case command == nil && time.Now().Before(deadline) && !r.lacksClass(ctx):
 			continue
 		case remedies == maxRemedies || r.NoRepairs || (command == nil && (removed > 0 || r.NeededRepair)):

@@ -22,6 +22,8 @@ type Schedule struct {
 	RealMCM bool
 	// Migrate, if set, binds the shoot with that verb. Otherwise it is bound by hand, whatever check would say.
 	Migrate *Operator
+	// Unattended gives migrate --repair, and takes the operator away. Its only events are failures and restarts.
+	Unattended bool
 	// NodesForbidden keeps the operator from the Nodes, until a repair tells them to get that role.
 	NodesForbidden bool
 	// Skew is how far the time in the operator's exports is off.
@@ -204,7 +206,7 @@ func (s *Schedule) String() string {
 		fmt.Fprintf(&text, "  two operators: %t; the Worker stays at Restore: %t\n", s.TwoOperators, s.StaysAtRestore)
 	}
 	if s.Migrate != nil {
-		fmt.Fprintf(&text, "  migrate binds it (%s)\n", s.Migrate)
+		fmt.Fprintf(&text, "  migrate binds it (%s); with --repair and no operator: %t\n", s.Migrate, s.Unattended)
 	}
 	for _, e := range s.Events {
 		fmt.Fprintf(&text, "  %s: %s\n", e.At, e)

@@ -49,6 +49,9 @@ func Summarize(results []Result) string {
 	row("  repairs in them", func(r Result) int {
 		return oneIf(r.IsHealthy()) * answers(func(a Answer) bool { return a.Verb == "repair" })(r)
 	})
+	row("Schedules with migrate --repair and no operator", func(r Result) int { return oneIf(r.Unattended) })
+	row("  in which it has repaired", func(r Result) int { return oneIf(r.Unattended && r.RepairWrote) })
+	row("  of those, without the webhooks", func(r Result) int { return oneIf(r.Unattended && r.RepairWrote && len(r.Guards) == 0) })
 	row("Schedules with a stale Node, or one that was joined by hand", func(r Result) int { return oneIf(r.Shoot == StaleNode || r.Shoot == JoinedByHand) })
 	row("Schedules with a changed zone or pool", func(r Result) int { return oneIf(r.Shoot.hasEmptyPool() || r.Shoot == LostZone) })
 	row("Schedules in which two operators have repaired", func(r Result) int { return oneIf(r.TwoOperators && r.RepairWrote) })

@@ -37,10 +37,8 @@ func run(stay bool, examples string) (err error) {
 		return d.writeExamples(ctx, examples)
 	}
 
-	if _, err := l.Guard(ctx, landscape.GuardedProject); err != nil {
-		return err
-	}
-	if err := landscape.Steps(ctx, d.healthy, d.unguarded, d.guarded); err != nil || !stay {
+	if err := landscape.Steps(ctx, d.unguarded, printHeading("The webhook is installed in the garden and in both seeds."), l.GuardAll,
+		d.healthy, d.guarded); err != nil || !stay {
 		return err
 	}
 	fmt.Printf("\nThe landscape keeps running until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl machinestate get -A\n",

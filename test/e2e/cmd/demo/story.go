@@ -91,21 +91,6 @@ func expectSelectorAndNoShootState(s *landscape.RunningShoot) step {
 	}
 }
 
-func (d *demo) healthy(ctx context.Context) error {
-	s, err := d.startShoot(ctx, landscape.GuardedProject, "shop")
-	if err != nil {
-		return err
-	}
-	return landscape.Steps(ctx,
-		printHeading("1. A healthy migration, with the webhook in the garden and in both seeds."),
-		printHeading("The shoot has a seed selector. It has no ShootState, because its seed takes no backups."), expectSelectorAndNoShootState(s),
-		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b"),
-		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b --apply", "STOP", "error:"),
-		d.runPlugin(0, "get shop -n garden-prod"),
-		s.AwaitSettled, expectDeletedVMs(s, 0),
-	)
-}
-
 func writeDuplicate(s *landscape.RunningShoot) step {
 	return func(ctx context.Context) error { return s.WriteWorkerState(ctx, fixture.Foreign) }
 }
@@ -116,12 +101,27 @@ func (d *demo) unguarded(ctx context.Context) error {
 		return err
 	}
 	return landscape.Steps(ctx,
-		printHeading("2. Without the webhook. A provider extension has left state in the Worker."), writeDuplicate(s),
+		printHeading("1. Without the webhook. A provider extension has left state in the Worker."), writeDuplicate(s),
 		d.runPlugin(1, "migrate blog -n garden-dev --to seed-b --apply"),
 		d.runPlugin(0, "export blog -n garden-dev --output-file blog.yaml"),
 		printHeading("Someone binds the shoot to seed-b by hand."), s.Migrate, printHeading("Gardener has migrated it, and reports success."),
 		expectDeletedVMs(s, 6),
 		d.runPlugin(1, "verify --against blog.yaml --wait"),
+	)
+}
+
+func (d *demo) healthy(ctx context.Context) error {
+	s, err := d.startShoot(ctx, landscape.GuardedProject, "shop")
+	if err != nil {
+		return err
+	}
+	return landscape.Steps(ctx,
+		printHeading("2. A healthy migration."),
+		printHeading("The shoot has a seed selector. It has no ShootState, because its seed takes no backups."), expectSelectorAndNoShootState(s),
+		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b"),
+		d.runPlugin(0, "migrate shop -n garden-prod --to seed-b --apply", "STOP", "error:"),
+		d.runPlugin(0, "get shop -n garden-prod"),
+		s.AwaitSettled, expectDeletedVMs(s, 0),
 	)
 }
 
@@ -146,7 +146,7 @@ func (d *demo) guarded(ctx context.Context) error {
 		return err
 	}
 	if err := landscape.Steps(ctx,
-		printHeading("3. The same duplicate, with the webhook."), writeDuplicate(s),
+		printHeading("3. The duplicate again, with the webhook."), writeDuplicate(s),
 		d.runPlugin(0, "export wiki -n garden-prod --output-file wiki.yaml"),
 		printHeading("The shoot is bound to seed-b by hand, and gardenlet asks the Worker to migrate:"), s.Bind, showDenial(s),
 	); err != nil {

@@ -104,6 +104,11 @@ func (a *attempt) reportSuccess(ctx context.Context) error {
 	if err := a.patchStatus(ctx, func(status *gardencorev1beta1.ShootStatus) {
 		if !migrated {
 			status.IsHibernated = v1beta1helper.HibernationIsEnabled(a.shoot)
+			for i := range status.Conditions {
+				if condition := &status.Conditions[i]; condition.Status != gardencorev1beta1.ConditionFalse {
+					condition.Status, condition.LastUpdateTime = gardencorev1beta1.ConditionProgressing, metav1.Now()
+				}
+			}
 		}
 		if status.ManualWorkerPoolRollout != nil {
 			status.ManualWorkerPoolRollout.PendingWorkersRollouts = nil

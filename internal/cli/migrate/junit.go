@@ -1,9 +1,6 @@
 package migrate
 
 import (
-	"slices"
-	"time"
-
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/migrate"
 	"github.com/machinestate/machinestate/internal/text/words"
@@ -31,34 +28,4 @@ func printJUnit(p *output.Printer, r *migrate.Report) error {
 		cases = append(cases, test)
 	}
 	return p.WriteJUnit(output.NewJUnitSuite("migrate", append(cases, output.ErrorCases(r.Errors)...)))
-}
-
-// markdown returns the report of migrate.
-func markdown(r *migrate.Report) []byte {
-	var m output.MarkdownDocument
-	m.Block("# ", "Control plane migration")
-	result, _ := migrationResult(r)
-	m.Block("", result+": "+migrationSummary(r))
-	m.List([]string{"Started: " + r.StartedAt.Format(time.RFC3339), "Ended: " + r.EndedAt.Format(time.RFC3339), "Exports: " + r.Dir})
-	rows := migrationRows(r)
-	for i, item := range r.Items {
-		boundAt := "-"
-		if !item.BoundAt.IsZero() {
-			boundAt = item.BoundAt.Format(time.RFC3339)
-		}
-		rows[i] = append(rows[i], boundAt)
-	}
-	m.Table(append(slices.Clone(migrationColumns), "BOUND"), rows)
-	for _, note := range migrationNotes(r) {
-		m.Block("## ", note.label+": "+words.List(note.shoots, output.ObjectsShown))
-		if len(note.shoots) > output.ObjectsShown {
-			m.List(note.shoots)
-		}
-		m.Block("", note.text)
-		m.List(note.machines)
-		m.Command(note.command)
-	}
-	m.Section("Warnings", r.Warnings)
-	m.Section("Errors", r.Errors)
-	return m.Bytes()
 }
