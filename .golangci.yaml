@@ -68,7 +68,7 @@ linters:
           - pkg: github.com/machinestate/machinestate/internal/migrate
           - pkg: github.com/spf13
           - pkg: github.com/fatih/color
-        # migrate builds on the other two, which do not know each other.
+        # migrate builds on these two, which do not know each other.
         verify:
           files: ["${config-path}/internal/verify/**", "!$test"]
           deny:

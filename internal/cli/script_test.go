@@ -96,7 +96,8 @@ func dumps() map[string][]byte {
 			w.Worker.Status.LastError = &gardencorev1beta1.LastError{Description: "no capacity in north-1a"}
 			w.Shoot.Annotations = map[string]string{inspect.AnnotationOverride: `{"rule":"duplicate-state","reason":"ticket 7","expires":"2026-03-01T13:00:00Z"}`}
 		}),
-		"fleet.json": slices.Concat(withUID(fixture.New()), withUID(rolling), withUID(other("broken").SetWorkerState(fixture.Foreign))),
+		"fleet.json":     slices.Concat(fixture.New().Dump(), rolling.Dump(), other("broken").SetWorkerState(fixture.Foreign).Dump()),
+		"with-uids.json": slices.Concat(withUID(fixture.New()), withUID(other("broken").SetWorkerState(fixture.Foreign))),
 		"hostile.json": changed(func(w *fixture.World) {
 			w.Shoot.Name, w.Shoot.Namespace = "../../"+hostile, ".."
 			w.Worker.Name, w.ShootState.Name, w.ShootState.Namespace = w.Shoot.Name, w.Shoot.Name, w.Shoot.Namespace
