@@ -121,6 +121,9 @@ func (r *run) startRepair(m *move, fault, reason string, record inspect.Source) 
 		Selection: source.Selection{Namespace: key.Namespace, Name: key.Name},
 		Apply:     true, IsUnattended: true, BackupDir: r.Folder.BackupsPath(), Timeout: r.Timeout, Observer: job,
 	}
+	if m.isFollowed() {
+		options.Before = m.verification.Export.Copy()
+	}
 	r.writeChanges(m)
 	m.repair = job
 	job.log("Begin, because of this: " + strings.TrimSuffix(reason, "."))

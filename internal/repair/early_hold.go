@@ -76,7 +76,7 @@ func (r *repairRun) findShootToHold(ctx context.Context) *inspect.Snapshot {
 func (r *repairRun) findShootsToHold(ctx context.Context) []*inspect.Snapshot {
 	query := r.env.Query(r.Selection, append(source.CopyInputs(""), inspect.InputController)...)
 	query.Nodes, query.NodesDeadline = source.Always, time.Now().Add(quickNodesTime)
-	query.SafetyCopy = source.UnderWay
+	query.SafetyCopy, query.Exports = source.UnderWay, r.exportsOf
 	query.Progress = nil
 	query.Only = func(s *inspect.Snapshot) bool { return s.Stage().InDestination() }
 	shoots, _ := r.env.LoadEach(ctx, r.Selection, query, &source.Outcome{})

@@ -17,6 +17,8 @@ type Options struct {
 	Nodes bool
 	// Exports, if set, has the export that becomes the saved state.
 	Exports *store.Exports
+	// Before, if set, is an export that only helps to judge the Nodes.
+	Before *inspect.Copy
 	// Plan is passed to the planner, with what the run knows added.
 	Plan planner.Options
 	// Apply needs an Env with Access.

@@ -16,13 +16,21 @@ func (r *repairRun) query() source.Query {
 	isRequired := r.Nodes || r.Plan.From == inspect.SourceNodes
 	query := r.env.Query(r.Selection, source.ForecastInputs(isRequired)...)
 	query.Nodes, query.SafetyCopy = source.Always, source.UnderWay
-	if r.Exports != nil {
-		query.Exports = r.Exports.Copies
-	}
+	query.Exports = r.exportsOf
 	if r.Plan.From == inspect.SourceSafetyCopy {
 		query.Inputs = append(query.Inputs, inspect.InputSafetyCopy)
 	}
 	return query
+}
+
+func (r *repairRun) exportsOf(s *inspect.Snapshot) (copies []*inspect.Copy) {
+	if r.Exports != nil {
+		copies = r.Exports.Copies(s)
+	}
+	if r.Before != nil {
+		copies = append(copies, r.Before)
+	}
+	return copies
 }
 
 // read makes sure that all that it has read belongs to one stage. A Shoot that was idle, together with a seed

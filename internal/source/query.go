@@ -38,7 +38,7 @@ type Query struct {
 	SkipSecrets bool
 	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".
 	SourceSeed func(*inspect.Snapshot) string
-	// Exports, if set, returns a shoot's exports. Their machines can prove that Nodes are the shoot's.
+	// Exports, if set, returns a shoot's exports. They can prove that Nodes are the shoot's, or were joined by hand.
 	Exports func(*inspect.Snapshot) []*inspect.Copy
 	// Progress, if set, is told how many of the shoots have been read, from 0 to total.
 	Progress func(done, total int)
@@ -82,6 +82,14 @@ func (q *Query) ProveNodes(s *inspect.Snapshot, nodes []inspect.Node, identity s
 		return err
 	}
 	return s.WithWitnesses(q.Exports(s)...).ProveNodes(nodes, identity)
+}
+
+// ExportsOf returns what Exports has for the shoot, if it is set.
+func (q *Query) ExportsOf(s *inspect.Snapshot) []*inspect.Copy {
+	if q.Exports == nil {
+		return nil
+	}
+	return q.Exports(s)
 }
 
 // Wants reports whether the input is to be read.

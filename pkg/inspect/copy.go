@@ -97,6 +97,8 @@ type Copy struct {
 
 	// export is set for SourceSafetyCopy.
 	export *Export
+	// unmanagedNodes are those of the Export that the copy is from.
+	unmanagedNodes []string
 }
 
 // LeftOut is a Machine that exists in the seed and would be missing from the saved state.

@@ -37,6 +37,8 @@ type Export struct {
 	LeftOut []LeftOut `json:"leftOut"`
 	// Preserved names the Machines that were unhealthy and preserved, which only their status shows. It is nil if that is not known.
 	Preserved []string `json:"preserved,omitzero"`
+	// UnmanagedNodes names the Nodes that were known to be joined by hand. Once the saved state is damaged, nothing else may show that.
+	UnmanagedNodes []string `json:"unmanagedNodes,omitempty"`
 	// Complete is true if a complete record showed that the export lists every VM, and false if something showed
 	// that it may not. It is nil if neither is known.
 	Complete *bool `json:"complete,omitempty"`
@@ -84,7 +86,7 @@ func NewExport(s *Snapshot, c *Copy, now time.Time) (*Export, error) {
 		e.Shoot.UID = string(s.Shoot.UID)
 	}
 	if c.Source == SourceLive && !c.Detached && s.Objects != nil {
-		e.Preserved = s.Objects.preservedAndUnhealthy()
+		e.Preserved, e.UnmanagedNodes = s.Objects.preservedAndUnhealthy(), s.unmanagedNodes
 	}
 	e.Complete = s.listsEveryVM(c)
 	switch {
@@ -149,7 +151,7 @@ func (e *Export) Copy() *Copy {
 	if c.Format == FormatPlain && e.Format.IsMachineState() {
 		c.Format = e.Format
 	}
-	c.LeftOut = e.LeftOut
+	c.LeftOut, c.unmanagedNodes = e.LeftOut, e.UnmanagedNodes
 	c.Time = e.SavedAt
 	c.Detached = true
 	if c.Time.IsZero() {

@@ -56,26 +56,29 @@ func (s *Snapshot) knownMachines() (machines []Identity) {
 	return machines
 }
 
-// ManagedNodes leaves out the Nodes that someone has joined by hand, which no migration affects. Such a Node has
-// never had a Machine, and either machine-controller-manager has marked it, or it names no VM while a record is complete.
-func (s *Snapshot) ManagedNodes(nodes []Node) []Node {
-	managed := make([]Node, 0, len(nodes))
+// SetNodes sets Nodes, without those that someone has joined by hand, which no migration affects. Such a Node has never had a
+// Machine. Either machine-controller-manager has marked it, or it names no VM while a record is complete, or was at one of the exports.
+func (s *Snapshot) SetNodes(nodes []Node, exports []*Copy) {
+	s.Nodes, s.unmanagedNodes = make([]Node, 0, len(nodes)), nil
 	isStranger := func(n Node) bool {
 		return !n.HadMachine && (s.ControlPlaneNamespace == "" || !strings.HasPrefix(n.Name, s.ControlPlaneNamespace+"-"+n.Pool+"-"))
 	}
 	if !slices.ContainsFunc(nodes, isStranger) {
-		return append(managed, nodes...)
+		s.Nodes = append(s.Nodes, nodes...)
+		return
 	}
 	known := s.knownMachines()
 	// The VM of a Machine that is still being created is not known.
 	knowsEveryVM := s.hasCompleteCopy() && !slices.ContainsFunc(known, func(m Identity) bool { return !m.HasVM() })
 	for _, n := range nodes {
-		isUnmanaged := n.MarkedUnmanaged || (knowsEveryVM && n.ProviderID == "")
-		if !isStranger(n) || !isUnmanaged || slices.ContainsFunc(known, n.runsOn) {
-			managed = append(managed, n)
+		wasUnmanaged := slices.ContainsFunc(exports, func(c *Copy) bool { return slices.Contains(c.unmanagedNodes, n.Name) })
+		isUnmanaged := n.MarkedUnmanaged || ((knowsEveryVM || wasUnmanaged) && n.ProviderID == "")
+		if isStranger(n) && isUnmanaged && !slices.ContainsFunc(known, n.runsOn) {
+			s.unmanagedNodes = append(s.unmanagedNodes, n.Name)
+		} else {
+			s.Nodes = append(s.Nodes, n)
 		}
 	}
-	return managed
 }
 
 // hasCompleteCopy does not go by the seed's Machines after a restore, because replacements fill up their counts.

@@ -48,6 +48,8 @@ type Snapshot struct {
 
 	// Nodes are the Nodes of the shoot's pools. Nil means that they were not read, and empty that there are none.
 	Nodes []Node
+	// unmanagedNodes names those that SetNodes has left out.
+	unmanagedNodes []string
 	// AllNodes is true if Nodes were listed in the cluster. A file may have only some of them.
 	AllNodes bool
 	// Witnesses are copies that no restore reads, such as an export. They show which VMs existed.

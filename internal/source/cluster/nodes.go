@@ -104,7 +104,8 @@ func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
 		}
 	}
 	s.AllNodes = true
-	s.Nodes = slices.DeleteFunc(s.ManagedNodes(nodes), func(node inspect.Node) bool {
+	s.SetNodes(nodes, b.query.ExportsOf(s))
+	s.Nodes = slices.DeleteFunc(s.Nodes, func(node inspect.Node) bool {
 		return !b.beganAt.IsZero() && s.MayHaveNewerMachine(&node, b.beganAt)
 	})
 	return nil

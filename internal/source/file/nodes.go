@@ -135,6 +135,6 @@ func (s *shoot) addNodes(own *inspect.Snapshot, query *source.Query) {
 		}
 	}
 	if nodes != nil {
-		own.Nodes = own.ManagedNodes(nodes)
+		own.SetNodes(nodes, query.ExportsOf(own))
 	}
 }

@@ -59,12 +59,13 @@ func TestFindsTheLossWithoutEachGuard(t *testing.T) {
 	}
 }
 
+// Without the webhook, only the export shows that the Node was joined by hand.
 func TestMigrateRepairsAnInterruptedDeletion(t *testing.T) {
 	t.Parallel()
 	for name, guards := range map[string][]string{"with the webhooks": allGuards, "without": nil} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			result := expectPass(t, &Schedule{Shoot: Plain, Guards: guards, Unattended: true, Migrate: &Operator{Resume: 1}, Events: []Event{
+			result := expectPass(t, &Schedule{Shoot: JoinedByHand, Guards: guards, Unattended: true, Migrate: &Operator{Resume: 1}, Events: []Event{
 				{At: gardenletWrite(gardenlet.DeleteMachines, 1, firstDeletion+3), Kind: Fail, Lasts: true},
 			}})
 			if len(result.Damage) == 0 || !result.RepairWrote {

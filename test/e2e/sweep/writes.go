@@ -26,8 +26,9 @@ const leadTimeout = 2 * time.Second
 // stallTime is a little less than repair watches a deletion that stands still.
 const stallTime = 4 * time.Second
 
-// etcdRestoreTime stands for the minutes before a restore reaches the machines. Without the gate, migrate --repair needs them.
-const etcdRestoreTime = 15 * time.Second
+// componentTime stands for the minutes that a restore takes until the API server runs, and from then until it reaches the
+// machines. Without the webhook, migrate --repair needs the first to put the state back, and the second to read the Nodes.
+const componentTime = 10 * time.Second
 
 // turns lets the actors write one at a time, and finds the events that are due.
 type turns struct {
@@ -71,8 +72,8 @@ func (r *run) begin() {
 				// machine-controller-manager before it has reported a machine.
 				if visit := r.enter(s.step); s.step == gardenlet.DeployMCM && visit > 2 {
 					time.Sleep(r.patience() / 8)
-				} else if s.step == gardenlet.DeployAPIServer && visit == 1 && r.Unattended {
-					time.Sleep(etcdRestoreTime)
+				} else if (s.step == gardenlet.DeployAPIServer || s.step == gardenlet.DeployMCM) && visit == 1 && r.Unattended {
+					time.Sleep(componentTime)
 				}
 				return nil
 			})
