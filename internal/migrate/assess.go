@@ -27,9 +27,9 @@ type assessment struct {
 	// IsRepairable is true if a repair without a record is the remedy of every error that does not pass by itself.
 	IsRepairable bool
 
-	// NeedsRepair and AwaitsGuard say why a shoot is Waiting, and Err why it is Blocked.
+	// NeedsRepair, AwaitsGuard and Outage say why a shoot is Waiting, and Err why it is Blocked.
 	NeedsRepair, AwaitsGuard bool
-	Err                      error
+	Outage, Err              error
 	Guard                    Guard
 }
 

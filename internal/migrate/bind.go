@@ -49,8 +49,8 @@ func (r *run) start(ctx context.Context, m *move) (goOn bool) {
 		return false
 	}
 	m.due = false
-	if errs := unread(s, a); len(errs) > 0 {
-		r.postpone(m, errs[0])
+	if err := cmp.Or(append(unread(s, a), a.Outage)...); err != nil {
+		r.postpone(m, err)
 		return true
 	}
 	r.applyAssessment(m, s, a)
@@ -171,7 +171,8 @@ func (r *run) bind(ctx context.Context, m *move, s *inspect.Snapshot, export *in
 }
 
 func (r *run) announceBinding(ctx context.Context, m *move) {
-	r.leaveEvent(ctx, m, false, "MachineStateBound", fmt.Sprintf("has exported the machines, and bound the shoot from %s to %s.", m.From, m.To))
+	r.leaveEvent(ctx, m, false, "MachineStateBound",
+		fmt.Sprintf("has exported the machines, and bound the shoot from %s to %s.", m.From, m.To))
 }
 
 func (r *run) saveRecord(ctx context.Context, m *move) {

@@ -20,19 +20,17 @@ type conclusion struct {
 	// hasEnded stops this run from following the shoot, and isFinal later runs too.
 	hasEnded, isFinal bool
 	isHibernated      bool
-	// isInError is for a fault that gardenlet does not report as an error.
-	isInError bool
+	// isUnhealthy is for a condition that is not back, and not on its way.
+	isUnhealthy bool
 }
 
-// concludeWithoutMachines returns nil unless the shoot's machines no longer say anything about this migration.
-func concludeWithoutMachines(m *move, s *inspect.Snapshot) *conclusion {
+// whyUnverifiable returns nil unless the shoot's machines no longer say anything about this migration.
+func whyUnverifiable(m *move, s *inspect.Snapshot) *conclusion {
 	hibernates, _ := s.Hibernation()
 	switch {
 	case s.Stage().IsIdle() && !m.verification.HasMoved(s):
 		return &conclusion{state: Failed, detail: "It was bound back to " + m.From + ".", hasEnded: true}
-	case s.ReconciledSinceRestore() && m.record.Verified != "" && s.SeedName() == m.To:
-		return &conclusion{state: Done, detail: m.record.Verified, hasEnded: true, isFinal: true}
-	case s.ReconciledSinceRestore() && hibernates && m.Machines > 0 && m.record.Shoot.State != Failed:
+	case s.ReconciledSinceRestore() && hibernates && m.Machines > 0 && (m.record.Shoot.State != Failed || m.record.MachinesKept):
 		return &conclusion{
 			state: Failed, detail: "It has moved, but cannot be verified, because it has been hibernated since.",
 			hasEnded: true, isFinal: true, isHibernated: true,

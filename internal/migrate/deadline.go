@@ -21,7 +21,8 @@ func ParseDeadline(text string) (Deadline, error) {
 			return Deadline{At: at}, nil
 		}
 	}
-	return Deadline{}, fmt.Errorf("%q is neither a duration such as 4h, nor a time with its date and zone, such as 2026-03-01T05:00+01:00", text)
+	return Deadline{}, fmt.Errorf("%q is neither a duration such as 4h, nor a time with its date and zone, such as 2026-03-01T05:00+01:00",
+		text)
 }
 
 func (d Deadline) from(start time.Time) time.Time {
@@ -36,6 +37,14 @@ func (r *run) watchDeadline() {
 	for _, deadline := range r.BindUntil {
 		if at := deadline.from(r.startedAt); !r.env.Now().Before(at) {
 			r.stop("--bind-until ended at " + at.UTC().Format(time.RFC3339))
+		}
+	}
+}
+
+func (r *run) warnOfPassedDeadline() {
+	for _, deadline := range r.BindUntil {
+		if !deadline.At.IsZero() && deadline.At.Before(r.startedAt) {
+			r.warn("--bind-until %s has passed, so --apply binds no shoot", deadline.At.Format(time.RFC3339))
 		}
 	}
 }

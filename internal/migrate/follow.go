@@ -35,11 +35,11 @@ func (r *run) poll(ctx context.Context) {
 		return
 	}
 	for _, m := range underWay {
-		wasVerified := m.record.Verified != ""
+		before := *m.record
 		r.takeInRead(ctx, m)
 		r.markOverdue(ctx, m)
 		if r.Apply && !m.BoundAt.IsZero() {
-			r.announceAndSave(ctx, m, wasVerified)
+			r.announceAndSave(ctx, m, before)
 		}
 	}
 	for _, m := range underWay {
@@ -90,8 +90,8 @@ func (r *run) takeInRead(ctx context.Context, m *move) {
 	m.previousRead, m.lastRead = m.lastRead, r.timestamp()
 	// The API server may have come back while no run was watching.
 	m.APIServerDown, m.isInError = s.APIServerIsDown(m.APIServerDown && !m.previousRead.IsZero()), hasErrors(s)
-	if c := concludeWithoutMachines(m, s); c != nil {
-		r.applyConclusion(m, r.awaitHealth(m, s, *c))
+	if c := whyUnverifiable(m, s); c != nil {
+		r.applyConclusion(m, *c)
 		return
 	}
 	m.Counts, m.Affected = v.Report.Counts, v.Report.Affected()
@@ -127,7 +127,7 @@ func (r *run) markOverdue(ctx context.Context, m *move) {
 func (r *run) applyConclusion(m *move, c conclusion) {
 	m.set(c.state, strings.TrimSpace(c.detail), c.command)
 	m.addWarnings(c.warnings...)
-	m.isInError = m.isInError || c.isInError
+	m.isUnhealthy = c.isUnhealthy
 	m.record.Final, m.HibernatedSince = c.isFinal, c.isHibernated
 	if c.hasEnded {
 		m.verification, m.EndedAt = nil, r.timestamp()
@@ -135,7 +135,7 @@ func (r *run) applyConclusion(m *move, c conclusion) {
 }
 
 // announceAndSave raises the alarm for a new failure, and writes a changed state into the folder.
-func (r *run) announceAndSave(ctx context.Context, m *move, wasVerified bool) {
+func (r *run) announceAndSave(ctx context.Context, m *move, before Record) {
 	switch {
 	case m.State == Done:
 		r.leaveEvent(ctx, m, false, "MachineStateVerified", "has verified the machines and the health of the shoot on "+m.To+".")
@@ -143,15 +143,16 @@ func (r *run) announceAndSave(ctx context.Context, m *move, wasVerified bool) {
 		m.alarm = ""
 	case m.alarm != m.Detail:
 		if m.alarm == "" {
-			r.leaveEvent(ctx, m, true, "MachineStateFailed", "has found a fault in the migration to "+m.To+". Its report has the next step.")
+			r.leaveEvent(ctx, m, true, "MachineStateFailed",
+				"has found a fault in the migration to "+m.To+". Its report has the next step.")
 		}
 		m.alarm = m.Detail
 		r.Observer.Alarm(r.timestamp(), m.Item)
 	}
-	if recorded := m.record.Shoot; recorded.State == Failed && m.State != Failed {
-		m.addWarnings("An alarm was raised, and has ended: " + recorded.Detail)
+	if recorded := before.Shoot; recorded.State == Failed && m.State != Failed {
+		m.addWarnings("An alarm was raised earlier: " + recorded.Detail)
 	}
-	if m.State != m.record.Shoot.State || !m.isFollowed() || wasVerified != (m.record.Verified != "") {
+	if m.State != before.Shoot.State || !m.isFollowed() || m.record.MachinesKept != before.MachinesKept {
 		r.saveRecord(ctx, m)
 	}
 }

@@ -136,6 +136,8 @@ func (r *run) assessWithGuard(ctx context.Context, s *inspect.Snapshot, destinat
 	a.Guard = p.guard
 	switch {
 	case a.State == Blocked:
+	case p.mayNotRepair != nil && !kube.IsPermanent(p.mayNotRepair):
+		a.State, a.Detail, a.NeedsRepair, a.Outage = Waiting, fmt.Sprintf("Retrying: %v.", p.mayNotRepair), false, p.mayNotRepair
 	case p.mayNotRepair != nil:
 		a.State, a.Detail, a.Err = Blocked, fmt.Sprintf("It is not bound, because %v.", p.mayNotRepair), p.mayNotRepair
 	case p.allowsBinding():

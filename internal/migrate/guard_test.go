@@ -103,6 +103,18 @@ func TestRepairChecksItsPermissionsBeforeTheFirstBinding(t *testing.T) {
 	}
 }
 
+func TestAPermissionThatWasNotAnsweredIsAskedAgain(t *testing.T) {
+	r := newMigrateRun(t, "a")
+	r.options.Repair = true
+	r.Source.Intercept(func(request fakeapi.Request) *apierrors.StatusError {
+		if request.Resource == "selfsubjectaccessreviews" && r.Since(fixture.Now) == 0 {
+			return apierrors.NewServiceUnavailable("restarting")
+		}
+		return nil
+	})
+	r.expect(t.Context(), 0, "a:done", "a:0")
+}
+
 func TestAnEventThatIsForbiddenChangesNothing(t *testing.T) {
 	r := newMigrateRun(t, "a")
 	r.Garden.Intercept(func(request fakeapi.Request) *apierrors.StatusError {

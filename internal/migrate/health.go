@@ -14,12 +14,12 @@ import (
 // recoveryTime is how long a run watches the conditions of a shoot, however late its restore has ended.
 const recoveryTime = 10 * time.Minute
 
-// awaitHealth keeps a shoot whose machines are verified from being done until it is as healthy as before.
+// awaitHealth keeps a shoot whose machines are verified from being done until it is as healthy as before. Its machines are
+// compared until then, since the cause may cost them too.
 func (r *run) awaitHealth(m *move, s *inspect.Snapshot, verified conclusion) conclusion {
-	if verified.state != Done {
+	if m.record.MachinesKept = verified.state == Done; !m.record.MachinesKept {
 		return verified
 	}
-	m.record.Verified = verified.detail
 	unrecovered := s.Unrecovered(m.record.conditionsToRecover())
 	if len(unrecovered) == 0 {
 		return verified
@@ -36,7 +36,7 @@ func (r *run) awaitHealth(m *move, s *inspect.Snapshot, verified conclusion) con
 	}
 	return conclusion{
 		state: Moving, detail: verified.detail + " Waiting until it is healthy again: " + conditions + ".",
-		isInError: slices.ContainsFunc(unrecovered, func(c gardencorev1beta1.Condition) bool {
+		isUnhealthy: slices.ContainsFunc(unrecovered, func(c gardencorev1beta1.Condition) bool {
 			return c.Status != gardencorev1beta1.ConditionProgressing
 		}),
 	}

@@ -49,12 +49,36 @@ func TestAShootThatStaysUnhealthyFailsUntilItRecovers(t *testing.T) {
 	report := r.expect(t.Context(), 1, "a:failed b:blocked", "a:0")
 	expectContains(t, report.Items[0].Detail, "not healthy again: APIServerAvailable is False")
 
-	// A reconcile has replaced a machine since, which says nothing about the migration.
-	a.stages[1] = func(w *fixture.World) {
-		toLost(w)
+	a.stages[1] = reconciledSince(toRestored)
+	r.expect(t.Context(), 0, "a:done b:done", "a:0 b:0")
+}
+
+func reconciledSince(change worldChange) worldChange {
+	return func(w *fixture.World) {
+		change(w)
 		w.SetOperation(gardencorev1beta1.LastOperationTypeReconcile, gardencorev1beta1.LastOperationStateSucceeded)
 	}
-	r.expect(t.Context(), 0, "a:done b:done", "a:0 b:0")
+}
+
+func TestTheMachinesAreComparedUntilTheShootIsHealthy(t *testing.T) {
+	unhealthy := withHealth(toRestored, "False", "EveryNodeReady")
+	for _, stages := range [][]worldChange{{toLost}, {reconciledSince(unhealthy), reconciledSince(toLost)}} {
+		r := newMigrateRun(t, "a", "b")
+		r.shoot("a").idle, r.shoot("a").stages = healthy, append([]worldChange{toPending, unhealthy}, stages...)
+		expectContains(t, r.expect(t.Context(), 1, "a:failed b:blocked", "a:0").Items[0].Detail, "1 lost")
+	}
+}
+
+func TestAnUnhealthyShootThatIsHibernatedHasLostNothing(t *testing.T) {
+	r := newMigrateRun(t, "a")
+	r.options.ShootTimeout = time.Minute
+	a := r.shoot("a")
+	a.idle, a.stages = healthy, []worldChange{toPending, withHealth(toRestored, "False")}
+	r.expect(t.Context(), 1, "a:failed", "a:0")
+	a.stages[1] = reconciledSince(func(w *fixture.World) { w.Arrive().EndRestore().Hibernate() })
+	if item := r.expect(t.Context(), 1, "a:failed", "a:0").Items[0]; len(item.Affected) > 0 || !item.HibernatedSince {
+		t.Errorf("got %+v", item)
+	}
 }
 
 func TestNoConditionIsAwaitedThatMayNeverChange(t *testing.T) {

@@ -44,6 +44,8 @@ type Invocation struct {
 	// Command has no credential.
 	Command string `json:"command"`
 	Version string `json:"version"`
+	// Selector is the label selector, unless that was taken for a typing mistake.
+	Selector string `json:"selector,omitempty"`
 	// Plan is the digest of the saved plan, if there is one.
 	Plan string `json:"plan,omitempty"`
 }
@@ -69,6 +71,8 @@ type journal struct {
 	path string
 	// isCutOff is true if the file does not end with a whole line.
 	isCutOff bool
+	// isAhead is true if the saved report lacks an entry.
+	isAhead bool
 	// damaged has the numbers of the lines that were skipped.
 	damaged []int
 }
@@ -115,6 +119,7 @@ func (j *journal) add(at time.Time, entries ...Entry) error {
 	for _, e := range entries {
 		e.APIVersion, e.Kind, e.Time = inspect.ExportAPIVersion, EntryKind, at
 		j.history.add(e)
+		j.isAhead = true
 		if err := json.NewEncoder(&lines).Encode(e); err != nil {
 			return err
 		}

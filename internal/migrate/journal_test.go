@@ -170,7 +170,7 @@ func TestAFolderWithoutAJournalKeepsTheShootsOfItsReport(t *testing.T) {
 	}
 }
 
-func TestASelectorThatMatchesNothingIsAnErrorInANewFolder(t *testing.T) {
+func TestASelectorThatMatchesNothingIsAnErrorUnlessTheFolderHasUsedIt(t *testing.T) {
 	r := newMigrateRun(t, "a")
 	r.options.Folder.Path += "/new"
 	r.options.Labels = labels.SelectorFromSet(labels.Set{"wave": "typo"})
@@ -183,7 +183,14 @@ func TestASelectorThatMatchesNothingIsAnErrorInANewFolder(t *testing.T) {
 		t.Error("the folder was created")
 	}
 
-	r.options.Labels = nil
+	typo := r.options.Labels
+	r.everyWorld = func(w *fixture.World) { w.Shoot.Labels = map[string]string{"wave": "1"} }
+	r.options.Labels = labels.SelectorFromSet(labels.Set{"wave": "1"})
 	r.expect(t.Context(), 0, "a:done", "a:0")
 	expectContains(t, fmt.Sprint(r.expect(t.Context(), 0, "a:done", "a:0").Warnings), "no shoot matches")
+	// The waves of one seed share its default folder.
+	r.options.Labels = typo
+	for range 2 {
+		expectContains(t, fmt.Sprint(r.expect(t.Context(), 2, "a:done", "a:0").Errors), "no shoot matches")
+	}
 }

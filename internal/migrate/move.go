@@ -21,6 +21,8 @@ type move struct {
 	hostedSeed string
 	// bestSeed is the destination of the last check, also if the shoot is blocked.
 	bestSeed string
+	// awaitsTurn says that a shoot of a saved plan was blocked when the run began, and gets another check.
+	awaitsTurn bool
 	// due says that a waiting shoot may have become ready.
 	due bool
 	// wantedElsewhere says that an earlier run has bound it to a seed that the user does not ask for now.
@@ -33,9 +35,10 @@ type move struct {
 	lastRead, previousRead time.Time
 	// recoveringSince is when this run has begun to wait for its conditions.
 	recoveringSince time.Time
-	// isInError keeps other shoots from being bound. alarm is the detail of the last alarm, while that lasts.
-	isInError bool
-	alarm     string
+	// isInError and isUnhealthy keep other shoots from being bound.
+	isInError, isUnhealthy bool
+	// alarm is the detail of the last alarm, while that lasts.
+	alarm string
 
 	// repair is the latest one for the present fault, or nil. hasRepairFailed is about the one before it.
 	repair          *repairJob

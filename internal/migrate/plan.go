@@ -11,6 +11,7 @@ import (
 
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/pkg/inspect"
+	"github.com/machinestate/machinestate/pkg/validate"
 )
 
 // plan gives each shoot its state, its destination and its place in the order.
@@ -19,9 +20,7 @@ func (r *run) plan(ctx context.Context, selected []*inspect.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	if len(selected) == 0 && r.IsGroup() {
-		r.warn("%s", r.noMatch())
-	}
+	r.warnOfPassedDeadline()
 	// Planning takes a while, and a restore that is under way may need its alarm now.
 	r.poll(ctx)
 	unbound = slices.DeleteFunc(unbound, func(m *move) bool { return !m.isQueued() })
@@ -132,6 +131,7 @@ func (r *run) assign(ctx context.Context, shoots []*inspect.Snapshot) error {
 		a := r.assessWithGuard(ctx, s, destinations)
 		r.applyAssessment(m, s, a)
 		r.failOnUnread(s, a)
+		m.awaitsTurn = r.Plan != nil && m.State == Blocked && a.Verdict != validate.Unknown && a.Err == nil
 		if m.isQueued() {
 			assigned[m.To]++
 			r.warnOfSeeds(s, a.Destination)

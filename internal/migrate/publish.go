@@ -20,7 +20,9 @@ func (r *run) publish() {
 // old one. gardenlet's percentage alone is no change until the run ends.
 func (r *run) writeChanges(moves ...*move) (isWritten bool) {
 	var entries []Entry
+	var isAhead bool
 	r.journal.read(func(h *history) {
+		isAhead = r.journal.isAhead
 		for _, m := range moves {
 			var known Item
 			if shoot := h.shoots[m.key()]; shoot != nil {
@@ -34,7 +36,7 @@ func (r *run) writeChanges(moves ...*move) (isWritten bool) {
 			}
 		}
 	})
-	return len(entries) == 0 || r.write(entries...)
+	return (len(entries) == 0 && !isAhead) || r.write(entries...)
 }
 
 // write ends the bindings if it fails.
@@ -64,7 +66,7 @@ func (r *run) report() (report *Report) {
 	for _, m := range r.moves {
 		order = append(order, m.key())
 	}
-	r.journal.read(func(h *history) { report = h.report(order) })
+	r.journal.read(func(h *history) { report, r.journal.isAhead = h.report(order), false })
 	report.Applied, report.Dir, report.Repair = r.Apply, r.Folder.Path, r.Repair
 	if !r.Apply {
 		// The last run is this plan, which the folder will not have.

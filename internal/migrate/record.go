@@ -20,8 +20,8 @@ type Record struct {
 	EarlierBinding time.Time `json:"earlierBinding,omitzero"`
 	// Final means that the shoot is not verified again. Its machines change for other reasons from then on.
 	Final bool `json:"final"`
-	// Verified is the result for the machines, once that is ok. The shoot may not be healthy yet.
-	Verified string `json:"verified,omitempty"`
+	// MachinesKept says that the last verification was ok, so that a failure is about the shoot's health alone.
+	MachinesKept bool `json:"machinesKept,omitempty"`
 	// TrueConditions are those before the binding, or nil if they are not known.
 	TrueConditions []gardencorev1beta1.ConditionType `json:"trueConditions,omitzero"`
 	Shoot          Item                              `json:"shoot"`

@@ -103,9 +103,6 @@ func (r *run) knownShoots() map[source.Key]Item {
 			known[p.key()] = Item{Namespace: p.Namespace, Name: p.Name, UID: p.UID, From: p.From, To: p.To, Machines: p.Machines}
 		}
 	}
-	for _, item := range r.Folder.reportedItems() {
-		known[item.key()] = item
-	}
 	r.journal.read(func(h *history) {
 		for key, shoot := range h.shoots {
 			known[key] = shoot.item
@@ -202,6 +199,9 @@ func (r *run) continueFromRecord(m *move, s *inspect.Snapshot) {
 	if err == nil {
 		r.beginFollowing(m, export)
 		r.recall(m)
+		if m.Guard == ByRepair && !r.Repair {
+			r.warn("%s was bound with --repair in place of the webhook, and this run does not repair it", m.ID())
+		}
 		return
 	}
 	m.set(Failed, fmt.Sprintf("It is bound, but cannot be verified without its export: %v.", err), "")

@@ -36,7 +36,7 @@ type Options struct {
 	MaxParallel           int
 	Timeout, ShootTimeout time.Duration
 	BindUntil             []Deadline
-	// Invocation gets its User and Plan from Run.
+	// Invocation gets its User, Selector and Plan from Run.
 	Invocation Invocation
 	Encode     func(*inspect.Snapshot, *inspect.Copy, time.Time) ([]byte, error)
 	// SaveReport is called whenever the report has changed.
@@ -122,7 +122,7 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 		}
 		defer unlock()
 	}
-	if err := r.begin(ctx); err != nil {
+	if err := r.begin(ctx, len(selected) > 0); err != nil {
 		return nil, err
 	}
 	var endRepairs context.CancelFunc
@@ -159,7 +159,7 @@ func newRun(env *source.Env, o Options) *run {
 }
 
 // begin reads the journal, and adds this run to it.
-func (r *run) begin(ctx context.Context) (err error) {
+func (r *run) begin(ctx context.Context, hasMatch bool) (err error) {
 	if r.journal, err = r.Folder.readJournal(); err != nil {
 		return err
 	}
@@ -167,8 +167,23 @@ func (r *run) begin(ctx context.Context) (err error) {
 		r.journal.path, r.Invocation.User = r.Folder.journalPath(), r.env.Access.Garden.User(ctx)
 		r.Observer.Started(r.timestamp(), r.Folder.Path)
 	}
-	if !r.write(Entry{Run: &r.Invocation}) {
+	isMistake := !hasMatch && r.isNewSelector()
+	if r.Labels != nil && !isMistake {
+		r.Invocation.Selector = r.Labels.String()
+	}
+	entries := []Entry{{Run: &r.Invocation}}
+	if len(r.journal.history.runs) == 0 {
+		for _, item := range r.Folder.reportedItems() {
+			entries = append(entries, Entry{Shoot: &item})
+		}
+	}
+	if !r.write(entries...) {
 		return fmt.Errorf("the folder cannot be written: %w", r.outcome.Errors[0])
+	}
+	if isMistake {
+		r.outcome.Fail(errors.New(r.noMatch()))
+	} else if !hasMatch && r.IsGroup() {
+		r.warn("%s", r.noMatch())
 	}
 	for _, line := range r.journal.damaged {
 		r.warn("line %d of %s is damaged, and was skipped", line, r.Folder.journalPath())

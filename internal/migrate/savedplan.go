@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +32,7 @@ type SavedPlan struct {
 	APIVersion string    `json:"apiVersion"`
 	Kind       string    `json:"kind"`
 	Time       time.Time `json:"time"`
-	// Dir is the folder, unless a flag names another.
+	// Dir is the folder, unless a flag names another. It is relative to the plan's file, so that a run resumes from anywhere.
 	Dir   string `json:"dir"`
 	Flags Flags  `json:"flags"`
 	// Shoots are in the order in which they move.
@@ -92,7 +94,7 @@ func readSavedPlan(path string) (*SavedPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &SavedPlan{}
+	plan := &SavedPlan{Flags: Flags{Margin: metav1.Duration{Duration: DefaultMargin}}}
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(plan); err != nil {
@@ -134,6 +136,8 @@ func (p *SavedPlan) validate() error {
 			return fmt.Errorf("%s has no uid", key)
 		case shoot.From == shoot.To:
 			return fmt.Errorf("%s has %s as both from and to", key, shoot.To)
+		case shoot.State != "" && !slices.Contains(States, shoot.State):
+			return fmt.Errorf("%s has the unknown state %q: to leave a shoot out, delete it", key, shoot.State)
 		case isListed[key]:
 			return fmt.Errorf("it has %s twice", key)
 		default:
@@ -150,6 +154,9 @@ func (p *SavedPlan) Save(ctx context.Context, path string, encode func(*SavedPla
 	}
 	data, err := encode(p)
 	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	info, err := os.Stat(path)

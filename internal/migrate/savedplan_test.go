@@ -38,6 +38,14 @@ func TestASavedPlanMovesItsShootsAndNoOthersInItsOrder(t *testing.T) {
 	r.expect(t.Context(), 1, "a:done b:done c:blocked", "a:0 b:0")
 }
 
+func TestAShootThatIsBlockedWhenTheRunBeginsStillHasItsTurn(t *testing.T) {
+	r := newMigrateRun(t, "a", "b", "c")
+	r.savePlan()
+	r.shoot("b").idle, r.shoot("c").idle = withDuplicate, withDuplicate
+	r.onPoll = func() { r.shoot("b").idle = nil }
+	expectContains(t, r.expect(t.Context(), 1, "a:done b:done c:blocked", "a:0 b:0").Items[2].Detail, "duplicate-state")
+}
+
 func TestASavedPlanDoesNotHoldForAShootThatHasChanged(t *testing.T) {
 	for want, change := range map[string]func(*migrateRun){
 		"another with the same name": func(r *migrateRun) { r.shoot("b").idle = func(w *fixture.World) { w.Shoot.UID = "new" } },
@@ -89,7 +97,8 @@ func TestADamagedPlanIsRefused(t *testing.T) {
 		"has no uid":            strings.Replace(text, "uid: uid-a", "uid: ''", 1),
 		"garden-dev/a twice":    strings.Replace(text, "name: b", "name: a", 1),
 		"shoot 1 needs":         strings.Replace(text, "to: seed-b", "to: ../seeds", 1),
-		"has no shoot":          text[:strings.Index(text, "shoots:")],
+		"unknown state":         strings.Replace(text, "state: ready", "state: skip", 1),
+		"has no shoot":          strings.Split(text, "shoots:")[0],
 	} {
 		writeFile(t, path, content)
 		if _, err := migrate.ReadSavedPlan(path); err == nil || !strings.Contains(err.Error(), want) {

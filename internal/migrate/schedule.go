@@ -32,6 +32,7 @@ func (r *run) apply(ctx context.Context) error {
 func (r *run) round(ctx context.Context) (pause time.Duration, isDone bool) {
 	clock := r.env.Clock
 	start := clock.Now()
+	r.queueBlocked()
 	r.poll(ctx)
 	r.watchSeeds(ctx)
 	r.watchDeadline()
@@ -45,6 +46,16 @@ func (r *run) round(ctx context.Context) (pause time.Duration, isDone bool) {
 		r.watchSeeds(ctx)
 	}
 	return nextPoll.Sub(clock.Now()), !slices.ContainsFunc(r.moves, (*move).isOpen)
+}
+
+// queueBlocked gives the blocked shoots of a saved plan their turn, once those that were ready are bound.
+func (r *run) queueBlocked() {
+	if r.stopped != "" || Count(r.items(), Ready, Failed) > 0 || !slices.ContainsFunc(r.moves, (*move).isFollowed) {
+		return
+	}
+	for _, m := range r.filter(func(m *move) bool { return m.awaitsTurn }) {
+		m.State, m.To, m.due, m.awaitsTurn = Waiting, m.bestSeed, true, false
+	}
 }
 
 // hasFreeSlot allows one migration until one has been verified. A shoot without machines counts for that only if
@@ -73,6 +84,8 @@ func (r *run) pause() string {
 			return "the migration of " + m.ID() + " is past --shoot-timeout"
 		case m.isFollowed() && m.isInError:
 			return "the migration of " + m.ID() + " is in error"
+		case m.isFollowed() && m.isUnhealthy:
+			return m.ID() + " is not healthy again yet"
 		}
 	}
 	return ""

@@ -54,6 +54,14 @@ func (r *run) loadPlanned(ctx context.Context) (shoots []*inspect.Snapshot, _ er
 	return shoots, err
 }
 
+// isNewSelector reports whether the folder's runs have all had other labels. A selector matches nothing once its shoots have
+// left the seed, but a new one that does is a mistake.
+func (r *run) isNewSelector() bool {
+	runs := r.journal.history.runs
+	return r.Labels != nil && len(runs) > 0 &&
+		!slices.ContainsFunc(runs, func(run RunReport) bool { return run.Selector == r.Labels.String() })
+}
+
 func (r *run) noMatch() string {
 	query := r.env.Query(r.Selection)
 	if query.Namespace == "" {

@@ -19,6 +19,9 @@ const (
 	CredentialRotation  = "credential-rotation" //nolint:gosec // The name of a flag's value.
 )
 
+// DefaultMargin is the Margin of a user who sets none.
+const DefaultMargin = 30 * time.Minute
+
 // Timing says when a shoot may be bound.
 type Timing struct {
 	// Margin is how long a migration may take. Nothing may be due within that time.

@@ -36,7 +36,8 @@ func checkUnhealthyShoot(r *run) {
 			r.reportControlPlane(*c)
 		case c.Status != gardencorev1beta1.ConditionProgressing:
 			r.report(hit{
-				severity: Warning, objects: []string{"Shoot/" + r.Name}, problem: "The shoot is not healthy", detail: inspect.DescribeCondition(*c),
+				severity: Warning, objects: []string{"Shoot/" + r.Name},
+				problem: "The shoot is not healthy", detail: inspect.DescribeCondition(*c),
 				effect: "A migration goes ahead, but this would hide any harm that it does.", remedy: "Fix that first, if you can.",
 			})
 		}
@@ -45,7 +46,8 @@ func checkUnhealthyShoot(r *run) {
 
 func (r *run) reportControlPlane(c gardencorev1beta1.Condition) {
 	h := hit{
-		severity: Error, objects: []string{"Shoot/" + r.Name}, problem: "The control plane is not healthy", detail: inspect.DescribeCondition(c),
+		severity: Error, objects: []string{"Shoot/" + r.Name},
+		problem: "The control plane is not healthy", detail: inspect.DescribeCondition(c),
 		effect: "Its etcd moves through its backup, so the migration could get stuck or lose data.", remedy: "Fix the control plane first.",
 	}
 	isStale := r.overdue(c.LastTransitionTime, healthReportTimeout) && r.overdue(r.LastOperation().LastUpdateTime, healthReportTimeout)

@@ -24,12 +24,14 @@ func Run[Options any, Result interface{ GetOutcome() source.Outcome }](ctx conte
 	return result, err
 }
 
-// CancelOnInterrupt makes Ctrl-C, SIGTERM and the loss of the terminal cancel ctx. A second signal ends the process.
+// CancelOnInterrupt makes Ctrl-C, SIGTERM and the loss of the terminal cancel ctx. A second Ctrl-C ends the process.
 func CancelOnInterrupt(ctx context.Context) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	// To listen for it would undo nohup.
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
+		// Both the shell and the system send one, and the second must not end the process.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(ctx, stop)

@@ -88,11 +88,12 @@ not finish.`,
 	set.StringVar(&f.dir, "dir", "", "Keep the exports, the journal and the report in `DIR` (default: named after the shoots and seeds)")
 	set.IntVar(&d.MaxParallel, "max-parallel", 3, "Move up to `N` shoots at once, after the first has been verified")
 	set.DurationVar(&f.timeout, "timeout", 12*time.Hour, "Stop binding and following after this long; the same command resumes")
-	set.DurationVar(&d.Margin.Duration, "margin", 30*time.Minute,
+	set.DurationVar(&d.Margin.Duration, "margin", migrate.DefaultMargin,
 		"Bind no shoot this long before its maintenance window or a scheduled hibernation or wake-up")
 	set.StringSliceVar(&d.Ignore, "ignore", nil, "Bind a shoot despite `WHAT`: "+strings.Join(ignorable, ", ")+"; repeatable")
 	flags.AddChoice(cmd, &d.FailOn, "fail-on", "", "Block a shoot with findings of this `SEVERITY` or worse", failOnChoices...)
-	set.DurationVar(&d.ShootTimeout.Duration, "shoot-timeout", time.Hour, "Bind no shoot while another has been moving for longer than this")
+	set.DurationVar(&d.ShootTimeout.Duration, "shoot-timeout", time.Hour,
+		"Bind no shoot while another has been moving for longer than this")
 	set.StringVar(&d.BindUntil, "bind-until", "",
 		"Bind no shoot after this `TIME`, such as 2026-03-01T05:00+01:00 or 4h from now, and follow the rest to their end")
 	set.BoolVar(&d.Repair, "repair", false, "Apply the repairs that need no choice and give up no machine, at once")
@@ -110,6 +111,9 @@ func (f *command) run(cmd *cobra.Command, args []string) error {
 	options, err := f.toOptions(args)
 	if err != nil {
 		return err
+	}
+	if options.Plan != nil {
+		g.Info("The plan's digest is " + options.Plan.Digest() + ".")
 	}
 	if f.apply {
 		g.Clusters.Admin = options.Repair

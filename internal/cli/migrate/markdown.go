@@ -89,7 +89,8 @@ func describeRun(run migrate.RunReport) string {
 		end = "to " + run.EndedAt.Format(time.RFC3339)
 	}
 	text := fmt.Sprintf("%s %s, by %s (local user %s), version %s: %s",
-		run.StartedAt.Format(time.RFC3339), end, cmp.Or(run.User, "an unknown user"), cmp.Or(run.LocalUser, "unknown"), run.Version, run.Command)
+		run.StartedAt.Format(time.RFC3339), end, cmp.Or(run.User, "an unknown user"), cmp.Or(run.LocalUser, "unknown"),
+		run.Version, run.Command)
 	if run.Plan != "" {
 		text += "; the plan's digest is " + run.Plan
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -95,10 +96,18 @@ func (f *command) withPlan(given migrate.Options) (o migrate.Options, err error)
 	if err == nil && len(plan.Shoots) > 1 && f.globals.Clusters.NamesShoot() {
 		err = errors.New("--shoot-context and --shoot-kubeconfig are for one shoot")
 	}
+	selection, _ := f.Selection(f.globals, nil)
+	isElsewhere := func(shoot migrate.PlannedShoot) bool { return shoot.Namespace != selection.Namespace }
+	if err == nil && selection.Namespace != "" && slices.ContainsFunc(plan.Shoots, isElsewhere) {
+		err = errors.New("it has shoots outside the namespace of -n, which does not narrow a plan")
+	}
 	if err != nil {
 		return o, fmt.Errorf("the plan %s cannot be used: %w", f.planPath, err)
 	}
 	o.Plan, o.BindUntil, o.Folder.Path = plan, append(o.BindUntil, given.BindUntil...), plan.Dir
+	if !filepath.IsAbs(plan.Dir) {
+		o.Folder.Path = filepath.Join(filepath.Dir(f.planPath), plan.Dir)
+	}
 	return o, nil
 }
 

@@ -1,9 +1,11 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -28,7 +30,9 @@ func withinPlan(planned, given migrate.Flags, set *pflag.FlagSet) (migrate.Flags
 		take      func()
 	}{
 		{"max-parallel", given.MaxParallel <= planned.MaxParallel, func() { result.MaxParallel = given.MaxParallel }},
-		{"shoot-timeout", given.ShootTimeout.Duration <= planned.ShootTimeout.Duration, func() { result.ShootTimeout = given.ShootTimeout }},
+		{"shoot-timeout", given.ShootTimeout.Duration <= planned.ShootTimeout.Duration, func() {
+			result.ShootTimeout = given.ShootTimeout
+		}},
 		{"margin", given.Margin.Duration >= planned.Margin.Duration, func() { result.Margin = given.Margin }},
 		{"repair", given.Repair == planned.Repair, func() {}},
 		{"ignore", isAmong(given.Ignore, planned.Ignore), func() {}},
@@ -49,15 +53,30 @@ func withinPlan(planned, given migrate.Flags, set *pflag.FlagSet) (migrate.Flags
 	return result, nil
 }
 
+// relativeToPlan returns the folder as the plan in that file names it.
+func relativeToPlan(dir, planPath string) (string, error) {
+	if filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	base, baseErr := filepath.Abs(filepath.Dir(planPath))
+	target, targetErr := filepath.Abs(dir)
+	relative, err := filepath.Rel(base, target)
+	return filepath.ToSlash(relative), cmp.Or(baseErr, targetErr, err)
+}
+
 // savePlan writes nothing if a cluster was not read, since the destinations may then be others.
 func (f *command) savePlan(ctx context.Context, result *migrate.Result) error {
 	report := result.Report
 	if len(result.Errors) > 0 {
 		return errors.New("the plan is not saved, because a part of it is not known")
 	}
+	dir, err := relativeToPlan(report.Dir, f.savePlanPath)
+	if err != nil {
+		return err
+	}
 	plan := &migrate.SavedPlan{
 		APIVersion: inspect.ExportAPIVersion, Kind: migrate.SavedPlanKind, Time: report.EndedAt,
-		Dir: report.Dir, Flags: f.deciding, Shoots: result.Planned,
+		Dir: dir, Flags: f.deciding, Shoots: result.Planned,
 	}
 	encode := func(plan *migrate.SavedPlan) ([]byte, error) { return output.Data(output.YAML, plan) }
 	if err := plan.Save(ctx, f.savePlanPath, encode); err != nil {

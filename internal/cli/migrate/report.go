@@ -154,6 +154,8 @@ func migrationSummary(r *migrate.Report) string {
 	case count(migrate.Failed) > 0 && r.Stopped != "":
 		return summary + " If the failure can be fixed, fix it and run the same command again. After a lost machine, " +
 			"the other shoots need another --dir."
+	case strings.HasPrefix(r.Stopped, "--bind-until"):
+		return summary + " For the rest, run the command again in the next window."
 	case count(migrate.Ready, migrate.Waiting) > 0 || r.Stopped != "":
 		return summary + " To resume, run the same command again."
 	default:

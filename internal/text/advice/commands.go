@@ -34,7 +34,8 @@ func (a Advisor) Plugin(verb string, args ...string) string {
 
 // Status returns the command that says whether the webhook guards the garden and the seeds.
 func (a Advisor) Status(seeds ...string) string {
-	return join([]string{"kubectl machinestate status"}, words.Map(seeds, words.ShellQuote), a.in.gardenFlags(), a.in.Impersonation, a.in.SeedFlags)
+	return join([]string{"kubectl machinestate status"}, words.Map(seeds, words.ShellQuote),
+		a.in.gardenFlags(), a.in.Impersonation, a.in.SeedFlags)
 }
 
 // InGarden is Plugin with the garden as the context, also if the current one is a seed.

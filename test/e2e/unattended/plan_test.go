@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -141,7 +142,12 @@ func TestASavedPlanOverMixedShoots(t *testing.T) {
 		t.Fatalf("no time of day in %q", line)
 	}
 	hungUp.AwaitLine(t, "is past --shoot-timeout")
-	must(t, hungUp.Cmd.Process.Signal(syscall.SIGHUP))
+	// A shell and the system each send one. This one goes on until the process has ended.
+	go func() {
+		for hungUp.Cmd.Process.Signal(syscall.SIGHUP) == nil {
+			time.Sleep(time.Millisecond)
+		}
+	}()
 	hungUp.Exit(t, 2)
 	expect.Text(t, expectTrueReport(t, dir, held, logs).Stopped, "garden-dev/stuck is past --shoot-timeout")
 
