@@ -83,7 +83,8 @@ func (f *command) savePlan(ctx context.Context, result *migrate.Result) error {
 		return err
 	}
 	f.globals.ToStderr(func(p *output.Printer) {
-		p.Line(fmt.Sprintf("The plan for %s is in %s. Its digest is %s.", words.Count(len(plan.Shoots), "shoot"), f.savePlanPath, plan.Digest()))
+		p.Line(fmt.Sprintf("The plan for %s is in %s. Its digest is %s.",
+			words.Count(len(plan.Shoots), "shoot"), f.savePlanPath, plan.Digest()))
 		if slices.ContainsFunc(plan.Shoots, func(shoot migrate.PlannedShoot) bool { return shoot.State == migrate.Blocked }) {
 			p.Line("A blocked shoot in it moves if it passes at its turn. To rule that out, delete it from the file.")
 		}
