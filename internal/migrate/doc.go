@@ -5,6 +5,6 @@
 // bind.go checks, exports and binds that shoot, and follow.go verifies it to its end (conclusion.go, health.go). With Repair,
 // repair.go runs a repair beside the polls.
 //
-// The Folder has an export and a Record for each shoot that was bound. From these, a later run resumes (resume.go). Each
-// change goes into the journal (journal.go), from which history.go and timeline.go make the Report.
+// The Folder has an export and a Record for each shoot that was bound. From these, a later run resumes (resume.go, leftbehind.go).
+// Each change goes into the journal (journal.go), from which history.go and timeline.go make the Report.
 package migrate

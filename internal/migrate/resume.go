@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -93,45 +92,6 @@ func (r *run) resumeUnselected(ctx context.Context, records map[source.Key]*Reco
 		r.moves = append(r.moves, m)
 	}
 	return nil
-}
-
-// knownShoots returns the shoots that the folder has ever selected, as they were last seen, and those of the saved plan.
-func (r *run) knownShoots() map[source.Key]Item {
-	known := map[source.Key]Item{}
-	if r.Plan != nil {
-		for _, p := range r.Plan.Shoots {
-			known[p.key()] = Item{Namespace: p.Namespace, Name: p.Name, UID: p.UID, From: p.From, To: p.To, Machines: p.Machines}
-		}
-	}
-	r.journal.read(func(h *history) {
-		for key, shoot := range h.shoots {
-			known[key] = shoot.item
-		}
-	})
-	return known
-}
-
-const notSelected = "This run does not select it."
-
-// leftBehind says what has become of a shoot that the folder has not bound, and that is no longer selected. s may be nil.
-func (r *run) leftBehind(last Item, s *inspect.Snapshot) *move {
-	m := &move{Item: Item{
-		Namespace: last.Namespace, Name: last.Name, UID: last.UID, From: last.From, To: last.To, Machines: last.Machines, Guard: last.Guard,
-	}}
-	switch {
-	case s == nil || (s.Shoot != nil && last.UID != "" && s.Shoot.UID != last.UID):
-		m.set(Blocked, "It no longer exists.", "")
-	case s.Shoot != nil && (s.SeedName() != last.From || s.Stage().IsBound()):
-		m.set(Blocked, fmt.Sprintf("It was bound to %s, but not with the folder %s, so nothing here shows whether it has kept its VMs.",
-			cmp.Or(s.BoundTo(), s.SeedName()), r.Folder.Path), r.env.Advisor(s).Plugin("verify"))
-	case strings.HasPrefix(last.Detail, notSelected):
-		m.set(Blocked, last.Detail, last.Command)
-	case last.State == Blocked:
-		m.set(Blocked, notSelected+" An earlier one found this: "+last.Detail, last.Command)
-	default:
-		m.set(Blocked, notSelected, "")
-	}
-	return m
 }
 
 // resume reports whether the folder shows that a selected shoot has been bound. Such a shoot is never exported

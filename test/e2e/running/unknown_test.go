@@ -47,7 +47,7 @@ func TestUnknownMachinesAreReplacedTogether(t *testing.T) {
 	s, unknown := startWithUnknown(t)
 	logged := s.Cloud.Record()
 	item := expect.Verdict(t, s, validate.Wait, validate.UnhealthyMachine)
-	expect.StartMigrate(t, land(), s.Key.String(), "--to", s.Destination.Name).States(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Waiting: {s}})
+	expect.StartMigrate(t, land(), s.Key.String(), "--to", s.Destination.Name, "--ignore", "unguarded").States(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Waiting: {s}})
 	f := expect.Follow(t, s)
 
 	do(t, s.Bind, s.AwaitSucceeded)
