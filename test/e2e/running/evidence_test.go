@@ -210,7 +210,7 @@ func TestMigrateVerifiesWhatItBinds(t *testing.T) {
 	must(t, extraReplica.ScaleMCM(t.Context(), 0))
 	must(t, extraReplica.ScaleUp(t.Context(), extraReplica.DeploymentName(pool, 1), 1))
 
-	m := expect.StartMigrate(t, land(), "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--ignore", "maintenance-window",
+	m := expect.StartMigrate(t, land(), "--seed", newZone.Source.Name, "--to", newZone.Destination.Name, "--max-parallel", "2", "--ignore", "maintenance-window,unguarded",
 		"--dir", t.TempDir(), "--apply")
 
 	m.States(t, 0, map[migrate.State][]*landscape.RunningShoot{migrate.Done: shoots})
