@@ -125,7 +125,7 @@ func (r *run) assessWithGuard(ctx context.Context, s *inspect.Snapshot, destinat
 		}
 	}
 	a := assessment{State: Blocked}
-	if len(guarded) > 0 {
+	if len(guarded) > 0 && len(guarded) < len(destinations) {
 		a = r.assess(s, guarded)
 	}
 	if a.State == Blocked {

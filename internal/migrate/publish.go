@@ -78,10 +78,11 @@ func (r *run) report() (report *Report) {
 // warn tells the user at once, because a run takes hours.
 func (r *run) warn(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if slices.Contains(r.warnings, text) {
+	var isKnown bool
+	r.journal.read(func(h *history) { isKnown = slices.Contains(h.warnings, text) })
+	if isKnown {
 		return
 	}
-	r.warnings = append(r.warnings, text)
 	if r.Apply {
 		r.Observer.Warning(r.timestamp(), text)
 	} else {

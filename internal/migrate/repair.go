@@ -112,7 +112,7 @@ func (r *run) startRepair(m *move, fault, reason string, record inspect.Source) 
 	env, key, export := r.env, m.key(), m.Export
 	job := &repairJob{fault: fault, done: make(chan struct{})}
 	job.log = func(step string) {
-		now, entry := env.Now().UTC().Truncate(time.Second), RepairStep{Namespace: key.Namespace, Name: key.Name, Step: step}
+		now, entry := timestampOf(env), RepairStep{Namespace: key.Namespace, Name: key.Name, Step: step}
 		// No write may keep a repair from saving VMs. If the folder is broken, the next change of a shoot reports that.
 		_ = r.journal.add(now, Entry{Repair: &entry})
 		r.Observer.Repairing(now, entry)

@@ -81,7 +81,6 @@ type run struct {
 	moves     []*move
 	journal   *journal
 	outcome   source.Outcome
-	warnings  []string
 	// stopped is why no more shoots are bound.
 	stopped                   string
 	hasEnded, hasFolderFailed bool
@@ -224,4 +223,6 @@ func (r *run) items() []Item {
 	return items
 }
 
-func (r *run) timestamp() time.Time { return r.env.Now().UTC().Truncate(time.Second) }
+func (r *run) timestamp() time.Time { return timestampOf(r.env) }
+
+func timestampOf(env *source.Env) time.Time { return env.Now().UTC().Truncate(time.Second) }

@@ -90,18 +90,8 @@ func (f *command) withPlan(given migrate.Options) (o migrate.Options, err error)
 	if f.deciding, err = withinPlan(plan.Flags, f.deciding, f.cmd.Flags()); err != nil {
 		return o, err
 	}
-	if o, err = optionsOf(f.deciding); err == nil && plan.Dir == "" && f.dir == "" {
-		err = errors.New("it has no dir")
-	}
-	if err == nil && len(plan.Shoots) > 1 && f.globals.Clusters.NamesShoot() {
-		err = errors.New("--shoot-context and --shoot-kubeconfig are for one shoot")
-	}
-	selection, _ := f.Selection(f.globals, nil)
-	isElsewhere := func(shoot migrate.PlannedShoot) bool { return shoot.Namespace != selection.Namespace }
-	if err == nil && selection.Namespace != "" && slices.ContainsFunc(plan.Shoots, isElsewhere) {
-		err = errors.New("it has shoots outside the namespace of -n, which does not narrow a plan")
-	}
-	if err != nil {
+	o, err = optionsOf(f.deciding)
+	if err = cmp.Or(err, f.checkFlagsFit(plan)); err != nil {
 		return o, fmt.Errorf("the plan %s cannot be used: %w", f.planPath, err)
 	}
 	o.Plan, o.BindUntil, o.Folder.Path = plan, append(o.BindUntil, given.BindUntil...), plan.Dir
@@ -109,6 +99,21 @@ func (f *command) withPlan(given migrate.Options) (o migrate.Options, err error)
 		o.Folder.Path = filepath.Join(filepath.Dir(f.planPath), plan.Dir)
 	}
 	return o, nil
+}
+
+func (f *command) checkFlagsFit(plan *migrate.SavedPlan) error {
+	selection, _ := f.Selection(f.globals, nil)
+	isElsewhere := func(shoot migrate.PlannedShoot) bool { return shoot.Namespace != selection.Namespace }
+	switch {
+	case plan.Dir == "" && f.dir == "":
+		return errors.New("it has no dir")
+	case len(plan.Shoots) > 1 && f.globals.Clusters.NamesShoot():
+		return errors.New("--shoot-context and --shoot-kubeconfig are for one shoot")
+	case selection.Namespace != "" && slices.ContainsFunc(plan.Shoots, isElsewhere):
+		return errors.New("it has shoots outside the namespace of -n, which does not narrow a plan")
+	default:
+		return nil
+	}
 }
 
 func (f *command) withSelection(o migrate.Options, args []string) (_ migrate.Options, err error) {
