@@ -72,7 +72,10 @@ baseline: ## Record what the commit or tag RELEASE offers, for test/compat to co
 examples: ## Regenerate the dumps in examples/ on real API servers
 	$(E2E) go run ./cmd/demo -examples ../../examples
 
-demo: ## Show a migration on a local garden and two seeds; STAY=1 keeps them running
+demo: ## Show a loss and its prevention on a local garden and two seeds; STAY=1 gives you healthy shoots to try instead
+	@hack/compile.sh 'the plugin and the webhook' . ./cmd/...
+	@hack/compile.sh 'Gardener and machine-controller-manager' test/e2e ./cmd/demo ./cmd/mcm
+	@echo 'Linking the demo...'
 	@$(E2E) go run ./cmd/demo $(if $(STAY),-stay)
 
 sweep: ## Migrate shoots under schedules of faults; SEEDS=7,20-30 picks some, LOGS=DIR keeps their steps

@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	stay := flag.Bool("stay", false, "keep the landscape running after the demo, until Ctrl-C")
+	stay := flag.Bool("stay", false, "start healthy shoots to try the plugin on, until Ctrl-C, instead of telling the story")
 	examples := flag.String("examples", "", "write example dumps to this directory instead of running the demo")
 	flag.Parse()
 	if err := run(*stay, *examples); err != nil {
@@ -33,16 +33,12 @@ func run(stay bool, examples string) (err error) {
 	}
 	defer func() { err = errors.Join(err, l.Stop()) }()
 	d := &demo{Landscape: l}
-	if examples != "" {
+	switch {
+	case examples != "":
 		return d.writeExamples(ctx, examples)
+	case stay:
+		return landscape.Steps(ctx, d.guard, d.startPlayground, d.stay)
+	default:
+		return d.tellStory(ctx)
 	}
-
-	if err := landscape.Steps(ctx, d.unguarded, printHeading("The webhook is installed in the garden and in both seeds."), l.GuardAll,
-		d.healthy, d.guarded); err != nil || !stay {
-		return err
-	}
-	fmt.Printf("\nThe landscape keeps running until Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s PATH=%s:%s:$PATH\n  kubectl machinestate get -A\n",
-		l.Kubeconfig, l.Bin(""), os.Getenv("KUBEBUILDER_ASSETS"))
-	<-ctx.Done()
-	return nil
 }

@@ -20,6 +20,16 @@ type demo struct{ *landscape.Landscape }
 
 type step = func(context.Context) error
 
+// tellStory checks each step as it shows it.
+func (d *demo) tellStory(ctx context.Context) error {
+	return landscape.Steps(ctx, d.unguarded, d.guard, d.healthy, d.guarded, printHeading("To try it yourself, run: make demo STAY=1"))
+}
+
+func (d *demo) guard(ctx context.Context) error {
+	fmt.Println("\nInstalling the webhook in the garden and in both seeds...")
+	return d.GuardAll(ctx)
+}
+
 func printHeading(text string) step {
 	return func(context.Context) error {
 		fmt.Printf("\n# %s\n", text)
