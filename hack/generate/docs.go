@@ -11,6 +11,17 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
+var ruleGroups = []struct {
+	scope validate.Scope
+	title string
+}{
+	{validate.ScopeState, "The machines and their state"},
+	{validate.ScopeStart, "Before a migration"},
+	{validate.ScopeDestination, "The destination"},
+	{validate.ScopeMigration, "During a migration"},
+	{validate.ScopeAny, "Any stage"},
+}
+
 func rulesPage() []byte {
 	page := []byte("<!-- " + notice + ` -->
 # Rules
@@ -22,20 +33,24 @@ func rulesPage() []byte {
 - Findings with the same cause are merged into one, which lists the other rules under "Also causes".
 - A migration overwrites an idle shoot's backup, so a problem in that backup is only a warning, unless it is a duplicate.
 
-| Rule | Fires when |
+| Group | Rules |
 |---|---|
 `)
-	rules := validate.Rules()
-	for _, rule := range rules {
-		page = fmt.Appendf(page, "| [%[1]s](#%[1]s) | %s |\n", rule.Name, rule.Summary)
-	}
-	for _, rule := range rules {
-		page = fmt.Appendf(page, "\n## %s\n\n%s\n\n", rule.Name, rule.Summary)
-		for _, section := range explain.Sections(&rule) {
-			page = fmt.Appendf(page, "- **%s:** %s\n", section[0], section[1])
+	var body []byte
+	for _, group := range ruleGroups {
+		body = fmt.Appendf(body, "\n## %s\n\nThese rules apply %s.\n", group.title, explain.ScopeTexts[group.scope])
+		var links []string
+		for _, rule := range validate.Rules() {
+			if rule.Scope != group.scope {
+				continue
+			}
+			links = append(links, fmt.Sprintf("[%[1]s](#%[1]s)", rule.Name))
+			body = fmt.Appendf(body, "\n### %s\n\n%s (%s)\n\n- **Cause:** %s\n- **Consequence:** %s\n- **Remedy:** %s\n",
+				rule.Name, rule.Summary, strings.ToUpper(rule.Severity[:1])+rule.Severity[1:]+".", rule.Cause, rule.Consequence, rule.Remedy)
 		}
+		page = fmt.Appendf(page, "| %s | %s |\n", group.title, strings.Join(links, ", "))
 	}
-	return page
+	return append(page, body...)
 }
 
 func commandsPage() []byte {

@@ -12,8 +12,9 @@ var pendingPoolChange = Rule{
 	Cause: "With confineSpecUpdateRollout, a change does not increase the Shoot's generation, so the shoot appears to be " +
 		"reconciled. The Worker's spec.pools show what was last applied.",
 	Consequence: "A removed pool or zone loses its VMs. A pool whose image, machine type, volumes, kubelet or Kubernetes " +
-		"version changes gets a new MachineClass, and so does one below Kubernetes 1.34, or with kube-proxy in IPVS mode, if node-local " +
-		"DNS is switched. Then its restored Machines get stuck because their old class is missing. A lower " +
+		"version changes gets a new MachineClass, and so does one in which node-local DNS is switched below Kubernetes 1.34, " +
+		"or that begins or ceases to have both node-local DNS and IPVS. " +
+		"Then its restored Machines get stuck because their old class is missing. A lower " +
 		"maximum removes machines, and so can an additional zone that shares the same maximum.",
 	Remedy: "Apply the change with gardener.cloud/operation=reconcile and wait for the rollout to finish, or revert the change.",
 

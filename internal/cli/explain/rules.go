@@ -7,7 +7,8 @@ import (
 	"github.com/machinestate/machinestate/pkg/validate"
 )
 
-var scopeTexts = map[validate.Scope]string{
+// ScopeTexts complete the words "A rule applies".
+var ScopeTexts = map[validate.Scope]string{
 	validate.ScopeState:       "to the live objects until the migration has saved the state, then to the copy that the restore will read",
 	validate.ScopeStart:       "while the shoot is idle or pending",
 	validate.ScopeMigration:   "while a migration is in progress",
@@ -26,22 +27,17 @@ func printRules(p *output.Printer, rules []validate.Rule) {
 	}
 }
 
-// Sections returns the parts of a rule's explanation, as title and text.
-func Sections(rule *validate.Rule) [][2]string {
-	return [][2]string{
-		{"Severity", rule.Severity},
-		{"Applies", scopeTexts[rule.Scope]},
-		{"Cause", rule.Cause},
-		{"Consequence", rule.Consequence},
-		{"Remedy", rule.Remedy},
-	}
-}
-
 // printRule explains one rule.
 func printRule(p *output.Printer, rule *validate.Rule) {
 	p.Paragraph(output.Bold.Text(rule.Name+": "), rule.Summary)
 	p.Blank()
-	for _, section := range Sections(rule) {
+	for _, section := range [][2]string{
+		{"Severity", rule.Severity},
+		{"Applies", ScopeTexts[rule.Scope]},
+		{"Cause", rule.Cause},
+		{"Consequence", rule.Consequence},
+		{"Remedy", rule.Remedy},
+	} {
 		p.Paragraph(output.Bold.Text(fmt.Sprintf("%-13s", section[0]+":")), section[1])
 	}
 }
