@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/machinestate/machinestate/pkg/inspect"
@@ -33,8 +34,10 @@ func oneOf[T ~string](values ...T) textRule {
 	return keepIf(func(text string) bool { return slices.Contains(values, T(text)) })
 }
 
+// matching compiles the pattern at its first use, since every start of the plugin would pay for it.
 func matching(pattern string) textRule {
-	return keepIf(regexp.MustCompile("^(" + pattern + ")$").MatchString)
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(" + pattern + ")$") })
+	return keepIf(func(text string) bool { return compiled().MatchString(text) })
 }
 
 var (

@@ -3,7 +3,7 @@ package inspect
 import (
 	"math"
 
-	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // Gardenlet is a gardenlet version, such as "v1.155.2". An empty or unparsable one counts as the newest.
@@ -64,11 +64,11 @@ func (g Gardenlet) Behaviour() Behaviour {
 
 // Release returns the x and y of v1.x.y. It ignores a pre-release suffix.
 func (g Gardenlet) Release() (minor, patch uint64, known bool) {
-	version, err := semver.NewVersion(string(g))
-	if err != nil || version.Major() != 1 {
+	v, err := version.ParseGeneric(string(g))
+	if err != nil || v.Major() != 1 {
 		return 0, 0, false
 	}
-	return version.Minor(), version.Patch(), true
+	return uint64(v.Minor()), uint64(v.Patch()), true
 }
 
 // Between reports whether the version is known to be from 1.first to 1.last.
@@ -82,8 +82,8 @@ const NewestTested = 155
 
 // IsNewerThanTested reports whether the version is known to be of a later minor or major release than NewestTested.
 func (g Gardenlet) IsNewerThanTested() bool {
-	version, err := semver.NewVersion(string(g))
-	return err == nil && (version.Major() > 1 || (version.Major() == 1 && version.Minor() > NewestTested))
+	v, err := version.ParseGeneric(string(g))
+	return err == nil && (v.Major() > 1 || (v.Major() == 1 && v.Minor() > NewestTested))
 }
 
 // RepeatsMachines reports whether each saved entry also holds the Machines of all entries before it.

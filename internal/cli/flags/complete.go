@@ -89,7 +89,7 @@ func CompleteSeeds(g *Globals, input *Input) cobra.CompletionFunc {
 
 func completeContexts(g *Globals) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		config, _ := g.kube.ToRawKubeConfigLoader().RawConfig()
+		config, _ := g.kube.kubeconfig().RawConfig()
 		return Candidates(slices.Collect(maps.Keys(config.Contexts)), prefix)
 	}
 }

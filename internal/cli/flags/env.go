@@ -3,7 +3,6 @@ package flags
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -37,13 +36,12 @@ func (f *Input) Env(ctx context.Context, g *Globals) (*source.Env, error) {
 		return env, nil
 	}
 
-	kubeconfig := g.kube.ToRawKubeConfigLoader()
-	// kubectl would try localhost:8080.
+	kubeconfig := g.kube.kubeconfig()
 	raw, err := kubeconfig.RawConfig()
-	if err == nil && *g.kube.APIServer+*g.kube.Context+*g.kube.ClusterName+raw.CurrentContext+os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
-		return nil, errors.New("no kubeconfig with a current context was found: set KUBECONFIG, pass --context, or read files with -f")
+	if err != nil {
+		return nil, err
 	}
-	config, err := g.kube.ToRESTConfig()
+	config, err := g.kube.restConfig(kubeconfig)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +64,7 @@ func (f *Input) Env(ctx context.Context, g *Globals) (*source.Env, error) {
 		return nil, err
 	}
 	if env.Access.Garden == nil {
-		invocation.ContextIsSeed, invocation.SeedContext = true, cmp.Or(*g.kube.Context, raw.CurrentContext)
+		invocation.ContextIsSeed, invocation.SeedContext = true, cmp.Or(g.kube.CurrentContext, raw.CurrentContext)
 		invocation.GardenContext = gardenContext(&raw, invocation.SeedContext)
 	}
 	env.ServerTime = env.Access.Now

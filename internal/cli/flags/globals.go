@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/machinestate/machinestate/internal/cli/output"
 	"github.com/machinestate/machinestate/internal/kube"
@@ -20,7 +19,7 @@ import (
 // Globals are the flags of every verb, and the console.
 type Globals struct {
 	*output.Console
-	kube      *genericclioptions.ConfigFlags
+	kube      kubeFlags
 	Clusters  kube.AccessOptions
 	NowFlag   string
 	Verbosity int
@@ -44,11 +43,7 @@ var colorModes = []string{"auto", "always", "never"}
 // AddFlags adds the flags of every verb to the root.
 func (g *Globals) AddFlags(root *cobra.Command) {
 	set := root.PersistentFlags()
-	g.kube = genericclioptions.NewConfigFlags(false)
-	// A seed that hangs must not block the report on the others.
-	g.kube.Timeout = new("30s")
-	g.kube.CacheDir = nil
-	g.kube.AddFlags(set)
+	g.kube.addFlags(set)
 	set.StringArrayVar(&g.Clusters.SeedContexts, "seed-context", nil,
 		"Context of a seed, as `[SEED=]CONTEXT`; repeatable, and before those in $"+envSeedContexts)
 	set.StringArrayVar(&g.Clusters.SeedKubeconfigs, "seed-kubeconfig", nil,
@@ -65,6 +60,9 @@ func (g *Globals) AddFlags(root *cobra.Command) {
 func (g *Globals) Parse() error {
 	if !slices.Contains(colorModes, g.Color) {
 		return fmt.Errorf("--color %q is unknown: use %s", g.Color, strings.Join(colorModes, ", "))
+	}
+	if err := g.kube.parse(); err != nil {
+		return err
 	}
 	if g.NowFlag == "" {
 		g.Open(time.Now())

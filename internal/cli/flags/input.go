@@ -47,7 +47,7 @@ func (f *Input) AddSelectionFlags(cmd *cobra.Command, g *Globals) {
 // AddNodeFlags adds the flags for reading the shoots' Nodes.
 func (f *Input) AddNodeFlags(cmd *cobra.Command, g *Globals) {
 	cmd.Flags().BoolVar(&f.Nodes, "nodes", false,
-		"Require the Nodes of every shoot; without it, they are only tried, and for many shoots only where needed")
+		"Require the Nodes of every shoot; without it, they are only tried")
 	AddShootFlags(cmd, g)
 }
 
@@ -55,7 +55,7 @@ func (f *Input) AddNodeFlags(cmd *cobra.Command, g *Globals) {
 func (f *Input) Selection(g *Globals, args []string) (source.Selection, error) {
 	s := source.Selection{AllNamespaces: f.AllNamespaces, Seed: f.Seed}
 	if !f.AllNamespaces {
-		s.Namespace = *g.kube.Namespace
+		s.Namespace = g.kube.Context.Namespace
 	}
 	if f.Selector != "" {
 		var err error

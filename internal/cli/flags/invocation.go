@@ -13,16 +13,16 @@ import (
 
 // invocation returns the flags that printed commands repeat. It lists them one by one, so that no credential is among them.
 func (f *Input) invocation(g *Globals) advice.Invocation {
-	kube := g.kube
+	kube := &g.kube
 	// A URL can hold a password.
-	server := (*kube.APIServer)[strings.LastIndex(*kube.APIServer, "@")+1:]
+	server := kube.ClusterInfo.Server[strings.LastIndex(kube.ClusterInfo.Server, "@")+1:]
 	in := advice.Invocation{
-		Kubeconfig: words.Flag("--kubeconfig", *kube.KubeConfig),
-		Context: slices.Concat(words.Flag("--context", *kube.Context), words.Flag("--cluster", *kube.ClusterName),
+		Kubeconfig: words.Flag("--kubeconfig", kube.path),
+		Context: slices.Concat(words.Flag("--context", kube.CurrentContext), words.Flag("--cluster", kube.Context.Cluster),
 			words.Flag("--server", server),
-			words.Flag("--user", *kube.AuthInfoName)),
-		Impersonation: slices.Concat(words.Flag("--as", *kube.Impersonate), words.Flag("--as-uid", *kube.ImpersonateUID),
-			words.Flag("--as-group", *kube.ImpersonateGroup...), words.Flag("--as-user-extra", *kube.ImpersonateUserExtra...)),
+			words.Flag("--user", kube.Context.AuthInfo)),
+		Impersonation: slices.Concat(words.Flag("--as", kube.AuthInfo.Impersonate), words.Flag("--as-uid", kube.AuthInfo.ImpersonateUID),
+			words.Flag("--as-group", kube.AuthInfo.ImpersonateGroups...), words.Flag("--as-user-extra", kube.userExtras...)),
 		SeedFlags: slices.Concat(words.Flag("--seed-kubeconfig", g.Clusters.SeedKubeconfigs...),
 			words.Flag("--seed-context", g.Clusters.SeedContexts...)),
 		ShootFlags: slices.Concat(words.Flag("--shoot-kubeconfig", g.Clusters.ShootKubeconfig),
