@@ -54,12 +54,13 @@ func nodeDumps() map[string][]byte {
 		}),
 		"joined-emptied.json": changed(func(w *fixture.World) { w.Migrate().SetSaved(nil) }),
 
-		"moved.json":          moved(func(*fixture.World) {}),
-		"moved-orphan.json":   moved(func(w *fixture.World) { w.Machines, w.ShootState = w.Machines[1:], nil }),
-		"moved-gone.json":     moved(func(w *fixture.World) { dropFirst(w.SetReplicas(0, 2)) }),
-		"moved-scaled.json":   moved(func(w *fixture.World) { w.ScaleDown(w.Now.Add(time.Minute)).Nodes = w.Nodes[1:] }),
-		"moved-no-node.json":  moved(func(w *fixture.World) { w.Nodes = w.Nodes[1:] }),
-		"moved-replaced.json": moved(func(w *fixture.World) { replaceFirst(w); w.ShootState = nil }),
+		"moved.json":               moved(func(*fixture.World) {}),
+		"moved-orphan.json":        moved(func(w *fixture.World) { w.Machines, w.ShootState = w.Machines[1:], nil }),
+		"moved-gone.json":          moved(func(w *fixture.World) { dropFirst(w.SetReplicas(0, 2)) }),
+		"moved-scaled.json":        moved(func(w *fixture.World) { w.ScaleDown(w.Now.Add(time.Minute)).Nodes = w.Nodes[1:] }),
+		"moved-no-node.json":       moved(func(w *fixture.World) { w.Nodes = w.Nodes[1:] }),
+		"moved-replaced.json":      moved(func(w *fixture.World) { replaceFirst(w); w.ShootState = nil }),
+		"moved-without-trace.json": moved(func(w *fixture.World) { dropFirst(w.SetReplicas(0, 2)); w.ShootState = nil }),
 		"moved-not-ready.json": moved(func(w *fixture.World) {
 			w.Nodes[0].Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
 		}),

@@ -134,7 +134,8 @@ func (s *Seed) wrongSeed(evidence string) error {
 	return &WrongSeedError{Seed: s.name, Origin: s.origin, Evidence: evidence}
 }
 
-// ParseClusterSeed reads the names in a Cluster, and its Seed's identity and version. The garden has the rest, and newer.
+// ParseClusterSeed reads the names in a Cluster, its Seed's identity and version, and the mode of kube-proxy that
+// gardenlet has applied. The garden has the rest, and newer.
 func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 	type metadata struct {
 		Name string `json:"name"`
@@ -144,6 +145,11 @@ func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 		Spec     struct {
 			Shoot struct {
 				Metadata metadata `json:"metadata"`
+				Spec     struct {
+					Kubernetes struct {
+						KubeProxy *gardencorev1beta1.KubeProxyConfig `json:"kubeProxy"`
+					} `json:"kubernetes"`
+				} `json:"spec"`
 			} `json:"shoot"`
 			Seed struct {
 				Metadata metadata `json:"metadata"`
@@ -160,6 +166,7 @@ func ParseClusterSeed(data []byte) (*inspect.Cluster, error) {
 	cluster := &inspect.Cluster{Name: object.Metadata.Name}
 	if name := object.Spec.Shoot.Metadata.Name; name != "" {
 		cluster.Shoot = &gardencorev1beta1.Shoot{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		cluster.Shoot.Spec.Kubernetes.KubeProxy = object.Spec.Shoot.Spec.Kubernetes.KubeProxy
 	}
 	if seed := object.Spec.Seed; seed.Metadata.Name != "" {
 		cluster.Seed = &gardencorev1beta1.Seed{

@@ -66,7 +66,7 @@ func (r *run) applyAssessment(m *move, s *inspect.Snapshot, a assessment) {
 		m.To = ""
 	}
 	gap := s.Gap(inspect.InputNodes)
-	// A plan of many shoots does not try them where another record is complete.
+	// A hibernated or workerless shoot has no Nodes to try.
 	if gap == nil || gap.Failed || (gap.Err == nil && r.env.Access != nil) {
 		return
 	}

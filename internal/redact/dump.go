@@ -65,7 +65,7 @@ func (r *redactor) shoot(s *inspect.Snapshot, around *source.ShootSurroundings, 
 	r.isMachineName = machineNamesOf(s)
 	stored := &dump.Shoot{
 		Namespace: s.Namespace, Name: s.Name, ControlPlaneNamespace: s.ControlPlaneNamespace, Absent: s.Absent(), Gaps: gaps(s),
-		Seed: nameOf(s.Seed), BoundSeed: nameOf(s.BoundSeed), OnManagedSeed: s.ManagedSeed,
+		Seed: nameOf(s.Seed), BoundSeed: nameOf(s.BoundSeed), OnManagedSeed: s.ManagedSeed, AppliedIPVS: s.AppliedIPVS,
 		RunsSeed: around.ManagedSeed, SeedProviders: around.SeedProviders, Nodes: nodes(s),
 	}
 	if s.Shoot != nil {

@@ -32,8 +32,6 @@ type Query struct {
 	Nodes, SafetyCopy func(*inspect.Snapshot) bool
 	// NodesDeadline, if set, ends that time.
 	NodesDeadline time.Time
-	// NodesOfOne tries the Nodes in any case if only one shoot matches.
-	NodesOfOne bool
 	// SkipSecrets leaves the Secrets out of the persisted data.
 	SkipSecrets bool
 	// SourceSeed, if set, names the seed that a shoot is known to have come from, or returns "".

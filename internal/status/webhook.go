@@ -49,7 +49,7 @@ func (a *asker) findWebhook(ctx context.Context, cluster *kube.Client, row *Row)
 	case len(configurations) == 0:
 		best.Webhook, best.answered = uniformWebhook(role, probe.No), true
 		best.add(Unguarded, fmt.Sprintf("The webhook's %s role is not installed, or its configuration was deleted.", role),
-			"Install it, as docs/webhook.md describes. If its Helm release exists, upgrade that.")
+			"Install it, as docs/protect.md describes. If its Helm release exists, upgrade that.")
 		return best
 	}
 	ranks := []probe.Answer{probe.No, probe.Unknown, probe.Yes}

@@ -120,7 +120,8 @@ func (in Input) whyRecordsAreIncomplete() *unknown {
 	case saved.Doubt == inspect.DoubtEdited:
 		reason = string(saved.Doubt) + ", so it may have lacked machines"
 	case in.Nodes != nil:
-		reason = in.whyNodesAreTooLate()
+		reason = "the Nodes were not read before machine-controller-manager started, and those of deleted VMs are gone, " +
+			"so only an export from before the migration shows whether VMs were lost"
 	default:
 		reason = cmp.Or(in.whyExportIsIncomplete(), in.whySaveIsIncomplete())
 	}
@@ -138,22 +139,6 @@ func (in Input) whyRecordsAreIncomplete() *unknown {
 func (in Input) needsNoRecord() bool {
 	s := in.Shoot
 	return (s.Hibernated() || s.Workerless()) && in.exportIsEmpty() && s.RestoreEnded()
-}
-
-// whyNodesAreTooLate looks for Machines that may have taken the place of deleted VMs.
-func (in Input) whyNodesAreTooLate() string {
-	created, op := 0, in.Shoot.LastOperation()
-	for _, m := range in.Shoot.Objects.MachinesByName() {
-		afterRestore := in.Shoot.RestoreEnded() && m.CreationTimestamp.After(op.LastUpdateTime.Time)
-		if m.IsCreatedByController() && !afterRestore {
-			created++
-		}
-	}
-	if created == 0 {
-		return ""
-	}
-	return fmt.Sprintf("the destination has created %s, and the Nodes of deleted VMs are gone, "+
-		"so only an export from before the migration shows whether VMs were replaced", words.Count(created, "new Machine"))
 }
 
 // whyExportIsIncomplete returns "" for an export that was complete when it was made, or is of live and has counts that agree.

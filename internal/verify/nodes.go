@@ -90,9 +90,6 @@ func (r *Report) notesOnNodes(in Input) []string {
 		return []string{"The Nodes are not known: " + gap.Reason + "."}
 	case !r.Moved:
 		return []string{"The shoot shows no sign of a recent migration, so its Machines were only compared with the Nodes that it has now."}
-	case !in.Nodes.early && in.Shoot.Nodes != nil && lacksSavedRecord(in.Shoot):
-		return []string{"The Nodes were not read before machine-controller-manager started, " +
-			"so a deleted VM is seen only if its Node or its saved Machine still exists."}
 	default:
 		return nil
 	}

@@ -14,12 +14,6 @@ const shutdownTime = time.Minute
 // isRescue reports whether the export is the one that a rescue has written.
 func (in Input) isRescue() bool { return in.Export.Recreated != nil }
 
-// wasRescued reports whether a rescue has created Machines in the shoot's latest migration.
-func wasRescued(s *inspect.Snapshot) bool {
-	confirmation := s.Confirmation()
-	return confirmation != nil && !confirmation.RescuedAt.IsZero()
-}
-
 // rescuedAt returns when a rescue last created Machines in the migration that is verified, or zero.
 func (in Input) rescuedAt() (at time.Time) {
 	if len(in.Export.Recreated) > 0 {

@@ -44,7 +44,7 @@ func (r *Summary) selectShoots(ctx context.Context, env *source.Env, o *Options)
 				return nil, err
 			}
 			v.Input = Input{Export: export, Before: export.Copy(), IsSafetyCopy: true, Now: env.NowFor(s)}
-			v.requiresNodes, v.isOneOfMany = o.Nodes, len(shoots) > 1
+			v.requiresNodes = o.Nodes
 		}
 		verifications = append(verifications, v)
 	}
@@ -123,7 +123,7 @@ func (o *Options) matchExports(wanted []source.Selection, onSeed []*inspect.Snap
 		shoot.Namespace = cmp.Or(shoot.Namespace, wanted[i].Namespace)
 		verifications = append(verifications, &Verification{
 			Input:         Input{Export: export.Export, Before: before, Path: export.Path},
-			requiresNodes: o.Nodes, isOneOfMany: len(o.Against.All) > 1 && len(o.Named()) == 0,
+			requiresNodes: o.Nodes,
 		})
 	}
 	return verifications, nil

@@ -24,8 +24,6 @@ type Verification struct {
 	HasEnded bool
 
 	requiresNodes bool
-	// isOneOfMany saves reading the Nodes where another record is complete.
-	isOneOfMany bool
 	// isBound is true once the shoot cannot be bound back, and boundTo is the seed that it was last seen bound to.
 	isBound   bool
 	boundTo   string
@@ -70,7 +68,8 @@ func machinesQuery(requiresNodes bool, of lookup) source.Query {
 		Exports:    func(s *inspect.Snapshot) []*inspect.Copy { return []*inspect.Copy{of(s).Export.Copy()} },
 		SafetyCopy: func(s *inspect.Snapshot) bool { return of(s).Path != "" && lacksSavedRecord(s) },
 		Nodes: func(s *inspect.Snapshot) bool {
-			return (!s.Stage().UnderWay() && (!of(s).isOneOfMany || wasRescued(s))) || source.InDoubt(s)
+			stillAwaitsBinding := of(s).AwaitsBinding() && !of(s).HasMoved(s)
+			return (!s.Stage().UnderWay() && !stillAwaitsBinding) || source.InDoubt(s)
 		},
 	}
 }

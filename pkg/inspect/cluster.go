@@ -48,6 +48,14 @@ func ParseCluster(data []byte) (*Cluster, error) {
 	return &Cluster{Name: cluster.Metadata.Name, Shoot: shoot, Seed: seed}, nil
 }
 
+// UsesIPVS reports whether the Cluster's Shoot has kube-proxy in IPVS mode. It is nil without a Cluster or its Shoot.
+func (c *Cluster) UsesIPVS() *bool {
+	if c == nil || c.Shoot == nil {
+		return nil
+	}
+	return new(usesIPVS(c.Shoot))
+}
+
 // parseEmbedded decodes an object in a Cluster's spec. It returns nil if the object is absent, or is not an object with metadata.
 func parseEmbedded[T any](data []byte) (*T, error) {
 	if len(data) == 0 {

@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	v1beta1constants "github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 
 	"github.com/machinestate/machinestate/internal/encoding/apijson"
@@ -64,7 +64,8 @@ func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 			changes = append(changes, PoolChange{Pool: applied.Name})
 			continue
 		}
-		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec)...)
+		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec.Kubernetes)...)
+		changes = append(changes, s.compareNodeLocalDNS(applied, wanted)...)
 		for _, d := range entries[applied.Name] {
 			before, hadZone := s.zoneShare(applied.Maximum, applied.Zones, d.Name)
 			after, hasZone := s.zoneShare(wanted.Maximum, wanted.Zones, d.Name)
@@ -110,8 +111,7 @@ func (s *Snapshot) pool(name string) *gardencorev1beta1.Worker {
 
 // comparePool compares the zones, which determine the deployments' names, and the fields that determine the
 // MachineClass's name.
-func comparePool(applied *WorkerPool, wanted *gardencorev1beta1.Worker, spec *gardencorev1beta1.ShootSpec) (changes []PoolChange) {
-	kubernetes := &spec.Kubernetes
+func comparePool(applied *WorkerPool, wanted *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) (changes []PoolChange) {
 	compare := func(field, before, after string) {
 		if before != after {
 			changes = append(changes, PoolChange{applied.Name, field, before, after})
@@ -145,10 +145,6 @@ func comparePool(applied *WorkerPool, wanted *gardencorev1beta1.Worker, spec *ga
 		compare("Kubernetes version", minorVersion(*applied.KubernetesVersion),
 			minorVersion(ptr.Deref(poolKubernetes.Version, kubernetes.Version)))
 	}
-	if before := applied.Labels[v1beta1constants.LabelNodeLocalDNS]; before != "" && rollsForNodeLocalDNS(wanted, kubernetes) {
-		dns := ptr.Deref(spec.SystemComponents, gardencorev1beta1.SystemComponents{}).NodeLocalDNS
-		compare("node-local DNS", before, strconv.FormatBool(dns != nil && dns.Enabled))
-	}
 	// Older gardenlets record neither the update strategy nor the kubelet's configuration.
 	if applied.UpdateStrategy != nil && !sameKubelet(applied.KubeletConfig, cmp.Or(poolKubernetes.Kubelet, kubernetes.Kubelet)) {
 		changes = append(changes, PoolChange{Pool: applied.Name, Field: "kubelet configuration"})
@@ -160,19 +156,33 @@ func comparePool(applied *WorkerPool, wanted *gardencorev1beta1.Worker, spec *ga
 	return changes
 }
 
-// rollsForNodeLocalDNS reports whether switching node-local DNS gives the pool another MachineClass.
-func rollsForNodeLocalDNS(pool *gardencorev1beta1.Worker, kubernetes *gardencorev1beta1.Kubernetes) bool {
-	if strategy := ptr.Deref(pool.UpdateStrategy, ""); strategy == gardencorev1beta1.AutoInPlaceUpdate ||
-		strategy == gardencorev1beta1.ManualInPlaceUpdate {
-		return false
+// compareNodeLocalDNS finds a change of whether node-local DNS is part of the MachineClass's name. It is so below
+// Kubernetes 1.34, and from then on with kube-proxy in IPVS mode.
+func (s *Snapshot) compareNodeLocalDNS(applied *WorkerPool, wanted *gardencorev1beta1.Worker) []PoolChange {
+	spec, strategy := &s.Shoot.Spec, ptr.Deref(wanted.UpdateStrategy, "")
+	hadDNS, err := strconv.ParseBool(applied.Labels[v1beta1constants.LabelNodeLocalDNS])
+	if err != nil || strategy == gardencorev1beta1.AutoInPlaceUpdate || strategy == gardencorev1beta1.ManualInPlaceUpdate {
+		return nil
 	}
-	proxy := ptr.Deref(kubernetes.KubeProxy, gardencorev1beta1.KubeProxyConfig{})
-	if ptr.Deref(proxy.Enabled, false) && ptr.Deref(proxy.Mode, "") == gardencorev1beta1.ProxyModeIPVS {
-		return true
+	dns := ptr.Deref(spec.SystemComponents, gardencorev1beta1.SystemComponents{}).NodeLocalDNS
+	hasDNS, hasIPVS := dns != nil && dns.Enabled, usesIPVS(s.Shoot)
+	hadIPVS := ptr.Deref(s.AppliedIPVS, hasIPVS)
+	kubernetes, err := version.ParseGeneric(ptr.Deref(ptr.Deref(wanted.Kubernetes, gardencorev1beta1.WorkerKubernetes{}).Version,
+		spec.Kubernetes.Version))
+	isBelow134 := err != nil || kubernetes.Minor() < 34
+	switch {
+	case (hadDNS && (isBelow134 || hadIPVS)) == (hasDNS && (isBelow134 || hasIPVS)):
+		return nil
+	case hadDNS != hasDNS:
+		return []PoolChange{{applied.Name, "node-local DNS", strconv.FormatBool(hadDNS), strconv.FormatBool(hasDNS)}}
+	default:
+		return []PoolChange{{applied.Name, "IPVS mode under node-local DNS", strconv.FormatBool(hadIPVS), strconv.FormatBool(hasIPVS)}}
 	}
-	version, err := semver.NewVersion(ptr.Deref(ptr.Deref(pool.Kubernetes, gardencorev1beta1.WorkerKubernetes{}).Version,
-		kubernetes.Version))
-	return err != nil || version.Minor() < 34
+}
+
+func usesIPVS(shoot *gardencorev1beta1.Shoot) bool {
+	proxy := ptr.Deref(shoot.Spec.Kubernetes.KubeProxy, gardencorev1beta1.KubeProxyConfig{})
+	return ptr.Deref(proxy.Enabled, false) && ptr.Deref(proxy.Mode, "") == gardencorev1beta1.ProxyModeIPVS
 }
 
 func sameDataVolume(a extensionsv1alpha1.DataVolume, b gardencorev1beta1.DataVolume) bool {
@@ -190,7 +200,7 @@ func sameKubelet(a, b *gardencorev1beta1.KubeletConfig) bool {
 	return equality.Semantic.DeepEqual(rolloutFields(a), rolloutFields(b))
 }
 
-func minorVersion(version string) string {
-	parts := strings.Split(version, ".")
+func minorVersion(full string) string {
+	parts := strings.Split(full, ".")
 	return strings.Join(parts[:min(len(parts), 2)], ".")
 }

@@ -33,6 +33,8 @@ type Snapshot struct {
 	ControllersElsewhere []string
 	// ManagedSeed is true if Seed is known to be a ManagedSeed, where no periodic backup runs.
 	ManagedSeed bool
+	// AppliedIPVS says whether kube-proxy was in IPVS mode at gardenlet's last operation. Only the seed's Cluster shows that.
+	AppliedIPVS *bool
 	// Bastions names the shoot's Bastions.
 	Bastions []string
 	// Persisted has the sizes of the secrets, extension states and resources that gardenlet would save.

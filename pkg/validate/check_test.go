@@ -1,6 +1,7 @@
 package validate_test
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"os"
@@ -29,7 +30,7 @@ func checkAfter(change func(*scenario), gaps ...inspect.Gap) *validate.Report {
 	snapshot := s.Snapshot()
 	snapshot.Gaps = gaps
 	snapshot.Witnesses = s.witnesses
-	snapshot.ManagedSeed = s.managed
+	snapshot.ManagedSeed, snapshot.AppliedIPVS = s.managed, cmp.Or(s.appliedIPVS, snapshot.AppliedIPVS)
 	s.options.Now = s.Now
 	return validate.Check(snapshot, s.options)
 }

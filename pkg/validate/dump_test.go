@@ -1,6 +1,7 @@
 package validate_test
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ func TestEveryRuleAnswersTheSameOnADump(t *testing.T) {
 			situation.change(s)
 			live := s.Snapshot()
 			live.Witnesses, live.ManagedSeed, s.options.Now = s.witnesses, s.managed, s.Now
+			live.AppliedIPVS = cmp.Or(s.appliedIPVS, live.AppliedIPVS)
 			want := validate.Check(live, s.options)
 			dumped, to := fixture.Replayed(live, s.options.Destination, s.Now)
 			s.options.Destination = to

@@ -20,6 +20,8 @@ type scenario struct {
 	options   validate.Options
 	witnesses []*inspect.Copy
 	managed   bool
+	// appliedIPVS, if set, is what the seed's Cluster shows in place of the Shoot's mode.
+	appliedIPVS *bool
 }
 
 // export takes an export now, to check against later.
@@ -183,6 +185,15 @@ func (s *scenario) enableNodeLocalDNS(kubernetes string) {
 	for i := range s.Worker.Spec.Pools {
 		pool := &s.Worker.Spec.Pools[i]
 		pool.KubernetesVersion, pool.Labels = &kubernetes, map[string]string{"networking.gardener.cloud/node-local-dns-enabled": "false"}
+	}
+}
+
+// leaveIPVS changes kube-proxy's mode in a shoot that has had node-local DNS all along.
+func (s *scenario) leaveIPVS(kubernetes string) {
+	s.enableNodeLocalDNS(kubernetes)
+	s.appliedIPVS = new(true)
+	for _, pool := range s.Worker.Spec.Pools {
+		pool.Labels["networking.gardener.cloud/node-local-dns-enabled"] = "true"
 	}
 }
 

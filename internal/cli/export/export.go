@@ -76,7 +76,7 @@ func exportQuery(env *source.Env, o *Options) source.Query {
 		return env.Query(o.Selection, o.From.Input(), inspect.InputFiles)
 	}
 	query := env.Query(o.Selection, append(source.CopyInputs(""), inspect.InputController, inspect.InputFiles)...)
-	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() && (o.Name != "" || source.InDoubt(s)) }
+	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() }
 	return query
 }
 

@@ -87,7 +87,7 @@ func (b *batch) readHostSeed(ctx context.Context) {
 		if err := seed.CheckHosts(s, cluster); err != nil {
 			b.discardSeedInputs(s, err)
 		} else if cluster != nil {
-			s.Seed = cmp.Or(s.Seed, cluster.Seed)
+			s.Seed, s.AppliedIPVS = cmp.Or(s.Seed, cluster.Seed), cluster.UsesIPVS()
 		}
 	}
 }

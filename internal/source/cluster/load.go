@@ -105,9 +105,6 @@ func (b *batch) setShoots(listed []*inspect.Snapshot) {
 			b.shoots = append(b.shoots, s)
 		}
 	}
-	if b.query.NodesOfOne && len(b.shoots) == 1 {
-		b.query.Nodes = source.Always
-	}
 }
 
 // withChangedStage returns the shoots that are no longer in the stage in which they were read, or all that it has

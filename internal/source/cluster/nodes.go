@@ -12,11 +12,11 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// optionalNodesTimeout keeps an API server that drops packets from delaying an answer for long.
-// Many shoots get up to maxNodeRounds times as long.
 const (
+	// optionalNodesTimeout keeps an API server that drops packets from delaying an answer for long.
 	optionalNodesTimeout = 10 * time.Second
-	maxNodeRounds        = 6
+	// parallelShoots is high because each shoot has its own API server, and many of them may not answer.
+	parallelShoots = 64
 )
 
 // connectToShoot has the garden issue the kubeconfig for a single shoot's Nodes while the rest is read. That takes
@@ -62,29 +62,37 @@ func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNod
 
 // readNodes lists the Nodes in each shoot's own cluster.
 func (b *batch) readNodes(ctx context.Context) error {
-	if b.nodesAreOptional() {
-		var cancel context.CancelFunc
-		rounds := min(1+len(b.shoots)/source.ParallelRequests, maxNodeRounds)
-		ctx, cancel = context.WithDeadline(ctx, cmp.Or(b.query.NodesDeadline, time.Now().Add(time.Duration(rounds)*optionalNodesTimeout)))
-		defer cancel()
-	}
-	source.ForEach(b.shoots, source.ParallelRequests, func(s *inspect.Snapshot) {
+	// The garden generates a key for each kubeconfig, so it gets only a few requests at once.
+	issuing := make(chan struct{}, source.ParallelRequests)
+	source.ForEach(b.shoots, parallelShoots, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
 		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
 			return
 		}
-		if err := b.readNodesOf(ctx, s); err != nil {
+		issuing <- struct{}{}
+		ctx, cancel := b.withNodesDeadline(ctx)
+		defer cancel()
+		client, err := b.shootClient(ctx, s)
+		<-issuing
+		if err == nil {
+			err = b.readNodesOf(ctx, client, s)
+		}
+		if err != nil {
 			b.with(s).fail(fmt.Errorf("the Nodes of %s were not read: %w", s.ID(), err), inspect.InputNodes)
 		}
 	})
 	return nil
 }
 
-func (b *batch) readNodesOf(ctx context.Context, s *inspect.Snapshot) error {
-	client, err := b.shootClient(ctx, s)
-	if err != nil {
-		return err
+// withNodesDeadline gives each shoot its own time, so that the last of a fleet get as much as the first.
+func (b *batch) withNodesDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if !b.nodesAreOptional() {
+		return context.WithCancel(ctx)
 	}
+	return context.WithDeadline(ctx, cmp.Or(b.query.NodesDeadline, time.Now().Add(optionalNodesTimeout)))
+}
+
+func (b *batch) readNodesOf(ctx context.Context, client *kube.Client, s *inspect.Snapshot) error {
 	// The API server is down for minutes of every migration, and retries would delay each answer.
 	if s.Stage().UnderWay() && b.nodesAreOptional() {
 		client = client.WithoutRetries()

@@ -53,6 +53,7 @@ type Shoot struct {
 	RunsSeed      string   `json:"runsSeed,omitempty"`
 	SeedProviders []string `json:"seedProviders,omitempty"`
 	Bastions      []string `json:"bastions,omitempty"`
+	AppliedIPVS   *bool    `json:"appliedIPVS,omitempty"`
 
 	ShootState *ShootState `json:"shootState,omitempty"`
 	Worker     *Worker     `json:"worker,omitempty"`

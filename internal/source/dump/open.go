@@ -56,7 +56,7 @@ func (d *Dump) Open() ([]*Opened, error) {
 func (d *Shoot) Decode() (*inspect.Snapshot, error) {
 	s := &inspect.Snapshot{
 		Namespace: d.Namespace, Name: d.Name, ControlPlaneNamespace: d.ControlPlaneNamespace,
-		ManagedSeed: d.OnManagedSeed, Bastions: d.Bastions, Persisted: decodeSizes(d.Persisted),
+		ManagedSeed: d.OnManagedSeed, AppliedIPVS: d.AppliedIPVS, Bastions: d.Bastions, Persisted: decodeSizes(d.Persisted),
 		Redaction: &inspect.Redaction{Removed: map[inspect.Source]inspect.CopyBytes{}},
 	}
 	s.MarkRead(d.Absent...)

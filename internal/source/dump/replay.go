@@ -9,12 +9,12 @@ import (
 )
 
 // Replay returns the Snapshot that the query would have read from the clusters. A dump has more than any one verb
-// reads, and a read that the verb does not need must not fail it. isOnly says that the query matches no other shoot.
-func (o *Opened) Replay(query *source.Query, isOnly bool) *inspect.Snapshot {
+// reads, and a read that the verb does not need must not fail it.
+func (o *Opened) Replay(query *source.Query) *inspect.Snapshot {
 	all := o.Snapshot
 	s := &inspect.Snapshot{
 		Namespace: all.Namespace, Name: all.Name, ControlPlaneNamespace: all.ControlPlaneNamespace, Redaction: all.Redaction,
-		Shoot: all.Shoot, Seed: all.Seed, BoundSeed: all.BoundSeed,
+		Shoot: all.Shoot, Seed: all.Seed, BoundSeed: all.BoundSeed, AppliedIPVS: all.AppliedIPVS,
 		ShootState: all.ShootState, Worker: all.Worker, Objects: all.Objects, Controller: all.Controller, Copies: slices.Clone(all.Copies),
 	}
 	for _, input := range []inspect.Input{inspect.InputShoot, inspect.InputSeed, inspect.InputBoundSeed} {
@@ -44,7 +44,7 @@ func (o *Opened) Replay(query *source.Query, isOnly bool) *inspect.Snapshot {
 		source.Fail(s, s.Gap(inspect.InputShoot).Err, query.Inputs...)
 	} else {
 		o.replayOtherSeeds(s, query)
-		o.replayWitnesses(s, query, isOnly)
+		o.replayWitnesses(s, query)
 	}
 	slices.SortFunc(s.Gaps, source.CompareGaps)
 	return s
@@ -66,7 +66,7 @@ func (o *Opened) recordedGap(input inspect.Input) *inspect.Gap {
 	return new(*o.Snapshot.Gap(input))
 }
 
-func (o *Opened) replayWitnesses(s *inspect.Snapshot, query *source.Query, isOnly bool) {
+func (o *Opened) replayWitnesses(s *inspect.Snapshot, query *source.Query) {
 	all := o.Snapshot
 	// A witness that is only tried does not fail, unless the dump was required to have it.
 	replay := func(input inspect.Input) {
@@ -80,11 +80,11 @@ func (o *Opened) replayWitnesses(s *inspect.Snapshot, query *source.Query, isOnl
 		s.Witnesses = slices.Clone(all.Witnesses)
 		replay(inspect.InputSafetyCopy)
 	}
-	// The clusters are spared the Nodes of many shoots. Those that a dump has can show a loss, so they always count.
+	// The Nodes that a dump has can show a loss, so they count for every query.
 	s.Nodes, s.AllNodes = slices.Clone(all.Nodes), all.AllNodes
 	gap := o.recordedGap(inspect.InputNodes)
-	wereRequired := gap != nil && gap.Failed && (query.Nodes != nil || query.NodesOfOne)
-	triesNodes := (query.NodesOfOne && isOnly) || (query.Nodes != nil && query.Nodes(s))
+	wereRequired := gap != nil && gap.Failed && query.Nodes != nil
+	triesNodes := query.Nodes != nil && query.Nodes(s)
 	switch {
 	case query.Wants(inspect.InputNodes), wereRequired, triesNodes && !s.SelfHosted():
 		replay(inspect.InputNodes)

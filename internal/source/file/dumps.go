@@ -73,8 +73,8 @@ func (s *shoot) checkAddedNodes() error {
 }
 
 // replay returns what the query would have read from the clusters, and the exports and Nodes that the dump lacks.
-func (s *shoot) replay(query source.Query, isOnly bool) *inspect.Snapshot {
-	own := s.dumped.Replay(&query, isOnly)
+func (s *shoot) replay(query source.Query) *inspect.Snapshot {
+	own := s.dumped.Replay(&query)
 	if len(s.nodeSources) > 0 {
 		own.Gaps = slices.DeleteFunc(own.Gaps, func(gap inspect.Gap) bool { return gap.Input == inspect.InputNodes })
 		s.addNodes(own, &query)

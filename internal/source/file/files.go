@@ -120,7 +120,7 @@ func (f *Files) Snapshots(_ context.Context, query source.Query) ([]*inspect.Sna
 	}
 	snapshots := make([]*inspect.Snapshot, len(matching))
 	for i, s := range matching {
-		snapshots[i] = s.snapshotFor(query, len(matching) == 1)
+		snapshots[i] = s.snapshotFor(query)
 		if query.Wants(inspect.InputFiles) && len(f.skippedPaths) > 0 {
 			err := fmt.Errorf("%s cannot be read, and may hold objects of the shoot: fix that, or name the files to read",
 				words.List(f.skippedPaths, 3))

@@ -25,9 +25,9 @@ type shoot struct {
 }
 
 // snapshotFor returns a Snapshot that the caller may change.
-func (s *shoot) snapshotFor(query source.Query, isOnly bool) *inspect.Snapshot {
+func (s *shoot) snapshotFor(query source.Query) *inspect.Snapshot {
 	if s.dumped != nil {
-		return s.replay(query, isOnly)
+		return s.replay(query)
 	}
 	own := *s.Snapshot
 	own.Copies = slices.Clone(s.Copies)

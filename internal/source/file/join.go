@@ -109,6 +109,7 @@ func (x *shootIndex) complete(s *shoot) error {
 	s.ManagedSeed = in.managedSeeds[s.SeedName()] != nil
 	s.deferCopies(&inspect.Snapshot{Worker: s.Worker, Objects: s.Objects})
 	cluster := in.clusters[source.Key{Name: s.ControlPlaneNamespace}]
+	s.AppliedIPVS = cluster.UsesIPVS()
 	if cluster == nil || cluster.Seed == nil {
 		return nil
 	}

@@ -78,6 +78,27 @@ func TestAVMWithoutAMachineIsSeenByDefault(t *testing.T) {
 	expect.ForecastCorrect(t, item, f.Logged())
 }
 
+func TestAVMWithoutAMachineIsSeenAmongManyShoots(t *testing.T) {
+	t.Parallel()
+	options := oneZone(2)
+	options.Edit = func(shoot *gardencorev1beta1.Shoot) { shoot.Labels = map[string]string{"wave": t.Name()} }
+	healthy, s := start(t, options), start(t, options)
+	orphan := scaleUp(t, s)
+	run := func(code int, args ...string) string {
+		t.Helper()
+		return expect.Paste(t, land(), "kubectl machinestate "+strings.Join(args, " "), code)
+	}
+	wave, exports := "-n "+s.Key.Namespace+" -l wave="+t.Name(), t.TempDir()+"/"
+	must(t, s.ForgetMachine(t.Context(), orphan))
+
+	if ready := run(1, "check", wave, "-o name 2>/dev/null"); strings.TrimSpace(ready) != healthy.Key.String() {
+		t.Errorf("only %s is ready, but got %q", healthy.Key, ready)
+	}
+	expect.Text(t, run(1, "migrate", wave, "--to", s.Destination.Name, "--ignore unguarded"), "1 blocked")
+	run(0, "export", wave, "--output-file", exports)
+	expect.Text(t, run(1, "verify", "--against", exports), "1 lost")
+}
+
 func TestAnOldExportDoesNotEndARepair(t *testing.T) {
 	t.Parallel()
 	for name, goesOnWithoutProof := range map[string]bool{"with the Nodes at last": false, "without proof": true} {

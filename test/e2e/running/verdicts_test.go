@@ -149,6 +149,25 @@ func TestPendingSwitchOfNodeLocalDNSStopsWhereItChangesTheClass(t *testing.T) {
 	}
 }
 
+func TestPendingChangeToIPVSUnderNodeLocalDNSStops(t *testing.T) {
+	t.Parallel()
+	options := oneZone(1)
+	options.Edit = func(shoot *gardencorev1beta1.Shoot) {
+		shoot.Spec.Maintenance = &gardencorev1beta1.Maintenance{ConfineSpecUpdateRollout: new(true)}
+		shoot.Spec.SystemComponents = &gardencorev1beta1.SystemComponents{NodeLocalDNS: &gardencorev1beta1.NodeLocalDNS{Enabled: true}}
+	}
+	s := start(t, options)
+	expect.Verdict(t, s, validate.Go, "")
+	must(t, s.EditShoot(t.Context(), func(shoot *gardencorev1beta1.Shoot) {
+		shoot.Spec.Kubernetes.KubeProxy.Mode = new(gardencorev1beta1.ProxyModeIPVS)
+	}))
+	expect.Verdict(t, s, validate.Stop, validate.PendingPoolChange)
+
+	do(t, s.Bind)
+
+	awaitStuckRestore(t, s)
+}
+
 func TestSavedStateStaysGuardedWhenTheConstraintFlaps(t *testing.T) {
 	t.Parallel()
 	options := twoZones(landscape.GuardedProject)
