@@ -66,7 +66,7 @@ func (r *run) applyAssessment(m *move, s *inspect.Snapshot, a assessment) {
 		m.To = ""
 	}
 	gap := s.Gap(inspect.InputNodes)
-	// A hibernated or workerless shoot has no Nodes to try.
+	// Without an error, they were not tried.
 	if gap == nil || gap.Failed || (gap.Err == nil && r.env.Access != nil) {
 		return
 	}

@@ -34,7 +34,12 @@ func (r *run) plan(ctx context.Context, selected []*inspect.Snapshot) error {
 }
 
 func (r *run) planUnbound(ctx context.Context, unbound []*move) error {
-	shoots, err := r.env.LoadKeys(ctx, currentSeeds(unbound), r.checkQuery())
+	query := r.checkQuery()
+	if r.Apply {
+		// Each shoot's Nodes are read at its turn, and a restore that is under way must not wait for them all.
+		query.Nodes = source.InDoubt
+	}
+	shoots, err := r.env.LoadKeys(ctx, currentSeeds(unbound), query)
 	if err != nil {
 		return err
 	}

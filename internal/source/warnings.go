@@ -46,3 +46,16 @@ func (o *Outcome) WarnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
 		o.Warn("the %s copy of %s has last-applied annotations, which may hold secrets: keep the file private", c.Source, s.ID())
 	}
 }
+
+// WarnOfUnreadNodes is for a report on several shoots, which has no room to say that of each. It leaves out those
+// that are moving, since their API server is down in every migration.
+func (o *Outcome) WarnOfUnreadNodes(shoots []*inspect.Snapshot) {
+	unread := slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool {
+		gap := s.Gap(inspect.InputNodes)
+		return gap == nil || gap.Err == nil || gap.Failed || s.Stage().UnderWay()
+	})
+	if len(shoots) > 1 && len(unread) > 0 {
+		o.Warn("in %s, a VM that has no Machine is not noticed. For example, %s",
+			words.Count(len(unread), "shoot"), unread[0].Gap(inspect.InputNodes).Reason)
+	}
+}

@@ -120,8 +120,11 @@ func (in Input) whyRecordsAreIncomplete() *unknown {
 	case saved.Doubt == inspect.DoubtEdited:
 		reason = string(saved.Doubt) + ", so it may have lacked machines"
 	case in.Nodes != nil:
-		reason = "the Nodes were not read before machine-controller-manager started, and those of deleted VMs are gone, " +
-			"so only an export from before the migration shows whether VMs were lost"
+		return &unknown{
+			"the Nodes were not read before machine-controller-manager started, and those of deleted VMs are gone",
+			advice.Step{Text: "Pass --against an export from before the migration, or safety-copy if the webhook has kept one. " +
+				"Without either, only the provider's log of deletions can tell."},
+		}
 	default:
 		reason = cmp.Or(in.whyExportIsIncomplete(), in.whySaveIsIncomplete())
 	}

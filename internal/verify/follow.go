@@ -43,12 +43,16 @@ func Follow(ctx context.Context, env *source.Env, all []*Verification) {
 		}
 	}
 
-	for _, requiresNodes := range []bool{false, true} {
-		group := slices.DeleteFunc(slices.Clone(toCompare), func(v *Verification) bool { return v.requiresNodes != requiresNodes })
-		readTogether(ctx, env, group, func(of lookup) source.Query { return machinesQuery(requiresNodes, of) })
-	}
+	readMachines(ctx, env, toCompare)
 	for _, v := range toCompare {
 		v.advance(ctx, env)
+	}
+}
+
+func readMachines(ctx context.Context, env *source.Env, all []*Verification) {
+	for _, requiresNodes := range []bool{false, true} {
+		group := slices.DeleteFunc(slices.Clone(all), func(v *Verification) bool { return v.requiresNodes != requiresNodes })
+		readTogether(ctx, env, group, func(of lookup) source.Query { return machinesQuery(requiresNodes, of) })
 	}
 }
 

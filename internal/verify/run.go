@@ -49,13 +49,16 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Summary, error) {
 		updateAll(ctx, env, verifications)
 	}
 
+	var compared []*inspect.Snapshot
 	for _, v := range verifications {
 		if v.Report != nil {
+			compared = append(compared, v.Shoot)
 			v.withdrawOK(waitErr)
 			result.Reports = append(result.Reports, v.Report)
 		}
 		result.conclude(env, v, o.Wait != nil)
 	}
+	result.WarnOfUnreadNodes(compared)
 	var timeout *TimeoutError
 	if errors.As(waitErr, &timeout) && timeout.AllFailed {
 		result.Warn("%v", timeout)

@@ -3,7 +3,9 @@ package verify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -43,15 +45,25 @@ func (v *Verification) AwaitsBinding() bool {
 	return v.Latest != nil && v.Latest.Stage().IsIdle() && !v.isBound
 }
 
-// updateAll reads each shoot by its name, and compares it.
+// updateAll reads each shoot once, and compares it.
 func updateAll(ctx context.Context, env *source.Env, all []*Verification) {
+	if len(all) > mostByName && env.Access != nil {
+		// This finds the seeds to list.
+		readTogether(ctx, env, all, func(lookup) source.Query { return source.Query{} })
+	}
+	readMachines(ctx, env, all)
 	source.ForEach(all, source.ParallelRequests, func(v *Verification) {
-		v.readByName(ctx, env, machinesQuery(v.requiresNodes, v.only))
+		// No next poll follows, and a read by name is repeated until it has one stage.
+		if v.Err == nil && slices.ContainsFunc(v.Latest.Gaps, isStageChange) {
+			v.readByName(ctx, env, machinesQuery(v.requiresNodes, v.only))
+		}
 		if v.Err == nil {
 			v.compareLatest(env)
 		}
 	})
 }
+
+func isStageChange(gap inspect.Gap) bool { return errors.Is(gap.Err, source.ErrStageChanged) }
 
 // lookup returns the Verification of a shoot that is being read.
 type lookup func(*inspect.Snapshot) *Verification
@@ -67,10 +79,7 @@ func machinesQuery(requiresNodes bool, of lookup) source.Query {
 		SourceSeed: func(s *inspect.Snapshot) string { return of(s).Export.Shoot.Seed },
 		Exports:    func(s *inspect.Snapshot) []*inspect.Copy { return []*inspect.Copy{of(s).Export.Copy()} },
 		SafetyCopy: func(s *inspect.Snapshot) bool { return of(s).Path != "" && lacksSavedRecord(s) },
-		Nodes: func(s *inspect.Snapshot) bool {
-			stillAwaitsBinding := of(s).AwaitsBinding() && !of(s).HasMoved(s)
-			return (!s.Stage().UnderWay() && !stillAwaitsBinding) || source.InDoubt(s)
-		},
+		Nodes:      func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() || source.InDoubt(s) },
 	}
 }
 

@@ -64,7 +64,7 @@ func (g Gardenlet) Behaviour() Behaviour {
 
 // Release returns the x and y of v1.x.y. It ignores a pre-release suffix.
 func (g Gardenlet) Release() (minor, patch uint64, known bool) {
-	v, err := version.ParseGeneric(string(g))
+	v, err := version.ParseSemantic(string(g))
 	if err != nil || v.Major() != 1 {
 		return 0, 0, false
 	}
@@ -82,7 +82,7 @@ const NewestTested = 155
 
 // IsNewerThanTested reports whether the version is known to be of a later minor or major release than NewestTested.
 func (g Gardenlet) IsNewerThanTested() bool {
-	v, err := version.ParseGeneric(string(g))
+	v, err := version.ParseSemantic(string(g))
 	return err == nil && (v.Major() > 1 || (v.Major() == 1 && v.Minor() > NewestTested))
 }
 

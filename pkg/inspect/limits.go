@@ -7,7 +7,8 @@ import (
 	"github.com/machinestate/machinestate/internal/encoding/jsonscan"
 )
 
-// The decoding limits. Gardener has none, but a few hundred kilobytes of gzip can hold gigabytes.
+// The decoding limits. Gardener has none, but a few hundred kilobytes of gzip can hold gigabytes. A state past
+// them is to be refused within 3 seconds and 512 MiB, which BenchmarkPastTheLimits measures.
 const (
 	// MaxInflatedBytes limits the size of a state's plain JSON.
 	MaxInflatedBytes = 256 << 20

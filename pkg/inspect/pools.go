@@ -65,7 +65,7 @@ func (s *Snapshot) pendingPoolChanges(state *State) []PoolChange {
 			continue
 		}
 		changes = append(changes, comparePool(applied, wanted, &s.Shoot.Spec.Kubernetes)...)
-		changes = append(changes, s.compareNodeLocalDNS(applied, wanted)...)
+		changes = append(changes, s.compareNodeLocalDNS(applied, wanted, ptr.Deref(s.AppliedIPVS, usesIPVS(s.Shoot)))...)
 		for _, d := range entries[applied.Name] {
 			before, hadZone := s.zoneShare(applied.Maximum, applied.Zones, d.Name)
 			after, hasZone := s.zoneShare(wanted.Maximum, wanted.Zones, d.Name)
@@ -156,9 +156,21 @@ func comparePool(applied *WorkerPool, wanted *gardencorev1beta1.Worker, kubernet
 	return changes
 }
 
+// MayHideChangeOfIPVS reports whether a pending change of kube-proxy's mode would change a pool's class, and nothing
+// shows which mode was applied.
+func (s *Snapshot) MayHideChangeOfIPVS() bool {
+	if s.AppliedIPVS != nil || s.Worker == nil || !s.confinesChanges() || s.Hibernated() {
+		return false
+	}
+	return slices.ContainsFunc(s.Worker.Pools, func(applied WorkerPool) bool {
+		wanted := s.pool(applied.Name)
+		return wanted != nil && len(s.compareNodeLocalDNS(&applied, wanted, !usesIPVS(s.Shoot))) > 0
+	})
+}
+
 // compareNodeLocalDNS finds a change of whether node-local DNS is part of the MachineClass's name. It is so below
 // Kubernetes 1.34, and from then on with kube-proxy in IPVS mode.
-func (s *Snapshot) compareNodeLocalDNS(applied *WorkerPool, wanted *gardencorev1beta1.Worker) []PoolChange {
+func (s *Snapshot) compareNodeLocalDNS(applied *WorkerPool, wanted *gardencorev1beta1.Worker, hadIPVS bool) []PoolChange {
 	spec, strategy := &s.Shoot.Spec, ptr.Deref(wanted.UpdateStrategy, "")
 	hadDNS, err := strconv.ParseBool(applied.Labels[v1beta1constants.LabelNodeLocalDNS])
 	if err != nil || strategy == gardencorev1beta1.AutoInPlaceUpdate || strategy == gardencorev1beta1.ManualInPlaceUpdate {
@@ -166,7 +178,6 @@ func (s *Snapshot) compareNodeLocalDNS(applied *WorkerPool, wanted *gardencorev1
 	}
 	dns := ptr.Deref(spec.SystemComponents, gardencorev1beta1.SystemComponents{}).NodeLocalDNS
 	hasDNS, hasIPVS := dns != nil && dns.Enabled, usesIPVS(s.Shoot)
-	hadIPVS := ptr.Deref(s.AppliedIPVS, hasIPVS)
 	kubernetes, err := version.ParseGeneric(ptr.Deref(ptr.Deref(wanted.Kubernetes, gardencorev1beta1.WorkerKubernetes{}).Version,
 		spec.Kubernetes.Version))
 	isBelow134 := err != nil || kubernetes.Minor() < 34

@@ -24,6 +24,7 @@ func NewSnapshot(shoot *gardencorev1beta1.Shoot) *Snapshot {
 func NewSnapshotInSeed(cluster *Cluster, w *Worker) *Snapshot {
 	s := NewSnapshot(cluster.Shoot)
 	s.Seed, s.Worker, s.stageInSeed = cluster.Seed, w, StageInSeed(cluster.Shoot, w)
+	s.AppliedIPVS = cluster.UsesIPVS()
 	return s
 }
 

@@ -1,7 +1,6 @@
 package validate_test
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"os"
@@ -30,7 +29,8 @@ func checkAfter(change func(*scenario), gaps ...inspect.Gap) *validate.Report {
 	snapshot := s.Snapshot()
 	snapshot.Gaps = gaps
 	snapshot.Witnesses = s.witnesses
-	snapshot.ManagedSeed, snapshot.AppliedIPVS = s.managed, cmp.Or(s.appliedIPVS, snapshot.AppliedIPVS)
+	snapshot.ManagedSeed = s.managed
+	s.applyIPVS(snapshot)
 	s.options.Now = s.Now
 	return validate.Check(snapshot, s.options)
 }

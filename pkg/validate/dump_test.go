@@ -1,7 +1,6 @@
 package validate_test
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,7 +19,7 @@ func TestEveryRuleAnswersTheSameOnADump(t *testing.T) {
 			situation.change(s)
 			live := s.Snapshot()
 			live.Witnesses, live.ManagedSeed, s.options.Now = s.witnesses, s.managed, s.Now
-			live.AppliedIPVS = cmp.Or(s.appliedIPVS, live.AppliedIPVS)
+			s.applyIPVS(live)
 			want := validate.Check(live, s.options)
 			dumped, to := fixture.Replayed(live, s.options.Destination, s.Now)
 			s.options.Destination = to

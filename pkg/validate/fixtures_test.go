@@ -398,6 +398,8 @@ var fixtures = map[string][]situation{
 			s.Shoot.Spec.Kubernetes.KubeProxy = &gardencorev1beta1.KubeProxyConfig{Enabled: new(true), Mode: new(gardencorev1beta1.ProxyModeIPVS)}
 		}, "error", "node-local DNS"},
 		{"leaving IPVS under node-local DNS", func(s *scenario) { s.leaveIPVS("1.34.1") }, "error", `IPVS mode under node-local DNS from "true" to "false"`},
+		{"no Cluster to show the mode", func(s *scenario) { s.leaveIPVS("1.34.1"); s.appliedIPVS, s.lacksCluster = nil, true }, "warning", "may be waiting"},
+		{"no Cluster, and no mode that matters", func(s *scenario) { s.enableNodeLocalDNS("1.34.1"); s.lacksCluster = true }, "", ""},
 		{"leaving IPVS below Kubernetes 1.34", func(s *scenario) { s.leaveIPVS("1.33.4") }, "", ""},
 		{"being applied", func(s *scenario) { s.SetOperation(reconcile, processing); s.confineRollout().Machine.Type = "large" }, "error transient", "machine type"},
 	},

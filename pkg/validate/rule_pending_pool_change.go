@@ -7,7 +7,7 @@ import (
 )
 
 var pendingPoolChange = Rule{
-	Name: PendingPoolChange, Scope: ScopeState, Severity: "error",
+	Name: PendingPoolChange, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, if the input lacks a Cluster that decides it",
 	Summary: "A change to a worker pool is waiting for the maintenance window, and the restore would apply it.",
 	Cause: "With confineSpecUpdateRollout, a change does not increase the Shoot's generation, so the shoot appears to be " +
 		"reconciled. The Worker's spec.pools show what was last applied.",
@@ -52,5 +52,14 @@ func checkPendingPoolChange(r *run) {
 			h.detail = fmt.Sprintf("pool %s changes its %s from %q to %q", change.Pool, change.Field, change.Applied, change.Wanted)
 		}
 		r.report(h)
+	}
+	if len(r.forecast.PoolChanges) == 0 && r.MayHideChangeOfIPVS() {
+		r.report(hit{
+			severity: Warning, objects: h.objects,
+			problem:       "A change of kube-proxy's mode may be waiting for the maintenance window",
+			effect:        "Under node-local DNS, the restore would then give the pools new classes, and their machines would get stuck.",
+			remedy:        "Read the clusters, or add the seed's Cluster to the files.",
+			unknownReason: "only the seed's Cluster shows the mode of kube-proxy that gardenlet has applied",
+		})
 	}
 }

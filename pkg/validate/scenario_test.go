@@ -21,7 +21,8 @@ type scenario struct {
 	witnesses []*inspect.Copy
 	managed   bool
 	// appliedIPVS, if set, is what the seed's Cluster shows in place of the Shoot's mode.
-	appliedIPVS *bool
+	appliedIPVS  *bool
+	lacksCluster bool
 }
 
 // export takes an export now, to check against later.
@@ -185,6 +186,12 @@ func (s *scenario) enableNodeLocalDNS(kubernetes string) {
 	for i := range s.Worker.Spec.Pools {
 		pool := &s.Worker.Spec.Pools[i]
 		pool.KubernetesVersion, pool.Labels = &kubernetes, map[string]string{"networking.gardener.cloud/node-local-dns-enabled": "false"}
+	}
+}
+
+func (s *scenario) applyIPVS(snapshot *inspect.Snapshot) {
+	if s.appliedIPVS != nil || s.lacksCluster {
+		snapshot.AppliedIPVS = s.appliedIPVS
 	}
 }
 

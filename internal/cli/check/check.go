@@ -84,6 +84,7 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 			return nil, err
 		}
 	}
+	result.WarnOfUnreadNodes(shoots)
 	destinations := make([]*inspect.Destination, len(shoots))
 	if o.To != "" {
 		destinations = env.Loader.Destinations(ctx, shoots, o.To)

@@ -61,9 +61,6 @@ func (g *Globals) Parse() error {
 	if !slices.Contains(colorModes, g.Color) {
 		return fmt.Errorf("--color %q is unknown: use %s", g.Color, strings.Join(colorModes, ", "))
 	}
-	if err := g.kube.parse(); err != nil {
-		return err
-	}
 	if g.NowFlag == "" {
 		g.Open(time.Now())
 		return nil

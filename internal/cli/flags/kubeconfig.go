@@ -1,8 +1,8 @@
 package flags
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -30,25 +30,23 @@ func (k *kubeFlags) addFlags(set *pflag.FlagSet) {
 	set.StringArrayVar(&k.userExtras, "as-user-extra", nil, "Extra of the user to impersonate, as `KEY=VALUE`; repeatable")
 }
 
-// parse adds the user's extras to the overrides.
-func (k *kubeFlags) parse() error {
+// extras ignores what is no pair, as kubectl does.
+func (k *kubeFlags) extras() map[string][]string {
+	extras := map[string][]string{}
 	for _, extra := range k.userExtras {
-		key, value, isPair := strings.Cut(extra, "=")
-		if !isPair {
-			return fmt.Errorf("--as-user-extra %q is not KEY=VALUE", extra)
+		if key, value, isPair := strings.Cut(extra, "="); isPair {
+			extras[key] = append(extras[key], value)
 		}
-		if k.AuthInfo.ImpersonateUserExtra == nil {
-			k.AuthInfo.ImpersonateUserExtra = map[string][]string{}
-		}
-		k.AuthInfo.ImpersonateUserExtra[key] = append(k.AuthInfo.ImpersonateUserExtra[key], value)
 	}
-	return nil
+	return extras
 }
 
 func (k *kubeFlags) kubeconfig() clientcmd.ClientConfig {
+	overrides := k.ConfigOverrides
+	overrides.AuthInfo.ImpersonateUserExtra = k.extras()
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = k.path
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &k.ConfigOverrides)
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
 }
 
 // restConfig also gives a pod's own configuration the timeout and the impersonation, which client-go leaves out there.
@@ -62,9 +60,9 @@ func (k *kubeFlags) restConfig(kubeconfig clientcmd.ClientConfig) (*rest.Config,
 	}
 	if user := &k.AuthInfo; user.Impersonate != "" && config.Impersonate.UserName == "" {
 		config.Impersonate = rest.ImpersonationConfig{
-			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups, Extra: user.ImpersonateUserExtra,
+			UserName: user.Impersonate, UID: user.ImpersonateUID, Groups: user.ImpersonateGroups, Extra: k.extras(),
 		}
 	}
-	config.Timeout, err = clientcmd.ParseTimeout(k.Timeout)
+	config.Timeout, err = clientcmd.ParseTimeout(cmp.Or(k.Timeout, "0"))
 	return config, err
 }

@@ -18,9 +18,6 @@ func TestFlagsHoldForAConfigurationThatIgnoresThem(t *testing.T) {
 	if err := set.Parse([]string{"--as=viewer", "--as-group=a", "--as-user-extra=k=1", "--as-user-extra=k=2=3"}); err != nil {
 		t.Fatal(err)
 	}
-	if err := k.parse(); err != nil {
-		t.Fatal(err)
-	}
 	likeInAPod := clientcmd.NewDefaultClientConfig(*clientcmdapi.NewConfig(),
 		&clientcmd.ConfigOverrides{ClusterInfo: clientcmdapi.Cluster{Server: "https://127.0.0.1:1"}})
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/machinestate/machinestate/internal/kube"
@@ -64,6 +65,7 @@ func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNod
 func (b *batch) readNodes(ctx context.Context) error {
 	// The garden generates a key for each kubeconfig, so it gets only a few requests at once.
 	issuing := make(chan struct{}, source.ParallelRequests)
+	var timedOut atomic.Pointer[error]
 	source.ForEach(b.shoots, parallelShoots, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
 		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
@@ -72,7 +74,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 		issuing <- struct{}{}
 		ctx, cancel := b.withNodesDeadline(ctx)
 		defer cancel()
-		client, err := b.shootClient(ctx, s)
+		client, err := b.shootClientUnless(ctx, &timedOut, s)
 		<-issuing
 		if err == nil {
 			err = b.readNodesOf(ctx, client, s)
@@ -82,6 +84,18 @@ func (b *batch) readNodes(ctx context.Context) error {
 		}
 	})
 	return nil
+}
+
+// shootClientUnless asks the garden for no more kubeconfigs once one has timed out. Each shoot of a fleet would wait as long.
+func (b *batch) shootClientUnless(ctx context.Context, timedOut *atomic.Pointer[error], s *inspect.Snapshot) (*kube.Client, error) {
+	if err := timedOut.Load(); err != nil {
+		return nil, *err
+	}
+	client, err := b.shootClient(ctx, s)
+	if err != nil && ctx.Err() != nil {
+		timedOut.Store(&err)
+	}
+	return client, err
 }
 
 // withNodesDeadline gives each shoot its own time, so that the last of a fleet get as much as the first.
