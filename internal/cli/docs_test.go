@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +53,12 @@ var (
 
 // Each console block is a command with its output, as an 80 column terminal shows it.
 func TestOutputInTheDocs(t *testing.T) {
-	t.Chdir(root)
+	// An export writes into the current folder.
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(root, "examples"))); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
 	t.Setenv("COLUMNS", "80")
 	now, blocks := examplesTime(t), 0
 	for path, page := range pages(t) {
@@ -99,15 +105,28 @@ func TestCommandsInTheDocsParse(t *testing.T) {
 	}
 }
 
+// anchors returns the fragments by which GitHub links to the page's headings.
+func anchors(page string) (fragments []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^a-z0-9 -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		fragments = append(fragments, strings.ReplaceAll(words, " ", "-"))
+	}
+	return fragments
+}
+
 func TestLinksAndMakeTargetsInTheDocs(t *testing.T) {
 	makefile, err := os.ReadFile(filepath.Join(root, "Makefile"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for path, page := range pages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+	all := pages(t)
+	for path, page := range all {
+		for _, link := range regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(page, -1) {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if link[2] != "" && !slices.Contains(anchors(all[target]), link[2]) {
+				t.Errorf("%s: %s has no heading %s", path, target, link[2])
 			}
 		}
 		for _, target := range regexp.MustCompile("(?m)(?:^|`)make ([a-z0-9-]+)").FindAllStringSubmatch(page, -1) {

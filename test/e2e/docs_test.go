@@ -51,9 +51,9 @@ func TestRunbook(t *testing.T) {
 	shop, err := land().NewShoot(t.Context(), landscape.OpenProject, "shop")
 	must(t, err)
 	do(t, shop.Backup)
-	contains(t, shell(t, expect.Blocks(t, land(), "formats.md", "runbook")[0]), "GO: ")
+	contains(t, shell(t, expect.Blocks(t, land(), "inspect.md", "runbook")[0]), "GO: ")
 	do(t, writeState(shop, fixture.Foreign))
-	contains(t, shell(t, expect.Blocks(t, land(), "migrating.md", "incident")[0]), "Repaired.")
+	contains(t, shell(t, expect.Blocks(t, land(), "incident.md", "incident")[0]), "Repaired.")
 
 	byHand := expect.Blocks(t, land(), "migrating.md", "runbook")[0]
 	blog, err := land().NewShoot(t.Context(), landscape.OpenProject, "blog")
@@ -72,7 +72,7 @@ func TestRunbook(t *testing.T) {
 func TestHelmCommandsInTheDocs(t *testing.T) {
 	t.Parallel()
 	var kinds []string
-	for line := range strings.Lines(strings.Join(expect.Blocks(t, land(), "webhook.md", "helm"), "")) {
+	for line := range strings.Lines(strings.Join(expect.Blocks(t, land(), "protect.md", "helm"), "")) {
 		_, set, _ := strings.Cut(strings.TrimSpace(line), "--set ")
 		values, err := strvals.Parse(set)
 		must(t, err)
@@ -96,5 +96,5 @@ func TestHelmCommandsInTheDocs(t *testing.T) {
 // The command runs as a dry run, because other tests need these webhooks.
 func TestEmergencyRemovalFindsTheWebhook(t *testing.T) {
 	t.Parallel()
-	contains(t, shell(t, strings.TrimSpace(expect.Blocks(t, land(), "webhook.md", "removal")[0])+" --dry-run=server"), `"guard-prod-garden" deleted`)
+	contains(t, shell(t, strings.TrimSpace(expect.Blocks(t, land(), "incident.md", "removal")[0])+" --dry-run=server"), `"guard-prod-garden" deleted`)
 }

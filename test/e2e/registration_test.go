@@ -173,7 +173,7 @@ func TestChoiceOfSeedsOutlastsARestartOfGardenlet(t *testing.T) {
 		return seed.Labels
 	}
 	named, other := afterRestart(fixture.Source), afterRestart(fixture.Destination)
-	for _, file := range []string{"docs/webhook.md", "deploy/gardener/extension.yaml", "deploy/gardener/registration.yaml"} {
+	for _, file := range []string{"docs/protect.md", "deploy/gardener/extension.yaml", "deploy/gardener/registration.yaml"} {
 		text, err := os.ReadFile(filepath.Join(land().Root, file))
 		must(t, err)
 		entries := regexp.MustCompile(`\{key: .*SEED.*?\}`).FindAllString(string(text), -1)

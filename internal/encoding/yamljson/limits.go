@@ -7,10 +7,12 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
+// The limits are set so that any file is answered or refused within 5 seconds and 1 GiB, which BenchmarkHostileYAML measures.
 const (
 	// maxValues bounds the time for a file. The export of 51,000 machines has about 2.6 million.
 	maxValues = 4_000_000
-	// maxValuesAtOnce bounds the memory of the library, which takes up to 700 bytes for each.
+	// maxValuesAtOnce bounds the memory of the library, which takes up to 700 bytes for each. A document is parsed
+	// at once if its lists cannot be split: in flow style, with a directive, or with aliases between items.
 	maxValuesAtOnce = 1_000_000
 	// A text may exceed maxValuesAtOnce if it has this many bytes per value, so that time and memory stay in
 	// proportion to its size. A dump or an export has about 28.

@@ -11,7 +11,7 @@ import (
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
 
-// largestStates is how many states of the largest size fit in a decodeBudget.
+// largestStates is how many states of the largest size fit in a decodeBudget. Only the states of the selected shoots count.
 const largestStates = 2
 
 var (

@@ -20,6 +20,12 @@ import (
 // MaxFileBytes bounds one input file.
 const MaxFileBytes = 256 << 20
 
+// Nested YAML aliases grow exponentially. A file may expand to aliasGrowth times its size, plus aliasAllowance.
+const (
+	aliasGrowth    = 4
+	aliasAllowance = 16 << 20
+)
+
 var errFileTooLarge = &inspect.LimitError{Limit: fmt.Sprintf("%d MiB for one file", MaxFileBytes>>20)}
 
 // notDataError is for a file that is not YAML or JSON. Nothing of it has been added.
@@ -76,7 +82,7 @@ func parseDocuments(text []byte) ([][]byte, error) {
 }
 
 func parseYAML(text []byte) ([][]byte, error) {
-	documents, err := yamljson.Documents(text, min(4*len(text)+16<<20, MaxFileBytes))
+	documents, err := yamljson.Documents(text, min(aliasGrowth*len(text)+aliasAllowance, MaxFileBytes))
 	// YAML reads a line of text and the compact JSON after it as one string. Ignoring that would drop the objects.
 	if i := slices.IndexFunc(documents, func(document []byte) bool { return document[0] == '"' }); i >= 0 && err == nil {
 		return nil, fmt.Errorf("document %d is text, not an object: remove any shell prompt or other text around the data", i+1)

@@ -74,7 +74,7 @@ func (r *release) helm(t testing.TB, args ...string) string {
 // beginUpgrade runs the command of the docs, and returns Helm's output.
 func (r *release) beginUpgrade(t testing.TB, args ...string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(r.root, "docs", "webhook.md"))
+	page, err := os.ReadFile(filepath.Join(r.root, "docs", "protect.md"))
 	must(t, err)
 	command := regexp.MustCompile(`(?m)^helm (upgrade .*)TAG$`).FindSubmatch(page)
 	if command == nil {
