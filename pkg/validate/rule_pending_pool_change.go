@@ -7,8 +7,9 @@ import (
 )
 
 var pendingPoolChange = Rule{
-	Name: PendingPoolChange, Scope: ScopeState, Severity: "error; warning, with the verdict unknown, if the input lacks a Cluster that decides it",
-	Summary: "A change to a worker pool is waiting for the maintenance window, and the restore would apply it.",
+	Name: PendingPoolChange, Scope: ScopeState,
+	Severity: "error; warning, with the verdict unknown, if the input lacks a Cluster that decides it",
+	Summary:  "A change to a worker pool is waiting for the maintenance window, and the restore would apply it.",
 	Cause: "With confineSpecUpdateRollout, a change does not increase the Shoot's generation, so the shoot appears to be " +
 		"reconciled. The Worker's spec.pools show what was last applied.",
 	Consequence: "A removed pool or zone loses its VMs. A pool whose image, machine type, volumes, kubelet or Kubernetes " +
