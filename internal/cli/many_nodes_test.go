@@ -47,7 +47,7 @@ func TestManyShootsHaveTheirNodesTriedAndAWarningWithoutThem(t *testing.T) {
 	}
 }
 
-func TestAGardenThatIssuesNoKubeconfigIsWaitedForOnce(t *testing.T) {
+func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {
 	t.Parallel()
 	s := newFleet(t)
 	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
@@ -60,7 +60,7 @@ func TestAGardenThatIssuesNoKubeconfigIsWaitedForOnce(t *testing.T) {
 	_, stderr := s.run(t.Context(), 0, "check -A")
 
 	expectMatch(t, stderr, fmt.Sprintf("warning: in %d shoots", fleetSize))
-	if got := countRequests(s.Garden, isForKubeconfig); got != source.ParallelRequests {
+	if got := countRequests(s.Garden, isForKubeconfig); got >= 2*source.ParallelRequests {
 		t.Errorf("the garden was asked %d times", got)
 	}
 }

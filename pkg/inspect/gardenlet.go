@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"math"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 )
@@ -62,9 +63,17 @@ func (g Gardenlet) Behaviour() Behaviour {
 	return behaviours[len(behaviours)-1].Behaviour
 }
 
+// parse also takes a version without its patch number.
+func (g Gardenlet) parse() (*version.Version, error) {
+	if strings.Count(string(g), ".") == 1 {
+		g += ".0"
+	}
+	return version.ParseSemantic(string(g))
+}
+
 // Release returns the x and y of v1.x.y. It ignores a pre-release suffix.
 func (g Gardenlet) Release() (minor, patch uint64, known bool) {
-	v, err := version.ParseSemantic(string(g))
+	v, err := g.parse()
 	if err != nil || v.Major() != 1 {
 		return 0, 0, false
 	}
@@ -82,7 +91,7 @@ const NewestTested = 155
 
 // IsNewerThanTested reports whether the version is known to be of a later minor or major release than NewestTested.
 func (g Gardenlet) IsNewerThanTested() bool {
-	v, err := version.ParseSemantic(string(g))
+	v, err := g.parse()
 	return err == nil && (v.Major() > 1 || (v.Major() == 1 && v.Minor() > NewestTested))
 }
 

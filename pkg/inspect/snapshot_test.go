@@ -49,7 +49,8 @@ func TestVersionTable(t *testing.T) {
 	loss := harms{inspect.HarmLoss, inspect.HarmLoss}
 	for version, want := range map[inspect.Gardenlet]harms{
 		"v1.81.9": {}, "v1.82.0": {inspect.HarmTolerated}, "v1.91.4": {inspect.HarmTolerated}, "v1.92.0": {inspect.HarmLatent}, "1.133.2": {inspect.HarmLatent},
-		"v1.134.0-dev": loss, "v2.0.0": loss, "": loss, "nonsense": loss, "v0.0.0-master": loss,
+		"v1.134.0-dev": loss, "v2.0.0": loss, "": loss, "nonsense": loss,
+		"v1.81": {}, "v1.100.x": loss, "v1.100.0foo": loss, "v0.0.0-master": loss,
 	} {
 		b := version.Behaviour()
 		if got := (harms{b.HarmInWorker(inspect.FormatPlain), b.HarmInWorker(inspect.FormatEmpty)}); got != want {

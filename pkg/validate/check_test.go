@@ -348,3 +348,14 @@ func TestForecastOfRepeatedMachines(t *testing.T) {
 		t.Fatalf("forecast %+v, but it takes %d bytes", forecast, actual)
 	}
 }
+
+func TestSuppressingADoubtGivesNoGo(t *testing.T) {
+	report := checkAfter(func(s *scenario) {
+		s.leaveIPVS("1.34.1")
+		s.appliedIPVS, s.lacksCluster = nil, true
+		s.options.Suppress = []string{validate.PendingPoolChange}
+	})
+	if report.Verdict != validate.Unknown {
+		t.Errorf("got the verdict %s", report.Verdict)
+	}
+}

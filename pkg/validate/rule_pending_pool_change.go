@@ -59,7 +59,7 @@ func checkPendingPoolChange(r *run) {
 			severity: Warning, objects: h.objects,
 			problem:       "A change of kube-proxy's mode may be waiting for the maintenance window",
 			effect:        "Under node-local DNS, the restore would then give the pools new classes, and their machines would get stuck.",
-			remedy:        "Read the clusters, or add the seed's Cluster to the files.",
+			remedy:        "Read the clusters, or make a new dump of them.",
 			unknownReason: "only the seed's Cluster shows the mode of kube-proxy that gardenlet has applied",
 		})
 	}

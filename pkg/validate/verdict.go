@@ -18,13 +18,13 @@ func (s *subject) judge(report *Report, hits []*hit) {
 	var hasTransientError bool
 	var open *hit
 	for _, h := range hits {
-		switch {
-		case s.suppresses(h.rule.Name, h.severity):
-		case h.severity == Error && !h.transient:
+		switch isError := h.severity == Error && !s.suppresses(h.rule.Name, h.severity); {
+		case isError && !h.transient:
 			report.Verdict = Stop
 			return
-		case h.severity == Error:
+		case isError:
 			hasTransientError = true
+		// To suppress a doubt does not settle it.
 		case h.unknownReason != "" && open == nil:
 			open = h
 		}

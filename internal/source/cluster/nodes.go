@@ -65,7 +65,7 @@ func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNod
 func (b *batch) readNodes(ctx context.Context) error {
 	// The garden generates a key for each kubeconfig, so it gets only a few requests at once.
 	issuing := make(chan struct{}, source.ParallelRequests)
-	var timedOut atomic.Pointer[error]
+	var timeoutsInARow atomic.Int32
 	source.ForEach(b.shoots, parallelShoots, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
 		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
@@ -74,7 +74,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 		issuing <- struct{}{}
 		ctx, cancel := b.withNodesDeadline(ctx)
 		defer cancel()
-		client, err := b.shootClientUnless(ctx, &timedOut, s)
+		client, err := b.askGarden(ctx, s, &timeoutsInARow)
 		<-issuing
 		if err == nil {
 			err = b.readNodesOf(ctx, client, s)
@@ -86,14 +86,16 @@ func (b *batch) readNodes(ctx context.Context) error {
 	return nil
 }
 
-// shootClientUnless asks the garden for no more kubeconfigs once one has timed out. Each shoot of a fleet would wait as long.
-func (b *batch) shootClientUnless(ctx context.Context, timedOut *atomic.Pointer[error], s *inspect.Snapshot) (*kube.Client, error) {
-	if err := timedOut.Load(); err != nil {
-		return nil, *err
+// askGarden is shootClient, until a whole round of requests has timed out. Each shoot of a fleet would wait as long.
+func (b *batch) askGarden(ctx context.Context, s *inspect.Snapshot, timeoutsInARow *atomic.Int32) (*kube.Client, error) {
+	if timeoutsInARow.Load() >= source.ParallelRequests {
+		return nil, kube.TemporaryError("the garden has stopped issuing kubeconfigs")
 	}
 	client, err := b.shootClient(ctx, s)
 	if err != nil && ctx.Err() != nil {
-		timedOut.Store(&err)
+		timeoutsInARow.Add(1)
+	} else {
+		timeoutsInARow.Store(0)
 	}
 	return client, err
 }
