@@ -14,10 +14,10 @@ import (
 
 const fleetSize = 24
 
-func newFleet(t *testing.T) *session {
+func newFleet(t *testing.T, size int) *session {
 	t.Helper()
 	var worlds []*fixture.World
-	for i := range fleetSize {
+	for i := range size {
 		worlds = append(worlds, fixture.NewShoot("dev", fmt.Sprintf("s%d", i), fixture.Small, fixture.Now).Save())
 	}
 	return newSession(t, worlds...)
@@ -31,7 +31,7 @@ func countRequests(server *fakeapi.Server, matches func(fakeapi.Request) bool) i
 
 func TestManyShootsHaveTheirNodesTriedAndAWarningWithoutThem(t *testing.T) {
 	t.Parallel()
-	s, exports := newFleet(t), t.TempDir()+"/"
+	s, exports := newFleet(t, fleetSize), t.TempDir()+"/"
 	s.run(t.Context(), 0, "export -A --output-file "+exports)
 	if got := countRequests(s.Garden, isForKubeconfig); got != fleetSize {
 		t.Errorf("export has tried the Nodes of %d shoots", got)
@@ -49,7 +49,7 @@ func TestManyShootsHaveTheirNodesTriedAndAWarningWithoutThem(t *testing.T) {
 
 func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {
 	t.Parallel()
-	s := newFleet(t)
+	s := newFleet(t, fleetSize)
 	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
 		if isForKubeconfig(r) {
 			<-t.Context().Done()
@@ -62,5 +62,22 @@ func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {
 	expectMatch(t, stderr, fmt.Sprintf("warning: in %d shoots", fleetSize))
 	if got := countRequests(s.Garden, isForKubeconfig); got >= 2*source.ParallelRequests {
 		t.Errorf("the garden was asked %d times", got)
+	}
+}
+
+func TestALargeSurveySparesTheNodesUnlessItNamesADestination(t *testing.T) {
+	t.Parallel()
+	const size = source.SurveySize + 1
+	s := newFleet(t, size)
+
+	_, stderr := s.run(t.Context(), 0, "check -A")
+	expectMatch(t, stderr, "warning: for more than 100 shoots, the Nodes are read only where")
+	if got := countRequests(s.Garden, isForKubeconfig); got != 0 {
+		t.Errorf("the survey has asked for %d kubeconfigs", got)
+	}
+
+	s.run(t.Context(), 0, "check -A --to seed-b")
+	if got := countRequests(s.Garden, isForKubeconfig); got != size {
+		t.Errorf("with a destination, it has asked for %d kubeconfigs", got)
 	}
 }

@@ -85,6 +85,10 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 		}
 	}
 	result.WarnOfUnreadNodes(shoots)
+	if env.Access != nil && query.SparesNodes(len(shoots)) {
+		result.Warn("for more than %d shoots, the Nodes are read only where no other record is complete: "+
+			"before you bind a shoot, check it with --to, or pass --nodes", source.SurveySize)
+	}
 	destinations := make([]*inspect.Destination, len(shoots))
 	if o.To != "" {
 		destinations = env.Loader.Destinations(ctx, shoots, o.To)

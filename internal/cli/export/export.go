@@ -77,6 +77,7 @@ func exportQuery(env *source.Env, o *Options) source.Query {
 	}
 	query := env.Query(o.Selection, append(source.CopyInputs(""), inspect.InputController, inspect.InputFiles)...)
 	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() }
+	query.IsSurvey = true
 	return query
 }
 
