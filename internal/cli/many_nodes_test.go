@@ -3,7 +3,9 @@ package cli_test
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -12,12 +14,12 @@ import (
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
-const fleetSize = 24
+const fleetSize, pagesOfMachines = 120, 3
 
-func newFleet(t *testing.T, size int) *session {
+func newFleet(t *testing.T) *session {
 	t.Helper()
 	var worlds []*fixture.World
-	for i := range size {
+	for i := range fleetSize {
 		worlds = append(worlds, fixture.NewShoot("dev", fmt.Sprintf("s%d", i), fixture.Small, fixture.Now).Save())
 	}
 	return newSession(t, worlds...)
@@ -31,25 +33,38 @@ func countRequests(server *fakeapi.Server, matches func(fakeapi.Request) bool) i
 
 func TestManyShootsHaveTheirNodesTriedAndAWarningWithoutThem(t *testing.T) {
 	t.Parallel()
-	s, exports := newFleet(t, fleetSize), t.TempDir()+"/"
-	s.run(t.Context(), 0, "export -A --output-file "+exports)
-	if got := countRequests(s.Garden, isForKubeconfig); got != fleetSize {
-		t.Errorf("export has tried the Nodes of %d shoots", got)
-	}
-	for _, command := range []string{"check -A", "verify --against " + exports} {
+	s, exports := newFleet(t), t.TempDir()+"/"
+	for i, command := range []string{"export -A --output-file " + exports, "check -A", "verify --against " + exports} {
 		isOfMachines := func(r fakeapi.Request) bool { return r.Resource == "machines" }
 		before := countRequests(s.Source, isOfMachines)
 		_, stderr := s.run(t.Context(), 0, command)
 		expectMatch(t, stderr, fmt.Sprintf("warning: in %d shoots, a VM that has no Machine is not noticed", fleetSize))
-		if got := countRequests(s.Source, isOfMachines) - before; got != 1 {
-			t.Errorf("%s has listed the Machines %d times", command, got)
+		if got := countRequests(s.Source, isOfMachines) - before; got != pagesOfMachines {
+			t.Errorf("%s has asked for Machines %d times", command, got)
+		}
+		if got := countRequests(s.Garden, isForKubeconfig) - i*fleetSize; got != fleetSize {
+			t.Errorf("%s has tried the Nodes of %d shoots", command, got)
 		}
 	}
 }
 
+func TestSkipNodesAsksForNoKubeconfigAndWarns(t *testing.T) {
+	t.Parallel()
+	s := newFleet(t)
+
+	_, stderr := s.run(t.Context(), 0, "check -A --skip-nodes")
+
+	expectMatch(t, stderr, "warning: with --skip-nodes, a VM that has no Machine is not noticed")
+	if got := countRequests(s.Garden, isForKubeconfig); got != 0 {
+		t.Errorf("the garden was asked %d times", got)
+	}
+	_, stderr = s.run(t.Context(), 2, "check -A --skip-nodes --nodes")
+	expectMatch(t, stderr, "--skip-nodes contradicts --nodes")
+}
+
 func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {
 	t.Parallel()
-	s := newFleet(t, fleetSize)
+	s := newFleet(t)
 	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
 		if isForKubeconfig(r) {
 			<-t.Context().Done()
@@ -65,19 +80,25 @@ func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {
 	}
 }
 
-func TestALargeSurveySparesTheNodesUnlessItNamesADestination(t *testing.T) {
+func TestAFewKubeconfigsThatTimeOutLeaveTheOtherShootsAsked(t *testing.T) {
 	t.Parallel()
-	const size = source.SurveySize + 1
-	s := newFleet(t, size)
+	s := newFleet(t)
+	var asked atomic.Int32
+	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		switch {
+		case !isForKubeconfig(r):
+		case asked.Add(1) < source.ParallelRequests:
+			<-t.Context().Done()
+		default:
+			// Some shoots must still be waiting for their turn when the first time out.
+			time.Sleep(100 * time.Millisecond)
+		}
+		return nil
+	})
 
-	_, stderr := s.run(t.Context(), 0, "check -A")
-	expectMatch(t, stderr, "warning: for more than 100 shoots, the Nodes are read only where")
-	if got := countRequests(s.Garden, isForKubeconfig); got != 0 {
-		t.Errorf("the survey has asked for %d kubeconfigs", got)
-	}
+	s.run(t.Context(), 0, "check -A")
 
-	s.run(t.Context(), 0, "check -A --to seed-b")
-	if got := countRequests(s.Garden, isForKubeconfig); got != size {
-		t.Errorf("with a destination, it has asked for %d kubeconfigs", got)
+	if got := asked.Load(); got != fleetSize {
+		t.Errorf("the garden was asked %d times", got)
 	}
 }

@@ -19,8 +19,8 @@ func ForecastInputs(withNodes bool) []inspect.Input {
 	return inputs
 }
 
-// CheckQuery reads what the rules need: every input of Kinds, and the witnesses. It tries the Nodes
-// in any case, because only they show a VM without a Machine, or the start-up taint.
+// CheckQuery reads what the rules need: every input of Kinds, and the witnesses. It tries the Nodes of every shoot,
+// because only they show a VM without a Machine, or the start-up taint.
 func CheckQuery(query Query, requiresNodes, hasDestination bool) Query {
 	query.Inputs = append(ForecastInputs(requiresNodes), inspect.InputPersisted, inspect.InputManagedSeed)
 	for _, kind := range Kinds {
@@ -28,6 +28,6 @@ func CheckQuery(query Query, requiresNodes, hasDestination bool) Query {
 			query.Inputs = append(query.Inputs, kind.Input)
 		}
 	}
-	query.Nodes, query.SafetyCopy, query.IsSurvey = Always, UnderWay, !hasDestination
+	query.Nodes, query.SafetyCopy = Always, UnderWay
 	return query
 }

@@ -30,8 +30,6 @@ type Query struct {
 	// Nodes and SafetyCopy, if set, pick the shoots for which that witness is tried, unless Inputs requires it. They
 	// see a shoot with its copies. It is no failure if such a witness cannot be read, and the Nodes get little time.
 	Nodes, SafetyCopy func(*inspect.Snapshot) bool
-	// IsSurvey says that no binding rests on the answer. Past SurveySize shoots, only those InDoubt then have their Nodes tried.
-	IsSurvey bool
 	// NodesDeadline, if set, ends that time.
 	NodesDeadline time.Time
 	// SkipSecrets leaves the Secrets out of the persisted data.
@@ -42,15 +40,6 @@ type Query struct {
 	Exports func(*inspect.Snapshot) []*inspect.Copy
 	// Progress, if set, is told how many of the shoots have been read, from 0 to total.
 	Progress func(done, total int)
-}
-
-// SurveySize keeps a survey within 20 seconds. A replica of gardener-apiserver issues five kubeconfigs a second to all
-// its users together: each takes a SubjectAccessReview, from a client with the default rate limit.
-const SurveySize = 100
-
-// SparesNodes reports whether a selection of that many shoots is a survey past SurveySize.
-func (q *Query) SparesNodes(shoots int) bool {
-	return q.IsSurvey && shoots > SurveySize && !q.Wants(inspect.InputNodes)
 }
 
 // Always picks every shoot.

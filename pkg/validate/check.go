@@ -17,7 +17,7 @@ type Options struct {
 	// Destination also checks whether the shoot can be migrated to that seed now.
 	Destination *inspect.Destination
 	// Suppress names rules whose findings do not count for the verdict. Unless every known machine comes back or
-	// is gone, every error counts.
+	// is gone, every error counts. A verdict that a finding makes unknown stays unknown.
 	Suppress []string
 	// Advisor words the commands. If it is nil, they are for a current context that is the garden.
 	Advisor Advisor

@@ -58,8 +58,12 @@ func BenchmarkCheckFleet(b *testing.B) {
 		}
 		must(b, group.Wait())
 	}
-	race(b, 5, runs(b, 0, pluginPath(), "check", "-A"), rawLists)
-	b.ReportMetric(memoryOf(b, pluginPath(), "check", "-A"), "MiB")
+	race(b, 5, runs(b, 0, pluginPath(), "check", "-A", "--skip-nodes"), rawLists)
+	b.ReportMetric(memoryOf(b, pluginPath(), "check", "-A", "--skip-nodes"), "MiB")
+	// One run is enough: the garden's rate of kubeconfigs sets this time.
+	start := time.Now()
+	b.ReportMetric(memoryOf(b, pluginPath(), "check", "-A"), "MiB-with-nodes")
+	b.ReportMetric(time.Since(start).Seconds(), "s-with-nodes")
 }
 
 func rawList(ctx context.Context, cluster *landscape.Cluster, resource kube.Resource, query string) error {

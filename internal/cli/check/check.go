@@ -25,8 +25,8 @@ type options struct {
 	// Nodes makes it an error if the Nodes of any shoot cannot be read.
 	Nodes bool
 	// SafetyCopy makes it an error if a shoot has none. During a migration it is a witness in any case.
-	SafetyCopy  bool
-	SkipSecrets bool
+	SafetyCopy             bool
+	SkipSecrets, SkipNodes bool
 
 	Strict   bool
 	Suppress validate.Suppressions
@@ -71,6 +71,10 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 		query.SourceSeed, query.Exports = o.Against.SourceSeed, o.Against.Copies
 	}
 	result := &checkResult{}
+	if o.SkipNodes {
+		query.Nodes = func(*inspect.Snapshot) bool { return false }
+		result.Warn("with --skip-nodes, a VM that has no Machine is not noticed: check without it before you bind a shoot")
+	}
 	shoots, err := env.LoadEach(ctx, o.Selection, query, &result.Outcome)
 	if err != nil {
 		return nil, err
@@ -85,10 +89,6 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 		}
 	}
 	result.WarnOfUnreadNodes(shoots)
-	if env.Access != nil && query.SparesNodes(len(shoots)) {
-		result.Warn("for more than %d shoots, the Nodes are read only where no other record is complete: "+
-			"before you bind a shoot, check it with --to, or pass --nodes", source.SurveySize)
-	}
 	destinations := make([]*inspect.Destination, len(shoots))
 	if o.To != "" {
 		destinations = env.Loader.Destinations(ctx, shoots, o.To)

@@ -2,6 +2,7 @@
 package check
 
 import (
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ type command struct {
 	flags.Input
 	flags.Rules
 	to, against, output, failOn string
-	wait                        bool
+	wait, skipNodes             bool
 	timeout                     time.Duration
 }
 
@@ -58,6 +59,8 @@ settles it and has exit code 2.`,
 	cmd.Flags().StringVar(&f.against, "against", "",
 		"Also expect the machines of the export, or the folder of exports, at `PATH`; or of the safety-copy")
 	f.AddRuleFlags(cmd)
+	cmd.Flags().BoolVar(&f.skipNodes, "skip-nodes", false,
+		"Ask no shoot for its Nodes, which is faster for a fleet; a VM without a Machine is then not noticed")
 	cmd.Flags().BoolVar(&f.wait, "wait", false, "Check again until no verdict is wait")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", time.Hour, "Give up waiting after this long, with exit code 2")
 	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse",
@@ -94,7 +97,10 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 			return o, err
 		}
 	}
-	o.SkipSecrets = f.SkipSecrets
+	if f.skipNodes && o.Nodes {
+		return o, errors.New("--skip-nodes contradicts --nodes, --shoot-context and --shoot-kubeconfig")
+	}
+	o.SkipSecrets, o.SkipNodes = f.SkipSecrets, f.skipNodes
 	o.SafetyCopy = f.against == string(inspect.SourceSafetyCopy)
 	if f.against != "" && !o.SafetyCopy {
 		o.Against, err = g.ReadExports(f.against, f.Recursive)

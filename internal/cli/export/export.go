@@ -59,6 +59,7 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Result, error) {
 	}
 
 	result.Selected = len(shoots)
+	result.WarnOfUnreadNodes(shoots)
 	now := env.Stamp()
 	for _, s := range shoots {
 		if ctx.Err() != nil {
@@ -77,7 +78,6 @@ func exportQuery(env *source.Env, o *Options) source.Query {
 	}
 	query := env.Query(o.Selection, append(source.CopyInputs(""), inspect.InputController, inspect.InputFiles)...)
 	query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().UnderWay() }
-	query.IsSurvey = true
 	return query
 }
 

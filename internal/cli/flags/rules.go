@@ -22,7 +22,8 @@ func (f *Rules) AddRuleFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.SkipSecrets, "skip-secrets", false,
 		"Read no Secrets of the control planes; the size of the ShootState is then a lower bound")
 	cmd.Flags().StringArrayVar(&f.Suppress, "suppress", nil,
-		"Do not count the findings of `RULE[=SHOOT-GLOB]`, unless a machine would be lost, replaced or stuck; repeatable")
+		"Do not count the findings of `RULE[=SHOOT-GLOB]`, unless a machine would be lost, replaced or stuck, "+
+			"or they leave the verdict unknown; repeatable")
 	cmd.Flags().BoolVar(&f.Strict, "strict", false, "Make a duplicate an error with gardenlet 1.92 to 1.133 too")
 	Complete(cmd, "suppress", CompleteRules)
 }

@@ -105,9 +105,6 @@ func (b *batch) setShoots(listed []*inspect.Snapshot) {
 			b.shoots = append(b.shoots, s)
 		}
 	}
-	if tries := b.query.Nodes; b.query.SparesNodes(len(listed)) {
-		b.query.Nodes = func(s *inspect.Snapshot) bool { return tries(s) && source.InDoubt(s) }
-	}
 }
 
 // withChangedStage returns the shoots that are no longer in the stage in which they were read, or all that it has
