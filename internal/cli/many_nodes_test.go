@@ -62,6 +62,17 @@ func TestSkipNodesAsksForNoKubeconfigAndWarns(t *testing.T) {
 	expectMatch(t, stderr, "--skip-nodes contradicts --nodes")
 }
 
+func TestSkipNodesStillReadsThoseOfAMigratingShoot(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, fixture.NewShoot("dev", "idle", fixture.Small, fixture.Now).Save(), fixture.New().Migrate())
+
+	s.run(t.Context(), 0, "check -A --skip-nodes")
+
+	if got := countRequests(s.Garden, isForKubeconfig); got != 1 {
+		t.Errorf("the garden was asked %d times", got)
+	}
+}
+
 func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {
 	t.Parallel()
 	s := newFleet(t)

@@ -72,7 +72,8 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 	}
 	result := &checkResult{}
 	if o.SkipNodes {
-		query.Nodes = func(*inspect.Snapshot) bool { return false }
+		// During a migration the Nodes may be the only record, and few shoots migrate at once.
+		query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().IsIdle() }
 		result.Warn("with --skip-nodes, a VM that has no Machine is not noticed: check without it before you bind a shoot")
 	}
 	shoots, err := env.LoadEach(ctx, o.Selection, query, &result.Outcome)

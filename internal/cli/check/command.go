@@ -60,7 +60,7 @@ settles it and has exit code 2.`,
 		"Also expect the machines of the export, or the folder of exports, at `PATH`; or of the safety-copy")
 	f.AddRuleFlags(cmd)
 	cmd.Flags().BoolVar(&f.skipNodes, "skip-nodes", false,
-		"Ask no shoot for its Nodes, which is faster for a fleet; a VM without a Machine is then not noticed")
+		"Skip the Nodes of shoots that are not migrating: faster for a fleet, but a VM without a Machine is not noticed")
 	cmd.Flags().BoolVar(&f.wait, "wait", false, "Check again until no verdict is wait")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", time.Hour, "Give up waiting after this long, with exit code 2")
 	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse",
