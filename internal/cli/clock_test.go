@@ -25,7 +25,7 @@ func TestTimesComeFromTheServer(t *testing.T) {
 			w := fixture.NewShoot("dev", "shop", fixture.Small, time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC))
 			w.SetPhase(w.Machines[0], machinev1alpha1.MachineTerminating, deleting)
 			l := fakeapi.New(t, w)
-			l.Garden.Time = w.Now
+			l.Garden.SetTime(w.Now)
 			kubeconfig := filepath.Join(t.TempDir(), "config")
 			if err := clientcmd.WriteToFile(*l.Kubeconfig, kubeconfig); err != nil {
 				t.Fatal(err)

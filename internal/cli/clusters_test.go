@@ -47,6 +47,8 @@ type session struct {
 	t *testing.T
 	// onOutput and onMessage are called when the plugin has written to standard output and to standard error.
 	onOutput, onMessage func(all string)
+	// usesServerTime leaves out --now.
+	usesServerTime bool
 }
 
 func newSession(t *testing.T, worlds ...*fixture.World) *session {
@@ -63,7 +65,10 @@ func (s *session) run(ctx context.Context, code int, line string) (stdout, stder
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	out, errOut := &stream{onWrite: s.onOutput}, &stream{onWrite: s.onMessage}
-	args := append(strings.Fields(line), "--kubeconfig", kubeconfig, "--now", fixture.Now.Format(time.RFC3339))
+	args := append(strings.Fields(line), "--kubeconfig", kubeconfig)
+	if !s.usesServerTime {
+		args = append(args, "--now", fixture.Now.Format(time.RFC3339))
+	}
 	got := cli.Run(ctx, args, genericiooptions.IOStreams{Out: out, ErrOut: errOut})
 	stdout, stderr = out.text.String(), errOut.text.String()
 	if got != code || fixture.Leaks(stdout+stderr) {

@@ -42,7 +42,7 @@ type dumpSession struct {
 
 func newDumpSession(t *testing.T, w *fixture.World, others ...*fixture.World) *dumpSession {
 	s := &dumpSession{Landscape: fakeapi.New(t, append(others, w)...), t: t, shoot: fakeapi.New(t).Source, dir: t.TempDir()}
-	s.Garden.Time = fixture.Now
+	s.Garden.SetTime(fixture.Now)
 	s.SetContext("shoot", s.shoot)
 	s.shoot.Clear()
 	s.shoot.SetIdentity(*w.Shoot.Status.ClusterIdentity)
@@ -214,7 +214,7 @@ func TestDumpKeepsUnreadApartFromAbsent(t *testing.T) {
 func TestDumpFromASeedHasNotSeenTheGarden(t *testing.T) {
 	t.Parallel()
 	s := newDumpSession(t, fixture.New().Save())
-	s.Source.Time = fixture.Now
+	s.Source.SetTime(fixture.Now)
 	path, _, _ := s.dump(0, "--context seed-a -n shoot--dev--shop")
 	const check = "check -n shoot--dev--shop --context seed-a -o jsonpath={.items[*].verdict}:{.items[*].unknown}{.items[*].skipped}"
 	expectMatch(t, s.expectSame(path, check), "^unknown:.*the garden was not read")
@@ -349,7 +349,7 @@ func TestEachDumpIsJudgedAsOfItsOwnTime(t *testing.T) {
 		return w.SetOperation(gardencorev1beta1.LastOperationTypeReconcile, gardencorev1beta1.LastOperationStateProcessing)
 	}
 	early, late := newDumpSession(t, reconciling(fixture.New())), newDumpSession(t, reconciling(devShoot("blog")))
-	late.Garden.Time = fixture.Now.Add(2 * time.Hour)
+	late.Garden.SetTime(fixture.Now.Add(2 * time.Hour))
 	first, _, _ := early.dump(0, "-A")
 	second, _, _ := late.dump(0, "-A")
 	verdicts := "check -A -o jsonpath={.items[*].name}={.items[*].verdict} -f " + first + " -f " + second

@@ -1,13 +1,17 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/machinestate/machinestate/internal/source"
 	"github.com/machinestate/machinestate/test/fakeapi"
@@ -60,17 +64,67 @@ func TestSkipNodesAsksForNoKubeconfigAndWarns(t *testing.T) {
 	}
 	_, stderr = s.run(t.Context(), 2, "check -A --skip-nodes --nodes")
 	expectMatch(t, stderr, "--skip-nodes contradicts --nodes")
+	for _, flag := range []string{"--to seed-b", "-o name"} {
+		_, stderr = s.run(t.Context(), 2, "check -A --skip-nodes "+flag)
+		expectMatch(t, stderr, "leave out --skip-nodes")
+	}
 }
 
-func TestSkipNodesStillReadsThoseOfAMigratingShoot(t *testing.T) {
+func TestSkipNodesStillReadsThoseThatDecideAVerdict(t *testing.T) {
+	t.Parallel()
+	stopped := fixture.New().Save()
+	stopped.Controller.Spec.Replicas = new(int32(0))
+	for name, c := range map[string]struct {
+		world *fixture.World
+		code  int
+	}{"migrating": {fixture.New().Migrate(), 0}, "in doubt": {stopped, 2}} {
+		s := newSession(t, fixture.NewShoot("dev", "idle", fixture.Small, fixture.Now).Save(), c.world)
+
+		s.run(t.Context(), c.code, "check -A --skip-nodes")
+
+		if got := countRequests(s.Garden, isForKubeconfig); got != 1 {
+			t.Errorf("%s: the garden was asked %d times", name, got)
+		}
+		if _, stderr := s.run(t.Context(), c.code, "check shop -n garden-dev --skip-nodes"); strings.Contains(stderr, "--skip-nodes") {
+			t.Errorf("%s: nothing was skipped, but: %s", name, stderr)
+		}
+	}
+}
+
+func TestForbiddenNodesAreNeverPassedOverInSilence(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, fixture.NewShoot("dev", "idle", fixture.Small, fixture.Now).Save(), fixture.New().Migrate())
+	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if isForKubeconfig(r) {
+			return apierrors.NewForbidden(schema.GroupResource{Resource: "shoots"}, r.Name, errors.New("no role"))
+		}
+		return nil
+	})
 
-	s.run(t.Context(), 0, "check -A --skip-nodes")
+	_, stderr := s.run(t.Context(), 0, "check -A")
+	expectMatch(t, stderr, "warning: in 2 shoots, a VM that has no Machine is not noticed")
+	_, stderr = s.run(t.Context(), 0, "export idle -n garden-dev")
+	expectMatch(t, stderr, "warning: a VM that has no Machine is not noticed, because the Nodes of garden-dev/idle were not read")
+}
 
-	if got := countRequests(s.Garden, isForKubeconfig); got != 1 {
-		t.Errorf("the garden was asked %d times", got)
-	}
+func TestTheTimeForTheNodesMakesNoMachineOverdue(t *testing.T) {
+	t.Parallel()
+	w := fixture.New().Save()
+	w.SetPhase(w.Roll(), machinev1alpha1.MachineUnknown, 9*time.Minute)
+	s := newSession(t, fixture.NewShoot("dev", "idle", fixture.Small, fixture.Now).Save(), w)
+	s.usesServerTime = true
+	s.Garden.SetTime(fixture.Now)
+	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
+		if isForKubeconfig(r) {
+			s.Garden.SetTime(fixture.Now.Add(4 * time.Minute))
+		}
+		return nil
+	})
+
+	stdout, _ := s.run(t.Context(), 1, "check -A")
+	expectMatch(t, stdout, "^WAIT: ")
+	stdout, _ = s.run(t.Context(), 1, "check -A")
+	expectMatch(t, stdout, "^stop .* rollout-stuck")
 }
 
 func TestAGardenThatIssuesNoKubeconfigIsNotAskedForEachShoot(t *testing.T) {

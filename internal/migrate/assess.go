@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -37,7 +38,7 @@ type assessment struct {
 // would accept, then by verdict, then by room.
 // If failOn is Warning, a warning blocks the shoot too. A nil destination leaves out the rules about it.
 func assess(s *inspect.Snapshot, destinations []*inspect.Destination, options validate.Options,
-	failOn validate.Severity, timing Timing) assessment {
+	failOn validate.Severity, timing Timing, now time.Time) assessment {
 	reports := map[*inspect.Destination]*validate.Report{}
 	for _, d := range destinations {
 		options.Destination = d
@@ -74,7 +75,7 @@ func assess(s *inspect.Snapshot, destinations []*inspect.Destination, options va
 
 	switch report.Verdict {
 	case validate.Go:
-		reason, err := timing.WhyNotNow(s.Shoot, options.Now)
+		reason, err := timing.WhyNotNow(s.Shoot, now)
 		switch {
 		case failsOnWarning(report):
 			a.State, a.Detail, a.Command = Blocked, "It has warnings, and --fail-on is warning.", checkCommand(options.Advisor, best)

@@ -46,8 +46,8 @@ func (r *run) destinations(ctx context.Context, shoots []*inspect.Snapshot, seed
 }
 
 func (r *run) assess(s *inspect.Snapshot, destinations []*inspect.Destination) assessment {
-	options := validate.Options{Now: r.env.NowFor(s), Strict: r.Strict, Suppress: r.Suppress.For(s), Advisor: r.env.Advisor(s)}
-	a := assess(s, destinations, options, r.FailOn, r.Timing)
+	options := validate.Options{Now: r.env.TimeOfRead(s), Strict: r.Strict, Suppress: r.Suppress.For(s), Advisor: r.env.Advisor(s)}
+	a := assess(s, destinations, options, r.FailOn, r.Timing, r.env.NowFor(s))
 	if a.IsRepairable && r.Repair && !r.find(s).wasRepairedFirst {
 		a.State, a.NeedsRepair, a.Detail, a.Command = Waiting, true, repairedAtItsTurn+a.Detail, ""
 	}

@@ -92,6 +92,15 @@ func (e *Env) NowFor(s *inspect.Snapshot) time.Time {
 	return e.Now()
 }
 
+// TimeOfRead is the time for judging the timeouts of a shoot's objects. The Nodes of a fleet take minutes to read, and
+// what was within its timeout before that must not look overdue afterwards.
+func (e *Env) TimeOfRead(s *inspect.Snapshot) time.Time {
+	if e.AsOf.IsZero() && e.ServerTime != nil && !s.ReadAt.IsZero() {
+		return s.ReadAt
+	}
+	return e.NowFor(s)
+}
+
 // Stamp is the time for what is written. Later it is compared with the clusters' own times.
 func (e *Env) Stamp() time.Time {
 	if e.ServerTime != nil {

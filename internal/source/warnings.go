@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/machinestate/machinestate/internal/kube"
 	"github.com/machinestate/machinestate/internal/text/words"
 	"github.com/machinestate/machinestate/pkg/inspect"
 )
@@ -47,14 +48,17 @@ func (o *Outcome) WarnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
 	}
 }
 
-// WarnOfUnreadNodes is for a report on several shoots, which has no room to say that of each. It leaves out those
-// that are moving, since their API server is down in every migration.
+// WarnOfUnreadNodes is for output that has no room to say that of each shoot. It leaves out a moving shoot whose API
+// server does not answer, since that happens in every migration.
 func (o *Outcome) WarnOfUnreadNodes(shoots []*inspect.Snapshot) {
 	unread := slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool {
 		gap := s.Gap(inspect.InputNodes)
-		return gap == nil || gap.Err == nil || gap.Failed || s.Stage().UnderWay()
+		return gap == nil || gap.Err == nil || gap.Failed || (s.Stage().UnderWay() && !kube.IsPermanent(gap.Err))
 	})
-	if len(shoots) > 1 && len(unread) > 0 {
+	switch {
+	case len(unread) == 1:
+		o.Warn("a VM that has no Machine is not noticed, because %s", unread[0].Gap(inspect.InputNodes).Reason)
+	case len(unread) > 1:
 		o.Warn("in %s, a VM that has no Machine is not noticed. For example, %s",
 			words.Count(len(unread), "shoot"), unread[0].Gap(inspect.InputNodes).Reason)
 	}

@@ -118,7 +118,7 @@ func (v *Verification) compareLatest(env *source.Env) {
 	if v.HasFailed() && gap != nil && (gap.Input == inspect.InputShoot || s.Gap(inspect.InputObjects) != nil) {
 		return
 	}
-	v.Now, v.Invocation = env.NowFor(s), env.InvocationFor(s)
+	v.Now, v.Invocation = env.TimeOfRead(s), env.InvocationFor(s)
 	v.Observe(s)
 	v.Report = Compare(v.Input)
 }

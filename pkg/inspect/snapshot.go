@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 )
@@ -40,6 +41,8 @@ type Snapshot struct {
 	// Persisted has the sizes of the secrets, extension states and resources that gardenlet would save.
 	Persisted []Size
 
+	// ReadAt is the API server's time when all but the witnesses had been read. It is zero for files.
+	ReadAt time.Time
 	// Copies has at most one copy per source. DecodeCopies fills it.
 	Copies []*Copy
 	// Gaps says why inputs are not known, where a loader knows the reason.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,12 +47,11 @@ type Request struct {
 // Server is one API server.
 type Server struct {
 	URL string
-	// Time, if set before the first request, is the Date of every response.
-	Time time.Time
 	// DeniesReviews makes it say of every permission that the user lacks it.
 	DeniesReviews bool
 
 	groups    []string
+	date      atomic.Pointer[time.Time]
 	mutex     sync.Mutex
 	objects   map[string]json.RawMessage
 	requests  []Request
@@ -108,6 +108,9 @@ func (s *Server) Forbid(resources ...string) {
 	})
 }
 
+// SetTime sets the Date of every response from now on.
+func (s *Server) SetTime(now time.Time) { s.date.Store(&now) }
+
 // Requests returns the requests so far, in order.
 func (s *Server) Requests() []Request {
 	s.mutex.Lock()
@@ -116,10 +119,10 @@ func (s *Server) Requests() []Request {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !s.Time.IsZero() {
-		w.Header().Set("Date", s.Time.UTC().Format(http.TimeFormat))
-	}
 	body, err := s.serve(r)
+	if date := s.date.Load(); date != nil {
+		w.Header().Set("Date", date.UTC().Format(http.TimeFormat))
+	}
 	if err == GatewayNotFound {
 		http.NotFound(w, r)
 		return

@@ -72,9 +72,8 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 	}
 	result := &checkResult{}
 	if o.SkipNodes {
-		// During a migration the Nodes may be the only record, and few shoots migrate at once.
-		query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().IsIdle() }
-		result.Warn("with --skip-nodes, a VM that has no Machine is not noticed: check without it before you bind a shoot")
+		// For these the Nodes may be the only record, and they are few.
+		query.Nodes = func(s *inspect.Snapshot) bool { return !s.Stage().IsIdle() || source.InDoubt(s) }
 	}
 	shoots, err := env.LoadEach(ctx, o.Selection, query, &result.Outcome)
 	if err != nil {
@@ -89,7 +88,12 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 			return nil, err
 		}
 	}
-	result.WarnOfUnreadNodes(shoots)
+	if len(shoots) > 1 {
+		result.WarnOfUnreadNodes(shoots)
+	}
+	if o.SkipNodes && slices.ContainsFunc(shoots, func(s *inspect.Snapshot) bool { return s.Nodes == nil && !query.Nodes(s) }) {
+		result.Warn("with --skip-nodes, a VM that has no Machine is not noticed: check without it before you bind a shoot")
+	}
 	destinations := make([]*inspect.Destination, len(shoots))
 	if o.To != "" {
 		destinations = env.Loader.Destinations(ctx, shoots, o.To)
@@ -103,7 +107,7 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 			invocation.NamedExport = o.Against.Of(s)[0].Path
 		}
 		result.Shoots = append(result.Shoots,
-			&checkedShoot{Shoot: s, Destination: destinations[i], Advisor: invocation.For(s), Now: env.NowFor(s)})
+			&checkedShoot{Shoot: s, Destination: destinations[i], Advisor: invocation.For(s), Now: env.TimeOfRead(s)})
 	}
 
 	source.ForEach(result.Shoots, runtime.GOMAXPROCS(0), func(c *checkedShoot) {

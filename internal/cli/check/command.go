@@ -60,7 +60,7 @@ settles it and has exit code 2.`,
 		"Also expect the machines of the export, or the folder of exports, at `PATH`; or of the safety-copy")
 	f.AddRuleFlags(cmd)
 	cmd.Flags().BoolVar(&f.skipNodes, "skip-nodes", false,
-		"Skip the Nodes of shoots that are not migrating: faster for a fleet, but a VM without a Machine is not noticed")
+		"Read Nodes only of shoots that migrate or are in doubt: faster for a fleet, but a VM without a Machine is not noticed")
 	cmd.Flags().BoolVar(&f.wait, "wait", false, "Check again until no verdict is wait")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", time.Hour, "Give up waiting after this long, with exit code 2")
 	flags.AddChoice(cmd, &f.failOn, "fail-on", "", "Exit with 1 on findings of this `SEVERITY` or worse",
@@ -99,6 +99,9 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 	}
 	if f.skipNodes && o.Nodes {
 		return o, errors.New("--skip-nodes contradicts --nodes, --shoot-context and --shoot-kubeconfig")
+	}
+	if f.skipNodes && (f.to != "" || f.output == "name") {
+		return o, errors.New("--to and -o name say which shoots can be bound, which needs their Nodes: leave out --skip-nodes")
 	}
 	o.SkipSecrets, o.SkipNodes = f.SkipSecrets, f.skipNodes
 	o.SafetyCopy = f.against == string(inspect.SourceSafetyCopy)

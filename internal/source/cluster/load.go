@@ -36,6 +36,10 @@ func (l Loader) Snapshots(ctx context.Context, query source.Query) ([]*inspect.S
 	if err != nil {
 		return nil, err
 	}
+	readAt := l.Access.Now()
+	for _, s := range b.shoots {
+		s.ReadAt = readAt
+	}
 	source.ForEach(b.shoots, runtime.GOMAXPROCS(0), (*inspect.Snapshot).DecodeCopies)
 	b.read(ctx, witnesses, mainPhase, latePhase)
 	for _, s := range b.undecoded {

@@ -66,7 +66,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 	// The garden generates a key for each kubeconfig, so it gets only a few requests at once.
 	issuing := make(chan struct{}, source.ParallelRequests)
 	var timeoutsInARow atomic.Int32
-	source.ForEach(b.shoots, parallelShoots, func(s *inspect.Snapshot) {
+	source.ForEach(migratingFirst(b.shoots), parallelShoots, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
 		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
 			return
@@ -84,6 +84,19 @@ func (b *batch) readNodes(ctx context.Context) error {
 		}
 	})
 	return nil
+}
+
+// migratingFirst puts first the shoots whose other objects are outdated soonest.
+func migratingFirst(shoots []*inspect.Snapshot) []*inspect.Snapshot {
+	var migrating, idle []*inspect.Snapshot
+	for _, s := range shoots {
+		if s.Stage().IsIdle() {
+			idle = append(idle, s)
+		} else {
+			migrating = append(migrating, s)
+		}
+	}
+	return append(migrating, idle...)
 }
 
 // askGarden is shootClient, until a whole round of requests has timed out. Each shoot of a fleet would wait as long.

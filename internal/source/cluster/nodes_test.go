@@ -32,7 +32,7 @@ func TestANodeThatJoinsDuringTheReadIsNotALoss(t *testing.T) {
 		}
 		w.Machines, w.Nodes, w.Controller.Spec.Replicas = w.Machines[1:], nil, &c.controllers
 		l := fakeapi.New(t, w)
-		l.Garden.Time = w.Now
+		l.Garden.SetTime(w.Now)
 		l.SetContext("shoot", shoot)
 
 		s := read(t, l, kube.AccessOptions{ShootContext: "shoot"}, inspect.InputWorker, inspect.InputObjects, inspect.InputController, inspect.InputNodes)[0]
