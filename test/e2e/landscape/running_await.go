@@ -43,16 +43,26 @@ func (s *RunningShoot) AwaitOperation(ctx context.Context, kind gardencorev1beta
 
 // AwaitError waits until one of the Shoot's last errors has the text.
 func (s *RunningShoot) AwaitError(ctx context.Context, text string) error {
-	return Await(ctx, func() error {
+	_, err := s.AwaitErrorDescription(ctx, text)
+	return err
+}
+
+// AwaitErrorDescription is like AwaitError, and returns that last error. gardenlet's log has it only later.
+func (s *RunningShoot) AwaitErrorDescription(ctx context.Context, text string) (description string, err error) {
+	err = Await(ctx, func() error {
 		shoot, err := s.Shoot(ctx)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(shoot.Status.LastErrors, func(e gardencorev1beta1.LastError) bool { return strings.Contains(e.Description, text) }) {
-			return fmt.Errorf("no last error has %q: %v", text, shoot.Status.LastErrors)
+		for _, lastError := range shoot.Status.LastErrors {
+			if strings.Contains(lastError.Description, text) {
+				description = lastError.Description
+				return nil
+			}
 		}
-		return nil
+		return fmt.Errorf("no last error has %q: %v", text, shoot.Status.LastErrors)
 	})
+	return description, err
 }
 
 // AwaitReadyForMigration waits until that constraint has the status.

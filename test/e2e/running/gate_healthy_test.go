@@ -20,10 +20,11 @@ var namedRepair = regexp.MustCompile(`kubectl machinestate repair \S+ -n \S+ (.*
 // runDenialsCommand waits until the gate has denied the start, and runs the repair that it names.
 func runDenialsCommand(t *testing.T, o *operator, code int) string {
 	t.Helper()
-	must(t, o.shoot.AwaitError(t.Context(), "denied the request: [controller-running]"))
-	match := namedRepair.FindStringSubmatch(o.shoot.Log.String())
+	denial, err := o.shoot.AwaitErrorDescription(t.Context(), "denied the request: [controller-running]")
+	must(t, err)
+	match := namedRepair.FindStringSubmatch(denial)
 	if match == nil {
-		t.Fatal("the denial names no command")
+		t.Fatalf("the denial names no command: %s", denial)
 	}
 	return o.repair(t, code, strings.Fields(match[1])...)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/machinestate/machinestate/internal/verify"
 	"github.com/machinestate/machinestate/test/e2e/expect"
 	"github.com/machinestate/machinestate/test/e2e/landscape"
+	"github.com/machinestate/machinestate/test/e2e/landscape/gardenlet"
 	"github.com/machinestate/machinestate/test/fixture"
 )
 
@@ -110,14 +111,15 @@ func TestRescueNamesTheCommandThatCountsTheLostVMs(t *testing.T) {
 	expect.Lost(t, s.Cloud.Log(), gone)
 }
 
-// awaitNextAttempt waits until another attempt of gardenlet has failed.
+// awaitNextAttempt waits until another attempt of the restore has begun and failed. A failure alone could be the
+// last attempt's, which gardenlet logs after it has written it to the Shoot.
 func awaitNextAttempt(t *testing.T, s *landscape.RunningShoot) {
 	t.Helper()
-	failures := func() int { return strings.Count(s.Log.String(), "Attempt failed") }
-	before := failures()
+	before := len(s.Log.String())
 	must(t, landscape.Await(t.Context(), func() error {
-		if failures() == before {
-			return errors.New("no attempt has failed")
+		_, attempt, _ := strings.Cut(s.Log.String()[before:], string(gardenlet.BeginRestore))
+		if !strings.Contains(attempt, "Attempt failed") {
+			return errors.New("no further attempt has failed")
 		}
 		return nil
 	}))

@@ -138,14 +138,11 @@ func (d *demo) healthy(ctx context.Context) error {
 // showDenial prints the Shoot's last error, which must be the webhook's.
 func showDenial(s *landscape.RunningShoot) step {
 	return func(ctx context.Context) error {
-		if err := s.AwaitError(ctx, "denied the request"); err != nil {
-			return err
-		}
-		shoot, err := s.Shoot(ctx)
+		denial, err := s.AwaitErrorDescription(ctx, "denied the request")
 		if err != nil {
 			return err
 		}
-		fmt.Printf("\n%s\n", shoot.Status.LastErrors[0].Description)
+		fmt.Printf("\n%s\n", denial)
 		return nil
 	}
 }
