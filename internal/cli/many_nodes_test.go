@@ -3,6 +3,7 @@ package cli_test
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -64,7 +65,7 @@ func TestSkipNodesAsksForNoKubeconfigAndWarns(t *testing.T) {
 	}
 	_, stderr = s.run(t.Context(), 2, "check -A --skip-nodes --nodes")
 	expectMatch(t, stderr, "--skip-nodes contradicts --nodes")
-	for _, flag := range []string{"--to seed-b", "-o name"} {
+	for _, flag := range []string{"--to seed-b", "--against safety-copy", "-o name"} {
 		_, stderr = s.run(t.Context(), 2, "check -A --skip-nodes "+flag)
 		expectMatch(t, stderr, "leave out --skip-nodes")
 	}
@@ -91,20 +92,49 @@ func TestSkipNodesStillReadsThoseThatDecideAVerdict(t *testing.T) {
 	}
 }
 
+func TestSkipNodesDoesNotWarnOfAShootWithoutNodes(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, fixture.New().Hibernate())
+
+	if _, stderr := s.run(t.Context(), 0, "check -A --skip-nodes"); stderr != "" {
+		t.Errorf("nothing was skipped, but: %s", stderr)
+	}
+}
+
 func TestForbiddenNodesAreNeverPassedOverInSilence(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, fixture.NewShoot("dev", "idle", fixture.Small, fixture.Now).Save(), fixture.New().Migrate())
+	forbidKubeconfigs(s)
+
+	_, stderr := s.run(t.Context(), 0, "check -A")
+	expectMatch(t, stderr, "warning: in 2 shoots, a VM that has no Machine is not noticed")
+}
+
+func TestForbiddenNodesOfTheOnlyShootAreNamedInEachOutput(t *testing.T) {
+	t.Parallel()
+	s, export := newSession(t, fixture.New().Save()), filepath.Join(t.TempDir(), "shop.yaml")
+	forbidKubeconfigs(s)
+
+	for _, command := range []string{
+		"export shop -n garden-dev --output-file " + export, "verify --against " + export, "verify --against " + export + " -o junit",
+		"check -A", "check --seed seed-a -o name", "check shop -n garden-dev -o json", "check shop -n garden-dev -o junit",
+	} {
+		const warning = "warning: a VM that has no Machine is not noticed, because the Nodes of garden-dev/shop were not read"
+		if _, stderr := s.run(t.Context(), 0, command); !strings.Contains(stderr, warning) {
+			t.Errorf("%s gives no warning: %s", command, stderr)
+		}
+	}
+	stdout, _ := s.run(t.Context(), 0, "check shop -n garden-dev")
+	expectMatch(t, stdout, "^Record: .*the Nodes were not read")
+}
+
+func forbidKubeconfigs(s *session) {
 	s.Garden.Intercept(func(r fakeapi.Request) *apierrors.StatusError {
 		if isForKubeconfig(r) {
 			return apierrors.NewForbidden(schema.GroupResource{Resource: "shoots"}, r.Name, errors.New("no role"))
 		}
 		return nil
 	})
-
-	_, stderr := s.run(t.Context(), 0, "check -A")
-	expectMatch(t, stderr, "warning: in 2 shoots, a VM that has no Machine is not noticed")
-	_, stderr = s.run(t.Context(), 0, "export idle -n garden-dev")
-	expectMatch(t, stderr, "warning: a VM that has no Machine is not noticed, because the Nodes of garden-dev/idle were not read")
 }
 
 func TestTheTimeForTheNodesMakesNoMachineOverdue(t *testing.T) {

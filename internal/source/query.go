@@ -51,6 +51,9 @@ func InDoubt(s *inspect.Snapshot) bool {
 	return forecast.Unseen == nil && forecast.InDoubt()
 }
 
+// HasNodes is false for a workerless shoot, and for a hibernated one, whose API server does not run.
+func HasNodes(s *inspect.Snapshot) bool { return !s.Hibernated() && !s.Workerless() }
+
 // UnderWay picks the shoots that gardenlet is moving.
 func UnderWay(s *inspect.Snapshot) bool { return s.Stage().UnderWay() }
 

@@ -48,8 +48,8 @@ func (o *Outcome) WarnOfSecrets(s *inspect.Snapshot, c *inspect.Copy) {
 	}
 }
 
-// WarnOfUnreadNodes is for output that has no room to say that of each shoot. It leaves out a moving shoot whose API
-// server does not answer, since that happens in every migration.
+// WarnOfUnreadNodes says which shoots were judged without their Nodes. It leaves out a moving shoot with a temporary
+// error, since its API server is down in every migration.
 func (o *Outcome) WarnOfUnreadNodes(shoots []*inspect.Snapshot) {
 	unread := slices.DeleteFunc(slices.Clone(shoots), func(s *inspect.Snapshot) bool {
 		gap := s.Gap(inspect.InputNodes)

@@ -58,9 +58,7 @@ func Run(ctx context.Context, env *source.Env, o Options) (*Summary, error) {
 		}
 		result.conclude(env, v, o.Wait != nil)
 	}
-	if len(compared) > 1 {
-		result.WarnOfUnreadNodes(compared)
-	}
+	result.WarnOfUnreadNodes(compared)
 	var timeout *TimeoutError
 	if errors.As(waitErr, &timeout) && timeout.AllFailed {
 		result.Warn("%v", timeout)

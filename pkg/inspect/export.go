@@ -39,7 +39,7 @@ type Export struct {
 	Preserved []string `json:"preserved,omitzero"`
 	// UnmanagedNodes names the Nodes that were known to be joined by hand. Once the saved state is damaged, nothing else may show that.
 	UnmanagedNodes []string `json:"unmanagedNodes,omitempty"`
-	// Complete is true if a complete record showed that the export lists every VM, and false if something showed
+	// Complete is true if the export has every VM of a complete record, and false if something showed
 	// that it may not. It is nil if neither is known.
 	Complete *bool `json:"complete,omitempty"`
 	// Recreated is set in the export of a rescue, whose LeftOut are the machines that it came too late for. It names

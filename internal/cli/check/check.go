@@ -34,7 +34,12 @@ type options struct {
 	FailOn validate.Severity
 	// Wait is nil to check once.
 	Wait *waitOptions
+	// IsText is false with -o.
+	IsText bool
 }
+
+// isDetailed reports whether the output is the report on one shoot, which says itself whether the Nodes were read.
+func (o *options) isDetailed(shoots int) bool { return o.IsText && shoots == 1 && !o.Many() }
 
 // checkedShoot is a shoot with its report. Destination is nil without options.To.
 type checkedShoot struct {
@@ -88,10 +93,11 @@ func checkOnce(ctx context.Context, env *source.Env, o *options) (*checkResult, 
 			return nil, err
 		}
 	}
-	if len(shoots) > 1 {
+	if !o.isDetailed(len(shoots)) {
 		result.WarnOfUnreadNodes(shoots)
 	}
-	if o.SkipNodes && slices.ContainsFunc(shoots, func(s *inspect.Snapshot) bool { return s.Nodes == nil && !query.Nodes(s) }) {
+	isSkipped := func(s *inspect.Snapshot) bool { return source.HasNodes(s) && s.Nodes == nil && !query.Nodes(s) }
+	if o.SkipNodes && slices.ContainsFunc(shoots, isSkipped) {
 		result.Warn("with --skip-nodes, a VM that has no Machine is not noticed: check without it before you bind a shoot")
 	}
 	destinations := make([]*inspect.Destination, len(shoots))

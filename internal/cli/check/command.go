@@ -84,7 +84,7 @@ func (f *command) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *command) toOptions(g *flags.Globals, args []string) (o options, err error) {
-	o = options{To: f.to, Nodes: f.WantsNodes(g), Strict: f.Strict, FailOn: validate.Severity(f.failOn)}
+	o = options{To: f.to, Nodes: f.WantsNodes(g), Strict: f.Strict, FailOn: validate.Severity(f.failOn), IsText: f.output == ""}
 	if o.Suppress, err = flags.ParseSuppressions(f.Suppress); err != nil {
 		return o, err
 	}
@@ -100,8 +100,8 @@ func (f *command) toOptions(g *flags.Globals, args []string) (o options, err err
 	if f.skipNodes && o.Nodes {
 		return o, errors.New("--skip-nodes contradicts --nodes, --shoot-context and --shoot-kubeconfig")
 	}
-	if f.skipNodes && (f.to != "" || f.output == "name") {
-		return o, errors.New("--to and -o name say which shoots can be bound, which needs their Nodes: leave out --skip-nodes")
+	if f.skipNodes && (f.to != "" || f.against != "" || f.output == "name") {
+		return o, errors.New("--to, --against and -o name need the Nodes of each shoot: leave out --skip-nodes")
 	}
 	o.SkipSecrets, o.SkipNodes = f.SkipSecrets, f.skipNodes
 	o.SafetyCopy = f.against == string(inspect.SourceSafetyCopy)
@@ -130,7 +130,7 @@ func (f *command) print(c *output.Console, o options, result *checkResult) error
 		return printJUnit(c.Printer, items, o.FailOn, result.Unlisted)
 	case f.output != "":
 		return output.WriteData(c, f.output, output.List[Item]{Items: items})
-	case len(items) == 1 && !o.Many():
+	case o.isDetailed(len(items)):
 		printShoot(c.Printer, &items[0])
 	case len(items) > 0:
 		printFleet(c.Printer, items, len(result.Unlisted))

@@ -24,7 +24,7 @@ const (
 // longer than to list them.
 func (b *batch) connectToShoot(ctx context.Context) {
 	b.shootConnection = nil
-	if s := b.shoots[0]; len(b.shoots) == 1 && b.query.Nodes != nil && b.query.Nodes(s) && hasNodes(s) && !s.SelfHosted() {
+	if s := b.shoots[0]; len(b.shoots) == 1 && b.query.Nodes != nil && b.query.Nodes(s) && source.HasNodes(s) && !s.SelfHosted() {
 		key := source.KeyOf(s)
 		connection := &shootConnection{done: make(chan struct{})}
 		b.shootConnection = connection
@@ -56,9 +56,6 @@ func (b *batch) shootClient(ctx context.Context, s *inspect.Snapshot) (*kube.Cli
 	}
 }
 
-// hasNodes is false for a hibernated shoot, whose API server does not run.
-func hasNodes(s *inspect.Snapshot) bool { return !s.Hibernated() && !s.Workerless() }
-
 func (b *batch) nodesAreOptional() bool { return !b.query.Wants(inspect.InputNodes) }
 
 // readNodes lists the Nodes in each shoot's own cluster.
@@ -68,7 +65,7 @@ func (b *batch) readNodes(ctx context.Context) error {
 	var timeoutsInARow atomic.Int32
 	source.ForEach(migratingFirst(b.shoots), parallelShoots, func(s *inspect.Snapshot) {
 		// A self-hosted shoot can have Nodes that Gardener does not manage.
-		if !hasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
+		if !source.HasNodes(s) || (s.SelfHosted() && b.nodesAreOptional()) {
 			return
 		}
 		issuing <- struct{}{}
