@@ -18,7 +18,7 @@ func (x *shootIndex) addGaps(s *shoot) {
 	if s.Workerless() {
 		s.MarkRead(inspect.InputWorker, inspect.InputObjects)
 	}
-	if s.Workerless() || s.Hibernated() {
+	if !source.HasNodes(s.Snapshot) {
 		s.MarkRead(inspect.InputNodes)
 	}
 	if kind := missingKind(s.Objects); kind != "" {

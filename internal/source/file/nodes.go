@@ -104,7 +104,7 @@ func (x *shootIndex) joinNodes() error {
 			unclaimed = append(unclaimed, source)
 		}
 	}
-	without := filter(x.all, func(s *shoot) bool { return len(s.nodeSources) == 0 && !s.Workerless() && !s.Hibernated() })
+	without := filter(x.all, func(s *shoot) bool { return len(s.nodeSources) == 0 && source.HasNodes(s.Snapshot) })
 	for _, source := range unclaimed {
 		x.warn("no shoot in the input owns the %s in %s", words.Count(len(source.nodes), "Node"), source.name)
 		for _, s := range without {
